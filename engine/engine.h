@@ -1,0 +1,69 @@
+/*
+ * The background thread that traces. Requests return at once with a ticket, and copy what they are given;
+ * their outcome, errors included, arrives in snapshots. Call all of this from one thread.
+ */
+#pragma once
+
+#include "engine/snapshot.h"
+
+typedef struct Engine Engine;
+typedef uint64_t Ticket;
+
+typedef enum {
+	OUTPUT_CAPTURED, /* into snapshots; the command's input is empty */
+	OUTPUT_INHERITED,
+	OUTPUT_TO_STDERR, /* inherited, but standard output joins standard error */
+} CommandOutput;
+
+typedef struct {
+	CommandOutput command_output;
+	bool browsing; /* publish the whole catalogue; otherwise index only what specs need */
+	bool follow_children;
+	uint64_t max_hits; /* finish after this many; 0 for no limit */
+	const char *const *debug_directories;
+} EngineOptions;
+
+/* What can be changed while tracing. */
+typedef struct {
+	uint64_t interval_ns;
+	double max_overhead; /* a probe's budget, as a share of one CPU; 0 for none */
+	bool sites_at_entry; /* never move a probe to a cheaper instruction */
+	bool by_process;
+} EngineSettings;
+
+typedef struct {
+	TargetKind kind;
+	const char *name;        /* a binary's path or name; a process's pid or name */
+	const char *const *argv; /* a command */
+} TargetRequest;
+
+typedef enum {
+	ATTACH_WHERE_POSSIBLE = 1 << 0, /* leave out, without complaint, a measure that a point cannot have */
+	ATTACH_CONFIRMED = 1 << 1,      /* the user agreed to a glob of over 1,000 kernel points */
+	ATTACH_KEEP_MISSING = 1 << 2,   /* list a spec that matches nothing as a failed probe */
+	ATTACH_REPLACE = 1 << 3,        /* the spec's values and condition replace the probe's, even with none */
+} AttachFlags;
+
+Engine *engine_new(const EngineOptions *options, const EngineSettings *settings);
+/* Removes every probe and sends SIGTERM to a launched command. This can take a while on old kernels. */
+void engine_free(Engine *engine);
+
+/* Readable while a snapshot is waiting. */
+int engine_fd(const Engine *engine);
+/* The newest snapshot, never NULL; the caller owns a reference. */
+Snapshot *engine_take_snapshot(Engine *engine);
+
+/* Requests take effect in order. */
+Ticket engine_configure(Engine *engine, const EngineSettings *settings);
+/* Drops the probes and results of the former target. On failure that target stays. */
+Ticket engine_set_target(Engine *engine, const TargetRequest *target);
+/* Starts the held command, or starts it again with the same probes. */
+Ticket engine_run(Engine *engine);
+/* Adds measures to every point that the specs (NULL-terminated) match. */
+Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures, AttachFlags flags);
+/* Takes measures off; MEASURE_COUNT takes them all. NULL specs means every probe. */
+Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures);
+/* Zeroes the results, and forgets probes that are not attached. */
+Ticket engine_clear(Engine *engine);
+/* Stops tracing and publishes a finished snapshot. */
+Ticket engine_finish(Engine *engine);

@@ -1,0 +1,179 @@
+/*
+ * Everything that views, reports and sessions know: plain, symbolised data, immutable once published.
+ * Text and paths belong to the store. "Recent" means in the last refresh interval.
+ */
+#pragma once
+
+#include "engine/timeline.h"
+#include "symbols/point.h"
+
+typedef enum {
+	MEASURE_COUNT = 1 << 0, /* on whenever another one is */
+	MEASURE_STACKS = 1 << 1,
+	MEASURE_LATENCY = 1 << 2,
+	MEASURE_EVENTS = 1 << 3,
+	MEASURE_INSIDE = 1 << 4,
+} Measures;
+
+typedef struct {
+	const Path *path;
+	uint64_t count;
+	uint64_t weight; /* nanoseconds blocked or bytes outstanding; otherwise 0 */
+	int64_t recent_count;
+	int64_t recent_weight;
+	uint64_t age_ns; /* of a leak's oldest block */
+} Stack;
+
+/* Calls that took from low_ns to high_ns, both included. */
+typedef struct {
+	uint64_t low_ns;
+	uint64_t high_ns;
+	uint64_t count;
+} Bucket;
+
+typedef struct {
+	uint64_t count;
+	uint64_t sum_ns;
+	uint64_t min_ns;
+	uint64_t max_ns;
+	GArray *buckets; /* Bucket, rising, none empty; NULL while there are none */
+} Histogram;
+
+typedef struct {
+	Event event; /* its arguments and result belong to the store */
+	const Path *path;
+} SlowCall;
+
+#define TREND_LENGTH 32
+
+typedef struct {
+	Histogram total;
+	Histogram recent; /* its min and max are the bounds of buckets */
+	uint64_t unfinished;
+	uint64_t floor_ns;               /* what a call that does nothing would measure; 0 if unknown */
+	uint64_t trend_ns[TREND_LENGTH]; /* each interval's mean, newest last; 0 where there was no call */
+	GArray *slowest;                 /* SlowCall, slowest first */
+} Latency;
+
+typedef enum {
+	PROBE_PENDING, /* being attached, or waiting for its process */
+	PROBE_ATTACHED,
+	PROBE_DETACHED, /* its results stay */
+	PROBE_PAUSED,   /* detached for costing too much */
+	PROBE_FAILED,
+} ProbeState;
+
+typedef struct {
+	const char *process;
+	uint64_t hits;
+} ProcessHits;
+
+typedef struct {
+	const char *name;
+	const char *spec; /* its point's */
+	const char *module;
+	const char *file;
+	uint32_t line;
+	PointKind kind;
+	const char *values;    /* as typed, or NULL */
+	const char *condition; /* as typed, or NULL */
+	bool at_return;        /* asked for as a return probe */
+	Measures measures;     /* while detached, the ones that it had */
+	ProbeState state;
+	const char *note;  /* why it failed or paused, or what its figures do not cover; or NULL */
+	const char *sites; /* where it sits, for the details pane; or NULL */
+	uint64_t hits;
+	uint64_t recent_hits;
+	uint64_t cost_ns;   /* of one hit; 0 if unknown */
+	double cost;        /* recently, as a share of one CPU's wall time */
+	GArray *stacks;     /* Stack, largest first, one for each path; NULL if never measured */
+	Latency *latency;   /* NULL if never measured */
+	GArray *by_process; /* ProcessHits, largest first; NULL unless results are grouped */
+} Probe;
+
+typedef enum {
+	TARGET_KERNEL,
+	TARGET_BINARY,
+	TARGET_PROCESS,
+	TARGET_COMMAND,
+} TargetKind;
+
+typedef enum {
+	TARGET_OPENING,
+	TARGET_HELD, /* a command that has not been started */
+	TARGET_RUNNING,
+	TARGET_ENDED,
+	TARGET_FAILED,
+} TargetState;
+
+typedef struct {
+	TargetKind kind;
+	TargetState state;
+	const char *name;    /* short, for the header */
+	const char *command; /* the command line, quoted for a shell; a binary's path */
+	const char *path;    /* of the executable */
+	uint32_t pid;        /* 0 if there is none */
+	uint32_t processes;
+	uint32_t threads;
+	int exit_code;            /* -1 if unknown, or ended by a signal */
+	int signal;               /* 0 if none */
+	uint64_t children;        /* that appeared while tracing */
+	uint64_t missed_children; /* that ended before they could be attached */
+	uint64_t unobserved_ns;   /* summed over children, from fork to attached */
+} Target;
+
+typedef struct {
+	uint64_t hits;
+	uint64_t stacks;
+	uint64_t events;
+	uint64_t calls;
+	uint64_t allocations;
+} Losses;
+
+typedef enum {
+	NOTICE_INFO,
+	NOTICE_WARNING,
+	NOTICE_ERROR, /* a request achieved nothing */
+} NoticeLevel;
+
+typedef struct {
+	uint64_t serial; /* rises from 1 over the life of an engine */
+	NoticeLevel level;
+	bool wrong_usage;
+	const char *text;
+} Notice;
+
+/* Reference-counted. It holds one reference on each of its containers, any of which may be NULL. */
+typedef struct {
+	Store *store;
+	Target target;
+	uint64_t requests_done; /* every request up to this ticket has had its whole effect */
+	uint64_t refreshes;     /* rises with each interval; snapshots in between keep the recent figures */
+	bool finished;          /* tracing has stopped, and these are the final figures */
+	const char *progress;   /* what the engine is busy with; NULL when idle */
+	const char *obstacle;   /* why nothing can be attached, such as missing privileges; or NULL */
+	uint64_t started_ns;    /* CLOCK_MONOTONIC, when the results began */
+	uint64_t elapsed_ns;
+	uint64_t interval_ns; /* the time that the recent figures cover */
+	GPtrArray *catalogue; /* PointList: the executable's first, then its libraries' */
+	GArray *probes;       /* Probe, by hits and then by name */
+	Timeline *timeline;
+	Losses lost;
+	GArray *notices;         /* Notice: the latest few hundred, oldest first */
+	GPtrArray *output;       /* a launched command's latest lines, escaped */
+	uint64_t output_dropped; /* the lines before those */
+} Snapshot;
+
+/* Empty, and holding a reference on the store. */
+Snapshot *snapshot_new(Store *store);
+Snapshot *snapshot_ref(Snapshot *snapshot);
+void snapshot_unref(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
+
+/* An array of Probe that releases their containers (and g_free()s their latency) with itself. */
+GArray *probe_array_new(void);
+/* Puts Probes and Stacks in their fixed order: largest first (by weight, then count), ties by name. */
+void probes_sort(GArray *probes);
+void stacks_sort(GArray *stacks);
+/* The duration that a share of the calls (0.5, 0.99) did not exceed; 0 if there were none. */
+uint64_t histogram_percentile(const Histogram *histogram, double share);

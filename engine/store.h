@@ -1,0 +1,40 @@
+/*
+ * Interned text, frames and call paths: equal things are one pointer. One thread adds to a store; what it has
+ * handed out never moves or changes, so any thread that holds a reference may read it.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Store Store;
+
+typedef struct {
+	const char *function;
+	const char *module;
+	const char *file; /* NULL if unknown */
+	const char *spec; /* attaches to the function; NULL if nothing can */
+	uint32_t line;
+	bool inlined;
+	bool kernel;
+} Frame;
+
+typedef struct {
+	const char *incomplete; /* why it stops short of the thread's first frame; NULL if it does not */
+	const char *process;    /* "comm (pid)" when results are grouped by process; otherwise NULL */
+	uint32_t depth;
+	const Frame *const *frames; /* innermost first */
+} Path;
+
+Store *store_new(void);
+Store *store_ref(Store *store);
+void store_unref(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_unref)
+
+/* NULL stays NULL. */
+const char *store_text(Store *store, const char *text);
+/* Copies the frame and its text. */
+const Frame *store_frame(Store *store, const Frame *frame);
+/* Copies the path and its text. Its frames must be this store's. */
+const Path *store_path(Store *store, const Path *path);

@@ -1,0 +1,47 @@
+/* Events in time order. One thread appends to a log; a Timeline is an immutable view of what it held. */
+#pragma once
+
+#include "engine/store.h"
+
+#define TIMELINE_CAPACITY 1000000
+
+typedef enum {
+	EVENT_INSTANT,    /* no return was looked for */
+	EVENT_RETURNED,   /* a whole call, stamped at its return */
+	EVENT_UNFINISHED, /* a call that never returned, stamped at its entry */
+	EVENT_NO_ENTRY,   /* the return of a call that was already running */
+} EventKind;
+
+typedef struct {
+	uint64_t time_ns;
+	uint64_t duration_ns; /* for EVENT_RETURNED */
+	uint32_t pid;
+	uint32_t tid;
+	uint16_t cpu;
+	uint8_t kind; /* EventKind */
+	uint8_t argument_count;
+	const char *comm;      /* in the store */
+	const char *probe;     /* its name, in the store */
+	const char *arguments; /* "name\0value\0" for each */
+	const char *result;    /* NULL if there is none */
+} Event;
+
+/* Reads the argument at *cursor, which starts at event->arguments, and moves on. */
+void event_next_argument(const char **cursor, const char **name, const char **value);
+
+typedef struct TimelineLog TimelineLog;
+typedef struct Timeline Timeline;
+
+TimelineLog *timeline_log_new(void);
+void timeline_log_free(TimelineLog *log);
+/* Copies the event with its arguments and result. Beyond the capacity the oldest is evicted. */
+void timeline_log_append(TimelineLog *log, const Event *event);
+/* Costs a reference for every few thousand events. The view may outlive the log. */
+Timeline *timeline_log_view(TimelineLog *log);
+
+void timeline_free(Timeline *timeline);
+/* NULL is an empty timeline. */
+size_t timeline_length(const Timeline *timeline);
+/* Added to an index, it numbers an event the same in every view of one log. */
+uint64_t timeline_evicted(const Timeline *timeline);
+const Event *timeline_at(const Timeline *timeline, size_t index);

@@ -1,0 +1,66 @@
+/*
+ * One ELF file with its separate debug file, kept open so that names outlive the process and the path.
+ * Addresses are the file's own virtual addresses. A Module is used by one thread at a time.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Module Module;
+
+/* Where else separate debug files may be. Either member may be NULL. */
+typedef struct {
+	const char *const *directories;
+	const char *root; /* the file system root of the process that maps the file */
+} DebugSearch;
+
+typedef struct {
+	const char *path; /* as its user knows it */
+	const char *name; /* the last part of the path, escaped for display */
+	int fd;           /* -1 for the vDSO */
+	bool native;      /* built for this processor and word size, so it can be traced */
+	bool executable;  /* can be run as a program, so it is never unloaded */
+	bool go;
+	uint64_t entry;
+	const uint8_t *build_id;
+	size_t build_id_length;
+	uint64_t build_id_address; /* where those bytes are once the file is loaded; 0 if nowhere */
+} ModuleFacts;
+
+/* Reads the headers only; everything else is read on first use. Takes over fd, on failure too. */
+Module *module_open_fd(int fd, const char *path, const DebugSearch *search, GError **error);
+Module *module_open(const char *path, const DebugSearch *search, GError **error);
+/* This kernel's vDSO, which is the same in every native process. */
+Module *module_open_vdso(GError **error);
+/* An independent handle on the same file, for another thread. */
+Module *module_reopen(const Module *module, GError **error);
+void module_close(Module *module);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, module_close)
+
+const ModuleFacts *module_facts(const Module *module);
+
+/* Conversions through the loadable segments; false outside them. */
+bool module_file_offset(const Module *module, uint64_t address, uint64_t *offset);
+/* What to add to the file's addresses in a process that maps its code from `offset` at `start`. */
+bool module_load_bias(const Module *module, uint64_t start, uint64_t offset, uint64_t *bias);
+/* The file's bytes at an address, and how many follow in that segment; NULL outside the file. */
+const uint8_t *module_bytes(Module *module, uint64_t address, size_t *available);
+
+/* The code around an address: a sized symbol or, where there is none, a call-frame record. */
+typedef struct {
+	uint64_t start;
+	uint64_t end;
+	const char *symbol; /* mangled, owned by the module; NULL if unnamed */
+} CodeRange;
+bool module_code_range(Module *module, uint64_t address, CodeRange *range);
+
+/* The default version of a function that the module defines. An indirect one's address is its resolver's. */
+bool module_find_function(Module *module, const char *symbol, bool exported_only, uint64_t *address,
+                          bool *indirect);
+
+/* For symbols/ only. Owned by the module; the last two are NULL where the file has none. */
+struct Elf *module_elf(Module *module);
+struct Dwarf *module_dwarf(Module *module);
+struct Dwarf_CFI_s *module_cfi(Module *module);

@@ -1,0 +1,71 @@
+/* Probe points as plain, immutable data that any thread may read. All text is safe to display. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+	POINT_FUNCTION,
+	POINT_LINE,
+	POINT_ADDRESS,
+	POINT_USDT,
+	POINT_KERNEL_FUNCTION,
+	POINT_TRACEPOINT,
+} PointKind;
+
+typedef enum {
+	PLACE_ENTRY,    /* a function's first instruction; its arguments follow the calling convention */
+	PLACE_CLONE,    /* the same for a copy whose arguments the compiler rearranged */
+	PLACE_RESOLVER, /* an indirect function's resolver: the process knows the real entry */
+	PLACE_INLINED,  /* where an inlined instance starts */
+	PLACE_INSIDE,   /* a line, a marker or an address within a function */
+} PlaceKind;
+
+/* One place in the code that reaching a point means. Each pass through the point passes exactly one. */
+typedef struct {
+	PlaceKind kind;
+	uint64_t address;
+	uint64_t semaphore;           /* a marker's, as an address; 0 if it has none */
+	const char *marker_arguments; /* a marker's operands, as its note spells them */
+} Place;
+
+typedef struct {
+	const char *name;
+	const char *type;
+} Parameter;
+
+typedef struct {
+	PointKind kind;
+	const char *name; /* the one users know */
+	const char *spec; /* names this point and no other, in any later run; its identity */
+	const char *module;
+	const char *symbol; /* as the linker knows it; NULL if it has none */
+	const char *file;   /* NULL if unknown */
+	uint32_t line;
+	const char *signature;      /* NULL if unknown */
+	const char *const *aliases; /* NULL-terminated, or NULL */
+	const Parameter *parameters;
+	uint32_t parameter_count;
+	const Place *places;
+	uint32_t place_count;
+	const char *obstacle; /* why it cannot be attached, where that is known without trying */
+} Point;
+
+/* The points of one module, by name. Reference-counted; it owns everything that they point to. */
+typedef struct PointList {
+	const char *module;
+	const char *path;
+	const char *advice; /* for a stripped file: says so and what would help; otherwise NULL */
+	bool detailed;      /* nothing more will be filled in */
+	const Point *points;
+	size_t count;
+	struct PointStorage *storage;
+} PointList;
+
+PointList *point_list_ref(PointList *list);
+void point_list_unref(PointList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PointList, point_list_unref)
+
+/* The word for a kind in JSON. */
+const char *point_kind_name(PointKind kind);

@@ -1,0 +1,56 @@
+/* Parses probe specs: POINT [VALUE...] [if CONDITION]. */
+#pragma once
+
+#include "symbols/point.h"
+
+typedef enum {
+	FORMAT_NATURAL,
+	FORMAT_STRING,
+	FORMAT_HEX,
+	FORMAT_INT,
+	FORMAT_UINT,
+} ValueFormat;
+
+typedef struct {
+	char *text;       /* as typed: its key in an event */
+	char *expression; /* without the format, in probetop's own spelling: `req->length`, `arg0`, `retval` */
+	ValueFormat format;
+} ValueRequest;
+
+typedef enum {
+	COMPARE_EQUAL,
+	COMPARE_NOT_EQUAL,
+	COMPARE_LESS,
+	COMPARE_LESS_OR_EQUAL,
+	COMPARE_GREATER,
+	COMPARE_GREATER_OR_EQUAL,
+} Comparison;
+
+typedef struct {
+	ValueRequest subject; /* or `duration`, `pid`, `tid`, `comm` */
+	Comparison comparison;
+	char *string;    /* the constant, if it is a quoted string or a bare word such as an enumerator */
+	uint64_t number; /* otherwise; two's complement, and nanoseconds for a time */
+	bool negative;
+} Clause;
+
+typedef struct {
+	char *text;
+	PointKind kind;
+	char *module;  /* a name or a path; NULL if none was given */
+	char *pattern; /* a name or glob; PROVIDER:NAME for a marker, SUBSYSTEM:NAME for a tracepoint */
+	char *file;    /* of a line, or to pick among namesakes */
+	uint32_t line;
+	uint64_t address;
+	bool at_return;       /* spelt as a return probe */
+	GArray *values;       /* ValueRequest */
+	GArray *clauses;      /* Clause; all must hold */
+	char *values_text;    /* as typed; NULL if there are none */
+	char *condition_text; /* as typed, without `if`; NULL if there is none */
+} Spec;
+
+/* Reference-counted and immutable. */
+Spec *spec_parse(const char *text, GError **error);
+Spec *spec_ref(Spec *spec);
+void spec_unref(Spec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_unref)
