@@ -1,44 +1,36 @@
-BUILD ?= build
+# `make` builds build/probetop and installs nothing. docs/development.md describes the other targets.
+
 CFLAGS ?= -O2 -g
 CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool)
-ARCH ?= x86_64
+PKG_CONFIG ?= pkg-config
 
-PACKAGES := glib-2.0 libbpf libdw libelf ncursesw readline jansson libtraceevent zlib
-WARNINGS := -Wall -Wextra -Werror -Wstrict-prototypes -Wmissing-prototypes -Wshadow
-CPPFLAGS += -I. -isystem $(BUILD)/generated -D_GNU_SOURCE \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LDLIBS += $(shell pkg-config --libs $(PACKAGES)) -lZydis -liberty -lm -pthread
+HOST_ARCH := $(patsubst aarch64,arm64,$(shell uname -m))
+ARCH := $(HOST_ARCH)
+ifeq ($(filter x86_64 arm64,$(ARCH)),)
+$(error ARCH is x86_64 or arm64, not $(ARCH))
+endif
 
-SOURCES := $(wildcard symbols/*.c symbols/*/*.c engine/*.c engine/*/*.c tui/*.c tui/*/*.c)
-OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tui/main.c,$(SOURCES)))
-SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
+# Sanitized builds go to a folder of their own, and share BPF objects and fixtures with the plain one.
+OUT := build$(if $(filter-out $(HOST_ARCH),$(ARCH)),/$(ARCH))
+BUILD := $(OUT)$(SANITIZE:%=/%)
 
-.SECONDARY:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
 
-$(BUILD)/probetop: $(BUILD)/tui/main.o $(BUILD)/libprobetop.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+# Prints a short line for a step; V=1 shows the commands too.
+Q := $(if $(V),,@)
+step = @mkdir -p $(@D) && printf '  %-8s %s\n' $1 $@
 
-$(BUILD)/libprobetop.a: $(OBJECTS)
-	rm -f $@ && $(AR) rcsT $@ $^
+.PHONY: all clean
+all: $(BUILD)/probetop
 
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libprobetop.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+clean:
+	rm -rf build
 
-$(BUILD)/%.o: %.c | $(SKELETONS)
-	@mkdir -p $(@D)
-	$(CC) -std=gnu11 $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
-
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
-	@mkdir -p $(@D)
-	$(CLANG) -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror -I. \
-		-DPROCESSOR_HEADER='"bpf/processor/$(ARCH).h"' -idirafter /usr/include/$(shell $(CC) -dumpmachine) \
-		-MMD -MP -c -o $@ $<
-
-$(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
-	@mkdir -p $(@D)
-	$(BPFTOOL) gen object $(<:.o=.linked.o) $<
-	$(BPFTOOL) gen skeleton $(<:.o=.linked.o) name $*_bpf >$@
-
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+include .make/program.mk
+include $(filter-out .make/program.mk,$(sort $(wildcard .make/*.mk)))
+-include $(shell find $(OUT) -name '*.d' -type f 2>/dev/null)

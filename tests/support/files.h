@@ -1,0 +1,18 @@
+/* Where things are, and a scratch folder for each test. All paths are absolute. */
+#pragma once
+
+const char *probetop_path(void);
+const char *fixture_path(const char *name);
+/* A path in the checkout, such as "tests/fixtures/calls.c". */
+const char *source_path(const char *relative);
+
+/* A path in the test's own folder, which any user may write to. Folders on the way are created. */
+const char *scratch_path(const char *name);
+const char *scratch_write(const char *name, const char *text);
+/* An executable copy in that folder, which no other process runs. A bare name is looked up in PATH. */
+const char *private_copy(const char *path);
+const char *private_copy_as(const char *path, const char *name);
+
+const char *file_text(const char *path);
+/* The number of the first line of a file in the checkout that contains `part`. */
+int source_line(const char *relative, const char *part);
