@@ -1,0 +1,84 @@
+#include "engine/export/units.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define NS_PER_SECOND 1000000000
+
+G_GNUC_PRINTF(1, 2) static Figure figure_of(const char *format, ...)
+{
+	Figure figure;
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_vsnprintf(figure.text, sizeof figure.text, format, arguments);
+	va_end(arguments);
+	return figure;
+}
+
+/* The limits are where printf's rounding would add a digit. */
+static Figure with_three_digits(double value, const char *unit)
+{
+	return figure_of("%.*f%s", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value, unit);
+}
+
+static Figure scaled(double value, double step, const char *const *units)
+{
+	for (; value >= 999.5 && units[1]; units++)
+		value /= step;
+	return with_three_digits(value, *units);
+}
+
+static const char *const count_units[] = {"", "k", "M", "G", "T", "P", "E", NULL};
+
+Figure units_count(uint64_t count)
+{
+	return count < 1000 ? figure_of("%" PRIu64, count) : scaled((double)count, 1000, count_units);
+}
+
+Figure units_rate(uint64_t count, uint64_t elapsed_ns)
+{
+	if (!count || !elapsed_ns)
+		return figure_of("0");
+
+	double rate = (double)count * NS_PER_SECOND / (double)elapsed_ns;
+
+	return rate < 0.005 ? figure_of("<0.01") : scaled(rate, 1000, count_units);
+}
+
+Figure units_duration(uint64_t ns)
+{
+	uint64_t seconds = ns / NS_PER_SECOND;
+
+	if (ns < 1000)
+		return figure_of("%" PRIu64 "ns", ns);
+	if (seconds < 100)
+		return scaled((double)ns, 1000,
+		              (const char *const[]){"ns", g_get_charset(NULL) ? "µs" : "us", "ms", "s", NULL});
+	if (seconds < 3600)
+		return figure_of("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
+	if (seconds / 3600 < 100)
+		return figure_of("%" PRIu64 "h%02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+	return scaled((double)seconds / 86400, 365.25, (const char *const[]){"d", "y", NULL});
+}
+
+Figure units_bytes(uint64_t bytes)
+{
+	if (bytes < 1000)
+		return figure_of("%" PRIu64 "B", bytes);
+	return scaled((double)bytes, 1024,
+	              (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL});
+}
+
+Figure units_share(uint64_t part, uint64_t whole)
+{
+	if (!part || !whole)
+		return figure_of("0%%");
+	if (part >= whole)
+		return figure_of("100%%");
+
+	double percent = 100.0 * (double)part / (double)whole;
+
+	return percent < 0.05 ? figure_of("<0.1%%") : figure_of("%.1f%%", MIN(percent, 99.9));
+}

@@ -1,0 +1,20 @@
+/* Figures as people read them: three significant digits and a unit. */
+#pragma once
+
+#include <stdint.h>
+
+/* Returned by value, so that `units_count(n).text` can be an argument of printf. */
+typedef struct {
+	char text[16];
+} Figure;
+
+/* 999, 1.00k, 48.2k, 212M: at most 5 columns. */
+Figure units_count(uint64_t count);
+/* A count over a time, as so many a second: 0, 0.50, 12.5, 48.2k. At most 5 columns; 0 over no time. */
+Figure units_rate(uint64_t count, uint64_t elapsed_ns);
+/* 850ns, 1.10µs, 212ms, 4.00s, 12m05s, 3h07m: at most 6 columns. Spells "us" outside a UTF-8 locale. */
+Figure units_duration(uint64_t ns);
+/* 512B, 1.50KiB, 212MiB: at most 7 columns. */
+Figure units_bytes(uint64_t bytes);
+/* 0%, <0.1%, 6.3%, 63.0%, 99.9%, 100%: at most 5 columns. Only the whole is 100%, and only nothing is 0%. */
+Figure units_share(uint64_t part, uint64_t whole);

@@ -1,0 +1,274 @@
+#include "tui/options.h"
+
+#include "symbols/error.h"
+#include "symbols/spec.h"
+
+#define NS_PER_SECOND 1e9
+#define DEFAULT_INTERVAL_SECONDS 2
+#define SHORTEST_INTERVAL_SECONDS 0.05
+#define LONGEST_SECONDS 1e9
+
+static bool read_seconds(const char *option, const char *text, double least, uint64_t *ns, GError **error)
+{
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+
+	if (end == text || (*end && strcmp(end, "s") != 0) || !(seconds >= least && seconds <= LONGEST_SECONDS))
+		return refuse(error, ERROR_USAGE, "%s takes a number of seconds, %g or more, not '%s'.", option,
+		              least, text);
+	*ns = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
+	return true;
+}
+
+/* The index of a word among NULL-terminated ones, or -1. */
+static int read_choice(const char *option, const char *text, const char *const *choices, GError **error)
+{
+	for (int i = 0; choices[i]; i++)
+		if (g_ascii_strcasecmp(text, choices[i]) == 0)
+			return i;
+
+	g_autofree char *listed = g_strjoinv(", ", (char **)choices);
+
+	g_set_error(error, PROBETOP_ERROR, ERROR_USAGE, "%s takes one of %s, not '%s'.", option, listed, text);
+	return -1;
+}
+
+static bool read_once(const char *option, const char *text, char **field, GError **error)
+{
+	if (*field)
+		return refuse(error, ERROR_USAGE, "%s can be given only once.", option);
+	if (!*text)
+		return refuse(error, ERROR_USAGE, "%s was given an empty argument.", option);
+	*field = g_strdup(text);
+	return true;
+}
+
+static bool add_probe(Options *options, const char *text, Measures measures, GError **error)
+{
+	g_autoptr(Spec) spec = spec_parse(text, error);
+
+	if (!spec)
+		return false;
+
+	ProbeOption probe = {g_strdup(text), MEASURE_COUNT | measures};
+
+	g_array_append_val(options->probes, probe);
+	return true;
+}
+
+/* Each of these is a GOptionArgFunc, which needs only some of its parameters. */
+#define HANDLER(name)                                                                                        \
+	static gboolean name(G_GNUC_UNUSED const char *option, G_GNUC_UNUSED const char *value, void *data,      \
+	                     G_GNUC_UNUSED GError **error)
+#define OPTIONS ((Options *)data)
+
+HANDLER(take_pid)
+{
+	OPTIONS->target_kind = TARGET_PROCESS;
+	return read_once(option, value, &OPTIONS->target_name, error);
+}
+
+HANDLER(take_no_follow)
+{
+	OPTIONS->follow_children = false;
+	return true;
+}
+
+HANDLER(take_debug_directory)
+{
+	if (!g_file_test(value, G_FILE_TEST_IS_DIR))
+		return refuse(error, ERROR_USAGE, "%s takes a directory, and '%s' is none.", option, value);
+	g_ptr_array_add(OPTIONS->debug_directories, g_strdup(value));
+	return true;
+}
+
+HANDLER(take_count)
+{
+	return add_probe(data, value, MEASURE_COUNT, error);
+}
+
+HANDLER(take_stacks)
+{
+	return add_probe(data, value, MEASURE_STACKS, error);
+}
+
+HANDLER(take_list)
+{
+	g_autoptr(Spec) spec = spec_parse(value, error);
+
+	return spec && read_once(option, value, &OPTIONS->list_spec, error);
+}
+
+HANDLER(take_batch)
+{
+	OPTIONS->batch = true;
+	return true;
+}
+
+HANDLER(take_duration)
+{
+	return read_seconds(option, value, 0.001, &OPTIONS->duration_ns, error);
+}
+
+HANDLER(take_interval)
+{
+	return read_seconds(option, value, SHORTEST_INTERVAL_SECONDS, &OPTIONS->settings.interval_ns, error);
+}
+
+HANDLER(take_max_hits)
+{
+	if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, &OPTIONS->max_hits, NULL))
+		return refuse(error, ERROR_USAGE, "%s takes a whole number, 1 or more, not '%s'.", option, value);
+	return true;
+}
+
+HANDLER(take_format)
+{
+	int format = read_choice(option, value, export_format_names, error);
+
+	if (format < 0)
+		return false;
+	OPTIONS->report.format = (ExportFormat)format;
+	OPTIONS->batch = true;
+	return true;
+}
+
+HANDLER(take_output)
+{
+	OPTIONS->batch = true;
+	return strcmp(value, "-") == 0 || read_once(option, value, &OPTIONS->output_path, error);
+}
+
+HANDLER(take_help)
+{
+	OPTIONS->help = true;
+	return true;
+}
+
+HANDLER(take_version)
+{
+	OPTIONS->version = true;
+	return true;
+}
+
+/* As file names, arguments arrive as the bytes that were typed, whatever the locale. */
+#define VALUED(name, letter, argument, handler, help)                                                        \
+	{                                                                                                        \
+		name, letter, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, handler, help, argument                 \
+	}
+#define SWITCH(name, letter, handler, help)                                                                  \
+	{                                                                                                        \
+		name, letter, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, handler, help, NULL                       \
+	}
+
+const GOptionEntry option_table[] = {
+	VALUED("pid", 'p', "PID|NAME", take_pid, "trace a running process: all threads, and children"),
+	SWITCH("no-follow", 0, take_no_follow, "leave the target's children alone"),
+	VALUED("debug-dir", 0, "DIR", take_debug_directory, "look for debug files here too; repeatable"),
+	VALUED("count", 0, "SPEC", take_count, "count hits; repeatable, like every measure"),
+	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
+	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
+	SWITCH("batch", 'b', take_batch, "no screen: write a report"),
+	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),
+	VALUED("max-hits", 0, "N", take_max_hits, "stop tracing after N hits"),
+	VALUED("interval", 'i', "SECONDS", take_interval, "refresh period (2)"),
+	VALUED("format", 'f', "FORMAT", take_format, "text, json or folded; implies -b"),
+	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
+	SWITCH("help", 'h', take_help, "show this help"),
+	SWITCH("version", 'V', take_version, "show the version"),
+	{0},
+};
+
+static void probe_option_clear(void *probe)
+{
+	g_free(((ProbeOption *)probe)->spec);
+}
+
+static void options_init(Options *options)
+{
+	*options = (Options){
+		.probes = g_array_new(FALSE, FALSE, sizeof(ProbeOption)),
+		.settings.interval_ns = DEFAULT_INTERVAL_SECONDS * NS_PER_SECOND,
+		.follow_children = true,
+		.debug_directories = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+	};
+	g_array_set_clear_func(options->probes, probe_option_clear);
+}
+
+void options_clear(Options *options)
+{
+	g_free(options->target_name);
+	g_strfreev(options->command);
+	g_clear_pointer(&options->probes, g_array_unref);
+	g_clear_pointer(&options->debug_directories, g_ptr_array_unref);
+	g_free(options->output_path);
+	g_free(options->list_spec);
+}
+
+/* Keeps what follows `--` as the command, and returns the words before it. */
+static GStrv split_off_command(Options *options, char *const *argv)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+	for (; *argv && strcmp(*argv, "--") != 0; argv++)
+		g_strv_builder_add(words, *argv);
+	if (*argv)
+		options->command = g_strdupv((char **)argv + 1);
+	return g_strv_builder_end(words);
+}
+
+static bool settle_target(Options *options, char *const *operands, GError **error)
+{
+	if (operands[0] && operands[1])
+		return refuse(error, ERROR_USAGE,
+		              "'%s' is one argument too many; to run a command, put -- before it.", operands[1]);
+	if ((options->target_name != NULL) + (options->command != NULL) + (operands[0] != NULL) > 1)
+		return refuse(error, ERROR_USAGE, "Give one target: a binary, -p PID, or -- COMMAND.");
+	if (options->command && !options->command[0])
+		return refuse(error, ERROR_USAGE, "A command must follow --.");
+
+	if (options->command) {
+		options->target_kind = TARGET_COMMAND;
+	} else if (operands[0]) {
+		options->target_kind = TARGET_BINARY;
+		options->target_name = g_strdup(operands[0]);
+	}
+	return true;
+}
+
+static bool check_combination(const Options *options, GError **error)
+{
+	if (options->list_spec && options->probes->len)
+		return refuse(error, ERROR_USAGE, "--list traces nothing, so it cannot go with a measure.");
+	if (options->list_spec && options->report.format > EXPORT_JSON)
+		return refuse(error, ERROR_USAGE, "--list writes text or json, not %s.",
+		              export_format_names[options->report.format]);
+	return true;
+}
+
+bool options_parse(Options *options, char *const *argv, GError **error)
+{
+	options_init(options);
+
+	g_auto(GStrv) words = split_off_command(options, argv);
+	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
+
+	g_option_group_add_entries(group, option_table);
+	g_option_context_set_main_group(context, group);
+	g_option_context_set_help_enabled(context, FALSE);
+	if (!g_option_context_parse_strv(context, &words, error))
+		return false;
+	return options->help || options->version ||
+	       (settle_target(options, words + 1, error) && check_combination(options, error));
+}
+
+TargetRequest options_target(const Options *options)
+{
+	return (TargetRequest){options->target_kind, options->target_name, (const char *const *)options->command};
+}
+
+const char *const *options_debug_directories(const Options *options)
+{
+	return (const char *const *)options->debug_directories->pdata;
+}
