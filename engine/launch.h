@@ -5,6 +5,9 @@
 
 typedef struct Launch Launch;
 
+/* Call before opening anything: the descriptors that are open now are handed on to commands. */
+void launch_note_inherited_fds(void);
+
 /*
  * Forks a child that waits to exec, as the user who ran sudo if one did. If probetop dies first, the child
  * exits without running anything. A command that does not exist or cannot be run is refused here.

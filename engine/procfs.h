@@ -31,6 +31,9 @@ bool procfs_find_process(const char *pid_or_name, uint32_t *pid, GError **error)
 GArray *procfs_list_threads(uint32_t pid);
 GArray *procfs_list_descendants(uint32_t pid);
 
+/* This process's open descriptors above 0, rising, as ints. */
+GArray *procfs_list_own_fds(void);
+
 /* Whether a seccomp filter or strict mode restricts the process's system calls. */
 bool procfs_has_seccomp(uint32_t pid);
 

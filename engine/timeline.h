@@ -28,6 +28,8 @@ typedef struct {
 
 /* Reads the argument at *cursor, which starts at event->arguments, and moves on. */
 void event_next_argument(const char **cursor, const char **name, const char **value);
+/* The bytes that its arguments take up, the last NUL included. */
+size_t event_arguments_size(const Event *event);
 
 typedef struct TimelineLog TimelineLog;
 typedef struct Timeline Timeline;

@@ -1,0 +1,456 @@
+#include "engine/procfs.h"
+
+#include "engine/shell.h"
+#include "symbols/error.h"
+#include "symbols/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#define PF_KTHREAD 0x00200000
+#define COMM_LENGTH 15
+#define NAMESAKES_LISTED 6
+
+/* The fields of /proc/PID/stat, counted from the one after the name. */
+enum {
+	STAT_STATE = 0,
+	STAT_PARENT = 1,
+	STAT_FLAGS = 6,
+	STAT_USER_TICKS = 11,
+	STAT_SYSTEM_TICKS = 12,
+	STAT_THREADS = 17,
+	STAT_RESIDENT_PAGES = 21,
+};
+
+static char *read_entry(uint32_t pid, const char *entry, gsize *length)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, entry);
+	char *contents = NULL;
+
+	g_file_get_contents(path, &contents, length, NULL);
+	return contents;
+}
+
+static uint64_t number_in(const char *text)
+{
+	return g_ascii_strtoull(text, NULL, 10);
+}
+
+/* The first number on a line of /proc/PID/status, or 0. */
+static uint64_t read_status(uint32_t pid, const char *key)
+{
+	g_autofree char *status = read_entry(pid, "status", NULL);
+	g_autofree char *heading = g_strconcat("\n", key, ":", NULL);
+	const char *line = status ? strstr(status, heading) : NULL;
+
+	return line ? number_in(line + strlen(heading)) : 0;
+}
+
+/* Fills in all but the user and the command. */
+static bool read_stat(uint32_t pid, ProcessFacts *facts)
+{
+	g_autofree char *stat = read_entry(pid, "stat", NULL);
+	char *name = stat ? strchr(stat, '(') : NULL;
+	char *name_end = stat ? strrchr(stat, ')') : NULL;
+
+	*facts = (ProcessFacts){.pid = pid};
+	if (!name || !name_end || !name_end[1])
+		return false;
+
+	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_RESIDENT_PAGES + 2);
+
+	if (g_strv_length(fields) <= STAT_RESIDENT_PAGES)
+		return false;
+	*name_end = '\0';
+	facts->comm = text_escape(name + 1);
+	facts->zombie = strpbrk(fields[STAT_STATE], "ZX") != NULL;
+	facts->parent = (uint32_t)number_in(fields[STAT_PARENT]);
+	facts->kernel_thread = number_in(fields[STAT_FLAGS]) & PF_KTHREAD;
+	facts->cpu_ticks = number_in(fields[STAT_USER_TICKS]) + number_in(fields[STAT_SYSTEM_TICKS]);
+	facts->threads = (uint32_t)number_in(fields[STAT_THREADS]);
+	facts->resident_bytes = number_in(fields[STAT_RESIDENT_PAGES]) * (uint64_t)sysconf(_SC_PAGESIZE);
+	return true;
+}
+
+static GStrv read_arguments(uint32_t pid)
+{
+	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+	gsize length = 0;
+	g_autofree char *bytes = read_entry(pid, "cmdline", &length);
+
+	/* A program that rewrites its title pads it with NULs or spaces. */
+	while (length && (bytes[length - 1] == '\0' || bytes[length - 1] == ' '))
+		bytes[--length] = '\0';
+	for (gsize at = 0; at < length; at += strlen(bytes + at) + 1)
+		g_strv_builder_add(arguments, bytes + at);
+	return g_strv_builder_end(arguments);
+}
+
+bool procfs_read_process(uint32_t pid, ProcessFacts *facts)
+{
+	if (!read_stat(pid, facts))
+		return false;
+
+	g_auto(GStrv) arguments = read_arguments(pid);
+
+	facts->uid = (uint32_t)read_status(pid, "Uid");
+	if (!arguments[0])
+		facts->command = g_strdup_printf("[%s]", facts->comm);
+	else if (!arguments[1]) /* perhaps a whole title, which quotes would only obscure */
+		facts->command = text_escape(arguments[0]);
+	else
+		facts->command = shell_join((const char *const *)arguments);
+	return true;
+}
+
+void process_facts_clear(ProcessFacts *facts)
+{
+	g_clear_pointer(&facts->comm, g_free);
+	g_clear_pointer(&facts->command, g_free);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	uint32_t a = *(const uint32_t *)left;
+	uint32_t b = *(const uint32_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+static GArray *list_numbered_entries(const char *path)
+{
+	GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+
+	for (const char *name; directory && (name = g_dir_read_name(directory));) {
+		uint32_t id = (uint32_t)number_in(name);
+
+		if (id)
+			g_array_append_val(ids, id);
+	}
+	g_array_sort(ids, compare_ids);
+	return ids;
+}
+
+GArray *procfs_list_own_fds(void)
+{
+	GArray *fds = list_numbered_entries("/proc/self/fd");
+
+	/* One of them was the listing's own. */
+	for (guint i = fds->len; i-- > 0;)
+		if (fcntl(g_array_index(fds, int, i), F_GETFD) < 0)
+			g_array_remove_index(fds, i);
+	return fds;
+}
+
+static GArray *list_processes(bool (*read_facts)(uint32_t, ProcessFacts *))
+{
+	g_autoptr(GArray) pids = list_numbered_entries("/proc");
+	GArray *processes = g_array_sized_new(FALSE, FALSE, sizeof(ProcessFacts), pids->len);
+
+	g_array_set_clear_func(processes, (GDestroyNotify)process_facts_clear);
+	for (guint i = 0; i < pids->len; i++) {
+		ProcessFacts facts;
+
+		if (read_facts(g_array_index(pids, uint32_t, i), &facts))
+			g_array_append_val(processes, facts);
+	}
+	return processes;
+}
+
+GArray *procfs_list_processes(void)
+{
+	return list_processes(procfs_read_process);
+}
+
+static bool has_ended(const ProcessFacts *facts)
+{
+	return facts->zombie && facts->threads <= 1;
+}
+
+static bool descends_from(GArray *processes, uint32_t pid, uint32_t ancestor)
+{
+	/* Bounded, since a list that was not read in one instant could hold a cycle. */
+	for (guint steps = 0, index; steps < processes->len; steps++) {
+		G_STATIC_ASSERT(offsetof(ProcessFacts, pid) == 0);
+		if (!g_array_binary_search(processes, &pid, compare_ids, &index))
+			return false;
+		pid = g_array_index(processes, ProcessFacts, index).parent;
+		if (pid == ancestor)
+			return true;
+	}
+	return false;
+}
+
+GArray *procfs_list_descendants(uint32_t pid)
+{
+	g_autoptr(GArray) processes = list_processes(read_stat);
+	GArray *descendants = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (guint i = 0; i < processes->len; i++) {
+		const ProcessFacts *process = &g_array_index(processes, ProcessFacts, i);
+
+		if (!has_ended(process) && descends_from(processes, process->pid, pid))
+			g_array_append_val(descendants, process->pid);
+	}
+	return descendants;
+}
+
+static bool is_alive(uint32_t thread)
+{
+	ProcessFacts facts;
+	bool alive = read_stat(thread, &facts) && !facts.zombie;
+
+	process_facts_clear(&facts);
+	return alive;
+}
+
+GArray *procfs_list_threads(uint32_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+	GArray *threads = list_numbered_entries(path);
+	guint main_thread;
+
+	if (g_array_binary_search(threads, &pid, compare_ids, &main_thread) && !is_alive(pid))
+		g_array_remove_index(threads, main_thread);
+	return threads;
+}
+
+/* A thread whose /proc entries show the process's memory; the main one's go blank when it exits. */
+static uint32_t live_thread(uint32_t pid)
+{
+	if (is_alive(pid))
+		return pid;
+
+	g_autoptr(GArray) threads = procfs_list_threads(pid);
+
+	return threads->len ? g_array_index(threads, uint32_t, 0) : pid;
+}
+
+bool procfs_has_seccomp(uint32_t pid)
+{
+	return read_status(live_thread(pid), "Seccomp") != 0;
+}
+
+static bool find_by_pid(const char *text, uint32_t *pid, GError **error)
+{
+	guint64 number = 0;
+	ProcessFacts facts;
+
+	/* A thread's id, as top -H shows it, stands for its process. */
+	g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL);
+	*pid = (uint32_t)read_status((uint32_t)number, "Tgid");
+	if (!read_stat(*pid, &facts))
+		return refuse(error, ERROR_NOT_FOUND, "No process has pid %s; check it with ps, or give a name.",
+		              text);
+	process_facts_clear(&facts);
+	if (has_ended(&facts))
+		return refuse(error, ERROR_NOT_FOUND, "Process %s has already exited; give a running one.", text);
+	return true;
+}
+
+static void drop_deleted_mark(char *path)
+{
+	if (g_str_has_suffix(path, " (deleted)"))
+		path[strlen(path) - strlen(" (deleted)")] = '\0';
+}
+
+static bool path_means(const char *path, const char *name)
+{
+	const char *slash = strrchr(path, '/');
+
+	return strcmp(path, name) == 0 || (slash && strcmp(slash + 1, name) == 0);
+}
+
+/* By the kernel's short name, the name that it was started under, or its executable's. */
+static bool is_called(const ProcessFacts *process, const char *name)
+{
+	g_autofree char *short_name = g_strndup(name, COMM_LENGTH);
+	g_autofree char *comm = text_escape(short_name);
+	bool has_comm = strcmp(process->comm, comm) == 0;
+
+	if (has_comm && strlen(name) <= COMM_LENGTH)
+		return true;
+
+	g_auto(GStrv) arguments = read_arguments(process->pid);
+	g_autofree char *link = g_strdup_printf("/proc/%u/exe", process->pid);
+	g_autofree char *executable = g_file_read_link(link, NULL);
+
+	if (executable)
+		drop_deleted_mark(executable);
+	if (executable && path_means(executable, name))
+		return true;
+	/* A script's name comes after its interpreter's. */
+	return arguments[0] &&
+	       (path_means(arguments[0], name) || (has_comm && arguments[1] && path_means(arguments[1], name)));
+}
+
+static bool descends_from_any(GArray *processes, uint32_t pid, const GArray *ancestors)
+{
+	for (guint i = 0; i < ancestors->len; i++)
+		if (descends_from(processes, pid, g_array_index(ancestors, uint32_t, i)))
+			return true;
+	return false;
+}
+
+/* The processes of that name, less those that descend from another of them. */
+static GArray *find_eldest_namesakes(const char *name)
+{
+	g_autoptr(GArray) processes = list_processes(read_stat);
+	g_autoptr(GArray) namesakes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	GArray *eldest = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (guint i = 0; i < processes->len; i++) {
+		const ProcessFacts *process = &g_array_index(processes, ProcessFacts, i);
+
+		if (process->pid != (uint32_t)getpid() && !has_ended(process) && is_called(process, name))
+			g_array_append_val(namesakes, process->pid);
+	}
+	for (guint i = 0; i < namesakes->len; i++)
+		if (!descends_from_any(processes, g_array_index(namesakes, uint32_t, i), namesakes))
+			g_array_append_val(eldest, g_array_index(namesakes, uint32_t, i));
+	return eldest;
+}
+
+static bool find_by_name(const char *name, uint32_t *pid, GError **error)
+{
+	g_autoptr(GArray) found = find_eldest_namesakes(name);
+	g_autofree char *shown = text_escape(name);
+
+	if (found->len == 0)
+		return refuse(error, ERROR_NOT_FOUND,
+		              "No process is named '%s'; check it with ps, or start it with probetop -- COMMAND.",
+		              shown);
+	if (found->len == 1) {
+		*pid = g_array_index(found, uint32_t, 0);
+		return true;
+	}
+
+	g_autoptr(GString) pids = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(found->len, NAMESAKES_LISTED); i++)
+		g_string_append_printf(pids, "%s%u", i ? ", " : "", g_array_index(found, uint32_t, i));
+	return refuse(error, ERROR_FAILED,
+	              "Several unrelated processes are named '%s' (%s%s); choose one by pid.", shown, pids->str,
+	              found->len > NAMESAKES_LISTED ? " and more" : "");
+}
+
+bool procfs_find_process(const char *pid_or_name, uint32_t *pid, GError **error)
+{
+	bool is_number = *pid_or_name && !pid_or_name[strspn(pid_or_name, "0123456789")];
+
+	return is_number ? find_by_pid(pid_or_name, pid, error) : find_by_name(pid_or_name, pid, error);
+}
+
+static void mapped_code_clear(void *code)
+{
+	g_free(((MappedCode *)code)->path);
+}
+
+/* Reads `START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH`; false unless it is executable. */
+static bool parse_code_mapping(char *line, MappedCode *code)
+{
+	code->start = g_ascii_strtoull(line, &line, 16);
+	code->end = *line ? g_ascii_strtoull(line + 1, &line, 16) : 0;
+	if (strlen(line) < strlen(" r-xp 0 0:0 0") || line[3] != 'x')
+		return false;
+	code->offset = g_ascii_strtoull(line + strlen(" r-xp"), &line, 16);
+
+	unsigned major = (unsigned)g_ascii_strtoull(line, &line, 16);
+	unsigned minor = (unsigned)g_ascii_strtoull(line + 1, &line, 16);
+
+	code->device = makedev(major, minor);
+	code->inode = g_ascii_strtoull(line, &line, 10);
+
+	GString *path = g_string_new(line + strspn(line, " "));
+
+	g_string_replace(path, "\\012", "\n", 0);
+	code->path = g_string_free(path, FALSE);
+	drop_deleted_mark(code->path);
+	return true;
+}
+
+GArray *procfs_read_code_mappings(uint32_t pid, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/maps", live_thread(pid));
+	g_autofree char *text = NULL;
+	g_autoptr(GError) failure = NULL;
+
+	if (!g_file_get_contents(path, &text, NULL, &failure)) {
+		if (failure->code == G_FILE_ERROR_ACCES || failure->code == G_FILE_ERROR_PERM)
+			g_set_error(error, PROBETOP_ERROR, ERROR_PERMISSION,
+			            "You may not inspect process %u; run probetop with sudo.", pid);
+		else
+			g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND, "Process %u has exited.", pid);
+		return NULL;
+	}
+
+	GArray *mappings = g_array_new(FALSE, FALSE, sizeof(MappedCode));
+	MappedCode code;
+
+	g_array_set_clear_func(mappings, mapped_code_clear);
+	for (char *rest = text; rest;)
+		if (parse_code_mapping(strsep(&rest, "\n"), &code))
+			g_array_append_val(mappings, code);
+	return mappings;
+}
+
+/*
+ * Devices are not compared: on overlayfs and btrfs, stat() gives another than the mapping does. The file is
+ * looked at before it is opened, since its owner may have put a FIFO or a device in its place.
+ */
+static int open_if_mapped(const char *path, const MappedCode *code, bool inode_may_differ)
+{
+	int handle = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+	int fd = -1;
+
+	if (handle < 0)
+		return -1;
+	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode) &&
+	    (status.st_ino == code->inode || inode_may_differ)) {
+		g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
+
+		fd = open(same, O_RDONLY | O_CLOEXEC);
+	}
+	close(handle);
+	return fd;
+}
+
+/* Whether the range still maps the file that it did, rather than one loaded there since. */
+static bool is_still_mapped(uint32_t pid, const MappedCode *code)
+{
+	g_autoptr(GArray) mappings = procfs_read_code_mappings(pid, NULL);
+
+	for (guint i = 0; mappings && i < mappings->len; i++) {
+		const MappedCode *now = &g_array_index(mappings, MappedCode, i);
+
+		if (now->start == code->start)
+			return now->inode == code->inode && now->device == code->device;
+	}
+	return false;
+}
+
+int procfs_open_mapped_file(uint32_t pid, const MappedCode *code)
+{
+	uint32_t thread = live_thread(pid);
+	g_autofree char *mapped =
+		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, thread, code->start, code->end);
+	g_autofree char *executable = g_strdup_printf("/proc/%u/exe", thread);
+	g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", thread, code->path);
+	const char *const ways[] = {mapped, in_its_root, code->path, executable};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+		int fd = open_if_mapped(ways[i], code, false);
+
+		if (fd >= 0)
+			return fd;
+	}
+	/* Some stacked file systems number a file differently in its mappings. */
+	return code->inode && is_still_mapped(pid, code) ? open_if_mapped(mapped, code, true) : -1;
+}

@@ -1,0 +1,149 @@
+#include "engine/snapshot.h"
+
+#include <math.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+Snapshot *snapshot_new(Store *store)
+{
+	Snapshot *snapshot = g_atomic_rc_box_new0(Snapshot);
+
+	snapshot->store = store_ref(store);
+	snapshot->target.exit_code = -1;
+	return snapshot;
+}
+
+Snapshot *snapshot_ref(Snapshot *snapshot)
+{
+	return g_atomic_rc_box_acquire(snapshot);
+}
+
+static void snapshot_clear(void *data)
+{
+	Snapshot *snapshot = data;
+
+	g_clear_pointer(&snapshot->catalogue, g_ptr_array_unref);
+	g_clear_pointer(&snapshot->probes, g_array_unref);
+	g_clear_pointer(&snapshot->notices, g_array_unref);
+	g_clear_pointer(&snapshot->output, g_ptr_array_unref);
+	timeline_free(snapshot->timeline);
+	store_unref(snapshot->store);
+}
+
+void snapshot_unref(Snapshot *snapshot)
+{
+	if (snapshot)
+		g_atomic_rc_box_release_full(snapshot, snapshot_clear);
+}
+
+static void latency_free(Latency *latency)
+{
+	g_clear_pointer(&latency->total.buckets, g_array_unref);
+	g_clear_pointer(&latency->recent.buckets, g_array_unref);
+	g_clear_pointer(&latency->slowest, g_array_unref);
+	g_free(latency);
+}
+
+static void probe_clear(void *data)
+{
+	Probe *probe = data;
+
+	g_clear_pointer(&probe->stacks, g_array_unref);
+	g_clear_pointer(&probe->latency, latency_free);
+	g_clear_pointer(&probe->by_process, g_array_unref);
+}
+
+GArray *probe_array_new(void)
+{
+	GArray *probes = g_array_new(FALSE, TRUE, sizeof(Probe));
+
+	g_array_set_clear_func(probes, probe_clear);
+	return probes;
+}
+
+static int compare_text(const char *a, const char *b)
+{
+	return a == b ? 0 : g_strcmp0(a, b);
+}
+
+static int compare_probes(const void *left, const void *right)
+{
+	const Probe *a = left;
+	const Probe *b = right;
+
+	return COMPARE(b->hits, a->hits) ?: compare_text(a->name, b->name) ?: compare_text(a->spec, b->spec);
+}
+
+void probes_sort(GArray *probes)
+{
+	if (probes)
+		g_array_sort(probes, compare_probes);
+}
+
+static int compare_names(const Frame *a, const Frame *b)
+{
+	return compare_text(a->function, b->function);
+}
+
+static int compare_places(const Frame *a, const Frame *b)
+{
+	return compare_text(a->module, b->module) ?: compare_text(a->file, b->file) ?: COMPARE(a->line, b->line);
+}
+
+static int compare_frames(const Path *a, const Path *b, int (*compare)(const Frame *, const Frame *))
+{
+	for (uint32_t i = 0; i < a->depth && i < b->depth; i++) {
+		int order = a->frames[i] == b->frames[i] ? 0 : compare(a->frames[i], b->frames[i]);
+
+		if (order)
+			return order;
+	}
+	return COMPARE(a->depth, b->depth);
+}
+
+static int compare_paths(const Path *a, const Path *b)
+{
+	int order = compare_frames(a, b, compare_names) ?: compare_frames(a, b, compare_places);
+
+	return order ?: compare_text(a->process, b->process) ?: compare_text(a->incomplete, b->incomplete);
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+	const Stack *a = left;
+	const Stack *b = right;
+
+	return COMPARE(b->weight, a->weight) ?: COMPARE(b->count, a->count) ?: compare_paths(a->path, b->path);
+}
+
+void stacks_sort(GArray *stacks)
+{
+	if (stacks)
+		g_array_sort(stacks, compare_stacks);
+}
+
+uint64_t histogram_percentile(const Histogram *histogram, double share)
+{
+	if (!histogram->count || !histogram->buckets)
+		return 0;
+
+	/* The allowance keeps 0.07 * 100, which is a hair over 7, from becoming the eighth call. */
+	double rank = ceil(share * (double)histogram->count - 1e-9);
+	uint64_t seen = 0;
+
+	if (rank >= (double)histogram->count)
+		return histogram->max_ns;
+	if (rank <= 1)
+		return histogram->min_ns;
+	for (guint i = 0; i < histogram->buckets->len; i++) {
+		const Bucket *bucket = &g_array_index(histogram->buckets, Bucket, i);
+
+		seen += bucket->count;
+		if ((double)seen >= rank) {
+			uint64_t middle = bucket->low_ns + (bucket->high_ns - bucket->low_ns) / 2;
+
+			return CLAMP(middle, histogram->min_ns, histogram->max_ns);
+		}
+	}
+	return histogram->max_ns;
+}

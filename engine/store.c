@@ -1,0 +1,126 @@
+#include "engine/store.h"
+
+struct Store {
+	GStringChunk *text;
+	GHashTable *frames;
+	GHashTable *paths;
+};
+
+static uint64_t mix(uint64_t hash, uintptr_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+/* Whatever a frame or a path points to is interned already, so pointers stand for contents. */
+static guint frame_hash(const void *key)
+{
+	const Frame *frame = key;
+	uint64_t hash = mix(frame->line, (uintptr_t)frame->function);
+
+	return (guint)mix(mix(hash, (uintptr_t)frame->module), (uintptr_t)frame->file);
+}
+
+static gboolean frame_equal(const void *left, const void *right)
+{
+	const Frame *a = left;
+	const Frame *b = right;
+
+	return a->function == b->function && a->module == b->module && a->file == b->file && a->spec == b->spec &&
+	       a->line == b->line && a->inlined == b->inlined && a->kernel == b->kernel;
+}
+
+static guint path_hash(const void *key)
+{
+	const Path *path = key;
+	uint64_t hash = mix((uintptr_t)path->incomplete, (uintptr_t)path->process);
+
+	for (uint32_t i = 0; i < path->depth; i++)
+		hash = mix(hash, (uintptr_t)path->frames[i]);
+	return (guint)hash;
+}
+
+static gboolean path_equal(const void *left, const void *right)
+{
+	const Path *a = left;
+	const Path *b = right;
+
+	return a->incomplete == b->incomplete && a->process == b->process && a->depth == b->depth &&
+	       (!a->depth || memcmp(a->frames, b->frames, a->depth * sizeof(Frame *)) == 0);
+}
+
+Store *store_new(void)
+{
+	Store *store = g_atomic_rc_box_new0(Store);
+
+	store->text = g_string_chunk_new(16384);
+	store->frames = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL);
+	store->paths = g_hash_table_new_full(path_hash, path_equal, g_free, NULL);
+	return store;
+}
+
+Store *store_ref(Store *store)
+{
+	return g_atomic_rc_box_acquire(store);
+}
+
+static void store_clear(void *data)
+{
+	Store *store = data;
+
+	g_hash_table_unref(store->paths);
+	g_hash_table_unref(store->frames);
+	g_string_chunk_free(store->text);
+}
+
+void store_unref(Store *store)
+{
+	if (store)
+		g_atomic_rc_box_release_full(store, store_clear);
+}
+
+const char *store_text(Store *store, const char *text)
+{
+	return text ? g_string_chunk_insert_const(store->text, text) : NULL;
+}
+
+const Frame *store_frame(Store *store, const Frame *frame)
+{
+	Frame key = *frame;
+
+	key.function = store_text(store, frame->function);
+	key.module = store_text(store, frame->module);
+	key.file = store_text(store, frame->file);
+	key.spec = store_text(store, frame->spec);
+
+	Frame *kept = g_hash_table_lookup(store->frames, &key);
+
+	if (!kept) {
+		kept = g_memdup2(&key, sizeof key);
+		g_hash_table_add(store->frames, kept);
+	}
+	return kept;
+}
+
+const Path *store_path(Store *store, const Path *path)
+{
+	Path key = *path;
+
+	key.incomplete = store_text(store, path->incomplete);
+	key.process = store_text(store, path->process);
+
+	Path *kept = g_hash_table_lookup(store->paths, &key);
+
+	if (!kept) {
+		kept = g_malloc(sizeof key + key.depth * sizeof(Frame *));
+
+		const Frame **frames = (const Frame **)(kept + 1);
+
+		for (uint32_t i = 0; i < key.depth; i++)
+			frames[i] = key.frames[i];
+		*kept = key;
+		kept->frames = frames;
+		g_hash_table_add(store->paths, kept);
+	}
+	return kept;
+}
