@@ -2,7 +2,7 @@
 
 CFLAGS ?= -O2 -g
 CLANG ?= clang
-BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool)
+BPFTOOL ?= $(shell .make/find-bpftool)
 PKG_CONFIG ?= pkg-config
 
 HOST_ARCH := $(patsubst aarch64,arm64,$(shell uname -m))

@@ -36,11 +36,11 @@ $(BUILD)/libprobetop.a: $(OBJECTS)
 	$(call step,AR)
 	$(Q)rm -f $@ && $(AR) rcsT $@ $^
 
-$(BUILD)/%.o: %.c | $(SKELETONS)
+$(BUILD)/%.o: %.c | $(OUT)/generated/checked $(SKELETONS)
 	$(call step,CC)
 	$(Q)$(COMPILE) -MD -MP -c -o $@ $<
 
-$(OUT)/bpf/%.bpf.o: bpf/%.bpf.c
+$(OUT)/bpf/%.bpf.o: bpf/%.bpf.c | $(OUT)/generated/checked
 	$(call step,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
 

@@ -23,6 +23,19 @@ $(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call helpers_of,$$(dir
 chosen = $(if $T,$(sort $(foreach part,$T,$(foreach test,$1,$(if $(findstring $(part),$(test)),$(test))))),$1)
 HOST_TESTS := $(call chosen,$(filter-out $(BUILD)/tests/kernel/%,$(TEST_PROGRAMS)))
 
-.PHONY: check
-check: $(HOST_TESTS) fixtures $(if $(filter-out $(BUILD)/tests/unit/%,$(HOST_TESTS)),$(BUILD)/probetop)
-	$(Q)tests/run $(HOST_TESTS)
+LOGS = build/logs/$(or $(SANITIZE),native)
+
+.PHONY: test-programs check test
+test-programs: $(HOST_TESTS) fixtures $(if $(filter-out $(BUILD)/tests/unit/%,$(HOST_TESTS)),$(BUILD)/probetop)
+
+# One build's tests on this machine, with no set-up.
+check: test-programs
+	$(Q)tests/run -j $(JOBS) $(LOGS) $(HOST_TESTS)
+
+test:
+	$(Q).make/setup build test
+	$(Q)rm -rf build/logs
+	$(Q)$(MAKE) $(PARALLEL) test-programs
+	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
+	$(Q)status=0; for sanitizer in '' address; do $(MAKE) check SANITIZE=$$sanitizer || status=1; done; \
+		tests/run --total build/logs/* && exit $$status

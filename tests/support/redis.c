@@ -18,7 +18,8 @@ const char *free_port(void)
 
 Redis redis_start(void)
 {
-	Redis redis = {.path = private_copy("redis-server"), .port = free_port()};
+	/* The two are one file, and the package with this name starts no service on the machine. */
+	Redis redis = {.path = private_copy_as("redis-check-rdb", "redis-server"), .port = free_port()};
 	redis.server = child_start(ARGV(redis.path, "--bind", "127.0.0.1", "--port", redis.port, "--save", "",
 	                                "--dir", scratch_path("")),
 	                           NULL);

@@ -1,9 +1,12 @@
 #include "tests/support/scope.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#define TEST_SECONDS 120
 #define WAIT_SECONDS 30
 #define PAUSE_MICROSECONDS 5000
 
@@ -14,9 +17,26 @@ typedef struct {
 
 static GSList *kept;
 
+static int64_t slowness(void)
+{
+	const char *factor = getenv("TEST_SLOWNESS");
+	return factor ? g_ascii_strtoll(factor, NULL, 10) : 1;
+}
+
+/* Not safe in a signal handler, but the alternative is to leave processes behind; the runner kills a hang. */
+static void abandon_program(int number)
+{
+	fprintf(stderr, "stopped: %s\n", number == SIGALRM ? "the test ran out of time" : strsignal(number));
+	exit(EXIT_FAILURE);
+}
+
 __attribute__((constructor)) static void prepare_program(void)
 {
 	setvbuf(stdout, NULL, _IOLBF, 0);
+	const struct sigaction abandon = {.sa_handler = abandon_program};
+	sigaction(SIGALRM, &abandon, NULL);
+	sigaction(SIGINT, &abandon, NULL);
+	sigaction(SIGTERM, &abandon, NULL);
 	if (getenv("ONLY"))
 		cmocka_set_test_filter(getenv("ONLY"));
 	/* Tests must not reach the network, nor take the person who ran `sudo make test` for their own user. */
@@ -35,8 +55,15 @@ __attribute__((destructor)) static void release_kept(void)
 	}
 }
 
+int scope_begin(UNUSED_STATE)
+{
+	alarm((unsigned)slowness() * TEST_SECONDS);
+	return 0;
+}
+
 int scope_end(UNUSED_STATE)
 {
+	alarm(0);
 	release_kept();
 	return 0;
 }
@@ -75,12 +102,6 @@ void fail_test_at(const char *file, int line, const char *format, ...)
 	g_clear_pointer(&message, g_free);
 	_fail(file, line);
 	abort();
-}
-
-static int64_t slowness(void)
-{
-	const char *factor = getenv("TEST_SLOWNESS");
-	return factor ? g_ascii_strtoll(factor, NULL, 10) : 1;
 }
 
 int64_t wait_deadline(void)

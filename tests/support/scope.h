@@ -10,10 +10,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define TEST(function) cmocka_unit_test_teardown(function, scope_end)
+#define TEST(function) cmocka_unit_test_setup_teardown(function, scope_begin, scope_end)
 #define UNUSED_STATE void **state G_GNUC_UNUSED
 #define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* A test that takes over two minutes, times TEST_SLOWNESS from the environment, ends its program. */
+int scope_begin(void **state);
 /* Releases everything that was kept, newest first. */
 int scope_end(void **state);
 /* Returns `thing`, which is released when the test ends. */
@@ -24,7 +26,7 @@ const char *const *argv_join(const char *const *first, const char *const *second
 #define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
 G_NORETURN void fail_test_at(const char *file, int line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Waits give up after 30 seconds, times TEST_SLOWNESS from the environment. */
+/* Waits give up after 30 seconds, scaled likewise. */
 int64_t wait_deadline(void);
 /* Pauses briefly. False once the deadline has passed. */
 bool wait_more(int64_t deadline);

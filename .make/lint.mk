@@ -1,0 +1,35 @@
+# `make lint`: formatting, clang-tidy, shellcheck and the rules between the floors.
+
+CODE := $(sort $(shell find $(wildcard bpf engine symbols tests tui) -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp'))
+HEADERS := $(filter %.h,$(CODE))
+SCRIPTS = $(shell grep -rlE '^\#!/bin/(ba)?sh' .ci .make tests)
+TIDIED = $(patsubst %,$(OUT)/lint/%.ok,$(filter-out %.h,$(CODE)))
+
+tidy_flags = $(SOURCE_FLAGS) $(TEST_PATHS)
+$(OUT)/lint/bpf/%: tidy_flags = $(BPF_FLAGS)
+$(OUT)/lint/tests/fixtures/%: tidy_flags = $(FIXTURE_FLAGS) $(if $(filter %.c,$<),,-std=gnu++17) \
+	$(filter -D% -I% -std=%,$($(call fixture_name,$(notdir $<)).flags))
+
+$(OUT)/lint/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
+	$(call step,TIDY)
+	$(Q)clang-tidy --quiet $< -- $(tidy_flags) -fno-caret-diagnostics
+	$(Q)touch $@
+
+.PHONY: lint lint-format lint-tidy lint-scripts lint-floors format
+lint:
+	$(Q).make/setup build lint
+	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-floors lint-scripts lint-tidy
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(CODE)
+
+lint-tidy: $(TIDIED)
+
+lint-scripts:
+	$(Q)shellcheck $(SCRIPTS)
+
+lint-floors: $(OBJECTS) $(BUILD)/tui/main.o
+	$(Q).make/check-floors $(BUILD) $(SOURCES)
+
+format:
+	$(Q)clang-format -i $(CODE)

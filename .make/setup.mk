@@ -1,0 +1,12 @@
+# Plain `make` only names what is missing. Targets that install it go on in a new make, which sees the result.
+
+JOBS ?= $(shell nproc)
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+$(OUT)/generated/checked: .make/needs
+	$(Q)CC='$(CC)' CLANG='$(CLANG)' PKG_CONFIG='$(PKG_CONFIG)' .make/setup --check build
+	$(Q)mkdir -p $(@D) && touch $@
+
+.PHONY: setup
+setup:
+	$(Q).make/setup build
