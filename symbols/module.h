@@ -47,6 +47,8 @@ bool module_file_offset(const Module *module, uint64_t address, uint64_t *offset
 bool module_load_bias(const Module *module, uint64_t start, uint64_t offset, uint64_t *bias);
 /* The file's bytes at an address, and how many follow in that segment; NULL outside the file. */
 const uint8_t *module_bytes(Module *module, uint64_t address, size_t *available);
+/* Whether an address is in an executable segment. */
+bool module_is_code(const Module *module, uint64_t address);
 
 /* The code around an address: a sized symbol or, where there is none, a call-frame record. */
 typedef struct {
@@ -64,3 +66,19 @@ bool module_find_function(Module *module, const char *symbol, bool exported_only
 struct Elf *module_elf(Module *module);
 struct Dwarf *module_dwarf(Module *module);
 struct Dwarf_CFI_s *module_cfi(Module *module);
+/* The records of .debug_frame, which Go has instead of .eh_frame. NULL, at no cost, where there are none. */
+struct Dwarf_CFI_s *module_debug_cfi(Module *module);
+
+typedef struct {
+	uint64_t start;
+	uint64_t end;
+} Extent;
+/* The Extent of each call-frame record of either kind, by address. Owned by the module. */
+GArray *module_extents(Module *module);
+
+/* Something derived from a module once and kept until it is closed. Define one as a static constant. */
+typedef struct {
+	void *(*build)(Module *module);
+	void (*destroy)(void *cache);
+} ModuleCache;
+void *module_cache(Module *module, const ModuleCache *kind);

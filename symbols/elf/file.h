@@ -1,0 +1,28 @@
+/* Opens ELF files that anybody may have written, and finds their sections. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+	Elf *elf; /* NULL while closed */
+	int fd;   /* -1 for an image in memory */
+} ElfFile;
+
+/* Never blocks, whatever is at the path. -1 on failure. */
+int elf_file_open_path(const char *path, GError **error);
+/* Takes over fd, on failure too. The path is for messages. */
+bool elf_file_from_fd(ElfFile *file, int fd, const char *path, GError **error);
+/* The image must outlive the file. */
+bool elf_file_from_memory(ElfFile *file, void *image, size_t size);
+void elf_file_close(ElfFile *file);
+
+/* NULL if there is no such section with contents in this file. `header` may be NULL. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header);
+/* The contents of a section; NULL if it is NULL or cannot be read. */
+Elf_Data *elf_section_data(Elf_Scn *section);
+/* .debug_SUFFIX, or its older compressed form. */
+Elf_Scn *elf_debug_section(Elf *elf, const char *suffix);
+bool elf_has_dwarf(Elf *elf);

@@ -1,0 +1,26 @@
+/* The inside of a Module, for the files in symbols/ that read its parts. Each part is read on first use. */
+#pragma once
+
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/extents.h"
+#include "symbols/elf/symtab.h"
+
+struct Module {
+	ModuleFacts facts;
+	ElfFile file;
+	void *image; /* the vDSO's bytes */
+	char **debug_directories;
+	char *root;
+	GArray *segments; /* GElf_Phdr, the loadable ones */
+	DebugFile *debug;
+	SymbolTable *symtab;
+	GArray *extents;
+	Dwarf_CFI *cfi;
+	bool cfi_tried;
+	GArray *caches;
+};
+
+DebugFile *module_debug_file(Module *module);
+SymbolTable *module_symtab(Module *module);
+/* The file that has the debug information, if any has: the separate one, or else the module's own. */
+Elf *module_debug_elf(Module *module);
