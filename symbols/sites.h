@@ -3,19 +3,14 @@
 
 #include "symbols/module.h"
 #include "symbols/point.h"
-
-/*
- * When a jump is taken, as a truth table over the processor's flags. On x86-64 the index is
- * CF | PF << 1 | ZF << 2 | SF << 3 | OF << 4; on arm64 it is NZCV.
- */
-typedef uint32_t TakenWhen;
-#define TAKEN_ALWAYS UINT32_MAX
+#include "symbols/processor.h"
 
 typedef struct {
 	uint64_t address;
 	TakenWhen taken_when;
 	uint64_t target;           /* within the module; 0 when it goes through the linkage table */
 	const char *target_symbol; /* then, the function's name, owned by the module */
+	uint64_t slot;             /* and where the loader puts its address, perhaps only on first use */
 } Jump;
 
 typedef enum {
@@ -28,12 +23,22 @@ typedef struct {
 	uint64_t address;
 	uint32_t stack_depth; /* how far the stack pointer has dropped since the place */
 	bool emulated;
+	/* What has changed since the place. With SITE_KEEPS_ARGUMENTS, only on the way past an unsafe
+	 * instruction. */
+	RegisterSet overwritten;
+	bool memory_changed;
 	GArray *repeats; /* Jumps that reach the site again in the same call, to be discounted; or NULL */
 } Site;
 
 /* An instruction that is safe to probe and runs once each time the place is reached. */
 bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site, GError **error);
 void site_clear(Site *site);
+
+/* Whether an instruction is known to start at this address. */
+bool site_is_boundary(Module *module, uint64_t address);
+/* Whether nameless code may be a function of its own: it is no linkage stub, and no cold part with a frame.
+ */
+bool site_is_entry(Module *module, uint64_t start);
 
 /* The ways out of the function that starts at an address, its cold parts included. All are vetted. */
 typedef struct {

@@ -1,0 +1,416 @@
+#include "symbols/code/body.h"
+
+#include "symbols/code/frame_rules.h"
+#include "symbols/code/linkage.h"
+#include "symbols/code/registers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define PARTS_MAX 64
+#define BODY_BYTES_MAX (8 << 20)
+#define UNSIZED_PART_BYTES 4096
+#define TABLE_ENTRIES_MAX 4096
+#define ROUNDS_MAX 12
+
+typedef enum {
+	MARK_START = 1 << 0,
+	MARK_INTERIOR = 1 << 1,
+	MARK_JUMPED_TO = 1 << 2,
+	MARK_DISPATCHED_TO = 1 << 3,
+} Mark;
+
+typedef enum {
+	PART_MAIN,
+	PART_COLD,
+	PART_BORROWED, /* another function's code, or code of unknown extent: only what is reached counts */
+} PartKind;
+
+typedef struct {
+	uint64_t start;
+	uint64_t end;
+	PartKind kind;
+	const uint8_t *bytes;
+	uint8_t *marks; /* Marks, for each byte */
+} Part;
+
+typedef struct {
+	Body *body;
+	GArray *pending; /* addresses still to be walked from */
+	size_t bytes;
+	size_t table_entries;
+	bool calls;
+	bool jumps_indirectly;
+} Reader;
+
+static Part *part_of(const Body *body, uint64_t address)
+{
+	for (guint i = 0; i < body->parts->len; i++) {
+		Part *part = &g_array_index(body->parts, Part, i);
+		if (address >= part->start && address < part->end)
+			return part;
+	}
+	return NULL;
+}
+
+static Mark marks_at(const Body *body, uint64_t address)
+{
+	const Part *part = part_of(body, address);
+	return part ? part->marks[address - part->start] : 0;
+}
+
+static bool add_part(Reader *reader, uint64_t start, uint64_t end, PartKind kind)
+{
+	Body *body = reader->body;
+	size_t available;
+	const uint8_t *bytes = module_bytes(body->module, start, &available);
+	size_t size = bytes && end > start ? MIN(end - start, available) : 0;
+	if (size == 0 || body->parts->len == PARTS_MAX || size > BODY_BYTES_MAX - reader->bytes) {
+		body->incomplete = true;
+		return false;
+	}
+	Part part = {start, start + size, kind, bytes, g_malloc0(size)};
+	g_array_append_val(body->parts, part);
+	reader->bytes += size;
+	return true;
+}
+
+static bool is_cold(Module *module, const CodeRange *range)
+{
+	return range->symbol ? strstr(range->symbol, ".cold") != NULL : frame_is_open(module, range->start);
+}
+
+/* Makes an address part of the body, to be walked from. */
+static void reach(Reader *reader, uint64_t address, Mark mark)
+{
+	Body *body = reader->body;
+	CodeRange range;
+	if (!part_of(body, address)) {
+		if (module_code_range(body->module, address, &range))
+			add_part(reader, range.start, range.end,
+			         is_cold(body->module, &range) ? PART_COLD : PART_BORROWED);
+		else
+			add_part(reader, address, address + UNSIZED_PART_BYTES, PART_BORROWED);
+	}
+	Part *part = part_of(body, address);
+	if (!part) {
+		body->incomplete = true;
+		return;
+	}
+	uint8_t *marks = &part->marks[address - part->start];
+	if (!(*marks & MARK_START))
+		g_array_append_val(reader->pending, address);
+	*marks |= mark;
+}
+
+static bool starts_function(Module *module, const Instruction *jump)
+{
+	CodeRange range;
+	if (!module_code_range(module, jump->target, &range))
+		return !frame_is_open(module, jump->address);
+	if (range.start != jump->target || is_cold(module, &range))
+		return false;
+	/* In a stripped file, only a branch to it tells the cold part of a function without a frame. */
+	return range.symbol || (jump->flow == FLOW_JUMP && !frame_is_open(module, jump->address));
+}
+
+static void route_jump(Reader *reader, Step *step)
+{
+	Module *module = reader->body->module;
+	const Instruction *jump = &step->instruction;
+	const Part *part = part_of(reader->body, jump->target);
+	if (!part || (part->kind == PART_BORROWED && jump->target != reader->body->entry)) {
+		step->slot = linkage_stub_slot(module, jump->target);
+		if (step->slot)
+			step->route = ROUTE_LINKAGE;
+		else if (part != part_of(reader->body, jump->address) && starts_function(module, jump))
+			step->route = ROUTE_DIRECT;
+	}
+	if (step->route == ROUTE_WITHIN)
+		reach(reader, jump->target, MARK_JUMPED_TO);
+}
+
+static void route(Reader *reader, Step *step)
+{
+	switch (step->instruction.flow) {
+	case FLOW_BRANCH:
+	case FLOW_JUMP:
+		route_jump(reader, step);
+		break;
+	case FLOW_JUMP_INDIRECT:
+		reader->jumps_indirectly = true;
+		step->route = ROUTE_UNKNOWN;
+		break;
+	case FLOW_CALL:
+	case FLOW_CALL_INDIRECT:
+		reader->calls = true;
+		step->route = step->instruction.flow == FLOW_CALL ? ROUTE_DIRECT : ROUTE_POINTER;
+		break;
+	default:
+		break;
+	}
+}
+
+static void walk(Reader *reader, uint64_t address)
+{
+	Body *body = reader->body;
+	const Part part = *part_of(body, address);
+	bool may_not_return = false;
+	while (address < part.end) {
+		size_t offset = address - part.start;
+		Step step = {0};
+		if (part.marks[offset] & MARK_START)
+			return;
+		if (!processor_decode(part.bytes + offset, part.end - address, address, &step.instruction)) {
+			body->incomplete |= !may_not_return;
+			return;
+		}
+		part.marks[offset] |= MARK_START;
+		for (size_t i = 1; i < step.instruction.length; i++)
+			part.marks[offset + i] |= MARK_INTERIOR;
+		route(reader, &step);
+		g_array_append_val(body->steps, step);
+
+		Flow flow = step.instruction.flow;
+		if (flow >= FLOW_JUMP)
+			return;
+		if (flow != FLOW_FILLER)
+			may_not_return = flow == FLOW_CALL || flow == FLOW_CALL_INDIRECT || flow == FLOW_SYSTEM;
+		address += step.instruction.length;
+	}
+	/* Assembly runs on into the next function; compilers end a function with a call that never returns. */
+	if (!may_not_return && !frame_is_open(body->module, address - 1))
+		reach(reader, address, 0);
+}
+
+static int compare_steps(const void *a, const void *b)
+{
+	uint64_t left = ((const Step *)a)->instruction.address, right = ((const Step *)b)->instruction.address;
+	return (left > right) - (left < right);
+}
+
+static void walk_pending(Reader *reader)
+{
+	for (guint i = 0; i < reader->pending->len; i++)
+		walk(reader, g_array_index(reader->pending, uint64_t, i));
+	g_array_set_size(reader->pending, 0);
+	g_array_sort(reader->body->steps, compare_steps);
+}
+
+static bool read_entry(Module *module, const Holding *table, size_t index, uint64_t *target)
+{
+	size_t available, size = table->entry_size;
+	const uint8_t *bytes = module_bytes(module, table->table + index * size, &available);
+	uint64_t entry = 0;
+	if (!bytes || available < size || size == 0 || size > sizeof entry)
+		return false;
+	memcpy(&entry, bytes, size);
+	uint64_t sign = table->is_signed ? UINT64_C(1) << (size * 8 - 1) : 0;
+	*target = table->offset + ((entry ^ sign) - sign) * table->scale;
+	return true;
+}
+
+/* Whether decoding straight on from the nearest known instruction arrives exactly at the address. */
+static bool lines_up(const Body *body, uint64_t start, uint64_t address)
+{
+	uint64_t at = address;
+	while (at > start && !(marks_at(body, at) & MARK_START))
+		at--;
+	Instruction instruction;
+	while (at < address && code_decode(body->module, at, &instruction))
+		at += instruction.length;
+	return at == address;
+}
+
+static bool may_be_case(const Body *body, uint64_t address)
+{
+	const Part *part = part_of(body, address);
+	CodeRange range;
+	if (part)
+		return address != body->entry && lines_up(body, part->start, address);
+	return module_code_range(body->module, address, &range) && is_cold(body->module, &range) &&
+	       lines_up(body, range.start, address);
+}
+
+/* A table's length is written nowhere, so it is taken to end at the first entry that cannot be a case. */
+static bool follow_table(Reader *reader, const Holding *table)
+{
+	Body *body = reader->body;
+	bool found = false;
+	uint64_t target;
+	for (size_t i = 0; i < TABLE_ENTRIES_MAX && read_entry(body->module, table, i, &target); i++) {
+		/* A case that cannot happen may point just past the end of the function. */
+		if (target == g_array_index(body->parts, Part, 0).end)
+			continue;
+		if (++reader->table_entries > BODY_BYTES_MAX) {
+			body->incomplete = true;
+			break;
+		}
+		body->has_unknown_labels |= target == body->entry && table->entry_size < sizeof target;
+		if (!(marks_at(body, target) & MARK_DISPATCHED_TO) && !may_be_case(body, target))
+			break;
+		reach(reader, target, MARK_DISPATCHED_TO);
+		found = true;
+	}
+	return found;
+}
+
+static void route_indirect_jump(Reader *reader, Step *step, const Holding *destination)
+{
+	Module *module = reader->body->module;
+	if (destination->kind == HOLDS_ENTRY && follow_table(reader, destination)) {
+		step->route = ROUTE_WITHIN;
+	} else if (destination->kind == HOLDS_SLOT && linkage_slot_symbol(module, destination->table)) {
+		step->route = ROUTE_LINKAGE;
+		step->slot = destination->table;
+	} else if (destination->kind == HOLDS_ENTRY ? destination->entry_size == sizeof(uint64_t)
+	                                            : destination->kind != HOLDS_COMPUTED) {
+		step->route = ROUTE_POINTER;
+	}
+}
+
+static bool has_route(const Body *body, Route wanted)
+{
+	for (guint i = 0; i < body->steps->len; i++)
+		if (body_step(body, i)->instruction.flow == FLOW_JUMP_INDIRECT && body_step(body, i)->route == wanted)
+			return true;
+	return false;
+}
+
+/*
+ * Registers are followed in address order, not along paths. A table's address is often loaded once, in a
+ * block that lies after the jump, which a second pass sees. Each entry is checked, so a wrong guess finds no
+ * table.
+ */
+static void route_indirect_jumps(Reader *reader)
+{
+	Body *body = reader->body;
+	Registers registers = {0};
+	for (int pass = 0; pass < 2 && has_route(body, ROUTE_UNKNOWN); pass++) {
+		for (guint i = 0; i < body->steps->len; i++) {
+			Step *step = &g_array_index(body->steps, Step, i);
+			Holding result = registers_apply(&registers, body->module, &step->instruction);
+			if (step->route == ROUTE_UNKNOWN)
+				route_indirect_jump(reader, step, &result);
+			else if (result.kind == HOLDS_CONSTANT && result.offset != body->entry &&
+			         part_of(body, result.offset) && !step->instruction.emulated)
+				part_of(body, result.offset)->marks[result.offset - part_of(body, result.offset)->start] |=
+					MARK_DISPATCHED_TO;
+		}
+	}
+}
+
+/* The first address of each thing that the code reads or points at, if it lies in the body. */
+static GHashTable *named_addresses(const Body *body)
+{
+	GHashTable *named = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < body->steps->len; i++) {
+		const Instruction *instruction = &body_step(body, i)->instruction;
+		if (instruction->flow == FLOW_ON && instruction->target && part_of(body, instruction->target))
+			g_hash_table_add(named, GSIZE_TO_POINTER(instruction->target));
+	}
+	return named;
+}
+
+/* Queues the code in a gap, if all of it decodes and nothing in it is used as data. */
+static void fill_gap(Reader *reader, const Part *part, uint64_t start, uint64_t end, GHashTable *data)
+{
+	guint queued = reader->pending->len;
+	bool reached = false;
+	Instruction instruction;
+	for (uint64_t address = start; address < end; address += instruction.length) {
+		if ((data && g_hash_table_contains(data, GSIZE_TO_POINTER(address))) ||
+		    !processor_decode(part->bytes + (address - part->start), end - address, address, &instruction)) {
+			g_array_set_size(reader->pending, queued);
+			return;
+		}
+		bool pads = instruction.flow == FLOW_TRAP || (instruction.flow == FLOW_FILLER && !reached);
+		if (!reached && !pads)
+			g_array_append_val(reader->pending, address);
+		reached = !pads && instruction.flow < FLOW_JUMP;
+	}
+}
+
+/* No jump shows the way to exception handlers, or to labels whose addresses are kept in data. */
+static void fill_gaps(Reader *reader)
+{
+	Body *body = reader->body;
+	bool has_labels = has_route(body, ROUTE_UNKNOWN) || has_route(body, ROUTE_POINTER);
+	g_autoptr(GHashTable) data = has_labels ? NULL : named_addresses(body);
+	for (guint i = 0; i < body->parts->len; i++) {
+		const Part *part = &g_array_index(body->parts, Part, i);
+		if (part->kind == PART_BORROWED || (part->kind == PART_MAIN && !reader->calls && !has_labels))
+			continue;
+		size_t size = part->end - part->start;
+		for (size_t start = 0, end; start < size; start = end + 1) {
+			for (end = start; end < size && !(part->marks[end] & (MARK_START | MARK_INTERIOR));)
+				end++;
+			if (end > start)
+				fill_gap(reader, part, part->start + start, part->start + end, data);
+		}
+	}
+}
+
+static void clear_part(void *part)
+{
+	g_free(((Part *)part)->marks);
+}
+
+Body *body_read(Module *module, uint64_t entry)
+{
+	Body *body = g_new(Body, 1);
+	*body = (Body){
+		.module = module,
+		.entry = entry,
+		.steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), 64),
+		.parts = g_array_new(FALSE, FALSE, sizeof(Part)),
+	};
+	g_array_set_clear_func(body->parts, clear_part);
+	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	Reader reader = {.body = body, .pending = pending};
+
+	CodeRange range;
+	if (module_code_range(module, entry, &range))
+		add_part(&reader, range.start, range.end,
+		         range.start != entry      ? PART_BORROWED
+		         : is_cold(module, &range) ? PART_COLD
+		                                   : PART_MAIN);
+	reach(&reader, entry, 0);
+	for (int round = 0; pending->len && round < ROUNDS_MAX; round++) {
+		walk_pending(&reader);
+		if (reader.jumps_indirectly)
+			route_indirect_jumps(&reader);
+		if (!pending->len)
+			fill_gaps(&reader);
+	}
+	body->incomplete |= pending->len > 0;
+	body->has_unknown_labels |= body->incomplete || has_route(body, ROUTE_UNKNOWN);
+	return body;
+}
+
+void body_free(Body *body)
+{
+	if (!body)
+		return;
+	g_array_unref(body->steps);
+	g_array_unref(body->parts);
+	g_free(body);
+}
+
+const Step *body_step_at(const Body *body, uint64_t address)
+{
+	if ((marks_at(body, address) & (MARK_START | MARK_INTERIOR)) != MARK_START)
+		return NULL;
+	Step key = {.instruction.address = address};
+	return bsearch(&key, body->steps->data, body->steps->len, sizeof key, compare_steps);
+}
+
+bool body_jumps_to(const Body *body, uint64_t address)
+{
+	return marks_at(body, address) & MARK_JUMPED_TO;
+}
+
+bool body_dispatches_to(const Body *body, uint64_t address)
+{
+	return marks_at(body, address) & MARK_DISPATCHED_TO;
+}

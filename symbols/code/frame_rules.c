@@ -1,0 +1,163 @@
+#include "symbols/code/frame_rules.h"
+
+#include "symbols/processor.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+/* The dynamic loader's entry code has no record, and is shorter than this. */
+#define ENTRY_CODE_BYTES 128
+
+typedef enum {
+	SAVED_NOWHERE,
+	SAVED_IN_PLACE,
+	SAVED_IN_FRAME,
+	SAVED_AS_FRAME_ADDRESS,
+	SAVED_OTHERWISE,
+} Saving;
+
+static Saving saving_of(Dwarf_Frame *frame, int number, int16_t *offset)
+{
+	Dwarf_Op memory[3], *ops;
+	size_t count;
+	if (dwarf_frame_register(frame, number, memory, &ops, &count) != 0)
+		return SAVED_OTHERWISE;
+	if (count == 0)
+		return ops ? SAVED_NOWHERE : SAVED_IN_PLACE;
+	if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa)
+		return SAVED_OTHERWISE;
+	if (ops[1].atom == DW_OP_stack_value)
+		return SAVED_AS_FRAME_ADDRESS;
+	int64_t distance = (int64_t)ops[1].number;
+	if (ops[1].atom != DW_OP_plus_uconst || distance < INT16_MIN || distance > INT16_MAX)
+		return SAVED_OTHERWISE;
+	*offset = (int16_t)distance;
+	return SAVED_IN_FRAME;
+}
+
+/* Linkers describe a whole linkage table as sp + 8 + (((pc & 15) >= N) << 3). */
+static bool is_linkage_rule(const Dwarf_Op *ops, size_t count)
+{
+	const ProcessorFacts *processor = processor_facts();
+	return count == 9 && ops[0].atom == DW_OP_breg0 + processor->stack_pointer && ops[0].number == 8 &&
+	       ops[1].atom == DW_OP_breg0 + processor->program_counter && ops[1].number == 0 &&
+	       ops[2].atom == DW_OP_lit15 && ops[3].atom == DW_OP_and && ops[4].atom >= DW_OP_lit0 &&
+	       ops[4].atom <= DW_OP_lit15 && ops[5].atom == DW_OP_ge && ops[6].atom == DW_OP_lit3 &&
+	       ops[7].atom == DW_OP_shl && ops[8].atom == DW_OP_plus;
+}
+
+static UnwindKind frame_address_rule(Dwarf_Frame *frame, int32_t *offset)
+{
+	Dwarf_Op *ops;
+	size_t count;
+	if (dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
+		return UNWIND_NONE;
+	if (is_linkage_rule(ops, count)) {
+		*offset = ops[4].atom - DW_OP_lit0;
+		return UNWIND_PLT;
+	}
+	int64_t distance = (int64_t)ops[0].number2;
+	if (count != 1 || ops[0].atom != DW_OP_bregx || distance < INT32_MIN || distance > INT32_MAX)
+		return UNWIND_RARE;
+	*offset = (int32_t)distance;
+	if (ops[0].number == (Dwarf_Word)processor_facts()->stack_pointer)
+		return UNWIND_FROM_SP;
+	return ops[0].number == (Dwarf_Word)processor_facts()->frame_pointer ? UNWIND_FROM_FP : UNWIND_RARE;
+}
+
+static UnwindKind fill_row(Dwarf_Frame *frame, int return_column, UnwindRow *row)
+{
+	const ProcessorFacts *processor = processor_facts();
+	Saving caller = saving_of(frame, return_column, &row->return_offset);
+	if (caller == SAVED_NOWHERE)
+		return UNWIND_OUTERMOST;
+	if (caller != SAVED_IN_FRAME && (caller != SAVED_IN_PLACE || return_column != processor->link_register))
+		return UNWIND_RARE;
+	if (saving_of(frame, processor->frame_pointer, &row->fp_offset) > SAVED_IN_FRAME)
+		return UNWIND_RARE;
+	int16_t unused;
+	Saving stack = saving_of(frame, processor->stack_pointer, &unused);
+	if (stack == SAVED_IN_FRAME || stack == SAVED_OTHERWISE)
+		return UNWIND_RARE;
+	return frame_address_rule(frame, &row->cfa_offset);
+}
+
+Dwarf_Frame *frame_rules_find(Module *module, uint64_t address)
+{
+	Dwarf_Frame *frame;
+	if (dwarf_cfi_addrframe(module_cfi(module), address, &frame) == 0 ||
+	    dwarf_cfi_addrframe(module_debug_cfi(module), address, &frame) == 0)
+		return frame;
+	return NULL;
+}
+
+bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *end)
+{
+	Dwarf_Frame *frame = frame_rules_find(module, address);
+	if (!frame)
+		return false;
+	bool signal;
+	int return_column = dwarf_frame_info(frame, NULL, end, &signal);
+	UnwindRow found = {0};
+	UnwindKind kind = signal ? UNWIND_SIGNAL : fill_row(frame, return_column, &found);
+	free(frame);
+
+	bool has_offsets = kind == UNWIND_FROM_SP || kind == UNWIND_FROM_FP || kind == UNWIND_PLT;
+	*row = has_offsets ? found : (UnwindRow){0};
+	row->address = (uint32_t)address;
+	row->kind = kind;
+	return *end > address;
+}
+
+bool frame_is_open(Module *module, uint64_t address)
+{
+	UnwindRow row;
+	uint64_t end;
+	if (!frame_rule_at(module, address, &row, &end))
+		return false;
+	return row.kind == UNWIND_FROM_FP ||
+	       (row.kind == UNWIND_FROM_SP && row.cfa_offset != processor_facts()->call_push);
+}
+
+static void add_named_root(Module *module, const char *symbol, GArray *roots)
+{
+	uint64_t address;
+	bool indirect;
+	CodeRange range;
+	if (module_find_function(module, symbol, false, &address, &indirect) &&
+	    module_code_range(module, address, &range))
+		g_array_append_val(roots, range);
+}
+
+static void add_bare_entry(Module *module, GArray *roots)
+{
+	CodeRange range = {module_facts(module)->entry, module_facts(module)->entry, NULL};
+	UnwindRow row;
+	uint64_t end;
+	while (range.start && range.end - range.start < ENTRY_CODE_BYTES &&
+	       !frame_rule_at(module, range.end, &row, &end))
+		range.end++;
+	if (range.end > range.start)
+		g_array_append_val(roots, range);
+}
+
+static void *find_roots(Module *module)
+{
+	static const char *const go_roots[] = {
+		"runtime.goexit",      "runtime.goexit.abi0", "runtime.mstart",
+		"runtime.mstart.abi0", "runtime.rt0_go",      "runtime.rt0_go.abi0",
+	};
+	GArray *roots = g_array_new(FALSE, FALSE, sizeof(CodeRange));
+	if (module_facts(module)->go)
+		for (size_t i = 0; i < G_N_ELEMENTS(go_roots); i++)
+			add_named_root(module, go_roots[i], roots);
+	else
+		add_bare_entry(module, roots);
+	return roots;
+}
+
+const GArray *frame_roots(Module *module)
+{
+	static const ModuleCache cache = {find_roots, (GDestroyNotify)g_array_unref};
+	return module_cache(module, &cache);
+}

@@ -1,0 +1,18 @@
+/* What the call-frame information says about one address, in the compact form of an UnwindRow. */
+#pragma once
+
+#include "symbols/unwind.h"
+
+#include <elfutils/libdw.h>
+
+/* The rules in full; NULL where there are none. The caller free()s them. */
+Dwarf_Frame *frame_rules_find(Module *module, uint64_t address);
+
+/* The row at an address, and where it ends. False where there is no information. */
+bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *end);
+
+/* Whether the information proves that a frame is set up there: no call enters or leaves at that address. */
+bool frame_is_open(Module *module, uint64_t address);
+
+/* Code in which threads begin, though no record says so. Module-owned CodeRanges. */
+const GArray *frame_roots(Module *module);

@@ -1,0 +1,10 @@
+/* Names the functions that a module reaches through its linkage tables (PLT and GOT). */
+#pragma once
+
+#include "symbols/module.h"
+
+/* The function whose address the loader puts in a slot, owned by the module; NULL if it is no such slot. */
+const char *linkage_slot_symbol(Module *module, uint64_t slot);
+
+/* The slot that the stub at an address jumps through; 0 if that is no stub. */
+uint64_t linkage_stub_slot(Module *module, uint64_t address);

@@ -1,0 +1,34 @@
+/* Follows what registers hold through a run of instructions, far enough to see where a jump or call goes. */
+#pragma once
+
+#include "symbols/module.h"
+#include "symbols/processor.h"
+
+typedef enum {
+	HOLDS_POINTER,  /* something handed in or loaded whole */
+	HOLDS_COMPUTED, /* something worked out in a way that is not followed */
+	HOLDS_CONSTANT, /* `offset` */
+	HOLDS_SLOT,     /* the word at `table` */
+	HOLDS_ENTRY,    /* offset + scale * some entry of the array at `table` */
+} HoldingKind;
+
+typedef struct {
+	HoldingKind kind;
+	uint64_t table;
+	uint64_t offset;
+	uint8_t entry_size;
+	uint8_t scale;
+	bool is_signed;
+} Holding;
+
+/* All zero to begin with. */
+typedef struct {
+	Holding held[REGISTER_COUNT];
+} Registers;
+
+/* Applies an instruction, and returns its result: for an indirect call or jump, where it goes. */
+Holding registers_apply(Registers *registers, Module *module, const Instruction *instruction);
+
+/* The instruction at an address of the module. */
+bool code_decode(Module *module, uint64_t address, Instruction *instruction);
+Effects code_effects(Module *module, const Instruction *instruction);

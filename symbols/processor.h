@@ -1,0 +1,126 @@
+/*
+ * All that probetop knows about a processor: its registers, its calling conventions and its instructions.
+ * One file in processor/ implements this for each. Registers go by their DWARF numbers throughout.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define REGISTER_COUNT 32
+#define NO_REGISTER (-1)
+
+/* A bit for each general register. */
+typedef uint32_t RegisterSet;
+
+static inline RegisterSet register_bit(int number)
+{
+	return number >= 0 && number < REGISTER_COUNT ? (RegisterSet)1 << number : 0;
+}
+
+typedef struct {
+	int8_t arguments[16]; /* the general registers that carry them, in order */
+	uint8_t argument_count;
+	uint8_t vector_count; /* of vector registers that carry arguments */
+	int8_t results[2];
+	uint8_t stack_offset; /* of the first stack argument from the stack pointer at entry */
+} CallingConvention;
+
+typedef struct {
+	uint16_t elf_machine;
+	int stack_pointer;
+	int frame_pointer;
+	int link_register;          /* NO_REGISTER if a call pushes its return address */
+	int program_counter;        /* as call-frame expressions name it */
+	int goroutine;              /* where Go keeps the current one */
+	uint8_t call_push;          /* the bytes that a call pushes */
+	uint64_t code_address_mask; /* strips the signature from a return address */
+	RegisterSet preserved;      /* by a callee */
+	CallingConvention c;
+	CallingConvention go;
+	uint32_t import_relocations[2]; /* the types that fill a slot with a named function's address */
+	uint32_t indirect_relocation;   /* and with what a resolver returns */
+} ProcessorFacts;
+
+const ProcessorFacts *processor_facts(void);
+
+/*
+ * When a jump is taken, as a truth table over the processor's flags. On x86-64 the index is
+ * CF | PF << 1 | ZF << 2 | SF << 3 | OF << 4; on arm64 it is NZCV.
+ */
+typedef uint32_t TakenWhen;
+#define TAKEN_ALWAYS UINT32_MAX
+#define TAKEN_UNKNOWN 0 /* something other than the flags decides */
+
+typedef enum {
+	FLOW_ON,     /* to the next instruction */
+	FLOW_FILLER, /* likewise, and it does nothing */
+	FLOW_SYSTEM, /* into the kernel, and usually on */
+	FLOW_CALL,
+	FLOW_CALL_INDIRECT,
+	FLOW_BRANCH, /* to its target, or on */
+	FLOW_JUMP,
+	FLOW_JUMP_INDIRECT,
+	FLOW_RETURN,
+	FLOW_TRAP,
+} Flow;
+
+typedef struct {
+	uint64_t address;
+	uint64_t target;    /* where it goes or, if it is no direct transfer, the fixed address it names; or 0 */
+	const char *hazard; /* what it is ("an AVX instruction, which…"), if a probe on it is unsafe or refused */
+	TakenWhen taken_when;
+	uint8_t length;
+	uint8_t flow;  /* Flow */
+	bool emulated; /* the kernel need not single-step it */
+} Instruction;
+
+/* False if the bytes are no instruction that a program could run. */
+bool processor_decode(const uint8_t *bytes, size_t available, uint64_t address, Instruction *instruction);
+
+/* base + index * scale + offset. An address relative to the instruction is already in `offset`. */
+typedef struct {
+	int8_t base;
+	int8_t index;
+	uint8_t scale;
+	int64_t offset;
+} Sum;
+
+typedef enum {
+	OPERATION_OTHER,
+	OPERATION_SUM,  /* the result is `sum` */
+	OPERATION_LOAD, /* the result is what is in memory at `sum` */
+} Operation;
+
+/* What an instruction does to registers and memory. An indirect call's or jump's result is where it goes. */
+typedef struct {
+	RegisterSet reads;
+	RegisterSet writes;
+	Operation operation;
+	int8_t destination; /* of the result, or NO_REGISTER */
+	Sum sum;            /* also the address, for any instruction that touches memory */
+	uint16_t size;      /* of the access to memory */
+	bool is_signed;     /* a load, or the index of a sum, is sign-extended */
+	bool reads_memory;
+	bool writes_memory;
+	bool thread_local; /* the address counts from the thread's own block */
+	bool may_trap;     /* other than by touching memory */
+	bool stack_known;  /* the stack pointer changes by exactly `stack_change`, a call's push aside */
+	int32_t stack_change;
+} Effects;
+
+/* Slower than processor_decode(), which must have accepted the same bytes. */
+void processor_effects(const uint8_t *bytes, const Instruction *instruction, Effects *effects);
+
+typedef enum {
+	REACH_SHORT, /* jumps that get no further than SHORT_REACH_BYTES */
+	REACH_LONG,  /* all other direct jumps and calls */
+} Reach;
+#define SHORT_REACH_BYTES 130
+
+typedef void JumpFound(void *context, uint64_t from, uint64_t to);
+
+/* Without decoding, reports every such jump in these bytes, and whatever else merely looks like one. */
+void processor_scan_jumps(const uint8_t *bytes, size_t length, uint64_t address, Reach reach,
+                          JumpFound *found, void *context);

@@ -1,0 +1,243 @@
+#include "symbols/sites.h"
+
+#include "symbols/code/arrivals.h"
+#include "symbols/code/frame_rules.h"
+#include "symbols/code/linkage.h"
+#include "symbols/code/registers.h"
+#include "symbols/error.h"
+
+#include <inttypes.h>
+
+#define MOVE_INSTRUCTIONS_MAX 24
+#define GO_CHECK_INSTRUCTIONS_MAX 10
+#define GO_GROWTH_INSTRUCTIONS_MAX 80
+
+/* A candidate site, and what has happened on the straight way to it from the place. */
+typedef struct {
+	const Body *body;
+	const Step *step;
+	bool is_entry;
+	Site site;
+	bool frame_changed;
+	bool return_touched;
+	bool may_fault;
+} Cursor;
+
+static const Step *step_after(const Body *body, const Step *step)
+{
+	return body_step_at(body, step->instruction.address + step->instruction.length);
+}
+
+static bool is_own_stack(const Cursor *cursor, const Effects *effects)
+{
+	const Sum *sum = &effects->sum;
+	return sum->base == processor_facts()->stack_pointer && sum->index == NO_REGISTER &&
+	       sum->offset + effects->size <= cursor->site.stack_depth;
+}
+
+/* A global, a thread's variable and the stack are always there; what a pointer leads to may not be. */
+static bool access_may_fault(const Effects *effects)
+{
+	const Sum *sum = &effects->sum;
+	if ((!effects->reads_memory && !effects->writes_memory) || effects->thread_local)
+		return false;
+	return sum->index != NO_REGISTER ||
+	       (sum->base != NO_REGISTER && sum->base != processor_facts()->stack_pointer);
+}
+
+/* Passes one instruction without asking where it may jump. */
+static bool pass(Cursor *cursor)
+{
+	const ProcessorFacts *processor = processor_facts();
+	const Step *next = step_after(cursor->body, cursor->step);
+	Effects effects = code_effects(cursor->body->module, &cursor->step->instruction);
+	int64_t depth = (int64_t)cursor->site.stack_depth - effects.stack_change;
+	if (!next || !effects.stack_known || depth < 0 || depth > INT32_MAX)
+		return false;
+	cursor->site.overwritten |= effects.writes & ~register_bit(processor->stack_pointer);
+	cursor->site.memory_changed |= effects.writes_memory && !is_own_stack(cursor, &effects);
+	cursor->site.stack_depth = (uint32_t)depth;
+	cursor->frame_changed |= depth || effects.writes & register_bit(processor->frame_pointer);
+	cursor->return_touched |=
+		depth || (effects.reads | effects.writes) & register_bit(processor->link_register);
+	cursor->may_fault |= effects.may_trap || access_may_fault(&effects);
+	cursor->step = next;
+	return true;
+}
+
+/* Moves to the next instruction, if that runs exactly when this one does, the function's own loops aside. */
+static bool advance(Cursor *cursor, bool into_loops)
+{
+	const Body *body = cursor->body;
+	if (cursor->step->instruction.flow > FLOW_FILLER || !pass(cursor))
+		return false;
+	uint64_t address = cursor->step->instruction.address;
+	if (body_dispatches_to(body, address))
+		return false;
+	return body_jumps_to(body, address) ? into_loops : !arrivals_possible(body, address);
+}
+
+/* The jump back to the entry, if a branch leads straight through a call to one: Go growing its stack. */
+static const Step *growth_retry(const Body *body, const Step *branch)
+{
+	bool called = false;
+	const Step *step = body_step_at(body, branch->instruction.target);
+	for (int i = 0; step && i < GO_GROWTH_INSTRUCTIONS_MAX; i++, step = step_after(body, step)) {
+		Flow flow = step->instruction.flow;
+		if (flow >= FLOW_BRANCH)
+			return called && flow == FLOW_JUMP && step->instruction.target == body->entry ? step : NULL;
+		called |= flow == FLOW_CALL;
+	}
+	return NULL;
+}
+
+/* Returns the retry, which no longer passes the cursor twice; NULL if there is no check. */
+static const Step *pass_go_stack_check(Cursor *cursor)
+{
+	const Step *retry = NULL;
+	Cursor ahead = *cursor;
+	for (int i = 0; i < GO_CHECK_INSTRUCTIONS_MAX && !ahead.frame_changed; i++) {
+		Flow flow = ahead.step->instruction.flow;
+		const Step *found = flow == FLOW_BRANCH ? growth_retry(ahead.body, ahead.step) : NULL;
+		if ((flow > FLOW_FILLER && !found) || !pass(&ahead))
+			break;
+		if (found) {
+			retry = found;
+			*cursor = ahead;
+			cursor->may_fault = cursor->return_touched = false;
+		}
+	}
+	return retry;
+}
+
+static bool pass_hazards(Cursor *cursor, SiteNeeds needs, GError **error)
+{
+	const Instruction *first = &cursor->step->instruction;
+	while (cursor->step->instruction.hazard)
+		if (!advance(cursor, cursor->is_entry) || (needs & SITE_KEEPS_RETURN && cursor->return_touched))
+			return refuse(error, ERROR_UNSUPPORTED,
+			              "The code at 0x%" PRIx64 " is %s, and no later instruction can stand in for it.",
+			              first->address, first->hazard);
+	return true;
+}
+
+static RegisterSet argument_registers(const Cursor *cursor)
+{
+	const ProcessorFacts *processor = processor_facts();
+	if (!cursor->is_entry)
+		return UINT32_MAX;
+	const CallingConvention *convention =
+		module_facts(cursor->body->module)->go ? &processor->go : &processor->c;
+	RegisterSet registers = 0;
+	for (int i = 0; i < convention->argument_count; i++)
+		registers |= register_bit(convention->arguments[i]);
+	return registers;
+}
+
+static bool still_serves(const Cursor *cursor, SiteNeeds needs)
+{
+	const Site *site = &cursor->site;
+	UnwindRow row;
+	uint64_t end;
+	if (needs & SITE_KEEPS_RETURN && cursor->return_touched)
+		return false;
+	/* The call that crashes is the one whose arguments matter most. */
+	if (needs & SITE_KEEPS_ARGUMENTS &&
+	    (site->overwritten & argument_registers(cursor) || site->memory_changed || cursor->may_fault))
+		return false;
+	return !cursor->frame_changed ||
+	       frame_rule_at(cursor->body->module, cursor->step->instruction.address, &row, &end);
+}
+
+static void seek_emulated(Cursor *cursor, SiteNeeds needs)
+{
+	Cursor ahead = *cursor;
+	if (cursor->body->has_unknown_labels)
+		return;
+	for (int i = 0; i < MOVE_INSTRUCTIONS_MAX && !ahead.step->instruction.emulated; i++)
+		if (!advance(&ahead, false))
+			return;
+	const Instruction *found = &ahead.step->instruction;
+	bool loops =
+		found->flow >= FLOW_BRANCH && found->target >= cursor->body->entry && found->target <= found->address;
+	if (found->emulated && !(loops && cursor->is_entry) && still_serves(&ahead, needs))
+		*cursor = ahead;
+}
+
+static bool find_repeats(Cursor *cursor, const Step *retry, GError **error)
+{
+	const Body *body = cursor->body;
+	for (guint i = 0; i < body->steps->len; i++) {
+		const Step *step = body_step(body, i);
+		const Instruction *jump = &step->instruction;
+		if ((jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) || step == retry ||
+		    jump->target < body->entry || jump->target > cursor->step->instruction.address)
+			continue;
+		if (jump->hazard || jump->taken_when == TAKEN_UNKNOWN || step == cursor->step)
+			return refuse(
+				error, ERROR_UNSUPPORTED,
+				"The function loops back to its start from 0x%" PRIx64
+				", in a way that cannot be told from a new call. Probe a line or its caller instead.",
+				jump->address);
+		if (!cursor->site.repeats)
+			cursor->site.repeats = g_array_new(FALSE, FALSE, sizeof(Jump));
+		Jump repeat = {.address = jump->address, .taken_when = jump->taken_when, .target = jump->target};
+		g_array_append_val(cursor->site.repeats, repeat);
+	}
+	return true;
+}
+
+static Body *body_around(Module *module, uint64_t address)
+{
+	CodeRange range;
+	return module_code_range(module, address, &range) ? body_read(module, range.start) : NULL;
+}
+
+bool site_is_boundary(Module *module, uint64_t address)
+{
+	g_autoptr(Body) body = module_facts(module)->native ? body_around(module, address) : NULL;
+	return body && body_step_at(body, address);
+}
+
+bool site_is_entry(Module *module, uint64_t start)
+{
+	return !frame_is_open(module, start) && !linkage_stub_slot(module, start);
+}
+
+bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site, GError **error)
+{
+	*site = (Site){0};
+	if (!module_facts(module)->native)
+		return refuse(error, ERROR_UNSUPPORTED, "%s is built for another processor or word size.",
+		              module_facts(module)->name);
+
+	bool is_entry = place->kind != PLACE_INSIDE && place->kind != PLACE_INLINED;
+	g_autoptr(Body) body = is_entry || place->marker_arguments ? body_read(module, place->address)
+	                                                           : body_around(module, place->address);
+	Cursor cursor = {
+		.body = body, .step = body ? body_step_at(body, place->address) : NULL, .is_entry = is_entry};
+	if (!cursor.step)
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "No instruction is known to start at 0x%" PRIx64
+		              ", and a probe there could corrupt the program.",
+		              place->address);
+
+	const Step *retry = is_entry && module_facts(module)->go ? pass_go_stack_check(&cursor) : NULL;
+	if (!pass_hazards(&cursor, needs, error))
+		return false;
+	if (needs & SITE_MAY_MOVE && !place->marker_arguments)
+		seek_emulated(&cursor, needs);
+	if (is_entry && !find_repeats(&cursor, retry, error)) {
+		site_clear(&cursor.site);
+		return false;
+	}
+	*site = cursor.site;
+	site->address = cursor.step->instruction.address;
+	site->emulated = cursor.step->instruction.emulated;
+	return true;
+}
+
+void site_clear(Site *site)
+{
+	g_clear_pointer(&site->repeats, g_array_unref);
+}

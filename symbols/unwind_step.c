@@ -1,0 +1,244 @@
+#include "symbols/unwind.h"
+
+#include "symbols/code/frame_rules.h"
+#include "symbols/processor.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+#define EXPRESSION_DEPTH 16
+
+G_STATIC_ASSERT(UNWIND_REGISTERS == REGISTER_COUNT);
+
+/* A DWARF stack machine over one frame. */
+typedef struct {
+	const UnwindState *state;
+	UnwindRead *read;
+	void *context;
+	uint64_t frame_address;
+	bool unreadable;
+	uint64_t stack[EXPRESSION_DEPTH];
+	int depth;
+} Machine;
+
+static bool push(Machine *machine, uint64_t value)
+{
+	if (machine->depth == EXPRESSION_DEPTH)
+		return false;
+	machine->stack[machine->depth++] = value;
+	return true;
+}
+
+static bool pop(Machine *machine, uint64_t *value)
+{
+	if (machine->depth == 0)
+		return false;
+	*value = machine->stack[--machine->depth];
+	return true;
+}
+
+static bool load(Machine *machine, uint64_t address, uint64_t *word)
+{
+	if (machine->read(machine->context, address, word))
+		return true;
+	machine->unreadable = true;
+	return false;
+}
+
+static bool push_register(Machine *machine, uint64_t number, uint64_t offset)
+{
+	const UnwindState *state = machine->state;
+	if (number == (uint64_t)processor_facts()->program_counter)
+		return push(machine, state->pc + offset);
+	return number < UNWIND_REGISTERS && state->known & register_bit((int)number) &&
+	       push(machine, state->values[number] + offset);
+}
+
+static bool run_binary(Machine *machine, uint8_t atom)
+{
+	uint64_t a, b;
+	if (!pop(machine, &b) || !pop(machine, &a))
+		return false;
+	switch (atom) {
+	case DW_OP_plus:
+		return push(machine, a + b);
+	case DW_OP_minus:
+		return push(machine, a - b);
+	case DW_OP_mul:
+		return push(machine, a * b);
+	case DW_OP_and:
+		return push(machine, a & b);
+	case DW_OP_or:
+		return push(machine, a | b);
+	case DW_OP_shl:
+		return push(machine, b < 64 ? a << b : 0);
+	case DW_OP_shr:
+		return push(machine, b < 64 ? a >> b : 0);
+	case DW_OP_ge:
+		return push(machine, (int64_t)a >= (int64_t)b);
+	case DW_OP_swap:
+		return push(machine, b) && push(machine, a);
+	default:
+		return false;
+	}
+}
+
+static bool run(Machine *machine, const Dwarf_Op *op)
+{
+	uint64_t top;
+	switch (op->atom) {
+	case DW_OP_lit0 ... DW_OP_lit31:
+		return push(machine, op->atom - DW_OP_lit0);
+	case DW_OP_const1u ... DW_OP_consts:
+		return push(machine, op->number);
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return push_register(machine, op->atom - DW_OP_breg0, op->number);
+	case DW_OP_bregx:
+		return push_register(machine, op->number, op->number2);
+	case DW_OP_regx:
+		return push_register(machine, op->number, 0);
+	case DW_OP_call_frame_cfa:
+		return push(machine, machine->frame_address);
+	case DW_OP_plus_uconst:
+		return pop(machine, &top) && push(machine, top + op->number);
+	case DW_OP_deref:
+		return pop(machine, &top) && load(machine, top, &top) && push(machine, top);
+	case DW_OP_dup:
+		return pop(machine, &top) && push(machine, top) && push(machine, top);
+	case DW_OP_drop:
+		return pop(machine, &top);
+	case DW_OP_nop:
+	case DW_OP_stack_value:
+		return true;
+	default:
+		return run_binary(machine, op->atom);
+	}
+}
+
+static bool evaluate(Machine *machine, const Dwarf_Op *ops, size_t count, uint64_t *result)
+{
+	machine->depth = 0;
+	machine->unreadable = false;
+	for (size_t i = 0; i < count; i++)
+		if (!run(machine, &ops[i]))
+			return false;
+	return pop(machine, result);
+}
+
+typedef enum {
+	RESTORED,
+	RESTORE_UNDEFINED,
+	RESTORE_FAILED,
+} Restoring;
+
+static Restoring restore(Machine *machine, Dwarf_Frame *frame, int number, uint64_t *value)
+{
+	Dwarf_Op memory[3], *ops;
+	size_t count;
+	machine->unreadable = false;
+	if (dwarf_frame_register(frame, number, memory, &ops, &count) != 0)
+		return RESTORE_FAILED;
+	if (count == 0) {
+		/* libdw 0.188 takes x86-64's rbx for undefined, not preserved, until a record mentions it. */
+		if (ops && !(processor_facts()->preserved & register_bit(number)))
+			return RESTORE_UNDEFINED;
+		if (!(machine->state->known & register_bit(number)))
+			return RESTORE_FAILED;
+		*value = machine->state->values[number];
+		return RESTORED;
+	}
+	bool is_value = ops[count - 1].atom == DW_OP_stack_value || ops[count - 1].atom == DW_OP_regx;
+	bool done = evaluate(machine, ops, count, value) && (is_value || load(machine, *value, value));
+	return done ? RESTORED : RESTORE_FAILED;
+}
+
+static UnwindStep failure(const Machine *machine)
+{
+	return machine->unreadable ? STEP_UNREADABLE : STEP_NO_RULE;
+}
+
+static UnwindStep follow_rules(Machine *machine, Dwarf_Frame *frame, UnwindState *caller)
+{
+	const ProcessorFacts *processor = processor_facts();
+	int return_column = dwarf_frame_info(frame, NULL, NULL, &caller->pc_is_exact);
+	Dwarf_Op *ops;
+	size_t count;
+	bool located =
+		dwarf_frame_cfa(frame, &ops, &count) == 0 && evaluate(machine, ops, count, &machine->frame_address);
+	UnwindStep unlocated = failure(machine);
+	Restoring returning = restore(machine, frame, return_column, &caller->pc);
+	if (returning == RESTORE_UNDEFINED)
+		return STEP_OUTERMOST;
+	if (!located || returning == RESTORE_FAILED)
+		return located ? failure(machine) : unlocated;
+
+	for (int number = 0; number < UNWIND_REGISTERS; number++) {
+		bool survives = caller->pc_is_exact || number == processor->stack_pointer ||
+		                processor->preserved & register_bit(number);
+		if (survives && number != processor->program_counter &&
+		    restore(machine, frame, number, &caller->values[number]) == RESTORED)
+			caller->known |= register_bit(number);
+	}
+	if (!(caller->known & register_bit(processor->stack_pointer))) {
+		caller->values[processor->stack_pointer] = machine->frame_address;
+		caller->known |= register_bit(processor->stack_pointer);
+	}
+	return STEP_DONE;
+}
+
+/* A frame pointer points at the saved one, with the return address above it. */
+static UnwindStep follow_frame_pointer(Machine *machine, bool zero_ends, UnwindState *caller)
+{
+	const ProcessorFacts *processor = processor_facts();
+	const UnwindState *state = machine->state;
+	RegisterSet both = register_bit(processor->frame_pointer) | register_bit(processor->stack_pointer);
+	uint64_t record = state->values[processor->frame_pointer];
+	if ((state->known & both) != both)
+		return STEP_NO_RULE;
+	if (record == 0 && zero_ends)
+		return STEP_OUTERMOST;
+	if (record % 8 || record < state->values[processor->stack_pointer])
+		return STEP_NO_RULE;
+	if (!load(machine, record, &caller->values[processor->frame_pointer]) ||
+	    !load(machine, record + 8, &caller->pc))
+		return STEP_UNREADABLE;
+	caller->values[processor->stack_pointer] = record + 16;
+	caller->known = both;
+	return STEP_DONE;
+}
+
+static bool is_root(Module *module, uint64_t address)
+{
+	const GArray *roots = frame_roots(module);
+	for (guint i = 0; i < roots->len; i++) {
+		const CodeRange *root = &g_array_index(roots, CodeRange, i);
+		if (address >= root->start && address < root->end)
+			return true;
+	}
+	return false;
+}
+
+UnwindStep unwind_step(Module *module, uint64_t bias, UnwindState *state, UnwindRead *read, void *context)
+{
+	uint64_t address = state->pc - bias - !state->pc_is_exact;
+	if (module && is_root(module, address))
+		return STEP_OUTERMOST;
+
+	Machine machine = {.state = state, .read = read, .context = context};
+	UnwindState caller = {0};
+	Dwarf_Frame *frame = module ? frame_rules_find(module, address) : NULL;
+	UnwindStep step;
+	if (frame) {
+		step = follow_rules(&machine, frame, &caller);
+		free(frame);
+	} else {
+		step = follow_frame_pointer(&machine, module && module_facts(module)->go, &caller);
+	}
+	if (step != STEP_DONE)
+		return step;
+	caller.pc &= processor_facts()->code_address_mask;
+	if (caller.pc == 0 && !caller.pc_is_exact)
+		return STEP_NO_RULE;
+	*state = caller;
+	return STEP_DONE;
+}
