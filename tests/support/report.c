@@ -2,6 +2,7 @@
 
 #include "tests/support/scope.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,6 +96,17 @@ const char *stack_text(const json_t *stack)
 	GString *text = g_string_new(NULL);
 	for (size_t i = 0; i < json_array_size(frames); i++)
 		g_string_append_printf(text, "%s%s", i ? "<" : "", text_at(json_array_get(frames, i), "function"));
+	return keep(g_string_free(text, false), g_free);
+}
+
+const char *stacks_text(const json_t *stacks)
+{
+	GString *text = g_string_new(NULL);
+	for (size_t i = 0; i < json_array_size(stacks); i++) {
+		const json_t *stack = json_array_get(stacks, i);
+		g_string_append_printf(text, "%8" PRId64 " %s%s\n", number_at(stack, "count"), stack_text(stack),
+		                       flag_at(stack, "complete") ? "" : " (incomplete)");
+	}
 	return keep(g_string_free(text, false), g_free);
 }
 

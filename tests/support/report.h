@@ -24,6 +24,8 @@ json_t *report_stacks(const json_t *report, const char *name);
 
 /* A STACK's functions, innermost first: "leaf<caller<main". */
 const char *stack_text(const json_t *stack);
+/* A line for each STACK, for messages. */
+const char *stacks_text(const json_t *stacks);
 /* Sums a member over the STACKs that contain these consecutive functions; "" is in every stack. */
 int64_t stacks_sum(const json_t *stacks, const char *chain, const char *member);
 int64_t stacks_count(const json_t *stacks, const char *chain);

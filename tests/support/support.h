@@ -7,7 +7,9 @@
 
 #include "tests/support/child.h"
 #include "tests/support/files.h"
+#include "tests/support/gdb.h"
 #include "tests/support/probetop.h"
+#include "tests/support/process.h"
 #include "tests/support/redis.h"
 #include "tests/support/report.h"
 #include "tests/support/scope.h"
