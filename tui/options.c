@@ -252,13 +252,15 @@ bool options_parse(Options *options, char *const *argv, GError **error)
 
 	g_auto(GStrv) words = split_off_command(options, argv);
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+	g_autoptr(GError) failure = NULL;
 	GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
 	g_option_group_add_entries(group, option_table);
 	g_option_context_set_main_group(context, group);
 	g_option_context_set_help_enabled(context, FALSE);
-	if (!g_option_context_parse_strv(context, &words, error))
-		return false;
+	if (!g_option_context_parse_strv(context, &words, &failure))
+		return refuse(error, ERROR_USAGE, "%s%s", failure->message,
+		              failure->domain == G_OPTION_ERROR ? "; see probetop --help." : "");
 	return options->help || options->version ||
 	       (settle_target(options, words + 1, error) && check_combination(options, error));
 }
@@ -271,4 +273,13 @@ TargetRequest options_target(const Options *options)
 const char *const *options_debug_directories(const Options *options)
 {
 	return (const char *const *)options->debug_directories->pdata;
+}
+
+Measures options_measures(const Options *options)
+{
+	Measures measures = 0;
+
+	for (guint i = 0; i < options->probes->len; i++)
+		measures |= g_array_index(options->probes, ProbeOption, i).measures;
+	return measures;
 }

@@ -41,3 +41,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 /* These borrow from the options. */
 TargetRequest options_target(const Options *options);
 const char *const *options_debug_directories(const Options *options);
+/* Every measure that any probe asks for. */
+Measures options_measures(const Options *options);

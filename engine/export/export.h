@@ -1,9 +1,8 @@
 /* Writes a snapshot as a report. Batch mode and the console's `export` command both come here. */
 #pragma once
 
+#include "engine/export/output.h"
 #include "engine/snapshot.h"
-
-#include <stdio.h>
 
 typedef enum {
 	EXPORT_TEXT,
@@ -18,6 +17,5 @@ typedef struct {
 	ExportFormat format;
 } ExportRequest;
 
-/* Writes the whole report and flushes. A failure to write is reported under `name`. */
-bool export_write(const Snapshot *snapshot, const ExportRequest *request, FILE *out, const char *name,
-                  GError **error);
+/* Writes the whole report, and flushes it. */
+bool export_write(const Snapshot *snapshot, const ExportRequest *request, Output *output, GError **error);

@@ -32,9 +32,14 @@ static Figure scaled(double value, double step, const char *const *units)
 
 static const char *const count_units[] = {"", "k", "M", "G", "T", "P", "E", NULL};
 
+Figure units_exact(uint64_t count)
+{
+	return figure_of("%" PRIu64, count);
+}
+
 Figure units_count(uint64_t count)
 {
-	return count < 1000 ? figure_of("%" PRIu64, count) : scaled((double)count, 1000, count_units);
+	return count < 1000 ? units_exact(count) : scaled((double)count, 1000, count_units);
 }
 
 Figure units_rate(uint64_t count, uint64_t elapsed_ns)

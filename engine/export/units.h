@@ -5,9 +5,11 @@
 
 /* Returned by value, so that `units_count(n).text` can be an argument of printf. */
 typedef struct {
-	char text[16];
+	char text[24];
 } Figure;
 
+/* Every digit. */
+Figure units_exact(uint64_t count);
 /* 999, 1.00k, 48.2k, 212M: at most 5 columns. */
 Figure units_count(uint64_t count);
 /* A count over a time, as so many a second: 0, 0.50, 12.5, 48.2k. At most 5 columns; 0 over no time. */

@@ -1,0 +1,10 @@
+/* The JSON report and the JSON list of probe points, as docs/formats.md describes them. */
+#pragma once
+
+#include "engine/snapshot.h"
+
+#include <stdio.h>
+
+void json_write_report(const Snapshot *snapshot, FILE *out);
+/* Takes PointLists. */
+void json_write_points(const GPtrArray *lists, FILE *out);

@@ -1,0 +1,87 @@
+#include "engine/export/output.h"
+
+#include "engine/user.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct Output {
+	char *path;
+	FILE *stream;
+	bool created;
+	bool begun;
+	int failure; /* an errno */
+};
+
+static bool explain(const Output *output, GError **error)
+{
+	if (output->failure)
+		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(output->failure), "Cannot write %s: %s.",
+		            output->path ?: "to standard output", g_strerror(output->failure));
+	return !output->failure;
+}
+
+static void open_file(Output *output)
+{
+	int fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	output->created = fd >= 0;
+	if (fd < 0 && errno == EEXIST)
+		fd = open(output->path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+	output->failure = output->stream ? 0 : errno;
+}
+
+Output *output_open(const char *path, GError **error)
+{
+	g_autoptr(Output) output = g_new0(Output, 1);
+
+	output->path = g_strdup(path);
+	output->stream = stdout;
+	if (path) {
+		user_files_begin();
+		open_file(output);
+		user_files_end();
+		if (output->failure == EACCES)
+			open_file(output);
+	}
+	return explain(output, error) ? g_steal_pointer(&output) : NULL;
+}
+
+void output_free(Output *output)
+{
+	if (!output)
+		return;
+	if (output->created && !output->begun)
+		unlink(output->path);
+	if (output->path && output->stream)
+		fclose(output->stream);
+	g_free(output->path);
+	g_free(output);
+}
+
+bool output_is_terminal(const Output *output)
+{
+	return isatty(fileno(output->stream));
+}
+
+FILE *output_stream(Output *output)
+{
+	int fd = fileno(output->stream);
+	struct stat status;
+
+	if (!output->begun && output->path && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	    ftruncate(fd, 0) != 0)
+		output->failure = errno;
+	output->begun = true;
+	return output->stream;
+}
+
+bool output_flush(Output *output, GError **error)
+{
+	if ((fflush(output->stream) != 0 || ferror(output->stream)) && !output->failure)
+		output->failure = errno ?: EIO;
+	return explain(output, error);
+}

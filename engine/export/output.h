@@ -1,0 +1,21 @@
+/* Where a report goes. A file is opened early, so that a bad path is found early, but is emptied only later.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct Output Output;
+
+/* NULL means standard output. A new file belongs to the user who ran sudo, wherever they may create one. */
+Output *output_open(const char *path, GError **error);
+/* Removes a file that output_open() created and that was never written to. */
+void output_free(Output *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
+
+bool output_is_terminal(const Output *output);
+/* The first call discards what the file held. */
+FILE *output_stream(Output *output);
+/* Reports any failure to write so far. A reader that went away is G_FILE_ERROR_PIPE. */
+bool output_flush(Output *output, GError **error);

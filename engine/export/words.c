@@ -1,0 +1,45 @@
+#include "engine/export/words.h"
+
+#include "engine/export/units.h"
+
+#include <inttypes.h>
+
+const char *const target_kind_words[] = {
+	[TARGET_KERNEL] = "kernel",
+	[TARGET_BINARY] = "binary",
+	[TARGET_PROCESS] = "process",
+	[TARGET_COMMAND] = "command",
+	NULL,
+};
+
+const char *const probe_state_words[] = {
+	[PROBE_PENDING] = "pending", [PROBE_ATTACHED] = "attached", [PROBE_DETACHED] = "detached",
+	[PROBE_PAUSED] = "paused",   [PROBE_FAILED] = "failed",     NULL,
+};
+
+const char *const measure_words[] = {"count", "stacks", "latency", "events", "inside", NULL};
+
+static void add_loss(GPtrArray *sentences, const char *what, uint64_t count)
+{
+	if (count)
+		g_ptr_array_add(sentences, g_strdup_printf("%s: %" PRIu64 ".", what, count));
+}
+
+GStrv words_for_shortfalls(const Snapshot *snapshot)
+{
+	GPtrArray *sentences = g_ptr_array_new();
+	const Target *target = &snapshot->target;
+
+	add_loss(sentences, "Hits lost", snapshot->lost.hits);
+	add_loss(sentences, "Stacks lost", snapshot->lost.stacks);
+	add_loss(sentences, "Events lost", snapshot->lost.events);
+	add_loss(sentences, "Calls that could not be timed", snapshot->lost.calls);
+	add_loss(sentences, "Allocations that could not be tracked", snapshot->lost.allocations);
+	add_loss(sentences, "Children that ended before they could be traced", target->missed_children);
+	if (target->unobserved_ns)
+		g_ptr_array_add(sentences,
+		                g_strdup_printf("New children (%" PRIu64 ") ran unobserved for %s in all.",
+		                                target->children, units_duration(target->unobserved_ns).text));
+	g_ptr_array_add(sentences, NULL);
+	return (GStrv)g_ptr_array_free(sentences, FALSE);
+}

@@ -1,0 +1,81 @@
+#include "engine/export/json.h"
+#include "engine/export/text.h"
+#include "engine/launch.h"
+#include "engine/listing.h"
+#include "tui/batch.h"
+#include "tui/usage.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* Or the first files that are opened would stand in for them, and receive the report. */
+static void fill_closed_standard_fds(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
+static bool list_points(const Options *options, Output *output, GError **error)
+{
+	TargetRequest target = options_target(options);
+	g_autoptr(GPtrArray) lists =
+		listing_find(&target, options->list_spec, options_debug_directories(options), error);
+
+	if (!lists)
+		return false;
+	for (guint i = 0; i < lists->len; i++) {
+		const PointList *list = lists->pdata[i];
+
+		if (list->advice)
+			status_say("%s", list->advice);
+	}
+	(options->report.format == EXPORT_JSON ? json_write_points : text_write_points)(lists,
+	                                                                                output_stream(output));
+	return true;
+}
+
+static bool answer(const Options *options, Output *output, GError **error)
+{
+	if (options->help)
+		usage_write(output_stream(output));
+	else if (options->version)
+		fputs("probetop " PROBETOP_VERSION "\n", output_stream(output));
+	else
+		return list_points(options, output, error);
+	return true;
+}
+
+/* Whatever is answered without tracing. */
+static ExitStatus run_query(const Options *options)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Output) output =
+		output_open(options->help || options->version ? NULL : options->output_path, &error);
+
+	if (!output || !answer(options, output, &error) || !output_flush(output, &error))
+		return status_of_error(error);
+	return STATUS_DONE;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+	g_auto(Options) options = {0};
+	g_autoptr(GError) error = NULL;
+
+	fill_closed_standard_fds();
+	launch_note_inherited_fds();
+	setlocale(LC_ALL, "");
+	setlocale(LC_NUMERIC, "C"); /* reports are read by programs too */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would discard a command's exit status */
+
+	if (!options_parse(&options, argv, &error))
+		return status_of_error(error);
+	if (options.help || options.version || options.list_spec)
+		return run_query(&options);
+	return batch_run(&options);
+}
