@@ -184,8 +184,9 @@ static char *find_program(const char *name, GError **error)
 static void read_head(const char *path, char head[INTERPRETER_LINE_BYTES + 1])
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? 0 : read(fd, head, INTERPRETER_LINE_BYTES);
 
-	head[fd < 0 ? 0 : MAX(read(fd, head, INTERPRETER_LINE_BYTES), 0)] = '\0';
+	head[MAX(length, 0)] = '\0';
 	close_fd(&fd);
 }
 

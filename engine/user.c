@@ -27,7 +27,7 @@ static void read_groups(void)
 	gid_t *groups = g_new(gid_t, count);
 
 	user.groups = groups;
-	user.group_count = MAX(getgrouplist(user.name, user.gid, groups, &count), 0);
+	user.group_count = getgrouplist(user.name, user.gid, groups, &count) < 0 ? 0 : count;
 }
 
 static char *own_directory(const char *variable, const char *below_home)
@@ -58,9 +58,9 @@ static void look_up(void)
 	if (user.name)
 		read_groups();
 
-	own_group_count = MAX(getgroups(0, NULL), 0);
+	own_group_count = getgroups(0, NULL);
 	own_groups = g_new(gid_t, own_group_count);
-	own_group_count = MAX(getgroups(own_group_count, own_groups), 0);
+	own_group_count = getgroups(own_group_count, own_groups);
 }
 
 const User *user_invoking(void)
