@@ -2,7 +2,7 @@
 
 CODE := $(sort $(shell find $(wildcard bpf engine symbols tests tui) -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp'))
 HEADERS := $(filter %.h,$(CODE))
-SCRIPTS = $(shell grep -rlE '^\#!/bin/(ba)?sh' .ci .make tests)
+SCRIPTS = $(shell grep -rlE '^\#!/bin/(ba|busybox )?sh' .ci .make tests)
 TIDIED = $(patsubst %,$(OUT)/lint/%.ok,$(filter-out %.h,$(CODE)))
 
 tidy_flags = $(SOURCE_FLAGS) $(TEST_PATHS)
@@ -26,7 +26,7 @@ lint-format:
 lint-tidy: $(TIDIED)
 
 lint-scripts:
-	$(Q)shellcheck $(SCRIPTS)
+	$(Q)shellcheck -x $(SCRIPTS)
 
 lint-floors: $(OBJECTS) $(BUILD)/tui/main.o
 	$(Q).make/check-floors $(BUILD) $(SOURCES)

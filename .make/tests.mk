@@ -21,21 +21,39 @@ $(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call helpers_of,$$(dir
 
 # T picks programs by any part of their path: `make check T="unit/spec tracing/"`.
 chosen = $(if $T,$(sort $(foreach part,$T,$(foreach test,$1,$(if $(findstring $(part),$(test)),$(test))))),$1)
-HOST_TESTS := $(call chosen,$(filter-out $(BUILD)/tests/kernel/%,$(TEST_PROGRAMS)))
+tests_in = $(call chosen,$(filter $(1:%=$(BUILD)/tests/%/%),$(TEST_PROGRAMS)))
 
-LOGS = build/logs/$(or $(SANITIZE),native)
+# Tests named NAME_host_test need tools or speed that a guest lacks. Without root, a guest has to do all the same.
+ifeq ($(shell id -u),0)
+HOST_TESTS := $(call tests_in,unit tracing console)
+else
+HOST_TESTS := $(call tests_in,unit)
+TESTS_6.12 := $(call tests_in,console) $(filter %_host_test,$(call tests_in,tracing))
+endif
+GUEST_TESTS := $(filter-out %_host_test,$(call tests_in,kernel tracing))
+GUESTS := 6.1 6.12
+ALL_TESTS := $(call tests_in,$(TEST_KINDS))
 
-.PHONY: test-programs check test
-test-programs: $(HOST_TESTS) fixtures $(if $(filter-out $(BUILD)/tests/unit/%,$(HOST_TESTS)),$(BUILD)/probetop)
+.PHONY: test-programs check $(GUESTS:%=check-%) check-address test
+test-programs: $(ALL_TESTS) fixtures $(if $(filter-out $(call tests_in,unit),$(ALL_TESTS)),$(BUILD)/probetop)
 
-# One build's tests on this machine, with no set-up.
+# One build's tests on this machine or in one guest, with no set-up.
 check: test-programs
-	$(Q)tests/run -j $(JOBS) $(LOGS) $(HOST_TESTS)
+	$(Q)$(if $(HOST_TESTS),tests/run -j $(JOBS) build/logs/$(or $(SANITIZE),native) $(HOST_TESTS))
+
+check-address:
+	$(Q)$(MAKE) check SANITIZE=address
+
+$(GUESTS:%=check-%): check-%: test-programs
+	$(Q)$(if $(GUEST_TESTS)$(TESTS_$*),tests/guest/run $(CPU:%=--cpu %) --share build/logs/$* $* \
+		tests/run build/logs/$* $(GUEST_TESTS) $(TESTS_$*))
 
 test:
-	$(Q).make/setup build test
+	$(Q).make/setup build test guest
 	$(Q)rm -rf build/logs
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
-	$(Q)status=0; for sanitizer in '' address; do $(MAKE) check SANITIZE=$$sanitizer || status=1; done; \
+	$(Q)status=0; \
+		$(MAKE) --keep-going -j1 check check-address || status=1; \
+		$(MAKE) --keep-going $(PARALLEL) $(GUESTS:%=check-%) || status=1; \
 		tests/run --total build/logs/* && exit $$status
