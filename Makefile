@@ -31,6 +31,6 @@ all: $(BUILD)/probetop
 clean:
 	rm -rf build
 
-include .make/program.mk
-include $(filter-out .make/program.mk,$(sort $(wildcard .make/*.mk)))
+FIRST_PARTS := $(patsubst %,.make/%.mk,program setup fixtures tests)
+include $(FIRST_PARTS) $(filter-out $(FIRST_PARTS),$(sort $(wildcard .make/*.mk)))
 -include $(shell find $(OUT) -name '*.d' -type f 2>/dev/null)

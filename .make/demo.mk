@@ -1,7 +1,5 @@
 # `make demo`: from a fresh checkout to the console, tracing the workload in tests/demo/.
 
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
-
 $(OUT)/demo/bookshop: $(wildcard tests/demo/*.[ch])
 	$(call step,CC)
 	$(Q)$(FIXTURE_CC) $(FIXTURE_FLAGS) -fno-inline -fno-optimize-sibling-calls -fno-ipa-sra -fno-ipa-cp \

@@ -1,6 +1,7 @@
 # Plain `make` only names what is missing. Targets that install it go on in a new make, which sees the result.
 
 JOBS ?= $(shell nproc)
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 $(OUT)/generated/checked: .make/needs

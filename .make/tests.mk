@@ -13,9 +13,9 @@ TEST_PATHS = -DSOURCE_DIRECTORY='"$(CURDIR)"' -DBUILD_DIRECTORY='"$(abspath $(BU
 	-DFIXTURE_DIRECTORY='"$(abspath $(FIXTURE_DIR))"'
 $(BUILD)/tests/support/files.o: private CPPFLAGS += $(TEST_PATHS)
 
+TEST_LIBRARIES := $(BUILD)/tests/libsupport.a $(BUILD)/libprobetop.a
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(BUILD)/%)
-$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call helpers_of,$$(dir $$*)) \
-		$(BUILD)/tests/libsupport.a $(BUILD)/libprobetop.a
+$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call helpers_of,$$(dir $$*)) $(TEST_LIBRARIES)
 	$(call step,LINK)
 	$(Q)$(LINK) -lcmocka
 
@@ -24,7 +24,7 @@ chosen = $(if $T,$(sort $(foreach part,$T,$(foreach test,$1,$(if $(findstring $(
 tests_in = $(call chosen,$(filter $(1:%=$(BUILD)/tests/%/%),$(TEST_PROGRAMS)))
 
 # Tests named NAME_host_test need tools or speed that a guest lacks. Without root, a guest has to do all the same.
-ifeq ($(shell id -u),0)
+ifeq ($(AS_ROOT),)
 HOST_TESTS := $(call tests_in,unit tracing console)
 else
 HOST_TESTS := $(call tests_in,unit)
