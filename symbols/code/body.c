@@ -18,6 +18,7 @@ typedef enum {
 	MARK_INTERIOR = 1 << 1,
 	MARK_JUMPED_TO = 1 << 2,
 	MARK_DISPATCHED_TO = 1 << 3,
+	MARK_FOLLOWED = 1 << 4,
 } Mark;
 
 typedef enum {
@@ -40,7 +41,6 @@ typedef struct {
 	size_t bytes;
 	size_t table_entries;
 	bool calls;
-	bool jumps_indirectly;
 } Reader;
 
 static Part *part_of(const Body *body, uint64_t address)
@@ -57,6 +57,13 @@ static Mark marks_at(const Body *body, uint64_t address)
 {
 	const Part *part = part_of(body, address);
 	return part ? part->marks[address - part->start] : 0;
+}
+
+static void set_mark(const Body *body, uint64_t address, Mark mark)
+{
+	Part *part = part_of(body, address);
+	if (part)
+		part->marks[address - part->start] |= mark;
 }
 
 static bool add_part(Reader *reader, uint64_t start, uint64_t end, PartKind kind)
@@ -138,7 +145,6 @@ static void route(Reader *reader, Step *step)
 		route_jump(reader, step);
 		break;
 	case FLOW_JUMP_INDIRECT:
-		reader->jumps_indirectly = true;
 		step->route = ROUTE_UNKNOWN;
 		break;
 	case FLOW_CALL:
@@ -189,6 +195,12 @@ static int compare_steps(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+static Step *find_step(const Body *body, uint64_t address)
+{
+	Step key = {.instruction.address = address};
+	return bsearch(&key, body->steps->data, body->steps->len, sizeof key, compare_steps);
+}
+
 static void walk_pending(Reader *reader)
 {
 	for (guint i = 0; i < reader->pending->len; i++)
@@ -233,10 +245,9 @@ static bool may_be_case(const Body *body, uint64_t address)
 }
 
 /* A table's length is written nowhere, so it is taken to end at the first entry that cannot be a case. */
-static bool follow_table(Reader *reader, const Holding *table)
+static bool follow_table(Reader *reader, const Holding *table, GArray *cases)
 {
 	Body *body = reader->body;
-	bool found = false;
 	uint64_t target;
 	for (size_t i = 0; i < TABLE_ENTRIES_MAX && read_entry(body->module, table, i, &target); i++) {
 		/* A case that cannot happen may point just past the end of the function. */
@@ -250,15 +261,15 @@ static bool follow_table(Reader *reader, const Holding *table)
 		if (!(marks_at(body, target) & MARK_DISPATCHED_TO) && !may_be_case(body, target))
 			break;
 		reach(reader, target, MARK_DISPATCHED_TO);
-		found = true;
+		g_array_append_val(cases, target);
 	}
-	return found;
+	return cases->len > 0;
 }
 
-static void route_indirect_jump(Reader *reader, Step *step, const Holding *destination)
+static void route_indirect_jump(Reader *reader, Step *step, const Holding *destination, GArray *cases)
 {
 	Module *module = reader->body->module;
-	if (destination->kind == HOLDS_ENTRY && follow_table(reader, destination)) {
+	if (destination->kind == HOLDS_ENTRY && follow_table(reader, destination, cases)) {
 		step->route = ROUTE_WITHIN;
 	} else if (destination->kind == HOLDS_SLOT && linkage_slot_symbol(module, destination->table)) {
 		step->route = ROUTE_LINKAGE;
@@ -277,25 +288,65 @@ static bool has_route(const Body *body, Route wanted)
 	return false;
 }
 
-/*
- * Registers are followed in address order, not along paths. A table's address is often loaded once, in a
- * block that lies after the jump, which a second pass sees. Each entry is checked, so a wrong guess finds no
- * table.
- */
+/* Where to go on from, and what the registers hold there. */
+typedef struct {
+	Step *step;
+	Registers registers;
+} Fork;
+
+static void add_fork(const Body *body, uint64_t address, const Registers *registers, GArray *forks)
+{
+	Step *step = find_step(body, address);
+	if (!step || marks_at(body, address) & MARK_FOLLOWED)
+		return;
+	set_mark(body, address, MARK_FOLLOWED);
+	Fork fork = {step, *registers};
+	g_array_append_val(forks, fork);
+}
+
+static void follow_fork(Reader *reader, Fork *fork, GArray *forks)
+{
+	Body *body = reader->body;
+	for (Step *step = fork->step; step;) {
+		const Instruction *instruction = &step->instruction;
+		if (marks_at(body, instruction->address) & (MARK_JUMPED_TO | MARK_DISPATCHED_TO))
+			registers_join(&fork->registers);
+		Holding result = registers_apply(&fork->registers, body->module, instruction);
+		if (instruction->flow == FLOW_JUMP_INDIRECT) {
+			g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+			route_indirect_jump(reader, step, &result, cases);
+			for (guint i = 0; i < cases->len; i++)
+				add_fork(body, g_array_index(cases, uint64_t, i), &fork->registers, forks);
+		} else if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) {
+			add_fork(body, instruction->target, &fork->registers, forks);
+		} else if (result.kind == HOLDS_CONSTANT && result.offset != body->entry && !instruction->emulated) {
+			set_mark(body, result.offset, MARK_DISPATCHED_TO);
+		}
+		uint64_t next = instruction->address + instruction->length;
+		if (instruction->flow >= FLOW_JUMP || marks_at(body, next) & MARK_FOLLOWED)
+			return;
+		set_mark(body, next, MARK_FOLLOWED);
+		step = find_step(body, next);
+	}
+}
+
+/* Follows the registers along one path to each instruction: a table's address is the same along all. */
 static void route_indirect_jumps(Reader *reader)
 {
 	Body *body = reader->body;
-	Registers registers = {0};
-	for (int pass = 0; pass < 2 && has_route(body, ROUTE_UNKNOWN); pass++) {
-		for (guint i = 0; i < body->steps->len; i++) {
-			Step *step = &g_array_index(body->steps, Step, i);
-			Holding result = registers_apply(&registers, body->module, &step->instruction);
-			if (step->route == ROUTE_UNKNOWN)
-				route_indirect_jump(reader, step, &result);
-			else if (result.kind == HOLDS_CONSTANT && result.offset != body->entry &&
-			         part_of(body, result.offset) && !step->instruction.emulated)
-				part_of(body, result.offset)->marks[result.offset - part_of(body, result.offset)->start] |=
-					MARK_DISPATCHED_TO;
+	for (guint i = 0; i < body->parts->len; i++) {
+		const Part *part = &g_array_index(body->parts, Part, i);
+		for (size_t offset = 0; offset < part->end - part->start; offset++)
+			part->marks[offset] &= ~MARK_FOLLOWED;
+	}
+	const Registers unknown = {0};
+	g_autoptr(GArray) forks = g_array_new(FALSE, FALSE, sizeof(Fork));
+	for (guint i = 0; i <= body->steps->len; i++) {
+		add_fork(body, i ? body_step(body, i - 1)->instruction.address : body->entry, &unknown, forks);
+		while (forks->len) {
+			Fork fork = g_array_index(forks, Fork, forks->len - 1);
+			g_array_set_size(forks, forks->len - 1);
+			follow_fork(reader, &fork, forks);
 		}
 	}
 }
@@ -378,7 +429,7 @@ Body *body_read(Module *module, uint64_t entry)
 	reach(&reader, entry, 0);
 	for (int round = 0; pending->len && round < ROUNDS_MAX; round++) {
 		walk_pending(&reader);
-		if (reader.jumps_indirectly)
+		if (has_route(body, ROUTE_UNKNOWN))
 			route_indirect_jumps(&reader);
 		if (!pending->len)
 			fill_gaps(&reader);
@@ -399,10 +450,7 @@ void body_free(Body *body)
 
 const Step *body_step_at(const Body *body, uint64_t address)
 {
-	if ((marks_at(body, address) & (MARK_START | MARK_INTERIOR)) != MARK_START)
-		return NULL;
-	Step key = {.instruction.address = address};
-	return bsearch(&key, body->steps->data, body->steps->len, sizeof key, compare_steps);
+	return marks_at(body, address) & MARK_INTERIOR ? NULL : find_step(body, address);
 }
 
 bool body_jumps_to(const Body *body, uint64_t address)

@@ -43,11 +43,26 @@ static void *read_slots(Module *module)
 	return names;
 }
 
-const char *linkage_slot_symbol(Module *module, uint64_t slot)
+static GHashTable *slot_names(Module *module)
 {
 	static const ModuleCache cache = {read_slots, (GDestroyNotify)g_hash_table_unref};
-	GHashTable *names = module_cache(module, &cache);
-	return g_hash_table_lookup(names, GSIZE_TO_POINTER(slot));
+	return module_cache(module, &cache);
+}
+
+const char *linkage_slot_symbol(Module *module, uint64_t slot)
+{
+	return g_hash_table_lookup(slot_names(module), GSIZE_TO_POINTER(slot));
+}
+
+static gboolean is_named(void *slot, void *name, void *wanted)
+{
+	(void)slot;
+	return g_str_equal(name, wanted);
+}
+
+bool linkage_imports(Module *module, const char *symbol)
+{
+	return g_hash_table_find(slot_names(module), is_named, (char *)symbol) != NULL;
 }
 
 static void *find_tables(Module *module)

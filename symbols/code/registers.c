@@ -66,10 +66,7 @@ Holding registers_apply(Registers *registers, Module *module, const Instruction 
 	else if (effects.operation == OPERATION_LOAD)
 		result = load(registers, &effects);
 
-	/* What an epilogue restores does not reach the code that merely follows it in the file. */
 	RegisterSet changed = effects.writes;
-	if (effects.reads_memory && effects.stack_change > 0)
-		changed &= ~processor->preserved;
 	bool calls = instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT;
 	if (calls)
 		registers->held[processor->c.results[0]] = (Holding){.kind = HOLDS_POINTER};
@@ -78,4 +75,11 @@ Holding registers_apply(Registers *registers, Module *module, const Instruction 
 		registers->held[number] = number == effects.destination ? result : (Holding){.kind = HOLDS_COMPUTED};
 	}
 	return result;
+}
+
+void registers_join(Registers *registers)
+{
+	for (int number = 0; number < REGISTER_COUNT; number++)
+		if (registers->held[number].kind == HOLDS_SLOT)
+			registers->held[number].kind = HOLDS_POINTER;
 }

@@ -29,6 +29,9 @@ typedef struct {
 /* Applies an instruction, and returns its result: for an indirect call or jump, where it goes. */
 Holding registers_apply(Registers *registers, Module *module, const Instruction *instruction);
 
+/* Where paths meet, forgets what another path may well have set differently. */
+void registers_join(Registers *registers);
+
 /* The instruction at an address of the module. */
 bool code_decode(Module *module, uint64_t address, Instruction *instruction);
 Effects code_effects(Module *module, const Instruction *instruction);
