@@ -50,6 +50,7 @@ typedef struct {
 	const Place *places;
 	uint32_t place_count;
 	const char *obstacle; /* why it cannot be attached, where that is known without trying */
+	const char *caveat;   /* what its figures may not cover; or NULL */
 } Point;
 
 /* The points of one module, by name. Reference-counted; it owns everything that they point to. */
@@ -66,6 +67,18 @@ typedef struct PointList {
 PointList *point_list_ref(PointList *list);
 void point_list_unref(PointList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PointList, point_list_unref)
+
+/* An empty list, for one thread to fill and then finish before it shares it. Text must be safe to display. */
+PointList *point_list_new(const char *module, const char *path);
+/* Copies the point and all that it points to; its `module` becomes the list's. */
+void point_list_add(PointList *list, const Point *point);
+/* An empty list for points of `source`, which it keeps alive; add them with point_list_add_shared(). */
+PointList *point_list_new_selection(PointList *source);
+void point_list_add_shared(PointList *selection, const Point *point);
+/* A copy that lasts as long as the list; NULL for NULL. */
+const char *point_list_keep(PointList *list, const char *text);
+/* Sorts by name, then by spec, and returns the list. */
+PointList *point_list_finish(PointList *list);
 
 /* The word for a kind in JSON. */
 const char *point_kind_name(PointKind kind);

@@ -15,6 +15,7 @@ typedef struct {
 	char *text;       /* as typed: its key in an event */
 	char *expression; /* without the format, in probetop's own spelling: `req->length`, `arg0`, `retval` */
 	ValueFormat format;
+	uint8_t bits; /* the width in one of perf's formats (`:u32`); otherwise 0 */
 } ValueRequest;
 
 typedef enum {
@@ -41,7 +42,8 @@ typedef struct {
 	char *pattern; /* a name or glob; PROVIDER:NAME for a marker, SUBSYSTEM:NAME for a tracepoint */
 	char *file;    /* of a line, or to pick among namesakes */
 	uint32_t line;
-	uint64_t address;
+	uint32_t ordinal;     /* NAME#2: the second of several namesakes, by address; otherwise 0 */
+	uint64_t address;     /* counted from the function or module that `pattern` names, if that is set */
 	bool at_return;       /* spelt as a return probe */
 	GArray *values;       /* ValueRequest */
 	GArray *clauses;      /* Clause; all must hold */
@@ -54,3 +56,6 @@ Spec *spec_parse(const char *text, GError **error);
 Spec *spec_ref(Spec *spec);
 void spec_unref(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_unref)
+
+/* Spells the POINT of a spec, with quotes where needed, so that it parses back. The caller frees it. */
+char *spec_spell_point(const Spec *parts);

@@ -1,0 +1,14 @@
+/* Finds the places where functions are entered that no symbol marks: inlined instances, above all. */
+#pragma once
+
+#include "symbols/functions/functions.h"
+#include "symbols/point.h"
+
+typedef struct {
+	const Function *function;
+	Dwarf_Die die; /* of one of them, for the signature */
+	GArray *places;
+} Instances;
+
+/* Maps each Function that has such places to its Instances. NULL once *cancelled is set. */
+GHashTable *instances_find(Module *module, const _Atomic bool *cancelled);

@@ -1,0 +1,7 @@
+/* Points that are in no list until a spec asks for them. Each adds to `out`, or explains why it cannot. */
+#pragma once
+
+#include "symbols/module.h"
+#include "symbols/spec.h"
+
+bool address_point_add(PointList *out, Module *module, uint64_t address, GError **error);

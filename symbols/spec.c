@@ -1,0 +1,123 @@
+#include "symbols/spec/scanner.h"
+
+#include "symbols/error.h"
+
+/* Above the longest name that the catalogue makes. */
+#define LONGEST_SPEC 65536
+
+static void clear_value(void *data)
+{
+	ValueRequest *value = data;
+
+	g_free(value->text);
+	g_free(value->expression);
+}
+
+static void clear_clause(void *data)
+{
+	Clause *clause = data;
+
+	clear_value(&clause->subject);
+	g_free(clause->string);
+}
+
+static void clear_spec(void *data)
+{
+	Spec *spec = data;
+
+	g_free(spec->text);
+	g_free(spec->module);
+	g_free(spec->pattern);
+	g_free(spec->file);
+	g_array_unref(spec->values);
+	g_array_unref(spec->clauses);
+	g_free(spec->values_text);
+	g_free(spec->condition_text);
+}
+
+Spec *spec_ref(Spec *spec)
+{
+	return g_atomic_rc_box_acquire(spec);
+}
+
+void spec_unref(Spec *spec)
+{
+	if (spec)
+		g_atomic_rc_box_release_full(spec, clear_spec);
+}
+
+static Spec *spec_new(const char *text)
+{
+	Spec *spec = g_atomic_rc_box_new0(Spec);
+
+	spec->text = g_strstrip(g_strdup(text));
+	spec->values = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
+	spec->clauses = g_array_new(FALSE, TRUE, sizeof(Clause));
+	g_array_set_clear_func(spec->values, clear_value);
+	g_array_set_clear_func(spec->clauses, clear_clause);
+	return spec;
+}
+
+/* bpftrace keeps a tracepoint's fields in `args`. Anywhere else that could be a parameter's own name. */
+static void drop_args_prefix(ValueRequest *value)
+{
+	char *expression = value->expression;
+	size_t length = g_str_has_prefix(expression, "args->")  ? strlen("args->")
+	                : g_str_has_prefix(expression, "args.") ? strlen("args.")
+	                                                        : 0;
+
+	memmove(expression, expression + length, strlen(expression + length) + 1);
+}
+
+static void respell_fields(Spec *spec)
+{
+	for (guint i = 0; i < spec->values->len; i++)
+		drop_args_prefix(&g_array_index(spec->values, ValueRequest, i));
+	for (guint i = 0; i < spec->clauses->len; i++)
+		drop_args_prefix(&g_array_index(spec->clauses, Clause, i).subject);
+}
+
+/* The shell does not expand ~ in the middle of a quoted spec. */
+static void expand_home(Spec *spec)
+{
+	if (spec->module && g_str_has_prefix(spec->module, "~/")) {
+		g_autofree char *typed = spec->module;
+
+		spec->module = g_build_filename(g_get_home_dir(), typed + 1, NULL);
+	}
+}
+
+static bool read_spec(Scanner *scanner, Spec *spec)
+{
+	if (strlen(spec->text) > LONGEST_SPEC)
+		return refuse(scanner->error, ERROR_USAGE, "A spec can be at most %d bytes long.", LONGEST_SPEC);
+	if (!*spec->text)
+		return refuse(scanner->error, ERROR_USAGE,
+		              "The spec is empty; name a function, such as malloc or 'proc_*'.");
+	if (!g_utf8_validate(spec->text, -1, NULL))
+		return refuse(scanner->error, ERROR_USAGE,
+		              "The spec is not valid UTF-8; write other bytes as \\xNN.");
+	if (!(spec_is_systemtap(spec->text) ? spec_read_systemtap(scanner, spec)
+	                                    : spec_read_point(scanner, spec)))
+		return false;
+	if (!scanner_at_space(scanner))
+		return scanner_fail(scanner, scanner->at, "expected a space or the end after the probe point");
+	if (spec->at_return && spec->kind != POINT_FUNCTION && spec->kind != POINT_KERNEL_FUNCTION &&
+	    spec->kind != POINT_ADDRESS)
+		return scanner_fail(scanner, scanner->text, "only a function has a return");
+	scanner_skip_space(scanner);
+	return spec_read_values(scanner, spec) && spec_read_condition(scanner, spec);
+}
+
+Spec *spec_parse(const char *text, GError **error)
+{
+	g_autoptr(Spec) spec = spec_new(text);
+	Scanner scanner = {spec->text, spec->text, error};
+
+	if (!read_spec(&scanner, spec))
+		return NULL;
+	if (spec->kind == POINT_TRACEPOINT)
+		respell_fields(spec);
+	expand_home(spec);
+	return g_steal_pointer(&spec);
+}

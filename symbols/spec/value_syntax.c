@@ -1,0 +1,285 @@
+/* VALUEs and the CONDITION. What an expression means is decided later, against the point's debug information.
+ */
+#include "symbols/spec/scanner.h"
+
+#include "symbols/functions/names.h"
+
+#include <math.h>
+
+static bool read_sized_format(const char *word, ValueRequest *value)
+{
+	const char *width = word + (*word != '\0');
+
+	if (!*word || !strchr("sux", *word) ||
+	    !g_strv_contains((const char *const[]){"", "8", "16", "32", "64", NULL}, width))
+		return false;
+	value->format = *word == 's' ? FORMAT_INT : *word == 'u' ? FORMAT_UINT : FORMAT_HEX;
+	value->bits = (uint8_t)g_ascii_strtoull(width, NULL, 10);
+	return true;
+}
+
+static bool read_format(Scanner *scanner, ValueRequest *value)
+{
+	static const struct {
+		const char *word;
+		ValueFormat format;
+	} formats[] = {{"string", FORMAT_STRING},
+	               {"ustring", FORMAT_STRING},
+	               {"hex", FORMAT_HEX},
+	               {"int", FORMAT_INT},
+	               {"uint", FORMAT_UINT}};
+	const char *start = scanner->at;
+	g_autofree char *word = scanner_read_word(scanner);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (strcmp(word, formats[i].word) == 0) {
+			value->format = formats[i].format;
+			return true;
+		}
+	}
+	bool path_has_space = strchr("/.", *scanner->text) != NULL;
+
+	return read_sized_format(word, value) ||
+	       scanner_fail(
+			   scanner, start, "expected a format: string, hex, int or uint, or s32, u8, x64 and the like%s",
+			   path_has_space ? "; a path with spaces goes in quotes, as in \"./my program\":main" : "");
+}
+
+/* perf and SystemTap put $ before a name, and count arguments from 1. */
+static void append_dollar_name(Scanner *scanner, GString *out)
+{
+	g_autofree char *word = scanner_read_word(scanner);
+	uint32_t number;
+
+	if (g_str_has_prefix(word, "arg") && scanner_parse_count(word + strlen("arg"), &number))
+		g_string_append_printf(out, "arg%u", number - 1);
+	else
+		g_string_append(out, strcmp(word, "return") == 0 ? "retval" : word);
+}
+
+static bool at_expression_end(const Scanner *scanner, int depth)
+{
+	return scanner_at_space(scanner) || strchr(",:=!<>|\"'", *scanner->at) ||
+	       (*scanner->at == ')' && depth == 0) || (scanner->at[0] == '&' && scanner->at[1] == '&');
+}
+
+static bool read_expression(Scanner *scanner, ValueRequest *value)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	const char *start = scanner->at;
+	int depth = 0;
+
+	while (!at_expression_end(scanner, depth)) {
+		if (scanner_take(scanner, "->")) {
+			g_string_append(out, "->");
+		} else if (scanner_take(scanner, "$")) {
+			append_dollar_name(scanner, out);
+		} else {
+			depth += (*scanner->at == '(') - (*scanner->at == ')');
+			g_string_append_c(out, *scanner->at++);
+		}
+	}
+	if (out->len == 0)
+		return scanner_fail(
+			scanner, start,
+			"expected a value: a parameter's name, arg0, retval or a member such as req->length");
+	if (depth > 0)
+		return scanner_fail(scanner, strchr(start, '('), "this bracket is never closed");
+	value->expression = g_strdup(out->str);
+	return true;
+}
+
+static bool read_value(Scanner *scanner, ValueRequest *value)
+{
+	const char *start = scanner->at;
+	bool in_call = scanner_take(scanner, "str(") || scanner_take(scanner, "user_string(") ||
+	               scanner_take(scanner, "kernel_string(");
+
+	if (!read_expression(scanner, value))
+		return false;
+	if (in_call && !scanner_take(scanner, ")"))
+		return scanner_fail(scanner, scanner->at, "expected )");
+	if (in_call)
+		value->format = FORMAT_STRING;
+	else if (scanner_take(scanner, ":") && !read_format(scanner, value))
+		return false;
+	value->text = g_strndup(start, (size_t)(scanner->at - start));
+	return true;
+}
+
+/* perf's NAME=VALUE gives a value another key. */
+static char *read_label(Scanner *scanner)
+{
+	const char *start = scanner->at;
+	char *label = scanner_read_word(scanner);
+
+	if (*label && scanner->at[0] == '=' && scanner->at[1] != '=') {
+		scanner->at++;
+		return label;
+	}
+	scanner->at = start;
+	g_free(label);
+	return NULL;
+}
+
+static bool read_listed_value(Scanner *scanner, Spec *spec)
+{
+	/* These ask for every parameter, which is what no values at all means. */
+	if (scanner_take_word(scanner, "$$parms") || scanner_take_word(scanner, "$params"))
+		return true;
+	g_autofree char *label = read_label(scanner);
+
+	g_array_set_size(spec->values, spec->values->len + 1);
+	ValueRequest *value = &g_array_index(spec->values, ValueRequest, spec->values->len - 1);
+
+	if (!read_value(scanner, value))
+		return false;
+	if (label) {
+		g_free(value->text);
+		value->text = g_steal_pointer(&label);
+	}
+	return true;
+}
+
+static bool at_condition(const Scanner *scanner)
+{
+	Scanner ahead = *scanner;
+
+	return scanner_take_word(&ahead, "if");
+}
+
+bool spec_read_values(Scanner *scanner, Spec *spec)
+{
+	const char *start = scanner->at;
+
+	while (*scanner->at && !at_condition(scanner)) {
+		if (!read_listed_value(scanner, spec))
+			return false;
+		scanner_skip_space(scanner);
+		if (*scanner->at && strchr("=!<>", *scanner->at))
+			return scanner_fail(scanner, scanner->at,
+			                    "a comparison needs `if` before it, as in `malloc if bytes > 100`");
+		scanner_take(scanner, ",");
+		scanner_skip_space(scanner);
+	}
+	if (spec->values->len > 0)
+		spec->values_text = g_strchomp(g_strndup(start, (size_t)(scanner->at - start)));
+	return true;
+}
+
+static bool read_comparison(Scanner *scanner, Comparison *comparison)
+{
+	static const struct {
+		const char *sign;
+		Comparison comparison;
+	} signs[] = {{"==", COMPARE_EQUAL},         {"!=", COMPARE_NOT_EQUAL},
+	             {"<=", COMPARE_LESS_OR_EQUAL}, {">=", COMPARE_GREATER_OR_EQUAL},
+	             {"<", COMPARE_LESS},           {">", COMPARE_GREATER},
+	             {"=", COMPARE_EQUAL}};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+		if (scanner_take(scanner, signs[i].sign)) {
+			*comparison = signs[i].comparison;
+			return true;
+		}
+	}
+	return scanner_fail(scanner, scanner->at, "expected a comparison: ==, !=, <, <=, > or >=");
+}
+
+static bool read_time(Scanner *scanner, Clause *clause)
+{
+	static const struct {
+		const char *word;
+		double nanoseconds;
+	} units[] = {{"ns", 1},   {"us", 1e3}, {"\u00b5s", 1e3}, {"\u03bcs", 1e3},
+	             {"ms", 1e6}, {"s", 1e9},  {"min", 6e10}};
+	const char *start = scanner->at;
+	double amount =
+		g_ascii_isdigit(*start) || *start == '.' ? g_ascii_strtod(start, (char **)&scanner->at) : -1;
+
+	scanner_skip_space(scanner);
+	for (size_t i = 0; i < G_N_ELEMENTS(units) && amount >= 0; i++) {
+		if (!scanner_take_word(scanner, units[i].word))
+			continue;
+		if (amount * units[i].nanoseconds >= 0x1p63)
+			return scanner_fail(scanner, start, "this time is too long");
+		clause->number = (uint64_t)llround(amount * units[i].nanoseconds);
+		return true;
+	}
+	return (amount == 0 && scanner->at > start) ||
+	       scanner_fail(scanner, start, "expected a time with its unit (ns, us, ms or s), such as 5ms");
+}
+
+static bool read_number(Scanner *scanner, Clause *clause)
+{
+	const char *start = scanner->at;
+	bool minus = scanner_take(scanner, "-");
+	g_autofree char *digits = scanner_read_word(scanner);
+	bool octal = digits[0] == '0' && g_ascii_isdigit(digits[1]);
+	uint64_t size;
+
+	if (*scanner->at == '.' ||
+	    (!scanner_parse_address(digits, &size) &&
+	     !g_ascii_string_to_unsigned(digits, octal ? 8 : 10, 0, UINT64_MAX, &size, NULL)) ||
+	    (minus && size > (uint64_t)INT64_MAX + 1))
+		return scanner_fail(scanner, start,
+		                    "expected a whole number that fits in 64 bits, such as 65536, -1 or 0x1f");
+	clause->number = minus ? -size : size;
+	clause->negative = minus && size > 0;
+	return true;
+}
+
+static bool read_constant(Scanner *scanner, Clause *clause)
+{
+	const char *start = scanner->at;
+
+	if (strcmp(clause->subject.expression, "duration") == 0)
+		return read_time(scanner, clause);
+	if (scanner_at_quote(scanner))
+		return (clause->string = scanner_read_quoted(scanner, true)) != NULL;
+	if (*start == '-' || g_ascii_isdigit(*start))
+		return read_number(scanner, clause);
+	if (!name_is_word_character(*start))
+		return scanner_fail(scanner, start, "expected a constant: a number, a \"string\" or an enumerator");
+	while (!scanner_at_space(scanner) && !strchr("&|)", *scanner->at))
+		scanner->at++;
+	clause->string = g_strndup(start, (size_t)(scanner->at - start));
+	return true;
+}
+
+/* With only && between clauses, brackets change nothing; they need only balance. */
+static bool read_clause(Scanner *scanner, Clause *clause, int *depth)
+{
+	for (scanner_skip_space(scanner); scanner_take(scanner, "("); scanner_skip_space(scanner))
+		++*depth;
+	if (!read_value(scanner, &clause->subject))
+		return false;
+	scanner_skip_space(scanner);
+	if (!read_comparison(scanner, &clause->comparison))
+		return false;
+	scanner_skip_space(scanner);
+	if (!read_constant(scanner, clause))
+		return false;
+	for (scanner_skip_space(scanner); *depth > 0 && scanner_take(scanner, ")"); scanner_skip_space(scanner))
+		--*depth;
+	return true;
+}
+
+bool spec_read_condition(Scanner *scanner, Spec *spec)
+{
+	int depth = 0;
+
+	if (!scanner_take_word(scanner, "if"))
+		return true;
+	spec->condition_text = g_strstrip(g_strdup(scanner->at));
+	do {
+		g_array_set_size(spec->clauses, spec->clauses->len + 1);
+		if (!read_clause(scanner, &g_array_index(spec->clauses, Clause, spec->clauses->len - 1), &depth))
+			return false;
+	} while (scanner_take(scanner, "&&") || scanner_take_word(scanner, "and"));
+	if (*scanner->at)
+		return scanner_fail(scanner, scanner->at, "%s",
+		                    *scanner->at == '|' ? "comparisons can only be joined by &&"
+		                                        : "expected && or the end");
+	return depth == 0 || scanner_fail(scanner, scanner->at, "expected )");
+}
