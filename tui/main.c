@@ -3,6 +3,7 @@
 #include "engine/launch.h"
 #include "engine/listing.h"
 #include "tui/batch.h"
+#include "tui/console.h"
 #include "tui/usage.h"
 
 #include <fcntl.h>
@@ -77,5 +78,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 		return status_of_error(error);
 	if (options.help || options.version || options.list_spec)
 		return run_query(&options);
-	return batch_run(&options);
+	if (options.batch || !isatty(STDOUT_FILENO))
+		return batch_run(&options);
+	return console_run(&options);
 }

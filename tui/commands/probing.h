@@ -1,0 +1,24 @@
+/* Asks for probes, and remembers what was asked until a snapshot shows it, so that quick keys add up. */
+#pragma once
+
+#include "tui/state.h"
+
+typedef struct Probing Probing;
+
+Probing *probing_new(void);
+void probing_free(Probing *probing);
+
+/* The measures that a point has, or will have once the engine catches up; 0 if it is not attached. */
+Measures probing_measures(const Console *console, const char *spec);
+/* Whether a request about the point is still on its way. */
+bool probing_awaits(const Console *console, const char *spec);
+/* Call with each new snapshot. */
+void probing_settle(Console *console);
+
+/*
+ * Given a spec, adds the measure to what that matches. Given "", switches it on the selected point.
+ * This is the whole of a command such as `stacks`.
+ */
+bool probing_switch(Console *console, const char *argument, Measures measure, GError **error);
+/* Selects whichever probes the request turns out to add or change. */
+void probing_reveal(Console *console, Ticket ticket);

@@ -1,0 +1,74 @@
+/* Commands that choose what is traced. */
+#include "engine/procfs.h"
+#include "symbols/error.h"
+#include "tui/views/views.h"
+
+static void set_target(Console *console, const TargetRequest *target)
+{
+	engine_set_target(console->engine, target);
+	console_freeze(console, false);
+	g_clear_pointer(&console_pane(console, &stacks_view)->child, pane_free);
+	Pane *probes = console_show(console, &probes_view);
+	pane_search(probes, NULL);
+	pane_restart(probes);
+}
+
+static bool hold_command(Console *console, const char *line, GError **error)
+{
+	g_auto(GStrv) argv = NULL;
+	if (!g_shell_parse_argv(line, NULL, &argv, NULL))
+		return refuse(error, ERROR_USAGE, "Give a command after --, with every quote closed.");
+	set_target(console, &(TargetRequest){.kind = TARGET_COMMAND, .argv = (const char *const *)argv});
+	return true;
+}
+
+COMMAND(run_target)
+{
+	const char *rest = argument;
+	g_autofree char *first = take_word(&rest);
+	if (g_str_equal(first, "--"))
+		return hold_command(console, rest, error);
+	if (g_str_equal(argument, "-p") || !*argument) {
+		console_show(console, &targets_view);
+	} else if (g_str_equal(first, "-p")) {
+		set_target(console, &(TargetRequest){.kind = TARGET_PROCESS, .name = rest});
+	} else if (!argument[strspn(argument, "0123456789")]) {
+		set_target(console, &(TargetRequest){.kind = TARGET_PROCESS, .name = argument});
+	} else if (g_str_equal(argument, "kernel")) {
+		set_target(console, &(TargetRequest){.kind = TARGET_KERNEL});
+	} else {
+		g_autofree char *path = path_from_argument(argument);
+		set_target(console, &(TargetRequest){.kind = TARGET_BINARY, .name = path});
+	}
+	return true;
+}
+
+static void complete_target(Console *console, Completion *completion)
+{
+	if (g_str_has_prefix(completion->word, "-p ")) {
+		g_free(take_word(&completion->word));
+		g_autoptr(GArray) processes = procfs_list_processes();
+		for (guint i = 0; i < processes->len; i++)
+			if (!g_array_index(processes, ProcessFacts, i).kernel_thread)
+				completion_offer(completion, g_array_index(processes, ProcessFacts, i).comm, "");
+		return;
+	}
+	if (g_str_has_prefix(completion->word, "-- "))
+		completion->word = strrchr(completion->word, ' ') + 1;
+	else
+		completion_offer(completion, "kernel", "");
+	complete_path(console, completion);
+}
+
+COMMAND(run_run)
+{
+	engine_run(console->engine);
+	return true;
+}
+
+const Command target_commands[] = {
+	{"target", "[PID|-p NAME|BINARY|kernel|-- COMMAND]", "pick a process, a binary or the kernel", run_target,
+     complete_target, COMMAND_TRACES},
+	{"run", NULL, "start the launched command, or start it again", run_run, NULL, COMMAND_TRACES},
+	{0},
+};

@@ -1,0 +1,155 @@
+#include "tui/console.h"
+
+#include "tui/dispatch.h"
+#include "tui/layout.h"
+#include "tui/prompt.h"
+#include "tui/screen/terminal.h"
+#include "tui/screen/theme.h"
+#include "tui/startup.h"
+#include "tui/status.h"
+
+#include <curses.h>
+#include <poll.h>
+#include <signal.h>
+
+/* Keys that arrive together are answered with one screen, but a flood of them cannot hold it back. */
+#define INPUTS_PER_SCREEN 256
+
+typedef struct {
+	Console *console;
+	Ticket start_after; /* a command with probes starts by itself once this is done; 0 if it does not */
+	gint64 finish_us;   /* 0 if there is no time limit */
+	bool mouse_on;
+	bool input_left;
+} Loop;
+
+static bool has_errors(const Snapshot *snapshot)
+{
+	for (guint i = 0; snapshot->notices && i < snapshot->notices->len; i++)
+		if (g_array_index(snapshot->notices, Notice, i).level == NOTICE_ERROR)
+			return true;
+	return false;
+}
+
+static void take_snapshot(Loop *loop)
+{
+	Console *console = loop->console;
+	console_receive(console, engine_take_snapshot(console->engine));
+	if (loop->start_after && console->latest->requests_done >= loop->start_after) {
+		loop->start_after = 0;
+		if (console->latest->target.state == TARGET_HELD && !has_errors(console->latest))
+			engine_run(console->engine);
+	}
+}
+
+static void take_signals(Console *console)
+{
+	for (int number; (number = terminal_take_signal());) {
+		if (number == SIGTSTP) {
+			terminal_suspend();
+		} else if (number == SIGWINCH || number == SIGCONT) {
+			terminal_resize();
+			console_changed(console);
+		} else {
+			console->quitting = true;
+		}
+	}
+}
+
+static void take_input(Loop *loop)
+{
+	Console *console = loop->console;
+	Input input;
+	int count = 0;
+	for (; count < INPUTS_PER_SCREEN && !console->quitting; count++) {
+		if (!input_read(&input, prompt_kind(console->prompt) == PROMPT_COMMAND))
+			break;
+		dispatch_input(console, &input);
+	}
+	loop->input_left = count == INPUTS_PER_SCREEN;
+}
+
+static void take_stray_output(Console *console)
+{
+	g_autofree char *text = terminal_take_stray_output();
+	if (text && *g_strstrip(text))
+		console_say(console, NOTICE_WARNING, "%s", text);
+}
+
+static void take_time(Loop *loop)
+{
+	Console *console = loop->console;
+	gint64 now = g_get_monotonic_time();
+	if (console->unread_expires_us && now >= console->unread_expires_us) {
+		console->unread = 0;
+		console->unread_expires_us = 0;
+	}
+	if (loop->finish_us && now >= loop->finish_us) {
+		loop->finish_us = 0;
+		engine_finish(console->engine);
+	}
+}
+
+static int wait_limit_ms(const Loop *loop)
+{
+	if (loop->input_left)
+		return 0;
+	gint64 next = MIN(loop->console->unread_expires_us ?: G_MAXINT64, loop->finish_us ?: G_MAXINT64);
+	return next == G_MAXINT64 ? -1 : (int)CLAMP((next - g_get_monotonic_time()) / 1000 + 1, 0, G_MAXINT);
+}
+
+static void turn(Loop *loop)
+{
+	Console *console = loop->console;
+	if (loop->mouse_on != console->mouse)
+		terminal_use_mouse(loop->mouse_on = console->mouse);
+	layout_draw(console);
+	refresh();
+
+	enum {
+		KEYBOARD,
+		SIGNALS,
+		STRAY_OUTPUT,
+		ENGINE
+	};
+	struct pollfd sources[] = {
+		[KEYBOARD] = {.fd = terminal_input_fd(), .events = POLLIN},
+		[SIGNALS] = {.fd = terminal_signal_fd(), .events = POLLIN},
+		[STRAY_OUTPUT] = {.fd = terminal_stray_fd(), .events = POLLIN},
+		[ENGINE] = {.fd = console->engine ? engine_fd(console->engine) : -1, .events = POLLIN},
+	};
+	poll(sources, G_N_ELEMENTS(sources), wait_limit_ms(loop));
+	take_signals(console);
+	if (sources[ENGINE].revents)
+		take_snapshot(loop);
+	if (sources[KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL))
+		console->quitting = true;
+	else if (sources[KEYBOARD].revents || loop->input_left)
+		take_input(loop);
+	if (sources[STRAY_OUTPUT].revents)
+		take_stray_output(console);
+	take_time(loop);
+}
+
+int console_run(const Options *options)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Console) console = console_new(&options->settings);
+	if (!terminal_open(&error)) {
+		return status_of_error(error);
+	}
+	theme_start();
+
+	Loop loop = {.console = console};
+	console->engine = startup_engine(options, true, &loop.start_after);
+	if (!startup_measures_anything(options))
+		loop.start_after = 0;
+	if (options->duration_ns)
+		loop.finish_us = g_get_monotonic_time() + (gint64)(options->duration_ns / 1000);
+	while (!console->quitting)
+		turn(&loop);
+
+	terminal_close();
+	engine_free(console->engine);
+	return STATUS_DONE;
+}

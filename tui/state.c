@@ -1,0 +1,170 @@
+#include "tui/state.h"
+
+#include "symbols/text.h"
+#include "tui/commands/keymap.h"
+#include "tui/commands/probing.h"
+#include "tui/prompt.h"
+#include "tui/views/views.h"
+
+#define MESSAGES_KEPT 1000
+#define INFO_SHOWN_US ((gint64)5 * G_USEC_PER_SEC)
+
+static void message_clear(void *message)
+{
+	g_free(((Message *)message)->text);
+}
+
+Console *console_new(const EngineSettings *settings)
+{
+	Console *console = g_new0(Console, 1);
+	console->settings = *settings;
+	console->mouse = true;
+	console->messages = g_array_new(false, false, sizeof(Message));
+	g_array_set_clear_func(console->messages, message_clear);
+
+	g_autoptr(Store) store = store_new();
+	console->latest = snapshot_new(store);
+	console->latest->target.state = TARGET_OPENING;
+	console->shown = snapshot_ref(console->latest);
+
+	console->panes = g_ptr_array_new_with_free_func((GDestroyNotify)pane_free);
+	for (const View *const *view = all_views; *view; view++)
+		g_ptr_array_add(console->panes, pane_new(console, *view));
+	console->focus = console->last_tile = console->last_view = console->panes->pdata[0];
+
+	console->prompt = prompt_new(console);
+	console->probing = probing_new();
+	console->keymap = keymap_new();
+	keymap_bind_defaults(console);
+	theme_reset();
+	return console;
+}
+
+void console_free(Console *console)
+{
+	if (!console)
+		return;
+	console_answer(console, false);
+	keymap_free(console->keymap);
+	probing_free(console->probing);
+	prompt_free(console->prompt);
+	g_ptr_array_unref(console->panes);
+	g_array_unref(console->messages);
+	snapshot_unref(console->shown);
+	snapshot_unref(console->latest);
+	g_free(console->subject_spec);
+	g_free(console->subject_name);
+	g_free(console);
+}
+
+void console_freeze(Console *console, bool frozen)
+{
+	console->frozen = frozen;
+	if (frozen)
+		return;
+	snapshot_unref(console->shown);
+	console->shown = snapshot_ref(console->latest);
+}
+
+void console_receive(Console *console, Snapshot *snapshot)
+{
+	snapshot_unref(console->latest);
+	console->latest = snapshot;
+	console_freeze(console, console->frozen);
+	for (guint i = 0; snapshot->notices && i < snapshot->notices->len; i++) {
+		const Notice *notice = &g_array_index(snapshot->notices, Notice, i);
+		if (notice->serial > console->last_notice) {
+			console->last_notice = notice->serial;
+			console_say(console, notice->level, "%s", notice->text);
+		}
+	}
+	probing_settle(console);
+}
+
+void console_changed(Console *console)
+{
+	console->revision++;
+}
+
+void console_set_subject(Console *console, const char *spec, const char *name)
+{
+	if (g_strcmp0(spec, console->subject_spec) == 0)
+		return;
+	g_free(console->subject_spec);
+	g_free(console->subject_name);
+	console->subject_spec = g_strdup(spec);
+	console->subject_name = g_strdup(name);
+	console_changed(console);
+}
+
+/* Line breaks stay: a mistake in a spec is pointed at from the next line. */
+static char *escape_lines(const char *text)
+{
+	GString *escaped = g_string_new(NULL);
+	for (const char *end; *text; text = *end ? end + 1 : end) {
+		end = strchrnul(text, '\n');
+		if (escaped->len)
+			g_string_append_c(escaped, '\n');
+		text_append_escaped(escaped, text, end - text);
+	}
+	return g_string_free(escaped, false);
+}
+
+void console_say(Console *console, NoticeLevel level, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	Message message = {level, g_get_real_time() / G_USEC_PER_SEC, escape_lines(text)};
+	g_array_append_val(console->messages, message);
+	if (console->messages->len > MESSAGES_KEPT) {
+		g_array_remove_index(console->messages, 0);
+		console->messages_dropped++;
+	}
+	bool passing = level == NOTICE_INFO && (console->unread == 0 || console->unread_expires_us);
+	console->unread_expires_us = passing ? g_get_monotonic_time() + INFO_SHOWN_US : 0;
+	console->unread = passing ? 1 : MIN(console->unread + 1, MESSAGES_KEPT);
+	console_changed(console);
+}
+
+void console_ask(Console *console, Question question)
+{
+	console_answer(console, false);
+	console->question = question;
+}
+
+void console_answer(Console *console, bool yes)
+{
+	Question question = console->question;
+	console->question = (Question){0};
+	if (yes && question.agreed)
+		question.agreed(console, question.data);
+	if (question.free_data)
+		question.free_data(question.data);
+	g_free(question.text);
+}
+
+size_t count_probes(const Snapshot *snapshot)
+{
+	return snapshot->probes ? snapshot->probes->len : 0;
+}
+
+const Probe *probe_at(const Snapshot *snapshot, size_t index)
+{
+	return &g_array_index(snapshot->probes, Probe, index);
+}
+
+const Probe *find_probe(const Snapshot *snapshot, const char *spec)
+{
+	for (size_t i = 0; spec && i < count_probes(snapshot); i++)
+		if (g_str_equal(probe_at(snapshot, i)->spec, spec))
+			return probe_at(snapshot, i);
+	return NULL;
+}
+
+bool probe_is_live(const Probe *probe)
+{
+	return probe && (probe->state == PROBE_ATTACHED || probe->state == PROBE_PENDING);
+}

@@ -1,0 +1,79 @@
+/* What the console's commands and views share: the engine, its snapshots, and the way to speak to the user.
+ */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct Console Console;
+typedef struct Pane Pane;
+
+typedef struct {
+	NoticeLevel level;
+	gint64 time; /* seconds since 1970 */
+	char *text;
+} Message;
+
+typedef struct {
+	char *text; /* NULL while nothing is asked */
+	void (*agreed)(Console *console, void *data);
+	void *data;
+	GDestroyNotify free_data;
+} Question;
+
+struct Console {
+	Engine *engine;
+	EngineSettings settings;
+	Snapshot *latest;
+	Snapshot *shown; /* the latest, unless the display is frozen */
+
+	bool frozen;
+	bool recent_only; /* figures cover the last interval */
+	bool zoomed;
+	bool mouse;
+	bool quitting;
+
+	/* The point that the other panes follow; both NULL for all attached. */
+	char *subject_spec;
+	char *subject_name;
+	uint64_t revision; /* rises when something besides the snapshot changes what panes list */
+
+	GPtrArray *panes; /* one for each view */
+	Pane *focus;
+	Pane *last_tile; /* where Esc leads from a whole-screen view */
+	Pane *last_view; /* and from a dialogue */
+
+	struct Keymap *keymap;
+	struct Prompt *prompt;
+	struct Probing *probing;
+
+	GArray *messages; /* Message, oldest first */
+	uint64_t messages_dropped;
+	guint unread;             /* the newest so many are yet to be dismissed */
+	gint64 unread_expires_us; /* 0 if only a key dismisses them */
+	uint64_t last_notice;
+	Question question;
+};
+
+/* With the default keys and colours, an empty snapshot and no engine. It needs no terminal. */
+Console *console_new(const EngineSettings *settings);
+void console_free(Console *console);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
+
+/* Takes over the reference, and passes new notices on to the user. */
+void console_receive(Console *console, Snapshot *snapshot);
+void console_freeze(Console *console, bool frozen);
+/* Has every pane list its rows again. */
+void console_changed(Console *console);
+void console_set_subject(Console *console, const char *spec, const char *name);
+
+void console_say(Console *console, NoticeLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Asks yes or no. The text is taken over, and the data is freed after either answer. */
+void console_ask(Console *console, Question question);
+void console_answer(Console *console, bool yes);
+
+/* NULL if that point has no probe. */
+const Probe *find_probe(const Snapshot *snapshot, const char *spec);
+size_t count_probes(const Snapshot *snapshot);
+const Probe *probe_at(const Snapshot *snapshot, size_t index);
+/* Attached, or about to be. */
+bool probe_is_live(const Probe *probe);

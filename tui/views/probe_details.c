@@ -1,0 +1,142 @@
+#include "tui/views/probe_details.h"
+
+#include "engine/arrays.h"
+#include "engine/export/words.h"
+
+#include <inttypes.h>
+
+const char *stripped_advice(const Snapshot *snapshot)
+{
+	const GPtrArray *lists = snapshot->catalogue;
+	return lists && lists->len ? ((const PointList *)lists->pdata[0])->advice : NULL;
+}
+
+static const char *module_advice(const Snapshot *snapshot, const Point *point)
+{
+	for (guint i = 0; snapshot->catalogue && i < snapshot->catalogue->len; i++) {
+		const PointList *list = snapshot->catalogue->pdata[i];
+		if (point >= list->points && point < list->points + list->count)
+			return list->advice;
+	}
+	return NULL;
+}
+
+static const char *caveat(const Point *point, const Probe *probe)
+{
+	return probe && probe->note ? probe->note : point ? point->obstacle : NULL;
+}
+
+/* It matters most while the user is still looking for something to probe. */
+static const char *urgent_advice(const Pane *pane)
+{
+	return count_probes(pane->snapshot) == 0 ? stripped_advice(pane->snapshot) : NULL;
+}
+
+int probe_details_height(const Pane *pane, const Point *point, const Probe *probe, Area area)
+{
+	int usual = area.height >= 30 ? 8 : area.height >= 14 ? 3 : area.height >= 7 ? 1 : 0;
+	int needed =
+		wrapped_height(caveat(point, probe), area.width) + wrapped_height(urgent_advice(pane), area.width);
+	return MAX(usual, needed + MIN(usual, 2));
+}
+
+static void draw_totals(const Snapshot *snapshot, Area area)
+{
+	size_t counts[PROBE_FAILED + 1] = {0};
+	uint64_t hits = 0;
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		counts[probe->state]++;
+		hits += probe->hits;
+	}
+	Pen pen = area_take_line(&area);
+	pen_format(&pen, STYLE_TEXT, "%" PRIu64 " hits", hits);
+	for (ProbeState state = 0; state < G_N_ELEMENTS(counts); state++)
+		if (counts[state])
+			pen_format(&pen, state >= PROBE_PAUSED ? STYLE_WARNING : STYLE_DIM, " · %zu %s", counts[state],
+			           probe_state_words[state]);
+	g_auto(GStrv) shortfalls = words_for_shortfalls(snapshot);
+	for (char **sentence = shortfalls; *sentence; sentence++)
+		area_write(&area, STYLE_WARNING, *sentence);
+}
+
+static char *describe_signature(const Point *point)
+{
+	if (point->signature)
+		return g_strdup(point->signature);
+	GString *text = g_string_new(point->name);
+	for (uint32_t i = 0; i < point->parameter_count; i++)
+		g_string_append_printf(text, "%s%s %s", i ? ", " : "(", point->parameters[i].type ?: "",
+		                       point->parameters[i].name ?: "");
+	if (point->parameter_count)
+		g_string_append_c(text, ')');
+	return g_string_free(text, false);
+}
+
+static void draw_place(const Point *point, Area *area)
+{
+	Pen pen = area_take_line(area);
+	if (point->module)
+		pen_format(&pen, STYLE_PLACE, "%s  ", point->module);
+	g_autofree char *place = point->file ? g_strdup_printf("%s:%u", point->file, point->line) : NULL;
+	pen_write_tail(&pen, STYLE_PLACE, place);
+}
+
+static void draw_probe(const Probe *probe, Area *area)
+{
+	g_autoptr(GString) text = g_string_new(probe_state_words[probe->state]);
+	const char *separator = ": ";
+	for (size_t bit = probe->measures == MEASURE_COUNT ? 0 : 1; measure_words[bit]; bit++) {
+		if (probe->measures & 1U << bit) {
+			g_string_append_printf(text, "%s%s", separator, measure_words[bit]);
+			separator = ", ";
+		}
+	}
+	if (probe->values)
+		g_string_append_printf(text, " of %s", probe->values);
+	if (probe->condition)
+		g_string_append_printf(text, " if %s", probe->condition);
+	g_string_append_printf(text, " · %" PRIu64 " hit%s", probe->hits, probe->hits == 1 ? "" : "s");
+	area_write(area, probe_is_live(probe) ? STYLE_GOOD : STYLE_DIM, text->str);
+	area_write(area, STYLE_DIM, probe->sites);
+}
+
+static void write_within(Area *area, int lines, Style style, const char *text)
+{
+	Area part = *area;
+	part.height = CLAMP(lines, 0, area->height);
+	area_write(&part, style, text);
+	area->height -= part.y - area->y;
+	area->y = part.y;
+}
+
+void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe, Area area)
+{
+	if (!point) {
+		draw_totals(pane->snapshot, area);
+		return;
+	}
+	bool fatal = probe ? probe->state == PROBE_FAILED : point->obstacle != NULL;
+	area_write(&area, fatal ? STYLE_ERROR : STYLE_WARNING, caveat(point, probe));
+
+	const char *urgent = urgent_advice(pane);
+	Area foot = area;
+	foot.height = MIN(wrapped_height(urgent, area.width), area.height);
+	area.height -= foot.height;
+	foot.y += area.height;
+	area_write(&foot, STYLE_WARNING, urgent);
+
+	g_autofree char *signature = describe_signature(point);
+	write_within(&area, MAX(area.height / 2, MIN(area.height - 1, 2) ?: 1), STYLE_TEXT, signature);
+	if (point->module || point->file)
+		draw_place(point, &area);
+	if (probe)
+		draw_probe(probe, &area);
+	if (point->aliases && *point->aliases) {
+		g_autofree char *names = g_strjoinv(", ", (char **)point->aliases);
+		Pen pen = area_take_line(&area);
+		pen_format(&pen, STYLE_DIM, "also called %s", names);
+	}
+	const char *advice = module_advice(pane->snapshot, point);
+	if (advice != urgent && wrapped_height(advice, area.width) <= area.height)
+		area_write(&area, STYLE_DIM, advice);
+}

@@ -1,0 +1,304 @@
+/* The Stacks view: the most frequent paths into the selected probe, as a list or as a tree of callers. */
+#include "engine/arrays.h"
+#include "engine/export/units.h"
+#include "tui/commands/keymap.h"
+#include "tui/views/parts.h"
+#include "tui/views/path_line.h"
+#include "tui/views/ranking.h"
+#include "tui/views/views.h"
+
+#include <inttypes.h>
+
+#define SHIFT_STEP 16
+#define SHIFT_MAX 8192
+
+typedef struct {
+	bool by_line;
+	bool as_tree;
+	char *subject; /* that the rows are about */
+	Ranking ranking;
+	GArray *nodes; /* CallerNode; NULL for a list */
+	GHashTable *folds;
+} Stacks;
+
+enum {
+	COUNT,
+	SHARE,
+	BAR,
+	PATH,
+	WHERE
+};
+
+static const Column COLUMNS[] = {
+	[COUNT] = {"count", .width = 5, .right_aligned = true},
+	[SHARE] = {"share", .width = 6, .right_aligned = true},
+	[BAR] = {"", .width = 6, .grow = 1, .limit = 12, .drop = 1},
+	[PATH] = {"path", .width = 34, .grow = 12},
+	[WHERE] = {"where", .width = 14, .grow = 3, .limit = 30, .drop = 2},
+};
+
+static const RankedPath *path_at(const Pane *pane, size_t index)
+{
+	return &g_array_index(((Stacks *)pane->state)->ranking.paths, RankedPath, index);
+}
+
+/* NULL in a list. */
+static const CallerNode *node_at(const Pane *pane, size_t index)
+{
+	const GArray *nodes = ((Stacks *)pane->state)->nodes;
+	return nodes ? &g_array_index(nodes, CallerNode, index) : NULL;
+}
+
+static void clear_state(Pane *pane)
+{
+	Stacks *stacks = pane->state;
+	ranking_clear(&stacks->ranking);
+	g_clear_pointer(&stacks->nodes, g_array_unref);
+	g_clear_pointer(&stacks->folds, g_hash_table_unref);
+	g_free(stacks->subject);
+}
+
+static bool same_stacks(const Snapshot *before, const Snapshot *now)
+{
+	if (!before || count_probes(before) != count_probes(now))
+		return false;
+	for (size_t i = 0; i < count_probes(now); i++)
+		if (probe_at(before, i)->stacks != probe_at(now, i)->stacks)
+			return false;
+	return true;
+}
+
+static void follow_subject(Pane *pane)
+{
+	Stacks *stacks = pane->state;
+	if (g_strcmp0(stacks->subject, pane->console->subject_spec) == 0)
+		return;
+	g_free(stacks->subject);
+	stacks->subject = g_strdup(pane->console->subject_spec);
+	pane->anchored = false;
+	pane->shift = 0;
+	g_clear_pointer(&pane->child, pane_free);
+}
+
+static void update(Pane *pane, const Snapshot *before)
+{
+	Stacks *stacks = pane->state;
+	if (same_stacks(before, pane->snapshot))
+		return;
+	if (!stacks->folds)
+		stacks->folds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	follow_subject(pane);
+	RankingRequest request = {stacks->subject, pane->filter, pane->console->recent_only, stacks->by_line};
+	ranking_build(&stacks->ranking, pane->snapshot, &request);
+	g_clear_pointer(&stacks->nodes, g_array_unref);
+	if (stacks->as_tree)
+		stacks->nodes = ranking_tree(&stacks->ranking, stacks->by_line, stacks->folds);
+	pane->rows = (stacks->nodes ?: stacks->ranking.paths)->len;
+}
+
+static void draw_caption(Pane *pane, Pen *pen)
+{
+	const Stacks *stacks = pane->state;
+	const Ranking *ranking = &stacks->ranking;
+	if (count_probes(pane->snapshot) == 0)
+		return;
+	g_autofree char *subject = g_strdup_printf(" %s ", pane->console->subject_name ?: "all attached");
+	Pen name = pen_take(pen, MIN(text_width(subject), MAX(pen_room(pen) - 32, 16)));
+	pen_write(&name, STYLE_STRONG, subject);
+	if (ranking->total)
+		pen_format(pen, ranking->complete == ranking->total ? STYLE_DIM : STYLE_WARNING, " %s complete ",
+		           units_share(ranking->complete, ranking->total).text);
+	if (ranking->total || pane->console->recent_only)
+		draw_window(pane, pen);
+	if (stacks->by_line)
+		pen_write(pen, STYLE_MATCH, " by line ");
+}
+
+static char *explain_empty(Pane *pane)
+{
+	const Console *console = pane->console;
+	const Probe *probe = find_probe(pane->snapshot, console->subject_spec);
+	if (((Stacks *)pane->state)->ranking.total)
+		return NULL;
+	if (!console->engine)
+		return g_strdup("No stacks were saved for this.");
+	if (!probe && (console->subject_spec || count_probes(pane->snapshot) == 0))
+		return g_strdup_printf("%s attaches to the selected function and ranks the paths that call it.",
+		                       key_for(console, &probes_view, "toggle"));
+	if (probe && probe->state == PROBE_FAILED)
+		return g_strdup("This point could not be attached.");
+	if (probe && !(probe_is_live(probe) && (probe->measures & MEASURE_STACKS)))
+		return g_strdup_printf("Stacks are off for this probe; %s switches them on.",
+		                       key_for(console, &probes_view, "stacks"));
+	return explain_idle(pane)
+	           ?: g_strdup(console->recent_only ? "No calls in the last interval." : "No calls yet.");
+}
+
+static void set_columns(Pane *pane, Table *table)
+{
+	const Stacks *stacks = pane->state;
+	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[WHERE].hidden = !stacks->nodes;
+	if (stacks->nodes)
+		table->columns[PATH].title = "callers";
+}
+
+static void draw_node(const Pane *pane, const CallerNode *node, const Row *row)
+{
+	const Stacks *stacks = pane->state;
+	draw_share(row, COUNT, node->count, stacks->ranking.total);
+	Pen pen = row_pen(row, PATH);
+	uint32_t visible = MIN(node->forks, (uint32_t)pen_room(&pen) / 4);
+	for (uint32_t fork = node->forks - visible; fork < node->forks; fork++) {
+		bool followed = fork < 64 && (node->siblings >> fork & 1);
+		bool own = node->starts_branch && fork + 1 == node->forks;
+		pen_write(&pen, STYLE_DIM, own ? (followed ? "├ " : "└ ") : (followed ? "│ " : "  "));
+	}
+	const Frame *frame = node->frame;
+	g_autofree char *label = frame_label(frame, stacks->by_line);
+	filter_write(pane->filter, &pen, node->depth == 0 ? STYLE_STRONG : frame_style(frame), label);
+	if (node->has_callers && !node->unfolded)
+		pen_write(&pen, STYLE_KEY, " ▸");
+	g_autofree char *place = describe_place(frame->file, stacks->by_line ? frame->line : 0, frame->module);
+	row_write(row, WHERE, STYLE_PLACE, place);
+}
+
+static void draw_row(Pane *pane, size_t index, Row *row)
+{
+	const Stacks *stacks = pane->state;
+	if (stacks->nodes) {
+		draw_node(pane, node_at(pane, index), row);
+		return;
+	}
+	const RankedPath *ranked = path_at(pane, index);
+	draw_share(row, COUNT, ranked->count, stacks->ranking.total);
+	Pen pen = row_pen(row, PATH);
+	path_line_draw(&pen, ranked->path,
+	               &(PathLine){pane->filter, ranked->probe, stacks->by_line, pane->shift});
+}
+
+static uint64_t row_key(Pane *pane, size_t index)
+{
+	return node_at(pane, index) ? node_at(pane, index)->key : path_at(pane, index)->key;
+}
+
+static const char *row_spec(Pane *pane, size_t index)
+{
+	if (node_at(pane, index))
+		return node_at(pane, index)->frame->spec;
+	const RankedPath *ranked = path_at(pane, index);
+	return ((Stacks *)pane->state)->subject
+	           ?: ranked->path->depth && !ranked->probe ? ranked->path->frames[0]->spec
+	                                                    : NULL;
+}
+
+static bool row_matches(Pane *pane, size_t index)
+{
+	return !node_at(pane, index) || filter_matches(pane->filter, node_at(pane, index)->frame->function);
+}
+
+/* False if the selected node is like that already. */
+static bool set_unfolded(Pane *pane, bool unfolded)
+{
+	const CallerNode *node = node_at(pane, pane->selected);
+	if (!node->has_callers || node->unfolded == unfolded)
+		return false;
+	g_hash_table_insert(((Stacks *)pane->state)->folds, g_memdup2(&node->key, sizeof node->key),
+	                    GINT_TO_POINTER(unfolded));
+	pane_select(pane, pane->selected);
+	pane_changed(pane);
+	return true;
+}
+
+static bool open_row(Pane *pane)
+{
+	const Stacks *stacks = pane->state;
+	if (stacks->nodes)
+		return set_unfolded(pane, true);
+	const RankedPath *ranked = path_at(pane, pane->selected);
+	g_autoptr(GString) caption = g_string_new(NULL);
+	g_string_printf(caption, "%" PRIu64 " call%s, %s", ranked->count, ranked->count == 1 ? "" : "s",
+	                units_share(ranked->count, stacks->ranking.total).text);
+	if (ranked->merged > 1)
+		g_string_append_printf(caption, "; %" PRIu64 " by these lines", ranked->path_count);
+	pane_select(pane, pane->selected);
+	path_view_open(pane, ranked->path, caption->str);
+	return true;
+}
+
+static void select_callee(Pane *pane)
+{
+	size_t index = pane->selected;
+	while (index > 0 && node_at(pane, index)->depth >= MAX(node_at(pane, pane->selected)->depth, 1))
+		index--;
+	pane_select(pane, index);
+}
+
+static bool move(Pane *pane, Motion motion)
+{
+	if (motion != MOTION_LEFT && motion != MOTION_RIGHT)
+		return false;
+	bool left = motion == MOTION_LEFT;
+	if (!node_at(pane, pane->selected))
+		pane->shift = CLAMP(pane->shift + (left ? SHIFT_STEP : -SHIFT_STEP), 0, SHIFT_MAX);
+	else if (!set_unfolded(pane, !left) && left)
+		select_callee(pane);
+	return true;
+}
+
+static bool switch_form(Console *console, bool *flag, const char *argument, GError **error)
+{
+	Pane *pane = console_pane(console, &stacks_view);
+	g_clear_pointer(&pane->child, pane_free);
+	pane_restart(pane);
+	return switch_flag(flag, argument, error);
+}
+
+COMMAND(run_tree)
+{
+	Stacks *stacks = console_pane(console, &stacks_view)->state;
+	return switch_form(console, &stacks->as_tree, argument, error);
+}
+
+COMMAND(run_lines)
+{
+	Stacks *stacks = console_pane(console, &stacks_view)->state;
+	return switch_form(console, &stacks->by_line, argument, error);
+}
+
+const View stacks_view = {
+	.name = "stacks",
+	.title = "Stacks",
+	.placement = PLACEMENT_TILE,
+	.commands =
+		(const Command[]){
+			{"tree", "[on|off]", "show a tree of callers; Left and Right fold it", .run = run_tree},
+			{"lines", "[on|off]", "split paths by the lines of their calls", .run = run_lines},
+			{0}},
+	.bindings = "bind 2 view stacks\n"
+				"bind T tree\n"
+				"bind x lines\n",
+	.hints = (const Hint[]){{"open", "open"},
+                            {"tree", "tree"},
+                            {"lines", "by line"},
+                            {"window", "window"},
+                            {"search", "search"},
+                            {"toggle", "attach"},
+                            {"zoom", "zoom"},
+                            {"focus", "pane"},
+                            {"freeze", "freeze"},
+                            {"clear", "clear"},
+                            {0}},
+	.state_size = sizeof(Stacks),
+	.clear_state = clear_state,
+	.update = update,
+	.draw_caption = draw_caption,
+	.explain_empty = explain_empty,
+	.set_columns = set_columns,
+	.draw_row = draw_row,
+	.row_key = row_key,
+	.row_spec = row_spec,
+	.row_matches = row_matches,
+	.open = open_row,
+	.move = move,
+};

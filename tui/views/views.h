@@ -1,0 +1,41 @@
+/* The list of views, and the way from one to another. */
+#pragma once
+
+#include "tui/views/view.h"
+
+/* Each is defined as NAME_view in a file of its own. Tab and the help go in this order. */
+/* clang-format off */
+#define EACH_VIEW(X) \
+	X(probes) \
+	X(stacks) \
+	X(output) \
+	X(targets) \
+	X(messages) \
+	X(help) \
+	X(path)
+/* clang-format on */
+
+#define DECLARE_VIEW(name) extern const View name##_view;
+EACH_VIEW(DECLARE_VIEW)
+
+/* NULL-terminated. */
+extern const View *const all_views[];
+
+/* NULL if there is none. */
+const View *view_named(const char *name);
+Pane *console_pane(const Console *console, const View *view);
+/* Gives a view the focus, and returns its pane. */
+Pane *console_show(Console *console, const View *view);
+/* The pane that keys go to, with its rows up to date. */
+Pane *console_active_pane(Console *console);
+/* Whether the pane is on the screen. */
+bool console_shows(const Console *console, const Pane *pane);
+/* Brings the rows of every pane on the screen up to date. */
+void console_update_panes(Console *console);
+
+/* Shows a path's frames in a pane's place. The caption is copied. */
+void path_view_open(Pane *parent, const Path *path, const char *caption);
+/* Selects a probe in the Probes view, or the row for all of them if the spec is NULL. */
+void probes_view_reveal(Console *console, const char *spec);
+/* Has the other panes follow the row that is selected there. */
+void probes_view_lead(Console *console);
