@@ -1,0 +1,170 @@
+#include "tests/unit/stage.h"
+
+static Snapshot *catalogue(void)
+{
+	Snapshot *snapshot = stage_snapshot();
+	stage_module(snapshot, "server",
+	             ARGV("addDict", "deferIncomingTask", "dictFind", "dictFindEntry", "main",
+	                  "net::Panel::find(int)", "proc_a", "proc_b", "predict", "walk(dict*)"));
+	Point *libc = (Point *)stage_module(snapshot, "libc.so.6", ARGV("dict", "malloc", "proc_c"))->points;
+	libc[1].aliases = keep(g_strsplit("__libc_grab", " ", -1), (GDestroyNotify)g_strfreev);
+	libc[1].signature = "void *malloc(size_t bytes)";
+	libc[1].file = "./malloc/malloc.c";
+	libc[1].line = 3287;
+	return snapshot;
+}
+
+static Console *browsing(Snapshot *snapshot)
+{
+	Console *console = stage_console(160, 45);
+	stage_publish(console, snapshot);
+	return console;
+}
+
+static const char *listed_names(Console *console)
+{
+	GString *names = g_string_new(NULL);
+	g_auto(GStrv) lines = g_strsplit(stage_screen(console), "\n", -1);
+	for (char **line = lines; *line; line++) {
+		const char *name = text_match(*line, "^│ [○●◆✗] (\\S+)");
+		if (name)
+			g_string_append_printf(names, "%s%s", names->len ? " " : "", name);
+	}
+	return keep(g_string_free(names, false), g_free);
+}
+
+static const char *found_by(const char *query)
+{
+	Console *console = browsing(catalogue());
+	stage_press(console, textf("/ '%s'", query));
+	const char *names = listed_names(console);
+	stage_press(console, "Enter");
+	return names;
+}
+
+static void the_best_match_comes_first(UNUSED_STATE)
+{
+	assert_string_equal(found_by("dict"),
+	                    "dict dictFind dictFindEntry addDict predict deferIncomingTask walk(dict*)");
+}
+
+static void letters_match_in_order(UNUSED_STATE)
+{
+	assert_string_equal(found_by("dfe"), "deferIncomingTask dictFindEntry");
+}
+
+static void a_method_is_found_without_its_scope(UNUSED_STATE)
+{
+	assert_matches(found_by("find"), "^net::Panel::find\\(int\\) dictFind ");
+}
+
+static void a_glob_matches_whole_names(UNUSED_STATE)
+{
+	assert_string_equal(found_by("proc_*"), "proc_a proc_b proc_c");
+}
+
+static void a_glob_takes_brackets_and_ignores_parameters(UNUSED_STATE)
+{
+	assert_string_equal(found_by("*[fF]in?"), "dictFind net::Panel::find(int)");
+}
+
+static void a_module_narrows_the_search(UNUSED_STATE)
+{
+	assert_string_equal(found_by("libc:proc"), "proc_c");
+}
+
+static void an_alias_finds_its_function(UNUSED_STATE)
+{
+	assert_string_equal(found_by("libc_grab"), "malloc");
+}
+
+static void a_file_finds_its_functions(UNUSED_STATE)
+{
+	assert_string_equal(found_by("malloc.c"), "malloc");
+}
+
+static void enter_keeps_the_filter_and_esc_clears_it(UNUSED_STATE)
+{
+	Console *console = browsing(catalogue());
+	stage_press(console, "/ 'mall' Enter");
+	assert_matches(stage_selected_row(console), "malloc +malloc.c:3287");
+	assert_matches(stage_screen(console), "/mall +1 of 13(.|\n)*void \\*malloc\\(size_t bytes\\)");
+	stage_press(console, "Esc");
+	assert_contains(stage_screen(console), "13 points");
+}
+
+static void probes_lead_the_list_once(UNUSED_STATE)
+{
+	Snapshot *snapshot = catalogue();
+	stage_probe(snapshot, "proc_b")->hits = 9;
+	stage_probe(snapshot, "main")->hits = 1;
+	assert_matches(listed_names(browsing(snapshot)),
+	               "^all proc_b main addDict .*Entry net\\S+ proc_a predict ");
+}
+
+static void a_point_attached_further_down_keeps_its_place(UNUSED_STATE)
+{
+	Console *console = browsing(catalogue());
+	stage_press(console, "j j j j");
+	Snapshot *snapshot = catalogue();
+	stage_probe(snapshot, "main");
+	stage_publish(console, snapshot);
+	assert_contains(stage_selected_row(console), "● main");
+	assert_contains(listed_names(console), "dictFindEntry main net");
+	stage_press(console, "g");
+	assert_contains(stage_selected_row(console), "● main");
+}
+
+static void a_probe_outside_the_catalogue_has_a_row_with_its_reason(UNUSED_STATE)
+{
+	Snapshot *snapshot = catalogue();
+	Probe *probe = stage_probe(snapshot, "gone");
+	probe->state = PROBE_FAILED;
+	probe->note = "No function is called gone.";
+	Console *console = browsing(snapshot);
+	assert_matches(stage_selected_row(console), "✗ gone .*failed");
+	assert_contains(stage_screen(console), probe->note);
+	stage_press(console, "/ 'gon'");
+	assert_string_equal(listed_names(console), "gone");
+}
+
+static void a_stripped_executable_says_what_would_help(UNUSED_STATE)
+{
+	Snapshot *snapshot = stage_snapshot();
+	stage_module(snapshot, "server", (const char *[]){NULL})->advice =
+		"server is stripped; install server-dbgsym.";
+	stage_module(snapshot, "libc.so.6", ARGV("malloc"));
+	Console *console = stage_console(80, 24);
+	stage_publish(console, snapshot);
+	assert_contains(stage_screen(console), "server is stripped; install server-dbgsym.");
+}
+
+static void clicks_select_rows_and_run_hints(UNUSED_STATE)
+{
+	Console *console = browsing(catalogue());
+	stage_click(console, "proc_b");
+	assert_contains(stage_selected_row(console), "proc_b");
+	stage_click(console, "? help");
+	assert_contains(stage_screen(console), "attach-all");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(the_best_match_comes_first),
+		TEST(letters_match_in_order),
+		TEST(a_method_is_found_without_its_scope),
+		TEST(a_glob_matches_whole_names),
+		TEST(a_glob_takes_brackets_and_ignores_parameters),
+		TEST(a_module_narrows_the_search),
+		TEST(an_alias_finds_its_function),
+		TEST(a_file_finds_its_functions),
+		TEST(enter_keeps_the_filter_and_esc_clears_it),
+		TEST(probes_lead_the_list_once),
+		TEST(a_point_attached_further_down_keeps_its_place),
+		TEST(a_probe_outside_the_catalogue_has_a_row_with_its_reason),
+		TEST(a_stripped_executable_says_what_would_help),
+		TEST(clicks_select_rows_and_run_hints),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
