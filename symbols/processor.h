@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
 	uint16_t elf_machine;
+	uint8_t general_registers; /* they have the lowest numbers */
 	int stack_pointer;
 	int frame_pointer;
 	int link_register;          /* NO_REGISTER if a call pushes its return address */
@@ -44,6 +45,58 @@ typedef struct {
 } ProcessorFacts;
 
 const ProcessorFacts *processor_facts(void);
+
+#define SHAPE_FIELDS_MAX 16
+
+typedef enum {
+	FIELD_INTEGER,
+	FIELD_FLOAT, /* or a vector */
+	FIELD_LONG_DOUBLE,
+} FieldKind;
+
+typedef struct {
+	uint32_t offset;
+	uint32_t size;
+	FieldKind kind;
+} Field;
+
+/* A type, as the C convention sees it: the scalars that it is made of. */
+typedef struct {
+	uint32_t size;
+	uint32_t alignment;
+	bool is_aggregate;
+	bool is_packed;       /* some field is not aligned */
+	bool by_reference;    /* C++ cannot copy it bit by bit */
+	uint32_t field_count; /* may exceed those that are listed */
+	Field fields[SHAPE_FIELDS_MAX];
+} Shape;
+
+/* How many registers, and bytes of stack, the earlier arguments have taken. All zero to begin with. */
+typedef struct {
+	uint32_t general;
+	uint32_t vector;
+	uint32_t stack;
+} PassingState;
+
+typedef struct {
+	enum {
+		PASSED_IN_REGISTERS,
+		PASSED_ON_STACK,
+		PASSED_UNTRACEABLY, /* a result in memory whose address is gone by the return */
+	} way;
+	bool by_address;       /* what is passed is the address of the value */
+	int8_t registers[2];   /* for each eight bytes; NO_REGISTER for a vector register */
+	uint32_t stack_offset; /* from the stack pointer at entry */
+} Passing;
+
+/* Call for the result first, if there is one, and then for each argument in order. */
+Passing processor_pass_result(const Shape *shape, PassingState *state);
+Passing processor_pass_argument(const Shape *shape, PassingState *state);
+
+static inline uint32_t round_up(uint32_t size, uint32_t alignment)
+{
+	return (size + alignment - 1) / alignment * alignment;
+}
 
 /*
  * When a jump is taken, as a truth table over the processor's flags. On x86-64 the index is
@@ -86,6 +139,21 @@ typedef struct {
 	uint8_t scale;
 	int64_t offset;
 } Sum;
+
+#define OPERAND_SYMBOL_BYTES 128
+
+/* An operand in assembler syntax, as the notes of markers have them. */
+typedef struct {
+	Sum sum;
+	bool in_memory;                    /* at `sum` */
+	uint8_t size;                      /* of a register */
+	uint8_t shift;                     /* and where its bits start within the whole one */
+	char symbol[OPERAND_SYMBOL_BYTES]; /* whose address is to be added; or empty */
+} Operand;
+
+/* Both are false for vector registers, and for whatever else is not understood. */
+bool processor_find_register(const char *name, Operand *operand);
+bool processor_parse_operand(const char *text, Operand *operand);
 
 typedef enum {
 	OPERATION_OTHER,

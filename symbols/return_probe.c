@@ -45,7 +45,7 @@ static bool uses_any(Module *module, const char *const *symbols)
 	bool indirect;
 	for (; *symbols; symbols++) {
 		/* A static program has them built in. The C library, which exports them, merely offers them. */
-		if (linkage_imports(module, *symbols) ||
+		if (linkage_find_slot(module, *symbols) ||
 		    (module_find_function(module, *symbols, false, &address, &indirect) &&
 		     !module_find_function(module, "sigaction", true, &address, &indirect)))
 			return true;

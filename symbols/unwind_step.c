@@ -1,12 +1,14 @@
 #include "symbols/unwind.h"
 
 #include "symbols/code/frame_rules.h"
-#include "symbols/processor.h"
+#include "symbols/code/frame_tracking.h"
+#include "symbols/code/registers.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 
 #define EXPRESSION_DEPTH 16
+#define CALL_BYTES_MAX 7
 
 G_STATIC_ASSERT(UNWIND_REGISTERS == REGISTER_COUNT);
 
@@ -186,6 +188,28 @@ static UnwindStep follow_rules(Machine *machine, Dwarf_Frame *frame, UnwindState
 	return STEP_DONE;
 }
 
+static UnwindStep follow_row(Machine *machine, const UnwindRow *row, UnwindState *caller)
+{
+	const ProcessorFacts *processor = processor_facts();
+	const UnwindState *state = machine->state;
+	int stack = processor->stack_pointer, pointer = processor->frame_pointer;
+	int anchor = row->kind == UNWIND_FROM_SP ? stack : pointer;
+	if (!(state->known & register_bit(anchor)) ||
+	    (!row->return_offset && !(state->known & register_bit(processor->link_register))))
+		return STEP_NO_RULE;
+	uint64_t frame = state->values[anchor] + (uint64_t)row->cfa_offset;
+	caller->values[stack] = frame;
+	caller->values[pointer] = state->values[pointer];
+	caller->known =
+		register_bit(stack) | ((row->fp_offset ? UINT32_MAX : state->known) & register_bit(pointer));
+	if (row->fp_offset && !load(machine, frame + (uint64_t)row->fp_offset, &caller->values[pointer]))
+		return STEP_UNREADABLE;
+	if (row->return_offset)
+		return load(machine, frame + (uint64_t)row->return_offset, &caller->pc) ? STEP_DONE : STEP_UNREADABLE;
+	caller->pc = state->values[processor->link_register];
+	return STEP_DONE;
+}
+
 /* A frame pointer points at the saved one, with the return address above it. */
 static UnwindStep follow_frame_pointer(Machine *machine, bool zero_ends, UnwindState *caller)
 {
@@ -218,6 +242,40 @@ static bool is_root(Module *module, uint64_t address)
 	return false;
 }
 
+bool unwind_has_rule(Module *module, uint64_t address)
+{
+	UnwindRow row;
+	uint64_t end;
+	return is_root(module, address) ||
+	       (frame_rule_at(module, address, &row, &end) && row.kind != UNWIND_NONE);
+}
+
+static bool ends_call(Module *module, uint64_t address)
+{
+	Instruction call;
+	for (uint64_t length = 2; length <= CALL_BYTES_MAX; length++)
+		if (code_decode(module, address + 1 - length, &call) && call.length == length &&
+		    (call.flow == FLOW_CALL || call.flow == FLOW_CALL_INDIRECT))
+			return true;
+	return false;
+}
+
+bool unwind_keeps_frame_pointer(Module *module, uint64_t address)
+{
+	/* Go sets one up before any call, which is all that can be said of a file without symbols. */
+	if (module_facts(module)->go && ends_call(module, address))
+		return true;
+	UnwindRow row;
+	return frame_rule_derive(module, address, &row) && row.kind == UNWIND_FROM_FP &&
+	       row.cfa_offset + row.fp_offset == 0 && row.return_offset == row.fp_offset + 8;
+}
+
+bool unwind_can_derive_rule(Module *module, uint64_t address)
+{
+	UnwindRow row;
+	return frame_rule_derive(module, address, &row);
+}
+
 UnwindStep unwind_step(Module *module, uint64_t bias, UnwindState *state, UnwindRead *read, void *context)
 {
 	uint64_t address = state->pc - bias - !state->pc_is_exact;
@@ -227,10 +285,13 @@ UnwindStep unwind_step(Module *module, uint64_t bias, UnwindState *state, Unwind
 	Machine machine = {.state = state, .read = read, .context = context};
 	UnwindState caller = {0};
 	Dwarf_Frame *frame = module ? frame_rules_find(module, address) : NULL;
+	UnwindRow row;
 	UnwindStep step;
 	if (frame) {
 		step = follow_rules(&machine, frame, &caller);
 		free(frame);
+	} else if (module && frame_rule_derive(module, address, &row)) {
+		step = follow_row(&machine, &row, &caller);
 	} else {
 		step = follow_frame_pointer(&machine, module && module_facts(module)->go, &caller);
 	}

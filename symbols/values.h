@@ -35,6 +35,9 @@ typedef struct {
 	bool is_signed;
 	bool is_string;
 	bool is_record_offset; /* a tracepoint's dynamic string: the low 16 bits of v count from the record */
+	bool may_be_int;       /* after the cut, if the upper half of v is zero, the lower one is sign-extended */
+	uint8_t
+		length_value; /* 1 + the index of an earlier value that is this string's length; 0: it ends in NUL */
 	uint16_t string_limit; /* of a character array, which need not end in NUL; 0 otherwise */
 } Fetch;
 

@@ -54,15 +54,15 @@ const char *linkage_slot_symbol(Module *module, uint64_t slot)
 	return g_hash_table_lookup(slot_names(module), GSIZE_TO_POINTER(slot));
 }
 
-static gboolean is_named(void *slot, void *name, void *wanted)
+uint64_t linkage_find_slot(Module *module, const char *symbol)
 {
-	(void)slot;
-	return g_str_equal(name, wanted);
-}
-
-bool linkage_imports(Module *module, const char *symbol)
-{
-	return g_hash_table_find(slot_names(module), is_named, (char *)symbol) != NULL;
+	GHashTableIter slots;
+	void *slot, *name;
+	g_hash_table_iter_init(&slots, slot_names(module));
+	while (g_hash_table_iter_next(&slots, &slot, &name))
+		if (g_str_equal(name, symbol))
+			return GPOINTER_TO_SIZE(slot);
+	return 0;
 }
 
 static void *find_tables(Module *module)

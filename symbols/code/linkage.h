@@ -9,5 +9,5 @@ const char *linkage_slot_symbol(Module *module, uint64_t slot);
 /* The slot that the stub at an address jumps through; 0 if that is no stub. */
 uint64_t linkage_stub_slot(Module *module, uint64_t address);
 
-/* Whether the module has a slot for a function of this name. */
-bool linkage_imports(Module *module, const char *symbol);
+/* The module's slot for a symbol; 0 if it has none. */
+uint64_t linkage_find_slot(Module *module, const char *symbol);

@@ -2,8 +2,11 @@
 #include "symbols/processor.h"
 
 #include <Zydis/Zydis.h>
+#include <ctype.h>
 #include <elf.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -30,6 +33,7 @@ const ProcessorFacts *processor_facts(void)
 {
 	static const ProcessorFacts facts = {
 		.elf_machine = EM_X86_64,
+		.general_registers = 16,
 		.stack_pointer = RSP,
 		.frame_pointer = RBP,
 		.link_register = NO_REGISTER,
@@ -44,6 +48,85 @@ const ProcessorFacts *processor_facts(void)
 		.indirect_relocation = R_X86_64_IRELATIVE,
 	};
 	return &facts;
+}
+
+typedef enum {
+	CLASS_NONE,
+	CLASS_VECTOR,
+	CLASS_INTEGER,
+} Class;
+
+static bool has_long_double(const Shape *shape)
+{
+	for (uint32_t i = 0; i < shape->field_count && i < SHAPE_FIELDS_MAX; i++)
+		if (shape->fields[i].kind == FIELD_LONG_DOUBLE)
+			return true;
+	return false;
+}
+
+/* The class of each eight bytes; false if the value goes in memory. A wide vector takes one register. */
+static bool classify(const Shape *shape, Class classes[2])
+{
+	bool is_one_vector = shape->field_count == 1 && shape->fields[0].kind == FIELD_FLOAT &&
+	                     shape->fields[0].size == shape->size;
+	classes[0] = is_one_vector ? CLASS_VECTOR : CLASS_NONE;
+	classes[1] = CLASS_NONE;
+	if (is_one_vector)
+		return true;
+	if (shape->size > 16 || shape->is_packed || has_long_double(shape))
+		return false;
+	if (shape->field_count > SHAPE_FIELDS_MAX) {
+		classes[0] = CLASS_INTEGER;
+		classes[1] = shape->size > 8 ? CLASS_INTEGER : CLASS_NONE;
+		return true;
+	}
+	for (uint32_t i = 0; i < shape->field_count; i++) {
+		const Field *field = &shape->fields[i];
+		for (uint32_t word = field->offset / 8; word < 2 && word * 8 < field->offset + field->size; word++)
+			if (classes[word] != CLASS_INTEGER)
+				classes[word] = field->kind == FIELD_INTEGER ? CLASS_INTEGER : CLASS_VECTOR;
+	}
+	return true;
+}
+
+Passing processor_pass_result(const Shape *shape, PassingState *state)
+{
+	Passing passing = {.way = PASSED_IN_REGISTERS, .registers = {NO_REGISTER, NO_REGISTER}};
+	Class classes[2];
+	if (!shape->by_reference && shape->field_count == 1 && has_long_double(shape))
+		return passing;
+	if (shape->by_reference || !classify(shape, classes)) {
+		state->general++;
+		return (Passing){.way = PASSED_IN_REGISTERS, .by_address = true, .registers = {RAX, NO_REGISTER}};
+	}
+	for (int word = 0, used = 0; word < 2; word++)
+		if (classes[word] == CLASS_INTEGER)
+			passing.registers[word] = processor_facts()->c.results[used++];
+	return passing;
+}
+
+Passing processor_pass_argument(const Shape *shape, PassingState *state)
+{
+	const CallingConvention *convention = &processor_facts()->c;
+	Passing passing = {.by_address = shape->by_reference, .registers = {NO_REGISTER, NO_REGISTER}};
+	Class classes[2] = {CLASS_INTEGER, CLASS_NONE};
+	PassingState after = *state;
+	bool fits = shape->by_reference || classify(shape, classes);
+	for (int word = 0; fits && word < 2; word++) {
+		if (classes[word] == CLASS_VECTOR)
+			fits = after.vector++ < convention->vector_count;
+		else if (classes[word] == CLASS_INTEGER && (fits = after.general < convention->argument_count))
+			passing.registers[word] = convention->arguments[after.general++];
+	}
+	if (fits) {
+		*state = after;
+		return passing;
+	}
+	state->stack = round_up(state->stack, shape->by_reference || shape->alignment < 8 ? 8 : shape->alignment);
+	passing.way = PASSED_ON_STACK;
+	passing.stack_offset = convention->stack_offset + state->stack;
+	state->stack += shape->by_reference ? 8 : shape->size;
+	return passing;
 }
 
 static ZydisDecoder quick_decoder;
@@ -196,6 +279,66 @@ static int8_t number_of(ZydisRegister name)
 	return numbers[whole - ZYDIS_REGISTER_RAX];
 }
 
+bool processor_find_register(const char *name, Operand *operand)
+{
+	for (ZydisRegister known = ZYDIS_REGISTER_AL; known <= ZYDIS_REGISTER_R15; known++) {
+		if (strcmp(name, ZydisRegisterGetString(known)) != 0)
+			continue;
+		*operand = (Operand){
+			.sum = {number_of(known), NO_REGISTER, 1, 0},
+			.size = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, known) / 8),
+			.shift = known >= ZYDIS_REGISTER_AH && known <= ZYDIS_REGISTER_BH ? 8 : 0,
+		};
+		return true;
+	}
+	return false;
+}
+
+/* Numbers and at most one symbol, joined by signs. Returns what follows; NULL if it is malformed. */
+static const char *parse_displacement(const char *text, Operand *operand)
+{
+	while (*text && *text != '(') {
+		char *end;
+		int length = 0;
+		text += *text == '+';
+		if (isdigit((unsigned char)text[*text == '-'])) {
+			operand->sum.offset = (int64_t)((uint64_t)operand->sum.offset + strtoull(text, &end, 0));
+			text = end;
+		} else if (!*operand->symbol && sscanf(text, "%127[A-Za-z0-9_.]%n", operand->symbol, &length) == 1) {
+			text += length;
+		} else {
+			return NULL;
+		}
+	}
+	return text;
+}
+
+bool processor_parse_operand(const char *text, Operand *operand)
+{
+	if (*text == '%')
+		return processor_find_register(text + 1, operand);
+	*operand = (Operand){.sum = {NO_REGISTER, NO_REGISTER, 1, 0}, .in_memory = *text != '$'};
+	const char *rest = *text ? parse_displacement(text + (*text == '$'), operand) : NULL;
+	if (!rest || !*rest)
+		return rest != NULL;
+	if (strcmp(rest, "(%rip)") == 0)
+		return *operand->symbol;
+
+	char base[8], index[8] = "";
+	Operand found;
+	if (sscanf(rest, "(%%%7[a-z0-9],%%%7[a-z0-9]", base, index) < 1 || !processor_find_register(base, &found))
+		return false;
+	operand->sum.base = found.sum.base;
+	if (!*index)
+		return true;
+	size_t scale = strlen(rest) - 2;
+	operand->sum.scale = rest[scale - 1] == ',' ? (uint8_t)(rest[scale] - '0') : 1;
+	if (!processor_find_register(index, &found))
+		return false;
+	operand->sum.index = found.sum.base;
+	return true;
+}
+
 static void note_memory(const ZydisDecodedOperand *operand, const Instruction *instruction, Effects *effects)
 {
 	const ZydisDecodedOperandMem *memory = &operand->mem;
@@ -323,6 +466,9 @@ void processor_effects(const uint8_t *bytes, const Instruction *instruction, Eff
 	else if (decoded.operand_count)
 		note_result(decoded.mnemonic, operands, effects);
 	note_stack(&decoded, effects);
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_XOR && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	    effects->destination != NO_REGISTER && operands[0].reg.value == operands[1].reg.value)
+		effects->reads = 0;
 	effects->may_trap = decoded.mnemonic == ZYDIS_MNEMONIC_DIV || decoded.mnemonic == ZYDIS_MNEMONIC_IDIV ||
 	                    decoded.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED;
 }

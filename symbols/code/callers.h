@@ -1,0 +1,10 @@
+/* What a function's callers show about it. */
+#pragma once
+
+#include "symbols/module.h"
+
+/*
+ * A compiler that sees every call may stop returning a result that none of them uses. This is true if one
+ * does use it, or if there is no direct call, so that the function is reached through a pointer.
+ */
+bool callers_use_result(Module *module, uint64_t entry);

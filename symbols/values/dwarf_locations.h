@@ -1,0 +1,23 @@
+/* Translates DWARF's location expressions into Locations. */
+#pragma once
+
+#include "symbols/values/location.h"
+
+#include <elfutils/libdw.h>
+
+typedef struct {
+	Module *module;
+	Dwarf_Die function; /* the out-of-line one, which has the frame */
+	uint64_t address;
+	uint64_t site_address;
+	bool at_entry;   /* of that function, where no frame is set up yet */
+	bool first_view; /* of several states at this address, take the earliest: before any statement has run */
+} Whereabouts;
+
+Location dwarf_locate(const Whereabouts *where, Dwarf_Die *variable);
+
+/* The variable under a symbol, through the linkage table if another module may have the copy that is used. */
+bool global_locate(const Whereabouts *where, const char *symbol, Piece *piece);
+
+/* Whether a variable stays in the frame throughout, as all do in unoptimised code. */
+bool dwarf_lives_in_frame(Dwarf_Die *variable);

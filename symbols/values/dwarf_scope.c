@@ -1,0 +1,370 @@
+#include "symbols/values/dwarf_scope.h"
+
+#include "symbols/code/callers.h"
+#include "symbols/dwarf/scopes.h"
+#include "symbols/dwarf/source.h"
+#include "symbols/functions/names.h"
+#include "symbols/module_parts.h"
+#include "symbols/values/convention.h"
+#include "symbols/values/dwarf_types.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#define VARIABLES_MAX 1024
+
+static bool is_variable(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_formal_parameter || dwarf_tag(die) == DW_TAG_variable;
+}
+
+static void list_variables(Dwarf_Die *parent, GArray *dies, bool in_pack)
+{
+	Dwarf_Die die;
+	FOR_EACH_CHILD(die, parent)
+	{
+		if (dwarf_tag(&die) == DW_TAG_GNU_formal_parameter_pack && !in_pack)
+			list_variables(&die, dies, true);
+		else if (is_variable(&die) && !dwarf_hasattr(&die, DW_AT_declaration) && dies->len < VARIABLES_MAX)
+			g_array_append_val(dies, die);
+	}
+}
+
+static bool take_copy(GArray *copies, Dwarf_Die *original, Dwarf_Die *copy)
+{
+	for (guint i = 0; i < copies->len; i++) {
+		if (scopes_origin_of(&g_array_index(copies, Dwarf_Die, i)).addr == original->addr) {
+			*copy = g_array_index(copies, Dwarf_Die, i);
+			g_array_remove_index(copies, i);
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * A copy of a function lists only what is left of its variables, in any order, so this goes by the original.
+ * With Go it is the other way round: the original lacks the results.
+ */
+static GArray *variables_in(const Whereabouts *where, Dwarf_Die *scope)
+{
+	bool is_whole = module_facts(where->module)->go && dwarf_tag(scope) == DW_TAG_subprogram;
+	Dwarf_Die origin = is_whole ? *scope : scopes_origin_of(scope);
+	GArray *dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	list_variables(&origin, dies, false);
+	if (origin.addr == scope->addr)
+		return dies;
+	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	list_variables(scope, copies, false);
+	for (guint i = 0; i < dies->len; i++)
+		take_copy(copies, &g_array_index(dies, Dwarf_Die, i), &g_array_index(dies, Dwarf_Die, i));
+	return dies;
+}
+
+static bool is_parameter(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_formal_parameter && !dwarf_has_flag(die, DW_AT_variable_parameter);
+}
+
+static Variable variable_of(const Whereabouts *where, Dwarf_Die *die, Role role)
+{
+	return (Variable){dwarf_diename(die), role, dwarf_type_of(where->module, die), dwarf_locate(where, die),
+	                  false};
+}
+
+static bool holds_argument(const Whereabouts *where, const Piece *piece)
+{
+	const ProcessorFacts *processor = processor_facts();
+	const CallingConvention *convention = module_facts(where->module)->go ? &processor->go : &processor->c;
+	if (piece->chain.base_register == processor->stack_pointer)
+		return piece->chain.offsets[0] >= processor->call_push;
+	return memchr(convention->arguments, piece->chain.base_register, convention->argument_count) != NULL;
+}
+
+/* Compilers describe a variable's home for the whole function, though the prologue has yet to put it there.
+ */
+static void drop_unset_pieces(const Whereabouts *where, Variable *variable)
+{
+	for (int i = 0; i < variable->location.count; i++) {
+		Piece *piece = &variable->location.pieces[i];
+		if (!piece->unreadable && piece->chain.base == BASE_REGISTER &&
+		    (variable->role != ROLE_PARAMETER || !holds_argument(where, piece)))
+			piece->unreadable = NOT_YET_STORED;
+	}
+}
+
+static bool fails_as(const Location *location, const char *why)
+{
+	return location->count && g_strcmp0(location->pieces[0].unreadable, why) == 0;
+}
+
+/* What is known of how far a function keeps to the calling convention. */
+typedef struct {
+	Language language;
+	bool is_clone;
+	bool by_llvm; /* which drops unused arguments and results of local functions, and keeps their names */
+	bool is_local;
+	bool optimised;
+	bool lost_parameter;
+} Habits;
+
+static Habits habits_of(const Whereabouts *where, const Place *place, GArray *dies)
+{
+	Dwarf_Die function = where->function, origin = scopes_origin_of(&function), unit;
+	Dwarf_Attribute attribute;
+	const char *producer =
+		dwarf_formstring(dwarf_attr(dwarf_diecu(&origin, &unit, NULL, NULL), DW_AT_producer, &attribute));
+	const Symbol *symbol = symtab_at(module_symtab(where->module), where->address);
+	BodyKind kind = BODY_WHOLE;
+	if (symbol)
+		name_stem_length(symbol->name, &kind);
+	Habits habits = {
+		.is_clone = place->kind == PLACE_CLONE || kind != BODY_WHOLE,
+		.by_llvm = producer && (strstr(producer, "clang") || strstr(producer, "LLVM")),
+		.is_local = !symbol || symbol->binding == STB_LOCAL,
+	};
+	if (dwarf_srclang(&unit) == DW_LANG_Rust)
+		habits.language = LANGUAGE_RUST;
+	else if (dwarf_srclang(&unit) == DW_LANG_Go)
+		habits.language =
+			symbol && g_str_has_suffix(symbol->name, ".abi0") ? LANGUAGE_GO_ASSEMBLY : LANGUAGE_GO;
+
+	bool any_in_frame = false;
+	for (guint i = 0; i < dies->len; i++) {
+		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		if (!is_parameter(die))
+			continue;
+		any_in_frame |= dwarf_lives_in_frame(die);
+		habits.optimised |= !dwarf_lives_in_frame(die);
+		habits.lost_parameter |= !dwarf_hasattr(die, DW_AT_location);
+	}
+	habits.optimised |= !any_in_frame;
+	return habits;
+}
+
+/* The convention gives what the caller passed. DWARF may already reflect the first statements. */
+static bool trusts_convention(const Habits *habits, const Location *described, const Location *conventional)
+{
+	if (habits->is_clone || fails_as(conventional, UNKNOWN_CONVENTION))
+		return false;
+	if (!habits->by_llvm || !habits->optimised)
+		return true;
+	/* Callers that can see that an argument is unused do not pass it. */
+	if (!habits->is_local && habits->language == LANGUAGE_C)
+		return !fails_as(described, OPTIMISED_OUT);
+	return fails_as(described, NOT_YET_STORED) && !habits->lost_parameter;
+}
+
+static void apply_convention(ValueScope *scope, const Whereabouts *where, const Habits *habits)
+{
+	g_autoptr(GArray) conventional = g_array_copy(scope->variables);
+	convention_locate(conventional, habits->language);
+	bool may_drop_result = habits->is_clone || (habits->by_llvm && habits->is_local && habits->optimised);
+	for (guint i = 0; i < conventional->len; i++) {
+		Variable *variable = &g_array_index(scope->variables, Variable, i);
+		const Location *location = &g_array_index(conventional, Variable, i).location;
+		if (variable->role == ROLE_RESULT && may_drop_result &&
+		    !callers_use_result(where->module, where->address))
+			variable->location =
+				location_of(piece_unreadable("used by no caller, so it may be optimised out"));
+		else if (variable->role != ROLE_PARAMETER || trusts_convention(habits, &variable->location, location))
+			variable->location = *location;
+	}
+}
+
+static bool is_variadic(Dwarf_Die *function)
+{
+	Dwarf_Die origin = scopes_origin_of(function), die;
+	FOR_EACH_CHILD(die, &origin)
+	if (dwarf_tag(&die) == DW_TAG_unspecified_parameters)
+		return true;
+	return false;
+}
+
+static bool has_variable(const ValueScope *scope, const char *name)
+{
+	for (guint i = 0; name && i < scope->variables->len; i++)
+		if (g_strcmp0(g_array_index(scope->variables, Variable, i).name, name) == 0)
+			return true;
+	return false;
+}
+
+static bool fill_at_entry(ValueScope *scope, Whereabouts *where, const Place *place)
+{
+	where->at_entry = where->first_view = true;
+	g_autoptr(GArray) dies = variables_in(where, &where->function);
+	Role result_role = ROLE_RESULT;
+	for (guint i = 0; i < dies->len; i++) {
+		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		Role role = is_parameter(die)                   ? ROLE_PARAMETER
+		            : dwarf_tag(die) == DW_TAG_variable ? ROLE_OTHER
+		                                                : result_role;
+		/* Go sometimes lists a result twice. */
+		if (role == result_role && has_variable(scope, dwarf_diename(die)))
+			continue;
+		result_role = role == ROLE_RESULT ? ROLE_LATER_RESULT : result_role;
+		Variable variable = variable_of(where, die, role);
+		drop_unset_pieces(where, &variable);
+		g_array_append_val(scope->variables, variable);
+	}
+	Variable result = {.role = ROLE_RESULT, .type = dwarf_type_of(where->module, &where->function)};
+	if (result.type && result.type->kind != TYPE_UNKNOWN)
+		g_array_append_val(scope->variables, result);
+	/* Assembly and minimal debug information describe every function as taking and returning nothing. */
+	if (scope->variables->len == 0 && !dwarf_has_flag(&where->function, DW_AT_prototyped))
+		return false;
+
+	Habits habits = habits_of(where, place, dies);
+	apply_convention(scope, where, &habits);
+	scope->no_result = "It returns nothing.";
+	if (is_variadic(&where->function))
+		scope->convention = &processor_facts()->c;
+	return true;
+}
+
+static void hide(ValueScope *scope, const char *name)
+{
+	for (guint i = 0; name && i < scope->variables->len; i++) {
+		Variable *variable = &g_array_index(scope->variables, Variable, i);
+		if (g_strcmp0(variable->name, name) == 0)
+			*variable = (Variable){.role = ROLE_OTHER, .type = variable->type};
+	}
+}
+
+/* Blocks are added outermost first. A variable is not in scope before the line that declares it. */
+static void add_block(ValueScope *scope, const Whereabouts *where, Dwarf_Die *block, uint32_t line,
+                      Role locals)
+{
+	g_autoptr(GArray) dies = variables_in(where, block);
+	for (guint i = 0; i < dies->len; i++) {
+		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
+		bool is_local = !is_parameter(die);
+		Variable variable = variable_of(where, die, is_local ? locals : ROLE_PARAMETER);
+		bool is_early = is_local && line && source_number(die, DW_AT_decl_line) > line;
+		if ((is_local && !variable.name) || (is_early && has_variable(scope, variable.name)))
+			continue;
+		if (is_early)
+			variable.location = location_of(piece_unreadable("not declared until a later line"));
+		if (is_early || (is_local && dwarf_has_flag(die, DW_AT_artificial)))
+			variable.role = ROLE_OTHER;
+		hide(scope, variable.name);
+		g_array_append_val(scope->variables, variable);
+	}
+}
+
+static bool fill_inside(ValueScope *scope, Whereabouts *where, const Point *point)
+{
+	g_autoptr(GArray) blocks = scopes_at(where->module, where->address);
+	guint first = 0, end = 0;
+	for (; end < blocks->len; end++) {
+		Dwarf_Die *block = &g_array_index(blocks, Dwarf_Die, end);
+		if (dwarf_tag(block) != DW_TAG_inlined_subroutine)
+			continue;
+		/* A line may begin with the code of a function that it calls. */
+		SourcePosition call = source_of_call(where->module, block);
+		if (point->kind == POINT_LINE && call.line == point->line && g_strcmp0(call.file, point->file) == 0)
+			break;
+		first = end;
+	}
+	for (guint i = first; i < end; i++)
+		add_block(scope, where, &g_array_index(blocks, Dwarf_Die, i),
+		          point->kind == POINT_LINE ? point->line : 0, ROLE_LOCAL);
+	return end > 0;
+}
+
+static bool is_instance_of(Dwarf_Die *die, const Point *point)
+{
+	const char *name = dwarf_tag(die) == DW_TAG_inlined_subroutine ? dwarf_diename(die) : NULL;
+	if (!name)
+		return false;
+	g_autofree char *stem = g_regex_escape_string(
+		name, (int)(g_str_has_prefix(name, "operator") ? strlen(name) : strcspn(name, "<")));
+	g_autofree char *pattern = g_strdup_printf("(^|[: ])%s($|[(<[])", stem);
+	return g_regex_match_simple(pattern, point->name, G_REGEX_RAW, 0);
+}
+
+static bool find_instance(const Whereabouts *where, const Point *point, Dwarf_Die *parent,
+                          Dwarf_Die *instance, int depth)
+{
+	Dwarf_Die die;
+	uint64_t entry;
+	FOR_EACH_CHILD(die, parent)
+	{
+		bool is_here = dwarf_haspc(&die, where->address) == 1 ||
+		               (scopes_entry_of(&die, &entry) && entry == where->address);
+		if (is_here && is_instance_of(&die, point)) {
+			*instance = die;
+			return true;
+		}
+		if (depth < SCOPES_DEEPEST && find_instance(where, point, &die, instance, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+static bool fill_inlined(ValueScope *scope, Whereabouts *where, const Point *point)
+{
+	Dwarf_Die instance;
+	if (!find_instance(where, point, &where->function, &instance, 0))
+		return false;
+	add_block(scope, where, &instance, 0, ROLE_OTHER);
+	for (guint i = 0; where->at_entry && i < scope->variables->len; i++)
+		drop_unset_pieces(where, &g_array_index(scope->variables, Variable, i));
+	Variable result = {.role = ROLE_RESULT, .type = scope_word_type()};
+	result.location = location_of(piece_unreadable("inlined here, so there is no return"));
+	g_array_append_val(scope->variables, result);
+	return true;
+}
+
+static bool find_global_in(Dwarf_Die *parent, const char *name, Dwarf_Die *found, int depth)
+{
+	Dwarf_Die die;
+	bool any = false;
+	FOR_EACH_CHILD(die, parent)
+	{
+		if (dwarf_tag(&die) == DW_TAG_namespace && depth < TYPE_DEEPEST && !any)
+			any = find_global_in(&die, name, found, depth + 1);
+		if (dwarf_tag(&die) != DW_TAG_variable || g_strcmp0(dwarf_diename(&die), name) != 0)
+			continue;
+		*found = die;
+		any = true;
+		if (dwarf_hasattr(&die, DW_AT_location))
+			break;
+	}
+	return any;
+}
+
+static bool find_global(const ValueScope *scope, const char *name, Variable *variable)
+{
+	const Whereabouts *where = scope->context;
+	Dwarf_Die function = where->function, unit, die;
+	if (!find_global_in(dwarf_diecu(&function, &unit, NULL, NULL), name, &die, 0))
+		return false;
+	*variable = variable_of(where, &die, ROLE_OTHER);
+	Dwarf_Attribute attribute;
+	const char *symbol = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &attribute));
+	Piece piece;
+	if (dwarf_has_flag(&die, DW_AT_external) && global_locate(where, symbol ? symbol : name, &piece))
+		variable->location = location_of(piece);
+	return true;
+}
+
+bool dwarf_scope_fill(ValueScope *scope, Whereabouts *where, const Point *point, const Place *place)
+{
+	uint64_t entry;
+	if (!scopes_function_at(where->module, where->address, &where->function))
+		return false;
+	scope->context = where;
+	scope->find_global = find_global;
+	where->at_entry = scopes_entry_of(&where->function, &entry) && entry == where->address;
+	if (place->kind == PLACE_INLINED)
+		return fill_inlined(scope, where, point);
+	if (place->kind != PLACE_INSIDE)
+		return where->at_entry && fill_at_entry(scope, where, place);
+
+	bool filled = where->at_entry ? fill_at_entry(scope, where, place) : fill_inside(scope, where, point);
+	for (guint i = scope->variables->len; i-- > 0;)
+		if (g_array_index(scope->variables, Variable, i).role >= ROLE_RESULT)
+			g_array_remove_index(scope->variables, i);
+	return filled;
+}

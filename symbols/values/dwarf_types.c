@@ -1,0 +1,333 @@
+#include "symbols/values/dwarf_types.h"
+
+#include "symbols/dwarf/source.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#define POINTER_CHAIN_MAX 32
+
+typedef struct {
+	Module *module;
+	GPtrArray *pool;
+	GHashTable *by_die;
+	GArray *records;         /* Dwarf_Die, by a record's key */
+	GHashTable *definitions; /* Definition by name; NULL until a mere declaration is met */
+	Type *unknown;
+} Types;
+
+typedef struct {
+	Dwarf_Die die;
+	bool ambiguous; /* types of several sizes have this name */
+} Definition;
+
+static void *types_new(Module *module)
+{
+	Types *types = g_new(Types, 1);
+	*types = (Types){module,
+	                 type_pool_new(),
+	                 g_hash_table_new(NULL, NULL),
+	                 g_array_new(FALSE, FALSE, sizeof(Dwarf_Die)),
+	                 NULL,
+	                 NULL};
+	types->unknown = type_new(types->pool, TYPE_UNKNOWN, 0);
+	return types;
+}
+
+static void types_free(void *cache)
+{
+	Types *types = cache;
+	g_ptr_array_unref(types->pool);
+	g_hash_table_unref(types->by_die);
+	g_array_unref(types->records);
+	g_clear_pointer(&types->definitions, g_hash_table_unref);
+	g_free(types);
+}
+
+bool dwarf_has_flag(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	bool flag;
+	return dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) == 0 && flag;
+}
+
+/* The type that a DIE names, without typedefs and qualifiers. False for void. */
+static bool bare_type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) ||
+	    dwarf_peel_type(type, type) != 0)
+		return false;
+	Dwarf_Die whole;
+	if (dwarf_formref_die(dwarf_attr(type, DW_AT_signature, &attribute), &whole))
+		*type = whole;
+	return true;
+}
+
+static Type *type_of(Types *types, Dwarf_Die *die, int depth);
+
+static bool is_record(int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+static void index_definitions(GHashTable *definitions, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+	FOR_EACH_CHILD(die, parent)
+	{
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_namespace && depth < TYPE_DEEPEST)
+			index_definitions(definitions, &die, depth + 1);
+		const char *name =
+			is_record(tag) && !dwarf_hasattr(&die, DW_AT_declaration) ? dwarf_diename(&die) : NULL;
+		Definition *known = name ? g_hash_table_lookup(definitions, name) : NULL;
+		if (known)
+			known->ambiguous |= dwarf_bytesize(&known->die) != dwarf_bytesize(&die);
+		else if (name)
+			g_hash_table_insert(definitions, (char *)name,
+			                    g_memdup2(&(Definition){die, false}, sizeof(Definition)));
+	}
+}
+
+/* A unit that only hands a struct on knows just its name; another one defines it. */
+static bool find_definition(Types *types, Dwarf_Die *die)
+{
+	if (!types->definitions) {
+		types->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+		Dwarf *files[] = {module_dwarf(types->module), dwarf_getalt(module_dwarf(types->module))};
+		for (size_t i = 0; i < G_N_ELEMENTS(files) && files[i]; i++) {
+			Dwarf_Die unit, split;
+			for (Dwarf_CU *cu = NULL; dwarf_get_units(files[i], cu, &cu, NULL, NULL, &unit, &split) == 0;)
+				index_definitions(types->definitions,
+				                  dwarf_tag(&split) == DW_TAG_compile_unit ? &split : &unit, 0);
+		}
+	}
+	const char *name = dwarf_diename(die);
+	const Definition *definition = name ? g_hash_table_lookup(types->definitions, name) : NULL;
+	if (!definition || definition->ambiguous)
+		return false;
+	*die = definition->die;
+	return true;
+}
+
+static bool read_member_offset(Dwarf_Die *die, uint64_t *offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+	*offset = 0;
+	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute) || dwarf_formudata(&attribute, offset) == 0)
+		return true;
+	if (dwarf_getlocation(&attribute, &ops, &count) != 0 || count != 1 || ops->atom != DW_OP_plus_uconst)
+		return false;
+	*offset = ops->number;
+	return true;
+}
+
+static void add_member(Types *types, Type *record, Dwarf_Die *die)
+{
+	uint64_t offset, bits = source_number(die, DW_AT_bit_size);
+	if (dwarf_hasattr(die, DW_AT_declaration) || !read_member_offset(die, &offset) || bits > 64)
+		return;
+	Member member = {dwarf_diename(die), type_of(types, die, 0), offset * 8, (uint8_t)bits};
+	member.bit_offset += source_number(die, DW_AT_data_bit_offset);
+	/* Before DWARF 4, bits count from the most significant end of a storage unit. */
+	if (dwarf_hasattr(die, DW_AT_bit_offset)) {
+		uint64_t unit =
+			dwarf_hasattr(die, DW_AT_byte_size) ? source_number(die, DW_AT_byte_size) : member.type->size;
+		member.bit_offset += unit * 8 - source_number(die, DW_AT_bit_offset) - bits;
+	}
+	g_array_append_val(record->members, member);
+}
+
+static bool copies_or_moves(Dwarf_Die *method, const char *class_name)
+{
+	const char *name = dwarf_diename(method);
+	if (!name || !class_name || strlen(name) != strcspn(class_name, "<") ||
+	    !g_str_has_prefix(class_name, name))
+		return false;
+	Dwarf_Die parameter, type;
+	int count = 0;
+	bool takes_own = false;
+	FOR_EACH_CHILD(parameter, method)
+	{
+		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter || dwarf_hasattr(&parameter, DW_AT_artificial))
+			continue;
+		count++;
+		takes_own =
+			bare_type_of(&parameter, &type) &&
+			(dwarf_tag(&type) == DW_TAG_reference_type || dwarf_tag(&type) == DW_TAG_rvalue_reference_type) &&
+			bare_type_of(&type, &type) && g_strcmp0(dwarf_diename(&type), class_name) == 0;
+	}
+	return count == 1 && takes_own;
+}
+
+/* clang says so; for gcc it follows from the class's own methods. Its members' count too, but not here. */
+static bool is_passed_by_reference(Dwarf_Die *record)
+{
+	if (dwarf_hasattr(record, DW_AT_calling_convention))
+		return source_number(record, DW_AT_calling_convention) == DW_CC_pass_by_reference;
+	bool has_deleted = false, has_usable = false;
+	Dwarf_Die die;
+	FOR_EACH_CHILD(die, record)
+	{
+		if (source_number(&die, DW_AT_virtuality))
+			return true;
+		if (dwarf_tag(&die) != DW_TAG_subprogram)
+			continue;
+		const char *name = dwarf_diename(&die);
+		bool copies = copies_or_moves(&die, dwarf_diename(record)),
+			 deleted = dwarf_hasattr(&die, DW_AT_deleted);
+		if ((copies || (name && name[0] == '~')) && !deleted && !dwarf_hasattr(&die, DW_AT_artificial) &&
+		    source_number(&die, DW_AT_defaulted) != DW_DEFAULTED_in_class)
+			return true;
+		has_deleted |= copies && deleted;
+		has_usable |= copies && !deleted;
+	}
+	return has_deleted && !has_usable;
+}
+
+static void complete_record(Type *type)
+{
+	Types *types = type->source;
+	Dwarf_Die record = g_array_index(types->records, Dwarf_Die, type->key), die;
+	if (dwarf_hasattr(&record, DW_AT_declaration) && !find_definition(types, &record))
+		return;
+	type->size = source_number(&record, DW_AT_byte_size);
+	type->alignment = (uint32_t)source_number(&record, DW_AT_alignment);
+	type->by_reference = is_passed_by_reference(&record);
+	type->members = g_array_new(FALSE, FALSE, sizeof(Member));
+	FOR_EACH_CHILD(die, &record)
+	if (dwarf_tag(&die) == DW_TAG_member || dwarf_tag(&die) == DW_TAG_inheritance)
+		add_member(types, type, &die);
+}
+
+static void read_float(Type *type)
+{
+	bool is_long = type->size > sizeof(double) && type->name &&
+	               (strstr(type->name, "long double") || strstr(type->name, "64x"));
+	type->kind = is_long ? TYPE_LONG_DOUBLE : TYPE_FLOAT;
+}
+
+static void read_base(Types *types, Type *type, Dwarf_Die *die)
+{
+	uint64_t encoding = source_number(die, DW_AT_encoding);
+	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	if (encoding == DW_ATE_boolean) {
+		type->kind = TYPE_BOOLEAN;
+	} else if (encoding == DW_ATE_float || encoding == DW_ATE_decimal_float) {
+		read_float(type);
+	} else if (encoding == DW_ATE_complex_float) {
+		type->kind = TYPE_ARRAY;
+		type->target = type_new(types->pool, type->size > 16 ? TYPE_LONG_DOUBLE : TYPE_FLOAT, type->size / 2);
+	} else {
+		type->kind = type->size == 1 && g_strcmp0(type->name, "char") == 0 ? TYPE_CHARACTER : TYPE_INTEGER;
+	}
+}
+
+static void read_enum(Types *types, Type *type, Dwarf_Die *die, int depth)
+{
+	type->kind = TYPE_ENUM;
+	type->is_signed =
+		type_of(types, die, depth + 1)->is_signed || source_number(die, DW_AT_encoding) == DW_ATE_signed;
+	type->enumerators = g_array_new(FALSE, FALSE, sizeof(Enumerator));
+	Dwarf_Die child;
+	FOR_EACH_CHILD(child, die)
+	{
+		Enumerator enumerator = {dwarf_diename(&child), source_number(&child, DW_AT_const_value)};
+		if (dwarf_tag(&child) == DW_TAG_enumerator && enumerator.name)
+			g_array_append_val(type->enumerators, enumerator);
+	}
+}
+
+static void read_array(Types *types, Type *type, Dwarf_Die *die, int depth)
+{
+	uint64_t counts[TYPE_DEEPEST];
+	int dimensions = 0;
+	Dwarf_Die range;
+	FOR_EACH_CHILD(range, die)
+	{
+		Dwarf_Attribute attribute;
+		Dwarf_Word last;
+		bool bounded = dwarf_formudata(dwarf_attr(&range, DW_AT_upper_bound, &attribute), &last) == 0;
+		if (dimensions < TYPE_DEEPEST)
+			counts[dimensions++] = bounded ? last + 1 : source_number(&range, DW_AT_count);
+	}
+	Type *element = type_of(types, die, depth + 1);
+	for (; dimensions > 1; dimensions--) {
+		Type *row = type_new(types->pool, TYPE_ARRAY, counts[dimensions - 1] * element->size);
+		row->target = element;
+		element = row;
+	}
+	type->kind = dwarf_hasattr(die, DW_AT_GNU_vector) ? TYPE_VECTOR : TYPE_ARRAY;
+	type->size = dimensions ? counts[0] * element->size : 0;
+	type->target = element;
+}
+
+static void read_pointer(Types *types, Type *type, Dwarf_Die *die, int depth)
+{
+	type->kind = dwarf_tag(die) == DW_TAG_pointer_type ? TYPE_POINTER : TYPE_REFERENCE;
+	type->size = sizeof(uint64_t);
+	type->target = type_of(types, die, depth + 1);
+}
+
+/* Things that are passed like so many integers, and have no parts to name. */
+static void read_words(Types *types, Type *type, int words)
+{
+	type->kind = words == 1 ? TYPE_POINTER : TYPE_ARRAY;
+	type->size = (uint64_t)words * sizeof(uint64_t);
+	type->target = words == 1 ? types->unknown : type_new(types->pool, TYPE_WORD, sizeof(uint64_t));
+}
+
+static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
+{
+	Dwarf_Die target;
+	int tag = dwarf_tag(die);
+	if (is_record(tag)) {
+		*type = (Type){TYPE_RECORD,     type->name,
+		               type->size,      .complete = complete_record,
+		               .source = types, .key = types->records->len};
+		g_array_append_val(types->records, *die);
+	} else if (tag == DW_TAG_base_type) {
+		read_base(types, type, die);
+	} else if (tag == DW_TAG_enumeration_type) {
+		read_enum(types, type, die, depth);
+	} else if (tag == DW_TAG_array_type) {
+		read_array(types, type, die, depth);
+	} else if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+	           tag == DW_TAG_rvalue_reference_type) {
+		read_pointer(types, type, die, depth);
+	} else if (tag == DW_TAG_ptr_to_member_type) {
+		read_words(types, type,
+		           bare_type_of(die, &target) && dwarf_tag(&target) == DW_TAG_subroutine_type ? 2 : 1);
+	} else if (tag == DW_TAG_unspecified_type
+	               ? g_strcmp0(type->name, "decltype(nullptr)") == 0
+	               : tag == DW_TAG_subroutine_type && module_facts(types->module)->go) {
+		read_words(types, type, 1);
+	}
+}
+
+static Type *type_of(Types *types, Dwarf_Die *die, int depth)
+{
+	Dwarf_Die bare;
+	if (depth > POINTER_CHAIN_MAX || !bare_type_of(die, &bare))
+		return types->unknown;
+	Type *type = g_hash_table_lookup(types->by_die, bare.addr);
+	if (type)
+		return type;
+	type = type_new(types->pool, TYPE_UNKNOWN, source_number(&bare, DW_AT_byte_size));
+	type->name = dwarf_diename(&bare);
+	g_hash_table_insert(types->by_die, bare.addr, type);
+	read_type(types, type, &bare, depth);
+	return type;
+}
+
+Type *dwarf_type_of(Module *module, Dwarf_Die *die)
+{
+	static const ModuleCache cache = {types_new, types_free};
+	Dwarf_Die bare;
+	if (dwarf_tag(die) == DW_TAG_subprogram && !bare_type_of(die, &bare))
+		return NULL;
+	return type_of(module_cache(module, &cache), die, 0);
+}

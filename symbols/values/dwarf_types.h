@@ -1,0 +1,16 @@
+/* Reads Types from DWARF. */
+#pragma once
+
+#include "symbols/module.h"
+#include "symbols/values/type.h"
+
+#include <elfutils/libdw.h>
+
+/* The type of a variable, or the one that a function returns: NULL if that is void. Owned by the module. */
+Type *dwarf_type_of(Module *module, Dwarf_Die *die);
+
+bool dwarf_has_flag(Dwarf_Die *die, unsigned attribute);
+
+#define FOR_EACH_CHILD(child, parent)                                                                        \
+	for (int more_##child = dwarf_child((parent), &(child)); more_##child == 0;                              \
+	     more_##child = dwarf_siblingof(&(child), &(child)))

@@ -1,0 +1,42 @@
+/* Where an object's bytes are: in one place, or spread over registers. */
+#pragma once
+
+#include "symbols/values.h"
+
+#define LOCATION_PIECES_MAX 16
+#define PIECE_WHOLE UINT32_MAX
+
+#define OPTIMISED_OUT "optimised out"
+#define NOT_YET_STORED "not stored yet at the entry"
+#define IN_VECTOR_REGISTER "in a vector register, which BPF cannot read"
+
+typedef struct {
+	uint32_t offset; /* within the object */
+	uint32_t size;
+	const char *unreadable; /* why, as static text; or NULL */
+	bool in_memory;         /* `chain` gives its address, not its value */
+	Fetch chain;            /* only its base, loads, offsets and size count */
+} Piece;
+
+typedef struct {
+	Piece pieces[LOCATION_PIECES_MAX];
+	uint8_t count;
+} Location;
+
+Piece piece_unreadable(const char *why);
+Piece piece_constant(uint64_t value);
+Piece piece_in_register(int number);
+Piece piece_at(FetchBase base, int base_register, int64_t offset);
+
+/* Changes what the chain gives: adds to it, or replaces it by the `size` bytes that it points at. */
+void piece_add(Piece *piece, int64_t offset);
+void piece_load(Piece *piece, uint8_t size);
+
+Location location_of(Piece whole);
+/* Pieces past the limit are left out, and so read as optimised out. */
+void location_append(Location *location, Piece piece, uint32_t offset, uint32_t size);
+
+/* Up to 64 bits of the object, as a value whose chain is a whole Fetch but for its sign. */
+Piece location_read(const Location *location, uint64_t bit_offset, uint8_t bits);
+/* The address of one of its bytes, likewise. */
+Piece location_address(const Location *location, uint64_t offset);

@@ -1,0 +1,378 @@
+#include "symbols/error.h"
+#include "symbols/text.h"
+#include "symbols/values/reading.h"
+#include "symbols/values/style.h"
+
+#include <string.h>
+
+#define COMM_LENGTH_MAX 15
+
+typedef struct {
+	Reading reading;
+	bool optional; /* nobody asked for it, so it gives way when a limit is reached */
+} Entry;
+
+/* Until the plan is assembled, a test's `value` is an index into `entries`. */
+typedef struct {
+	const ValueScope *scope;
+	GArray *entries;
+	GArray *tests;
+	GError **error;
+} Draft;
+
+static Entry *entry_at(const Draft *draft, guint index)
+{
+	return &g_array_index(draft->entries, Entry, index);
+}
+
+static void add_entry(Draft *draft, Reading reading, const char *name, bool shown, bool optional)
+{
+	Entry entry = {reading, optional};
+	entry.reading.value.name = text_escape(name);
+	entry.reading.value.shown = shown;
+	g_array_append_val(draft->entries, entry);
+}
+
+static void add_defaults(Draft *draft, const Spec *spec)
+{
+	const GArray *variables = draft->scope->variables;
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	for (guint i = 0, parameters = 0; i < variables->len; i++) {
+		const Variable *variable = &g_array_index(variables, Variable, i);
+		bool is_result = variable->role == ROLE_RESULT;
+		g_autofree char *numbered = g_strdup_printf("arg%u", parameters);
+		parameters += variable->role == ROLE_PARAMETER;
+		if (variable->role == ROLE_OTHER ||
+		    (variable->name && !g_hash_table_add(seen, (char *)variable->name)) ||
+		    (is_result && variable->type->kind == TYPE_WORD && !spec->at_return))
+			continue;
+		Reading reading = reading_of(draft->scope, (Object){.variable = *variable}, FORMAT_NATURAL, 0);
+		reading.value.is_result = is_result;
+		add_entry(draft, reading,
+		          is_result        ? "retval"
+		          : variable->name ? variable->name
+		                           : numbered,
+		          true, !is_result);
+	}
+}
+
+static bool add_requested(Draft *draft, const GArray *requests)
+{
+	bool has_result = false;
+	for (guint i = 0; i < requests->len; i++) {
+		const ValueRequest *request = &g_array_index(requests, ValueRequest, i);
+		Object object;
+		if (!expression_evaluate(draft->scope, request->expression, &object, draft->error))
+			return false;
+		Reading reading = reading_of(draft->scope, object, request->format, request->bits);
+		/* perf has no other way to spell a returned string than +0($retval):string. */
+		bool is_whole = g_str_equal(request->expression, "retval") ||
+		                (request->format == FORMAT_STRING && g_str_equal(request->expression, "+0(retval)"));
+		reading.value.is_result = is_whole && !has_result;
+		has_result |= is_whole;
+		add_entry(draft, reading, request->text, true, false);
+	}
+	return true;
+}
+
+G_GNUC_PRINTF(3, 4) static bool complain(const Draft *draft, const Clause *clause, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *complaint = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *subject = text_escape(clause->subject.text);
+	return refuse(draft->error, ERROR_NOT_FOUND, "The condition cannot test '%s' in %s: %s.", subject,
+	              draft->scope->owner, complaint);
+}
+
+static bool set_string(const Draft *draft, const Clause *clause, int longest, ValueTest *test)
+{
+	if (!clause->string)
+		return complain(draft, clause, "it is a string, so compare it with one in quotes");
+	if (clause->comparison != COMPARE_EQUAL && clause->comparison != COMPARE_NOT_EQUAL)
+		return complain(draft, clause, "strings can only be compared with == and !=");
+	if (strlen(clause->string) > (size_t)longest)
+		return complain(draft, clause, "the string to compare it with may have at most %d bytes", longest);
+	test->string = g_strdup(clause->string);
+	return true;
+}
+
+static bool means_null(const char *word)
+{
+	return g_strv_contains((const char *const[]){"NULL", "nullptr", "nil", NULL}, word);
+}
+
+static bool set_named_number(const Draft *draft, const Clause *clause, const Reading *reading,
+                             ValueTest *test)
+{
+	const char *word = clause->string, *unscoped = strrchr(word, ':');
+	const GArray *enumerators = reading->type->enumerators;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (guint i = 0; enumerators && i < enumerators->len; i++) {
+		const Enumerator *enumerator = &g_array_index(enumerators, Enumerator, i);
+		int unused_bits = 64 - (int)CLAMP(reading->type->size, 1, 8) * 8;
+		uint64_t raised = enumerator->value << unused_bits;
+		test->number = reading->value.fetch.is_signed ? (uint64_t)((int64_t)raised >> unused_bits)
+		                                              : raised >> unused_bits;
+		if (g_str_equal(enumerator->name, unscoped ? unscoped + 1 : word))
+			return true;
+		g_ptr_array_add(names, (char *)enumerator->name);
+	}
+	if (reading->type->kind == TYPE_CHARACTER && strlen(word) == 1) {
+		test->number = (unsigned char)*word;
+		return true;
+	}
+	test->number = g_str_equal(word, "true");
+	if (test->number || g_str_equal(word, "false") || means_null(word))
+		return true;
+	g_autofree char *list = expression_list_names(names), *text = text_escape(word);
+	if (enumerators)
+		return complain(draft, clause, "its type has no constant '%s'. Valid names: %s", text, list);
+	return complain(draft, clause, "it is a number, and '%s' is not; add :string if it points at one", text);
+}
+
+static bool set_constant(const Draft *draft, const Clause *clause, const Reading *reading, ValueTest *test)
+{
+	const Fetch *fetch = &reading->value.fetch;
+	if (reading->value.unreadable)
+		return complain(draft, clause, "it is %s", reading->value.unreadable);
+	if (fetch->is_string)
+		return set_string(draft, clause, VALUE_TEST_STRING_BYTES - 1, test);
+	if (reading->type->kind == TYPE_FLOAT)
+		return complain(draft, clause, "BPF cannot compare floating-point numbers");
+	if (clause->string)
+		return set_named_number(draft, clause, reading, test);
+	if (clause->negative && !fetch->is_signed && reading->type->kind != TYPE_POINTER)
+		return complain(draft, clause,
+		                "it is unsigned, so it is never negative; add :int to read it with a sign");
+	if (!clause->negative && fetch->is_signed && (int64_t)clause->number < 0)
+		return complain(draft, clause,
+		                "it is signed, so it is never that large; add :uint to read it without a sign");
+	return true;
+}
+
+/* Where the user gave none, the constant tells whether a pointer, a string or a signed number is meant. */
+static ValueFormat format_for(const Clause *clause, const Object *object)
+{
+	TypeKind kind = object->variable.type->kind;
+	ValueFormat format = clause->subject.format;
+	bool is_number = !clause->string || means_null(clause->string);
+	if (kind == TYPE_POINTER && is_number && format <= FORMAT_STRING)
+		return FORMAT_HEX;
+	if (format != FORMAT_NATURAL || kind != TYPE_WORD)
+		return format;
+	if (!is_number)
+		return FORMAT_STRING;
+	bool asks_sign = clause->number == 0 && clause->comparison >= COMPARE_LESS;
+	return clause->negative || asks_sign ? FORMAT_INT : format;
+}
+
+static bool fetch_equal(const Fetch *a, const Fetch *b)
+{
+	return a->base == b->base && a->base_register == b->base_register && a->loads == b->loads &&
+	       memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0 && a->size == b->size &&
+	       a->shift == b->shift && a->bits == b->bits && a->is_signed == b->is_signed &&
+	       a->is_string == b->is_string && a->may_be_int == b->may_be_int &&
+	       a->string_limit == b->string_limit;
+}
+
+/* Takes over the reading, and returns the entry that fetches it: one that is shown anyway, if there is one.
+ */
+static guint entry_for(Draft *draft, Reading reading, const char *name)
+{
+	for (guint i = 0; i < MIN(draft->entries->len, VALUES_MAX); i++) {
+		Entry *entry = entry_at(draft, i);
+		if (!entry->reading.value.unreadable && entry->reading.value.at_return == reading.value.at_return &&
+		    entry->reading.is_counted == reading.is_counted &&
+		    fetch_equal(&entry->reading.value.fetch, &reading.value.fetch)) {
+			entry->optional = false;
+			value_clear(&reading.value);
+			return i;
+		}
+	}
+	add_entry(draft, reading, name, false, false);
+	return draft->entries->len - 1;
+}
+
+static bool test_value(Draft *draft, const Clause *clause, ValueTest *test)
+{
+	Object object;
+	if (!expression_evaluate(draft->scope, clause->subject.expression, &object, draft->error))
+		return false;
+	Reading reading = reading_of(draft->scope, object, format_for(clause, &object), clause->subject.bits);
+	if (!set_constant(draft, clause, &reading, test)) {
+		value_clear(&reading.value);
+		return false;
+	}
+	test->value = (uint8_t)entry_for(draft, reading, clause->subject.text);
+	return true;
+}
+
+static bool add_test(Draft *draft, const Clause *clause)
+{
+	static const char *const subjects[] = {[SUBJECT_DURATION] = "duration",
+	                                       [SUBJECT_PID] = "pid",
+	                                       [SUBJECT_TID] = "tid",
+	                                       [SUBJECT_COMM] = "comm"};
+	ValueTest test = {.comparison = clause->comparison, .number = clause->number};
+	for (TestSubject subject = SUBJECT_DURATION; subject <= SUBJECT_COMM; subject++)
+		if (g_str_equal(clause->subject.expression, subjects[subject]) &&
+		    !g_str_has_prefix(clause->subject.text, "args"))
+			test.subject = subject;
+
+	bool valid;
+	if (test.subject == SUBJECT_VALUE)
+		valid = test_value(draft, clause, &test);
+	else if (test.subject == SUBJECT_COMM)
+		valid = set_string(draft, clause, COMM_LENGTH_MAX, &test);
+	else
+		valid = (!clause->string && !clause->negative) ||
+		        complain(draft, clause, "it is a number that is never negative");
+	if (valid)
+		g_array_append_val(draft->tests, test);
+	return valid;
+}
+
+typedef struct {
+	int values;
+	int strings;
+} Room;
+
+static bool take_room(Room *room, const Reading *reading)
+{
+	room->values -= 1 + reading->is_counted;
+	room->strings -= reading->value.fetch.is_string;
+	return room->values >= 0 && room->strings >= 0;
+}
+
+/* Returns how many optional entries had to be left out; those lose their names. */
+static int fit_optional(Draft *draft, Room room)
+{
+	int wanted = 0, left_out = 0;
+	for (guint i = 0; i < draft->entries->len; i++)
+		wanted += entry_at(draft, i)->optional ? 1 + entry_at(draft, i)->reading.is_counted : 0;
+	room.values -= wanted > room.values;
+	for (guint i = 0; i < draft->entries->len; i++) {
+		Reading *reading = &entry_at(draft, i)->reading;
+		if (!entry_at(draft, i)->optional)
+			continue;
+		if (reading->value.fetch.is_string && room.strings <= 0)
+			reading_give_up(reading, "past the limit of " G_STRINGIFY(VALUE_STRINGS_MAX) " strings: name it");
+		if (!take_room(&room, reading)) {
+			g_clear_pointer(&reading->value.name, g_free);
+			left_out++;
+		}
+	}
+	return left_out;
+}
+
+static void clear_test(void *test)
+{
+	g_free(((ValueTest *)test)->string);
+}
+
+static void clear_entry(void *entry)
+{
+	value_clear(&((Entry *)entry)->reading.value);
+}
+
+static void move_entry(Reading *reading, GArray *values)
+{
+	if (reading->is_counted) {
+		Value length = {
+			.name = g_strconcat("length of ", reading->value.name, NULL),
+			.at_return = reading->value.at_return,
+			.fetch = reading->length,
+			.style = value_style_new(scope_word_type(), FORMAT_UINT),
+		};
+		g_array_append_val(values, length);
+		reading->value.fetch.length_value = (uint8_t)values->len;
+	}
+	g_array_append_val(values, reading->value);
+	reading->value = (Value){0};
+}
+
+static ValuePlan *assemble(Draft *draft, int left_out)
+{
+	ValuePlan *plan = g_atomic_rc_box_new(ValuePlan);
+	*plan = (ValuePlan){g_array_new(FALSE, FALSE, sizeof(Value)), g_array_ref(draft->tests)};
+	g_array_set_clear_func(plan->values, value_clear);
+	g_autofree uint8_t *indexes = g_new0(uint8_t, draft->entries->len + 1);
+	for (guint i = 0; i < draft->entries->len; i++) {
+		if (entry_at(draft, i)->reading.value.name) {
+			move_entry(&entry_at(draft, i)->reading, plan->values);
+			indexes[i] = (uint8_t)(plan->values->len - 1);
+		}
+	}
+	for (guint i = 0; i < plan->tests->len; i++) {
+		ValueTest *test = &g_array_index(plan->tests, ValueTest, i);
+		test->value = test->subject == SUBJECT_VALUE ? indexes[test->value] : 0;
+	}
+	if (left_out && plan->values->len < VALUES_MAX) {
+		Value rest = {.name = g_strdup("..."), .shown = true};
+		rest.unreadable =
+			g_strdup_printf("%d more, past the limit of %d values: name them", left_out, VALUES_MAX);
+		g_array_append_val(plan->values, rest);
+	}
+	return plan;
+}
+
+static bool fill(Draft *draft, const Spec *spec, bool show_defaults)
+{
+	if (spec->clauses->len > VALUE_TESTS_MAX)
+		return refuse(draft->error, ERROR_USAGE, "A condition may have at most %d comparisons.",
+		              VALUE_TESTS_MAX);
+	if (spec->values->len > VALUES_MAX)
+		return refuse(draft->error, ERROR_USAGE, "A probe can show at most %d values.", VALUES_MAX);
+	if (spec->values->len == 0 && show_defaults)
+		add_defaults(draft, spec);
+	/* A test names its entry in a byte. */
+	g_array_set_size(draft->entries, MIN(draft->entries->len, UINT8_MAX - VALUE_TESTS_MAX));
+	if (!add_requested(draft, spec->values))
+		return false;
+	for (guint i = 0; i < spec->clauses->len; i++)
+		if (!add_test(draft, &g_array_index(spec->clauses, Clause, i)))
+			return false;
+	return true;
+}
+
+ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show_defaults, GError **error)
+{
+	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+	g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(ValueTest));
+	g_array_set_clear_func(entries, clear_entry);
+	g_array_set_clear_func(tests, clear_test);
+	Draft draft = {scope, entries, tests, error};
+	if (!fill(&draft, spec, show_defaults))
+		return NULL;
+
+	Room room = {VALUES_MAX, VALUE_STRINGS_MAX};
+	for (guint i = 0; i < entries->len; i++) {
+		if (!entry_at(&draft, i)->optional && !take_room(&room, &entry_at(&draft, i)->reading)) {
+			g_set_error(error, PROBETOP_ERROR, ERROR_USAGE,
+			            "A probe can fetch at most %d values, %d of them strings, its condition's included.",
+			            VALUES_MAX, VALUE_STRINGS_MAX);
+			return NULL;
+		}
+	}
+	return assemble(&draft, fit_optional(&draft, room));
+}
+
+ValuePlan *value_plan_ref(ValuePlan *plan)
+{
+	return g_atomic_rc_box_acquire(plan);
+}
+
+static void clear_plan(void *data)
+{
+	ValuePlan *plan = data;
+	g_array_unref(plan->values);
+	g_array_unref(plan->tests);
+}
+
+void value_plan_unref(ValuePlan *plan)
+{
+	if (plan)
+		g_atomic_rc_box_release_full(plan, clear_plan);
+}

@@ -1,0 +1,45 @@
+/* The variables that can be named at a site. Whatever can fill a scope gets expressions and plans for free.
+ */
+#pragma once
+
+#include "symbols/values/location.h"
+#include "symbols/values/type.h"
+
+typedef enum {
+	ROLE_PARAMETER,    /* the Nth of these is also argN */
+	ROLE_LOCAL,        /* shown by default too; a tracepoint's field */
+	ROLE_OTHER,        /* only when asked for */
+	ROLE_RESULT,       /* also `retval`; located as at the return */
+	ROLE_LATER_RESULT, /* Go's second and further ones */
+} Role;
+
+typedef struct {
+	const char *name; /* raw; NULL if it has none */
+	Role role;
+	Type *type;
+	Location location;     /* as at the place */
+	bool is_record_offset; /* a tracepoint's dynamic string: give it the type of a 4-byte integer */
+} Variable;
+
+typedef struct ValueScope ValueScope;
+struct ValueScope {
+	const char *owner; /* the point's name, for messages */
+	GArray *variables; /* Variable; the first of a name hides the later ones */
+	/* Set where argN, past the parameters, is simply the Nth integer argument: no description, or varargs. */
+	const CallingConvention *convention;
+	const char *advice;    /* a sentence on why there are few names; or NULL */
+	const char *no_result; /* a sentence on why there is no ROLE_RESULT; or NULL */
+	const Site *site;      /* NULL if the probe sits at the place */
+	/* Optional: looks up a name that is no local one. */
+	bool (*find_global)(const ValueScope *scope, const char *name, Variable *variable);
+	void *context;
+};
+
+/* What values_plan() does, for any scope. The plan keeps nothing of it. */
+ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show_defaults, GError **error);
+
+/* Makes argN and retval mean what the calling convention has there, for a function that nothing describes. */
+void scope_add_undescribed(ValueScope *scope, const CallingConvention *convention);
+
+/* The type of such values. Never changed, and never freed. */
+Type *scope_word_type(void);

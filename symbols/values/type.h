@@ -1,0 +1,69 @@
+/* Types as far as fetching needs them, whatever describes them: DWARF, BTF or a tracepoint's format. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Deeper nesting of members and arrays than this is taken for corruption. */
+#define TYPE_DEEPEST 24
+
+typedef enum {
+	TYPE_UNKNOWN, /* void too */
+	TYPE_WORD,    /* a register or a word of memory that nothing describes */
+	TYPE_INTEGER,
+	TYPE_CHARACTER, /* plain char, of which strings are made */
+	TYPE_BOOLEAN,
+	TYPE_ENUM,
+	TYPE_POINTER,
+	TYPE_REFERENCE,
+	TYPE_FLOAT,
+	TYPE_LONG_DOUBLE,
+	TYPE_VECTOR,
+	TYPE_ARRAY,
+	TYPE_RECORD, /* a struct, class or union */
+} TypeKind;
+
+typedef struct Type Type;
+
+typedef struct {
+	const char *name; /* NULL for a base class or an anonymous member, whose own members show through */
+	Type *type;
+	uint64_t bit_offset;
+	uint8_t bit_size; /* 0 unless it is a bit field */
+} Member;
+
+typedef struct {
+	const char *name;
+	uint64_t value;
+} Enumerator;
+
+/* Typedefs and qualifiers are left out. Names are raw, and belong to whoever made the type. */
+struct Type {
+	TypeKind kind;
+	const char *name; /* NULL if it has none */
+	uint64_t size;
+	uint32_t alignment; /* 0 if natural */
+	bool is_signed;
+	Type *target;        /* of a pointer, reference or array; never NULL for those */
+	GArray *enumerators; /* Enumerator */
+
+	/* A record is filled in by `complete` on first use, which may also correct its size. */
+	void (*complete)(Type *type);
+	void *source;
+	uint64_t key;
+	GArray *members;   /* Member; NULL for a record that is only declared */
+	bool by_reference; /* C++ passes its address, since it cannot be copied bit by bit */
+};
+
+/* Owns the types that are made with it; release it with g_ptr_array_unref(). */
+GPtrArray *type_pool_new(void);
+Type *type_new(GPtrArray *pool, TypeKind kind, uint64_t size);
+
+/* A record's Members; NULL if they are not known. */
+const GArray *type_members(Type *type);
+
+/* Looks through bases and anonymous members too; the offset counts from the start of `type`. */
+bool type_find_member(Type *type, const char *name, Member *member);
+/* Adds the names that type_find_member() would find. */
+void type_list_members(Type *type, GPtrArray *names);
