@@ -17,3 +17,5 @@ bool filter_matches(const Filter *filter, const char *text);
 void filter_write(const Filter *filter, Pen *pen, Style style, const char *text);
 
 bool is_glob(const char *text);
+/* Whether all of the text up to `end` matches a pattern with *, ? and [a-z]. */
+bool glob_match(const char *pattern, const char *text, const char *end);

@@ -2,8 +2,6 @@
 
 #include "tui/filter.h"
 
-#include <fnmatch.h>
-
 #define NAME_BYTES_MAX 1023
 
 typedef enum {
@@ -13,7 +11,7 @@ typedef enum {
 	RANK_WORD,
 	RANK_PART,
 	RANK_LETTERS,
-	RANK_ELSEWHERE, /* in its parameters or its file's name */
+	RANK_FILE,
 	RANK_NONE,
 } Rank;
 
@@ -21,17 +19,19 @@ typedef enum {
 /* By rank, then the executable's before its libraries', then the shortest. */
 #define SCORES (RANK_NONE * 2 * SPANS)
 
+/* A search is bound by memory, so it reads only this and the index's text, and never the point. */
 typedef struct {
 	uint64_t letters; /* a bit for each that occurs, which rules out most names in one step */
-	uint32_t text;    /* in the index: the name and each alias in small letters, between line breaks */
-	uint16_t length;  /* of the name */
-	uint16_t stem;    /* of the name without its parameters */
+	uint32_t text;    /* where the name without its parameters is; each alias follows after a line break */
+	uint16_t length;  /* of that name */
+	uint16_t scope;   /* of the namespaces and classes at its start */
 } Entry;
 
 typedef struct {
 	const PointList *list;
 	Entry *entries;
 	GString *text;
+	char *lower; /* the same text in small letters */
 } Index;
 
 struct Finder {
@@ -45,6 +45,7 @@ typedef struct {
 	uint64_t letters;
 	bool glob;
 	bool may_be_file;
+	bool with_parameters;
 	const char *module; /* the start of a module's name, or NULL */
 	size_t module_length;
 	unsigned kinds; /* a bit for each PointKind */
@@ -60,48 +61,50 @@ size_t name_without_parameters(const char *name)
 	const char *close = strrchr(name, ')');
 	if (!close || strchr(close, ':'))
 		return strlen(name);
-	int depth = 0;
-	for (const char *at = close; at > name; at--) {
-		depth += (*at == ')') - (*at == '(');
-		if (depth == 0)
-			return at - name;
-	}
-	return strlen(name);
+	const char *open = memrchr(name, '(', close - name);
+	while (open && (close = memrchr(name, ')', close - name)) && close > open)
+		open = memrchr(name, '(', open - name);
+	return open && open > name ? (size_t)(open - name) : strlen(name);
 }
 
 static uint64_t letter_bit(char lower)
 {
-	return UINT64_C(1) << (lower >= 'a' ? lower - 'a' + 32 : lower & 31) % 64;
+	return UINT64_C(1) << ((lower & 31) | (lower & 64) >> 1);
 }
 
-static void add_text(Index *index, Entry *entry, const char *text, size_t length)
+static void add_entry(Index *index, Entry *entry, const Point *point)
 {
-	size_t start = index->text->len;
-	g_string_append_len(index->text, text, (gssize)length);
-	uint64_t letters = 0;
-	for (char *at = index->text->str + start; *at; at++) {
-		*at = *at >= 'A' && *at <= 'Z' ? (char)(*at | 0x20) : *at;
-		letters |= letter_bit(*at);
+	size_t length = name_without_parameters(point->name);
+	entry->text = index->text->len;
+	entry->length = MIN(length, NAME_BYTES_MAX);
+	const char *colon = memrchr(point->name, ':', entry->length);
+	entry->scope = colon ? colon + 1 - point->name : 0;
+	g_string_append_len(index->text, point->name, entry->length);
+	for (const char *const *alias = point->aliases; alias && *alias; alias++) {
+		length = name_without_parameters(*alias);
+		g_string_append_c(index->text, '\n');
+		g_string_append_len(index->text, *alias, (gssize)MIN(length, NAME_BYTES_MAX));
 	}
-	entry->letters |= letters;
+	g_string_append_c(index->text, '\0');
 }
 
 static Index *index_new(const PointList *list)
 {
-	Index *index = g_memdup2(&(Index){list, g_new0(Entry, list->count), g_string_new(NULL)}, sizeof(Index));
-	for (size_t i = 0; i < list->count; i++) {
-		const Point *point = &list->points[i];
-		Entry *entry = &index->entries[i];
-		entry->text = index->text->len;
-		entry->length = strnlen(point->name, NAME_BYTES_MAX);
-		size_t stem = name_without_parameters(point->name);
-		entry->stem = MIN(stem, entry->length);
-		add_text(index, entry, point->name, entry->length);
-		for (const char *const *alias = point->aliases; alias && *alias; alias++) {
-			g_string_append_c(index->text, '\n');
-			add_text(index, entry, *alias, strnlen(*alias, NAME_BYTES_MAX));
+	Index *index =
+		g_memdup2(&(Index){list, g_new0(Entry, list->count), g_string_new(NULL), NULL}, sizeof(Index));
+	for (size_t i = 0; i < list->count; i++)
+		add_entry(index, &index->entries[i], &list->points[i]);
+
+	index->lower = g_malloc0(index->text->len + 1);
+	const char *from = index->text->str;
+	char *to = index->lower;
+	for (size_t i = 0; i < list->count; i++, from++, to++) {
+		uint64_t letters = 0;
+		for (; *from; from++, to++) {
+			*to = (char)(*from | ((unsigned char)(*from - 'A') < 26) << 5);
+			letters |= letter_bit(*to);
 		}
-		g_string_append_c(index->text, '\0');
+		index->entries[i].letters = letters;
 	}
 	return index;
 }
@@ -111,6 +114,7 @@ static void index_free(Index *index)
 	if (!index)
 		return;
 	g_free(index->entries);
+	g_free(index->lower);
 	g_string_free(index->text, true);
 	g_free(index);
 }
@@ -177,79 +181,44 @@ static Query query_parse(const Finder *finder, const char *text)
 	query.lower = g_ascii_strdown(query.typed, -1);
 	query.length = strlen(query.lower);
 	query.glob = is_glob(query.typed);
+	query.with_parameters = strchr(query.typed, '(');
 	query.may_be_file = !query.glob && strchr(query.typed, '.');
-	for (const char *at = query.lower; *at && *at != '['; at++)
+	for (const char *at = query.lower; *at && !strchr("[(", *at); at++)
 		if (!strchr("*?\\ ", *at))
 			query.letters |= letter_bit(*at);
 	return query;
 }
 
-/* fnmatch() would widen every name to wchar_t first, which takes ten times as long. */
-static bool match_wildcards(const char *pattern, const char *text, const char *end)
+/* As in a spec, a name matches without its scope too, and by its aliases. */
+static bool glob_matches(const Query *query, const Entry *entry, const char *text)
 {
-	const char *after_star = NULL;
-	const char *retry = NULL;
-	while (text < end) {
-		if (*pattern == '*') {
-			after_star = ++pattern;
-			retry = text;
-			if (!*pattern)
-				return true;
-		} else if (*pattern == '?' || *pattern == *text) {
-			text = *pattern++ == '?' ? g_utf8_next_char(text) : text + 1;
-		} else if (after_star) {
-			pattern = after_star;
-			retry = strchr("*?", *pattern) ? retry + 1 : memchr(retry + 1, *pattern, end - retry - 1);
-			text = retry ?: end;
-		} else {
-			return false;
-		}
-	}
-	return !pattern[strspn(pattern, "*")];
-}
-
-static bool match_glob(const char *pattern, const char *text, size_t length)
-{
-	if (!strchr(pattern, '['))
-		return match_wildcards(pattern, text, text + length);
-	size_t fixed = strcspn(pattern, "*?[\\");
-	if (strncmp(pattern, text, fixed) != 0)
-		return false;
-	g_autofree char *part = g_strndup(text, length);
-	return fnmatch(pattern, part, 0) == 0;
-}
-
-/* As in a spec, a name matches without its parameters, without its scope, and by its aliases. */
-static bool glob_matches(const Query *query, const Point *point, const Entry *entry)
-{
-	const char *name = point->name;
-	if (match_glob(query->typed, name, strchr(query->typed, '(') ? entry->length : entry->stem))
+	const char *end = text + entry->length;
+	if (glob_match(query->typed, text, end) ||
+	    (entry->scope && *query->typed != '*' && glob_match(query->typed, text + entry->scope, end)))
 		return true;
-	const char *scope = *query->typed == '*' ? NULL : memrchr(name, ':', entry->stem);
-	if (scope && match_glob(query->typed, scope + 1, name + entry->stem - scope - 1))
-		return true;
-	for (const char *const *alias = point->aliases; alias && *alias; alias++)
-		if (match_glob(query->typed, *alias, strlen(*alias)))
+	while (*end) {
+		text = end + 1;
+		end = strchrnul(text, '\n');
+		if (glob_match(query->typed, text, end))
 			return true;
+	}
 	return false;
 }
 
-static Rank rank_occurrence(const Query *query, const Point *point, const Entry *entry, const char *text,
-                            size_t at)
+static Rank rank_occurrence(const Query *query, const Entry *entry, const char *text, size_t at)
 {
-	if (at >= entry->stem && at < entry->length)
-		return RANK_ELSEWHERE;
 	char before = at ? text[at - 1] : '\n';
 	char after = text[at + query->length];
 	bool starts = before == '\n' || before == ':';
-	bool ends = !after || after == '\n' || after == '(' || after == '<' || after == '[';
+	bool ends = !after || after == '\n' || after == '<' || after == '[';
 	if (starts && ends)
-		return at == 0 && g_str_has_prefix(point->name, query->typed) ? RANK_EXACT : RANK_EXACT_BUT_FOR_CASE;
+		return at == 0 && memcmp(text, query->typed, query->length) == 0 ? RANK_EXACT
+		                                                                 : RANK_EXACT_BUT_FOR_CASE;
 	if (at >= entry->length)
 		return RANK_PART;
 	if (starts)
 		return RANK_PREFIX;
-	return !g_ascii_isalnum(before) || g_ascii_isupper(point->name[at]) ? RANK_WORD : RANK_PART;
+	return !g_ascii_isalnum(before) || g_ascii_isupper(text[at]) ? RANK_WORD : RANK_PART;
 }
 
 /* How far the letters are spread out; SIZE_MAX if the name lacks them. */
@@ -269,26 +238,39 @@ static size_t spread_of_letters(const Query *query, const char *text, size_t len
 	return first ? (size_t)(at - first) + (first != text ? 4 : 0) + length / 8 : 0;
 }
 
-static Rank rank_name(const Query *query, const Point *point, const Entry *entry, const char *text,
-                      size_t *span)
+/* Looks at the function's own name first, and then at its scope. */
+static Rank rank_text(const Query *query, const Index *index, const Entry *entry, size_t *span)
 {
-	if (query->glob && glob_matches(query, point, entry)) {
-		*span = 0;
-		return RANK_PART;
+	const char *lower = index->lower + entry->text;
+	const char *at = strstr(lower + entry->scope, query->lower);
+	if (!at && entry->scope)
+		at = strstr(lower, query->lower);
+	if (!at) {
+		*span = spread_of_letters(query, lower, entry->length);
+		return *span == SIZE_MAX ? RANK_NONE : RANK_LETTERS;
 	}
-	/* A star may also be part of a name: operator*, or a pointer among the parameters. */
-	if (query->glob && !strchr(query->typed, '(') && !strstr(query->typed, "operator"))
-		return RANK_NONE;
+	*span = entry->length;
 	Rank best = RANK_NONE;
-	const char *at = strstr(text, query->lower);
-	for (int tries = 0; at && *at && tries < 3 && best > RANK_PREFIX; tries++) {
-		Rank rank = rank_occurrence(query, point, entry, text, at - text);
+	for (int tries = 0; at && tries < (query->length > 2 ? 4 : 1); tries++) {
+		Rank rank = rank_occurrence(query, entry, index->text->str + entry->text, at - lower);
 		best = MIN(best, rank);
-		at = best == RANK_ELSEWHERE && !point->aliases ? NULL : strstr(at + 1, query->lower);
+		at = query->length > 2 && best > RANK_PREFIX ? strstr(at + 1, query->lower) : NULL;
 	}
-	size_t spread = best > RANK_LETTERS ? spread_of_letters(query, text, entry->stem) : SIZE_MAX;
-	*span = spread == SIZE_MAX ? entry->stem : spread;
-	return spread == SIZE_MAX ? best : RANK_LETTERS;
+	return best;
+}
+
+static Rank rank_point(const Query *query, const Index *index, size_t number, size_t *span)
+{
+	const Entry *entry = &index->entries[number];
+	const char *text = index->text->str + entry->text;
+	if (query->with_parameters) {
+		const char *name = index->list->points[number].name;
+		bool matches = strcasestr(name, query->typed) || glob_match(query->typed, name, name + strlen(name));
+		return matches ? RANK_PART : RANK_NONE;
+	}
+	if (query->glob)
+		return glob_matches(query, entry, text) ? RANK_PART : RANK_NONE;
+	return rank_text(query, index, entry, span);
 }
 
 static void search_index(const Index *index, const Query *query, bool foremost, Hit **next)
@@ -303,9 +285,9 @@ static void search_index(const Index *index, const Query *query, bool foremost, 
 		size_t span = 0;
 		Rank rank = query->length ? RANK_NONE : RANK_PART;
 		if (query->length && (entry->letters & query->letters) == query->letters)
-			rank = rank_name(query, point, entry, index->text->str + entry->text, &span);
+			rank = rank_point(query, index, i, &span);
 		if (rank == RANK_NONE && query->may_be_file && point->file && strstr(point->file, query->typed))
-			rank = RANK_ELSEWHERE;
+			rank = RANK_FILE;
 		if (rank != RANK_NONE)
 			*(*next)++ = (Hit){point, (rank * 2 + !foremost) * SPANS + MIN(span, SPANS - 1)};
 	}

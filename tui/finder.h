@@ -20,7 +20,7 @@ void finder_use(Finder *finder, const GPtrArray *lists);
  * `MODULE:`, `k:`, `t:` or `usdt:` before it narrows the search. `others`, which may be NULL, is searched
  * too.
  */
-void finder_search(const Finder *finder, const PointList *others, const char *query, GPtrArray *found);
+void finder_search(const Finder *finder, const PointList *others, const char *text, GPtrArray *found);
 
 /* Where a C++ function's parameters start; the name's length if it has none. */
 size_t name_without_parameters(const char *name);

@@ -44,8 +44,7 @@ static const char *found_by(const char *query)
 
 static void the_best_match_comes_first(UNUSED_STATE)
 {
-	assert_string_equal(found_by("dict"),
-	                    "dict dictFind dictFindEntry addDict predict deferIncomingTask walk(dict*)");
+	assert_string_equal(found_by("dict"), "dict dictFind dictFindEntry addDict predict deferIncomingTask");
 }
 
 static void letters_match_in_order(UNUSED_STATE)
@@ -66,6 +65,11 @@ static void a_glob_matches_whole_names(UNUSED_STATE)
 static void a_glob_takes_brackets_and_ignores_parameters(UNUSED_STATE)
 {
 	assert_string_equal(found_by("*[fF]in?"), "dictFind net::Panel::find(int)");
+}
+
+static void a_bracket_brings_in_the_parameters(UNUSED_STATE)
+{
+	assert_string_equal(found_by("(dict*"), "walk(dict*)");
 }
 
 static void a_module_narrows_the_search(UNUSED_STATE)
@@ -156,6 +160,7 @@ int main(void)
 		TEST(a_method_is_found_without_its_scope),
 		TEST(a_glob_matches_whole_names),
 		TEST(a_glob_takes_brackets_and_ignores_parameters),
+		TEST(a_bracket_brings_in_the_parameters),
 		TEST(a_module_narrows_the_search),
 		TEST(an_alias_finds_its_function),
 		TEST(a_file_finds_its_functions),
