@@ -11,6 +11,7 @@ static void clear_value(void *data)
 
 	g_free(value->text);
 	g_free(value->expression);
+	g_free(value->source);
 }
 
 static void clear_clause(void *data)
@@ -26,6 +27,7 @@ static void clear_spec(void *data)
 	Spec *spec = data;
 
 	g_free(spec->text);
+	g_free(spec->point_text);
 	g_free(spec->module);
 	g_free(spec->pattern);
 	g_free(spec->file);
@@ -105,6 +107,7 @@ static bool read_spec(Scanner *scanner, Spec *spec)
 	if (spec->at_return && spec->kind != POINT_FUNCTION && spec->kind != POINT_KERNEL_FUNCTION &&
 	    spec->kind != POINT_ADDRESS)
 		return scanner_fail(scanner, scanner->text, "only a function has a return");
+	spec->point_text = g_strndup(spec->text, (size_t)(scanner->at - spec->text));
 	scanner_skip_space(scanner);
 	return spec_read_values(scanner, spec) && spec_read_condition(scanner, spec);
 }
@@ -120,4 +123,61 @@ Spec *spec_parse(const char *text, GError **error)
 		respell_fields(spec);
 	expand_home(spec);
 	return g_steal_pointer(&spec);
+}
+
+static bool has_value(const GArray *values, const char *text)
+{
+	for (guint i = 0; i < values->len; i++) {
+		if (strcmp(g_array_index(values, ValueRequest, i).text, text) == 0)
+			return true;
+	}
+	return false;
+}
+
+static ValueRequest copy_value(const ValueRequest *value)
+{
+	return (ValueRequest){g_strdup(value->text), g_strdup(value->expression), value->format, value->bits,
+	                      g_strdup(value->source)};
+}
+
+static void add_values(Spec *spec, const GArray *values)
+{
+	for (guint i = 0; i < values->len; i++) {
+		const ValueRequest *value = &g_array_index(values, ValueRequest, i);
+
+		if (has_value(spec->values, value->text))
+			continue;
+		ValueRequest copy = copy_value(value);
+		g_autofree char *before = spec->values_text;
+
+		g_array_append_val(spec->values, copy);
+		spec->values_text = before ? g_strconcat(before, " ", value->source, NULL) : g_strdup(value->source);
+	}
+}
+
+static void copy_condition(Spec *spec, const Spec *from)
+{
+	spec->condition_text = g_strdup(from->condition_text);
+	for (guint i = 0; i < from->clauses->len; i++) {
+		Clause clause = g_array_index(from->clauses, Clause, i);
+
+		clause.subject = copy_value(&clause.subject);
+		clause.string = g_strdup(clause.string);
+		g_array_append_val(spec->clauses, clause);
+	}
+}
+
+Spec *spec_combine(const Spec *former, const Spec *later)
+{
+	Spec *spec = spec_parse(later->point_text, NULL);
+
+	add_values(spec, former->values);
+	add_values(spec, later->values);
+	copy_condition(spec, later->condition_text ? later : former);
+	spec->at_return &= former->at_return;
+	g_free(spec->text);
+	spec->text = g_strconcat(spec->point_text, spec->values_text ? " " : "",
+	                         spec->values_text ? spec->values_text : "", spec->condition_text ? " if " : NULL,
+	                         spec->condition_text, NULL);
+	return spec;
 }

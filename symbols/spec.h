@@ -16,6 +16,7 @@ typedef struct {
 	char *expression; /* without the format, in probetop's own spelling: `req->length`, `arg0`, `retval` */
 	ValueFormat format;
 	uint8_t bits; /* the width in one of perf's formats (`:u32`); otherwise 0 */
+	char *source; /* all that was typed for it, with any NAME= before; NULL in a clause */
 } ValueRequest;
 
 typedef enum {
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
 	char *text;
+	char *point_text; /* the POINT alone, as typed */
 	PointKind kind;
 	char *module;  /* a name or a path; NULL if none was given */
 	char *pattern; /* a name or glob; PROVIDER:NAME for a marker, SUBSYSTEM:NAME for a tracepoint */
@@ -56,6 +58,10 @@ Spec *spec_parse(const char *text, GError **error);
 Spec *spec_ref(Spec *spec);
 void spec_unref(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_unref)
+
+/* The later spec's point, with the values of both, and the later condition if there is one, else the former.
+ */
+Spec *spec_combine(const Spec *former, const Spec *later);
 
 /* Spells the POINT of a spec, with quotes where needed, so that it parses back. The caller frees it. */
 char *spec_spell_point(const Spec *parts);

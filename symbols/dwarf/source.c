@@ -1,5 +1,6 @@
 #include "symbols/dwarf/source.h"
 
+#include "symbols/dwarf/file_table.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/text.h"
 
@@ -7,15 +8,18 @@
 #include <fnmatch.h>
 
 typedef struct {
-	GHashTable *by_name; /* keyed by the address of libdw's copy of the name */
+	GHashTable *by_unit; /* to a GPtrArray of paths by file number, each NULL until asked for */
 	GStringChunk *text;
+	Dwarf_CU *recent_unit;
+	GArray *recent_files;
 } Paths;
 
 static void *paths_new(Module *module G_GNUC_UNUSED)
 {
-	Paths *paths = g_new(Paths, 1);
+	Paths *paths = g_new0(Paths, 1);
 
-	*paths = (Paths){g_hash_table_new(NULL, NULL), g_string_chunk_new(4096)};
+	paths->by_unit = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	paths->text = g_string_chunk_new(4096);
 	return paths;
 }
 
@@ -23,38 +27,60 @@ static void paths_free(void *data)
 {
 	Paths *paths = data;
 
-	g_hash_table_unref(paths->by_name);
+	g_hash_table_unref(paths->by_unit);
 	g_string_chunk_free(paths->text);
+	g_clear_pointer(&paths->recent_files, g_array_unref);
 	g_free(paths);
 }
 
-/* Distributions build with a relative directory such as ./malloc, which libdw has already put before some
- * names. */
-static char *normalise(const char *directory, const char *name)
+static GArray *files_of(Paths *paths, Dwarf_Die *unit)
 {
-	bool is_complete = !directory || g_path_is_absolute(name) ||
-	                   (g_str_has_prefix(name, directory) && name[strlen(directory)] == '/');
-	g_autofree char *joined = is_complete ? g_strdup(name) : g_build_filename(directory, name, NULL);
-	g_autofree char *normal = g_canonicalize_filename(joined, "/");
-
-	return text_escape(g_path_is_absolute(joined) ? normal : normal + 1);
+	if (paths->recent_unit != unit->cu) {
+		g_clear_pointer(&paths->recent_files, g_array_unref);
+		paths->recent_files = file_table_read(unit);
+		paths->recent_unit = unit->cu;
+	}
+	return paths->recent_files;
 }
 
-const char *source_path(Module *module, Dwarf_Die *unit, const char *name)
+static char *join_path(Dwarf_Die *unit, const FileEntry *file)
+{
+	Dwarf_Attribute attribute;
+	const char *parts[] = {dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute)),
+	                       file->directory, file->name};
+	g_autoptr(GString) path = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+		if (!parts[i] || !*parts[i])
+			continue;
+		if (g_path_is_absolute(parts[i]))
+			g_string_truncate(path, 0);
+		g_string_append(g_string_append(path, path->len > 0 ? "/" : ""), parts[i]);
+	}
+	g_autofree char *normal = g_canonicalize_filename(path->str, "/");
+
+	/* Distributions build with a relative directory, such as ./malloc. */
+	return text_escape(g_path_is_absolute(path->str) ? normal : normal + 1);
+}
+
+const char *source_file(Module *module, Dwarf_Die *unit, uint64_t number)
 {
 	static const ModuleCache cache = {paths_new, paths_free};
 	Paths *paths = module_cache(module, &cache);
-	char *path = g_hash_table_lookup(paths->by_name, name);
-	Dwarf_Attribute attribute;
+	GPtrArray *known = g_hash_table_lookup(paths->by_unit, unit->cu);
 
-	if (path || !name || strcmp(name, "???") == 0)
-		return path;
-	g_autofree char *normal =
-		normalise(dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute)), name);
+	if (known && number < known->len && known->pdata[number])
+		return known->pdata[number];
+	GArray *files = files_of(paths, unit);
 
-	path = g_string_chunk_insert_const(paths->text, normal);
-	g_hash_table_insert(paths->by_name, (char *)name, path);
-	return path;
+	if (number >= files->len || !g_array_index(files, FileEntry, number).name)
+		return NULL;
+	g_autofree char *path = join_path(unit, &g_array_index(files, FileEntry, number));
+
+	if (!known)
+		g_hash_table_insert(paths->by_unit, unit->cu, known = g_ptr_array_new());
+	g_ptr_array_set_size(known, (int)MAX(known->len, number + 1));
+	return known->pdata[number] = g_string_chunk_insert_const(paths->text, path);
 }
 
 bool source_path_matches(const char *wanted, const char *path)
@@ -83,11 +109,15 @@ uint64_t source_number(Dwarf_Die *die, unsigned attribute)
 
 SourcePosition source_of_row(Module *module, Dwarf_Die *unit, Dwarf_Line *row)
 {
+	Dwarf_Files *files;
+	size_t number;
 	int line;
 
-	if (dwarf_lineno(row, &line) != 0 || line <= 0)
+	if (dwarf_lineno(row, &line) != 0 || line <= 0 || dwarf_line_file(row, &files, &number) != 0)
 		return (SourcePosition){0};
-	return (SourcePosition){source_path(module, unit, dwarf_linesrc(row, NULL, NULL)), (uint32_t)line};
+	const char *path = source_file(module, unit, number);
+
+	return (SourcePosition){path, path ? (uint32_t)line : 0};
 }
 
 SourcePosition source_of_address(Module *module, uint64_t address)
@@ -106,14 +136,12 @@ static SourcePosition read_position(Module *module, Dwarf_Die *die, unsigned fil
 	uint32_t line = (uint32_t)source_number(die, line_attribute);
 	Dwarf_Attribute attribute;
 	Dwarf_Word index;
-	Dwarf_Files *files;
 	Dwarf_Die unit;
 
 	if (line == 0 || dwarf_formudata(dwarf_attr_integrate(die, file_attribute, &attribute), &index) != 0 ||
-	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
 		return (SourcePosition){0};
-	const char *path = source_path(module, &unit, dwarf_filesrc(files, index, NULL, NULL));
+	const char *path = source_file(module, &unit, index);
 
 	return (SourcePosition){path, path ? line : 0};
 }

@@ -16,8 +16,8 @@ SourcePosition source_of_declaration(Module *module, Dwarf_Die *die);
 /* Where an inlined instance is called from. */
 SourcePosition source_of_call(Module *module, Dwarf_Die *instance);
 
-/* The path for a name in a unit's table of files. */
-const char *source_path(Module *module, Dwarf_Die *unit, const char *name);
+/* The path of a unit's file by its number; NULL if it has none of that number. */
+const char *source_file(Module *module, Dwarf_Die *unit, uint64_t number);
 /* Whether what a user typed (`dict.c`, `src/dict.c`, `*.h`) means the file at a path. */
 bool source_path_matches(const char *wanted, const char *path);
 

@@ -1,5 +1,6 @@
 #include "symbols/elf/extents.h"
 
+#include "symbols/elf/cursor.h"
 #include "symbols/module_parts.h"
 
 #include <dwarf.h>
@@ -12,11 +13,6 @@ typedef struct {
 	uint64_t address; /* of the data's first byte */
 	bool is_eh_frame;
 } Records;
-
-typedef struct {
-	const uint8_t *next;
-	const uint8_t *end;
-} Cursor;
 
 static size_t encoded_size(const Records *records, uint8_t encoding)
 {
@@ -37,18 +33,16 @@ static size_t encoded_size(const Records *records, uint8_t encoding)
 static bool read_encoded(const Records *records, Cursor *cursor, uint8_t encoding, uint64_t *value)
 {
 	size_t size = encoded_size(records, encoding);
-	bool big_endian = records->ident[EI_DATA] == ELFDATA2MSB;
+	uint64_t place = records->address + (uint64_t)(cursor->next - (const uint8_t *)records->data.d_buf);
 
-	if (size == 0 || cursor->end - cursor->next < (ptrdiff_t)size)
+	cursor->big_endian = records->ident[EI_DATA] == ELFDATA2MSB;
+	*value = cursor_number(cursor, size);
+	if (size == 0 || cursor->failed)
 		return false;
-	*value = 0;
-	for (size_t i = 0; i < size; i++)
-		*value = *value << 8 | cursor->next[big_endian ? i : size - 1 - i];
 	if ((encoding & DW_EH_PE_signed) && size < 8 && *value >> (8 * size - 1))
 		*value |= UINT64_MAX << (8 * size);
 	if ((encoding & 0x70) == DW_EH_PE_pcrel)
-		*value += records->address + (uint64_t)(cursor->next - (const uint8_t *)records->data.d_buf);
-	cursor->next += size;
+		*value += place;
 	return true;
 }
 
@@ -89,7 +83,7 @@ static bool locate_by_segment(Module *module, Records *records)
 		if (!index || size < 4)
 			continue;
 		Records header = {records->ident, {.d_buf = (void *)index}, segment.p_vaddr, true};
-		Cursor cursor = {index + 4, index + size};
+		Cursor cursor = {.next = index + 4, .end = index + size};
 
 		if (!read_encoded(&header, &cursor, index[1], &records->address))
 			return false;
@@ -129,7 +123,7 @@ static void add_extents(GArray *extents, Module *module, Records *records)
 			common = entry.fde.CIE_pointer;
 			encoding = address_encoding(records, common);
 		}
-		Cursor cursor = {entry.fde.start, entry.fde.end};
+		Cursor cursor = {.next = entry.fde.start, .end = entry.fde.end};
 		uint64_t start, length;
 
 		if (read_encoded(records, &cursor, encoding, &start) &&

@@ -283,3 +283,17 @@ size_t symtab_count_aliases(const SymbolTable *table, const Symbol *first)
 		symbol++;
 	return (size_t)(symbol - first);
 }
+
+bool symtab_imports(Module *module, const char *name)
+{
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Data *data = elf_section_data(elf_section_of_type(module_elf(module), SHT_DYNSYM, &header));
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		if (symbol.st_shndx == SHN_UNDEF &&
+		    g_strcmp0(elf_strptr(module_elf(module), header.sh_link, symbol.st_name), name) == 0)
+			return true;
+	}
+	return false;
+}

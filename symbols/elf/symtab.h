@@ -31,3 +31,6 @@ const Symbol *symtab_at(const SymbolTable *table, uint64_t address);
 const Symbol *symtab_find(SymbolTable *table, const char *name);
 /* How many symbols, from this one on, share its address. */
 size_t symtab_count_aliases(const SymbolTable *table, const Symbol *first);
+
+/* Whether the module leaves a name for the loader to find in another. */
+bool symtab_imports(Module *module, const char *name);

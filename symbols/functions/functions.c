@@ -219,7 +219,8 @@ static const Function *find_copy_by_name(Module *module, const char *name, bool 
 	return function;
 }
 
-static const Function *find_bodiless(Module *module, const char *name, SourcePosition declared)
+static const Function *find_bodiless(Module *module, const char *name, SourcePosition declared,
+                                     bool is_wrapper)
 {
 	Index *index = index_of(module);
 	GPtrArray *namesakes = g_hash_table_lookup(index->bodiless, name);
@@ -239,7 +240,7 @@ static const Function *find_bodiless(Module *module, const char *name, SourcePos
 		g_ptr_array_add(rivals, (Function *)functions_of_body(module, bodies->pdata[i], true));
 	g_autofree char *spec = namesakes_spell_by_file(module, function, rivals);
 
-	function->spec = g_string_chunk_insert(index->text, spec);
+	function->spec = is_wrapper ? NULL : g_string_chunk_insert(index->text, spec);
 	if (!namesakes)
 		g_hash_table_insert(index->bodiless, (char *)function->name, namesakes = g_ptr_array_new());
 	g_ptr_array_add(namesakes, function);
@@ -253,6 +254,16 @@ static const char *linkage_name_of(Dwarf_Die *die)
 	const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
 
 	return name ? name : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+}
+
+/*
+ * Headers give some of a library's functions an inline body that checks or adapts the arguments and then
+ * calls the real one. Listed as the program's own, such a wrapper would hide the function that users mean.
+ */
+static bool wraps_library_function(Module *module, Dwarf_Die *origin, const char *name)
+{
+	return dwarf_hasattr_integrate(origin, DW_AT_external) && !strchr(name, '(') &&
+	       (dwarf_hasattr_integrate(origin, DW_AT_artificial) || symtab_imports(module, name));
 }
 
 static const Function *identify(Module *module, Dwarf_Die *unit, Dwarf_Die *origin)
@@ -279,7 +290,9 @@ static const Function *identify(Module *module, Dwarf_Die *unit, Dwarf_Die *orig
 	if (!name || !*name)
 		return NULL;
 	function = find_copy_by_name(module, name, is_mangled, declared);
-	return function ? function : find_bodiless(module, name, declared);
+	return function ? function
+	                : find_bodiless(module, name, declared,
+	                                !is_mangled && wraps_library_function(module, origin, name));
 }
 
 const Function *functions_of_die(Module *module, Dwarf_Die *unit, Dwarf_Die *die)

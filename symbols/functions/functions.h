@@ -19,7 +19,7 @@ typedef struct Body {
 
 typedef struct Function {
 	const char *name;
-	const char *spec; /* NULL if it is only a cold part */
+	const char *spec; /* NULL if it is only a cold part, or a header's wrapper of a library's function */
 	SourcePosition declared;
 	GSList *bodies; /* const Body, by address; NULL if it exists only inlined, or has no symbol */
 } Function;

@@ -22,7 +22,7 @@ static void add_place(Search *search, Dwarf_Die *die, PlaceKind kind, uint64_t a
 	Instances *instances = g_hash_table_lookup(search->found, function);
 	Place place = {.kind = kind, .address = address};
 
-	if (!function)
+	if (!function || !function->spec)
 		return;
 	if (!instances) {
 		instances = g_new(Instances, 1);

@@ -127,6 +127,7 @@ static bool read_listed_value(Scanner *scanner, Spec *spec)
 	/* These ask for every parameter, which is what no values at all means. */
 	if (scanner_take_word(scanner, "$$parms") || scanner_take_word(scanner, "$params"))
 		return true;
+	const char *start = scanner->at;
 	g_autofree char *label = read_label(scanner);
 
 	g_array_set_size(spec->values, spec->values->len + 1);
@@ -134,6 +135,7 @@ static bool read_listed_value(Scanner *scanner, Spec *spec)
 
 	if (!read_value(scanner, value))
 		return false;
+	value->source = g_strndup(start, (size_t)(scanner->at - start));
 	if (label) {
 		g_free(value->text);
 		value->text = g_steal_pointer(&label);
