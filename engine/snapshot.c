@@ -44,20 +44,42 @@ static void latency_free(Latency *latency)
 	g_free(latency);
 }
 
-static void probe_clear(void *data)
+void probe_drop_results(Probe *probe)
 {
-	Probe *probe = data;
-
 	g_clear_pointer(&probe->stacks, g_array_unref);
 	g_clear_pointer(&probe->latency, latency_free);
 	g_clear_pointer(&probe->by_process, g_array_unref);
+	probe->hits = 0;
+	probe->recent_hits = 0;
+	probe->cost = 0;
+}
+
+static void share_array(GArray *array)
+{
+	if (array)
+		g_array_ref(array);
+}
+
+Probe probe_share(const Probe *probe)
+{
+	Probe copy = *probe;
+
+	share_array(copy.stacks);
+	share_array(copy.by_process);
+	if (copy.latency) {
+		copy.latency = g_memdup2(copy.latency, sizeof *copy.latency);
+		share_array(copy.latency->total.buckets);
+		share_array(copy.latency->recent.buckets);
+		share_array(copy.latency->slowest);
+	}
+	return copy;
 }
 
 GArray *probe_array_new(void)
 {
 	GArray *probes = g_array_new(FALSE, TRUE, sizeof(Probe));
 
-	g_array_set_clear_func(probes, probe_clear);
+	g_array_set_clear_func(probes, (GDestroyNotify)probe_drop_results);
 	return probes;
 }
 

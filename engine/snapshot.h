@@ -170,6 +170,10 @@ Snapshot *snapshot_ref(Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
 
+/* Releases its containers and its latency, and zeroes its figures. Its set-up stays. */
+void probe_drop_results(Probe *probe);
+/* A copy with its own latency, and its own reference on each container. */
+Probe probe_share(const Probe *probe);
 /* An array of Probe that releases their containers (and g_free()s their latency) with itself. */
 GArray *probe_array_new(void);
 /* Puts Probes and Stacks in their fixed order: largest first (by weight, then count), ties by name. */
