@@ -42,6 +42,10 @@ typedef struct {
 	CallingConvention go;
 	uint32_t import_relocations[2]; /* the types that fill a slot with a named function's address */
 	uint32_t indirect_relocation;   /* and with what a resolver returns */
+	/* The vDSO's function that signal handlers return to, if it has no call-frame information; or NULL. */
+	const char *signal_return;
+	uint16_t
+		signal_registers; /* then, where all registers and the program counter are, from the stack pointer */
 } ProcessorFacts;
 
 const ProcessorFacts *processor_facts(void);
@@ -119,14 +123,22 @@ typedef enum {
 	FLOW_TRAP,
 } Flow;
 
+/* A trap between an exclusive load and its store makes the store fail, every time. */
+typedef enum {
+	RESERVATION_NONE,
+	RESERVATION_OPENS,
+	RESERVATION_CLOSES,
+} Reservation;
+
 typedef struct {
 	uint64_t address;
 	uint64_t target;    /* where it goes or, if it is no direct transfer, the fixed address it names; or 0 */
 	const char *hazard; /* what it is ("an AVX instruction, which…"), if a probe on it is unsafe or refused */
 	TakenWhen taken_when;
 	uint8_t length;
-	uint8_t flow;  /* Flow */
-	bool emulated; /* the kernel need not single-step it */
+	uint8_t flow;        /* Flow */
+	bool emulated;       /* the kernel need not single-step it */
+	uint8_t reservation; /* Reservation */
 } Instruction;
 
 /* False if the bytes are no instruction that a program could run. */

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #define MOVE_INSTRUCTIONS_MAX 24
+#define RESERVATION_INSTRUCTIONS_MAX 32
 #define GO_CHECK_INSTRUCTIONS_MAX 10
 #define GO_GROWTH_INSTRUCTIONS_MAX 80
 
@@ -52,7 +53,8 @@ static bool pass(Cursor *cursor)
 	const Step *next = step_after(cursor->body, cursor->step);
 	Effects effects = code_effects(cursor->body->module, &cursor->step->instruction);
 	int64_t depth = (int64_t)cursor->site.stack_depth - effects.stack_change;
-	if (!next || !effects.stack_known || depth < 0 || depth > INT32_MAX)
+	bool loses_return = effects.writes & ~effects.reads & register_bit(processor->link_register);
+	if (!next || loses_return || !effects.stack_known || depth < 0 || depth > INT32_MAX)
 		return false;
 	cursor->site.overwritten |= effects.writes & ~register_bit(processor->stack_pointer);
 	cursor->site.memory_changed |= effects.writes_memory && !is_own_stack(cursor, &effects);
@@ -69,7 +71,8 @@ static bool pass(Cursor *cursor)
 static bool advance(Cursor *cursor, bool into_loops)
 {
 	const Body *body = cursor->body;
-	if (cursor->step->instruction.flow > FLOW_FILLER || !pass(cursor))
+	if (cursor->step->instruction.flow > FLOW_FILLER || cursor->step->instruction.reservation ||
+	    !pass(cursor))
 		return false;
 	uint64_t address = cursor->step->instruction.address;
 	if (body_dispatches_to(body, address))
@@ -110,9 +113,25 @@ static const Step *pass_go_stack_check(Cursor *cursor)
 	return retry;
 }
 
+static bool is_within_reservation(const Cursor *cursor)
+{
+	const Step *step = cursor->step;
+	for (int i = 0; i < RESERVATION_INSTRUCTIONS_MAX && step != body_step(cursor->body, 0); i++) {
+		const Instruction *before = &(--step)->instruction;
+		if (before->reservation || before->flow >= FLOW_JUMP)
+			return before->reservation == RESERVATION_OPENS;
+	}
+	return false;
+}
+
 static bool pass_hazards(Cursor *cursor, SiteNeeds needs, GError **error)
 {
 	const Instruction *first = &cursor->step->instruction;
+	if (is_within_reservation(cursor))
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "The code at 0x%" PRIx64
+		              " is part of an atomic sequence, which a probe would keep from ever ending.",
+		              first->address);
 	while (cursor->step->instruction.hazard)
 		if (!advance(cursor, cursor->is_entry) || (needs & SITE_KEEPS_RETURN && cursor->return_touched))
 			return refuse(error, ERROR_UNSUPPORTED,

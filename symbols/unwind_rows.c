@@ -39,18 +39,20 @@ static void append_record(Module *module, uint64_t start, uint64_t end, GArray *
 	append_row(rows, (UnwindRow){.address = (uint32_t)address, .kind = UNWIND_NONE});
 }
 
-static GArray *with_root(GArray *rows, const CodeRange *root)
+static GArray *with_landmark(GArray *rows, const Landmark *landmark)
 {
 	GArray *merged = g_array_sized_new(FALSE, FALSE, sizeof(UnwindRow), rows->len + 2);
 	UnwindRow after = {.kind = UNWIND_NONE};
 	guint i = 0;
-	for (; i < rows->len && g_array_index(rows, UnwindRow, i).address <= root->end; i++) {
+	for (; i < rows->len && g_array_index(rows, UnwindRow, i).address <= landmark->end; i++) {
 		after = g_array_index(rows, UnwindRow, i);
-		if (after.address < root->start)
+		if (after.address < landmark->start)
 			g_array_append_val(merged, after);
 	}
-	append_row(merged, (UnwindRow){.address = (uint32_t)root->start, .kind = UNWIND_OUTERMOST});
-	after.address = (uint32_t)root->end;
+	UnwindRow row = landmark->row;
+	row.address = (uint32_t)landmark->start;
+	append_row(merged, row);
+	after.address = (uint32_t)landmark->end;
 	append_row(merged, after);
 	for (; i < rows->len; i++)
 		append_row(merged, g_array_index(rows, UnwindRow, i));
@@ -74,9 +76,9 @@ GArray *unwind_rows_build(Module *module)
 		covered = record->end;
 	}
 
-	const GArray *roots = frame_roots(module);
-	for (guint i = 0; i < roots->len; i++)
-		if (g_array_index(roots, CodeRange, i).end <= UINT32_MAX)
-			rows = with_root(rows, &g_array_index(roots, CodeRange, i));
+	const GArray *landmarks = frame_landmarks(module);
+	for (guint i = 0; i < landmarks->len; i++)
+		if (g_array_index(landmarks, Landmark, i).end <= UINT32_MAX)
+			rows = with_landmark(rows, &g_array_index(landmarks, Landmark, i));
 	return rows;
 }

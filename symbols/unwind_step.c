@@ -193,11 +193,13 @@ static UnwindStep follow_row(Machine *machine, const UnwindRow *row, UnwindState
 	const ProcessorFacts *processor = processor_facts();
 	const UnwindState *state = machine->state;
 	int stack = processor->stack_pointer, pointer = processor->frame_pointer;
-	int anchor = row->kind == UNWIND_FROM_SP ? stack : pointer;
+	int anchor = row->kind == UNWIND_FROM_FP ? pointer : stack;
 	if (!(state->known & register_bit(anchor)) ||
 	    (!row->return_offset && !(state->known & register_bit(processor->link_register))))
 		return STEP_NO_RULE;
-	uint64_t frame = state->values[anchor] + (uint64_t)row->cfa_offset;
+	uint64_t stub_depth = (state->pc & 15) >= (uint64_t)row->cfa_offset ? 16 : 8;
+	uint64_t frame =
+		state->values[anchor] + (row->kind == UNWIND_PLT ? stub_depth : (uint64_t)row->cfa_offset);
 	caller->values[stack] = frame;
 	caller->values[pointer] = state->values[pointer];
 	caller->known =
@@ -231,22 +233,35 @@ static UnwindStep follow_frame_pointer(Machine *machine, bool zero_ends, UnwindS
 	return STEP_DONE;
 }
 
-static bool is_root(Module *module, uint64_t address)
+static UnwindStep follow_signal(Machine *machine, UnwindState *caller)
 {
-	const GArray *roots = frame_roots(module);
-	for (guint i = 0; i < roots->len; i++) {
-		const CodeRange *root = &g_array_index(roots, CodeRange, i);
-		if (address >= root->start && address < root->end)
-			return true;
+	const ProcessorFacts *processor = processor_facts();
+	uint64_t saved = machine->state->values[processor->stack_pointer] + processor->signal_registers;
+	for (int number = 0; number < processor->general_registers; number++, saved += sizeof saved) {
+		if (!load(machine, saved, &caller->values[number]))
+			return STEP_UNREADABLE;
+		caller->known |= register_bit(number);
 	}
-	return false;
+	caller->pc_is_exact = true;
+	return load(machine, saved, &caller->pc) ? STEP_DONE : STEP_UNREADABLE;
+}
+
+static UnwindRow landmark_at(Module *module, uint64_t address)
+{
+	const GArray *landmarks = frame_landmarks(module);
+	for (guint i = 0; i < landmarks->len; i++) {
+		const Landmark *landmark = &g_array_index(landmarks, Landmark, i);
+		if (address >= landmark->start && address < landmark->end)
+			return landmark->row;
+	}
+	return (UnwindRow){.kind = UNWIND_NONE};
 }
 
 bool unwind_has_rule(Module *module, uint64_t address)
 {
 	UnwindRow row;
 	uint64_t end;
-	return is_root(module, address) ||
+	return landmark_at(module, address).kind != UNWIND_NONE ||
 	       (frame_rule_at(module, address, &row, &end) && row.kind != UNWIND_NONE);
 }
 
@@ -279,18 +294,20 @@ bool unwind_can_derive_rule(Module *module, uint64_t address)
 UnwindStep unwind_step(Module *module, uint64_t bias, UnwindState *state, UnwindRead *read, void *context)
 {
 	uint64_t address = state->pc - bias - !state->pc_is_exact;
-	if (module && is_root(module, address))
+	UnwindRow row = module ? landmark_at(module, address) : (UnwindRow){.kind = UNWIND_NONE};
+	if (row.kind == UNWIND_OUTERMOST)
 		return STEP_OUTERMOST;
 
 	Machine machine = {.state = state, .read = read, .context = context};
 	UnwindState caller = {0};
-	Dwarf_Frame *frame = module ? frame_rules_find(module, address) : NULL;
-	UnwindRow row;
+	Dwarf_Frame *frame = module && row.kind == UNWIND_NONE ? frame_rules_find(module, address) : NULL;
 	UnwindStep step;
-	if (frame) {
+	if (row.kind == UNWIND_SIGNAL) {
+		step = follow_signal(&machine, &caller);
+	} else if (frame) {
 		step = follow_rules(&machine, frame, &caller);
 		free(frame);
-	} else if (module && frame_rule_derive(module, address, &row)) {
+	} else if (row.kind != UNWIND_NONE || (module && frame_rule_derive(module, address, &row))) {
 		step = follow_row(&machine, &row, &caller);
 	} else {
 		step = follow_frame_pointer(&machine, module && module_facts(module)->go, &caller);

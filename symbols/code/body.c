@@ -319,7 +319,7 @@ static void follow_fork(Reader *reader, Fork *fork, GArray *forks)
 				add_fork(body, g_array_index(cases, uint64_t, i), &fork->registers, forks);
 		} else if (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) {
 			add_fork(body, instruction->target, &fork->registers, forks);
-		} else if (result.kind == HOLDS_CONSTANT && result.offset != body->entry && !instruction->emulated) {
+		} else if (result.kind == HOLDS_CONSTANT && result.offset != body->entry) {
 			set_mark(body, result.offset, MARK_DISPATCHED_TO);
 		}
 		uint64_t next = instruction->address + instruction->length;

@@ -1,5 +1,6 @@
 #include "symbols/code/frame_rules.h"
 
+#include "symbols/elf/file.h"
 #include "symbols/processor.h"
 
 #include <dwarf.h>
@@ -119,45 +120,69 @@ bool frame_is_open(Module *module, uint64_t address)
 	       (row.kind == UNWIND_FROM_SP && row.cfa_offset != processor_facts()->call_push);
 }
 
-static void add_named_root(Module *module, const char *symbol, GArray *roots)
+static void add_named(Module *module, const char *symbol, UnwindKind kind, GArray *landmarks)
 {
 	uint64_t address;
 	bool indirect;
 	CodeRange range;
-	if (module_find_function(module, symbol, false, &address, &indirect) &&
-	    module_code_range(module, address, &range))
-		g_array_append_val(roots, range);
+	if (!module_find_function(module, symbol, false, &address, &indirect) ||
+	    !module_code_range(module, address, &range))
+		return;
+	/* A handler returns to the very start, and a return address is looked up by the byte before it. */
+	Landmark landmark = {range.start - (kind == UNWIND_SIGNAL), range.end, {.kind = kind}};
+	g_array_append_val(landmarks, landmark);
 }
 
-static void add_bare_entry(Module *module, GArray *roots)
+static void add_bare_entry(Module *module, GArray *landmarks)
 {
-	CodeRange range = {module_facts(module)->entry, module_facts(module)->entry, NULL};
+	Landmark landmark = {
+		module_facts(module)->entry, module_facts(module)->entry, {.kind = UNWIND_OUTERMOST}};
 	UnwindRow row;
 	uint64_t end;
-	while (range.start && range.end - range.start < ENTRY_CODE_BYTES &&
-	       !frame_rule_at(module, range.end, &row, &end))
-		range.end++;
-	if (range.end > range.start)
-		g_array_append_val(roots, range);
+	while (landmark.start && landmark.end - landmark.start < ENTRY_CODE_BYTES &&
+	       !frame_rule_at(module, landmark.end, &row, &end))
+		landmark.end++;
+	if (landmark.end > landmark.start && module_is_code(module, landmark.start))
+		g_array_append_val(landmarks, landmark);
 }
 
-static void *find_roots(Module *module)
+/* lld describes no stubs, and on arm64 no linker does. The head of .plt, which runs seldom, is different. */
+static void add_bare_stubs(Module *module, GArray *landmarks)
+{
+	bool pushes = processor_facts()->call_push;
+	const UnwindRow stub = {.kind = UNWIND_PLT, .cfa_offset = 11, .return_offset = -8},
+					leaf = {.kind = UNWIND_FROM_SP};
+	GElf_Shdr header;
+	if (!elf_section_named(module_elf(module), ".plt", &header))
+		return;
+	Landmark landmark = {header.sh_addr + (pushes ? 16 : 32), header.sh_addr + header.sh_size,
+	                     pushes ? stub : leaf};
+	UnwindRow row;
+	uint64_t end;
+	if (landmark.start < landmark.end && !frame_rule_at(module, landmark.start, &row, &end))
+		g_array_append_val(landmarks, landmark);
+}
+
+static void *find_landmarks(Module *module)
 {
 	static const char *const go_roots[] = {
 		"runtime.goexit",      "runtime.goexit.abi0", "runtime.mstart",
 		"runtime.mstart.abi0", "runtime.rt0_go",      "runtime.rt0_go.abi0",
 	};
-	GArray *roots = g_array_new(FALSE, FALSE, sizeof(CodeRange));
-	if (module_facts(module)->go)
-		for (size_t i = 0; i < G_N_ELEMENTS(go_roots); i++)
-			add_named_root(module, go_roots[i], roots);
-	else
-		add_bare_entry(module, roots);
-	return roots;
+	const ModuleFacts *facts = module_facts(module);
+	GArray *landmarks = g_array_new(FALSE, FALSE, sizeof(Landmark));
+	for (size_t i = 0; facts->go && i < G_N_ELEMENTS(go_roots); i++)
+		add_named(module, go_roots[i], UNWIND_OUTERMOST, landmarks);
+	if (facts->fd < 0 && processor_facts()->signal_return)
+		add_named(module, processor_facts()->signal_return, UNWIND_SIGNAL, landmarks);
+	if (facts->fd >= 0 && !facts->go)
+		add_bare_entry(module, landmarks);
+	add_bare_stubs(module, landmarks);
+	return landmarks;
 }
 
-const GArray *frame_roots(Module *module)
+const GArray *frame_landmarks(Module *module)
 {
-	static const ModuleCache cache = {find_roots, (GDestroyNotify)g_array_unref};
+	static const ModuleCache cache = {find_landmarks, (GDestroyNotify)g_array_unref};
 	return module_cache(module, &cache);
 }

@@ -14,5 +14,12 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 /* Whether the information proves that a frame is set up there: no call enters or leaves at that address. */
 bool frame_is_open(Module *module, uint64_t address);
 
-/* Code in which threads begin, though no record says so. Module-owned CodeRanges. */
-const GArray *frame_roots(Module *module);
+/* Code whose rule is known though no record has it: where threads begin, signal returns and linkage stubs. */
+typedef struct {
+	uint64_t start;
+	uint64_t end;
+	UnwindRow row; /* without its address */
+} Landmark;
+
+/* Owned by the module. */
+const GArray *frame_landmarks(Module *module);
