@@ -121,7 +121,7 @@ static bool add_functions_with_symbols(Cataloguer *cataloguer, const _Atomic boo
 
 	for (guint i = 0; i < bodies->len; i++) {
 		Body *body = &g_array_index(bodies, Body, i);
-		const Function *function = functions_of_body(cataloguer->module, body, cataloguer->instances != NULL);
+		const Function *function = functions_of_body(cataloguer->module, body, cataloguer->list->detailed);
 
 		if (cancelled && *cancelled)
 			return false;
@@ -176,6 +176,7 @@ static PointList *read_points(Module *module, GHashTable *instances, bool final,
 	g_autoptr(GString) name = g_string_new(NULL);
 	Cataloguer cataloguer = {module, list, obstacle, instances, places, aliases, name};
 
+	list->detailed = final;
 	if (!add_functions_with_symbols(&cataloguer, cancelled))
 		return NULL;
 	if (instances)
@@ -183,7 +184,6 @@ static PointList *read_points(Module *module, GHashTable *instances, bool final,
 	g_autofree char *advice = final ? advice_for(module, instances != NULL) : NULL;
 
 	list->advice = point_list_keep(list, advice);
-	list->detailed = final;
 	return point_list_finish(g_steal_pointer(&list));
 }
 

@@ -14,7 +14,7 @@ typedef struct Body {
 	const char *name; /* its function's */
 	BodyKind kind;
 	struct Body *next_overload;    /* the next body with the same name, parameters apart */
-	struct Function *functions[2]; /* without and with debug information; NULL until asked for */
+	struct Function *functions[2]; /* from symbols alone, and from all that is known; NULL until asked for */
 } Body;
 
 typedef struct Function {

@@ -53,7 +53,7 @@ static void place_by_declaration(Grouping *grouping, Module *module, Body *body)
 
 	if (declared.file)
 		key = g_strdup_printf("line %p %u", (const void *)declared.file, declared.line);
-	else if (name_is_rust(body->symbol->name))
+	else if (grouping->detailed && name_is_rust(body->symbol->name))
 		key = g_strdup("generic");
 	else if (body->kind == BODY_WHOLE)
 		key = g_strdup_printf("body %p", (void *)body);

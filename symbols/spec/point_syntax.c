@@ -323,13 +323,8 @@ static bool needs_no_quotes(const char *text)
 	return read && !*scanner.at;
 }
 
-static void append_field(GString *out, const char *text, bool comes_first)
+static void append_quoted(GString *out, const char *text)
 {
-	if (needs_no_quotes(text) && !(comes_first && (find_prefix(text) || spec_is_systemtap(text))) &&
-	    !(is_path(text) && out->len > 0 && !strchr(text, '/'))) {
-		g_string_append(out, text);
-		return;
-	}
 	g_string_append_c(out, '"');
 	for (; *text; text++) {
 		if (*text == '"' || *text == '\\')
@@ -339,13 +334,23 @@ static void append_field(GString *out, const char *text, bool comes_first)
 	g_string_append_c(out, '"');
 }
 
+static void append_field(GString *out, const char *text)
+{
+	bool could_be_prefix = out->len == 0 && (find_prefix(text) || spec_is_systemtap(text));
+
+	if (needs_no_quotes(text) && !could_be_prefix)
+		g_string_append(out, text);
+	else
+		append_quoted(out, text);
+}
+
 static void append_event(GString *out, const char *pattern)
 {
 	const char *colon = strchr(pattern, ':');
 	g_autofree char *group = colon ? g_strndup(pattern, (size_t)(colon - pattern)) : g_strdup("*");
 
-	append_field(out, group, false);
-	append_field(g_string_append_c(out, ':'), colon ? colon + 1 : pattern, false);
+	append_field(out, group);
+	append_field(g_string_append_c(out, ':'), colon ? colon + 1 : pattern);
 }
 
 char *spec_spell_point(const Spec *parts)
@@ -355,17 +360,19 @@ char *spec_spell_point(const Spec *parts)
 	GString *out = g_string_new(prefixes[parts->kind]);
 
 	if (parts->module) {
-		append_field(out, parts->module, out->len == 0);
+		append_field(out, parts->module);
 		g_string_append_c(out, ':');
 	}
 	if (parts->kind == POINT_USDT || parts->kind == POINT_TRACEPOINT)
 		append_event(out, parts->pattern);
+	else if (parts->pattern && is_path(parts->pattern))
+		append_quoted(out, parts->pattern);
 	else if (parts->pattern)
-		append_field(out, parts->pattern, out->len == 0);
+		append_field(out, parts->pattern);
 	if (parts->kind == POINT_ADDRESS)
 		g_string_append_printf(out, "%s0x%" PRIx64, parts->pattern ? "+" : "", parts->address);
 	if (parts->file)
-		append_field(g_string_append(out, parts->pattern ? "@" : ""), parts->file, out->len == 0);
+		append_field(g_string_append(out, parts->pattern ? "@" : ""), parts->file);
 	if (parts->line > 0)
 		g_string_append_printf(out, ":%" PRIu32, parts->line);
 	if (parts->ordinal > 0)
