@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * What every program starts from: the shared maps, and who the current task is.
+ * The engine gives all objects the same map for the same name, unless the name starts with `own_`.
+ *
+ * Functions that are not static are so on purpose: the verifier checks them once, apart from their callers.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/errno.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include <bpf/bpf_core_read.h>
+
+#include "bpf/kernel_types.h"
+#include "bpf/shared.h"
+
+#include PROCESSOR_HEADER
+
+char program_license[] SEC("license") = "Dual BSD/GPL";
+
+/* Entries take memory only once they exist. */
+#define HASH_MAP(name, key_type, value_type, limit)                                                          \
+	struct {                                                                                                 \
+		__uint(type, BPF_MAP_TYPE_HASH);                                                                     \
+		__uint(map_flags, BPF_F_NO_PREALLOC);                                                                \
+		__uint(max_entries, limit);                                                                          \
+		__uint(key_size, sizeof(key_type));                                                                  \
+		__uint(value_size, sizeof(value_type));                                                              \
+	} name SEC(".maps")
+
+#define ARRAY_MAP(name, map_type, flags, value_type, length)                                                 \
+	struct {                                                                                                 \
+		__uint(type, map_type);                                                                              \
+		__uint(map_flags, flags);                                                                            \
+		__uint(max_entries, length);                                                                         \
+		__uint(key_size, sizeof(__u32));                                                                     \
+		__uint(value_size, sizeof(value_type));                                                              \
+	} name SEC(".maps")
+
+#define TASK_MAP(name, value_type)                                                                           \
+	struct {                                                                                                 \
+		__uint(type, BPF_MAP_TYPE_TASK_STORAGE);                                                             \
+		__uint(map_flags, BPF_F_NO_PREALLOC);                                                                \
+		__type(key, int);                                                                                    \
+		__type(value, value_type);                                                                           \
+	} name SEC(".maps")
+
+/* Keeps the compiler from moving a bounds check to a copy that the verifier does not connect with it. */
+#define PIN(variable) asm volatile("" : "+r"(variable))
+
+#define PID_NAMESPACE_DEPTH 32
+
+ARRAY_MAP(settings, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct settings, 1);
+HASH_MAP(processes, __u32, struct process, 16384);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4 << 20);
+} records SEC(".maps");
+
+static __always_inline struct settings *settings_get(void)
+{
+	__u32 first = 0;
+
+	return bpf_map_lookup_elem(&settings, &first);
+}
+
+static __always_inline void count_loss(enum loss what)
+{
+	struct settings *current = settings_get();
+
+	if (current)
+		__sync_fetch_and_add(&current->lost[what], 1);
+}
+
+static __always_inline __u64 mix(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 29;
+}
+
+/* A `struct pid`'s number in a namespace; 0 if it has none there. */
+__noinline __u32 pid_in_namespace(__u64 pid_address, __u32 namespace_inode)
+{
+	struct pid *pid = (struct pid *)pid_address;
+	__u32 deepest = BPF_CORE_READ(pid, level);
+	const char *numbers = (const char *)pid + bpf_core_field_offset(pid->numbers);
+
+	for (__u32 level = 0; level <= deepest && level < PID_NAMESPACE_DEPTH; level++) {
+		struct upid *number = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));
+
+		if (BPF_CORE_READ(number, ns, ns.inum) == namespace_inode)
+			return BPF_CORE_READ(number, nr);
+	}
+	return 0;
+}
+
+static __always_inline __u32 task_pid(const struct settings *current, struct task_struct *task)
+{
+	if (!current->pid_namespace)
+		return BPF_CORE_READ(task, tgid);
+	return pid_in_namespace((__u64)BPF_CORE_READ(task, group_leader, thread_pid), current->pid_namespace);
+}
+
+static __always_inline __u32 task_tid(const struct settings *current, struct task_struct *task)
+{
+	if (!current->pid_namespace)
+		return BPF_CORE_READ(task, pid);
+	return pid_in_namespace((__u64)BPF_CORE_READ(task, thread_pid), current->pid_namespace);
+}
+
+static __always_inline __u32 current_pid(const struct settings *current)
+{
+	if (!current->pid_namespace)
+		return bpf_get_current_pid_tgid() >> 32;
+	return task_pid(current, (struct task_struct *)bpf_get_current_task());
+}
+
+static __always_inline __u32 current_tid(const struct settings *current)
+{
+	if (!current->pid_namespace)
+		return (__u32)bpf_get_current_pid_tgid();
+	return task_tid(current, (struct task_struct *)bpf_get_current_task());
+}
+
+/* Whether a process is part of the target, and has come at least as far as `needed`. */
+static __always_inline bool is_traced(const struct settings *current, __u32 pid, enum process_state needed)
+{
+	if (!current->tracing || pid == current->self_pid)
+		return false;
+	if (current->system_wide)
+		return true;
+
+	const struct process *process = bpf_map_lookup_elem(&processes, &pid);
+
+	return process && process->state >= needed;
+}

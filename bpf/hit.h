@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * What a hit does, whatever mechanism delivered it: test, count, take the stack, send an event, and keep the
+ * call until it returns. The including program defines hit_start_stack().
+ */
+#pragma once
+
+#include "bpf/stack.h"
+#include "bpf/values.h"
+
+/* The including program fills in the first four, and the registers and addresses in `values`. */
+struct hit {
+	__u32 pid;
+	__u32 tid;
+	struct call_key key;  /* all but `link` */
+	__u64 return_address; /* stays the same while the call is open; 0 where nothing can leave it stale */
+	__u64 returned_ns;
+	struct values values;
+	struct unwinder unwinder;
+};
+
+struct hit_loop {
+	struct hit *hit;
+	void *context;
+};
+
+/* Between stack_begin() and stack_finish(). At a return, hit->values.call is the call that returns. */
+static __always_inline void hit_start_stack(void *context, struct hit *hit, bool at_return);
+
+static __always_inline const struct plan *plan_of(union hook hook)
+{
+	__u32 id = hook.plan;
+
+	return id ? bpf_map_lookup_elem(&plans, &id) : NULL;
+}
+
+static __always_inline long output_event(void *ring, struct hit *hit, __u64 flags)
+{
+	struct event_record *event = &hit->values.call.event;
+	const struct plan *plan = plan_of(event->hook);
+	__u64 size = __builtin_offsetof(struct event_record, values);
+
+	if (plan)
+		size = plan->strings ? sizeof(*event) + (__u64)plan->strings * STRING_SLOT
+		                     : size + plan->values * sizeof(__u64);
+	PIN(size);
+	if (size > sizeof(*event) + sizeof(struct strings))
+		return -E2BIG;
+	return bpf_ringbuf_output(ring, event, size, flags);
+}
+
+/* The engine polls this ring: a wake-up would cost the traced program more than the event does. */
+__noinline int send_event(struct hit *hit, __u32 kind)
+{
+	__u32 first = 0;
+	void *ring = bpf_map_lookup_elem(&event_ring, &first);
+
+	if (!hit)
+		return 0;
+	hit->values.call.event.type = RECORD_EVENT;
+	hit->values.call.event.kind = kind;
+	if (!ring || output_event(ring, hit, BPF_RB_NO_WAKEUP))
+		count_loss(LOSS_EVENTS);
+	return 0;
+}
+
+/* Runs one phase of the hook's plan, and counts the hit if it passes and this is the phase that counts. */
+__noinline int hit_passes(struct hit *hit, __u32 phase)
+{
+	struct settings *current = settings_get();
+
+	if (!hit || !current)
+		return false;
+
+	union hook hook = hit->values.call.event.hook;
+	const struct plan *plan = plan_of(hook);
+	enum verdict verdict = plan ? values_evaluate(&hit->values, plan, phase) : VERDICT_PASS;
+
+	if (verdict == VERDICT_UNREADABLE && !tally_count(hook.probe, TALLY_UNTESTED, 0))
+		count_loss(LOSS_HITS);
+	if (verdict != VERDICT_PASS)
+		return false;
+	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !phase)
+		return true;
+	if (current->hit_limit && __sync_fetch_and_add(&current->hits_taken, 1) >= current->hit_limit)
+		return false;
+	if (!tally_count(hook.probe, TALLY_HITS, current->by_process ? hit->pid : 0))
+		count_loss(LOSS_HITS);
+	return true;
+}
+
+static __always_inline bool take_stack(void *context, struct hit *hit, bool at_return)
+{
+	stack_begin(&hit->unwinder, hit->pid);
+	hit_start_stack(context, hit, at_return);
+	return stack_finish(&hit->unwinder);
+}
+
+static __always_inline void count_stack(void *context, struct hit *hit, __u16 probe, bool at_return)
+{
+	if (!take_stack(context, hit, at_return) ||
+	    !stack_count(&hit->unwinder, hit->unwinder.stack.id, probe, 0))
+		count_loss(LOSS_STACKS);
+}
+
+static __always_inline void stamp_event(struct hit *hit)
+{
+	struct event_record *event = &hit->values.call.event;
+
+	event->pid = hit->pid;
+	event->tid = hit->tid;
+	event->cpu = bpf_get_smp_processor_id();
+	bpf_get_current_comm(event->comm, COMM_BYTES);
+}
+
+static __always_inline void begin_event(struct hit *hit, union hook hook)
+{
+	struct event_record *event = &hit->values.call.event;
+
+	event->hook = hook;
+	event->failed = 0;
+	event->duration_ns = 0;
+	if (hook.plan || hook.flags & (HOOK_EVENTS | HOOK_LATENCY))
+		stamp_event(hit);
+}
+
+/* Adds the call in hit->values to the chain at hit->key. */
+__noinline int call_open(struct hit *hit)
+{
+	if (!hit)
+		return 0;
+
+	struct call *call = &hit->values.call;
+	const struct plan *plan = plan_of(call->event.hook);
+
+	hit->key.link = 0;
+
+	struct call *first = bpf_map_lookup_elem(&calls, &hit->key);
+
+	hit->key.link = first ? first->links : 0;
+	call->entry_pc = hit->values.site_address;
+	call->return_address = hit->return_address;
+	call->links = 1;
+	call->jumped = false;
+	if (plan && plan->strings &&
+	    bpf_map_update_elem(&call_strings, &hit->key, &hit->values.strings, BPF_ANY)) {
+		count_loss(LOSS_CALLS);
+		return 0;
+	}
+	call->event.time_ns = bpf_ktime_get_ns();
+	if (bpf_map_update_elem(&calls, &hit->key, call, BPF_ANY))
+		count_loss(LOSS_CALLS);
+	else if (first)
+		first->links++;
+	return 0;
+}
+
+/* Moves one link of the chain out of the maps and into hit->values. */
+__noinline int call_take(struct hit *hit, __u32 link)
+{
+	if (!hit)
+		return false;
+	hit->key.link = link;
+
+	const struct call *call = bpf_map_lookup_elem(&calls, &hit->key);
+
+	if (!call)
+		return false;
+	hit->values.call = *call;
+	/* The engine sweeps this map too, and whoever deletes a call accounts for it. */
+	if (bpf_map_delete_elem(&calls, &hit->key))
+		return false;
+	if (!hit->values.call.event.hook.plan)
+		return true;
+
+	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &hit->key);
+
+	if (strings) {
+		bpf_probe_read_kernel(&hit->values.strings, sizeof(*strings), strings);
+		bpf_map_delete_elem(&call_strings, &hit->key);
+	}
+	return true;
+}
+
+/* Whether a duration is among the probe's longest so far. Races only make it say yes too often. */
+__noinline int is_among_slowest(__u32 probe, __u64 duration)
+{
+	const struct settings *current = settings_get();
+
+	if (!current)
+		return false;
+
+	struct tally_key key = {.epoch = current->results_epoch, .owner = probe};
+	struct slowest *known = bpf_map_lookup_elem(&slowest, &key);
+
+	if (!known) {
+		struct slowest first = {.durations = {[SLOWEST_CALLS - 1] = duration}};
+
+		return bpf_map_update_elem(&slowest, &key, &first, BPF_NOEXIST) != -E2BIG;
+	}
+	if (duration <= known->durations[0])
+		return false;
+
+	int place = 0;
+
+	for (; place < SLOWEST_CALLS - 1 && known->durations[place + 1] < duration; place++)
+		known->durations[place] = known->durations[place + 1];
+	known->durations[place] = duration;
+	return true;
+}
+
+static __always_inline void send_slow_call(void *context, struct hit *hit)
+{
+	struct event_record *event = &hit->values.call.event;
+	struct unwinder *unwinder = &hit->unwinder;
+	bool has_stack =
+		take_stack(context, hit, true) && (unwinder->stack.id & STACK_ID_COPIED || stack_send(unwinder));
+
+	event->type = RECORD_SLOW_CALL;
+	event->kind = EVENT_IS_RETURN;
+	event->stack = has_stack ? unwinder->stack.id : 0;
+	if (output_event(&records, hit, 0) || !has_stack)
+		count_loss(LOSS_STACKS);
+}
+
+static long close_link(__u32 link, struct hit_loop *loop)
+{
+	struct hit *hit = loop->hit;
+	struct event_record *event = &hit->values.call.event;
+
+	if (!call_take(hit, link))
+		return 0;
+
+	union hook hook = event->hook;
+
+	event->duration_ns = hit->returned_ns - event->time_ns;
+	event->time_ns = hit->returned_ns;
+	event->tid = hit->tid;
+	event->cpu = bpf_get_smp_processor_id();
+	if (!hit_passes(hit, FETCH_AT_RETURN))
+		return 0;
+	if (hook.flags & HOOK_COUNTS_AT_RETURN && hook.flags & HOOK_STACKS)
+		count_stack(loop->context, hit, hook.probe, true);
+	if (hook.flags & HOOK_EVENTS)
+		send_event(hit, EVENT_IS_RETURN);
+	if (!(hook.flags & HOOK_LATENCY))
+		return 0;
+	if (!tally_duration(hook.probe, event->duration_ns))
+		count_loss(LOSS_CALLS);
+	else if (is_among_slowest(hook.probe, event->duration_ns))
+		send_slow_call(loop->context, hit);
+	return 0;
+}
+
+static long abandon_link(__u32 link, struct hit_loop *loop)
+{
+	struct hit *hit = loop->hit;
+
+	if (!call_take(hit, link))
+		return 0;
+
+	union hook hook = hit->values.call.event.hook;
+
+	if (!tally_count(hook.probe, TALLY_UNFINISHED, 0))
+		count_loss(LOSS_CALLS);
+	if (hook.flags & HOOK_EVENTS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
+		send_event(hit, EVENT_IS_UNFINISHED);
+	return 0;
+}
+
+/* The first of the calls that are open at hit->key, or NULL. */
+static __always_inline struct call *calls_find(struct hit *hit)
+{
+	hit->key.link = 0;
+	return bpf_map_lookup_elem(&calls, &hit->key);
+}
+
+/* Counts the calls at hit->key as unfinished: their frame has gone without a return. */
+__noinline int calls_abandon(struct hit *hit, __u32 links)
+{
+	struct hit_loop loop = {.hit = hit};
+
+	if (hit)
+		bpf_loop(links, abandon_link, &loop, 0);
+	return 0;
+}
+
+/* Closes the calls at hit->key, which have returned at hit->returned_ns. */
+static __always_inline void calls_close(void *context, struct hit *hit, __u32 links)
+{
+	struct hit_loop loop = {.hit = hit, .context = context};
+
+	bpf_loop(links, close_link, &loop, 0);
+}
+
+/* A return with no open call, on a site that has HOOK_STRAY_RETURN. */
+__noinline int hit_stray_return(struct hit *hit, __u64 hook_bits)
+{
+	union hook hook = {.bits = hook_bits};
+
+	if (!hit)
+		return 0;
+	begin_event(hit, hook);
+	hit->values.call.event.time_ns = hit->returned_ns;
+	if (hit_passes(hit, FETCH_AT_RETURN))
+		send_event(hit, EVENT_IS_STRAY_RETURN);
+	return 0;
+}
+
+/* One hook's share of a hit at its point. */
+static __always_inline void hit_run_hook(void *context, struct hit *hit, union hook hook)
+{
+	bool is_instant = !(hook.flags & HOOK_OPENS_CALL) && hook.flags & HOOK_EVENTS;
+
+	begin_event(hit, hook);
+	if (!hit_passes(hit, 0))
+		return;
+	if (is_instant) {
+		hit->values.call.event.time_ns = bpf_ktime_get_ns();
+		send_event(hit, EVENT_IS_INSTANT);
+	}
+	if (hook.flags & HOOK_STACKS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
+		count_stack(context, hit, hook.probe, false);
+	if (hook.flags & HOOK_OPENS_CALL)
+		call_open(hit);
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Keeps the set of traced processes in step with fork, exec and exit, and tells the engine. */
+#include "bpf/maps.h"
+
+static __always_inline bool report(enum record_type type, __u32 pid, __u32 detail)
+{
+	struct process_record record = {};
+
+	record.type = type;
+	record.pid = pid;
+	record.time_ns = bpf_ktime_get_ns();
+	record.detail = detail;
+	return bpf_ringbuf_output(&records, &record, sizeof(record), BPF_RB_FORCE_WAKEUP) == 0;
+}
+
+SEC("raw_tp/sched_process_fork")
+int on_fork(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = (struct task_struct *)context->args[1];
+	const struct settings *current = settings_get();
+
+	if (!current || !current->follow_children || BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid))
+		return 0;
+
+	__u32 parent = current_pid(current);
+	__u32 child = task_pid(current, task);
+	struct process process = {.state = PROCESS_FOLLOWED, .anchor = child};
+
+	if (!bpf_map_lookup_elem(&processes, &parent))
+		return 0;
+	if (bpf_map_update_elem(&processes, &child, &process, BPF_ANY) || !report(RECORD_FORK, child, parent))
+		count_loss(LOSS_CHILDREN);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(struct bpf_raw_tracepoint_args *context)
+{
+	const struct settings *current = settings_get();
+
+	if (!current)
+		return 0;
+
+	__u32 pid = current_pid(current);
+	struct process *process = bpf_map_lookup_elem(&processes, &pid);
+
+	if (!process)
+		return 0;
+	if (process->state == PROCESS_HELD)
+		process->state = PROCESS_LINKED;
+	report(RECORD_EXEC, pid, (__u32)context->args[1] != (__u32)bpf_get_current_pid_tgid());
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_exit(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = (struct task_struct *)context->args[0];
+	const struct settings *current = settings_get();
+
+	if (!current)
+		return 0;
+
+	__u32 pid = current_pid(current);
+	const struct process *process = bpf_map_lookup_elem(&processes, &pid);
+
+	if (!process)
+		return 0;
+
+	struct signal_struct *signal = BPF_CORE_READ(task, signal);
+	bool together = BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT;
+
+	if (BPF_CORE_READ(signal, live.counter) > 0) {
+		if (!together && process->anchor == current_tid(current))
+			report(RECORD_ANCHOR_EXIT, pid, process->anchor);
+	} else if (bpf_map_delete_elem(&processes, &pid) == 0) {
+		report(RECORD_EXIT, pid,
+		       together ? BPF_CORE_READ(signal, group_exit_code) : BPF_CORE_READ(task, exit_code));
+	}
+	return 0;
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The maps that the engine reads or fills. They are created with the lifecycle object, before any probe. */
+#pragma once
+
+#include "bpf/base.h"
+
+#define RULE_CACHE_BITS 14
+
+/* `check` is the key xor the other two words, so a torn or foreign entry is a miss and no lock is needed. */
+struct cached_rule {
+	__u64 check;
+	__u64 frame;
+	union rule rule;
+};
+
+HASH_MAP(tallies, struct tally_key, struct tally, TALLIES_MAX);
+HASH_MAP(stack_tallies, struct tally_key, struct tally, TALLIES_MAX);
+
+HASH_MAP(images, __u32, struct image, 8192);
+HASH_MAP(chunks, struct chunk_key, struct chunk, 65536);
+HASH_MAP(files, struct file_key, struct file_image, 8192);
+HASH_MAP(mappings, struct mapping_key, struct mapping, 65536);
+ARRAY_MAP(rule_cache, BPF_MAP_TYPE_ARRAY, 0, struct cached_rule, 1 << RULE_CACHE_BITS);
+
+ARRAY_MAP(sites, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct site, SITES_MAX);
+HASH_MAP(plans, __u32, struct plan, SITES_MAX);
+HASH_MAP(calls, struct call_key, struct call, CALLS_MAX);
+HASH_MAP(call_strings, struct call_key, struct strings, CALLS_MAX / 4);
+HASH_MAP(slowest, struct tally_key, struct slowest, SITES_MAX / 4);
+
+/* The engine puts a ring in here when events are first asked for. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__array(
+		values, struct {
+			__uint(type, BPF_MAP_TYPE_RINGBUF);
+			__uint(max_entries, 1 << 16);
+		});
+} event_ring SEC(".maps");

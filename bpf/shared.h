@@ -1,0 +1,440 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The maps' keys and values and the rings' records: all that the kernel side and the engine both know. */
+#pragma once
+
+#include <linux/types.h>
+
+/* ---- Settings and processes ---- */
+
+enum loss {
+	LOSS_HITS,
+	LOSS_STACKS,
+	LOSS_EVENTS,
+	LOSS_CALLS,
+	LOSS_ALLOCATIONS,
+	LOSS_CHILDREN,
+	LOSS_KINDS,
+};
+
+/* Every pid is as probetop's own pid namespace sees it. */
+struct settings {
+	__u32 self_pid;
+	__u32 pid_namespace; /* its inode; 0 for the initial one */
+	__u32 results_epoch; /* tallies of other epochs have been cleared */
+	__u32 mapping_epoch; /* rises when code is mapped over other code */
+	__u8 tracing;
+	__u8 system_wide;
+	__u8 follow_children;
+	__u8 by_process;
+	__u8 relinking; /* an address may have links of several generations */
+	__u64 hit_limit;
+	__u64 hits_taken __attribute__((aligned(64)));
+	__u64 lost[LOSS_KINDS];
+};
+
+enum process_state {
+	PROCESS_HELD,     /* still a copy of probetop; becomes linked when it execs */
+	PROCESS_FOLLOWED, /* kernel points fire for it */
+	PROCESS_LINKED,   /* user points too: all of its links exist */
+};
+
+struct process {
+	__u32 state;
+	__u32 anchor; /* the thread that its links filter by */
+};
+
+/* ---- Tallies ---- */
+
+enum tally_kind {
+	TALLY_HITS,     /* item: the pid when results are grouped, or 0 */
+	TALLY_UNTESTED, /* hits whose condition needed a value that could not be read */
+	TALLY_DURATION, /* item: the bucket */
+	TALLY_UNFINISHED,
+	TALLY_STACK, /* item: the stack's id */
+};
+
+/* Probes own the ids below these. */
+enum {
+	OWNER_PROFILE = 0xff00,
+	OWNER_OFFCPU,
+	OWNER_LEAKS,
+};
+
+/* CPUs add to different stripes, so that threads do not fight over a cache line. */
+#define TALLY_STRIPES 8
+#define TALLIES_MAX 262144
+
+struct tally_key {
+	__u64 item;
+	__u32 epoch;
+	__u16 owner;
+	__u8 kind;
+	__u8 stripe;
+};
+
+struct tally {
+	__u64 count;
+	__u64 sum;
+	__u64 min; /* these two for durations only */
+	__u64 max;
+};
+
+/* 32 buckets for each power of two put a bucket's middle within 1.6% of all that it holds. */
+#define BUCKET_BITS 5
+#define SLOWEST_CALLS 10
+
+struct slowest {
+	__u64 durations[SLOWEST_CALLS];
+};
+
+/* ---- Unwinding ---- */
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_FROM_SP,
+	RULE_FROM_FP,
+	RULE_PLT,
+	RULE_SIGNAL,
+	RULE_OUTERMOST,
+	RULE_RARE,
+};
+
+#define RULE_CFA_OFFSET_MAX ((1 << 26) - 1)
+
+union rule {
+	struct {
+		__s16 fp_offset;
+		__s16 return_offset;
+		__u32 kind : 3;
+		__u32 unloadable : 1;
+		__s32 cfa_offset : 28;
+	};
+	__u64 bits;
+};
+
+#define CHUNK_ROWS 256
+
+struct chunk_key {
+	__u32 image;
+	__u32 index;
+};
+
+/* A short last chunk repeats its last row. */
+struct chunk {
+	__u32 addresses[CHUNK_ROWS];
+	union rule rules[CHUNK_ROWS];
+};
+
+/* A file whose rows are in the kernel. The stamp, part of its build id, tells it from a later tenant. */
+struct image {
+	__u32 chunks;
+	__u32 unloadable;
+	__u64 stamp_address; /* 0 if it has none */
+	__u64 stamp;
+};
+
+/* Device numbers are left out: an overlay shows the engine one and the kernel side another. */
+struct file_key {
+	__u32 inode;
+	__u32 size;
+};
+
+struct file_image {
+	__u64 image;
+	__s64 address_less_offset;
+};
+
+/* A process's code mappings are rows 0 to count - 1, by address; row MAPPING_COUNT holds the count in `end`.
+ */
+#define MAPPING_COUNT 0xffffffff
+
+struct mapping_key {
+	__u64 space;
+	__u64 index;
+};
+
+struct mapping {
+	__u64 start;
+	__u64 end;
+	__u64 bias;
+	__u64 image;
+};
+
+/*
+ * A frame is one word: an image's id above the address in that file, so that the same path is the same
+ * stack in every process. Return addresses are stored less one. Kernel addresses stand for themselves.
+ */
+#define FRAME_IMAGE_SHIFT 48
+#define FRAME_BY_POINTER (1ULL << 47) /* its caller was found by the frame pointer alone */
+#define FRAME_ADDRESS_MASK ((1ULL << 47) - 1)
+#define IMAGE_ANONYMOUS 0 /* generated code; the address is the process's own */
+#define IMAGE_KERNEL 0xffff
+
+#define KERNEL_FRAMES_MAX 127
+#define USER_FRAMES_MAX 320
+#define FRAMES_MAX (KERNEL_FRAMES_MAX + USER_FRAMES_MAX)
+
+enum stack_end {
+	END_COMPLETE,
+	END_TOO_DEEP,
+	END_NO_RULE,
+	END_UNREADABLE,
+	END_NOT_CODE,
+	END_FOREIGN,
+	END_NEEDS_ENGINE, /* in the kernel only: it becomes a copy */
+	END_BEYOND_COPY,  /* in the engine only */
+	END_UNKNOWN_FILE,
+};
+
+/* Set in the id of a stack that went to the engine as a copy. Such an id is used for one hit only. */
+#define STACK_ID_COPIED 1
+
+#define REGISTERS 32
+#define COMM_BYTES 16
+
+enum caller_use {
+	CALLER_UNKNOWN,
+	CALLER_IF_NO_RULE, /* at a function's entry */
+	CALLER_ALWAYS,     /* at its return, when its own frame is gone */
+};
+
+/* Where a walk up a user stack starts. Registers are by DWARF number. */
+struct walk_start {
+	__u64 registers[REGISTERS];
+	__u64 pc;
+	__u64 caller_pc;
+	__u64 caller_sp;
+	__u32 caller_use;
+};
+
+/* ---- Sites, hooks and plans ---- */
+
+/* A link's cookie: the site, the process that the link is for (0: all) and the link's generation. */
+#define COOKIE_SITE_BITS 16
+#define COOKIE_PID_BITS 23
+#define COOKIE_GENERATION_SHIFT (COOKIE_SITE_BITS + COOKIE_PID_BITS)
+#define SITES_MAX (1 << COOKIE_SITE_BITS)
+
+enum hook_flags {
+	HOOK_ON = 1 << 0,
+	HOOK_STACKS = 1 << 1,
+	HOOK_LATENCY = 1 << 2,
+	HOOK_EVENTS = 1 << 3,
+	HOOK_OPENS_CALL = 1 << 4,       /* its return is watched for */
+	HOOK_COUNTS_AT_RETURN = 1 << 5, /* a return probe, or a condition that only the return decides */
+	HOOK_STRAY_RETURN = 1 << 6,     /* on a return: reports calls that were running before the probe was */
+};
+
+/* One probe's use of a site. It is one word, so that the engine switches it with one store. */
+union hook {
+	struct {
+		__u16 probe;
+		__u16 flags;
+		__u32 plan; /* 0: no values and no condition */
+	};
+	__u64 bits;
+};
+
+/* In the order in which they are played. */
+enum site_roles {
+	ROLE_REPEATED = 1 << 0,  /* may be reached again in the same call */
+	ROLE_ENTRY = 1 << 1,     /* the stack is as at a function's entry, less stack_depth */
+	ROLE_OPENS = 1 << 2,     /* the function's returns are watched */
+	ROLE_REPEATS = 1 << 3,   /* a jump back to a repeated site */
+	ROLE_TAIL_JUMP = 1 << 4, /* hands the open calls on to a function whose returns are watched */
+	ROLE_RETURN = 1 << 5,
+	ROLE_GOROUTINE = 1 << 6,
+};
+
+#define SITE_HOOKS 6
+
+struct site {
+	__u32 roles;
+	__u32 stack_depth;
+	__u32 taken_when; /* of a jump: a truth table over the processor's flags */
+	__u32 repeated_site;
+	union hook hooks[SITE_HOOKS];
+};
+
+#define PLAN_VALUES 16
+#define PLAN_STRINGS 4
+#define PLAN_TESTS 6
+#define FETCH_LOADS 5
+#define STRING_BYTES 256
+#define STRING_SLOT (STRING_BYTES + 8) /* room to see that a string goes on */
+#define TEST_STRING_BYTES 64
+
+enum fetch_base {
+	FETCH_NOTHING,
+	FETCH_ZERO,
+	FETCH_REGISTER,
+	FETCH_SITE,
+	FETCH_RECORD,
+};
+
+enum fetch_flags {
+	FETCH_SIGNED = 1 << 0,
+	FETCH_STRING = 1 << 1,
+	FETCH_RECORD_OFFSET = 1 << 2,
+	FETCH_AT_RETURN = 1 << 3,
+};
+
+/* As symbols/values.h describes it. */
+struct fetch {
+	__u8 base;
+	__u8 base_register;
+	__u8 loads;
+	__u8 size;
+	__u8 shift;
+	__u8 bits;
+	__u8 flags;
+	__u8 string_slot;
+	__u16 string_limit;
+	__s64 offsets[FETCH_LOADS + 1];
+};
+
+enum test_subject {
+	TEST_VALUE,
+	TEST_DURATION,
+	TEST_PID,
+	TEST_TID,
+	TEST_COMM,
+};
+
+enum test_outcomes {
+	OUTCOME_LESS = 1 << 0,
+	OUTCOME_EQUAL = 1 << 1,
+	OUTCOME_GREATER = 1 << 2,
+};
+
+struct test {
+	__u8 subject;
+	__u8 value;
+	__u8 passes; /* the outcomes that pass */
+	__u8 flags;  /* fetch_flags */
+	__u8 string_slot;
+	__u64 number;
+	char string[TEST_STRING_BYTES];
+};
+
+struct plan {
+	__u32 values;
+	__u32 strings;
+	__u32 tests;
+	struct fetch fetch[PLAN_VALUES];
+	struct test test[PLAN_TESTS];
+};
+
+/* ---- Records ---- */
+
+enum record_type {
+	RECORD_FORK,
+	RECORD_EXEC,
+	RECORD_ANCHOR_EXIT,
+	RECORD_EXIT,
+	RECORD_STACK,
+	RECORD_STACK_COPY,
+	RECORD_CREDIT,
+	RECORD_EVENT,
+	RECORD_SLOW_CALL,
+	RECORD_TYPES,
+};
+
+struct process_record {
+	__u32 type;
+	__u32 pid;
+	__u64 time_ns;
+	__u32 detail; /* the parent; whether another thread than the main one execs; the wait status */
+};
+
+/* Cut after its last frame. */
+struct stack_record {
+	__u32 type;
+	__u32 pid;
+	__u64 id;
+	__u16 depth;
+	__u8 end;
+	__u8 by_process;
+	char comm[COMM_BYTES];
+	__u64 frames[FRAMES_MAX];
+};
+
+#define COPY_PIECE 4096
+#define COPY_PIECES_MAX 32
+#define COPY_SWAPPED_MAX 8
+
+/* A return address that a return probe replaced. */
+struct swapped_return {
+	__u64 sp;
+	__u64 address;
+};
+
+/* Follows a stack_record with the same id, which holds the kernel frames. */
+struct copy_record {
+	__u32 type;
+	__u32 pid;
+	__u64 id;
+	__u64 time_ns;
+	__u64 space;
+	struct walk_start start;
+	__u64 trampoline;
+	struct swapped_return swapped[COPY_SWAPPED_MAX];
+	__u64 base;
+	__u32 length;
+	__u32 unread_pieces; /* a bit for each; pieces end on page boundaries */
+	__u8 bytes[];
+};
+
+/* What would have been added to a stack's tally, had the stack not been a copy. */
+struct credit_record {
+	__u32 type;
+	struct tally_key key;
+	__u64 weight;
+};
+
+enum event_kind {
+	EVENT_IS_INSTANT,
+	EVENT_IS_RETURN,
+	EVENT_IS_UNFINISHED,
+	EVENT_IS_STRAY_RETURN,
+};
+
+/* Cut after its last value or, if its plan has strings, followed by their slots. */
+struct event_record {
+	__u32 type;
+	__u32 pid;
+	__u32 tid;
+	__u16 cpu;
+	__u16 kind;
+	union hook hook;
+	__u64 time_ns;
+	__u64 duration_ns;
+	__u64 stack; /* a slow call's */
+	char comm[COMM_BYTES];
+	__u64 failed;              /* a bit for each value */
+	__u64 values[PLAN_VALUES]; /* a string's is its length, a failed one's the address */
+};
+
+struct strings {
+	char slots[PLAN_STRINGS][STRING_SLOT];
+};
+
+/* ---- Open calls ---- */
+
+#define CALLS_MAX 131072
+
+/* Calls that tail-call one another share a frame, and are told apart by `link`. */
+struct call_key {
+	__u64 frame; /* the stack pointer at entry; in Go, its depth in the goroutine's stack */
+	__u64 scope; /* the goroutine; for a kernel function, whatever else tells its calls apart */
+	__u32 pid;
+	__u32 link;
+};
+
+struct call {
+	__u64 entry_pc;
+	__u64 return_address;
+	__u32 links;  /* these two in link 0 only */
+	__u32 jumped; /* a tail jump is on its way to the next entry */
+	struct event_record event;
+};

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Captures and counts stacks. In order: stack_begin(); stack_add_kernel_frames() if there are any; either
+ * stack_start_in_task() or the caller's own unwinder->start with has_user_stack; stack_finish(); then
+ * stack_count(), or stack_send() where the id is kept for later.
+ */
+#pragma once
+
+#include "bpf/stack_copy.h"
+#include "bpf/tally.h"
+
+static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
+{
+	unwinder->stack.type = RECORD_STACK;
+	unwinder->stack.pid = pid;
+	unwinder->stack.id = 0;
+	unwinder->stack.depth = 0;
+	unwinder->stack.end = END_COMPLETE;
+	unwinder->has_user_stack = false;
+}
+
+/* The first of them is exact; the rest are return addresses as the kernel gives them. */
+static __always_inline void stack_add_kernel_frames(struct unwinder *unwinder, void *context, __u32 skipped)
+{
+	long bytes = bpf_get_stack(context, unwinder->stack.frames, KERNEL_FRAMES_MAX * sizeof(__u64),
+	                           skipped & BPF_F_SKIP_FIELD_MASK);
+
+	unwinder->stack.depth = bytes > 0 ? bytes / sizeof(__u64) : 0;
+}
+
+/* Starts the user part where the current task entered the kernel. A kernel thread has none. */
+__noinline int stack_start_in_task(struct unwinder *unwinder)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct machine_registers registers;
+
+	if (!unwinder || task->flags & (PF_KTHREAD | PF_IO_WORKER) || !task->mm)
+		return 0;
+	if (bpf_probe_read_kernel(&registers, sizeof(registers), (const void *)bpf_task_pt_regs(task)) ||
+	    !registers_are_native(&registers)) {
+		unwinder->stack.end = END_FOREIGN;
+		return 0;
+	}
+	registers_by_dwarf_number(unwinder->start.registers, &registers);
+	/* While a probed instruction is stepped, it runs at another address. */
+	unwinder->start.pc = task->utask && task->utask->active_uprobe ? task->utask->vaddr : registers.pc;
+	unwinder->start.caller_use = CALLER_UNKNOWN;
+	unwinder->has_user_stack = true;
+	return 0;
+}
+
+/* Tells the engine what unwinder->stack.id stands for. */
+__noinline int stack_send(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return false;
+
+	__u64 depth = unwinder->stack.depth;
+
+	PIN(depth);
+	if (depth > FRAMES_MAX)
+		return false;
+	bpf_get_current_comm(unwinder->stack.comm, COMM_BYTES);
+	return bpf_ringbuf_output(&records, &unwinder->stack,
+	                          __builtin_offsetof(struct stack_record, frames) + depth * sizeof(__u64),
+	                          0) == 0;
+}
+
+static long hash_kernel_frame(__u32 index, struct walk_loop *loop)
+{
+	struct stack_record *stack = &loop->unwinder->stack;
+
+	stack->id = mix(stack->id, stack->frames[index % (KERNEL_FRAMES_MAX + 1)]);
+	return 0;
+}
+
+/* Gives the stack its id. One with STACK_ID_COPIED has been sent already. False if it is lost. */
+__noinline int stack_finish(struct unwinder *unwinder)
+{
+	const struct settings *current = settings_get();
+	struct walk_loop loop = {.unwinder = unwinder};
+
+	if (!unwinder || !current)
+		return false;
+
+	struct stack_record *stack = &unwinder->stack;
+	__u16 kernel_frames = stack->depth;
+
+	if (kernel_frames)
+		bpf_loop(kernel_frames, hash_kernel_frame, &loop, 0);
+	if (kernel_frames == KERNEL_FRAMES_MAX)
+		stack->end = END_TOO_DEEP;
+	else if (unwinder->has_user_stack)
+		walk_user_stack(unwinder, current);
+
+	stack->by_process = current->by_process;
+	if (stack->end != END_NEEDS_ENGINE) {
+		stack->id = mix(mix(stack->id, stack->end + 1), stack->by_process ? stack->pid + 1 : 0);
+		stack->id = (stack->id & ~(__u64)STACK_ID_COPIED) | 2;
+		return true;
+	}
+	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) | STACK_ID_COPIED;
+	stack->depth = kernel_frames;
+	return stack_send(unwinder) && send_copy(unwinder);
+}
+
+/*
+ * Adds one and a weight to a stack's tally. Its frames are sent with the first, from `unwinder`, which is
+ * NULL if the stack has been sent before. False if there was no room.
+ */
+__noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u64 weight)
+{
+	const struct settings *current = settings_get();
+
+	if (!current)
+		return false;
+
+	struct tally_key key = tally_key_of(current, owner, TALLY_STACK, id);
+
+	if (id & STACK_ID_COPIED) {
+		struct credit_record credit = {};
+
+		credit.type = RECORD_CREDIT;
+		credit.key = key;
+		credit.weight = weight;
+		return bpf_ringbuf_output(&records, &credit, sizeof(credit), 0) == 0;
+	}
+
+	struct tally *tally = bpf_map_lookup_elem(&stack_tallies, &key);
+
+	if (!tally)
+		tally = tally_create(&stack_tallies, &key);
+	if (!tally)
+		return false;
+	/* `max` notes that the frames have been sent. */
+	if (!tally->max && unwinder && !stack_send(unwinder))
+		return false;
+	if (!tally->max)
+		tally->max = 1;
+	__sync_fetch_and_add(&tally->count, 1);
+	if (weight)
+		__sync_fetch_and_add(&tally->sum, weight);
+	return true;
+}

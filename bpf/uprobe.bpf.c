@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Serves every probe in user code: a site's row says what its address is for. */
+#include "bpf/user_link.h"
+
+#include "bpf/hit.h"
+
+struct thread {
+	struct link_memory link;
+	__u32 repeating_site; /* a jump back to it has just been taken */
+	__u32 caller_use;
+	__u64 entry_sp;
+	struct hit hit;
+};
+
+TASK_MAP(own_threads, struct thread);
+
+static __always_inline void hit_start_stack(void *context __attribute__((unused)), struct hit *hit,
+                                            bool at_return)
+{
+	const struct thread *thread =
+		(const struct thread *)((char *)hit - __builtin_offsetof(struct thread, hit));
+	struct walk_start *start = &hit->unwinder.start;
+
+	__builtin_memcpy(start->registers, hit->values.registers, sizeof(start->registers));
+	start->pc = at_return ? hit->values.call.entry_pc : hit->values.site_address;
+	start->caller_use = at_return ? CALLER_ALWAYS : thread->caller_use;
+	start->caller_pc = hit->return_address;
+	start->caller_sp = thread->entry_sp + RETURN_POPS;
+	hit->unwinder.has_user_stack = true;
+}
+
+/* A goroutine's stack moves, but a frame's distance from its top does not. */
+static __always_inline void key_by_frame(struct thread *thread, __u32 roles, __u64 entry_sp)
+{
+	struct hit *hit = &thread->hit;
+	__u64 stack_top = 0;
+
+	thread->entry_sp = entry_sp;
+	hit->key.pid = hit->pid;
+	hit->key.scope = roles & ROLE_GOROUTINE ? hit->values.registers[REGISTER_GOROUTINE] : 0;
+	if (hit->key.scope)
+		read_user(&stack_top, sizeof(stack_top), hit->key.scope + sizeof(__u64));
+	hit->key.frame = entry_sp - stack_top;
+}
+
+/* Whether the calls are those of the frame that is there now, and not ones that were unwound. */
+static __always_inline bool is_same_frame(const struct hit *hit, const struct call *first)
+{
+	return first->return_address == hit->return_address ||
+	       hit->return_address == pending_trampoline(bpf_get_current_task_btf());
+}
+
+/* Calls that are open at a function's entry either tail-called it or will never return. */
+static __always_inline void enter_function(struct hit *hit)
+{
+	struct call *first = calls_find(hit);
+
+	if (!first)
+		return;
+	if (first->return_address == hit->return_address ? first->jumped : is_same_frame(hit, first))
+		first->jumped = false;
+	else
+		calls_abandon(hit, first->links);
+}
+
+static __always_inline void jump_to_function(struct hit *hit)
+{
+	struct call *first = calls_find(hit);
+
+	if (first && is_same_frame(hit, first))
+		first->jumped = true;
+}
+
+__noinline int close_calls(struct thread *thread, __u32 links)
+{
+	if (thread)
+		calls_close(NULL, &thread->hit, links);
+	return 0;
+}
+
+static __always_inline void return_from_function(struct thread *thread, const struct site *site)
+{
+	struct hit *hit = &thread->hit;
+	const struct call *first = calls_find(hit);
+
+	if (first && is_same_frame(hit, first)) {
+		close_calls(thread, first->links);
+		return;
+	}
+	if (first)
+		calls_abandon(hit, first->links);
+	for (int i = 0; i < SITE_HOOKS; i++) {
+		union hook hook = {.bits = *(const volatile __u64 *)&site->hooks[i].bits};
+
+		if (hook.flags & HOOK_STRAY_RETURN)
+			hit_stray_return(hit, hook.bits);
+	}
+}
+
+__noinline int run_hook(struct thread *thread, __u64 hook_bits)
+{
+	if (thread)
+		hit_run_hook(NULL, &thread->hit, (union hook){.bits = hook_bits});
+	return 0;
+}
+
+static __always_inline struct thread *begin_hit(const struct machine_registers *registers,
+                                                const struct settings *current, __u32 pid)
+{
+	struct thread *thread =
+		bpf_task_storage_get(&own_threads, bpf_get_current_task_btf(), NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!thread) {
+		count_loss(LOSS_HITS);
+		return NULL;
+	}
+	thread->hit.pid = pid;
+	thread->hit.tid = current_tid(current);
+	thread->hit.values.site_address = registers->pc;
+	registers_by_dwarf_number(thread->hit.values.registers, registers);
+	return thread;
+}
+
+__noinline int play_entry(struct thread *thread, const struct site *site, __u32 roles)
+{
+	if (!thread || !site)
+		return 0;
+
+	struct hit *hit = &thread->hit;
+
+	thread->caller_use = roles & ROLE_ENTRY ? CALLER_IF_NO_RULE : CALLER_UNKNOWN;
+	if (roles & ROLE_ENTRY) {
+		key_by_frame(thread, roles, hit->values.registers[REGISTER_SP] + site->stack_depth);
+		hit->return_address = return_address_at(hit->values.registers, thread->entry_sp);
+	}
+	if (roles & ROLE_OPENS)
+		enter_function(hit);
+	for (int i = 0; i < SITE_HOOKS; i++) {
+		union hook hook = {.bits = *(const volatile __u64 *)&site->hooks[i].bits};
+
+		if (hook.flags & HOOK_ON)
+			run_hook(thread, hook.bits);
+	}
+	return 0;
+}
+
+SEC("uprobe.s")
+int on_site(struct machine_registers *registers)
+{
+	const struct settings *current = settings_get();
+	__u64 cookie = bpf_get_attach_cookie(registers);
+	__u32 id = cookie_site(cookie);
+	const struct site *site = bpf_map_lookup_elem(&sites, &id);
+	__u32 pid = current ? link_pid(current, cookie) : 0;
+
+	if (!site || !current || !pid)
+		return 0;
+
+	__u32 roles = *(const volatile __u32 *)&site->roles;
+	struct thread *thread = begin_hit(registers, current, pid);
+
+	if (!thread || link_is_superseded(current, &thread->link, cookie))
+		return 0;
+
+	struct hit *hit = &thread->hit;
+	bool jumps = site->taken_when >> flags_row(registers) & 1;
+
+	if (roles & ROLE_REPEATED && thread->repeating_site == id)
+		thread->repeating_site = 0;
+	else
+		play_entry(thread, site, roles);
+	if (roles & ROLE_REPEATS && jumps)
+		thread->repeating_site = site->repeated_site;
+	if (!(roles & ROLE_RETURN) && !(roles & ROLE_TAIL_JUMP && jumps))
+		return 0;
+
+	hit->returned_ns = bpf_ktime_get_ns();
+	key_by_frame(thread, roles, registers->sp);
+	hit->return_address = return_address_at(hit->values.registers, registers->sp);
+	if (roles & ROLE_RETURN)
+		return_from_function(thread, site);
+	else
+		jump_to_function(hit);
+	return 0;
+}
+
+SEC("uretprobe.s")
+int on_return(struct machine_registers *registers)
+{
+	__u64 now = bpf_ktime_get_ns();
+	const struct settings *current = settings_get();
+	__u32 pid = current ? link_pid(current, bpf_get_attach_cookie(registers)) : 0;
+	struct thread *thread = current && pid ? begin_hit(registers, current, pid) : NULL;
+
+	if (!thread)
+		return 0;
+
+	struct hit *hit = &thread->hit;
+
+	hit->returned_ns = now;
+	hit->return_address = registers->pc;
+	key_by_frame(thread, 0, registers->sp - RETURN_POPS);
+
+	const struct call *first = calls_find(hit);
+
+	if (first)
+		close_calls(thread, first->links);
+	return 0;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Fetches a plan's values and evaluates its condition. */
+#pragma once
+
+#include "bpf/rules.h"
+
+/* An event is sent from here with its strings, so they must follow it directly. */
+struct values {
+	__u64 registers[REGISTERS];
+	__u64 site_address;
+	__u64 record_address;
+	struct call call;
+	struct strings strings;
+};
+
+enum verdict {
+	VERDICT_PASS,
+	VERDICT_FAIL,
+	VERDICT_UNREADABLE,
+};
+
+struct values_loop {
+	struct values *values;
+	const struct plan *plan;
+	__u32 phase; /* FETCH_AT_RETURN or 0 */
+};
+
+static __always_inline long read_memory(void *into, __u32 size, __u64 address)
+{
+#ifndef IN_USER_CONTEXT
+	if ((__s64)address < 0)
+		return bpf_probe_read_kernel(into, size, (const void *)address);
+#endif
+	return read_user(into, size, address);
+}
+
+/* The length with the NUL, or an error. */
+static __always_inline long read_string(char *into, __u32 size, __u64 address)
+{
+#ifdef IN_USER_CONTEXT
+	long length = bpf_probe_read_user_str(into, size, (const void *)address);
+
+	/* Touch the string's first page, and the next only if it does run on into it. */
+	if (length < 0 && bpf_copy_from_user(into, 1, (const void *)address) == 0)
+		length = bpf_probe_read_user_str(into, size, (const void *)address);
+	else
+		return length;
+	if (length < 0 && bpf_copy_from_user(into, 1, (const void *)(address + STRING_BYTES + 1)) == 0)
+		length = bpf_probe_read_user_str(into, size, (const void *)address);
+	return length;
+#else
+	if ((__s64)address < 0)
+		return bpf_probe_read_kernel_str(into, size, (const void *)address);
+	return bpf_probe_read_user_str(into, size, (const void *)address);
+#endif
+}
+
+static __always_inline bool fetch_number(const struct values *values, const struct fetch *fetch,
+                                         __u64 *number)
+{
+	__u64 value = fetch->offsets[0];
+
+	if (fetch->base == FETCH_REGISTER)
+		value += values->registers[fetch->base_register % REGISTERS];
+	else if (fetch->base == FETCH_SITE)
+		value += values->site_address;
+	else if (fetch->base == FETCH_RECORD)
+		value += values->record_address;
+
+	for (__u32 load = 1; load <= FETCH_LOADS && load <= fetch->loads; load++) {
+		__u64 size = load == fetch->loads ? fetch->size : sizeof(__u64);
+		__u64 loaded = 0;
+
+		*number = value;
+		PIN(size);
+		if (size > sizeof(loaded) || read_memory(&loaded, size, value))
+			return false;
+		value = loaded + fetch->offsets[load];
+	}
+
+	__u32 unused_bits = (64U - fetch->bits) % 64;
+
+	value = value >> (fetch->shift % 64) << unused_bits;
+	*number = fetch->flags & FETCH_SIGNED ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
+	if (fetch->flags & FETCH_RECORD_OFFSET)
+		*number = values->record_address + (*number & 0xffff);
+	return true;
+}
+
+__noinline int fetch_value(struct values *values, const struct fetch *fetch, __u32 index)
+{
+	if (!values || !fetch)
+		return 0;
+
+	struct event_record *event = &values->call.event;
+	__u64 number = 0;
+	bool fetched = fetch_number(values, fetch, &number);
+
+	if (fetched && fetch->flags & FETCH_STRING) {
+		__u64 size = fetch->string_limit ? fetch->string_limit + 1 : STRING_BYTES + 2;
+
+		PIN(size);
+		if (size > STRING_BYTES + 2)
+			size = STRING_BYTES + 2;
+
+		long length = read_string(values->strings.slots[fetch->string_slot % PLAN_STRINGS], size, number);
+
+		fetched = length > 0;
+		if (fetched)
+			number = length - 1;
+	}
+	event->values[index % PLAN_VALUES] = number;
+	if (!fetched)
+		event->failed |= 1ULL << (index % PLAN_VALUES);
+	return 0;
+}
+
+static long fetch_one(__u32 index, struct values_loop *loop)
+{
+	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
+
+	if (fetch->base != FETCH_NOTHING && (fetch->flags & FETCH_AT_RETURN) == loop->phase)
+		fetch_value(loop->values, fetch, index);
+	return 0;
+}
+
+static __always_inline __u32 compare_text(const char *text, const char *constant, const __u32 limit)
+{
+	for (__u32 i = 0; i < limit; i++) {
+		if (text[i] != constant[i])
+			return OUTCOME_LESS;
+		if (!constant[i])
+			break;
+	}
+	return OUTCOME_EQUAL;
+}
+
+__noinline int run_test(const struct values *values, const struct test *test)
+{
+	if (!values || !test)
+		return VERDICT_FAIL;
+
+	const struct event_record *event = &values->call.event;
+	__u64 number = event->values[test->value % PLAN_VALUES];
+	__u64 sign = test->flags & FETCH_SIGNED ? 1ULL << 63 : 0;
+	__u32 outcome;
+
+	if (test->subject == TEST_VALUE && event->failed >> (test->value % PLAN_VALUES) & 1)
+		return VERDICT_UNREADABLE;
+	if (test->subject == TEST_DURATION)
+		number = event->duration_ns;
+	else if (test->subject == TEST_PID)
+		number = event->pid;
+	else if (test->subject == TEST_TID)
+		number = event->tid;
+
+	if (test->subject == TEST_COMM)
+		outcome = compare_text(event->comm, test->string, COMM_BYTES);
+	else if (test->flags & FETCH_STRING)
+		outcome = compare_text(values->strings.slots[test->string_slot % PLAN_STRINGS], test->string,
+		                       TEST_STRING_BYTES);
+	else if (number == test->number)
+		outcome = OUTCOME_EQUAL;
+	else
+		outcome = (number ^ sign) < (test->number ^ sign) ? OUTCOME_LESS : OUTCOME_GREATER;
+	return outcome & test->passes ? VERDICT_PASS : VERDICT_FAIL;
+}
+
+/* Fetches the values of one phase into the event, and runs that phase's tests. */
+__noinline int values_evaluate(struct values *values, const struct plan *plan, __u32 phase)
+{
+	struct values_loop loop = {.values = values, .plan = plan, .phase = phase};
+
+	if (!values || !plan)
+		return VERDICT_PASS;
+	bpf_loop(plan->values, fetch_one, &loop, 0);
+	for (__u32 i = 0; i < PLAN_TESTS && i < plan->tests; i++) {
+		if ((plan->test[i].flags & FETCH_AT_RETURN) != phase)
+			continue;
+
+		enum verdict verdict = run_test(values, &plan->test[i]);
+
+		if (verdict != VERDICT_PASS)
+			return verdict;
+	}
+	return VERDICT_PASS;
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Walks up the current task's user stack by its files' unwind rules. */
+#pragma once
+
+#include "bpf/rules.h"
+
+#define WINDOW_BYTES 1024
+#define PAGE_BYTES (1 << PAGE_SHIFT)
+#define RETURN_PROBES_MAX 64
+
+/* Scratch space for one stack. Nothing else may use it between stack_begin() and the stack's last use. */
+struct unwinder {
+	struct walk_start start;
+	struct lookup lookup;
+	__u64 pc;
+	__u64 sp;
+	__u64 fp;
+	__u64 link;
+	__u64 trampoline; /* what return probes put in place of return addresses; 0 if none is pending */
+	__u64 instance;   /* the next of the kernel's return_instances to look at */
+	bool has_user_stack;
+	bool pc_is_exact;
+	__u64 window_start;
+	__u64 window_length;
+	__u8 window[WINDOW_BYTES];
+	struct stack_record stack;
+};
+
+struct walk_loop {
+	struct unwinder *unwinder;
+};
+
+/* Reads ahead, but never past the page: a read that crosses the top of the stack fails whole. */
+__noinline int fill_window(struct unwinder *unwinder, __u64 address)
+{
+	__u64 length = PAGE_BYTES - address % PAGE_BYTES;
+
+	if (!unwinder)
+		return false;
+	if (length < sizeof(__u64))
+		length = sizeof(__u64);
+	PIN(length);
+	if (length > WINDOW_BYTES)
+		length = WINDOW_BYTES;
+	unwinder->window_length = 0;
+	if (read_user(unwinder->window, length, address))
+		return false;
+	unwinder->window_start = address;
+	unwinder->window_length = length;
+	return true;
+}
+
+static __always_inline bool read_stack(struct unwinder *unwinder, __u64 address, __u64 *word)
+{
+	__u64 offset = address - unwinder->window_start;
+
+	if (offset >= WINDOW_BYTES || offset % sizeof(__u64) ||
+	    offset + sizeof(__u64) > unwinder->window_length) {
+		if (!fill_window(unwinder, address))
+			return false;
+		offset = 0;
+	}
+	PIN(offset);
+	*word = *(const __u64 *)&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))];
+	return true;
+}
+
+/* The address that return probes return to, if the task has any pending; otherwise 0. */
+static __always_inline __u64 pending_trampoline(struct task_struct *task)
+{
+	if (!task->utask || !task->utask->return_instances)
+		return 0;
+	return task->mm->uprobes_state.xol_area->vaddr;
+}
+
+static long find_swapped_return(__u32 step __attribute__((unused)), struct walk_loop *loop)
+{
+	struct unwinder *unwinder = loop->unwinder;
+	struct return_instance *instance = (struct return_instance *)unwinder->instance;
+
+	if (!instance)
+		return 1;
+	if (BPF_CORE_READ(instance, stack) + RETURN_POPS >= unwinder->sp) {
+		unwinder->pc = BPF_CORE_READ(instance, orig_ret_vaddr);
+		return 1;
+	}
+	unwinder->instance = (__u64)BPF_CORE_READ(instance, next);
+	return 0;
+}
+
+__noinline int restore_swapped_return(struct unwinder *unwinder)
+{
+	struct walk_loop loop = {.unwinder = unwinder};
+
+	if (unwinder)
+		bpf_loop(RETURN_PROBES_MAX, find_swapped_return, &loop, 0);
+	return 0;
+}
+
+static __always_inline long stop_walk(struct unwinder *unwinder, enum stack_end end)
+{
+	unwinder->stack.end = end;
+	return 1;
+}
+
+static __always_inline long return_to(struct unwinder *unwinder, __u64 pc, __u64 sp)
+{
+	unwinder->pc = without_signature(pc);
+	unwinder->sp = sp;
+	unwinder->pc_is_exact = false;
+	if (!pc)
+		return stop_walk(unwinder, END_NO_RULE);
+	if (pc == unwinder->trampoline)
+		restore_swapped_return(unwinder);
+	return 0;
+}
+
+static __always_inline long leave_frame(struct unwinder *unwinder, __u64 cfa, __s64 fp_offset,
+                                        __s64 return_offset)
+{
+	__u64 pc = unwinder->link;
+
+	if (cfa < unwinder->sp || (!return_offset && !unwinder->pc_is_exact))
+		return stop_walk(unwinder, END_NO_RULE);
+	if (fp_offset && !read_stack(unwinder, cfa + fp_offset, &unwinder->fp))
+		return stop_walk(unwinder, END_UNREADABLE);
+	if (return_offset && !read_stack(unwinder, cfa + return_offset, &pc))
+		return stop_walk(unwinder, END_UNREADABLE);
+	return return_to(unwinder, pc, cfa);
+}
+
+static __always_inline long leave_signal_frame(struct unwinder *unwinder)
+{
+	__u64 frame = unwinder->sp;
+
+	if (!read_stack(unwinder, frame + SIGNAL_FP_OFFSET, &unwinder->fp) ||
+	    (SIGNAL_LINK_OFFSET && !read_stack(unwinder, frame + SIGNAL_LINK_OFFSET, &unwinder->link)) ||
+	    !read_stack(unwinder, frame + SIGNAL_SP_OFFSET, &unwinder->sp) ||
+	    !read_stack(unwinder, frame + SIGNAL_PC_OFFSET, &unwinder->pc))
+		return stop_walk(unwinder, END_UNREADABLE);
+	unwinder->pc_is_exact = true;
+	return 0;
+}
+
+static __always_inline void push_frame(struct stack_record *stack, __u64 frame)
+{
+	__u64 depth = stack->depth;
+
+	PIN(depth);
+	if (depth < FRAMES_MAX) {
+		stack->frames[depth] = frame;
+		stack->depth = depth + 1;
+	}
+	stack->id = mix(stack->id, frame);
+	if (frame >> FRAME_IMAGE_SHIFT == IMAGE_ANONYMOUS)
+		stack->id = mix(stack->id, stack->pid);
+}
+
+static long walk_one_frame(__u32 index, struct walk_loop *loop)
+{
+	struct unwinder *unwinder = loop->unwinder;
+	enum lookup_result found = lookup_address(&unwinder->lookup, unwinder->pc - !unwinder->pc_is_exact);
+
+	if (found != LOOKUP_FOUND)
+		return stop_walk(unwinder, found == LOOKUP_NOT_CODE ? END_NOT_CODE : END_NEEDS_ENGINE);
+
+	union rule rule = unwinder->lookup.rule;
+	__u64 frame = unwinder->lookup.frame;
+	__u32 caller_use = index == 0 ? unwinder->start.caller_use : CALLER_UNKNOWN;
+
+	if (caller_use == CALLER_ALWAYS || (caller_use == CALLER_IF_NO_RULE && rule.kind == RULE_NONE)) {
+		push_frame(&unwinder->stack, frame);
+		return return_to(unwinder, unwinder->start.caller_pc, unwinder->start.caller_sp);
+	}
+
+	/* Nothing called the signal return code, so the byte before it is some other function's. */
+	if (rule.kind == RULE_SIGNAL)
+		frame += !unwinder->pc_is_exact;
+	push_frame(&unwinder->stack, rule.kind == RULE_NONE ? frame | FRAME_BY_POINTER : frame);
+
+	switch (rule.kind) {
+	case RULE_NONE:
+		if (unwinder->fp < unwinder->sp || unwinder->fp % sizeof(__u64))
+			return stop_walk(unwinder, END_NO_RULE);
+		return leave_frame(unwinder, unwinder->fp + 16, -16, -8);
+	case RULE_FROM_SP:
+		return leave_frame(unwinder, unwinder->sp + rule.cfa_offset, rule.fp_offset, rule.return_offset);
+	case RULE_FROM_FP:
+		return leave_frame(unwinder, unwinder->fp + rule.cfa_offset, rule.fp_offset, rule.return_offset);
+	case RULE_PLT:
+		return leave_frame(unwinder, unwinder->sp + ((__s32)(unwinder->pc & 15) >= rule.cfa_offset ? 16 : 8),
+		                   0, -8);
+	case RULE_SIGNAL:
+		return leave_signal_frame(unwinder);
+	case RULE_OUTERMOST:
+		return stop_walk(unwinder, END_COMPLETE);
+	default:
+		return stop_walk(unwinder, END_NEEDS_ENGINE);
+	}
+}
+
+/* Adds the user frames to unwinder->stack, and says there how they end. */
+static __always_inline void walk_user_stack(struct unwinder *unwinder, const struct settings *current)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct walk_loop loop = {.unwinder = unwinder};
+
+	lookup_begin(&unwinder->lookup, current, task);
+	unwinder->trampoline = pending_trampoline(task);
+	unwinder->instance = unwinder->trampoline ? (__u64)BPF_CORE_READ(task, utask, return_instances) : 0;
+	unwinder->pc = unwinder->start.pc;
+	unwinder->sp = unwinder->start.registers[REGISTER_SP];
+	unwinder->fp = unwinder->start.registers[REGISTER_FP];
+	unwinder->link = link_register(unwinder->start.registers);
+	unwinder->pc_is_exact = true;
+	unwinder->window_length = 0;
+	unwinder->stack.end = END_TOO_DEEP;
+	bpf_loop(USER_FRAMES_MAX, walk_one_frame, &loop, 0);
+}
