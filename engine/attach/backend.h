@@ -1,0 +1,40 @@
+/* How one sort of point is attached. Changes come in batches: prepare each, commit once, then switch each on.
+ */
+#pragma once
+
+#include "engine/tracer.h"
+
+/* A point in one file. A probe has more than one when several files go by the same name. */
+typedef struct {
+	Image *image; /* NULL in the kernel */
+	PointList *owner;
+	const Point *point;
+	void *armed; /* the backend's, while the point fires */
+} Binding;
+
+/* What a probe is to measure. */
+typedef struct {
+	uint16_t probe;
+	Measures measures; /* preparing takes out those that the point cannot have */
+	const Spec *spec;  /* for its values, its condition and whether it is a return probe */
+	GString *notes;    /* preparing adds what the figures will not cover */
+	GString *sites;    /* and where the probe sits */
+} Arming;
+
+/* Appends one of several notes. */
+void arming_note(GString *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+typedef struct {
+	/* Returns what it needs to make the point fire later, or NULL. What is armed now goes on undisturbed. */
+	void *(*prepare)(Tracer *tracer, const Binding *binding, Arming *arming, GError **error);
+	/* Asks the kernel for all that has been prepared, and lets go of all that has been discarded. */
+	void (*commit)(Tracer *tracer);
+	/* After the commit: whether the kernel took it. */
+	bool (*check)(Tracer *tracer, void *prepared, GError **error);
+	/* Mutes one and makes the other fire, at once. Either may be NULL. */
+	void (*swap)(Tracer *tracer, void *armed, void *prepared);
+	/* Frees one that does not fire. */
+	void (*discard)(Tracer *tracer, void *prepared);
+} Backend;
+
+extern const Backend USER_BACKEND;

@@ -1,0 +1,92 @@
+#include "engine/attach/closer.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine/worker.h"
+
+/* Most of the time goes on grace periods, which threads can share. */
+#define CLOSING_THREADS 8
+#define BACKLOG_WORTH_WAITING_FOR 16
+
+struct Closer {
+	Worker *worker;
+};
+
+Closer *closer_new(GMainContext *context)
+{
+	Closer *closer = g_new(Closer, 1);
+
+	closer->worker = worker_new(context, CLOSING_THREADS);
+	return closer;
+}
+
+/*
+ * Leaves copies of our descriptors with an orphan, which exits when the returned one is closed. Only the last
+ * close of a link waits for the kernel, so ours then return at once.
+ */
+static int leave_descriptors_to_orphan(void)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return -1;
+
+	pid_t child = fork();
+
+	if (child == 0) {
+		char byte;
+
+		close(ends[1]);
+		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+			close(fd);
+		setsid();
+		if (_Fork() == 0)
+			while (read(ends[0], &byte, 1) < 0 && errno == EINTR)
+				;
+		_exit(0);
+	}
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	close(ends[0]);
+	return ends[1];
+}
+
+void closer_free(Closer *closer)
+{
+	bool is_long = worker_backlog(closer->worker) > BACKLOG_WORTH_WAITING_FOR;
+	int orphan = is_long ? leave_descriptors_to_orphan() : -1;
+
+	worker_free(closer->worker);
+	if (orphan >= 0)
+		close(orphan);
+	g_free(closer);
+}
+
+static void close_fd(void *job)
+{
+	close(GPOINTER_TO_INT(job));
+}
+
+static void close_link(void *job)
+{
+	bpf_link__destroy(job);
+}
+
+void closer_take_fd(Closer *closer, int fd)
+{
+	worker_submit(closer->worker, close_fd, NULL, GINT_TO_POINTER(fd));
+}
+
+void closer_take_link(Closer *closer, struct bpf_link *link)
+{
+	worker_submit(closer->worker, close_link, NULL, link);
+}
+
+bool closer_is_busy(const Closer *closer)
+{
+	return worker_backlog(closer->worker) > 0;
+}

@@ -1,0 +1,19 @@
+/* Closes links in the background: the kernel takes tens of milliseconds over each. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct bpf_link;
+
+typedef struct Closer Closer;
+
+Closer *closer_new(GMainContext *context);
+/* Waits for a short backlog. A long one is left to a child process that ends as soon as the kernel lets it.
+ */
+void closer_free(Closer *closer);
+
+void closer_take_fd(Closer *closer, int fd);
+void closer_take_link(Closer *closer, struct bpf_link *link);
+/* Whether a link that it was given may still fire. */
+bool closer_is_busy(const Closer *closer);

@@ -1,0 +1,49 @@
+/* The probes of one target: what each is to measure, and getting the kernel to match. */
+#pragma once
+
+#include "engine/attach/backend.h"
+
+typedef struct {
+	uint16_t id;
+	Probe shown;          /* as snapshots give it; owns its containers */
+	Spec *spec;           /* for its values, its condition and whether it is a return probe */
+	GArray *bindings;     /* Binding; none while its point is missing */
+	const char *coverage; /* what its figures leave out, in the store; or NULL */
+} TracedProbe;
+
+typedef struct ProbeTable ProbeTable;
+
+ProbeTable *probe_table_new(Tracer *tracer);
+void probe_table_free(ProbeTable *table);
+
+/* TracedProbes by id, with NULL where there is none. */
+const GPtrArray *probe_table_all(const ProbeTable *table);
+/* These two give NULL where there is none. */
+TracedProbe *probe_table_get(const ProbeTable *table, uint32_t id);
+TracedProbe *probe_table_find(const ProbeTable *table, const char *point_spec);
+
+/* The probe for a point, which is made if need be and bound to this file too. NULL when the table is full. */
+TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point);
+/* A probe that only stands in the list for a spec whose point is missing. */
+TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures measures);
+/* Only one that does not fire. Its id is not used again until the results are cleared. */
+void probe_table_remove(ProbeTable *table, TracedProbe *probe);
+/* Removes the probes that do not fire; for when the results are cleared. */
+void probe_table_prune(ProbeTable *table);
+
+typedef struct {
+	TracedProbe *probe;
+	Measures measures; /* 0 detaches it */
+	Spec *spec;        /* lent; NULL keeps the one that it has */
+	Measures required; /* of which it must get at least one */
+	GError *error;     /* the outcome. A probe that was attached then stays as it was. */
+} ProbeChange;
+
+/* An array of ProbeChange, with at most one for each probe. */
+GArray *probe_changes_new(void);
+/* Makes the changes together, which is far cheaper than one by one. */
+void probe_table_apply(ProbeTable *table, GArray *changes);
+/* Arms the attached probes again, after a setting that concerns them has changed. */
+void probe_table_rearm(ProbeTable *table);
+
+bool probe_table_has_attached(const ProbeTable *table);

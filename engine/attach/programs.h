@@ -1,0 +1,41 @@
+/* Loads the embedded BPF objects, gives them their shared maps, and reads the rings that they write. */
+#pragma once
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <glib.h>
+#include <stdbool.h>
+
+#include "bpf/shared.h"
+
+typedef struct Programs Programs;
+
+/* A skeleton's NAME_bpf__elf_bytes. */
+typedef const void *ObjectBytes(size_t *size);
+/* Adjusts an object between opening and loading. */
+typedef void ObjectSetup(struct bpf_object *object, void *data);
+typedef void RecordHandler(void *data, const void *record, size_t size);
+typedef void MapVisitor(void *data, const void *key, const void *value);
+
+/* Creates the shared maps and starts following processes. The error says what this user or kernel lacks. */
+Programs *programs_new(GMainContext *context, GError **error);
+void programs_free(Programs *programs);
+
+/* The caller closes the object. `setup` may be NULL. PROBETOP_BPF_LOG=FILE keeps what libbpf says. */
+struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectSetup *setup, void *data,
+                                 GError **error);
+
+/* A shared map's descriptor, which stays ours. */
+int programs_map(const Programs *programs, const char *name);
+/* The kernel side's own copies: a store takes effect at once. */
+volatile struct settings *programs_settings(const Programs *programs);
+volatile struct site *programs_sites(const Programs *programs);
+
+void programs_on_record(Programs *programs, enum record_type type, RecordHandler *handler, void *data);
+/* Hands over the records that are waiting. This also happens by itself. */
+void programs_drain(Programs *programs);
+
+/* How many entries a table of results may hold: `usual`, unless PROBETOP_TABLE_LIMIT is less. */
+uint32_t programs_table_limit(uint32_t usual);
+/* Visits every entry of a hash map. The visitor may delete entries. */
+void map_visit(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data);

@@ -1,0 +1,341 @@
+#include "engine/engine.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "engine/attach/descriptors.h"
+#include "engine/attach/requests.h"
+#include "engine/target/subject.h"
+
+#define STREAMING_PERIOD_NS (100 * NS_PER_MS)
+
+typedef struct Request Request;
+
+/* False if it has to wait for files that are being read; it is then run again. */
+typedef bool Action(Engine *engine, const Request *request);
+
+struct Request {
+	Action *action;
+	bool needs_tracer;
+	Ticket ticket;
+	GStrv words; /* specs, or a command */
+	char *name;
+	TargetKind target_kind;
+	Measures measures;
+	AttachFlags flags;
+	EngineSettings settings;
+};
+
+struct Engine {
+	pthread_t thread;
+	Ticket last_ticket;
+	int request_fd;
+	int snapshot_fd;
+
+	pthread_mutex_t lock;
+	GQueue requests;
+	Snapshot *snapshot;
+	bool stopping;
+
+	/* The engine thread's own. */
+	Host *host;
+	Tracer *tracer;
+	Ticket done;
+	uint64_t published_ns;
+	GSource *publish_timer;
+};
+
+static void request_free(void *data)
+{
+	Request *request = data;
+
+	g_strfreev(request->words);
+	g_free(request->name);
+	g_free(request);
+}
+
+static void publish(void *data)
+{
+	Engine *engine = data;
+	Snapshot *snapshot;
+
+	if (engine->tracer) {
+		snapshot = tracer_snapshot(engine->tracer);
+	} else {
+		g_autoptr(Store) store = store_new();
+
+		snapshot = snapshot_new(store);
+		snapshot->target.state = TARGET_FAILED;
+		snapshot->target.exit_code = -1;
+		snapshot->finished = !engine->host->options.browsing;
+	}
+	snapshot->requests_done = engine->done;
+	snapshot->notices = host_notices(engine->host, snapshot->store);
+	loop_cancel(&engine->publish_timer);
+	engine->host->news = NEWS_NONE;
+	engine->published_ns = loop_now_ns();
+
+	pthread_mutex_lock(&engine->lock);
+	g_autoptr(Snapshot) former = engine->snapshot;
+
+	engine->snapshot = snapshot;
+	eventfd_write(engine->snapshot_fd, 1);
+	pthread_mutex_unlock(&engine->lock);
+}
+
+static void publish_news(Engine *engine)
+{
+	uint64_t waited_ns = loop_now_ns() - engine->published_ns;
+	News news = engine->host->news;
+
+	if (news == NEWS_URGENT || (news == NEWS_STREAMING && waited_ns >= STREAMING_PERIOD_NS))
+		publish(engine);
+	else if (news == NEWS_STREAMING && !engine->publish_timer)
+		engine->publish_timer =
+			loop_every(engine->host->context, STREAMING_PERIOD_NS - waited_ns, publish, engine);
+}
+
+static bool run_request(Engine *engine, const Request *request)
+{
+	/* Batch mode has been told why there is no target. */
+	if (request->needs_tracer && !engine->tracer && engine->host->options.browsing)
+		host_notify(engine->host, NOTICE_ERROR, "there is no target: choose one first");
+	return (request->needs_tracer && !engine->tracer) || request->action(engine, request);
+}
+
+/* False once the engine is to stop. */
+static bool run_requests(Engine *engine)
+{
+	for (;;) {
+		pthread_mutex_lock(&engine->lock);
+		Request *request = g_queue_peek_head(&engine->requests);
+		bool stopping = engine->stopping;
+		pthread_mutex_unlock(&engine->lock);
+
+		if (stopping || !request)
+			return !stopping;
+		if (!run_request(engine, request)) {
+			publish_news(engine);
+			return true;
+		}
+		engine->done = request->ticket;
+		host_announce(engine->host, NEWS_URGENT);
+
+		pthread_mutex_lock(&engine->lock);
+		request_free(g_queue_pop_head(&engine->requests));
+		pthread_mutex_unlock(&engine->lock);
+	}
+}
+
+static void on_request(void *data)
+{
+	Engine *engine = data;
+	eventfd_t count;
+
+	eventfd_read(engine->request_fd, &count);
+	host_announce(engine->host, NEWS_STREAMING);
+}
+
+static void *run(void *data)
+{
+	Engine *engine = data;
+	GSource *requests = loop_watch(engine->host->context, engine->request_fd, on_request, engine);
+
+	do {
+		if (engine->tracer)
+			requests_catch_up(engine->tracer->requests);
+		publish_news(engine);
+		if (engine->tracer)
+			tracer_warm_up(engine->tracer);
+		g_main_context_iteration(engine->host->context, TRUE);
+	} while (run_requests(engine));
+	loop_cancel(&requests);
+	loop_cancel(&engine->publish_timer);
+	tracer_free(engine->tracer);
+	host_free(engine->host);
+	return NULL;
+}
+
+Engine *engine_new(const EngineOptions *options, const EngineSettings *settings)
+{
+	Engine *engine = g_new0(Engine, 1);
+	g_autoptr(Store) store = store_new();
+	sigset_t blocked;
+	sigset_t former;
+
+	descriptors_raise_limit();
+	engine->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	engine->snapshot_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	engine->snapshot = snapshot_new(store);
+	engine->snapshot->target.state = TARGET_OPENING;
+	engine->host = host_new(options, settings);
+	pthread_mutex_init(&engine->lock, NULL);
+
+	/* Signals are for the caller's thread, but a fault's handler must run where the fault is. */
+	sigfillset(&blocked);
+	for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, 0}; *fault;
+	     fault++)
+		sigdelset(&blocked, *fault);
+	pthread_sigmask(SIG_SETMASK, &blocked, &former);
+	if (pthread_create(&engine->thread, NULL, run, engine) != 0)
+		g_error("cannot start a thread");
+	pthread_sigmask(SIG_SETMASK, &former, NULL);
+	return engine;
+}
+
+void engine_free(Engine *engine)
+{
+	if (!engine)
+		return;
+	pthread_mutex_lock(&engine->lock);
+	engine->stopping = true;
+	pthread_mutex_unlock(&engine->lock);
+	eventfd_write(engine->request_fd, 1);
+	pthread_join(engine->thread, NULL);
+	g_queue_clear_full(&engine->requests, request_free);
+	snapshot_unref(engine->snapshot);
+	close(engine->request_fd);
+	close(engine->snapshot_fd);
+	pthread_mutex_destroy(&engine->lock);
+	g_free(engine);
+}
+
+int engine_fd(const Engine *engine)
+{
+	return engine->snapshot_fd;
+}
+
+Snapshot *engine_take_snapshot(Engine *engine)
+{
+	eventfd_t count;
+
+	pthread_mutex_lock(&engine->lock);
+	Snapshot *snapshot = snapshot_ref(engine->snapshot);
+
+	eventfd_read(engine->snapshot_fd, &count);
+	pthread_mutex_unlock(&engine->lock);
+	return snapshot;
+}
+
+static Ticket submit(Engine *engine, Request request)
+{
+	request.ticket = ++engine->last_ticket;
+	pthread_mutex_lock(&engine->lock);
+	g_queue_push_tail(&engine->requests, g_memdup2(&request, sizeof(request)));
+	pthread_mutex_unlock(&engine->lock);
+	eventfd_write(engine->request_fd, 1);
+	return request.ticket;
+}
+
+static bool configure(Engine *engine, const Request *request)
+{
+	EngineSettings former = engine->host->settings;
+
+	engine->host->settings = request->settings;
+	if (engine->tracer)
+		tracer_configure(engine->tracer, &former);
+	return true;
+}
+
+Ticket engine_configure(Engine *engine, const EngineSettings *settings)
+{
+	return submit(engine, (Request){.action = configure, .settings = *settings});
+}
+
+static bool set_target(Engine *engine, const Request *request)
+{
+	TargetRequest target = {request->target_kind, request->name, (const char *const *)request->words};
+	g_autoptr(GError) error = NULL;
+	Tracer *tracer = tracer_new(engine->host, &target, &error);
+
+	if (!tracer) {
+		host_report_error(engine->host, error);
+		return true;
+	}
+	tracer->refreshes = engine->tracer ? engine->tracer->refreshes + 1 : 0;
+	tracer_free(engine->tracer);
+	engine->tracer = tracer;
+	return true;
+}
+
+Ticket engine_set_target(Engine *engine, const TargetRequest *target)
+{
+	return submit(engine, (Request){.action = set_target,
+	                                .target_kind = target->kind,
+	                                .name = g_strdup(target->name),
+	                                .words = g_strdupv((GStrv)target->argv)});
+}
+
+static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
+{
+	Tracer *tracer = engine->tracer;
+	g_autoptr(GError) error = NULL;
+
+	if (subject_hold(tracer->subject, &error)) {
+		if (!requests_catch_up(tracer->requests) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
+			return false;
+		if (subject_release(tracer->subject, &error))
+			tracer_expect_results(tracer);
+	}
+	if (error)
+		host_report_error(engine->host, error);
+	return true;
+}
+
+Ticket engine_run(Engine *engine)
+{
+	return submit(engine, (Request){.action = run_command, .needs_tracer = true});
+}
+
+static bool attach(Engine *engine, const Request *request)
+{
+	return !tracer_can_measure(engine->tracer) ||
+	       requests_attach(engine->tracer->requests, (const char *const *)request->words, request->measures,
+	                       request->flags);
+}
+
+Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures, AttachFlags flags)
+{
+	return submit(engine, (Request){.action = attach,
+	                                .needs_tracer = true,
+	                                .words = g_strdupv((GStrv)specs),
+	                                .measures = measures,
+	                                .flags = flags});
+}
+
+static bool detach(Engine *engine, const Request *request)
+{
+	return requests_detach(engine->tracer->requests, (const char *const *)request->words, request->measures);
+}
+
+Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures)
+{
+	return submit(engine, (Request){.action = detach,
+	                                .needs_tracer = true,
+	                                .words = g_strdupv((GStrv)specs),
+	                                .measures = measures});
+}
+
+static bool clear(Engine *engine, G_GNUC_UNUSED const Request *request)
+{
+	tracer_clear(engine->tracer);
+	return true;
+}
+
+Ticket engine_clear(Engine *engine)
+{
+	return submit(engine, (Request){.action = clear, .needs_tracer = true});
+}
+
+static bool finish(Engine *engine, G_GNUC_UNUSED const Request *request)
+{
+	tracer_finish(engine->tracer);
+	return true;
+}
+
+Ticket engine_finish(Engine *engine)
+{
+	return submit(engine, (Request){.action = finish, .needs_tracer = true});
+}

@@ -1,0 +1,42 @@
+#include "engine/listing.h"
+
+#include "engine/target/scope.h"
+#include "symbols/libraries.h"
+
+static bool add_target(Scope *scope, const TargetRequest *target, GError **error)
+{
+	uint32_t pid;
+
+	if (target->kind == TARGET_KERNEL)
+		return true;
+	if (target->kind == TARGET_PROCESS)
+		return procfs_find_process(target->name, &pid, error) && scope_add_process(scope, pid, error);
+
+	g_autofree char *path =
+		libraries_locate(target->kind == TARGET_COMMAND ? target->argv[0] : target->name, error);
+
+	return path && scope_add_binary(scope, path, error);
+}
+
+GPtrArray *listing_find(const TargetRequest *target, const char *spec, const char *const *debug_directories,
+                        GError **error)
+{
+	g_autoptr(Spec) parsed = spec_parse(spec, error);
+
+	if (!parsed)
+		return NULL;
+
+	Images *images = images_new(NULL, debug_directories, NULL, NULL);
+	Scope *scope = scope_new(images);
+	g_autoptr(GArray) matches = matches_new();
+	GPtrArray *lists = NULL;
+
+	if (add_target(scope, target, error) && scope_search(scope, parsed, matches, error) == SEARCH_FOUND) {
+		lists = g_ptr_array_new_with_free_func((GDestroyNotify)point_list_unref);
+		for (guint i = 0; i < matches->len; i++)
+			g_ptr_array_add(lists, point_list_ref(g_array_index(matches, Match, i).points));
+	}
+	scope_free(scope);
+	images_free(images);
+	return lists;
+}

@@ -1,0 +1,19 @@
+/* Descriptors, timers and the clock of the engine thread's main loop. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+typedef void LoopCallback(void *data);
+
+/* Both call back until they are cancelled, which a callback may do too. A period of 0 is every turn. */
+GSource *loop_watch(GMainContext *context, int fd, LoopCallback *callback, void *data);
+GSource *loop_every(GMainContext *context, uint64_t period_ns, LoopCallback *callback, void *data);
+/* Clears the pointer, which may already be NULL. */
+void loop_cancel(GSource **source);
+
+/* CLOCK_MONOTONIC, as the kernel side stamps its records. */
+uint64_t loop_now_ns(void);

@@ -1,0 +1,192 @@
+#include "engine/measures/tallies.h"
+
+#include "engine/arrays.h"
+#include "engine/stacks/stack_table.h"
+
+typedef struct {
+	uint64_t count;
+	uint64_t weight;
+} Amount;
+
+typedef struct {
+	GArray *counters;   /* Reading */
+	GArray *stacks;     /* Reading */
+	GHashTable *copied; /* KnownStack -> Amount, for stacks that arrived as copies */
+} Account;
+
+struct Tallies {
+	Tracer *tracer;
+	GHashTable *accounts; /* by owner */
+	int reading_fd;
+};
+
+static void account_free(void *data)
+{
+	Account *account = data;
+
+	g_array_unref(account->counters);
+	g_array_unref(account->stacks);
+	g_hash_table_unref(account->copied);
+	g_free(account);
+}
+
+static Account *account_of(Tallies *tallies, uint16_t owner)
+{
+	Account *account = g_hash_table_lookup(tallies->accounts, GUINT_TO_POINTER(owner));
+
+	if (!account) {
+		account = g_new(Account, 1);
+		account->counters = g_array_new(FALSE, FALSE, sizeof(Reading));
+		account->stacks = g_array_new(FALSE, FALSE, sizeof(Reading));
+		account->copied = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		g_hash_table_insert(tallies->accounts, GUINT_TO_POINTER(owner), account);
+	}
+	return account;
+}
+
+static void add_amount(GHashTable *amounts, const void *key, uint64_t count, uint64_t weight)
+{
+	Amount *amount = g_hash_table_lookup(amounts, key);
+
+	if (!amount) {
+		amount = g_new0(Amount, 1);
+		g_hash_table_insert(amounts, (void *)key, amount);
+	}
+	amount->count += count;
+	amount->weight += weight;
+}
+
+static bool is_current(const Tallies *tallies, const struct tally_key *key)
+{
+	return key->epoch == programs_settings(tallies->tracer->programs)->results_epoch;
+}
+
+static void on_credit(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
+{
+	Tallies *tallies = data;
+	const struct credit_record *credit = bytes;
+	const KnownStack *stack = stack_table_take(tallies->tracer->stacks, credit->key.item);
+
+	if (stack && is_current(tallies, &credit->key))
+		add_amount(account_of(tallies, credit->key.owner)->copied, stack, 1, credit->weight);
+}
+
+Tallies *tallies_new(Tracer *tracer)
+{
+	Tallies *tallies = g_new0(Tallies, 1);
+
+	tallies->tracer = tracer;
+	tallies->accounts = g_hash_table_new_full(NULL, NULL, NULL, account_free);
+	programs_on_record(tracer->programs, RECORD_CREDIT, on_credit, tallies);
+	return tallies;
+}
+
+void tallies_free(Tallies *tallies)
+{
+	if (!tallies)
+		return;
+	g_hash_table_unref(tallies->accounts);
+	g_free(tallies);
+}
+
+static void take_reading(void *data, const void *key, const void *value)
+{
+	Tallies *tallies = data;
+	Reading reading = {*(const struct tally_key *)key, *(const struct tally *)value};
+
+	if (!is_current(tallies, &reading.key)) {
+		bpf_map_delete_elem(tallies->reading_fd, key);
+	} else if (reading.tally.count > 0) {
+		const Account *account = account_of(tallies, reading.key.owner);
+
+		g_array_append_val(reading.key.kind == TALLY_STACK ? account->stacks : account->counters, reading);
+	}
+}
+
+static void read_map(Tallies *tallies, const char *name)
+{
+	tallies->reading_fd = programs_map(tallies->tracer->programs, name);
+	map_visit(tallies->reading_fd, sizeof(struct tally_key), sizeof(struct tally), take_reading, tallies);
+}
+
+static void forget_readings(G_GNUC_UNUSED void *owner, void *value, G_GNUC_UNUSED void *data)
+{
+	const Account *account = value;
+
+	g_array_set_size(account->counters, 0);
+	g_array_set_size(account->stacks, 0);
+}
+
+/* A stack is sent before it is counted, and counted after its hit; so this order never shows too many stacks.
+ */
+void tallies_read(Tallies *tallies)
+{
+	g_hash_table_foreach(tallies->accounts, forget_readings, NULL);
+	if (tallies->tracer->wants_stacks)
+		read_map(tallies, "stack_tallies");
+	programs_drain(tallies->tracer->programs);
+	read_map(tallies, "tallies");
+}
+
+void tallies_clear(Tallies *tallies)
+{
+	programs_settings(tallies->tracer->programs)->results_epoch++;
+	tallies_read(tallies);
+	g_hash_table_remove_all(tallies->accounts);
+}
+
+const GArray *tallies_of(const Tallies *tallies, uint16_t owner)
+{
+	const Account *account = g_hash_table_lookup(tallies->accounts, GUINT_TO_POINTER(owner));
+
+	return account ? account->counters : NULL;
+}
+
+/* Path -> Amount. Different addresses on one line, and different processes, have the same path. */
+static GHashTable *sum_by_path(StackTable *table, const Account *account)
+{
+	GHashTable *amounts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	GHashTableIter copied;
+	void *stack;
+	void *amount;
+
+	ARRAY_FOREACH (const Reading, reading, account->stacks) {
+		stack = stack_table_find(table, reading->key.item);
+		if (stack)
+			add_amount(amounts, stack_table_path(table, stack), reading->tally.count, reading->tally.sum);
+	}
+	g_hash_table_iter_init(&copied, account->copied);
+	while (g_hash_table_iter_next(&copied, &stack, &amount))
+		add_amount(amounts, stack_table_path(table, stack), ((Amount *)amount)->count,
+		           ((Amount *)amount)->weight);
+	return amounts;
+}
+
+GArray *tallies_stacks(Tallies *tallies, uint16_t owner, const GArray *former)
+{
+	g_autoptr(GHashTable) amounts = sum_by_path(tallies->tracer->stacks, account_of(tallies, owner));
+	g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
+	GArray *stacks = g_array_sized_new(FALSE, FALSE, sizeof(Stack), g_hash_table_size(amounts));
+	GHashTableIter paths;
+	void *path;
+	void *value;
+
+	ARRAY_FOREACH (const Stack, stack, former)
+		g_hash_table_insert(before, (void *)stack->path, (void *)stack);
+	g_hash_table_iter_init(&paths, amounts);
+	while (g_hash_table_iter_next(&paths, &path, &value)) {
+		const Amount *amount = value;
+		const Stack *earlier = g_hash_table_lookup(before, path);
+		Stack stack = {
+			.path = path,
+			.count = amount->count,
+			.weight = amount->weight,
+			.recent_count = (int64_t)(amount->count - (earlier ? earlier->count : 0)),
+			.recent_weight = (int64_t)(amount->weight - (earlier ? earlier->weight : 0)),
+		};
+
+		g_array_append_val(stacks, stack);
+	}
+	stacks_sort(stacks);
+	return stacks;
+}

@@ -1,0 +1,7 @@
+/* Finishes the stacks that the kernel side could not walk, from the copies that it sends. */
+#pragma once
+
+#include "engine/tracer.h"
+
+/* Appends the user frames to `stack`, says there how they end, and teaches the kernel side what it lacked. */
+void copies_unwind(Tracer *tracer, const struct copy_record *copy, struct stack_record *stack);

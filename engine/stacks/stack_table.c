@@ -1,0 +1,133 @@
+#include "engine/stacks/stack_table.h"
+
+#include "engine/stacks/copies.h"
+#include "engine/stacks/namer.h"
+
+#define HEADER_BYTES offsetof(struct stack_record, frames)
+
+struct KnownStack {
+	GBytes *record; /* without what does not tell it from others */
+	const Path *path;
+};
+
+struct StackTable {
+	Tracer *tracer;
+	Namer *namer;
+	GHashTable *by_record; /* owns them */
+	GHashTable *by_id;
+};
+
+static void known_stack_free(void *data)
+{
+	KnownStack *stack = data;
+
+	g_bytes_unref(stack->record);
+	g_free(stack);
+}
+
+static bool has_generated_code(const struct stack_record *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++)
+		if (stack->frames[i] >> FRAME_IMAGE_SHIFT == IMAGE_ANONYMOUS)
+			return true;
+	return false;
+}
+
+static size_t record_size(const struct stack_record *stack)
+{
+	return HEADER_BYTES + stack->depth * sizeof(stack->frames[0]);
+}
+
+static void define(StackTable *table, uint64_t id, const struct stack_record *stack)
+{
+	struct stack_record plain;
+
+	memset(&plain, 0, HEADER_BYTES);
+	plain.depth = stack->depth;
+	plain.end = stack->end;
+	plain.by_process = stack->by_process;
+	if (stack->by_process)
+		memcpy(plain.comm, stack->comm, COMM_BYTES);
+	if (stack->by_process || has_generated_code(stack))
+		plain.pid = stack->pid;
+	memcpy(plain.frames, stack->frames, record_size(stack) - HEADER_BYTES);
+
+	g_autoptr(GBytes) record = g_bytes_new(&plain, record_size(stack));
+	KnownStack *known = g_hash_table_lookup(table->by_record, record);
+
+	if (!known) {
+		known = g_new0(KnownStack, 1);
+		known->record = g_steal_pointer(&record);
+		g_hash_table_insert(table->by_record, known->record, known);
+	}
+	g_hash_table_insert(table->by_id, GSIZE_TO_POINTER(id), known);
+}
+
+static void on_stack(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
+{
+	const struct stack_record *stack = bytes;
+
+	if (!stack_table_find(data, stack->id))
+		define(data, stack->id, stack);
+}
+
+static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
+{
+	StackTable *table = data;
+	const struct copy_record *copy = bytes;
+	const KnownStack *kernel_part = stack_table_find(table, copy->id);
+	struct stack_record stack;
+
+	if (!kernel_part)
+		return;
+	memcpy(&stack, g_bytes_get_data(kernel_part->record, NULL), g_bytes_get_size(kernel_part->record));
+	stack.pid = copy->pid;
+	copies_unwind(table->tracer, copy, &stack);
+	define(table, copy->id, &stack);
+}
+
+StackTable *stack_table_new(Tracer *tracer)
+{
+	StackTable *table = g_new(StackTable, 1);
+
+	*table = (StackTable){
+		.tracer = tracer,
+		.namer = namer_new(tracer),
+		.by_record = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, known_stack_free),
+		.by_id = g_hash_table_new(NULL, NULL),
+	};
+	programs_on_record(tracer->programs, RECORD_STACK, on_stack, table);
+	programs_on_record(tracer->programs, RECORD_STACK_COPY, on_copy, table);
+	return table;
+}
+
+void stack_table_free(StackTable *table)
+{
+	if (!table)
+		return;
+	g_hash_table_unref(table->by_id);
+	g_hash_table_unref(table->by_record);
+	namer_free(table->namer);
+	g_free(table);
+}
+
+KnownStack *stack_table_find(const StackTable *table, uint64_t id)
+{
+	return g_hash_table_lookup(table->by_id, GSIZE_TO_POINTER(id));
+}
+
+KnownStack *stack_table_take(StackTable *table, uint64_t id)
+{
+	KnownStack *stack = stack_table_find(table, id);
+
+	if (id & STACK_ID_COPIED)
+		g_hash_table_remove(table->by_id, GSIZE_TO_POINTER(id));
+	return stack;
+}
+
+const Path *stack_table_path(StackTable *table, KnownStack *stack)
+{
+	if (!stack->path)
+		stack->path = namer_path(table->namer, g_bytes_get_data(stack->record, NULL));
+	return stack->path;
+}

@@ -1,0 +1,17 @@
+/* What the kernel side's stack ids stand for. Stacks are named only when they are asked for. */
+#pragma once
+
+#include "engine/tracer.h"
+
+typedef struct StackTable StackTable;
+typedef struct KnownStack KnownStack;
+
+StackTable *stack_table_new(Tracer *tracer);
+void stack_table_free(StackTable *table);
+
+/* NULL if its record has not arrived. It lives as long as the table. */
+KnownStack *stack_table_find(const StackTable *table, uint64_t id);
+/* The same for an id that will not be used again, if it is a copy's. */
+KnownStack *stack_table_take(StackTable *table, uint64_t id);
+
+const Path *stack_table_path(StackTable *table, KnownStack *stack);

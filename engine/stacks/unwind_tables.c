@@ -1,0 +1,79 @@
+#include "engine/stacks/unwind_tables.h"
+
+#include <sys/stat.h>
+
+#include "symbols/unwind.h"
+
+static union rule rule_of(const UnwindRow *row)
+{
+	static const enum rule_kind kinds[] = {
+		[UNWIND_NONE] = RULE_NONE, [UNWIND_FROM_SP] = RULE_FROM_SP, [UNWIND_FROM_FP] = RULE_FROM_FP,
+		[UNWIND_PLT] = RULE_PLT,   [UNWIND_SIGNAL] = RULE_SIGNAL,   [UNWIND_OUTERMOST] = RULE_OUTERMOST,
+		[UNWIND_RARE] = RULE_RARE,
+	};
+	bool fits = row->cfa_offset >= -RULE_CFA_OFFSET_MAX && row->cfa_offset <= RULE_CFA_OFFSET_MAX;
+
+	return (union rule){
+		.kind = fits ? kinds[row->kind] : RULE_RARE,
+		.cfa_offset = fits ? row->cfa_offset : 0,
+		.fp_offset = row->fp_offset,
+		.return_offset = row->return_offset,
+	};
+}
+
+static bool upload_chunk(int fd, struct chunk_key key, const GArray *rows)
+{
+	struct chunk chunk;
+
+	for (guint i = 0; i < CHUNK_ROWS; i++) {
+		const UnwindRow *row =
+			&g_array_index(rows, UnwindRow, MIN(key.index * CHUNK_ROWS + i, rows->len - 1));
+
+		chunk.addresses[i] = row->address;
+		chunk.rules[i] = rule_of(row);
+	}
+	return bpf_map_update_elem(fd, &key, &chunk, BPF_ANY) == 0;
+}
+
+/* Lets the kernel side recognise the file in any process, if all of its code is at one distance from its
+ * offset. */
+static void register_file(const Programs *programs, Image *image)
+{
+	const GArray *extents = module_extents(image->module);
+	struct stat status;
+	uint64_t first_offset;
+	uint64_t last_offset;
+
+	if (extents->len == 0 || fstat(module_facts(image->module)->fd, &status) != 0)
+		return;
+
+	uint64_t first = g_array_index(extents, Extent, 0).start;
+	uint64_t last = g_array_index(extents, Extent, extents->len - 1).start;
+
+	if (!module_file_offset(image->module, first, &first_offset) ||
+	    !module_file_offset(image->module, last, &last_offset) || first - first_offset != last - last_offset)
+		return;
+
+	struct file_key key = {.inode = (uint32_t)status.st_ino, .size = (uint32_t)status.st_size};
+	struct file_image file = {.image = image->id, .address_less_offset = (int64_t)(first - first_offset)};
+
+	bpf_map_update_elem(programs_map(programs, "files"), &key, &file, BPF_ANY);
+}
+
+void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows)
+{
+	const ModuleFacts *facts = module_facts(image->module);
+	struct image row = {.chunks = (rows->len + CHUNK_ROWS - 1) / CHUNK_ROWS};
+	uint32_t id = image->id;
+
+	for (uint32_t index = 0; index < row.chunks; index++)
+		if (!upload_chunk(programs_map(programs, "chunks"), (struct chunk_key){id, index}, rows))
+			return;
+	if (facts->fd >= 0 && facts->build_id_address && facts->build_id_length >= sizeof(row.stamp)) {
+		row.unloadable = !facts->executable;
+		row.stamp_address = facts->build_id_address;
+		memcpy(&row.stamp, facts->build_id, sizeof(row.stamp));
+	}
+	if (bpf_map_update_elem(programs_map(programs, "images"), &id, &row, BPF_ANY) == 0)
+		register_file(programs, image);
+}

@@ -1,0 +1,8 @@
+/* Puts a file's unwind rows where the kernel side finds them. */
+#pragma once
+
+#include "engine/attach/programs.h"
+#include "engine/target/images.h"
+
+/* If there is no room, the file's stacks simply keep arriving as copies. */
+void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows);

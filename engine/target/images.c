@@ -1,0 +1,258 @@
+#include "engine/target/images.h"
+
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "engine/worker.h"
+#include "symbols/catalogue.h"
+#include "symbols/error.h"
+#include "symbols/unwind.h"
+
+#define IMAGES_MAX 8192
+
+struct Images {
+	const char *const *debug_directories;
+	ImageListener *listener;
+	void *listener_data;
+	GPtrArray *by_id;
+	GHashTable *by_identity; /* as fstat tells files apart */
+	GHashTable *by_mapping;  /* as /proc does, which on an overlay is differently */
+	/* Apart, so that reading a large debug file does not hold up the first stack. */
+	Worker *point_reader;
+	Worker *row_builder;
+	GQueue jobs;
+	atomic_bool cancelled;
+};
+
+typedef struct ImageJob {
+	Images *images;
+	Image *image;
+	ImagePart part;
+	Module *module;
+	PointList *points;
+	GArray *rows;
+} ImageJob;
+
+static void image_free(void *data)
+{
+	Image *image = data;
+
+	if (!image)
+		return;
+	g_clear_pointer(&image->points, point_list_unref);
+	module_close(image->module);
+	g_free(image);
+}
+
+Images *images_new(GMainContext *context, const char *const *debug_directories, ImageListener *listener,
+                   void *data)
+{
+	Images *images = g_new0(Images, 1);
+
+	images->debug_directories = debug_directories;
+	images->listener = listener;
+	images->listener_data = data;
+	images->by_id = g_ptr_array_new_with_free_func(image_free);
+	g_ptr_array_add(images->by_id, NULL);
+	images->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	images->by_mapping = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	if (context) {
+		images->point_reader = worker_new(context, 1);
+		images->row_builder = worker_new(context, 1);
+	}
+	return images;
+}
+
+void images_free(Images *images)
+{
+	if (!images)
+		return;
+	images->cancelled = true;
+	worker_free(images->point_reader);
+	worker_free(images->row_builder);
+	g_hash_table_unref(images->by_mapping);
+	g_hash_table_unref(images->by_identity);
+	g_ptr_array_unref(images->by_id);
+	g_free(images);
+}
+
+static char *identity_of(const struct stat *status)
+{
+	return g_strdup_printf("%ju:%ju:%jd:%jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+	                       (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
+	                       status->st_mtim.tv_nsec);
+}
+
+/* Takes over the module, which may be NULL, and closes it if its file is known already. */
+static Image *adopt(Images *images, Module *opened, GError **error)
+{
+	g_autoptr(Module) module = opened;
+	struct stat status = {0};
+
+	if (!module)
+		return NULL;
+	fstat(module_facts(module)->fd, &status);
+
+	g_autofree char *identity = identity_of(&status);
+	Image *image = g_hash_table_lookup(images->by_identity, identity);
+
+	if (image)
+		return image;
+	if (images->by_id->len == IMAGES_MAX) {
+		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED,
+		            "%d files are open already: choose the target again to start afresh", IMAGES_MAX);
+		return NULL;
+	}
+	image = g_new0(Image, 1);
+	image->id = images->by_id->len;
+	image->module = g_steal_pointer(&module);
+	g_ptr_array_add(images->by_id, image);
+	g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
+	return image;
+}
+
+Image *images_open(Images *images, const char *path, GError **error)
+{
+	DebugSearch search = {.directories = images->debug_directories};
+
+	return adopt(images, module_open(path, &search, error), error);
+}
+
+static Module *open_mapped_module(const Images *images, uint32_t pid, const MappedCode *code)
+{
+	if (code->inode == 0)
+		return module_open_vdso(NULL);
+
+	g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
+	DebugSearch search = {.directories = images->debug_directories, .root = root};
+	int fd = procfs_open_mapped_file(pid, code);
+
+	return fd < 0 ? NULL : module_open_fd(fd, code->path, &search, NULL);
+}
+
+Image *images_open_mapped(Images *images, uint32_t pid, const MappedCode *code)
+{
+	if (code->inode == 0 && !g_str_equal(code->path, "[vdso]"))
+		return NULL;
+
+	g_autofree char *key = g_strdup_printf("%" PRIu64 ":%" PRIu64, code->device, code->inode);
+	Image *image = g_hash_table_lookup(images->by_mapping, key);
+
+	if (!image) {
+		image = adopt(images, open_mapped_module(images, pid, code), NULL);
+		if (image)
+			g_hash_table_insert(images->by_mapping, g_steal_pointer(&key), image);
+	}
+	return image;
+}
+
+Image *images_get(const Images *images, uint32_t id)
+{
+	return id < images->by_id->len ? images->by_id->pdata[id] : NULL;
+}
+
+void images_forget_mappings(Images *images)
+{
+	g_hash_table_remove_all(images->by_mapping);
+}
+
+static void read_part(ImageJob *job, Module *module)
+{
+	if (job->images->cancelled)
+		return;
+	if (job->part == PART_NAMES)
+		job->points = catalogue_read_names(module);
+	else if (job->part == PART_DETAILS)
+		job->points = catalogue_read_details(module, &job->images->cancelled);
+	else
+		job->rows = unwind_rows_build(module);
+}
+
+static void run_job(void *data)
+{
+	ImageJob *job = data;
+
+	read_part(job, job->module);
+	module_close(job->module);
+	/* Reading debug information leaves tens of megabytes of free heap behind. */
+	if (job->part == PART_DETAILS)
+		malloc_trim(0);
+}
+
+static void finish_job(void *data)
+{
+	g_autofree ImageJob *job = data;
+	g_autoptr(PointList) points = job->points;
+	g_autoptr(GArray) rows = job->rows;
+	Images *images = job->images;
+	Image *image = job->image;
+
+	g_queue_remove(&images->jobs, job);
+	image->jobs[job->part] = NULL;
+	if (images->cancelled)
+		return;
+	if (points && !image->has[PART_DETAILS]) {
+		g_clear_pointer(&image->points, point_list_unref);
+		image->points = point_list_ref(points);
+		image->has[PART_NAMES] = true;
+		image->has[PART_DETAILS] = points->detailed;
+	}
+	image->has[job->part] = true;
+	if (images->listener)
+		images->listener(images->listener_data, image, rows);
+}
+
+static Worker *worker_for(const Images *images, ImagePart part)
+{
+	return part == PART_ROWS ? images->row_builder : images->point_reader;
+}
+
+bool images_prefetch(Images *images, Image *image, ImagePart part)
+{
+	if (image->has[part] || image->jobs[part])
+		return image->has[part];
+
+	ImageJob *job = g_new(ImageJob, 1);
+	Worker *worker = worker_for(images, part);
+
+	*job = (ImageJob){.images = images, .image = image, .part = part};
+	job->module = worker ? module_reopen(image->module, NULL) : NULL;
+	if (!job->module) {
+		read_part(job, image->module);
+		finish_job(job);
+		return true;
+	}
+	image->jobs[part] = job;
+	g_queue_push_tail(&images->jobs, job);
+	worker_submit(worker, run_job, finish_job, job);
+	return false;
+}
+
+bool images_require(Images *images, Image *image, ImagePart part)
+{
+	if (images_prefetch(images, image, part))
+		return true;
+	worker_hurry(worker_for(images, part), image->jobs[part]);
+	return false;
+}
+
+char *images_describe_progress(const Images *images)
+{
+	static const char *const doing[PARTS] = {
+		[PART_NAMES] = "reading the symbols of",
+		[PART_DETAILS] = "reading the debug information of",
+		[PART_ROWS] = "reading the unwind tables of",
+	};
+
+	if (images->jobs.length == 0)
+		return NULL;
+
+	const ImageJob *job = images->jobs.head->data;
+	const char *name = module_facts(job->image->module)->name;
+
+	if (images->jobs.length == 1)
+		return g_strdup_printf("%s %s", doing[job->part], name);
+	return g_strdup_printf("%s %s (%u more)", doing[job->part], name, images->jobs.length - 1);
+}

@@ -1,0 +1,48 @@
+/* The files that have been met, each opened once, and the background reading of their points and unwind rows.
+ */
+#pragma once
+
+#include "engine/procfs.h"
+#include "symbols/module.h"
+#include "symbols/point.h"
+
+typedef enum {
+	PART_NAMES,
+	PART_DETAILS, /* the names too */
+	PART_ROWS,
+	PARTS,
+} ImagePart;
+
+typedef struct {
+	uint16_t id;       /* from 1; it stands for the file in frame words */
+	Module *module;    /* for the engine's thread */
+	PointList *points; /* NULL until its names have been read */
+	bool has[PARTS];
+	struct ImageJob *jobs[PARTS];
+} Image;
+
+typedef struct Images Images;
+
+/* Told of each part as it arrives. `rows` is for PART_ROWS, and only lent. */
+typedef void ImageListener(void *data, Image *image, const GArray *rows);
+
+/* With no context there is no background: parts are read as they are asked for. */
+Images *images_new(GMainContext *context, const char *const *debug_directories, ImageListener *listener,
+                   void *data);
+void images_free(Images *images);
+
+/* Images live as long as their table. */
+Image *images_open(Images *images, const char *path, GError **error);
+/* NULL for memory that is no ELF file, and for a file that can no longer be opened. */
+Image *images_open_mapped(Images *images, uint32_t pid, const MappedCode *code);
+/* NULL if there is none. */
+Image *images_get(const Images *images, uint32_t id);
+/* Makes the next images_open_mapped() look at the files again, since they may have been rebuilt. */
+void images_forget_mappings(Images *images);
+
+/* Whether the part is there. If not it is queued, behind what waits already or, with require, ahead of it. */
+bool images_prefetch(Images *images, Image *image, ImagePart part);
+bool images_require(Images *images, Image *image, ImagePart part);
+
+/* What is being read, for the user; NULL when nothing is. The caller frees it. */
+char *images_describe_progress(const Images *images);

@@ -1,0 +1,232 @@
+#include "engine/target/scope.h"
+
+#include <sys/stat.h>
+
+#include "symbols/error.h"
+#include "symbols/libraries.h"
+#include "symbols/match.h"
+
+Scope *scope_new(Images *images)
+{
+	Scope *scope = g_new0(Scope, 1);
+
+	scope->images = images;
+	scope->members = g_ptr_array_new();
+	return scope;
+}
+
+void scope_free(Scope *scope)
+{
+	if (!scope)
+		return;
+	g_ptr_array_unref(scope->members);
+	g_free(scope);
+}
+
+bool scope_add(Scope *scope, Image *image)
+{
+	/* The vDSO is no file, so nothing in it can be probed. */
+	if (!image || module_facts(image->module)->fd < 0 || g_ptr_array_find(scope->members, image, NULL))
+		return false;
+	g_ptr_array_add(scope->members, image);
+	return true;
+}
+
+/* Replaces one that has been rebuilt. */
+static void set_executable(Scope *scope, Image *image)
+{
+	g_ptr_array_remove(scope->members, scope->executable);
+	g_ptr_array_remove(scope->members, image);
+	g_ptr_array_insert(scope->members, 0, image);
+	scope->executable = image;
+}
+
+bool scope_add_binary(Scope *scope, const char *path, GError **error)
+{
+	Image *image = images_open(scope->images, path, error);
+
+	if (!image)
+		return false;
+	set_executable(scope, image);
+
+	g_auto(GStrv) libraries = libraries_needed_by(image->module);
+
+	for (size_t i = 0; libraries && libraries[i]; i++)
+		scope_add(scope, images_open(scope->images, libraries[i], NULL));
+	return true;
+}
+
+/* Through any thread that lives, since a main thread that has exited has no executable. */
+static bool runs_file(uint32_t pid, const Image *image)
+{
+	g_autoptr(GArray) threads = procfs_list_threads(pid);
+	struct stat running;
+	struct stat file;
+
+	if (threads->len == 0)
+		return false;
+
+	g_autofree char *link = g_strdup_printf("/proc/%u/task/%u/exe", pid, g_array_index(threads, uint32_t, 0));
+
+	return stat(link, &running) == 0 && fstat(module_facts(image->module)->fd, &file) == 0 &&
+	       running.st_ino == file.st_ino && running.st_size == file.st_size;
+}
+
+/* Libraries are mapped downwards, so from the top is the order in which the loader searches them. */
+bool scope_add_process(Scope *scope, uint32_t pid, GError **error)
+{
+	g_autoptr(GArray) mappings = procfs_read_code_mappings(pid, error);
+
+	if (!mappings)
+		return false;
+	for (guint i = mappings->len; i-- > 0;) {
+		Image *image = images_open_mapped(scope->images, pid, &g_array_index(mappings, MappedCode, i));
+
+		if (scope_add(scope, image) && !scope->executable && runs_file(pid, image))
+			set_executable(scope, image);
+	}
+	return true;
+}
+
+static void match_clear(void *data)
+{
+	point_list_unref(((Match *)data)->points);
+}
+
+GArray *matches_new(void)
+{
+	GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
+
+	g_array_set_clear_func(matches, match_clear);
+	return matches;
+}
+
+Search scope_search_image(Scope *scope, const Spec *spec, Image *image, GArray *matches, GError **error)
+{
+	if (!images_require(scope->images, image, PART_DETAILS))
+		return SEARCH_WAITING;
+
+	g_autoptr(PointList) points = match_points(spec, image->points, image->module, error);
+
+	if (!points)
+		return SEARCH_FAILED;
+	if (points->count > 0) {
+		Match match = {.image = image, .points = g_steal_pointer(&points)};
+
+		g_array_append_val(matches, match);
+	}
+	return SEARCH_FOUND;
+}
+
+static Search search_all(Scope *scope, const Spec *spec, const GPtrArray *images, GArray *matches,
+                         GError **error)
+{
+	Search result = SEARCH_FOUND;
+
+	for (guint i = 0; i < images->len; i++)
+		if (!images_require(scope->images, images->pdata[i], PART_DETAILS))
+			result = SEARCH_WAITING;
+	for (guint i = 0; i < images->len && result == SEARCH_FOUND; i++)
+		result = scope_search_image(scope, spec, images->pdata[i], matches, error);
+	return result;
+}
+
+static Search explain_miss(const Spec *spec, const GPtrArray *images, GError **error)
+{
+	g_autoptr(GPtrArray) lists = g_ptr_array_new();
+
+	for (guint i = 0; i < images->len; i++) {
+		const Image *image = images->pdata[i];
+
+		if (image->points)
+			g_ptr_array_add(lists, image->points);
+	}
+
+	g_autofree char *sentence = match_explain_miss(spec, lists);
+
+	g_set_error_literal(error, PROBETOP_ERROR, ERROR_NOT_FOUND, sentence);
+	return SEARCH_FAILED;
+}
+
+static Search search_module(Scope *scope, const Spec *spec, GArray *matches, GError **error)
+{
+	g_autoptr(GPtrArray) images = g_ptr_array_new();
+
+	for (guint i = 0; i < scope->members->len; i++) {
+		Image *image = scope->members->pdata[i];
+
+		if (match_module(spec->module, module_facts(image->module)->path))
+			g_ptr_array_add(images, image);
+	}
+	if (images->len == 0) {
+		g_autofree char *path = libraries_locate(spec->module, error);
+
+		if (!path)
+			return SEARCH_NO_MODULE;
+
+		Image *image = images_open(scope->images, path, error);
+
+		if (!image)
+			return SEARCH_FAILED;
+		scope_add(scope, image);
+		g_ptr_array_add(images, image);
+	}
+
+	Search result = search_all(scope, spec, images, matches, error);
+
+	return result == SEARCH_FOUND && matches->len == 0 ? explain_miss(spec, images, error) : result;
+}
+
+/* A name that libraries export means those functions, and not another library's private namesake. */
+static GPtrArray *libraries_to_search(const Scope *scope, const Spec *spec)
+{
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+	g_autoptr(GPtrArray) exporters = g_ptr_array_new();
+	bool is_plain_name = spec->kind == POINT_FUNCTION && !spec->file;
+
+	for (guint i = 0; i < scope->members->len; i++) {
+		Image *image = scope->members->pdata[i];
+		uint64_t address;
+		bool indirect;
+
+		if (image == scope->executable)
+			continue;
+		g_ptr_array_add(all, image);
+		if (is_plain_name && module_find_function(image->module, spec->pattern, true, &address, &indirect))
+			g_ptr_array_add(exporters, image);
+	}
+	return exporters->len > 0 ? g_steal_pointer(&exporters) : g_steal_pointer(&all);
+}
+
+Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
+{
+	if (spec->module)
+		return search_module(scope, spec, matches, error);
+	if (!scope->executable) {
+		g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND,
+		            "'%s' names no file, and there is no target: give one, or write the spec as FILE:NAME",
+		            spec->text);
+		return SEARCH_FAILED;
+	}
+
+	Search result = scope_search_image(scope, spec, scope->executable, matches, error);
+
+	if (result != SEARCH_FOUND || matches->len > 0)
+		return result;
+
+	g_autoptr(GPtrArray) libraries = libraries_to_search(scope, spec);
+
+	result = search_all(scope, spec, libraries, matches, error);
+	return result == SEARCH_FOUND && matches->len == 0 ? explain_miss(spec, scope->members, error) : result;
+}
+
+Image *scope_find_export(const Scope *scope, const char *symbol, uint64_t *address, bool *indirect)
+{
+	for (guint i = 0; i < scope->members->len; i++) {
+		Image *image = scope->members->pdata[i];
+
+		if (module_find_function(image->module, symbol, true, address, indirect))
+			return image;
+	}
+	return NULL;
+}

@@ -1,0 +1,48 @@
+/* What each process had mapped where, and when. */
+#pragma once
+
+#include "engine/target/images.h"
+
+typedef struct Spaces Spaces;
+
+/* A process's mappings between two execs. */
+typedef struct Space Space;
+
+typedef struct {
+	uint64_t start;
+	uint64_t end;
+	uint64_t bias;
+	Image *image; /* NULL for generated code, and for a file that is lost */
+	bool is_lost;
+} Region;
+
+/* Told of files that followed processes map. */
+typedef void MappingListener(void *data, Image *image);
+
+Spaces *spaces_new(GMainContext *context, Images *images, MappingListener *listener, void *data);
+void spaces_free(Spaces *spaces);
+
+/* Starts recording a process, its threads and, with `children`, its future children. */
+void spaces_follow(Spaces *spaces, uint32_t pid, bool children);
+/* Takes what a followed process has mapped by now as part of the target. */
+void spaces_adopt(Spaces *spaces, uint32_t pid);
+/* Records every process, but opens files only when a stack needs them. */
+void spaces_follow_everything(Spaces *spaces);
+void spaces_follow_nothing(Spaces *spaces);
+
+/* Catches up with what could not be recorded, and forgets processes that have been gone since the last call.
+ */
+void spaces_tidy(Spaces *spaces);
+
+/* The space that a process had at a time; `kernel_id` is the kernel side's name for it. Valid until the next
+ * tidy. */
+Space *spaces_find(Spaces *spaces, uint32_t pid, uint64_t time_ns, uint64_t kernel_id);
+/* True of a process that was gone before anything about it could be read. */
+bool spaces_knows_nothing(const Space *space);
+/* The code at an address then; false if there was none. */
+bool spaces_locate(Spaces *spaces, Space *space, uint64_t address, uint64_t time_ns, Region *region);
+
+/* Keeps the kernel side's `mappings` in step from here on, for the spaces that spaces_find() is asked about.
+ */
+void spaces_share(Spaces *spaces, int mappings_fd, volatile uint32_t *mapping_epoch);
+void spaces_upload(Spaces *spaces, Space *space);

@@ -1,0 +1,307 @@
+#include "engine/tracer.h"
+
+#include "engine/attach/probe_table.h"
+#include "engine/attach/requests.h"
+#include "engine/measures/results.h"
+#include "engine/measures/tallies.h"
+#include "engine/stacks/stack_table.h"
+#include "engine/stacks/unwind_tables.h"
+#include "engine/target/process_tree.h"
+#include "engine/target/subject.h"
+
+#define FIRST_RESULTS_NS (400 * NS_PER_MS)
+#define LIMIT_POLL_NS (10 * NS_PER_MS)
+/* For hits that were under way when tracing stopped. */
+#define LAST_HITS_US 2000
+
+static void on_image_read(void *data, Image *image, const GArray *rows)
+{
+	Tracer *tracer = data;
+
+	if (rows && tracer->programs)
+		unwind_tables_upload(tracer->programs, image, rows);
+	if (!rows)
+		g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
+	host_announce(tracer->host, image == tracer->scope->executable ? NEWS_URGENT : NEWS_STREAMING);
+}
+
+static void on_file_mapped(void *data, Image *image)
+{
+	Tracer *tracer = data;
+
+	if (scope_add(tracer->scope, image) && tracer->host->options.browsing)
+		images_prefetch(tracer->images, image, PART_NAMES);
+	if (tracer->wants_stacks)
+		images_prefetch(tracer->images, image, PART_ROWS);
+}
+
+static bool prefetch_all(const Tracer *tracer, ImagePart part)
+{
+	bool has_all = true;
+
+	for (guint i = 0; i < tracer->scope->members->len; i++)
+		has_all &= images_prefetch(tracer->images, tracer->scope->members->pdata[i], part);
+	return has_all;
+}
+
+void tracer_warm_up(Tracer *tracer)
+{
+	if (tracer->is_warm || !tracer->host->options.browsing || !tracer->programs || !tracer->catalogue ||
+	    tracer->catalogue->len == 0)
+		return;
+	tracer->is_warm = true;
+	prefetch_all(tracer, PART_ROWS);
+	site_table_load(tracer->sites, NULL);
+}
+
+bool tracer_can_measure(const Tracer *tracer)
+{
+	if (tracer->obstacle)
+		host_report_error(tracer->host, tracer->obstacle);
+	else if (tracer->finished)
+		host_notify(tracer->host, NOTICE_ERROR,
+		            "tracing has stopped at the hit limit: choose the target again to go on");
+	return !tracer->obstacle && !tracer->finished;
+}
+
+bool tracer_prepare_stacks(Tracer *tracer)
+{
+	tracer->wants_stacks = true;
+	return prefetch_all(tracer, PART_ROWS);
+}
+
+static void on_interval(void *tracer)
+{
+	tracer_refresh(tracer);
+}
+
+static void schedule_refresh(Tracer *tracer, uint64_t in_ns)
+{
+	loop_cancel(&tracer->refresh_timer);
+	if (!tracer->finished)
+		tracer->refresh_timer = loop_every(tracer->host->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
+}
+
+void tracer_expect_results(Tracer *tracer)
+{
+	const Host *host = tracer->host;
+
+	tracer->refreshed_ns = loop_now_ns();
+	if (!tracer->has_measured)
+		tracer->started_ns = tracer->refreshed_ns;
+	tracer->has_measured = true;
+	schedule_refresh(tracer,
+	                 MIN(host->settings.interval_ns, host->options.browsing ? FIRST_RESULTS_NS : UINT64_MAX));
+}
+
+static void watch_hit_limit(void *data)
+{
+	Tracer *tracer = data;
+	const volatile struct settings *settings = programs_settings(tracer->programs);
+
+	if (settings->hits_taken >= settings->hit_limit)
+		tracer_finish(tracer);
+}
+
+static void start_kernel_side(Tracer *tracer)
+{
+	Host *host = tracer->host;
+
+	tracer->programs = programs_new(host->context, &tracer->obstacle);
+	if (!tracer->programs)
+		return;
+
+	volatile struct settings *settings = programs_settings(tracer->programs);
+
+	tracer->links = links_new(tracer->programs, host->closer);
+	tracer->sites = site_table_new(tracer->programs, tracer->links);
+	tracer->tree = process_tree_new(tracer, subject_note_exit, tracer);
+	tracer->stacks = stack_table_new(tracer);
+	tracer->tallies = tallies_new(tracer);
+	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
+	settings->by_process = host->settings.by_process;
+	settings->hit_limit = host->options.max_hits;
+	settings->tracing = true;
+	if (settings->hit_limit)
+		tracer->limit_timer = loop_every(host->context, LIMIT_POLL_NS, watch_hit_limit, tracer);
+}
+
+Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
+{
+	Tracer *tracer = g_new0(Tracer, 1);
+
+	tracer->host = host;
+	tracer->store = store_new();
+	tracer->images = images_new(host->context, host->options.debug_directories, on_image_read, tracer);
+	tracer->scope = scope_new(tracer->images);
+	tracer->spaces = spaces_new(host->context, tracer->images, on_file_mapped, tracer);
+	tracer->probe_table = probe_table_new(tracer);
+	tracer->requests = requests_new(tracer);
+	start_kernel_side(tracer);
+	tracer->subject = subject_open(tracer, target, error);
+	if (!tracer->subject) {
+		tracer_free(tracer);
+		return NULL;
+	}
+	if (host->options.browsing) {
+		prefetch_all(tracer, PART_NAMES);
+		prefetch_all(tracer, PART_DETAILS);
+	}
+	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+	schedule_refresh(tracer, host->settings.interval_ns);
+	return tracer;
+}
+
+void tracer_free(Tracer *tracer)
+{
+	if (!tracer)
+		return;
+	if (tracer->programs)
+		programs_settings(tracer->programs)->tracing = false;
+	loop_cancel(&tracer->refresh_timer);
+	loop_cancel(&tracer->limit_timer);
+	subject_free(tracer->subject);
+	requests_free(tracer->requests);
+	probe_table_free(tracer->probe_table);
+	tallies_free(tracer->tallies);
+	stack_table_free(tracer->stacks);
+	process_tree_free(tracer->tree);
+	site_table_free(tracer->sites);
+	links_free(tracer->links);
+	spaces_free(tracer->spaces);
+	scope_free(tracer->scope);
+	images_free(tracer->images);
+	programs_free(tracer->programs);
+	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
+	g_clear_pointer(&tracer->published_probes, g_array_unref);
+	g_clear_error(&tracer->obstacle);
+	store_unref(tracer->store);
+	g_free(tracer);
+}
+
+void tracer_configure(Tracer *tracer, const EngineSettings *former)
+{
+	const EngineSettings *settings = &tracer->host->settings;
+
+	if (settings->interval_ns != former->interval_ns)
+		schedule_refresh(tracer, settings->interval_ns);
+	if (!tracer->programs)
+		return;
+	programs_settings(tracer->programs)->by_process = settings->by_process;
+	if (settings->sites_at_entry != former->sites_at_entry)
+		probe_table_rearm(tracer->probe_table);
+}
+
+static void read_results(Tracer *tracer)
+{
+	uint64_t now_ns = loop_now_ns();
+
+	if (tracer->programs && tracer->has_measured) {
+		tallies_read(tracer->tallies);
+		results_refresh(tracer);
+	}
+	if (tracer->programs) {
+		programs_drain(tracer->programs);
+		links_settle(tracer->links);
+	}
+	spaces_tidy(tracer->spaces);
+	subject_refresh(tracer->subject);
+	tracer->interval_ns = now_ns - tracer->refreshed_ns;
+	tracer->refreshed_ns = now_ns;
+	tracer->refreshes++;
+	tracer_probes_changed(tracer);
+}
+
+void tracer_refresh(Tracer *tracer)
+{
+	if (tracer->finished)
+		return;
+	schedule_refresh(tracer, tracer->host->settings.interval_ns);
+	read_results(tracer);
+}
+
+void tracer_probes_changed(Tracer *tracer)
+{
+	g_clear_pointer(&tracer->published_probes, g_array_unref);
+	host_announce(tracer->host, NEWS_URGENT);
+}
+
+void tracer_clear(Tracer *tracer)
+{
+	if (tracer->programs) {
+		tallies_clear(tracer->tallies);
+		process_tree_clear(tracer->tree);
+		for (int kind = 0; kind < LOSS_KINDS; kind++)
+			programs_settings(tracer->programs)->lost[kind] = 0;
+	}
+	probe_table_prune(tracer->probe_table);
+	results_clear(tracer);
+	subject_refresh(tracer->subject);
+	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+	schedule_refresh(tracer, tracer->host->settings.interval_ns);
+	tracer_probes_changed(tracer);
+}
+
+void tracer_finish(Tracer *tracer)
+{
+	if (tracer->finished)
+		return;
+	tracer->finished = true;
+	loop_cancel(&tracer->refresh_timer);
+	loop_cancel(&tracer->limit_timer);
+	if (tracer->programs) {
+		programs_settings(tracer->programs)->tracing = false;
+		g_usleep(LAST_HITS_US);
+	}
+	read_results(tracer);
+}
+
+static GPtrArray *list_catalogue(const Scope *scope)
+{
+	GPtrArray *catalogue = g_ptr_array_new_with_free_func((GDestroyNotify)point_list_unref);
+
+	for (guint i = 0; i < scope->members->len; i++) {
+		const Image *image = scope->members->pdata[i];
+
+		if (image->points)
+			g_ptr_array_add(catalogue, point_list_ref(image->points));
+	}
+	return catalogue;
+}
+
+static Losses read_losses(const Programs *programs)
+{
+	const volatile __u64 *lost = programs_settings(programs)->lost;
+
+	return (Losses){
+		.hits = lost[LOSS_HITS],
+		.stacks = lost[LOSS_STACKS],
+		.events = lost[LOSS_EVENTS],
+		.calls = lost[LOSS_CALLS],
+		.allocations = lost[LOSS_ALLOCATIONS],
+	};
+}
+
+Snapshot *tracer_snapshot(Tracer *tracer)
+{
+	Snapshot *snapshot = snapshot_new(tracer->store);
+	g_autofree char *progress = images_describe_progress(tracer->images);
+
+	if (!tracer->catalogue)
+		tracer->catalogue = list_catalogue(tracer->scope);
+	if (!tracer->published_probes)
+		tracer->published_probes = results_publish(tracer);
+	subject_publish(tracer->subject, snapshot);
+	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
+	snapshot->probes = g_array_ref(tracer->published_probes);
+	snapshot->refreshes = tracer->refreshes;
+	snapshot->finished = tracer->finished;
+	snapshot->progress = store_text(tracer->store, progress);
+	snapshot->obstacle = tracer->obstacle ? store_text(tracer->store, tracer->obstacle->message) : NULL;
+	snapshot->started_ns = tracer->started_ns;
+	snapshot->elapsed_ns = tracer->refreshed_ns - tracer->started_ns;
+	snapshot->interval_ns = tracer->interval_ns;
+	if (tracer->programs)
+		snapshot->lost = read_losses(tracer->programs);
+	return snapshot;
+}

@@ -1,0 +1,65 @@
+/* Everything that the engine keeps for one target. Its parts reach one another through it. */
+#pragma once
+
+#include "engine/attach/site_table.h"
+#include "engine/host.h"
+#include "engine/target/scope.h"
+#include "engine/target/spaces.h"
+
+typedef struct Tracer {
+	Host *host;
+	Store *store;
+	Images *images;
+	Scope *scope;
+	Spaces *spaces;
+	struct Subject *subject;
+	struct ProbeTable *probe_table;
+	struct Requests *requests;
+
+	/* All NULL when nothing can be traced, and `obstacle` says why. */
+	GError *obstacle;
+	Programs *programs;
+	Links *links;
+	SiteTable *sites;
+	struct ProcessTree *tree;
+	struct StackTable *stacks;
+	struct Tallies *tallies;
+
+	bool wants_stacks; /* so new files have their unwind rows read */
+	bool is_warm;
+	bool has_measured;
+	bool finished;
+	uint64_t started_ns;
+	uint64_t refreshed_ns;
+	uint64_t interval_ns; /* between the last two refreshes */
+	uint64_t refreshes;
+	GSource *refresh_timer;
+	GSource *limit_timer;
+
+	/* Shared by snapshots until they change; NULL then. */
+	GPtrArray *catalogue;
+	GArray *published_probes;
+} Tracer;
+
+Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error);
+void tracer_free(Tracer *tracer);
+
+/* In the console, gets ready for the first probe once there is something to browse. */
+void tracer_warm_up(Tracer *tracer);
+/* If not, a notice says why. */
+bool tracer_can_measure(const Tracer *tracer);
+/* Whether the unwind rows of the target's files are in the kernel. If not, they are on their way. */
+bool tracer_prepare_stacks(Tracer *tracer);
+/* Call when a measure has come on where none was, to show its first figures soon. */
+void tracer_expect_results(Tracer *tracer);
+/* Asks for a snapshot with the probes as they are now. */
+void tracer_probes_changed(Tracer *tracer);
+
+void tracer_configure(Tracer *tracer, const EngineSettings *former);
+/* Reads the results and begins a new interval. */
+void tracer_refresh(Tracer *tracer);
+void tracer_clear(Tracer *tracer);
+void tracer_finish(Tracer *tracer);
+
+/* With everything filled in that belongs to the target. */
+Snapshot *tracer_snapshot(Tracer *tracer);
