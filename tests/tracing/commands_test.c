@@ -70,7 +70,9 @@ static void under_sudo_the_command_runs_as_the_invoking_user(UNUSED_STATE)
 
 static void the_command_inherits_nothing_of_ours(UNUSED_STATE)
 {
-	const char *const *show = ARGV("sh", "-c", "cd /proc/$$; echo fd/*; exec grep ^Sig[BI] status");
+	/* The masks' last digits only: glibc uses the first real-time signals for itself. */
+	const char *const *show =
+		ARGV("sh", "-c", "cd /proc/$$; echo fd/*; exec sed -n 's/^Sig[BI].*\\t.\\{9\\}//p' status");
 	Child *probetop =
 		child_run(argv_join(ARGV(probetop_path(), "-f", "json", "--count", "libc:exit", "--"), show), NULL);
 	child_succeed(probetop);
