@@ -35,14 +35,20 @@ static const char *keep_escaped(const Subject *subject, const char *text)
 	return store_text(subject->tracer->store, escaped);
 }
 
-static void name_after_executable(Subject *subject)
+static void note_executable(Subject *subject)
 {
 	const Image *executable = subject->tracer->scope->executable;
 
-	if (!executable)
-		return;
-	subject->target.name = store_text(subject->tracer->store, module_facts(executable->module)->name);
-	subject->target.path = keep_escaped(subject, module_facts(executable->module)->path);
+	if (executable)
+		subject->target.path = keep_escaped(subject, module_facts(executable->module)->path);
+}
+
+/* By what the user typed: the file behind a link may be called anything. */
+static void name_after(Subject *subject, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	subject->target.name = keep_escaped(subject, name);
 }
 
 static void on_output(void *data)
@@ -91,7 +97,8 @@ static bool open_binary(Subject *subject, const char *name, GError **error)
 
 	if (!path || !scope_add_binary(subject->tracer->scope, path, error))
 		return false;
-	name_after_executable(subject);
+	name_after(subject, name);
+	note_executable(subject);
 	subject->target.command = subject->target.path;
 	return true;
 }
@@ -118,7 +125,7 @@ static bool open_process(Subject *subject, const char *pid_or_name, GError **err
 
 	if (!scope_add_process(tracer->scope, target->pid, error))
 		return false;
-	name_after_executable(subject);
+	note_executable(subject);
 	subject->exit_watch = loop_watch(tracer->host->context, subject->pidfd, on_end, subject);
 	return !tracer->tree || process_tree_add_running(tracer->tree, target->pid, error);
 }
@@ -152,7 +159,7 @@ bool subject_hold(Subject *subject, GError **error)
 	}
 	end_command(subject);
 	subject->launch = launch;
-	name_after_executable(subject);
+	note_executable(subject);
 	target->state = TARGET_HELD;
 	target->pid = launch_pid(launch);
 	target->exit_code = -1;
@@ -184,6 +191,7 @@ static bool open_command(Subject *subject, const char *const *argv, GError **err
 	g_autofree char *command = shell_join(argv);
 
 	subject->argv = g_strdupv((GStrv)argv);
+	name_after(subject, argv[0]);
 	subject->target.command = keep_escaped(subject, command);
 	return subject_hold(subject, error);
 }
