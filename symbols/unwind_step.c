@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #define EXPRESSION_DEPTH 16
-#define CALL_BYTES_MAX 7
 
 G_STATIC_ASSERT(UNWIND_REGISTERS == REGISTER_COUNT);
 
@@ -265,20 +264,10 @@ bool unwind_has_rule(Module *module, uint64_t address)
 	       (frame_rule_at(module, address, &row, &end) && row.kind != UNWIND_NONE);
 }
 
-static bool ends_call(Module *module, uint64_t address)
-{
-	Instruction call;
-	for (uint64_t length = 2; length <= CALL_BYTES_MAX; length++)
-		if (code_decode(module, address + 1 - length, &call) && call.length == length &&
-		    (call.flow == FLOW_CALL || call.flow == FLOW_CALL_INDIRECT))
-			return true;
-	return false;
-}
-
 bool unwind_keeps_frame_pointer(Module *module, uint64_t address)
 {
 	/* Go sets one up before any call, which is all that can be said of a file without symbols. */
-	if (module_facts(module)->go && ends_call(module, address))
+	if (module_facts(module)->go && code_ends_call(module, address))
 		return true;
 	UnwindRow row;
 	return frame_rule_derive(module, address, &row) && row.kind == UNWIND_FROM_FP &&

@@ -1,7 +1,7 @@
 #include "symbols/code/frame_rules.h"
 
+#include "symbols/code/registers.h"
 #include "symbols/elf/file.h"
-#include "symbols/processor.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -146,6 +146,31 @@ static void add_bare_entry(Module *module, GArray *landmarks)
 		g_array_append_val(landmarks, landmark);
 }
 
+/* makecontext() gives a coroutine a return address: the very start of the only function whose address it
+ * takes. */
+static void add_coroutine_root(Module *module, GArray *landmarks)
+{
+	uint64_t address;
+	bool indirect;
+	CodeRange maker, taken;
+	if (!module_find_function(module, "makecontext", false, &address, &indirect) ||
+	    !module_code_range(module, address, &maker))
+		return;
+	Registers registers = {0};
+	for (Instruction instruction; address < maker.end && code_decode(module, address, &instruction);
+	     address += instruction.length) {
+		Holding result = registers_apply(&registers, module, &instruction);
+		/* On arm64, the address of a page is only half of one. */
+		bool is_whole = instruction.flow == FLOW_ON && !instruction.emulated;
+		if (is_whole && result.kind == HOLDS_CONSTANT && module_code_range(module, result.offset, &taken) &&
+		    taken.start == result.offset && !code_ends_call(module, taken.start - 1)) {
+			Landmark landmark = {taken.start - 1, taken.start, {.kind = UNWIND_OUTERMOST}};
+			g_array_append_val(landmarks, landmark);
+			return;
+		}
+	}
+}
+
 /* lld describes no stubs, and on arm64 no linker does. The head of .plt, which runs seldom, is different. */
 static void add_bare_stubs(Module *module, GArray *landmarks)
 {
@@ -178,6 +203,7 @@ static void *find_landmarks(Module *module)
 	if (facts->fd >= 0 && !facts->go)
 		add_bare_entry(module, landmarks);
 	add_bare_stubs(module, landmarks);
+	add_coroutine_root(module, landmarks);
 	return landmarks;
 }
 

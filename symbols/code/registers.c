@@ -1,5 +1,7 @@
 #include "symbols/code/registers.h"
 
+#define CALL_BYTES_MAX 7
+
 bool code_decode(Module *module, uint64_t address, Instruction *instruction)
 {
 	size_t available;
@@ -13,6 +15,16 @@ Effects code_effects(Module *module, const Instruction *instruction)
 	Effects effects;
 	processor_effects(module_bytes(module, instruction->address, &available), instruction, &effects);
 	return effects;
+}
+
+bool code_ends_call(Module *module, uint64_t address)
+{
+	Instruction call;
+	for (uint64_t length = 2; length <= CALL_BYTES_MAX; length++)
+		if (code_decode(module, address + 1 - length, &call) && call.length == length &&
+		    (call.flow == FLOW_CALL || call.flow == FLOW_CALL_INDIRECT))
+			return true;
+	return false;
 }
 
 static Holding term(const Registers *registers, int number)

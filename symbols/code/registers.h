@@ -35,3 +35,5 @@ void registers_join(Registers *registers);
 /* The instruction at an address of the module. */
 bool code_decode(Module *module, uint64_t address, Instruction *instruction);
 Effects code_effects(Module *module, const Instruction *instruction);
+/* Whether a byte could be the last of a call, so that a return address follows it. */
+bool code_ends_call(Module *module, uint64_t address);

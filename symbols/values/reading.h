@@ -14,4 +14,4 @@ typedef struct {
 Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint8_t bits);
 void reading_give_up(Reading *reading, const char *why);
 /* Clears a Value. */
-void value_clear(void *value);
+void value_clear(void *data);
