@@ -66,10 +66,12 @@ static void close_fd(int *fd)
 
 static void reset_signals(void)
 {
+	static const unsigned long default_action[4];
 	sigset_t none;
 
+	/* The C library's wrapper will not touch the signals that it reserves for threads. */
 	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
+		syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / CHAR_BIT);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }

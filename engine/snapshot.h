@@ -91,6 +91,26 @@ typedef struct {
 	GArray *by_process; /* ProcessHits, largest first; NULL unless results are grouped */
 } Probe;
 
+/* What is measured on a whole target, rather than at a probe point. */
+typedef enum {
+	SURVEY_PROFILE,
+	SURVEY_OFFCPU,
+	SURVEY_LEAKS,
+	SURVEY_KINDS,
+} SurveyKind;
+
+typedef struct {
+	bool on;
+	const char *note; /* what its figures do not cover; or NULL */
+	GArray *stacks;   /* Stack, largest first; NULL if never measured */
+} Survey;
+
+typedef struct {
+	uint64_t allocations;
+	uint64_t frees;         /* of those allocations */
+	uint64_t earlier_frees; /* of blocks that are older than the trace */
+} HeapBalance;
+
 typedef enum {
 	TARGET_KERNEL,
 	TARGET_BINARY,
@@ -128,6 +148,7 @@ typedef struct {
 	uint64_t events;
 	uint64_t calls;
 	uint64_t allocations;
+	uint64_t samples; /* of CPU time or of blocked time */
 } Losses;
 
 typedef enum {
@@ -158,6 +179,9 @@ typedef struct {
 	GPtrArray *catalogue; /* PointList: the executable's first, then its libraries' */
 	GArray *probes;       /* Probe, by hits and then by name */
 	Timeline *timeline;
+	Survey surveys[SURVEY_KINDS];
+	uint32_t profile_hz;
+	HeapBalance heap;
 	Losses lost;
 	GArray *notices;         /* Notice: the latest few hundred, oldest first */
 	GPtrArray *output;       /* a launched command's latest lines, escaped */

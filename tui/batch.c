@@ -155,7 +155,7 @@ ExitStatus batch_run(const Options *options)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Output) output = NULL;
 
-	if (!check_there_is_a_report(options, &error) || !(output = output_open(options->output_path, &error)))
+	if (!check_there_is_a_report(options, &error) || !(output = options_open_output(options, &error)))
 		return status_of_error(error);
 
 	Batch batch = {.options = options, .output = output};

@@ -53,8 +53,7 @@ static bool answer(const Options *options, Output *output, GError **error)
 static ExitStatus run_query(const Options *options)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Output) output =
-		output_open(options->help || options->version ? NULL : options->output_path, &error);
+	g_autoptr(Output) output = options_open_output(options, &error);
 
 	if (!output || !answer(options, output, &error) || !output_flush(output, &error))
 		return status_of_error(error);

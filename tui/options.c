@@ -92,6 +92,28 @@ HANDLER(take_stacks)
 	return add_probe(data, value, MEASURE_STACKS, error);
 }
 
+HANDLER(take_latency)
+{
+	return add_probe(data, value, MEASURE_LATENCY, error);
+}
+
+HANDLER(take_events)
+{
+	return add_probe(data, value, MEASURE_EVENTS, error);
+}
+
+HANDLER(take_by_process)
+{
+	OPTIONS->settings.by_process = true;
+	return true;
+}
+
+HANDLER(take_yes)
+{
+	OPTIONS->confirmed = true;
+	return true;
+}
+
 HANDLER(take_list)
 {
 	g_autoptr(Spec) spec = spec_parse(value, error);
@@ -167,6 +189,10 @@ const GOptionEntry option_table[] = {
 	VALUED("debug-dir", 0, "DIR", take_debug_directory, "look for debug files here too; repeatable"),
 	VALUED("count", 0, "SPEC", take_count, "count hits; repeatable, like every measure"),
 	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
+	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
+	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
+	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
+	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
 	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
 	SWITCH("batch", 'b', take_batch, "no screen: write a report"),
 	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),
@@ -282,4 +308,11 @@ Measures options_measures(const Options *options)
 	for (guint i = 0; i < options->probes->len; i++)
 		measures |= g_array_index(options->probes, ProbeOption, i).measures;
 	return measures;
+}
+
+Output *options_open_output(const Options *options, GError **error)
+{
+	bool to_file = options->output_path && !options->help && !options->version;
+
+	return to_file ? output_open(options->output_path, error) : output_borrow(stdout);
 }

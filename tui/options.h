@@ -18,6 +18,7 @@ typedef struct {
 	GArray *probes; /* ProbeOption, in the order given; never NULL */
 	EngineSettings settings;
 	bool follow_children;
+	bool confirmed;
 	uint64_t max_hits;
 	uint64_t duration_ns;         /* 0 for no limit */
 	GPtrArray *debug_directories; /* NULL-terminated; never NULL */
@@ -41,5 +42,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 /* These borrow from the options. */
 TargetRequest options_target(const Options *options);
 const char *const *options_debug_directories(const Options *options);
+/* Opens where the report goes. */
+Output *options_open_output(const Options *options, GError **error);
 /* Every measure that any probe asks for. */
 Measures options_measures(const Options *options);

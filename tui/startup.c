@@ -24,7 +24,8 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 	for (guint i = 0; i < options->probes->len; i++) {
 		const ProbeOption *probe = &g_array_index(options->probes, ProbeOption, i);
 
-		*attached = engine_attach(engine, (const char *const[]){probe->spec, NULL}, probe->measures, 0);
+		*attached = engine_attach(engine, (const char *const[]){probe->spec, NULL}, probe->measures,
+		                          options->confirmed ? ATTACH_CONFIRMED : 0);
 	}
 	return engine;
 }

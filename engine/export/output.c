@@ -39,15 +39,17 @@ Output *output_open(const char *path, GError **error)
 	g_autoptr(Output) output = g_new0(Output, 1);
 
 	output->path = g_strdup(path);
-	output->stream = stdout;
-	if (path) {
-		user_files_begin();
+	user_files_begin();
+	open_file(output);
+	user_files_end();
+	if (output->failure == EACCES)
 		open_file(output);
-		user_files_end();
-		if (output->failure == EACCES)
-			open_file(output);
-	}
 	return explain(output, error) ? g_steal_pointer(&output) : NULL;
+}
+
+Output *output_borrow(FILE *standard_output)
+{
+	return g_memdup2(&(Output){.stream = standard_output}, sizeof(Output));
 }
 
 void output_free(Output *output)

@@ -8,8 +8,9 @@
 
 typedef struct Output Output;
 
-/* NULL means standard output. A new file belongs to the user who ran sudo, wherever they may create one. */
+/* A new file belongs to the user who ran sudo, wherever they may create one. */
 Output *output_open(const char *path, GError **error);
+Output *output_borrow(FILE *standard_output);
 /* Removes a file that output_open() created and that was never written to. */
 void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)

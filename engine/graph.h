@@ -1,0 +1,55 @@
+/* A snapshot's stacks merged by function into a tree of calls: what flame graphs and their kin draw. */
+#pragma once
+
+#include "engine/snapshot.h"
+
+typedef enum {
+	GRAPH_PROFILE = SURVEY_PROFILE, /* in samples */
+	GRAPH_OFFCPU = SURVEY_OFFCPU,   /* in nanoseconds */
+	GRAPH_LEAKS = SURVEY_LEAKS,     /* in bytes */
+	GRAPH_STACKS,                   /* in hits */
+	GRAPH_KINDS,
+} GraphKind;
+
+/* By GraphKind, NULL-terminated. */
+extern const char *const graph_names[];
+
+typedef struct {
+	GraphKind kind;
+	const char *spec; /* for GRAPH_STACKS, one probe's; NULL for all */
+	bool recent_only;
+	bool inverted; /* innermost functions nearest the root */
+} GraphRequest;
+
+typedef struct CallNode {
+	const char *name;
+	const Frame
+		*frame;   /* the first that was merged; NULL for the root, a process, a marker, "[incomplete]" */
+	uint64_t key; /* the same for the same chain of names in every tree */
+	uint64_t total;
+	uint64_t self;
+	uint64_t baseline_total;
+	uint32_t depth;
+	struct CallNode *parent;
+	struct CallNode *first_child; /* siblings run by name */
+	struct CallNode *next_sibling;
+} CallNode;
+
+typedef struct {
+	CallNode *root;
+	GPtrArray *nodes; /* the root and every other, each after its parent */
+	uint32_t depth;   /* of the deepest */
+} CallTree;
+
+/* It borrows the snapshots' text. The baseline may be NULL; what only it has gets a node whose total is 0. */
+CallTree *call_tree_new(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request);
+void call_tree_free(CallTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+/* The node's share of the whole less its share of the baseline: from -1 to 1. */
+double call_node_change(const CallTree *tree, const CallNode *node);
+
+/* A bit for each GraphKind that was measured. */
+unsigned graphs_measured(const Snapshot *snapshot);
+/* A stack's size in the graph's unit. */
+uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only);
