@@ -28,6 +28,7 @@ static void snapshot_clear(void *data)
 	g_clear_pointer(&snapshot->output, g_ptr_array_unref);
 	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
 		g_clear_pointer(&snapshot->surveys[kind].stacks, g_array_unref);
+	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
 	timeline_free(snapshot->timeline);
 	store_unref(snapshot->store);
 }

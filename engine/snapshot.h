@@ -91,25 +91,33 @@ typedef struct {
 	GArray *by_process; /* ProcessHits, largest first; NULL unless results are grouped */
 } Probe;
 
-/* What is measured on a whole target, rather than at a probe point. */
+/* Measures of the whole target, rather than of a point. */
 typedef enum {
-	SURVEY_PROFILE,
-	SURVEY_OFFCPU,
-	SURVEY_LEAKS,
+	SURVEY_PROFILE, /* a Stack's count is samples */
+	SURVEY_OFFCPU,  /* waits, and their nanoseconds as the weight */
+	SURVEY_LEAKS,   /* outstanding blocks, and their bytes; the recent figures are growth, and may be negative
+	                 */
 	SURVEY_KINDS,
 } SurveyKind;
 
 typedef struct {
-	bool on;
+	bool on;          /* its results stay when it is switched off */
+	uint32_t hz;      /* the profile's */
 	const char *note; /* what its figures do not cover; or NULL */
-	GArray *stacks;   /* Stack, largest first; NULL if never measured */
+	GArray *stacks;   /* Stack, largest first, one for each path; NULL if never measured */
 } Survey;
 
+/* What goes with the leaks' stacks. */
 typedef struct {
+	const char *allocator; /* the modules that serve the target, comma-separated; or NULL */
 	uint64_t allocations;
-	uint64_t frees;         /* of those allocations */
-	uint64_t earlier_frees; /* of blocks that are older than the trace */
-} HeapBalance;
+	uint64_t frees;       /* of blocks whose allocation was seen */
+	uint64_t older_frees; /* of other blocks */
+	uint64_t recent_allocations;
+	uint64_t recent_frees;
+	uint64_t marked_ns; /* CLOCK_MONOTONIC, when the user said "from now"; 0 if not */
+	GArray *since_mark; /* Stack, of the blocks allocated since then; NULL without a mark */
+} Heap;
 
 typedef enum {
 	TARGET_KERNEL,
@@ -180,8 +188,7 @@ typedef struct {
 	GArray *probes;       /* Probe, by hits and then by name */
 	Timeline *timeline;
 	Survey surveys[SURVEY_KINDS];
-	uint32_t profile_hz;
-	HeapBalance heap;
+	Heap heap;
 	Losses lost;
 	GArray *notices;         /* Notice: the latest few hundred, oldest first */
 	GPtrArray *output;       /* a launched command's latest lines, escaped */
