@@ -72,3 +72,26 @@ unpack_kernel() {
 kernel_for() {
 	cached "linux-$1-$2" unpack_kernel "$@"
 }
+
+# What the build links with, and what tests run. None of it is configured, so the few links that matter are made here.
+sysroot_packages=(libc6-dev libc6-dbg libgcc-12-dev libstdc++-12-dev libglib2.0-dev libbpf-dev libdw-dev libelf-dev
+	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libiberty-dev libcmocka-dev
+	libdebuginfod-dev systemtap-sdt-dev libc-bin bash dash coreutils grep sed mawk gzip findutils diffutils util-linux mount
+	procps kmod binutils tmux ncurses-base)
+
+unpack_sysroot() {
+	local archives=$cache/apt-arm64/archives
+	update_lists arm64
+	private_apt arm64 apt-get install -y --download-only "${sysroot_packages[@]}"
+	mkdir -p usr/{bin,sbin,lib} etc/alternatives
+	ln -s usr/{bin,sbin,lib} .
+	for package in "$archives"/*.deb; do
+		dpkg-deb --fsys-tarfile "$package" |
+			tar -x --keep-directory-symlink --exclude=./usr/share/{doc,locale,man} --no-same-owner
+	done
+	rm "$archives"/*.deb
+	find usr -type l -lname '/*' | while read -r link; do
+		ln -sfnr "$PWD$(readlink "$link")" "$link"
+	done
+	ln -s mawk usr/bin/awk
+}
