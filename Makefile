@@ -7,12 +7,13 @@ PKG_CONFIG ?= pkg-config
 
 HOST_ARCH := $(patsubst aarch64,arm64,$(shell uname -m))
 ARCH := $(HOST_ARCH)
+CROSS := $(filter-out $(HOST_ARCH),$(ARCH))
 ifeq ($(filter x86_64 arm64,$(ARCH)),)
 $(error ARCH is x86_64 or arm64, not $(ARCH))
 endif
 
 # Sanitized builds go to a folder of their own, and share BPF objects and fixtures with the plain one.
-OUT := build$(if $(filter-out $(HOST_ARCH),$(ARCH)),/$(ARCH))
+OUT := build$(CROSS:%=/%)
 BUILD := $(OUT)$(SANITIZE:%=/%)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -32,5 +33,6 @@ clean:
 	rm -rf build
 
 FIRST_PARTS := $(patsubst %,.make/%.mk,program setup fixtures tests)
-include $(FIRST_PARTS) $(filter-out $(FIRST_PARTS),$(sort $(wildcard .make/*.mk)))
+include $(if $(CROSS),.make/cross.mk) $(FIRST_PARTS)
+include $(filter-out .make/cross.mk $(FIRST_PARTS),$(sort $(wildcard .make/*.mk)))
 -include $(shell find $(OUT) -name '*.d' -type f 2>/dev/null)

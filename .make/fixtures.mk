@@ -30,8 +30,10 @@ $(foreach source,$(FIXTURE_SOURCES),$(eval $(call fixture_name,$(source)).source
 
 include $(wildcard tests/fixtures/*.mk)
 
-FIXTURE_FILES := $(foreach name,$(sort $(FIXTURES)),\
-	$(if $(filter $(OTHER_ARCH),$($(name).only)),,$(FIXTURE_DIR)/$(name)))
+unbuildable = $(or $(filter $(OTHER_ARCH),$($1.only)),$(and $(CROSS),$(filter %.rs,$($1.sources))))
+FIXTURE_FILES := $(foreach name,$(sort $(FIXTURES)),$(if $(call unbuildable,$(name)),,$(FIXTURE_DIR)/$(name)))
+# A test that asks for one of these is counted as skipped.
+ABSENT_FIXTURES := $(foreach name,$(sort $(FIXTURES)),$(if $(call unbuildable,$(name)),$(FIXTURE_DIR)/$(name).absent))
 
 fixture_sources = $(addprefix tests/fixtures/,$($*.sources))
 fixture_link = $(FIXTURE_FLAGS) $(if $(filter %.so,$*),-shared -fPIC -Xlinker -soname=$*) $($*.flags) \
@@ -52,5 +54,8 @@ $(FIXTURE_FILES): $(FIXTURE_DIR)/%: $$(addprefix tests/fixtures/,$$($$*.sources)
 	$(Q)$(fixture_recipe$(suffix $<))
 	$(Q)$($*.after)
 
+$(ABSENT_FIXTURES):
+	$(Q)mkdir -p $(@D) && touch $@
+
 .PHONY: fixtures
-fixtures: $(FIXTURE_FILES)
+fixtures: $(FIXTURE_FILES) $(ABSENT_FIXTURES)

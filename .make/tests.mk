@@ -24,17 +24,23 @@ chosen = $(if $T,$(sort $(foreach part,$T,$(foreach test,$1,$(if $(findstring $(
 tests_in = $(call chosen,$(filter $(1:%=$(BUILD)/tests/%/%),$(TEST_PROGRAMS)))
 
 # Tests named NAME_host_test need tools or speed that a guest lacks. Without root, a guest has to do all the same.
-ifeq ($(AS_ROOT),)
+GUEST_TESTS := $(filter-out %_host_test,$(call tests_in,kernel tracing))
+ifneq ($(CROSS),)
+GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
+else ifeq ($(AS_ROOT),)
 HOST_TESTS := $(call tests_in,unit tracing console)
 else
 HOST_TESTS := $(call tests_in,unit)
 TESTS_6.12 := $(call tests_in,console) $(filter %_host_test,$(call tests_in,tracing))
 endif
-GUEST_TESTS := $(filter-out %_host_test,$(call tests_in,kernel tracing))
-GUESTS := 6.1 6.12
-ALL_TESTS := $(call tests_in,$(TEST_KINDS))
+ALL_TESTS := $(sort $(HOST_TESTS) $(if $(SANITIZE),,$(GUEST_TESTS) $(TESTS_6.12)))
 
-.PHONY: test-programs check $(GUESTS:%=check-%) check-address test
+KERNELS := 6.1 6.12
+GUEST_CHECKS := $(KERNELS:%=check-%) $(if $(filter x86_64,$(HOST_ARCH)),check-arm64)
+# On arm64, `max` is what signs return addresses.
+CPU ?= $(if $(filter arm64,$(ARCH)),max)
+
+.PHONY: test-programs check check-address $(GUEST_CHECKS) test
 test-programs: $(ALL_TESTS) fixtures $(if $(filter-out $(call tests_in,unit),$(ALL_TESTS)),$(BUILD)/probetop)
 
 # One build's tests on this machine or in one guest, with no set-up.
@@ -44,16 +50,20 @@ check: test-programs
 check-address:
 	$(Q)$(MAKE) check SANITIZE=address
 
-$(GUESTS:%=check-%): check-%: test-programs
-	$(Q)$(if $(GUEST_TESTS)$(TESTS_$*),tests/guest/run $(CPU:%=--cpu %) --share build/logs/$* $* \
-		tests/run build/logs/$* $(GUEST_TESTS) $(TESTS_$*))
+$(KERNELS:%=check-%): private GUEST = $*$(CROSS:%=-%)
+$(KERNELS:%=check-%): check-%: test-programs
+	$(Q)$(if $(GUEST_TESTS)$(TESTS_$*),tests/guest/run $(CPU:%=--cpu %) --share build/logs/$(GUEST) $(GUEST) \
+		tests/run build/logs/$(GUEST) $(GUEST_TESTS) $(TESTS_$*))
+
+check-arm64:
+	$(Q)$(MAKE) check-6.1 ARCH=arm64
 
 test:
-	$(Q).make/setup build test guest
+	$(Q).make/setup build test guest cross
 	$(Q)rm -rf build/logs
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
 	$(Q)status=0; \
 		$(MAKE) --keep-going -j1 check check-address || status=1; \
-		$(MAKE) --keep-going $(PARALLEL) $(GUESTS:%=check-%) || status=1; \
+		$(MAKE) --keep-going $(PARALLEL) $(GUEST_CHECKS) || status=1; \
 		tests/run --total build/logs/* && exit $$status

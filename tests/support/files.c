@@ -19,6 +19,10 @@ const char *probetop_path(void)
 const char *fixture_path(const char *name)
 {
 	const char *path = textf(FIXTURE_DIRECTORY "/%s", name);
+	if (g_file_test(textf("%s.absent", path), G_FILE_TEST_EXISTS)) {
+		printf("the fixture %s is not built for this processor\n", name);
+		skip();
+	}
 	if (!g_file_test(path, G_FILE_TEST_EXISTS))
 		fail_test("%s is missing: run `make fixtures`", path);
 	return path;
