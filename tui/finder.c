@@ -10,6 +10,7 @@ typedef enum {
 	RANK_PREFIX,
 	RANK_WORD,
 	RANK_PART,
+	RANK_INITIALS,
 	RANK_LETTERS,
 	RANK_FILE,
 	RANK_NONE,
@@ -184,7 +185,7 @@ static Query query_parse(const Finder *finder, const char *text)
 	query.with_parameters = strchr(query.typed, '(');
 	query.may_be_file = !query.glob && strchr(query.typed, '.');
 	for (const char *at = query.lower; *at && !strchr("[(", *at); at++)
-		if (!strchr("*?\\ ", *at))
+		if (!strchr("*?", *at))
 			query.letters |= letter_bit(*at);
 	return query;
 }
@@ -205,6 +206,12 @@ static bool glob_matches(const Query *query, const Entry *entry, const char *tex
 	return false;
 }
 
+static bool starts_word(const char *text, size_t at)
+{
+	return at == 0 || !g_ascii_isalnum(text[at - 1]) ||
+	       (g_ascii_isupper(text[at]) && !g_ascii_isupper(text[at - 1]));
+}
+
 static Rank rank_occurrence(const Query *query, const Entry *entry, const char *text, size_t at)
 {
 	char before = at ? text[at - 1] : '\n';
@@ -218,24 +225,54 @@ static Rank rank_occurrence(const Query *query, const Entry *entry, const char *
 		return RANK_PART;
 	if (starts)
 		return RANK_PREFIX;
-	return !g_ascii_isalnum(before) || g_ascii_isupper(text[at]) ? RANK_WORD : RANK_PART;
+	return starts_word(text, at) ? RANK_WORD : RANK_PART;
 }
 
-/* How far the letters are spread out; SIZE_MAX if the name lacks them. */
-static size_t spread_of_letters(const Query *query, const char *text, size_t length)
+/* Whether the letters are the beginnings of some of the name's words, as `lkr` is of lookupKeyRead. */
+static bool spells_initials(const char *letters, const char *text, const char *lower, size_t at,
+                            size_t length)
 {
-	const char *first = NULL;
-	const char *at = text;
-	for (const char *letter = query->lower; *letter; letter++) {
-		if (*letter == ' ')
+	for (bool in_word = false; *letters; letters++, at++, in_word = true) {
+		if (in_word && at < length && lower[at] == *letters)
 			continue;
-		at = memchr(at, *letter, text + length - at);
-		if (!at)
-			return SIZE_MAX;
-		first = first ?: at;
-		at++;
+		for (;; at++) {
+			const char *found = at < length ? memchr(lower + at, *letters, length - at) : NULL;
+			if (!found)
+				return false;
+			at = found - lower;
+			if (starts_word(text, at))
+				break;
+		}
 	}
-	return first ? (size_t)(at - first) + (first != text ? 4 : 0) + length / 8 : 0;
+	return true;
+}
+
+/* The length of the first stretch that has the letters in order; SIZE_MAX if there is none. */
+static size_t spread_of_letters(const Query *query, const char *lower, size_t length)
+{
+	const char *end = lower;
+	for (const char *letter = query->lower; *letter; letter++, end++)
+		if (!(end = memchr(end, *letter, lower + length - end)))
+			return SIZE_MAX;
+	const char *start = end;
+	for (size_t i = query->length; i-- > 0;)
+		start = memrchr(lower, query->lower[i], start - lower);
+	return end - start;
+}
+
+/* Letters that are strewn over a long name are there by chance. */
+static Rank rank_letters(const Query *query, const Index *index, const Entry *entry, size_t *span)
+{
+	const char *lower = index->lower + entry->text;
+	size_t spread = spread_of_letters(query, lower, entry->length);
+	if (spread == SIZE_MAX)
+		return RANK_NONE;
+	*span = (spread + entry->length) / 4;
+	bool near = spread <= 2 * query->length + 2;
+	size_t from = spread <= 6 * query->length && query->length > 4 ? 0 : entry->scope;
+	if (spells_initials(query->lower, index->text->str + entry->text, lower, from, entry->length))
+		return RANK_INITIALS;
+	return near ? RANK_LETTERS : RANK_NONE;
 }
 
 /* Looks at the function's own name first, and then at its scope. */
@@ -245,10 +282,8 @@ static Rank rank_text(const Query *query, const Index *index, const Entry *entry
 	const char *at = strstr(lower + entry->scope, query->lower);
 	if (!at && entry->scope)
 		at = strstr(lower, query->lower);
-	if (!at) {
-		*span = spread_of_letters(query, lower, entry->length);
-		return *span == SIZE_MAX ? RANK_NONE : RANK_LETTERS;
-	}
+	if (!at)
+		return rank_letters(query, index, entry, span);
 	*span = entry->length;
 	Rank best = RANK_NONE;
 	for (int tries = 0; at && tries < (query->length > 2 ? 4 : 1); tries++) {

@@ -44,12 +44,17 @@ static const char *found_by(const char *query)
 
 static void the_best_match_comes_first(UNUSED_STATE)
 {
-	assert_string_equal(found_by("dict"), "dict dictFind dictFindEntry addDict predict deferIncomingTask");
+	assert_string_equal(found_by("dict"), "dict dictFind dictFindEntry addDict predict");
 }
 
-static void letters_match_in_order(UNUSED_STATE)
+static void initials_rank_above_other_letters(UNUSED_STATE)
 {
-	assert_string_equal(found_by("dfe"), "deferIncomingTask dictFindEntry");
+	assert_string_equal(found_by("dfe"), "dictFindEntry deferIncomingTask");
+}
+
+static void a_name_with_letters_left_out_matches(UNUSED_STATE)
+{
+	assert_string_equal(found_by("dctfnd"), "dictFind dictFindEntry");
 }
 
 static void a_method_is_found_without_its_scope(UNUSED_STATE)
@@ -156,7 +161,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_best_match_comes_first),
-		TEST(letters_match_in_order),
+		TEST(initials_rank_above_other_letters),
+		TEST(a_name_with_letters_left_out_matches),
 		TEST(a_method_is_found_without_its_scope),
 		TEST(a_glob_matches_whole_names),
 		TEST(a_glob_takes_brackets_and_ignores_parameters),

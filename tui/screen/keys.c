@@ -3,6 +3,7 @@
 #include "symbols/error.h"
 
 #include <curses.h>
+#include <stdlib.h>
 
 static const struct {
 	const char *name;
@@ -34,6 +35,7 @@ static const struct {
 };
 
 #define FUNCTION_KEYS 12
+#define SEQUENCE_WAIT_MS 50
 
 bool key_is_special(Key key)
 {
@@ -93,11 +95,35 @@ char *key_spell(Key key)
 
 static bool pasting;
 
+/* Reports count from 1, and set bit 6 of the button for the wheel. */
+static bool take_mouse(Input *input, int button, int x, int y)
+{
+	const int modifiers = 4 | 8 | 16;
+	button &= ~modifiers;
+	input->kind = button == 64 ? INPUT_WHEEL_UP : button == 65 ? INPUT_WHEEL_DOWN : INPUT_CLICK;
+	input->x = x - 1;
+	input->y = y - 1;
+	return button == 0 || input->kind != INPUT_CLICK;
+}
+
+static bool read_mouse(Input *input, const char *tail)
+{
+	if (g_str_equal(tail, "M")) {
+		int button = getch() - ' ';
+		int x = getch() - ' ';
+		return take_mouse(input, button, x, getch() - ' ');
+	}
+	g_auto(GStrv) numbers = g_strsplit(tail + 1, ";", -1);
+	return g_strv_length(numbers) == 3 && g_str_has_suffix(tail, "M") &&
+	       take_mouse(input, (int)strtol(numbers[0], NULL, 10), (int)strtol(numbers[1], NULL, 10),
+	                  (int)strtol(numbers[2], NULL, 10));
+}
+
 /*
  * Reads a sequence that the terminal's description lacks, whole: the tail of Ctrl-Left would otherwise be
- * the key D. False if it is no key.
+ * the key D. False if it means nothing.
  */
-static bool read_sequence(Key *key)
+static bool read_sequence(Input *input)
 {
 	static const struct {
 		const char *tail;
@@ -106,6 +132,7 @@ static bool read_sequence(Key *key)
 	             {"H", KEY_HOME},  {"F", KEY_END},  {"1~", KEY_HOME}, {"4~", KEY_END},
 	             {"7~", KEY_HOME}, {"8~", KEY_END}, {"3~", KEY_DC},   {"Z", KEY_BTAB}};
 	char tail[32] = "";
+	timeout(SEQUENCE_WAIT_MS);
 	for (size_t length = 0; length + 1 < sizeof tail; length++) {
 		int byte = getch();
 		if (byte == ERR)
@@ -114,11 +141,14 @@ static bool read_sequence(Key *key)
 		if (byte >= '@')
 			break;
 	}
+	timeout(0);
+	if (tail[0] == '<' || g_str_equal(tail, "M"))
+		return read_mouse(input, tail);
 	if (g_str_equal(tail, "200~") || g_str_equal(tail, "201~"))
 		pasting = tail[2] == '0';
 	for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
 		if (g_str_equal(tail, known[i].tail)) {
-			*key = SPECIAL_KEY(known[i].code);
+			input->key = SPECIAL_KEY(known[i].code);
 			return true;
 		}
 	}
@@ -129,7 +159,7 @@ static bool read_after_escape(Input *input, bool allow_alt)
 {
 	int next = getch();
 	if (next == '[' || next == 'O')
-		return read_sequence(&input->key);
+		return read_sequence(input);
 	/* Should the mark that ends a paste be lost, Esc brings the keyboard back. */
 	pasting = false;
 	if (allow_alt && (next == 'b' || next == 'f' || next == 'd' || next == KEY_BACKSPACE || next == 0x7f)) {
@@ -141,26 +171,11 @@ static bool read_after_escape(Input *input, bool allow_alt)
 	return true;
 }
 
-static bool read_mouse(Input *input)
-{
-	MEVENT event;
-	if (getmouse(&event) != OK || !(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
-		return false;
-	input->kind = event.bstate & BUTTON4_PRESSED   ? INPUT_WHEEL_UP
-	              : event.bstate & BUTTON5_PRESSED ? INPUT_WHEEL_DOWN
-	                                               : INPUT_CLICK;
-	input->x = event.x;
-	input->y = event.y;
-	return true;
-}
-
 static bool translate(Input *input, bool allow_alt)
 {
 	switch (input->key) {
 	case ESCAPE_KEY:
 		return read_after_escape(input, allow_alt);
-	case SPECIAL_KEY(KEY_MOUSE):
-		return read_mouse(input);
 	case SPECIAL_KEY(KEY_RESIZE):
 		return false;
 	case SPECIAL_KEY(KEY_ENTER):

@@ -13,6 +13,7 @@
 
 #define PASTE_MARKS_ON "\033[?2004h"
 #define PASTE_MARKS_OFF "\033[?2004l"
+#define MOUSE_ON "\033[?1000h\033[?1006h"
 #define MOUSE_OFF "\033[?1006l\033[?1000l"
 #define ESCAPE_DELAY_MS 25
 
@@ -31,6 +32,7 @@ static struct {
 	SCREEN *screen;
 	struct termios modes;
 	GString *farewell; /* undoes what curses did, for when curses cannot be called */
+	bool mouse;
 	int signals[2];
 	int stray[2];
 	struct sigaction former[NSIG];
@@ -159,9 +161,18 @@ static bool start_curses(GError **error)
 	nodelay(stdscr, true);
 	typeahead(-1);
 	set_escdelay(ESCAPE_DELAY_MS);
-	mouseinterval(0);
+	/* Curses knows only the one kind of mouse report that terminfo names, which often ends at column 223. */
+	keyok(KEY_MOUSE, false);
 	curs_set(0);
 	return true;
+}
+
+static void ask_for_reports(bool wanted)
+{
+	fputs(wanted ? PASTE_MARKS_ON : PASTE_MARKS_OFF, terminal.display);
+	if (tigetstr("kmous"))
+		fputs(wanted && terminal.mouse ? MOUSE_ON : MOUSE_OFF, terminal.display);
+	fflush(terminal.display);
 }
 
 bool terminal_open(GError **error)
@@ -178,13 +189,13 @@ bool terminal_open(GError **error)
 	terminal.taken = true;
 	dup2(terminal.stray[1], STDOUT_FILENO);
 	dup2(terminal.stray[1], STDERR_FILENO);
-	put(terminal.display_fd, PASTE_MARKS_ON, strlen(PASTE_MARKS_ON));
+	ask_for_reports(true);
 	return true;
 }
 
 static void leave_curses(void)
 {
-	put(terminal.display_fd, PASTE_MARKS_OFF, strlen(PASTE_MARKS_OFF));
+	ask_for_reports(false);
 	endwin();
 }
 
@@ -218,13 +229,14 @@ void terminal_resize(void)
 		resize_term(size.ws_row, size.ws_col);
 	/* After a stop from outside, the shell has put its own modes back. */
 	reset_prog_mode();
-	put(terminal.display_fd, PASTE_MARKS_ON, strlen(PASTE_MARKS_ON));
+	ask_for_reports(true);
 	clearok(curscr, true);
 }
 
 void terminal_use_mouse(bool use)
 {
-	mousemask(use ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0, NULL);
+	terminal.mouse = use;
+	ask_for_reports(true);
 }
 
 int terminal_input_fd(void)

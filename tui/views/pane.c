@@ -249,7 +249,8 @@ bool pane_find_next(Pane *pane, bool backwards)
 
 void pane_search(Pane *pane, const char *text)
 {
-	text = text && *text ? text : NULL;
+	g_autofree char *trimmed = g_strstrip(g_strdup(text ?: ""));
+	text = *trimmed ? trimmed : NULL;
 	if (g_strcmp0(text, pane->filter ? filter_text(pane->filter) : NULL) == 0)
 		return;
 	filter_free(pane->filter);
