@@ -24,7 +24,7 @@ typedef struct {
 	GString *name;
 } Cataloguer;
 
-static void add_aliases(Cataloguer *cataloguer, const Body *body)
+static void add_aliases(Cataloguer *cataloguer, const NamedBody *body)
 {
 	size_t count = symtab_count_aliases(module_symtab(cataloguer->module), body->symbol);
 
@@ -37,10 +37,11 @@ static void add_aliases(Cataloguer *cataloguer, const Body *body)
 	}
 }
 
-static void add_bodies(Cataloguer *cataloguer, const Function *function, BodyKind most, const Body **chief)
+static void add_bodies(Cataloguer *cataloguer, const Function *function, BodyKind most,
+                       const NamedBody **chief)
 {
 	for (const GSList *link = function->bodies; link; link = link->next) {
-		const Body *body = link->data;
+		const NamedBody *body = link->data;
 		Place place = {
 			.kind = body->symbol->indirect     ? PLACE_RESOLVER
 		            : body->kind == BODY_WHOLE ? PLACE_ENTRY
@@ -60,7 +61,7 @@ static void add_bodies(Cataloguer *cataloguer, const Function *function, BodyKin
 static bool has_part(const Function *function)
 {
 	for (const GSList *link = function->bodies; link; link = link->next) {
-		if (((const Body *)link->data)->kind == BODY_PART)
+		if (((const NamedBody *)link->data)->kind == BODY_PART)
 			return true;
 	}
 	return false;
@@ -91,7 +92,7 @@ static void add_function(Cataloguer *cataloguer, const Function *function, const
 	               .file = function->declared.file,
 	               .line = function->declared.line,
 	               .obstacle = cataloguer->obstacle};
-	const Body *chief = NULL;
+	const NamedBody *chief = NULL;
 	Dwarf_Die storage, *die = instances ? &instances->die : NULL;
 
 	g_array_set_size(cataloguer->places, 0);
@@ -120,7 +121,7 @@ static bool add_functions_with_symbols(Cataloguer *cataloguer, const _Atomic boo
 	GArray *bodies = functions_bodies(cataloguer->module);
 
 	for (guint i = 0; i < bodies->len; i++) {
-		Body *body = &g_array_index(bodies, Body, i);
+		NamedBody *body = &g_array_index(bodies, NamedBody, i);
 		const Function *function = functions_of_body(cataloguer->module, body, cataloguer->list->detailed);
 
 		if (cancelled && *cancelled)

@@ -46,7 +46,7 @@ GArray *frames_at(Module *module, uint64_t address)
 	GArray *frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
 	g_autoptr(GArray) scopes = scopes_at(module, address);
 	SourcePosition position = source_of_address(module, address);
-	Body *body = functions_body_at(module, address);
+	NamedBody *body = functions_body_at(module, address);
 	const Function *outer = body ? functions_of_body(module, body, true) : NULL;
 	Dwarf_Die unit;
 

@@ -66,7 +66,7 @@ static bool is_picked(const Spec *spec, const Point *point, Module *module, bool
 	g_autoptr(GPtrArray) bodies = module ? functions_bodies_named(module, point->name) : g_ptr_array_new();
 
 	for (guint i = 0; i < bodies->len; i++) {
-		Body *body = bodies->pdata[i];
+		NamedBody *body = bodies->pdata[i];
 
 		if (body_is_picked(spec, body->symbol, i + 1) &&
 		    g_strcmp0(functions_of_body(module, body, detailed)->spec, point->spec) == 0)

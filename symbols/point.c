@@ -95,6 +95,15 @@ static const char *const *keep_aliases(PointList *list, const char *const *alias
 	return copy;
 }
 
+static const uint64_t *keep_repeats(PointList *list, const uint64_t *repeats)
+{
+	size_t count = 0;
+
+	while (repeats && repeats[count])
+		count++;
+	return count ? keep_array(list, repeats, (count + 1) * sizeof *repeats) : NULL;
+}
+
 void point_list_add(PointList *list, const Point *point)
 {
 	Point copy = *point;
@@ -103,8 +112,10 @@ void point_list_add(PointList *list, const Point *point)
 
 	for (uint32_t i = 0; i < point->parameter_count; i++)
 		parameters[i] = (Parameter){keep_once(list, parameters[i].name), keep_once(list, parameters[i].type)};
-	for (uint32_t i = 0; i < point->place_count; i++)
+	for (uint32_t i = 0; i < point->place_count; i++) {
 		places[i].marker_arguments = keep_once(list, places[i].marker_arguments);
+		places[i].repeats = keep_repeats(list, places[i].repeats);
+	}
 	copy.spec = point_list_keep(list, point->spec);
 	copy.name = g_str_has_suffix(point->spec, point->name)
 	                ? copy.spec + strlen(point->spec) - strlen(point->name)

@@ -28,6 +28,7 @@ typedef struct {
 	uint64_t address;
 	uint64_t semaphore;           /* a marker's, as an address; 0 if it has none */
 	const char *marker_arguments; /* a marker's operands, as its note spells them */
+	const uint64_t *repeats;      /* jumps that come back here within one pass, 0-terminated; or NULL */
 } Place;
 
 typedef struct {

@@ -11,7 +11,7 @@
 
 typedef struct {
 	GArray *bodies;
-	GHashTable *overloads; /* a name, parameters apart, to its first Body */
+	GHashTable *overloads; /* a name, parameters apart, to its first NamedBody */
 	GHashTable *by_origin; /* an abstract DIE's address to its Function */
 	GHashTable *bodiless;  /* a name to the GPtrArray of its Functions that have no symbol */
 	GPtrArray *functions;
@@ -86,7 +86,7 @@ static void *build_index(Module *module)
 	Index *index = g_new(Index, 1);
 
 	*index = (Index){
-		.bodies = g_array_new(FALSE, FALSE, sizeof(Body)),
+		.bodies = g_array_new(FALSE, FALSE, sizeof(NamedBody)),
 		.overloads = g_hash_table_new(hash_bare_name, same_bare_name),
 		.by_origin = g_hash_table_new(NULL, NULL),
 		.bodiless = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
@@ -94,7 +94,7 @@ static void *build_index(Module *module)
 		.text = g_string_chunk_new(16384),
 	};
 	for (size_t i = 0; i < table->symbols->len;) {
-		Body body = {.symbol = &g_array_index(table->symbols, Symbol, i)};
+		NamedBody body = {.symbol = &g_array_index(table->symbols, Symbol, i)};
 
 		functions_write_name(module, body.symbol, name, &body.kind);
 		body.name = strcmp(name->str, body.symbol->name) == 0 ? body.symbol->name
@@ -103,7 +103,7 @@ static void *build_index(Module *module)
 		i += symtab_count_aliases(table, body.symbol);
 	}
 	for (guint i = index->bodies->len; i-- > 0;) {
-		Body *body = &g_array_index(index->bodies, Body, i);
+		NamedBody *body = &g_array_index(index->bodies, NamedBody, i);
 
 		body->next_overload = g_hash_table_lookup(index->overloads, body->name);
 		g_hash_table_insert(index->overloads, (char *)body->name, body);
@@ -138,22 +138,22 @@ GArray *functions_bodies(Module *module)
 
 static int compare_to_body(const void *symbol, const void *body)
 {
-	return extents_compare(symbol, ((const Body *)body)->symbol);
+	return extents_compare(symbol, ((const NamedBody *)body)->symbol);
 }
 
-Body *functions_body_at(Module *module, uint64_t address)
+NamedBody *functions_body_at(Module *module, uint64_t address)
 {
 	const Symbol *symbol = symtab_at(module_symtab(module), address);
 	GArray *bodies = symbol ? functions_bodies(module) : NULL;
 
-	return symbol ? bsearch(symbol, bodies->data, bodies->len, sizeof(Body), compare_to_body) : NULL;
+	return symbol ? bsearch(symbol, bodies->data, bodies->len, sizeof(NamedBody), compare_to_body) : NULL;
 }
 
 GPtrArray *functions_bodies_named(Module *module, const char *name)
 {
 	GPtrArray *bodies = g_ptr_array_new();
 
-	for (Body *body = g_hash_table_lookup(index_of(module)->overloads, name); body;
+	for (NamedBody *body = g_hash_table_lookup(index_of(module)->overloads, name); body;
 	     body = body->next_overload) {
 		if (strcmp(body->name, name) == 0)
 			g_ptr_array_add(bodies, body);
@@ -161,7 +161,7 @@ GPtrArray *functions_bodies_named(Module *module, const char *name)
 	return bodies;
 }
 
-const Function *functions_of_body(Module *module, Body *body, bool detailed)
+const Function *functions_of_body(Module *module, NamedBody *body, bool detailed)
 {
 	if (!body->functions[detailed]) {
 		Index *index = index_of(module);
@@ -174,7 +174,7 @@ const Function *functions_of_body(Module *module, Body *body, bool detailed)
 	return body->functions[detailed];
 }
 
-static const Function *if_declared_at(Module *module, Body *body, SourcePosition declared)
+static const Function *if_declared_at(Module *module, NamedBody *body, SourcePosition declared)
 {
 	const Function *function = body ? functions_of_body(module, body, true) : NULL;
 
@@ -211,7 +211,7 @@ static const Function *find_copy_by_name(Module *module, const char *name, bool 
 {
 	const Function *function = NULL;
 
-	for (Body *body = g_hash_table_lookup(index_of(module)->overloads, name); body && !function;
+	for (NamedBody *body = g_hash_table_lookup(index_of(module)->overloads, name); body && !function;
 	     body = body->next_overload) {
 		if (!exact || strcmp(body->name, name) == 0)
 			function = if_declared_at(module, body, declared);

@@ -9,31 +9,31 @@
 #include "symbols/functions/names.h"
 
 /* The code under one symbol and its aliases. */
-typedef struct Body {
+typedef struct NamedBody {
 	const Symbol *symbol;
 	const char *name; /* its function's */
 	BodyKind kind;
-	struct Body *next_overload;    /* the next body with the same name, parameters apart */
+	struct NamedBody *next_overload; /* the next body with the same name, parameters apart */
 	struct Function *functions[2]; /* from symbols alone, and from all that is known; NULL until asked for */
-} Body;
+} NamedBody;
 
 typedef struct Function {
 	const char *name;
 	const char *spec; /* NULL if it is only a cold part, or a header's wrapper of a library's function */
 	SourcePosition declared;
-	GSList *bodies; /* const Body, by address; NULL if it exists only inlined, or has no symbol */
+	GSList *bodies; /* const NamedBody, by address; NULL if it exists only inlined, or has no symbol */
 } Function;
 
 /* Everything returned is owned by the module. */
 
-/* Every Body, by address. */
+/* Every NamedBody, by address. */
 GArray *functions_bodies(Module *module);
-Body *functions_body_at(Module *module, uint64_t address);
-const Function *functions_of_body(Module *module, Body *body, bool detailed);
+NamedBody *functions_body_at(Module *module, uint64_t address);
+const Function *functions_of_body(Module *module, NamedBody *body, bool detailed);
 /* The function that an inlined instance, or a definition without a symbol, in `unit` belongs to; or NULL. */
 const Function *functions_of_die(Module *module, Dwarf_Die *unit, Dwarf_Die *die);
 
-/* The Bodies of one name, by address. The caller frees the array. */
+/* The NamedBodies of one name, by address. The caller frees the array. */
 GPtrArray *functions_bodies_named(Module *module, const char *name);
 /* The name that a symbol of this module is listed by. Clears `out` first. */
 void functions_write_name(Module *module, const Symbol *symbol, GString *out, BodyKind *kind);

@@ -7,7 +7,7 @@
 /* Telling namesakes apart by file takes quadratic time; beyond this many they are numbered. */
 #define MOST_SPELT_BY_FILE 500
 
-static SourcePosition declaration_of(Module *module, const Body *body)
+static SourcePosition declaration_of(Module *module, const NamedBody *body)
 {
 	SourcePosition declared = {0};
 	Dwarf_Die die;
@@ -26,7 +26,7 @@ typedef struct {
 } Grouping;
 
 /* Takes over the key. */
-static Function *function_for(Grouping *grouping, char *key, const Body *body, SourcePosition declared)
+static Function *function_for(Grouping *grouping, char *key, const NamedBody *body, SourcePosition declared)
 {
 	Function *function = g_hash_table_lookup(grouping->by_key, key);
 
@@ -46,7 +46,7 @@ static char *unit_key(const char *unit)
 
 /* Copies of one declaration are one function. So are the instances of a Rust generic, which differ by a hash.
  */
-static void place_by_declaration(Grouping *grouping, Module *module, Body *body)
+static void place_by_declaration(Grouping *grouping, Module *module, NamedBody *body)
 {
 	SourcePosition declared = grouping->detailed ? declaration_of(module, body) : (SourcePosition){0};
 	char *key;
@@ -66,7 +66,7 @@ static void place_by_declaration(Grouping *grouping, Module *module, Body *body)
 }
 
 /* A clone or a part is local to its unit, even when its function is global and so has no unit. */
-static void place_by_unit(Grouping *grouping, Body *body)
+static void place_by_unit(Grouping *grouping, NamedBody *body)
 {
 	g_autofree char *own = unit_key(body->symbol->unit);
 	g_autofree char *global = unit_key(NULL);
@@ -85,7 +85,7 @@ GPtrArray *namesakes_group(Module *module, GPtrArray *bodies, bool detailed)
 	for (guint i = 0; i < bodies->len; i++)
 		place_by_declaration(&grouping, module, bodies->pdata[i]);
 	for (guint i = bodies->len; i-- > 0;) {
-		Body *body = bodies->pdata[i];
+		NamedBody *body = bodies->pdata[i];
 
 		if (!body->functions[detailed])
 			place_by_unit(&grouping, body);
@@ -98,7 +98,7 @@ static const char *file_of(const Function *function)
 {
 	if (function->declared.file || !function->bodies)
 		return function->declared.file;
-	return ((const Body *)function->bodies->data)->symbol->unit;
+	return ((const NamedBody *)function->bodies->data)->symbol->unit;
 }
 
 /* A file also picks the functions that were compiled as part of it, wherever they are declared. */
@@ -107,7 +107,7 @@ static bool is_picked_by(const Function *function, const char *file, uint32_t li
 	if (line > 0 && function->declared.line != line)
 		return false;
 	for (const GSList *link = function->bodies; link; link = link->next) {
-		const char *unit = ((const Body *)link->data)->symbol->unit;
+		const char *unit = ((const NamedBody *)link->data)->symbol->unit;
 
 		if (unit && source_path_matches(file, unit))
 			return true;
@@ -158,7 +158,7 @@ char *namesakes_spell_by_file(Module *module, const Function *function, GPtrArra
 static bool has_entry(const Function *function)
 {
 	for (const GSList *link = function->bodies; link; link = link->next) {
-		if (((const Body *)link->data)->kind != BODY_COLD)
+		if (((const NamedBody *)link->data)->kind != BODY_COLD)
 			return true;
 	}
 	return false;
@@ -171,7 +171,7 @@ static const Function *plainly_named(GPtrArray *functions)
 		const Function *function = functions->pdata[i];
 
 		for (const GSList *link = function->bodies; link; link = link->next) {
-			if (functions->len == 1 || ((const Body *)link->data)->symbol->exported)
+			if (functions->len == 1 || ((const NamedBody *)link->data)->symbol->exported)
 				return function;
 		}
 	}
@@ -183,7 +183,7 @@ static uint32_t ordinal_of(const Function *function, GPtrArray *bodies)
 	const GSList *link = function->bodies;
 	guint position = 0;
 
-	while (((const Body *)link->data)->kind == BODY_COLD)
+	while (((const NamedBody *)link->data)->kind == BODY_COLD)
 		link = link->next;
 	g_ptr_array_find(bodies, link->data, &position);
 	return position + 1;

@@ -3,7 +3,7 @@
 
 #include "symbols/functions/functions.h"
 
-/* New Functions for these Bodies, which come by address and are pointed at theirs. */
+/* New Functions for these NamedBodies, which come by address and are pointed at theirs. */
 GPtrArray *namesakes_group(Module *module, GPtrArray *bodies, bool detailed);
 /* Gives each of those Functions its spec, kept in `text`. */
 void namesakes_spell(Module *module, GPtrArray *functions, GPtrArray *bodies, GStringChunk *text);

@@ -10,7 +10,7 @@
 
 static PlaceKind kind_at(Module *module, uint64_t address, const CodeRange *range)
 {
-	const Body *body = functions_body_at(module, address);
+	const NamedBody *body = functions_body_at(module, address);
 
 	if (address != range->start)
 		return PLACE_INSIDE;
@@ -42,7 +42,7 @@ bool address_point_add(PointList *out, Module *module, uint64_t address, GError 
 		              address, name);
 	g_autoptr(GArray) frames = frames_at(module, address);
 	const SourceFrame *inner = &g_array_index(frames, SourceFrame, 0);
-	const Body *body = functions_body_at(module, address);
+	const NamedBody *body = functions_body_at(module, address);
 	Place place = {.kind = kind_at(module, address, &range), .address = address};
 	bool is_plain = body && (body->kind == BODY_WHOLE || body->kind == BODY_CLONE);
 	g_autofree char *spec =
