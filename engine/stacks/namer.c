@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/arrays.h"
+#include "engine/kernel/frames.h"
 #include "symbols/frames.h"
 #include "symbols/text.h"
 #include "symbols/unwind.h"
@@ -10,6 +11,7 @@
 struct Namer {
 	Tracer *tracer;
 	GHashTable *by_word; /* GPtrArray of Frame */
+	KernelFrames *kernel;
 };
 
 static const char *const END_REASONS[] = {
@@ -30,6 +32,7 @@ Namer *namer_new(Tracer *tracer)
 
 	namer->tracer = tracer;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	namer->kernel = kernel_frames_new(tracer->store, tracer->host->options.debug_directories);
 	return namer;
 }
 
@@ -38,6 +41,7 @@ void namer_free(Namer *namer)
 	if (!namer)
 		return;
 	g_hash_table_unref(namer->by_word);
+	kernel_frames_free(namer->kernel);
 	g_free(namer);
 }
 
@@ -88,8 +92,12 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 	g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(stack->depth);
 	g_autofree char *process = stack->by_process ? process_label(stack) : NULL;
 	Path path = {.incomplete = END_REASONS[stack->end], .process = process};
+	uint32_t in_kernel = 0;
 
-	for (uint32_t i = 0; i < stack->depth; i++) {
+	while (in_kernel < stack->depth && stack->frames[in_kernel] >> FRAME_IMAGE_SHIFT == IMAGE_KERNEL)
+		in_kernel++;
+	kernel_frames_append(namer->kernel, stack->frames, in_kernel, frames);
+	for (uint32_t i = in_kernel; i < stack->depth; i++) {
 		uint64_t word = stack->frames[i];
 		const Image *image = images_get(namer->tracer->images, word >> FRAME_IMAGE_SHIFT);
 

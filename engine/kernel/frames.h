@@ -1,0 +1,15 @@
+/* Names the kernel's part of a stack, without the frames that tracing itself put there. */
+#pragma once
+
+#include <linux/types.h>
+
+#include "engine/store.h"
+
+typedef struct KernelFrames KernelFrames;
+
+/* Nothing is read until a frame has to be named. It borrows both arguments. */
+KernelFrames *kernel_frames_new(Store *store, const char *const *debug_directories);
+void kernel_frames_free(KernelFrames *namer);
+
+/* Appends Frames for addresses as the kernel gives them: the first exact, the rest return addresses. */
+void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t count, GPtrArray *frames);
