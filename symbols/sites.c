@@ -183,25 +183,42 @@ static void seek_emulated(Cursor *cursor, SiteNeeds needs)
 		*cursor = ahead;
 }
 
-static bool find_repeats(Cursor *cursor, const Step *retry, GError **error)
+static bool add_repeat(Cursor *cursor, const Instruction *jump, GError **error)
+{
+	if (jump->hazard || jump->taken_when == TAKEN_UNKNOWN || jump == &cursor->step->instruction)
+		return refuse(
+			error, ERROR_UNSUPPORTED,
+			"The code loops back to its start from 0x%" PRIx64
+			", in a way that cannot be told from a new arrival. Probe another line or its caller instead.",
+			jump->address);
+	if (!cursor->site.repeats)
+		cursor->site.repeats = g_array_new(FALSE, FALSE, sizeof(Jump));
+	Jump repeat = {.address = jump->address, .taken_when = jump->taken_when, .target = jump->target};
+	g_array_append_val(cursor->site.repeats, repeat);
+	return true;
+}
+
+static bool is_listed(const uint64_t *addresses, uint64_t address)
+{
+	while (addresses && *addresses && *addresses != address)
+		addresses++;
+	return addresses && *addresses;
+}
+
+/* Every jump back to an entry is a loop. Which jumps to any other place are, only its debug information
+ * tells. */
+static bool find_repeats(Cursor *cursor, const Place *place, const Step *retry, GError **error)
 {
 	const Body *body = cursor->body;
 	for (guint i = 0; i < body->steps->len; i++) {
 		const Step *step = body_step(body, i);
 		const Instruction *jump = &step->instruction;
 		if ((jump->flow != FLOW_JUMP && jump->flow != FLOW_BRANCH) || step == retry ||
-		    jump->target < body->entry || jump->target > cursor->step->instruction.address)
+		    jump->target > cursor->step->instruction.address)
 			continue;
-		if (jump->hazard || jump->taken_when == TAKEN_UNKNOWN || step == cursor->step)
-			return refuse(
-				error, ERROR_UNSUPPORTED,
-				"The function loops back to its start from 0x%" PRIx64
-				", in a way that cannot be told from a new call. Probe a line or its caller instead.",
-				jump->address);
-		if (!cursor->site.repeats)
-			cursor->site.repeats = g_array_new(FALSE, FALSE, sizeof(Jump));
-		Jump repeat = {.address = jump->address, .taken_when = jump->taken_when, .target = jump->target};
-		g_array_append_val(cursor->site.repeats, repeat);
+		if ((cursor->is_entry ? jump->target >= body->entry : is_listed(place->repeats, jump->address)) &&
+		    !add_repeat(cursor, jump, error))
+			return false;
 	}
 	return true;
 }
@@ -244,9 +261,9 @@ bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site
 	const Step *retry = is_entry && module_facts(module)->go ? pass_go_stack_check(&cursor) : NULL;
 	if (!pass_hazards(&cursor, needs, error))
 		return false;
-	if (needs & SITE_MAY_MOVE && !place->marker_arguments)
+	if (needs & SITE_MAY_MOVE && !place->marker_arguments && !place->repeats)
 		seek_emulated(&cursor, needs);
-	if (is_entry && !find_repeats(&cursor, retry, error)) {
+	if (!find_repeats(&cursor, place, retry, error)) {
 		site_clear(&cursor.site);
 		return false;
 	}

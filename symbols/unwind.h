@@ -29,8 +29,6 @@ GArray *unwind_rows_build(Module *module);
 bool unwind_has_rule(Module *module, uint64_t address);
 /* Whether, in code without a rule, the frame pointer is known to lead to the direct caller. */
 bool unwind_keeps_frame_pointer(Module *module, uint64_t address);
-/* Whether unwind_step() can work a rule out from the instructions themselves, where the file has none. */
-bool unwind_can_derive_rule(Module *module, uint64_t address);
 
 #define UNWIND_REGISTERS 32
 

@@ -1,28 +1,13 @@
 #include "symbols/unwind.h"
 
 #include "symbols/code/frame_rules.h"
+#include "symbols/code/frame_tracking.h"
+#include "symbols/module_parts.h"
 
 /* libdw replays a record from its start for each row, so one huge record would take quadratic time. */
 #define RECORD_ROWS_MAX 2048
-
-static bool same_rule(const UnwindRow *a, const UnwindRow *b)
-{
-	return a->kind == b->kind && a->cfa_offset == b->cfa_offset && a->fp_offset == b->fp_offset &&
-	       a->return_offset == b->return_offset;
-}
-
-static UnwindRow *last_row(GArray *rows)
-{
-	return rows->len ? &g_array_index(rows, UnwindRow, rows->len - 1) : NULL;
-}
-
-static void append_row(GArray *rows, UnwindRow row)
-{
-	if (rows->len && last_row(rows)->address == row.address)
-		g_array_set_size(rows, rows->len - 1);
-	if (rows->len ? !same_rule(last_row(rows), &row) : row.kind != UNWIND_NONE)
-		g_array_append_val(rows, row);
-}
+/* Following instructions is slow, and a program that has more without records keeps frame pointers. */
+#define DERIVED_BYTES_MAX (2 << 20)
 
 static void append_record(Module *module, uint64_t start, uint64_t end, GArray *rows)
 {
@@ -33,10 +18,10 @@ static void append_record(Module *module, uint64_t start, uint64_t end, GArray *
 			row = (UnwindRow){.address = row.address, .kind = UNWIND_RARE};
 			next = end;
 		}
-		append_row(rows, row);
+		frame_rows_append(rows, row);
 		address = MIN(next, end);
 	}
-	append_row(rows, (UnwindRow){.address = (uint32_t)address, .kind = UNWIND_NONE});
+	frame_rows_append(rows, (UnwindRow){.address = (uint32_t)address, .kind = UNWIND_NONE});
 }
 
 static GArray *with_landmark(GArray *rows, const Landmark *landmark)
@@ -51,13 +36,42 @@ static GArray *with_landmark(GArray *rows, const Landmark *landmark)
 	}
 	UnwindRow row = landmark->row;
 	row.address = (uint32_t)landmark->start;
-	append_row(merged, row);
+	frame_rows_append(merged, row);
 	after.address = (uint32_t)landmark->end;
-	append_row(merged, after);
+	frame_rows_append(merged, after);
 	for (; i < rows->len; i++)
-		append_row(merged, g_array_index(rows, UnwindRow, i));
+		frame_rows_append(merged, g_array_index(rows, UnwindRow, i));
 	g_array_unref(rows);
 	return merged;
+}
+
+typedef struct {
+	Module *module;
+	GArray *rows;
+	uint64_t covered; /* the rows so far end here */
+	guint next_symbol;
+	uint64_t derived_bytes;
+} Builder;
+
+/* For the functions that lie wholly between the rows so far and `end`. */
+static void append_undescribed(Builder *builder, uint64_t end)
+{
+	const GArray *symbols = module_symtab(builder->module)->symbols;
+	for (; builder->next_symbol < symbols->len; builder->next_symbol++) {
+		const Symbol *symbol = &g_array_index(symbols, Symbol, builder->next_symbol);
+		CodeRange range;
+		if (symbol->address >= end)
+			return;
+		if (symbol->address < builder->covered || builder->derived_bytes > DERIVED_BYTES_MAX ||
+		    !module_code_range(builder->module, symbol->address, &range) || range.start != symbol->address ||
+		    range.end > end)
+			continue;
+		const GArray *derived = frame_rows_derive(builder->module, &range);
+		for (guint i = 0; i < derived->len; i++)
+			frame_rows_append(builder->rows, g_array_index(derived, UnwindRow, i));
+		builder->covered = range.end;
+		builder->derived_bytes += range.end - range.start;
+	}
 }
 
 GArray *unwind_rows_build(Module *module)
@@ -67,14 +81,16 @@ GArray *unwind_rows_build(Module *module)
 		return rows;
 
 	const GArray *records = module_extents(module);
-	uint64_t covered = 0;
+	Builder builder = {.module = module, .rows = rows};
 	for (guint i = 0; i < records->len; i++) {
 		const Extent *record = &g_array_index(records, Extent, i);
-		if (record->end > UINT32_MAX || record->end <= MAX(covered, record->start))
+		if (record->end > UINT32_MAX || record->end <= MAX(builder.covered, record->start))
 			continue;
-		append_record(module, MAX(covered, record->start), record->end, rows);
-		covered = record->end;
+		append_undescribed(&builder, record->start);
+		append_record(module, MAX(builder.covered, record->start), record->end, rows);
+		builder.covered = record->end;
 	}
+	append_undescribed(&builder, UINT32_MAX);
 
 	const GArray *landmarks = frame_landmarks(module);
 	for (guint i = 0; i < landmarks->len; i++)

@@ -260,8 +260,10 @@ bool unwind_has_rule(Module *module, uint64_t address)
 {
 	UnwindRow row;
 	uint64_t end;
-	return landmark_at(module, address).kind != UNWIND_NONE ||
-	       (frame_rule_at(module, address, &row, &end) && row.kind != UNWIND_NONE);
+	if (landmark_at(module, address).kind != UNWIND_NONE)
+		return true;
+	return frame_rule_at(module, address, &row, &end) ? row.kind != UNWIND_NONE
+	                                                  : frame_rule_derive(module, address, &row);
 }
 
 bool unwind_keeps_frame_pointer(Module *module, uint64_t address)
@@ -272,12 +274,6 @@ bool unwind_keeps_frame_pointer(Module *module, uint64_t address)
 	UnwindRow row;
 	return frame_rule_derive(module, address, &row) && row.kind == UNWIND_FROM_FP &&
 	       row.cfa_offset + row.fp_offset == 0 && row.return_offset == row.fp_offset + 8;
-}
-
-bool unwind_can_derive_rule(Module *module, uint64_t address)
-{
-	UnwindRow row;
-	return frame_rule_derive(module, address, &row);
 }
 
 UnwindStep unwind_step(Module *module, uint64_t bias, UnwindState *state, UnwindRead *read, void *context)

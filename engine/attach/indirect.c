@@ -1,14 +1,75 @@
 #include "engine/attach/indirect.h"
 
 #include <sys/auxv.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "engine/arrays.h"
+#include "engine/target/subject.h"
 #include "symbols/error.h"
+#include "symbols/resolvers.h"
+#include "symbols/sites.h"
+#include "symbols/text.h"
 
-/* A resolver chooses by the processor, so in a library that probetop has loaded too it can simply be asked.
- */
-bool indirect_resolve(Tracer *tracer, Image *image, uint64_t resolver, GArray *addresses, GError **error)
+typedef enum {
+	CHOICE_UNKNOWN,
+	CHOICE_KNOWN,
+	CHOICE_ELSEWHERE, /* outside the file */
+} Choice;
+
+typedef struct {
+	Image *image;
+	uint64_t bias;
+} Loaded;
+
+static GArray *list_loaded(Tracer *tracer, uint32_t pid)
+{
+	GArray *loaded = g_array_new(FALSE, FALSE, sizeof(Loaded));
+	g_autoptr(GArray) mappings = procfs_read_code_mappings(pid, NULL);
+
+	for (guint i = 0; mappings && i < mappings->len; i++) {
+		const MappedCode *code = &g_array_index(mappings, MappedCode, i);
+		Loaded file = {.image = code->inode ? images_open_mapped(tracer->images, pid, code) : NULL};
+
+		if (file.image && module_load_bias(file.image->module, code->start, code->offset, &file.bias))
+			g_array_append_val(loaded, file);
+	}
+	return loaded;
+}
+
+/* The loader has left the choice in the linkage table of each file that has used it. */
+static Choice read_choice(Tracer *tracer, Image *image, uint64_t resolver, uint64_t *address)
+{
+	const Target *target = subject_target(tracer->subject);
+
+	/* A command may still be loading, or about to run another program. */
+	if (target->kind != TARGET_PROCESS)
+		return CHOICE_UNKNOWN;
+
+	g_autoptr(GArray) loaded = list_loaded(tracer, target->pid);
+	const Loaded *home = NULL;
+
+	ARRAY_FOREACH (const Loaded, file, loaded)
+		home = file->image == image ? file : home;
+	ARRAY_FOREACH (const Loaded, file, loaded) {
+		uint64_t slot = home ? resolver_slot_in(file->image->module, image->module, resolver) : 0;
+		struct iovec here = {address, sizeof(*address)},
+					 there = {(void *)(uintptr_t)(file->bias + slot), sizeof(*address)};
+		CodeRange range;
+
+		if (!slot || process_vm_readv((pid_t)target->pid, &here, 1, &there, 1, 0) != sizeof(*address))
+			continue;
+		*address -= home->bias;
+		/* A slot that is still unbound leads to a stub instead. */
+		if (module_code_range(image->module, *address, &range) && range.start == *address &&
+		    site_is_entry(image->module, *address))
+			return CHOICE_KNOWN;
+	}
+	return CHOICE_UNKNOWN;
+}
+
+/* Foreign code is never run, but in a library that probetop has loaded too the resolver is our own. */
+static Choice ask_own_copy(Tracer *tracer, Image *image, uint64_t resolver, uint64_t *address)
 {
 	g_autoptr(GArray) own = procfs_read_code_mappings(getpid(), NULL);
 
@@ -19,16 +80,78 @@ bool indirect_resolve(Tracer *tracer, Image *image, uint64_t resolver, GArray *a
 		    images_open_mapped(tracer->images, getpid(), code) != image ||
 		    !module_load_bias(image->module, code->start, code->offset, &bias))
 			continue;
+		*address = ((uint64_t(*)(uint64_t))(bias + resolver))(getauxval(AT_HWCAP)) - bias;
+		return module_is_code(image->module, *address) ? CHOICE_KNOWN : CHOICE_ELSEWHERE;
+	}
+	return CHOICE_UNKNOWN;
+}
 
-		uint64_t address = ((uint64_t(*)(uint64_t))(bias + resolver))(getauxval(AT_HWCAP)) - bias;
+static bool can_probe(Module *module, uint64_t address)
+{
+	Site site;
+	bool can = site_choose(module, &(Place){.kind = PLACE_ENTRY, .address = address}, 0, &site, NULL);
 
-		if (!module_is_code(image->module, address))
-			return refuse(error, ERROR_UNSUPPORTED, "it is served by the vDSO, which cannot be probed");
-		g_array_append_val(addresses, address);
+	site_clear(&site);
+	return can;
+}
+
+static bool meets_any(Module *module, uint64_t candidate, const GArray *addresses)
+{
+	ARRAY_FOREACH (const uint64_t, address, addresses)
+		if (*address == candidate || resolver_candidates_meet(module, *address, candidate))
+			return true;
+	return false;
+}
+
+/*
+ * Where the choice has not been made yet, every candidate is probed: a process calls just one of them,
+ * whatever its environment makes it choose. Beside a likely choice, those that would spoil it are left out.
+ */
+bool indirect_resolve(Tracer *tracer, Image *image, uint64_t resolver, GArray *addresses, GError **error)
+{
+	uint64_t chosen;
+
+	if (read_choice(tracer, image, resolver, &chosen) == CHOICE_KNOWN) {
+		g_array_append_val(addresses, chosen);
 		return true;
 	}
-	return refuse(error, ERROR_UNSUPPORTED,
-	              "it is an indirect function whose choice is not known: probe its implementations by name");
+
+	Choice likely = ask_own_copy(tracer, image, resolver, &chosen);
+	g_autoptr(GArray) candidates = resolver_candidates(image->module, resolver);
+	g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	bool is_ambiguous = false;
+
+	if (likely == CHOICE_ELSEWHERE)
+		return refuse(error, ERROR_UNSUPPORTED, "it is served by the vDSO, which cannot be probed");
+	if (likely == CHOICE_KNOWN)
+		g_array_append_val(taken, chosen);
+	ARRAY_FOREACH (const uint64_t, candidate, candidates) {
+		if (can_probe(image->module, *candidate) && !meets_any(image->module, *candidate, taken))
+			g_array_append_val(taken, *candidate);
+		else
+			is_ambiguous = likely != CHOICE_KNOWN;
+	}
+	if (is_ambiguous || taken->len == 0)
+		return refuse(
+			error, ERROR_UNSUPPORTED,
+			"it is an indirect function whose choice is not known yet: attach to a process that has "
+			"called it, or probe its implementations by name");
+	g_array_append_vals(addresses, taken->data, taken->len);
+	return true;
+}
+
+char *indirect_caveat(Image *image, const Point *point)
+{
+	for (uint32_t i = 0; i < point->place_count; i++) {
+		const Place *place = &point->places[i];
+		const char *twin =
+			place->kind == PLACE_RESOLVER ? resolver_twin(image->module, place->address) : NULL;
+		g_autofree char *name = twin ? text_escape(twin) : NULL;
+
+		if (name)
+			return g_strdup_printf("it shares its code with %s, whose calls are counted too", name);
+	}
+	return NULL;
 }
 
 GArray *indirect_resolve_places(Tracer *tracer, Image *image, const Point *point, GError **error)

@@ -8,3 +8,6 @@ bool indirect_resolve(Tracer *tracer, Image *image, uint64_t resolver, GArray *a
 
 /* A point's Places, with a PLACE_ENTRY for each implementation instead of each PLACE_RESOLVER. */
 GArray *indirect_resolve_places(Tracer *tracer, Image *image, const Point *point, GError **error);
+
+/* A note for a point whose implementations serve another name too; otherwise NULL. The caller frees it. */
+char *indirect_caveat(Image *image, const Point *point);

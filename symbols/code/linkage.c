@@ -25,44 +25,68 @@ static const char *relocated_name(Module *module, const GElf_Shdr *relocations, 
 	return elf_strptr(module_elf(module), header.sh_link, symbol.st_name);
 }
 
+typedef struct {
+	GHashTable *names; /* by slot */
+	GHashTable *by_name;
+	GHashTable *by_resolver;
+} Slots;
+
+static void add_slot(Slots *slots, const char *name, const GElf_Rela *relocation)
+{
+	void *slot = GSIZE_TO_POINTER(relocation->r_offset);
+	if (name && *name)
+		g_hash_table_insert(slots->names, slot, (char *)name);
+	if (GELF_R_TYPE(relocation->r_info) == processor_facts()->indirect_relocation)
+		g_hash_table_insert(slots->by_resolver, GSIZE_TO_POINTER(relocation->r_addend), slot);
+	else if (name)
+		g_hash_table_insert(slots->by_name, (char *)name, slot);
+}
+
 static void *read_slots(Module *module)
 {
-	GHashTable *names = g_hash_table_new(NULL, NULL);
+	Slots *slots = g_new(Slots, 1);
+	*slots = (Slots){g_hash_table_new(NULL, NULL), g_hash_table_new(g_str_hash, g_str_equal),
+	                 g_hash_table_new(NULL, NULL)};
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(module_elf(module), section));) {
 		GElf_Shdr header;
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
 			continue;
 		Elf_Data *data = elf_getdata(section, NULL);
 		GElf_Rela relocation;
-		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-			const char *name = relocated_name(module, &header, &relocation);
-			if (name && *name)
-				g_hash_table_insert(names, GSIZE_TO_POINTER(relocation.r_offset), (char *)name);
-		}
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++)
+			add_slot(slots, relocated_name(module, &header, &relocation), &relocation);
 	}
-	return names;
+	return slots;
 }
 
-static GHashTable *slot_names(Module *module)
+static void free_slots(void *cache)
 {
-	static const ModuleCache cache = {read_slots, (GDestroyNotify)g_hash_table_unref};
+	Slots *slots = cache;
+	g_hash_table_unref(slots->names);
+	g_hash_table_unref(slots->by_name);
+	g_hash_table_unref(slots->by_resolver);
+	g_free(slots);
+}
+
+static const Slots *slots_of(Module *module)
+{
+	static const ModuleCache cache = {read_slots, free_slots};
 	return module_cache(module, &cache);
 }
 
 const char *linkage_slot_symbol(Module *module, uint64_t slot)
 {
-	return g_hash_table_lookup(slot_names(module), GSIZE_TO_POINTER(slot));
+	return g_hash_table_lookup(slots_of(module)->names, GSIZE_TO_POINTER(slot));
 }
 
 uint64_t linkage_find_slot(Module *module, const char *symbol)
 {
-	GHashTableIter slots;
-	void *slot, *name;
-	g_hash_table_iter_init(&slots, slot_names(module));
-	while (g_hash_table_iter_next(&slots, &slot, &name))
-		if (g_str_equal(name, symbol))
-			return GPOINTER_TO_SIZE(slot);
-	return 0;
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(slots_of(module)->by_name, symbol));
+}
+
+uint64_t linkage_resolver_slot(Module *module, uint64_t resolver)
+{
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(slots_of(module)->by_resolver, GSIZE_TO_POINTER(resolver)));
 }
 
 static void *find_tables(Module *module)

@@ -11,3 +11,5 @@ uint64_t linkage_stub_slot(Module *module, uint64_t address);
 
 /* The module's slot for a symbol; 0 if it has none. */
 uint64_t linkage_find_slot(Module *module, const char *symbol);
+/* Its slot for what one of its own resolvers returns; 0 if it has none. */
+uint64_t linkage_resolver_slot(Module *module, uint64_t resolver);

@@ -283,31 +283,48 @@ static bool is_instance_of(Dwarf_Die *die, const Point *point)
 	return g_regex_match_simple(pattern, point->name, G_REGEX_RAW, 0);
 }
 
-static bool find_instance(const Whereabouts *where, const Point *point, Dwarf_Die *parent,
-                          Dwarf_Die *instance, int depth)
+/* An instance is entered where it says, or else (in an unrolled loop) in or just before one of its ranges. */
+static uint64_t distance_to(Dwarf_Die *instance, uint64_t address)
+{
+	uint64_t nearest = UINT64_MAX, entry;
+	Dwarf_Addr base, start, end;
+	if (scopes_entry_of(instance, &entry) && entry == address)
+		return 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(instance, at, &base, &start, &end)) > 0;)
+		if (end > address)
+			nearest = MIN(nearest, MAX(start, address) - address + 1);
+	return nearest;
+}
+
+typedef struct {
+	const Point *point;
+	uint64_t address;
+	uint64_t distance;
+	Dwarf_Die instance;
+} Nearest;
+
+static void find_instance(Nearest *nearest, Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die die;
-	uint64_t entry;
 	FOR_EACH_CHILD(die, parent)
 	{
-		bool is_here = dwarf_haspc(&die, where->address) == 1 ||
-		               (scopes_entry_of(&die, &entry) && entry == where->address);
-		if (is_here && is_instance_of(&die, point)) {
-			*instance = die;
-			return true;
+		uint64_t distance = distance_to(&die, nearest->address);
+		if (distance < nearest->distance && is_instance_of(&die, nearest->point)) {
+			nearest->distance = distance;
+			nearest->instance = die;
 		}
-		if (depth < SCOPES_DEEPEST && find_instance(where, point, &die, instance, depth + 1))
-			return true;
+		if (depth < SCOPES_DEEPEST && nearest->distance)
+			find_instance(nearest, &die, depth + 1);
 	}
-	return false;
 }
 
 static bool fill_inlined(ValueScope *scope, Whereabouts *where, const Point *point)
 {
-	Dwarf_Die instance;
-	if (!find_instance(where, point, &where->function, &instance, 0))
+	Nearest nearest = {.point = point, .address = where->address, .distance = UINT64_MAX};
+	find_instance(&nearest, &where->function, 0);
+	if (nearest.distance == UINT64_MAX)
 		return false;
-	add_block(scope, where, &instance, 0, ROLE_OTHER);
+	add_block(scope, where, &nearest.instance, 0, ROLE_OTHER);
 	for (guint i = 0; where->at_entry && i < scope->variables->len; i++)
 		drop_unset_pieces(where, &g_array_index(scope->variables, Variable, i));
 	Variable result = {.role = ROLE_RESULT, .type = scope_word_type()};

@@ -82,7 +82,7 @@ static void check_function(Module *module, const Extent *extent, SiteNeeds needs
 	}
 	UnwindState state = {.known = UINT32_MAX, .pc = middle};
 	unwind_step(module, 0, &state, read_pattern, NULL);
-	unwind_can_derive_rule(module, middle);
+	unwind_keeps_frame_pointer(module, middle);
 }
 
 /* False if the bytes are no file that could be traced. */

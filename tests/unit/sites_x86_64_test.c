@@ -1,101 +1,40 @@
-#include "symbols/sites.h"
-#include "tests/support/support.h"
+#include "tests/unit/shapes.h"
 
 #include <inttypes.h>
 
-#define SHAPES "libshapes_x86_64.so"
 #define LIBC "/lib/x86_64-linux-gnu/libc.so.6"
-
-static Module *open_module(const char *path)
-{
-	GError *error = NULL;
-	Module *module = module_open(path, NULL, &error);
-	assert_no_error(error);
-	return keep(module, (GDestroyNotify)module_close);
-}
-
-static uint64_t label(const char *name)
-{
-	const char *found = text_match(output_of("nm", fixture_path(SHAPES)), textf("^(\\w+) t %s$", name));
-	assert_non_null(found);
-	return g_ascii_strtoull(found, NULL, 16);
-}
-
-static Site site_of(const char *function, SiteNeeds needs)
-{
-	Place place = {.kind = PLACE_ENTRY, .address = label(function)};
-	Site site;
-	GError *error = NULL;
-	site_choose(open_module(fixture_path(SHAPES)), &place, needs, &site, &error);
-	assert_no_error(error);
-	if (site.repeats)
-		keep(site.repeats, (GDestroyNotify)g_array_unref);
-	return site;
-}
-
-static const char *refusal(PlaceKind kind, uint64_t address)
-{
-	Place place = {.kind = kind, .address = address};
-	Site site;
-	g_autoptr(GError) error = NULL;
-	assert_false(site_choose(open_module(fixture_path(SHAPES)), &place, 0, &site, &error));
-	return textf("%s", error->message);
-}
-
-static Exits exits_of(Module *module, uint64_t entry)
-{
-	Exits exits;
-	GError *error = NULL;
-	exits_find(module, entry, &exits, &error);
-	assert_no_error(error);
-	keep(exits.returns, (GDestroyNotify)g_array_unref);
-	keep(exits.tail_jumps, (GDestroyNotify)g_array_unref);
-	return exits;
-}
-
-static void assert_exits(const char *function, const char *const *returns, const char *jump)
-{
-	Exits exits = exits_of(open_module(fixture_path(SHAPES)), label(function));
-	assert_false(exits.has_unseen);
-	assert_int_equal(exits.returns->len, g_strv_length((char **)returns));
-	for (guint i = 0; returns[i]; i++)
-		assert_int_equal(g_array_index(exits.returns, uint64_t, i), label(returns[i]));
-	assert_int_equal(exits.tail_jumps->len, jump != NULL);
-	if (jump)
-		assert_int_equal(g_array_index(exits.tail_jumps, Jump, 0).address, label(jump));
-}
 
 static void unsafe_first_instructions_are_passed(UNUSED_STATE)
 {
 	const char *const *names =
 		ARGV("evex_first", "locked_first", "repeated_first", "long_nop_first", "exchange_first");
 	for (; *names; names++)
-		assert_int_equal(site_of(*names, 0).address, label(textf("%s_site", *names)));
+		assert_int_equal(site_of(*names, 0).address, shape_label(textf("%s_site", *names)));
 	assert_int_not_equal(site_of("repeated_first", SITE_KEEPS_ARGUMENTS).overwritten, 0);
 }
 
 static void a_place_with_no_safe_stand_in_is_refused(UNUSED_STATE)
 {
-	assert_contains(refusal(PLACE_ENTRY, label("notrack_only")), "notrack");
-	assert_contains(refusal(PLACE_ENTRY, label("syscall_first")), "system call");
-	assert_contains(refusal(PLACE_ENTRY, label("vector_then_shared")), "AVX");
-	assert_contains(refusal(PLACE_ENTRY, label("counts_down")), "loops back");
+	assert_contains(site_refusal(PLACE_ENTRY, shape_label("notrack_only")), "notrack");
+	assert_contains(site_refusal(PLACE_ENTRY, shape_label("syscall_first")), "system call");
+	assert_contains(site_refusal(PLACE_ENTRY, shape_label("vector_then_shared")), "AVX");
+	assert_contains(site_refusal(PLACE_ENTRY, shape_label("counts_down")), "loops back");
 }
 
 static void only_instruction_starts_are_probed(UNUSED_STATE)
 {
-	assert_true(site_is_boundary(open_module(fixture_path(SHAPES)), label("protected_site")));
-	assert_contains(refusal(PLACE_INSIDE, label("protected") + 1), "No instruction");
-	assert_contains(refusal(PLACE_INSIDE, label("holds_data_table")), "No instruction");
+	assert_true(site_is_boundary(module_for_test(shapes_path()), shape_label("protected_site")));
+	assert_contains(site_refusal(PLACE_INSIDE, shape_label("protected") + 1), "No instruction");
+	assert_contains(site_refusal(PLACE_INSIDE, shape_label("holds_data_table")), "No instruction");
 }
 
 static void a_loop_to_the_entry_is_reported(UNUSED_STATE)
 {
 	Site site = site_of("spins", SITE_MAY_MOVE);
-	assert_int_equal(site.address, label("spins"));
+	assert_int_equal(site.address, shape_label("spins"));
 	assert_int_equal(site.repeats->len, 1);
 	const Jump *jump = &g_array_index(site.repeats, Jump, 0);
-	assert_int_equal(jump->address, label("spins_jump"));
+	assert_int_equal(jump->address, shape_label("spins_jump"));
 	for (int flags = 0; flags < 32; flags++) {
 		bool zero = flags & 4, sign = flags & 8, overflow = flags & 16;
 		assert_int_equal(jump->taken_when >> flags & 1, !zero && sign == overflow);
@@ -105,20 +44,20 @@ static void a_loop_to_the_entry_is_reported(UNUSED_STATE)
 static void a_probe_moves_only_as_far_as_its_needs_allow(UNUSED_STATE)
 {
 	const SiteNeeds all = SITE_MAY_MOVE | SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN;
-	assert_int_equal(site_of("protected", 0).address, label("protected"));
-	assert_int_equal(site_of("protected", all).address, label("protected_site"));
+	assert_int_equal(site_of("protected", 0).address, shape_label("protected"));
+	assert_int_equal(site_of("protected", all).address, shape_label("protected_site"));
 	assert_true(site_of("protected", all).emulated);
-	assert_int_equal(site_of("drops_stack", SITE_MAY_MOVE).address, label("drops_stack_site"));
+	assert_int_equal(site_of("drops_stack", SITE_MAY_MOVE).address, shape_label("drops_stack_site"));
 	assert_int_equal(site_of("drops_stack", SITE_MAY_MOVE).stack_depth, 24);
-	assert_int_equal(site_of("drops_stack", all).address, label("drops_stack"));
-	assert_int_equal(site_of("shuffles", SITE_MAY_MOVE).address, label("shuffles_site"));
-	assert_int_equal(site_of("shuffles", all).address, label("shuffles"));
+	assert_int_equal(site_of("drops_stack", all).address, shape_label("drops_stack"));
+	assert_int_equal(site_of("shuffles", SITE_MAY_MOVE).address, shape_label("shuffles_site"));
+	assert_int_equal(site_of("shuffles", all).address, shape_label("shuffles"));
 }
 
 static void a_probe_never_moves_past_another_way_in(UNUSED_STATE)
 {
 	for (const char *const *name = ARGV("loop_after_entry", "far_lender", "pointed_into"); *name; name++)
-		assert_int_equal(site_of(*name, SITE_MAY_MOVE).address, label(*name));
+		assert_int_equal(site_of(*name, SITE_MAY_MOVE).address, shape_label(*name));
 }
 
 static void exits_follow_tables_handlers_and_shared_code(UNUSED_STATE)
@@ -133,12 +72,14 @@ static void exits_follow_tables_handlers_and_shared_code(UNUSED_STATE)
 
 static void tail_jumps_out_of_the_module_are_named_or_admitted(UNUSED_STATE)
 {
-	Module *module = open_module(fixture_path(SHAPES));
+	Module *module = module_for_test(shapes_path());
 	assert_string_equal(
-		g_array_index(exits_of(module, label("through_plt")).tail_jumps, Jump, 0).target_symbol, "puts");
+		g_array_index(exits_of(module, shape_label("through_plt")).tail_jumps, Jump, 0).target_symbol,
+		"puts");
 	assert_string_equal(
-		g_array_index(exits_of(module, label("through_got")).tail_jumps, Jump, 0).target_symbol, "putchar");
-	assert_true(exits_of(module, label("pointed_into")).has_unseen);
+		g_array_index(exits_of(module, shape_label("through_got")).tail_jumps, Jump, 0).target_symbol,
+		"putchar");
+	assert_true(exits_of(module, shape_label("pointed_into")).has_unseen);
 }
 
 static bool libc_allows(Module *libc, const char *name)
@@ -151,13 +92,13 @@ static bool libc_allows(Module *libc, const char *name)
 
 static void return_probes_are_allowed_only_where_harmless(UNUSED_STATE)
 {
-	Module *module = open_module(fixture_path(SHAPES)), *libc = open_module(LIBC);
+	Module *module = module_for_test(shapes_path()), *libc = module_for_test(LIBC);
 	for (const char *const *name = ARGV("protected", "drops_stack", "dispatches"); *name; name++)
-		assert_true(exits_allow_return_probe(module, label(*name)));
+		assert_true(exits_allow_return_probe(module, shape_label(*name)));
 	const char *const *names =
 		ARGV("reads_return_address", "recurses", "through_plt", "pointed_into", "spins", "has_handler");
 	for (; *names; names++)
-		assert_false(exits_allow_return_probe(module, label(*names)));
+		assert_false(exits_allow_return_probe(module, shape_label(*names)));
 
 	for (names = ARGV("malloc", "realloc", "strtol"); *names; names++)
 		assert_true(libc_allows(libc, *names));
@@ -194,7 +135,7 @@ static void objdump_agrees_with_every_site_in_libc(UNUSED_STATE)
 	g_autoptr(GRegex) emulated = g_regex_new("^(push +%r|(bnd )?(j\\w+|call) +[0-9a-f]|nop$)", 0, 0, NULL);
 	g_autoptr(GRegex) returns = g_regex_new("\\bret\\b", 0, 0, NULL);
 	GHashTable *texts = disassemble(LIBC);
-	Module *libc = open_module(LIBC);
+	Module *libc = module_for_test(LIBC);
 	const GArray *extents = module_extents(libc);
 	int functions = 0, cheap = 0;
 	for (guint i = 0; i < extents->len; i++) {

@@ -1,6 +1,6 @@
 #include "symbols/processor.h"
 #include "symbols/unwind.h"
-#include "tests/support/support.h"
+#include "tests/unit/shapes.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -11,14 +11,6 @@
 
 #define LIBC "/lib/x86_64-linux-gnu/libc.so.6"
 #define DEPTH_MAX 64
-
-static Module *open_module(const char *path)
-{
-	GError *error = NULL;
-	Module *module = module_open(path, NULL, &error);
-	assert_no_error(error);
-	return keep(module, (GDestroyNotify)module_close);
-}
 
 static GArray *rows_of(Module *module)
 {
@@ -64,7 +56,7 @@ static bool check_line(const GArray *rows, char **header, const char *line)
 
 static void rows_agree_with_readelf_throughout_libc(UNUSED_STATE)
 {
-	const GArray *rows = rows_of(open_module(LIBC));
+	const GArray *rows = rows_of(module_for_test(LIBC));
 	char *table = keep(g_strdup(output_of("readelf", "-wN", "--debug-dump=frames-interp", LIBC)), g_free);
 	g_auto(GStrv) header = NULL;
 	uint64_t end = 0;
@@ -84,7 +76,7 @@ static void rows_agree_with_readelf_throughout_libc(UNUSED_STATE)
 
 static void rows_are_ordered_and_name_the_special_frames(UNUSED_STATE)
 {
-	const GArray *rows = rows_of(open_module(LIBC));
+	const GArray *rows = rows_of(module_for_test(LIBC));
 	unsigned kinds = 0;
 	for (guint i = 1; i < rows->len; i++) {
 		assert_true(g_array_index(rows, UnwindRow, i - 1).address <
@@ -94,7 +86,7 @@ static void rows_are_ordered_and_name_the_special_frames(UNUSED_STATE)
 	assert_int_equal(kinds, (1U << (UNWIND_RARE + 1)) - 1);
 	assert_int_equal(g_array_index(rows, UnwindRow, rows->len - 1).kind, UNWIND_NONE);
 
-	Module *loader = open_module("/lib64/ld-linux-x86-64.so.2");
+	Module *loader = module_for_test("/lib64/ld-linux-x86-64.so.2");
 	assert_int_equal(row_at(rows_of(loader), module_facts(loader)->entry + 8)->kind, UNWIND_OUTERMOST);
 }
 
@@ -111,7 +103,7 @@ static UnwindStep step_own(UnwindState *state)
 	Dl_info info;
 	struct link_map *map;
 	assert_true(dladdr1((void *)(uintptr_t)state->pc, &info, (void **)&map, RTLD_DL_LINKMAP));
-	return unwind_step(open_module(*map->l_name ? map->l_name : "/proc/self/exe"), map->l_addr, state,
+	return unwind_step(module_for_test(*map->l_name ? map->l_name : "/proc/self/exe"), map->l_addr, state,
 	                   read_own, NULL);
 }
 
