@@ -245,58 +245,76 @@ static UnwindStep follow_signal(Machine *machine, UnwindState *caller)
 	return load(machine, saved, &caller->pc) ? STEP_DONE : STEP_UNREADABLE;
 }
 
-static UnwindRow landmark_at(Module *module, uint64_t address)
+static bool find_landmark(Module *module, uint64_t address, UnwindRow *row)
 {
 	const GArray *landmarks = frame_landmarks(module);
 	for (guint i = 0; i < landmarks->len; i++) {
 		const Landmark *landmark = &g_array_index(landmarks, Landmark, i);
-		if (address >= landmark->start && address < landmark->end)
-			return landmark->row;
+		if (address >= landmark->start && address < landmark->end) {
+			*row = landmark->row;
+			return true;
+		}
 	}
-	return (UnwindRow){.kind = UNWIND_NONE};
+	return false;
+}
+
+static UnwindRow row_at(Module *module, uint64_t address)
+{
+	UnwindRow row;
+	uint64_t end;
+	if (!find_landmark(module, address, &row) && !frame_rule_at(module, address, &row, &end))
+		frame_rule_derive(module, address, &row);
+	return row;
 }
 
 bool unwind_has_rule(Module *module, uint64_t address)
 {
-	UnwindRow row;
-	uint64_t end;
-	if (landmark_at(module, address).kind != UNWIND_NONE)
-		return true;
-	return frame_rule_at(module, address, &row, &end) ? row.kind != UNWIND_NONE
-	                                                  : frame_rule_derive(module, address, &row);
+	return row_at(module, address).kind != UNWIND_NONE;
 }
 
 bool unwind_keeps_frame_pointer(Module *module, uint64_t address)
 {
-	/* Go sets one up before any call, which is all that can be said of a file without symbols. */
-	if (module_facts(module)->go && code_ends_call(module, address))
-		return true;
 	UnwindRow row;
-	return frame_rule_derive(module, address, &row) && row.kind == UNWIND_FROM_FP &&
-	       row.cfa_offset + row.fp_offset == 0 && row.return_offset == row.fp_offset + 8;
+	if (frame_rule_derive(module, address, &row))
+		return row.kind == UNWIND_FROM_FP && row.cfa_offset + row.fp_offset == 0 &&
+		       row.return_offset == row.fp_offset + 8;
+	/* Compiled Go sets one up before any call, which is all that can be said of a file without symbols. */
+	return module_facts(module)->go && !find_landmark(module, address, &row) &&
+	       code_ends_call(module, address);
+}
+
+static UnwindStep follow_any(Machine *machine, Module *module, uint64_t address, UnwindState *caller)
+{
+	if (!module)
+		return follow_frame_pointer(machine, false, caller);
+	UnwindRow row;
+	bool is_go = module_facts(module)->go, is_landmark = find_landmark(module, address, &row);
+	/* Go's rows say more than its records. */
+	bool row_suffices = is_landmark || (is_go && row_at(module, address).kind == UNWIND_FROM_SP);
+	Dwarf_Frame *frame = row_suffices ? NULL : frame_rules_find(module, address);
+	if (frame) {
+		UnwindStep step = follow_rules(machine, frame, caller);
+		free(frame);
+		return step;
+	}
+	row = row_at(module, address);
+	switch (row.kind) {
+	case UNWIND_NONE:
+		return follow_frame_pointer(machine, is_go, caller);
+	case UNWIND_OUTERMOST:
+		return STEP_OUTERMOST;
+	case UNWIND_SIGNAL:
+		return follow_signal(machine, caller);
+	default:
+		return follow_row(machine, &row, caller);
+	}
 }
 
 UnwindStep unwind_step(Module *module, uint64_t bias, UnwindState *state, UnwindRead *read, void *context)
 {
-	uint64_t address = state->pc - bias - !state->pc_is_exact;
-	UnwindRow row = module ? landmark_at(module, address) : (UnwindRow){.kind = UNWIND_NONE};
-	if (row.kind == UNWIND_OUTERMOST)
-		return STEP_OUTERMOST;
-
 	Machine machine = {.state = state, .read = read, .context = context};
 	UnwindState caller = {0};
-	Dwarf_Frame *frame = module && row.kind == UNWIND_NONE ? frame_rules_find(module, address) : NULL;
-	UnwindStep step;
-	if (row.kind == UNWIND_SIGNAL) {
-		step = follow_signal(&machine, &caller);
-	} else if (frame) {
-		step = follow_rules(&machine, frame, &caller);
-		free(frame);
-	} else if (row.kind != UNWIND_NONE || (module && frame_rule_derive(module, address, &row))) {
-		step = follow_row(&machine, &row, &caller);
-	} else {
-		step = follow_frame_pointer(&machine, module && module_facts(module)->go, &caller);
-	}
+	UnwindStep step = follow_any(&machine, module, state->pc - bias - !state->pc_is_exact, &caller);
 	if (step != STEP_DONE)
 		return step;
 	caller.pc &= processor_facts()->code_address_mask;

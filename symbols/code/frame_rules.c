@@ -5,6 +5,7 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The dynamic loader's entry code has no record, and is shorter than this. */
 #define ENTRY_CODE_BYTES 128
@@ -92,6 +93,14 @@ Dwarf_Frame *frame_rules_find(Module *module, uint64_t address)
 	return NULL;
 }
 
+static bool is_in_eh_frame(Module *module, uint64_t address)
+{
+	Dwarf_Frame *frame = NULL;
+	bool found = dwarf_cfi_addrframe(module_cfi(module), address, &frame) == 0;
+	free(frame);
+	return found;
+}
+
 bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *end)
 {
 	Dwarf_Frame *frame = frame_rules_find(module, address);
@@ -102,6 +111,11 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 	UnwindRow found = {0};
 	UnwindKind kind = signal ? UNWIND_SIGNAL : fill_row(frame, return_column, &found);
 	free(frame);
+
+	/* Go leaves out where it saves the frame pointer: below the return address, once it has a frame. */
+	if (module_facts(module)->go && kind == UNWIND_FROM_SP && !found.fp_offset && found.return_offset &&
+	    found.cfa_offset > processor_facts()->call_push && !is_in_eh_frame(module, address))
+		found.fp_offset = (int16_t)(found.return_offset - 8);
 
 	bool has_offsets = kind == UNWIND_FROM_SP || kind == UNWIND_FROM_FP || kind == UNWIND_PLT;
 	*row = has_offsets ? found : (UnwindRow){0};
@@ -120,17 +134,18 @@ bool frame_is_open(Module *module, uint64_t address)
 	       (row.kind == UNWIND_FROM_SP && row.cfa_offset != processor_facts()->call_push);
 }
 
-static void add_named(Module *module, const char *symbol, UnwindKind kind, GArray *landmarks)
+static bool add_named(Module *module, const char *symbol, UnwindKind kind, GArray *landmarks)
 {
 	uint64_t address;
 	bool indirect;
 	CodeRange range;
 	if (!module_find_function(module, symbol, false, &address, &indirect) ||
 	    !module_code_range(module, address, &range))
-		return;
+		return false;
 	/* A handler returns to the very start, and a return address is looked up by the byte before it. */
 	Landmark landmark = {range.start - (kind == UNWIND_SIGNAL), range.end, {.kind = kind}};
 	g_array_append_val(landmarks, landmark);
+	return true;
 }
 
 static void add_bare_entry(Module *module, GArray *landmarks)
@@ -188,16 +203,33 @@ static void add_bare_stubs(Module *module, GArray *landmarks)
 		g_array_append_val(landmarks, landmark);
 }
 
+/* Go's records ignore that these switch stacks. The first few start one afresh; the others keep a way back.
+ */
+static void add_go_landmarks(Module *module, GArray *landmarks)
+{
+	static const struct {
+		const char *name;
+		UnwindKind kind;
+	} functions[] = {
+		{"goexit", UNWIND_OUTERMOST}, {"mstart", UNWIND_OUTERMOST},    {"rt0_go", UNWIND_OUTERMOST},
+		{"mcall", UNWIND_OUTERMOST},  {"morestack", UNWIND_OUTERMOST}, {"systemstack", UNWIND_NONE},
+		{"asmcgocall", UNWIND_NONE},
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+		g_autofree char *symbol = g_strdup_printf("runtime.%s.abi0", functions[i].name);
+		if (add_named(module, symbol, functions[i].kind, landmarks))
+			continue;
+		*strrchr(symbol, '.') = '\0';
+		add_named(module, symbol, functions[i].kind, landmarks);
+	}
+}
+
 static void *find_landmarks(Module *module)
 {
-	static const char *const go_roots[] = {
-		"runtime.goexit",      "runtime.goexit.abi0", "runtime.mstart",
-		"runtime.mstart.abi0", "runtime.rt0_go",      "runtime.rt0_go.abi0",
-	};
 	const ModuleFacts *facts = module_facts(module);
 	GArray *landmarks = g_array_new(FALSE, FALSE, sizeof(Landmark));
-	for (size_t i = 0; facts->go && i < G_N_ELEMENTS(go_roots); i++)
-		add_named(module, go_roots[i], UNWIND_OUTERMOST, landmarks);
+	if (facts->go)
+		add_go_landmarks(module, landmarks);
 	if (facts->fd < 0 && processor_facts()->signal_return)
 		add_named(module, processor_facts()->signal_return, UNWIND_SIGNAL, landmarks);
 	if (facts->fd >= 0 && !facts->go)

@@ -14,7 +14,8 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 /* Whether the information proves that a frame is set up there: no call enters or leaves at that address. */
 bool frame_is_open(Module *module, uint64_t address);
 
-/* Code whose rule is known though no record has it: where threads begin, signal returns and linkage stubs. */
+/* Code whose record is missing or wrong: where stacks begin or are switched, signal returns, linkage stubs.
+ */
 typedef struct {
 	uint64_t start;
 	uint64_t end;
