@@ -6,6 +6,7 @@ SCRIPTS = $(shell grep -rlE '^\#!/bin/(ba|busybox )?sh' .ci .make tests)
 TIDIED = $(patsubst %,$(OUT)/lint/%.ok,$(filter-out %.h,$(CODE)))
 
 tidy_flags = $(SOURCE_FLAGS) $(TEST_PATHS)
+$(OUT)/lint/tests/fuzz/%: tidy_flags = $(SOURCE_FLAGS) -Wno-missing-prototypes
 $(OUT)/lint/bpf/%: tidy_flags = $(BPF_FLAGS)
 $(OUT)/lint/tests/fixtures/%: tidy_flags = $(FIXTURE_FLAGS) $(if $(filter %.c,$<),,-std=gnu++17) \
 	$(filter -D% -I% -std=%,$($(call fixture_name,$(notdir $<)).flags))

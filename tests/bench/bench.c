@@ -116,7 +116,7 @@ const char *generate_program(int functions)
 		                       name);
 	}
 	const char *program = scratch_path("generated");
-	output_of("cc", "-O2", "-I", source_path(""), "-o", program, source_path("tests/fixtures/paths.c"),
-	          scratch_write("generated.s", code->str));
+	output_of("cc", "-O2", "-pthread", "-I", source_path(""), "-o", program,
+	          source_path("tests/fixtures/timed.c"), scratch_write("generated.s", code->str));
 	return program;
 }

@@ -31,7 +31,7 @@ void table_row(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void figure(const char *what, double value, const char *unit, double goal);
 const char *goal_text(double value, const char *unit, double goal);
 
-/* A program with this many functions named like real ones, which waits for the end of its input. */
+/* The fixture `timed` with this many more functions, named like real ones; all match `*_n[0-9]*`. */
 const char *generate_program(int functions);
 
 /* A command on a bare 160x45 pseudo-terminal, for times too short to see through tmux. */

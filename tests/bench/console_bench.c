@@ -19,10 +19,27 @@ static void first_screen(UNUSED_STATE)
 /* Only the debug file knows the function, and only its DWARF knows the source file. */
 static void libc_searchable(UNUSED_STATE)
 {
-	const char *libc = private_copy(text_match(file_text("/proc/self/maps"), "(/\\S+/libc\\.so\\.6)$"));
+	const char *libc = private_copy(loaded_library("libc.so.6"));
 	figure("libc searchable by name, with its debug file", time_to_find(libc, "_int_mallo", "_int_malloc"),
 	       "ms", 500);
 	figure("libc with lines and signatures", time_to_find(libc, "_int_mallo", "malloc.c"), "ms", 500);
+}
+
+static void large_files_searchable(UNUSED_STATE)
+{
+	const char *llvm = text_match(output_of("sh", "-c", "ldd $(command -v clang)"), "libLLVM\\S* => (\\S+)");
+	assert_non_null(llvm);
+	figure("libLLVM searchable", time_to_find(llvm, "parseAssemblyInt", "SMDiagnostic"), "ms", 1000);
+	const char *python = private_copy("python3-dbg");
+	figure("Python's debug build searchable by name",
+	       time_to_find(python, "_PyEval_EvalFrameDef", "FrameDefault"), "ms", 1000);
+	figure("Python's debug build with lines and signatures",
+	       time_to_find(python, "_PyEval_EvalFrameDef", "ceval.c"), "ms", 0);
+}
+
+static void kernel_searchable(UNUSED_STATE)
+{
+	figure("The kernel's functions searchable", time_to_find(NULL, "vfs_rea", "vfs_read"), "ms", 500);
 }
 
 static void keys_among_many_points(UNUSED_STATE)

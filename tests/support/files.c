@@ -11,6 +11,14 @@
 
 static char *scratch;
 
+/* Where servers are: installed, or unpacked by .make/setup. */
+__attribute__((constructor)) static void extend_search_path(void)
+{
+	g_autofree char *path = g_strconcat(g_getenv("PATH") ?: "/usr/bin",
+	                                    ":/usr/sbin:" SOURCE_DIRECTORY "/build/servers/usr/sbin", NULL);
+	g_setenv("PATH", path, true);
+}
+
 const char *probetop_path(void)
 {
 	return BUILD_DIRECTORY "/probetop";
@@ -31,6 +39,13 @@ const char *fixture_path(const char *name)
 const char *source_path(const char *relative)
 {
 	return textf(SOURCE_DIRECTORY "/%s", relative);
+}
+
+const char *loaded_library(const char *name)
+{
+	const char *path = text_match(file_text("/proc/self/maps"), textf("(/\\S+/\\Q%s\\E)$", name));
+	assert_non_null(path);
+	return path;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED, int type G_GNUC_UNUSED,

@@ -5,6 +5,8 @@ const char *probetop_path(void);
 const char *fixture_path(const char *name);
 /* A path in the checkout, such as "tests/fixtures/calls.c". */
 const char *source_path(const char *relative);
+/* The path of a library that the test itself has loaded, such as "libc.so.6". */
+const char *loaded_library(const char *name);
 
 /* A path in the test's own folder, which any user may write to. Folders on the way are created. */
 const char *scratch_path(const char *name);

@@ -1,0 +1,64 @@
+/* What sampling and leak tracking cost the target. */
+#include "tests/bench/workload.h"
+
+#define SPIN_CALLS 30000000
+#define SPIN_ROUNDS 101
+#define ALLOCATIONS 10000
+#define ROUNDS 9
+
+static void sampling(UNUSED_STATE)
+{
+	Workload *plain = workload_start("timed", NULL);
+	Workload *control = workload_start("timed", NULL);
+	Workload *sampled = workload_start("timed", NULL);
+	workload_trace(sampled, "--profile");
+	workloads_alternate(WORKLOADS(plain, sampled, control), 's', SPIN_CALLS, SPIN_ROUNDS);
+	Samples slowdown = {0}, noise = {0};
+	for (int i = 0; i < SPIN_ROUNDS; i++) {
+		samples_add(&slowdown, 100 * (sampled->nanoseconds.values[i] / plain->nanoseconds.values[i] - 1));
+		samples_add(&noise, 100 * (control->nanoseconds.values[i] / plain->nanoseconds.values[i] - 1));
+	}
+	double seconds = median(&sampled->nanoseconds) * (double)sampled->done / 1e9;
+	assert_true(stacks_count(array_at(probetop_stop(sampled->tracer), "profile"), "repeat") >
+	            seconds * 99 / 2);
+	figure("Slowdown of a busy thread sampled at 99 Hz", median(&slowdown), "%", 1);
+	figure("The same figure for a second untraced copy", median(&noise), "%", 0);
+}
+
+static void leak_tracking(UNUSED_STATE)
+{
+	const char *stack = peer_has_dwarf_stacks() ? "dw_ustack" : "ustack";
+	Workload *plain = workload_start("timed", NULL);
+	Workload *ours = workload_start("timed", NULL);
+	Workload *theirs = workload_start("timed", NULL);
+	Workload *emulated =
+		workload_start("timed", ARGV("valgrind", "-q", "--leak-check=full", "--num-callers=20"));
+	workload_trace(ours, "--leaks");
+	workload_trace_with_peer(
+		theirs, textf("uprobe:LIBC:malloc { @size[tid] = arg0; @from[tid] = %s; }"
+	                  "uretprobe:LIBC:malloc { @live[retval] = (@size[tid], @from[tid]); @made = count(); }"
+	                  "uprobe:LIBC:free { delete(@live[arg0]); }",
+	                  stack));
+	workloads_alternate(WORKLOADS(plain, ours, theirs, emulated), 'a', ALLOCATIONS, ROUNDS);
+	json_t *report = probetop_stop(ours->tracer);
+	/* The C library makes a few allocations of its own for each thread. */
+	assert_in_range(number_at(report, "leaks.allocations"), ours->done, ours->done + 100);
+	assert_nothing_lost(report);
+	assert_in_range(peer_stop_and_sum(theirs, "^@made: (\\d+)"), theirs->done, theirs->done + 100);
+	figure("Added to a malloc and its free by `--leaks`", added_ns(ours, plain), "ns", 0);
+	figure(textf("By %s with `%s`", peer_version(), stack), added_ns(theirs, plain), "ns", 0);
+	figure("By valgrind", added_ns(emulated, plain), "ns", 0);
+	figure("probetop's as a share of bpftrace's", added_ns(ours, plain) / added_ns(theirs, plain), "", 0.5);
+
+	plain->nanoseconds.count = emulated->nanoseconds.count = 0;
+	workloads_alternate(WORKLOADS(plain, emulated), 's', SPIN_CALLS / 10, 3);
+	figure("valgrind's slowdown of code that does not allocate",
+	       median(&emulated->nanoseconds) / median(&plain->nanoseconds), "×", 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {TEST(sampling), TEST(leak_tracking)};
+	table_begin("Sampling and leak tracking", FIGURE_HEADINGS);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
