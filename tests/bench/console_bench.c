@@ -86,10 +86,8 @@ static void footprint_on_redis(UNUSED_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(first_screen),
-		TEST(libc_searchable),
-		TEST(keys_among_many_points),
-		TEST(footprint_on_redis),
+		TEST(first_screen),      TEST(libc_searchable),        TEST(large_files_searchable),
+		TEST(kernel_searchable), TEST(keys_among_many_points), TEST(footprint_on_redis),
 	};
 	table_begin("The console", FIGURE_HEADINGS);
 	return cmocka_run_group_tests(tests, NULL, NULL);

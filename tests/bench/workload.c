@@ -38,19 +38,22 @@ void workload_trace_argv(Workload *workload, const char *const *arguments)
 	workload->start_ms = now_ms() - start;
 }
 
-static const char *peer_path(void)
+static Child *peer_start(const char *const *arguments)
 {
-	return g_getenv("BPFTRACE") ?: "bpftrace";
+	return child_start(
+		argv_join(ARGV(g_getenv("BPFTRACE") ?: "bpftrace"), arguments),
+		&(ChildOptions){.environment = ARGV(textf("XDG_CACHE_HOME=%s", g_get_user_cache_dir()))});
 }
 
 const char *peer_version(void)
 {
-	return text_match(output_of(peer_path(), "--version"), "^bpftrace \\S+");
+	return child_wait_for_out(peer_start(ARGV("--version")), "^(bpftrace \\S+)\\s");
 }
 
 bool peer_has_dwarf_stacks(void)
 {
-	Child *help = child_run(ARGV(peer_path(), "--help"), NULL);
+	Child *help = peer_start(ARGV("--help"));
+	child_wait(help);
 	return strstr(textf("%s%s", child_out(help), child_err(help)), "DWARF-unwinder");
 }
 
@@ -62,8 +65,8 @@ void workload_trace_with_peer(Workload *workload, const char *script)
 	g_string_replace(text, "BINARY", workload->path, 0);
 	g_string_replace(text, "LIBC", workload->libc, 0);
 	double start = now_ms();
-	workload->tracer = child_start(
-		ARGV(peer_path(), "-B", "line", "-p", child_pid_text(workload->process), "-e", text->str), NULL);
+	workload->tracer =
+		peer_start(ARGV("-B", "line", "-p", child_pid_text(workload->process), "-e", text->str));
 	child_wait_for_out(workload->tracer, "^armed$");
 	workload->start_ms = now_ms() - start;
 }

@@ -78,7 +78,8 @@ static const char *write_scratch_file(const char *name, const char *bytes, size_
 {
 	const char *path = scratch_path(name);
 	g_autoptr(GError) error = NULL;
-	g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, mode, &error);
+	remove(path);
+	g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, mode, &error);
 	assert_no_error(error);
 	return path;
 }

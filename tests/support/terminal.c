@@ -8,6 +8,7 @@
 
 struct Terminal {
 	const char *socket;
+	Child *server;
 	int command; /* a pidfd */
 };
 
@@ -32,12 +33,13 @@ Terminal *terminal_start(int columns, int rows, const char *const *argv)
 {
 	static unsigned serial;
 	const char *socket = scratch_path(textf("tmux-%u", ++serial));
-	child_start(ARGV("tmux", "-D", "-u", "-S", socket, "-f", scratch_write("tmux.conf", configuration)),
-	            &(ChildOptions){.environment = ARGV("LANG=C.UTF-8", "LC_ALL", "LC_CTYPE", "NO_COLOR", "TMUX",
-	                                                "LINES", "COLUMNS")});
+	Child *server =
+		child_start(ARGV("tmux", "-D", "-u", "-S", socket, "-f", scratch_write("tmux.conf", configuration)),
+	                &(ChildOptions){.environment = ARGV("LANG=C.UTF-8", "LC_ALL", "LC_CTYPE", "NO_COLOR",
+	                                                    "TMUX", "LINES", "COLUMNS")});
 	WAIT_UNTIL(child_wait(child_run(ARGV("tmux", "-N", "-S", socket, "show", "-g", "status"), NULL)) == 0);
 
-	Terminal *terminal = keep(g_memdup2(&(Terminal){socket, -1}, sizeof(Terminal)), terminal_free);
+	Terminal *terminal = keep(g_memdup2(&(Terminal){socket, server, -1}, sizeof(Terminal)), terminal_free);
 	/* tmux hands a lone argument to a shell; `env` makes sure that there are two. */
 	terminal_tmux_argv(terminal, argv_join(ARGV("new-session", "-d", "-x", textf("%d", columns), "-y",
 	                                            textf("%d", rows), "env"),
@@ -105,6 +107,8 @@ const char *terminal_wait_until_gone(Terminal *terminal, const char *pattern)
 int terminal_wait_exit(Terminal *terminal)
 {
 	for (int64_t deadline = wait_deadline();;) {
+		/* tmux 3.3 can miss this signal while it updates utmp, and then never reaps the command. */
+		child_signal(terminal->server, SIGCHLD);
 		const char *end = terminal_format(terminal, "#{pane_dead_status}:#{pane_dead_signal}");
 		if (strcmp(end, ":") != 0)
 			return (int)(*end == ':' ? 128 + g_ascii_strtoll(end + 1, NULL, 10)
