@@ -7,6 +7,7 @@
 #include "engine/arrays.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
+#include "symbols/passes.h"
 #include "symbols/resolvers.h"
 #include "symbols/sites.h"
 #include "symbols/text.h"
@@ -157,16 +158,17 @@ char *indirect_caveat(Image *image, const Point *point)
 GArray *indirect_resolve_places(Tracer *tracer, Image *image, const Point *point, GError **error)
 {
 	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+	g_autoptr(GArray) passes = passes_of_point(image->module, point);
 
-	for (uint32_t i = 0; i < point->place_count; i++) {
-		if (point->places[i].kind != PLACE_RESOLVER) {
-			g_array_append_val(places, point->places[i]);
+	ARRAY_FOREACH (const Place, pass, passes) {
+		if (pass->kind != PLACE_RESOLVER) {
+			g_array_append_val(places, *pass);
 			continue;
 		}
 
 		g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
-		if (!indirect_resolve(tracer, image, point->places[i].address, addresses, error))
+		if (!indirect_resolve(tracer, image, pass->address, addresses, error))
 			return NULL;
 		ARRAY_FOREACH (const uint64_t, address, addresses)
 			g_array_append_vals(places, &(Place){.kind = PLACE_ENTRY, .address = *address}, 1);
