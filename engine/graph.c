@@ -53,13 +53,30 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
+static uint64_t hash_text(const char *text)
+{
+	uint64_t hash = 0;
+
+	for (; *text; text++)
+		hash = mix(hash + 1, (guchar)*text);
+	return hash;
+}
+
+uint64_t path_chain_key(const Path *path)
+{
+	uint64_t key = path->incomplete != NULL;
+
+	for (uint32_t i = 0; i < path->depth; i++)
+		key = mix(mix(key, 1), hash_text(path->frames[i]->function));
+	return key;
+}
+
 static uint64_t hash_name(Builder *builder, const char *name)
 {
 	uint64_t hash = GPOINTER_TO_SIZE(g_hash_table_lookup(builder->name_hashes, name));
 
 	if (!hash) {
-		for (const char *each = name; *each; each++)
-			hash = mix(hash + 1, (guchar)*each);
+		hash = hash_text(name);
 		g_hash_table_insert(builder->name_hashes, (void *)name, GSIZE_TO_POINTER(hash));
 	}
 	return hash;
@@ -116,7 +133,7 @@ static void add_stacks(Builder *builder, const GArray *stacks, const char *marke
 		for (guint i = 0; i < steps->len; i++)
 			node = descend(builder, node,
 			               &g_array_index(steps, Step, request->inverted ? steps->len - 1 - i : i));
-		node->self += builder->adding_baseline ? 0 : amount;
+		*(builder->adding_baseline ? &node->baseline_self : &node->self) += amount;
 		for (; node; node = node->parent)
 			*(builder->adding_baseline ? &node->baseline_total : &node->total) += amount;
 	}

@@ -29,6 +29,7 @@ typedef struct CallNode {
 	uint64_t total;
 	uint64_t self;
 	uint64_t baseline_total;
+	uint64_t baseline_self;
 	uint32_t depth;
 	struct CallNode *parent;
 	struct CallNode *first_child; /* siblings run by name */
@@ -53,3 +54,5 @@ double call_node_change(const CallTree *tree, const CallNode *node);
 unsigned graphs_measured(const Snapshot *snapshot);
 /* A stack's size in the graph's unit. */
 uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only);
+/* The same for paths through functions of the same names, whatever their lines and their store. */
+uint64_t path_chain_key(const Path *path);

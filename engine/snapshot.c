@@ -133,18 +133,15 @@ static int compare_paths(const Path *a, const Path *b)
 	return order ?: compare_text(a->process, b->process) ?: compare_text(a->incomplete, b->incomplete);
 }
 
-static int compare_stacks(const void *left, const void *right)
+int stack_compare(const Stack *a, const Stack *b)
 {
-	const Stack *a = left;
-	const Stack *b = right;
-
 	return COMPARE(b->weight, a->weight) ?: COMPARE(b->count, a->count) ?: compare_paths(a->path, b->path);
 }
 
 void stacks_sort(GArray *stacks)
 {
 	if (stacks)
-		g_array_sort(stacks, compare_stacks);
+		g_array_sort(stacks, (GCompareFunc)stack_compare);
 }
 
 uint64_t histogram_percentile(const Histogram *histogram, double share)

@@ -170,6 +170,8 @@ typedef struct {
 	NoticeLevel level;
 	bool wrong_usage;
 	const char *text;
+	const char *confirm_spec; /* a glob that waits for ATTACH_CONFIRMED; or NULL */
+	Measures confirm_measures;
 } Notice;
 
 /* Reference-counted. It holds one reference on each of its containers, any of which may be NULL. */
@@ -210,5 +212,6 @@ GArray *probe_array_new(void);
 /* Puts Probes and Stacks in their fixed order: largest first (by weight, then count), ties by name. */
 void probes_sort(GArray *probes);
 void stacks_sort(GArray *stacks);
+int stack_compare(const Stack *a, const Stack *b);
 /* The duration that a share of the calls (0.5, 0.99) did not exceed; 0 if there were none. */
 uint64_t histogram_percentile(const Histogram *histogram, double share);

@@ -84,6 +84,11 @@ const char *store_text(Store *store, const char *text)
 	return text ? g_string_chunk_insert_const(store->text, text) : NULL;
 }
 
+const char *store_bytes(Store *store, const char *bytes, size_t size)
+{
+	return size ? g_string_chunk_insert_len(store->text, bytes, (gssize)size) : "";
+}
+
 const Frame *store_frame(Store *store, const Frame *frame)
 {
 	Frame key = *frame;

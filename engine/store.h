@@ -34,6 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_unref)
 
 /* NULL stays NULL. */
 const char *store_text(Store *store, const char *text);
+/* A copy that is not interned, for bytes that may hold NULs. */
+const char *store_bytes(Store *store, const char *bytes, size_t size);
 /* Copies the frame and its text. */
 const Frame *store_frame(Store *store, const Frame *frame);
 /* Copies the path and its text. Its frames must be this store's. */

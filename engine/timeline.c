@@ -124,3 +124,21 @@ const Event *timeline_at(const Timeline *timeline, size_t index)
 
 	return &block->events[position % BLOCK_EVENTS];
 }
+
+static int compare_times(const void *left, const void *right)
+{
+	const Event *a = *(const Event *const *)left;
+	const Event *b = *(const Event *const *)right;
+
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+GPtrArray *timeline_sorted(const Timeline *timeline)
+{
+	GPtrArray *events = g_ptr_array_sized_new((guint)timeline_length(timeline));
+
+	for (size_t i = 0; i < timeline_length(timeline); i++)
+		g_ptr_array_add(events, (void *)timeline_at(timeline, i));
+	g_ptr_array_sort(events, compare_times);
+	return events;
+}

@@ -47,3 +47,5 @@ size_t timeline_length(const Timeline *timeline);
 /* Added to an index, it numbers an event the same in every view of one log. */
 uint64_t timeline_evicted(const Timeline *timeline);
 const Event *timeline_at(const Timeline *timeline, size_t index);
+/* Pointers to its Events by time. The log holds a call that never returned from when that became known. */
+GPtrArray *timeline_sorted(const Timeline *timeline);

@@ -6,6 +6,7 @@
 #include "symbols/error.h"
 #include "tui/startup.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -16,6 +17,7 @@
 
 typedef struct {
 	const Options *options;
+	ExportRequest report;
 	Output *output;
 	Engine *engine;
 	Snapshot *snapshot;
@@ -25,6 +27,7 @@ typedef struct {
 	ExitStatus status;
 	uint64_t notices_told;
 	uint64_t refreshes_written;
+	uint64_t events_written;
 } Batch;
 
 /* Before the engine's threads exist, so that they inherit the mask. */
@@ -59,7 +62,7 @@ static void tell_notices(Batch *batch)
 		if (notice->level == NOTICE_WARNING) {
 			status_say("warning: %s", notice->text);
 		} else if (notice->level == NOTICE_ERROR) {
-			status_say("%s", notice->text);
+			status_say("%s%s", notice->text, notice->confirm_spec ? " (--yes confirms it)" : "");
 			batch->status = MAX(batch->status, notice->wrong_usage ? STATUS_WRONG_USAGE : STATUS_FAILED);
 		}
 	}
@@ -87,15 +90,31 @@ static void await_request(Batch *batch, Ticket ticket)
 		await_news(batch);
 }
 
+static void stream_events(Batch *batch)
+{
+	const Timeline *timeline = batch->snapshot->timeline;
+	uint64_t evicted = timeline_evicted(timeline);
+	FILE *out = output_stream(batch->output);
+
+	if (batch->events_written < evicted) {
+		fprintf(out, "... %" PRIu64 " events left out: they came faster than this output was read\n",
+		        evicted - batch->events_written);
+		batch->events_written = evicted;
+	}
+	for (; batch->events_written < evicted + timeline_length(timeline); batch->events_written++)
+		text_write_event(batch->snapshot, timeline_at(timeline, batch->events_written - evicted), out);
+}
+
 static void write_as_it_happens(Batch *batch)
 {
 	const Snapshot *snapshot = batch->snapshot;
 
-	if (batch->options->report.format != EXPORT_TEXT || snapshot->refreshes == batch->refreshes_written ||
-	    snapshot->finished)
+	if (batch->report.format != EXPORT_TEXT)
 		return;
+	stream_events(batch);
+	if (snapshot->refreshes != batch->refreshes_written && !snapshot->finished)
+		text_write_interval(snapshot, output_stream(batch->output));
 	batch->refreshes_written = snapshot->refreshes;
-	text_write_interval(snapshot, output_stream(batch->output));
 	batch->must_stop |= !output_flush(batch->output, NULL);
 }
 
@@ -108,6 +127,7 @@ static void trace_to_the_end(Batch *batch)
 	}
 	if (!batch->snapshot->finished)
 		await_request(batch, engine_finish(batch->engine));
+	write_as_it_happens(batch);
 }
 
 static void write_report(Batch *batch)
@@ -115,7 +135,7 @@ static void write_report(Batch *batch)
 	g_autoptr(GError) error = NULL;
 	g_auto(GStrv) shortfalls = words_for_shortfalls(batch->snapshot);
 
-	if (!export_write(batch->snapshot, &batch->options->report, batch->output, &error))
+	if (!export_write(batch->snapshot, &batch->report, batch->output, &error))
 		batch->status = status_of_error(error);
 	/* Text has just said these, and not every other format has a place for them. */
 	for (char **each = shortfalls; *each && batch->options->report.format != EXPORT_TEXT; each++)
@@ -139,14 +159,19 @@ static void run(Batch *batch, Ticket attached)
 	write_report(batch);
 }
 
-static bool check_there_is_a_report(const Options *options, GError **error)
+static bool check_there_is_a_report(const Options *options, ExportRequest *report, GError **error)
 {
 	if (!startup_measures_anything(options))
 		return refuse(error, ERROR_USAGE,
 		              "%s there is nothing to do until a measure is given, such as --stacks SPEC.",
 		              options->batch ? "In batch mode" : "Without a terminal");
-	if (options->report.format == EXPORT_FOLDED && !(options_measures(options) & MEASURE_STACKS))
-		return refuse(error, ERROR_USAGE, "The folded format holds stacks; add --stacks SPEC.");
+	if (report->format == EXPORT_PERFETTO && !(options_measures(options) & MEASURE_EVENTS))
+		return refuse(error, ERROR_USAGE, "The perfetto format holds events; add --events SPEC.");
+
+	unsigned graphs = options_measures(options) & MEASURE_STACKS ? 1U << GRAPH_STACKS : 0;
+
+	if (export_format_is_graph(report->format))
+		return export_choose_graph(graphs, report, error);
 	return true;
 }
 
@@ -154,11 +179,13 @@ ExitStatus batch_run(const Options *options)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Output) output = NULL;
+	ExportRequest report = {.format = options->report.format, .events_written = true};
 
-	if (!check_there_is_a_report(options, &error) || !(output = options_open_output(options, &error)))
+	if (!check_there_is_a_report(options, &report, &error) ||
+	    !(output = options_open_output(options, &error)))
 		return status_of_error(error);
 
-	Batch batch = {.options = options, .output = output};
+	Batch batch = {.options = options, .report = report, .output = output};
 	Ticket attached;
 
 	batch.signal_fd = catch_stop_signals();

@@ -108,6 +108,14 @@ HANDLER(take_by_process)
 	return true;
 }
 
+HANDLER(take_sites)
+{
+	int choice = read_choice(option, value, (const char *const[]){"cheapest", "entry", NULL}, error);
+
+	OPTIONS->settings.sites_at_entry = choice == 1;
+	return choice >= 0;
+}
+
 HANDLER(take_yes)
 {
 	OPTIONS->confirmed = true;
@@ -193,12 +201,13 @@ const GOptionEntry option_table[] = {
 	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
+	VALUED("sites", 0, "cheapest|entry", take_sites, "where in a function its probe sits"),
 	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
 	SWITCH("batch", 'b', take_batch, "no screen: write a report"),
 	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),
 	VALUED("max-hits", 0, "N", take_max_hits, "stop tracing after N hits"),
 	VALUED("interval", 'i', "SECONDS", take_interval, "refresh period (2)"),
-	VALUED("format", 'f', "FORMAT", take_format, "text, json or folded; implies -b"),
+	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
 	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
 	SWITCH("help", 'h', take_help, "show this help"),
 	SWITCH("version", 'V', take_version, "show the version"),

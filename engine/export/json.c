@@ -1,8 +1,9 @@
 #include "engine/export/json.h"
 
 #include "engine/arrays.h"
-#include "engine/export/json_writer.h"
+#include "engine/export/records.h"
 #include "engine/export/words.h"
+#include "engine/session/baseline.h"
 
 #define REPORT_VERSION 1
 
@@ -11,120 +12,198 @@ typedef struct {
 	GHashTable *encoded_frames; /* a few thousand frames recur in any number of stacks */
 } Report;
 
-static json_t *text_if_any(const char *text)
-{
-	return text ? json_text(text) : NULL;
-}
-
 static const char *encoded_frame(Report *report, const Frame *frame)
 {
 	char *encoded = g_hash_table_lookup(report->encoded_frames, frame);
 
 	if (!encoded) {
-		encoded = json_encode(
-			json_record({"function", json_text(frame->function)}, {"module", json_text(frame->module)},
-		                {"file", json_text(frame->file)}, {"line", json_count_or_null(frame->line)},
-		                {"inlined", json_boolean(frame->inlined)}, {"kernel", json_boolean(frame->kernel)}));
+		encoded = json_encode(record_of_frame(frame));
 		g_hash_table_insert(report->encoded_frames, (void *)frame, encoded);
 	}
 	return encoded;
 }
 
-static void write_path(Report *report, const Path *path)
+/* An object with these members, and those of the path if there is one. */
+static void write_with_path(Report *report, json_t *members, const Path *path)
 {
-	json_writer_put_members(&report->json, json_record({"complete", json_boolean(!path->incomplete)},
-	                                                   {"reason", text_if_any(path->incomplete)},
-	                                                   {"process", text_if_any(path->process)}));
-	json_writer_open(&report->json, "frames", '[');
-	for (uint32_t i = 0; i < path->depth; i++)
-		json_writer_put_encoded(&report->json, NULL, encoded_frame(report, path->frames[i]));
-	json_writer_close(&report->json, ']');
-}
+	JsonWriter *json = &report->json;
 
-static void write_stacks(Report *report, const char *key, const GArray *stacks)
-{
-	json_writer_open(&report->json, key, '[');
-	ARRAY_FOREACH (const Stack, stack, stacks) {
-		json_writer_open(&report->json, NULL, '{');
-		json_writer_put(&report->json, "count", json_count(stack->count));
-		write_path(report, stack->path);
-		json_writer_close(&report->json, '}');
+	json_writer_open(json, NULL, '{');
+	json_writer_put_members(json, members);
+	if (path) {
+		json_writer_put_members(json, json_record({"complete", json_boolean(!path->incomplete)},
+		                                          {"reason", json_text_if_any(path->incomplete)},
+		                                          {"process", json_text_if_any(path->process)}));
+		json_writer_open(json, "frames", '[');
+		for (uint32_t i = 0; i < path->depth; i++)
+			json_writer_put_encoded(json, NULL, encoded_frame(report, path->frames[i]));
+		json_writer_close(json, ']');
 	}
+	json_writer_close(json, '}');
+}
+
+static void write_stacks(Report *report, const char *key, GraphKind kind, const GArray *stacks)
+{
+	const char *weight = graph_words[kind].weight;
+
+	json_writer_open(&report->json, key, '[');
+	ARRAY_FOREACH (const Stack, stack, stacks)
+		write_with_path(report,
+		                json_record({"count", json_count(stack->count)},
+		                            {weight, weight ? json_count(stack->weight) : NULL},
+		                            {"age_ns", json_count_if_any(stack->age_ns)}),
+		                stack->path);
 	json_writer_close(&report->json, ']');
 }
 
-static json_t *measures_json(Measures measures)
+static json_t *percentile(const Histogram *histogram, double share)
 {
-	json_t *names = json_array();
+	return json_count(histogram_percentile(histogram, share));
+}
 
-	for (unsigned bit = 0; measure_words[bit]; bit++)
-		if (measures & 1U << bit)
-			json_array_append_new(names, json_string(measure_words[bit]));
-	return names;
+static void write_latency(Report *report, const Latency *latency)
+{
+	JsonWriter *json = &report->json;
+	const Histogram *total = &latency->total;
+
+	json_writer_open(json, "latency", '{');
+	json_writer_put_members(
+		json,
+		json_record({"count", json_count(total->count)}, {"unfinished", json_count(latency->unfinished)},
+	                {"sum_ns", json_count(total->sum_ns)}, {"min_ns", json_count(total->min_ns)},
+	                {"max_ns", json_count(total->max_ns)}, {"p50_ns", percentile(total, 0.5)},
+	                {"p90_ns", percentile(total, 0.9)}, {"p99_ns", percentile(total, 0.99)},
+	                {"floor_ns", json_count_or_null(latency->floor_ns)}));
+	json_writer_open(json, "buckets", '[');
+	ARRAY_FOREACH (const Bucket, bucket, total->buckets)
+		json_writer_put(json, NULL, record_of_bucket(bucket));
+	json_writer_close(json, ']');
+	json_writer_open(json, "slowest", '[');
+	ARRAY_FOREACH (const SlowCall, call, latency->slowest)
+		write_with_path(report, record_of_event(&call->event), call->path);
+	json_writer_close(json, ']');
+	json_writer_close(json, '}');
 }
 
 static void write_probe(Report *report, const Probe *probe)
 {
 	json_writer_open(&report->json, NULL, '{');
-	json_writer_put_members(
-		&report->json,
-		json_record({"name", json_text(probe->name)}, {"spec", json_text(probe->spec)},
-	                {"kind", json_text(point_kind_name(probe->kind))}, {"module", json_text(probe->module)},
-	                {"file", json_text(probe->file)}, {"line", json_count_or_null(probe->line)},
-	                {"measures", measures_json(probe->measures)}, {"values", text_if_any(probe->values)},
-	                {"condition", text_if_any(probe->condition)},
-	                {"state", json_text(probe_state_words[probe->state])}, {"note", text_if_any(probe->note)},
-	                {"sites", text_if_any(probe->sites)}, {"hits", json_count(probe->hits)}));
+	json_writer_put_members(&report->json, record_of_probe(probe));
 	if (probe->stacks || probe->measures & MEASURE_STACKS)
-		write_stacks(report, "stacks", probe->stacks);
+		write_stacks(report, "stacks", GRAPH_STACKS, probe->stacks);
+	if (probe->latency || probe->measures & MEASURE_LATENCY)
+		write_latency(report, probe->latency ?: &(Latency){0});
 	json_writer_close(&report->json, '}');
 }
 
-static json_t *target_json(const Target *target)
+static void write_events(JsonWriter *json, const Timeline *timeline)
 {
-	return json_record(
-		{"kind", json_text(target_kind_words[target->kind])}, {"pid", json_count_or_null(target->pid)},
-		{"command", json_text(target->command)}, {"path", json_text(target->path)},
-		{"exit_code", target->exit_code < 0 ? json_null() : json_integer(target->exit_code)},
-		{"signal", json_count_or_null((uint64_t)target->signal)}, {"children", json_count(target->children)},
-		{"missed_children", json_count(target->missed_children)},
-		{"unobserved_ns", json_count(target->unobserved_ns)});
+	g_autoptr(GPtrArray) events = timeline_sorted(timeline);
+
+	json_writer_open(json, "events", '[');
+	for (guint i = 0; i < events->len; i++)
+		json_writer_put(json, NULL, record_of_event(events->pdata[i]));
+	json_writer_close(json, ']');
+	json_writer_put(json, "evicted_events", json_count(timeline_evicted(timeline)));
 }
 
-static json_t *losses_json(const Losses *lost)
+static void write_surveys(Report *report, const Snapshot *snapshot)
 {
-	return json_record({"hits", json_count(lost->hits)}, {"stacks", json_count(lost->stacks)},
-	                   {"events", json_count(lost->events)}, {"calls", json_count(lost->calls)},
-	                   {"allocations", json_count(lost->allocations)});
-}
+	const Survey *surveys = snapshot->surveys;
+	unsigned measured = graphs_measured(snapshot);
+	JsonWriter *json = &report->json;
 
-static void write_warnings(Report *report, const GArray *notices)
-{
-	json_writer_open(&report->json, "warnings", '[');
-	ARRAY_FOREACH (const Notice, notice, notices) {
-		if (notice->level != NOTICE_INFO)
-			json_writer_put(&report->json, NULL, json_text(notice->text));
+	if (measured & 1U << GRAPH_PROFILE) {
+		json_writer_put(json, "profile_hz", json_count(surveys[SURVEY_PROFILE].hz));
+		write_stacks(report, "profile", GRAPH_PROFILE, surveys[SURVEY_PROFILE].stacks);
 	}
+	if (measured & 1U << GRAPH_OFFCPU)
+		write_stacks(report, "offcpu", GRAPH_OFFCPU, surveys[SURVEY_OFFCPU].stacks);
+	if (measured & 1U << GRAPH_LEAKS) {
+		json_writer_open(json, "leaks", '{');
+		json_writer_put_members(json, record_of_heap(&snapshot->heap));
+		write_stacks(report, "stacks", GRAPH_LEAKS, surveys[SURVEY_LEAKS].stacks);
+		if (snapshot->heap.since_mark)
+			write_stacks(report, "since_mark", GRAPH_LEAKS, snapshot->heap.since_mark);
+		json_writer_close(json, '}');
+	}
+	json_writer_put_members(json,
+	                        json_record({"profile_note", json_text_if_any(surveys[SURVEY_PROFILE].note)},
+	                                    {"offcpu_note", json_text_if_any(surveys[SURVEY_OFFCPU].note)},
+	                                    {"leaks_note", json_text_if_any(surveys[SURVEY_LEAKS].note)}));
+}
+
+static void write_path_changes(Report *report, GraphKind kind, const GArray *before, const GArray *after)
+{
+	g_autoptr(GArray) changes = baseline_path_changes(kind, before, after);
+
+	if (!before || !after)
+		return;
+	json_writer_open(&report->json, graph_names[kind], '[');
+	ARRAY_FOREACH (const PathChange, change, changes)
+		write_with_path(report,
+		                json_record({"share_before", json_real(change->before)},
+		                            {"share_after", json_real(change->after)}),
+		                change->path);
 	json_writer_close(&report->json, ']');
 }
 
-void json_write_report(const Snapshot *snapshot, FILE *out)
+static json_t *figures_of(const Snapshot *snapshot, const Probe *probe)
+{
+	if (!probe)
+		return json_null();
+
+	const Histogram *total = probe->latency ? &probe->latency->total : NULL;
+
+	return json_record({"hits", json_count(probe->hits)}, {"rate", json_real(baseline_rate(snapshot, probe))},
+	                   {"p50_ns", total ? percentile(total, 0.5) : NULL},
+	                   {"p90_ns", total ? percentile(total, 0.9) : NULL},
+	                   {"p99_ns", total ? percentile(total, 0.99) : NULL});
+}
+
+static void write_changes(Report *report, const Snapshot *snapshot, const Snapshot *baseline)
+{
+	g_autoptr(GArray) pairs = baseline_pairs(baseline, snapshot);
+	JsonWriter *json = &report->json;
+
+	json_writer_open(json, "baseline", '{');
+	json_writer_open(json, "probes", '[');
+	ARRAY_FOREACH (const ProbePair, pair, pairs) {
+		const Probe *named = pair->after ?: pair->before;
+
+		json_writer_open(json, NULL, '{');
+		json_writer_put_members(json, json_record({"name", json_text(named->name)},
+		                                          {"spec", json_text(named->spec)},
+		                                          {"before", figures_of(baseline, pair->before)},
+		                                          {"after", figures_of(snapshot, pair->after)}));
+		if (pair->before && pair->after)
+			write_path_changes(report, GRAPH_STACKS, pair->before->stacks, pair->after->stacks);
+		json_writer_close(json, '}');
+	}
+	json_writer_close(json, ']');
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
+		write_path_changes(report, (GraphKind)kind, baseline->surveys[kind].stacks,
+		                   snapshot->surveys[kind].stacks);
+	json_writer_close(json, '}');
+}
+
+void json_write_report(const Snapshot *snapshot, const Snapshot *baseline, FILE *out)
 {
 	g_autoptr(GHashTable) encoded_frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	Report report = {{.out = out}, encoded_frames};
 	JsonWriter *json = &report.json;
 
 	json_writer_open(json, NULL, '{');
-	json_writer_put_members(json, json_record({"version", json_integer(REPORT_VERSION)},
-	                                          {"target", target_json(&snapshot->target)},
-	                                          {"started_ns", json_count(snapshot->started_ns)},
-	                                          {"elapsed_ns", json_count(snapshot->elapsed_ns)}));
+	json_writer_put(json, "version", json_integer(REPORT_VERSION));
+	json_writer_put_members(json, record_of_run(snapshot));
 	json_writer_open(json, "probes", '[');
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		write_probe(&report, probe);
 	json_writer_close(json, ']');
-	json_writer_put(json, "lost", losses_json(&snapshot->lost));
-	write_warnings(&report, snapshot->notices);
+	write_events(json, snapshot->timeline);
+	write_surveys(&report, snapshot);
+	if (baseline)
+		write_changes(&report, snapshot, baseline);
 	json_writer_close(json, '}');
 }
 
@@ -142,8 +221,8 @@ static json_t *point_json(const Point *point)
 	                   {"kind", json_text(point_kind_name(point->kind))},
 	                   {"module", json_text(point->module)}, {"file", json_text(point->file)},
 	                   {"line", json_count_or_null(point->line)}, {"params", parameters},
-	                   {"signature", text_if_any(point->signature)}, {"aliases", aliases},
-	                   {"obstacle", text_if_any(point->obstacle)});
+	                   {"signature", json_text_if_any(point->signature)}, {"aliases", aliases},
+	                   {"obstacle", json_text_if_any(point->obstacle)});
 }
 
 void json_write_points(const GPtrArray *lists, FILE *out)

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
-void json_write_report(const Snapshot *snapshot, FILE *out);
+/* The baseline may be NULL. */
+void json_write_report(const Snapshot *snapshot, const Snapshot *baseline, FILE *out);
 /* Takes PointLists. */
 void json_write_points(const GPtrArray *lists, FILE *out);

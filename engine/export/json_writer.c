@@ -41,7 +41,7 @@ void json_writer_close(JsonWriter *writer, char bracket)
 
 char *json_encode(json_t *value)
 {
-	char *encoded = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+	char *encoded = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(16));
 
 	json_decref(value);
 	if (!encoded)
@@ -87,6 +87,16 @@ json_t *json_text(const char *text)
 json_t *json_count(uint64_t count)
 {
 	return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+json_t *json_text_if_any(const char *text)
+{
+	return text ? json_text(text) : NULL;
+}
+
+json_t *json_count_if_any(uint64_t count)
+{
+	return count ? json_count(count) : NULL;
 }
 
 json_t *json_count_or_null(uint64_t count)

@@ -30,6 +30,9 @@ char *json_encode(json_t *value);
 /* These never fail: NULL is null, stray bytes are escaped, and a count stops at the largest integer. */
 json_t *json_text(const char *text);
 json_t *json_count(uint64_t count);
+/* These two give NULL, which a record leaves out, for NULL and for 0. */
+json_t *json_text_if_any(const char *text);
+json_t *json_count_if_any(uint64_t count);
 /* For a line or a pid, where 0 means that there is none. */
 json_t *json_count_or_null(uint64_t count);
 

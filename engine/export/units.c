@@ -87,3 +87,22 @@ Figure units_share(uint64_t part, uint64_t whole)
 
 	return percent < 0.05 ? figure_of("<0.1%%") : figure_of("%.1f%%", MIN(percent, 99.9));
 }
+
+Figure units_change(double before, double after)
+{
+	if (before == after)
+		return figure_of("0%%");
+	if (before <= 0 || after <= 0)
+		return figure_of(after > 0 ? "new" : "gone");
+
+	double percent = 100 * (after / before - 1);
+
+	if (percent >= 900)
+		return figure_of("x%s", scaled(after / before, 1000, count_units).text);
+	return figure_of("%+.*f%%", ABS(percent) < 9.95 || percent < -99 ? 1 : 0, MAX(percent, -99.9));
+}
+
+Figure units_percent(double share)
+{
+	return with_three_digits(100 * share, "%");
+}

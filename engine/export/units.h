@@ -20,3 +20,7 @@ Figure units_duration(uint64_t ns);
 Figure units_bytes(uint64_t bytes);
 /* 0%, <0.1%, 6.3%, 63.0%, 99.9%, 100%: at most 5 columns. Only the whole is 100%, and only nothing is 0%. */
 Figure units_share(uint64_t part, uint64_t whole);
+/* +12%, -3.4%, x25, 0%, "new" from nothing, "gone" to nothing: at most 6 columns. */
+Figure units_change(double before, double after);
+/* 0.42%, 18.0%, 140%: a share that is no ratio of counts, such as a probe's cost. */
+Figure units_percent(double share);

@@ -1,7 +1,5 @@
 #include "engine/export/words.h"
 
-#include "engine/export/units.h"
-
 #include <inttypes.h>
 
 const char *const target_kind_words[] = {
@@ -19,6 +17,21 @@ const char *const probe_state_words[] = {
 
 const char *const measure_words[] = {"count", "stacks", "latency", "events", "inside", NULL};
 
+const char *const event_kind_words[] = {
+	[EVENT_INSTANT] = "instant",
+	[EVENT_RETURNED] = "call",
+	[EVENT_UNFINISHED] = "unfinished",
+	[EVENT_NO_ENTRY] = "return",
+	NULL,
+};
+
+const GraphWords graph_words[] = {
+	[GRAPH_STACKS] = {"Stacks", "hits", NULL, units_exact},
+	[GRAPH_PROFILE] = {"CPU profile", "samples", NULL, units_exact},
+	[GRAPH_OFFCPU] = {"Blocked time", "waits", "sum_ns", units_duration},
+	[GRAPH_LEAKS] = {"Outstanding memory", "blocks", "bytes", units_bytes},
+};
+
 static void add_loss(GPtrArray *sentences, const char *what, uint64_t count)
 {
 	if (count)
@@ -35,6 +48,8 @@ GStrv words_for_shortfalls(const Snapshot *snapshot)
 	add_loss(sentences, "Events lost", snapshot->lost.events);
 	add_loss(sentences, "Calls that could not be timed", snapshot->lost.calls);
 	add_loss(sentences, "Allocations that could not be tracked", snapshot->lost.allocations);
+	add_loss(sentences, "Samples lost", snapshot->lost.samples);
+	add_loss(sentences, "Oldest events no longer kept", timeline_evicted(snapshot->timeline));
 	add_loss(sentences, "Children that ended before they could be traced", target->missed_children);
 	if (target->unobserved_ns)
 		g_ptr_array_add(sentences,

@@ -1,12 +1,23 @@
 /* The names that reports and session files give to kinds and states. Each list is NULL-terminated. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/export/units.h"
+#include "engine/graph.h"
 
 extern const char *const target_kind_words[];
 extern const char *const probe_state_words[];
+extern const char *const event_kind_words[];
 /* By the number of the measure's bit. */
 extern const char *const measure_words[];
 
 /* A sentence for each way in which the results fall short of all that happened; empty if they do not. */
 GStrv words_for_shortfalls(const Snapshot *snapshot);
+
+typedef struct {
+	const char *title;
+	const char *counted; /* what a stack's count is of */
+	const char *weight;  /* the key of its weight in JSON; NULL if it has none */
+	Figure (*amount)(uint64_t amount);
+} GraphWords;
+
+extern const GraphWords graph_words[GRAPH_KINDS];

@@ -80,5 +80,5 @@ const char *exported_file(const Snapshot *snapshot, ExportRequest request)
 
 const char *exported(const Snapshot *snapshot, ExportFormat format)
 {
-	return file_text(exported_file(snapshot, (ExportRequest){.format = format}));
+	return file_text(exported_file(snapshot, (ExportRequest){.format = format, .graph.kind = GRAPH_STACKS}));
 }

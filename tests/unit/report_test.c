@@ -61,7 +61,7 @@ static void text_gives_totals_paths_and_losses(UNUSED_STATE)
 	assert_matches(text, "^ +100 +25.0 +leaf +server$");
 	assert_matches(text, "locked +server +failed: no safe instruction$");
 	assert_contains(text, "Stacks of leaf: 100, 75.0% complete");
-	assert_matches(text, "45 +45.0%\n +leaf +server.c:3\n +often +server.c:20\n +main +server.c:40\n");
+	assert_matches(text, "75 +75.0%\n +leaf +server.c:3\n +often +server.c\n +main +server.c:40\n");
 	assert_contains(text, "[incomplete: no unwind information]");
 	assert_contains(text, "Stacks lost: 3.");
 }
@@ -77,7 +77,7 @@ static void an_interval_ranks_paths_by_their_recent_hits(UNUSED_STATE)
 
 	assert_matches(text, "^ +10 +5.00 +leaf");
 	assert_matches(text, "(?s)9 +90.0%.*get.*1 +10.0%.*often");
-	assert_lacks(text, "server.c:21");
+	assert_contains(text, "server.c:20");
 }
 
 static void a_file_is_left_alone_until_there_is_a_report(UNUSED_STATE)

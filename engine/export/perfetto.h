@@ -1,0 +1,8 @@
+/* The timeline as trace-event JSON, which Perfetto and chrome://tracing open. */
+#pragma once
+
+#include "engine/snapshot.h"
+
+#include <stdio.h>
+
+void perfetto_write(const Snapshot *snapshot, FILE *out);

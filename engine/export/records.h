@@ -1,0 +1,15 @@
+/* The JSON objects that reports and session files have in common. */
+#pragma once
+
+#include "engine/export/json_writer.h"
+#include "engine/snapshot.h"
+
+/* The target, the times, the losses and the warnings. */
+json_t *record_of_run(const Snapshot *snapshot);
+/* All but what holds call paths. */
+json_t *record_of_probe(const Probe *probe);
+json_t *record_of_heap(const Heap *heap);
+json_t *record_of_frame(const Frame *frame);
+json_t *record_of_bucket(const Bucket *bucket);
+json_t *record_of_event(const Event *event);
+json_t *record_of_arguments(const Event *event);

@@ -1,0 +1,202 @@
+#include "engine/export/graphs.h"
+#include "engine/export/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define ROW 17
+#define TOP 76
+#define BOTTOM 30
+/* Browsers slow to a crawl beyond this many frames; the narrowest are left out. */
+#define MOST_FRAMES 20000
+
+__asm__(".pushsection .rodata\n"
+        "flame_script: .incbin \"engine/export/flame.js\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char flame_script[] __attribute__((visibility("hidden")));
+
+static const char style[] = "text, input { font: 12px sans-serif; fill: #222 }\n"
+							"#heading { font-size: 17px }\n"
+							".note { fill: #666 }\n"
+							".frame, #reset { cursor: pointer }\n"
+							".frame rect { stroke: #fdfcf8; stroke-width: 1px }\n"
+							".frame:hover rect { stroke: #222 }\n"
+							".match rect { fill: #d98cf0 }\n"
+							".above { opacity: 0.55 }\n"
+							".hidden { display: none }\n";
+
+typedef struct {
+	const CallTree *tree;
+	const GraphRequest *request;
+	bool compared;
+	uint64_t narrowest;
+	uint32_t depth;
+	guint left_out;
+	double largest_change;
+	FILE *out;
+} Flame;
+
+/* Like fprintf, with every argument escaped. */
+G_GNUC_PRINTF(2, 3) static void put(const Flame *flame, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
+	va_end(arguments);
+	fputs(markup, flame->out);
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+	const CallNode *a = *(const CallNode *const *)left;
+	const CallNode *b = *(const CallNode *const *)right;
+
+	return (a->total < b->total) - (a->total > b->total);
+}
+
+static void measure(Flame *flame)
+{
+	const GPtrArray *nodes = flame->tree->nodes;
+	g_autofree const CallNode **widest = g_memdup2(nodes->pdata, nodes->len * sizeof *widest);
+
+	qsort(widest, nodes->len, sizeof *widest, compare_totals);
+	flame->narrowest = nodes->len > MOST_FRAMES ? MIN(widest[MOST_FRAMES]->total + 1, widest[0]->total) : 1;
+	for (guint i = 0; i < nodes->len && widest[i]->total; i++) {
+		if (widest[i]->total < flame->narrowest) {
+			flame->left_out++;
+			continue;
+		}
+		flame->depth = MAX(flame->depth, widest[i]->depth);
+		flame->largest_change = fmax(flame->largest_change, fabs(call_node_change(flame->tree, widest[i])));
+	}
+}
+
+typedef struct {
+	unsigned hue;
+	unsigned saturation;
+	unsigned lightness;
+} Colour;
+
+static Colour colour_of(const Flame *flame, const CallNode *node)
+{
+	static const unsigned hues[GRAPH_KINDS] = {
+		[GRAPH_STACKS] = 18, [GRAPH_PROFILE] = 8, [GRAPH_OFFCPU] = 195, [GRAPH_LEAKS] = 95};
+	guint hash = g_str_hash(node->name) * 2654435761U >> 16;
+
+	if (flame->compared) {
+		double change = call_node_change(flame->tree, node) / fmax(flame->largest_change, 0.01);
+
+		return (Colour){change > 0 ? 4 : 215, fabs(change) < 0.01 ? 0 : 85,
+		                (unsigned)(90 - 28 * fabs(change))};
+	}
+	if (!node->frame)
+		return (Colour){0, 0, 84};
+	if (node->frame->kernel)
+		return (Colour){160 + hash % 16, 40, 66 + hash / 32 % 10};
+	return (Colour){hues[flame->request->kind] + hash % 32, 78, 64 + hash / 32 % 12};
+}
+
+static void write_tooltip(const Flame *flame, const CallNode *node)
+{
+	const GraphWords *words = &graph_words[flame->request->kind];
+	const CallNode *root = flame->tree->root;
+
+	put(flame, "<title>%s (%s%s%s, %s", node->name, words->amount(node->total).text, words->weight ? "" : " ",
+	    words->weight ? "" : words->counted, units_share(node->total, root->total).text);
+	if (flame->compared)
+		put(flame, "; %s in the baseline", units_share(node->baseline_total, root->baseline_total).text);
+	fputs(")</title>", flame->out);
+}
+
+/* Each frame is a viewport of its own, which clips its label at any width. */
+static void write_frames(const Flame *flame, const CallNode *node, uint64_t start)
+{
+	double whole = (double)flame->tree->root->total;
+	uint32_t row = flame->request->inverted ? node->depth : flame->depth - node->depth;
+
+	if (node->total < flame->narrowest)
+		return;
+
+	Colour colour = colour_of(flame, node);
+
+	fprintf(flame->out,
+	        "<svg class=\"frame\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\" data-depth=\"%u\" "
+	        "data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\">",
+	        100 * (double)start / whole, row * ROW, 100 * (double)node->total / whole, ROW, node->depth,
+	        start, node->total);
+	write_tooltip(flame, node);
+	put(flame,
+	    "<rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%u,%u%%,%u%%)\"/><text x=\"4\" "
+	    "y=\"13\">%s</text></svg>\n",
+	    colour.hue, colour.saturation, colour.lightness, node->name);
+	for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
+		write_frames(flame, child, start);
+		start += child->total;
+	}
+}
+
+/* The share of the baseline that lay in calls which no longer happen, and so have no frame to colour. */
+static Figure share_gone(const CallTree *tree)
+{
+	uint64_t gone = 0;
+
+	for (guint i = 0; i < tree->nodes->len; i++) {
+		const CallNode *node = tree->nodes->pdata[i];
+
+		gone += node->total ? 0 : node->baseline_self;
+	}
+	return units_share(gone, tree->root->baseline_total);
+}
+
+static void write_notes(const Flame *flame, const Snapshot *snapshot)
+{
+	const GraphRequest *request = flame->request;
+	const char *note = request->kind == GRAPH_STACKS ? NULL : snapshot->surveys[request->kind].note;
+	g_auto(GStrv) shortfalls = words_for_shortfalls(snapshot);
+
+	put(flame, "<text class=\"note\" x=\"1%%\" y=\"66\">%s Over %s.",
+	    flame->tree->root->total ? "Click to zoom, / to search, Esc to reset." : "Nothing was recorded.",
+	    units_duration(request->recent_only ? snapshot->interval_ns : snapshot->elapsed_ns).text);
+	if (flame->compared)
+		put(flame,
+		    " Red has a larger share than in the baseline, blue a smaller; paths with %s of it are gone.",
+		    share_gone(flame->tree).text);
+	if (flame->left_out)
+		put(flame, " The %u narrowest frames are not drawn.", flame->left_out);
+	for (char **sentence = shortfalls; *sentence; sentence++)
+		put(flame, " %s", *sentence);
+	put(flame, " %s</text>\n", note ?: "");
+}
+
+void svg_write(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request, FILE *out)
+{
+	g_autoptr(CallTree) tree = call_tree_new(snapshot, baseline, request);
+	Flame flame = {.tree = tree, .request = request, .compared = baseline != NULL, .out = out};
+
+	measure(&flame);
+
+	unsigned rows_height = (flame.depth + 1) * ROW;
+
+	fprintf(out,
+	        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+	        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
+	        "<style>\n%s</style>\n"
+	        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcf8\"/>\n",
+	        TOP + rows_height + BOTTOM, style);
+	put(&flame, "<text id=\"heading\" x=\"1%%\" y=\"22\">%s: %s</text>\n", graph_words[request->kind].title,
+	    request->spec ?: snapshot->target.name ?: "");
+	fputs("<foreignObject x=\"1%\" y=\"28\" width=\"220\" height=\"26\">"
+	      "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"search\" size=\"26\"/>"
+	      "</foreignObject>\n"
+	      "<text id=\"matched\" x=\"1%\" dx=\"225\" y=\"45\"/>\n"
+	      "<text id=\"reset\" class=\"hidden\" x=\"99%\" y=\"45\" text-anchor=\"end\">reset zoom</text>\n",
+	      out);
+	write_notes(&flame, snapshot);
+	fprintf(out, "<svg x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n", TOP, rows_height);
+	write_frames(&flame, tree->root, 0);
+	fprintf(out,
+	        "</svg>\n<text id=\"details\" x=\"1%%\" y=\"%u\"/>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+	        TOP + rows_height + ROW, flame_script);
+}

@@ -1,0 +1,118 @@
+#include "engine/arrays.h"
+#include "engine/export/table.h"
+#include "engine/export/text.h"
+#include "engine/export/text_parts.h"
+#include "engine/export/units.h"
+
+#include <inttypes.h>
+
+#define BAR_WIDTH 40
+#define POWERS_OF_TWO 65
+#define SLOWEST_LISTED 3
+
+void text_write_event(const Snapshot *snapshot, const Event *event, FILE *out)
+{
+	double seconds = (double)(int64_t)(event->time_ns - snapshot->started_ns) / 1e9;
+	const char *cursor = event->arguments;
+
+	fprintf(out, "%11.6f  %-15s %7u  cpu%-2u  %s(", seconds, event->comm, event->tid, event->cpu,
+	        event->probe);
+	for (unsigned i = 0; i < event->argument_count; i++) {
+		const char *name;
+		const char *value;
+
+		event_next_argument(&cursor, &name, &value);
+		fprintf(out, "%s%s=%s", i ? ", " : "", name, value);
+	}
+	fputc(')', out);
+	if (event->result)
+		fprintf(out, " = %s", event->result);
+	if (event->kind == EVENT_RETURNED)
+		fprintf(out, "  <%s>", units_duration(event->duration_ns).text);
+	else if (event->kind != EVENT_INSTANT)
+		fputs(event->kind == EVENT_UNFINISHED ? "  <unfinished>" : "  <entry not seen>", out);
+	fputc('\n', out);
+}
+
+static void write_histogram(const Histogram *histogram, FILE *out)
+{
+	g_autoptr(Table) table = table_new("rrrl");
+	uint64_t counts[POWERS_OF_TWO] = {0};
+	unsigned first = POWERS_OF_TWO;
+	unsigned last = 0;
+	uint64_t most = 1;
+
+	ARRAY_FOREACH (const Bucket, bucket, histogram->buckets) {
+		unsigned row = bucket->low_ns ? g_bit_storage(bucket->low_ns) : 0;
+
+		counts[row] += bucket->count;
+		most = MAX(most, counts[row]);
+		first = MIN(first, row);
+		last = MAX(last, row);
+	}
+	table_add(table, "from", "calls", "share");
+	for (unsigned row = first; row <= last; row++) {
+		g_autofree char *bar = g_strnfill((gsize)((double)counts[row] / (double)most * BAR_WIDTH + 0.5), '#');
+
+		table_add(table, units_duration(row ? UINT64_C(1) << (row - 1) : 0).text,
+		          units_exact(counts[row]).text, units_share(counts[row], histogram->count).text, bar);
+	}
+	table_write(table, "  ", out);
+}
+
+static void write_details(const Page *page, const Probe *probe)
+{
+	const Latency *latency = probe->latency;
+
+	fprintf(page->out, "\nLatency of %s", probe->name);
+	if (latency->floor_ns)
+		fprintf(page->out, " (a call that does nothing would measure %s)",
+		        units_duration(latency->floor_ns).text);
+	fputc('\n', page->out);
+	write_histogram(&latency->total, page->out);
+	for (guint i = 0; i < MIN(array_length(latency->slowest), SLOWEST_LISTED); i++) {
+		const SlowCall *call = &g_array_index(latency->slowest, SlowCall, i);
+
+		fputs(i ? "" : "\nIts slowest calls\n", page->out);
+		text_write_event(page->snapshot, &call->event, page->out);
+		if (call->path)
+			text_write_path(call->path, NULL, page->out);
+	}
+}
+
+static Figure duration_if_any(const Histogram *histogram, uint64_t ns)
+{
+	return histogram->count ? units_duration(ns) : (Figure){"-"};
+}
+
+static void add_row(Table *table, const Probe *probe, const Histogram *times)
+{
+	table_add(table, units_exact(times->count).text, duration_if_any(times, times->min_ns).text,
+	          duration_if_any(times, times->sum_ns / MAX(times->count, 1)).text,
+	          duration_if_any(times, histogram_percentile(times, 0.5)).text,
+	          duration_if_any(times, histogram_percentile(times, 0.9)).text,
+	          duration_if_any(times, histogram_percentile(times, 0.99)).text,
+	          duration_if_any(times, times->max_ns).text, duration_if_any(times, times->sum_ns).text,
+	          units_exact(probe->latency->unfinished).text, probe->name);
+}
+
+void text_write_latencies(const Page *page)
+{
+	g_autoptr(Table) table = table_new("rrrrrrrrrl");
+	bool has_rows = false;
+
+	table_add(table, "calls", "min", "mean", "p50", "p90", "p99", "max", "total", "unfinished", "function");
+	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes) {
+		if (!probe->latency || (page->recent && !probe->latency->recent.count))
+			continue;
+		add_row(table, probe, page->recent ? &probe->latency->recent : &probe->latency->total);
+		has_rows = true;
+	}
+	if (!has_rows)
+		return;
+	fputc('\n', page->out);
+	table_write(table, "  ", page->out);
+	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes)
+		if (!page->recent && probe->latency && probe->latency->total.count)
+			write_details(page, probe);
+}

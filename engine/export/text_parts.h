@@ -1,0 +1,24 @@
+/* The sections of a text report. Each writes nothing if it has nothing to say. */
+#pragma once
+
+#include "engine/snapshot.h"
+
+#include <stdio.h>
+
+typedef struct {
+	const Snapshot *snapshot;
+	const Snapshot *baseline;
+	bool recent;         /* figures cover the last interval */
+	unsigned most_paths; /* 0 for all */
+	FILE *out;
+} Page;
+
+/* FILE:LINE, or as much of it as is known, or else the module. The caller frees it. */
+char *text_place(const char *module, const char *file, uint32_t line);
+/* A frame to a line. `varying`, unless NULL, marks the frames that stand for several lines. */
+void text_write_path(const Path *path, const bool *varying, FILE *out);
+
+void text_write_stacks(const Page *page, const Probe *probe);
+void text_write_surveys(const Page *page);
+void text_write_latencies(const Page *page);
+void text_write_changes(const Page *page);
