@@ -3,6 +3,7 @@
 #include "symbols/dwarf/declare.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/elf/advice.h"
+#include "symbols/elf/markers.h"
 #include "symbols/functions/instances.h"
 #include "symbols/functions/namesakes.h"
 #include "symbols/module_parts.h"
@@ -13,6 +14,10 @@
 	"through those copies are not seen."
 #define CAVEAT_ONLY_PART                                                                                     \
 	"Only the later part of this function is out of line, so calls that return early are not seen."
+
+#define CAVEAT_INLINED                                                                                       \
+	"Its inlined copies are counted where the debug information says that they start; calls that the "       \
+	"compiler merged, vectorised or removed are not seen."
 
 typedef struct {
 	Module *module;
@@ -67,6 +72,15 @@ static bool has_part(const Function *function)
 	return false;
 }
 
+static bool has_inlined_place(const GArray *places)
+{
+	for (guint i = 0; i < places->len; i++) {
+		if (g_array_index(places, Place, i).kind == PLACE_INLINED)
+			return true;
+	}
+	return false;
+}
+
 static void add_described(Cataloguer *cataloguer, Point *point, Dwarf_Die *die)
 {
 	g_autoptr(GArray) parameters = die ? declare_parameters(die) : NULL;
@@ -106,6 +120,8 @@ static void add_function(Cataloguer *cataloguer, const Function *function, const
 	} else if (!point.file && has_part(function)) {
 		point.caveat = CAVEAT_PART;
 	}
+	if (instances && !point.caveat && has_inlined_place(instances->places))
+		point.caveat = CAVEAT_INLINED;
 	g_autofree char *symbol = chief ? text_escape(chief->symbol->name) : NULL;
 
 	point.symbol = symbol;
@@ -182,6 +198,7 @@ static PointList *read_points(Module *module, GHashTable *instances, bool final,
 		return NULL;
 	if (instances)
 		add_functions_without_symbols(&cataloguer);
+	markers_add(list, module, obstacle);
 	g_autofree char *advice = final ? advice_for(module, instances != NULL) : NULL;
 
 	list->advice = point_list_keep(list, advice);

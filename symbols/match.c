@@ -161,7 +161,10 @@ PointList *match_points(const Spec *spec, PointList *list, Module *module, GErro
 	if (spec->kind == POINT_ADDRESS) {
 		if (module && !add_addresses(out, spec, list, module, error))
 			return NULL;
-	} else if (spec->kind != POINT_LINE) {
+	} else if (spec->kind == POINT_LINE) {
+		if (module && !line_points_add(out, module, spec->file, spec->line, error))
+			return NULL;
+	} else {
 		add_listed(out, spec, list, module);
 	}
 	return point_list_finish(g_steal_pointer(&out));

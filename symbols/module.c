@@ -127,7 +127,7 @@ static Module *module_new(const char *path, const DebugSearch *search)
 	module->debug_directories = search ? g_strdupv((char **)search->directories) : NULL;
 	module->root = search ? g_strdup(search->root) : NULL;
 	module->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
-	module->caches = g_array_new(FALSE, FALSE, sizeof(CacheEntry));
+	module_refresh(module);
 	return module;
 }
 
@@ -178,21 +178,39 @@ Module *module_reopen(const Module *module, GError **error)
 	return module_open_fd(fd, module->facts.path, &search, error);
 }
 
-void module_close(Module *module)
+void module_refresh(Module *module)
 {
-	if (!module)
+	Findings *findings = g_new(Findings, 1);
+
+	*findings =
+		(Findings){.caches = g_array_new(FALSE, FALSE, sizeof(CacheEntry)), .earlier = module->findings};
+	module->findings = findings;
+}
+
+static void findings_free(Findings *findings)
+{
+	if (!findings)
 		return;
-	for (guint i = module->caches->len; i-- > 0;) {
-		CacheEntry *entry = &g_array_index(module->caches, CacheEntry, i);
+	for (guint i = findings->caches->len; i-- > 0;) {
+		CacheEntry *entry = &g_array_index(findings->caches, CacheEntry, i);
 
 		if (entry->contents)
 			entry->kind->destroy(entry->contents);
 	}
-	g_array_unref(module->caches);
-	g_clear_pointer(&module->extents, g_array_unref);
+	g_array_unref(findings->caches);
+	g_clear_pointer(&findings->extents, g_array_unref);
+	symtab_free(findings->symtab);
+	debug_file_free(findings->debug);
+	findings_free(findings->earlier);
+	g_free(findings);
+}
+
+void module_close(Module *module)
+{
+	if (!module)
+		return;
+	findings_free(module->findings);
 	g_clear_pointer(&module->cfi, dwarf_cfi_end);
-	symtab_free(module->symtab);
-	debug_file_free(module->debug);
 	elf_file_close(&module->file);
 	g_array_unref(module->segments);
 	g_strfreev(module->debug_directories);
@@ -328,33 +346,33 @@ struct Dwarf_CFI_s *module_debug_cfi(Module *module)
 
 void *module_cache(Module *module, const ModuleCache *kind)
 {
-	for (guint i = 0; i < module->caches->len; i++) {
-		if (g_array_index(module->caches, CacheEntry, i).kind == kind)
-			return g_array_index(module->caches, CacheEntry, i).contents;
+	for (guint i = 0; i < module->findings->caches->len; i++) {
+		if (g_array_index(module->findings->caches, CacheEntry, i).kind == kind)
+			return g_array_index(module->findings->caches, CacheEntry, i).contents;
 	}
 	CacheEntry entry = {kind, kind->build(module)};
 
-	g_array_append_val(module->caches, entry);
+	g_array_append_val(module->findings->caches, entry);
 	return entry.contents;
 }
 
 DebugFile *module_debug_file(Module *module)
 {
-	if (!module->debug)
-		module->debug = debug_file_find(module);
-	return module->debug;
+	if (!module->findings->debug)
+		module->findings->debug = debug_file_find(module);
+	return module->findings->debug;
 }
 
 SymbolTable *module_symtab(Module *module)
 {
-	if (!module->symtab)
-		module->symtab = symtab_read(module);
-	return module->symtab;
+	if (!module->findings->symtab)
+		module->findings->symtab = symtab_read(module);
+	return module->findings->symtab;
 }
 
 GArray *module_extents(Module *module)
 {
-	if (!module->extents)
-		module->extents = extents_read(module);
-	return module->extents;
+	if (!module->findings->extents)
+		module->findings->extents = extents_read(module);
+	return module->findings->extents;
 }

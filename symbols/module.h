@@ -36,6 +36,8 @@ Module *module_open(const char *path, const DebugSearch *search, GError **error)
 Module *module_open_vdso(GError **error);
 /* An independent handle on the same file, for another thread. */
 Module *module_reopen(const Module *module, GError **error);
+/* Looks for its debug file again, which may have been downloaded. All that it has handed out stays valid. */
+void module_refresh(Module *module);
 void module_close(Module *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, module_close)
 

@@ -5,6 +5,15 @@
 #include "symbols/elf/extents.h"
 #include "symbols/elf/symtab.h"
 
+/* All that depends on which debug file was found. */
+typedef struct Findings {
+	DebugFile *debug;
+	SymbolTable *symtab;
+	GArray *extents;
+	GArray *caches;
+	struct Findings *earlier; /* from before a refresh */
+} Findings;
+
 struct Module {
 	ModuleFacts facts;
 	ElfFile file;
@@ -12,12 +21,9 @@ struct Module {
 	char **debug_directories;
 	char *root;
 	GArray *segments; /* GElf_Phdr, the loadable ones */
-	DebugFile *debug;
-	SymbolTable *symtab;
-	GArray *extents;
 	Dwarf_CFI *cfi;
 	bool cfi_tried;
-	GArray *caches;
+	Findings *findings;
 };
 
 DebugFile *module_debug_file(Module *module);

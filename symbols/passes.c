@@ -1,6 +1,184 @@
 #include "symbols/passes.h"
 
-GArray *passes_of_point(Module *module G_GNUC_UNUSED, const Point *point)
+#include "symbols/dwarf/scopes.h"
+#include "symbols/functions/instances.h"
+#include "symbols/passes/region.h"
+
+/* The instances in one host that were made from one declaration: a template's share it. */
+typedef struct {
+	const Host *host;
+	const Point *point;
+	GPtrArray *instances;
+	SourcePosition declared;
+} Family;
+
+static bool is_call_of_point(const Family *family, Instance *instance)
 {
-	return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Place)), point->places, point->place_count);
+	Dwarf_Die unit = family->host->unit;
+
+	return instance->is_call && strcmp(functions_of_die(family->host->module, &unit, &instance->die)->name,
+	                                   family->point->name) == 0;
+}
+
+static void find_family(Family *family)
+{
+	Dwarf_Die unit = family->host->unit;
+
+	for (guint i = 0; i < family->host->instances->len; i++) {
+		Instance *instance = &g_array_index(family->host->instances, Instance, i);
+		const Function *function = functions_of_die(family->host->module, &unit, &instance->die);
+
+		if (function && function->declared.line == family->point->line &&
+		    g_strcmp0(function->declared.file, family->point->file) == 0) {
+			g_ptr_array_add(family->instances, instance);
+			family->declared = function->declared;
+		}
+	}
+}
+
+static guint count_entering(const Family *family, uint64_t address)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < family->instances->len; i++)
+		count += ((const Instance *)family->instances->pdata[i])->entry == address;
+	return count;
+}
+
+static guint count_marks(const Family *family, uint64_t address, uint16_t column)
+{
+	const Row *end;
+	guint count = 0;
+
+	for (const Row *row = rows_at(family->host->rows, address, &end); row < end; row++)
+		count += row->is_statement && row_is_on(row, family->declared) && row->column == column;
+	return count;
+}
+
+/* Whether the mark after an entry's, which is the first statement's, has the same position. */
+static bool is_defined_by_macro(const Family *family, const Row *mark)
+{
+	GArray *rows = family->host->rows->rows;
+
+	for (const Row *row = mark + 1; row < &g_array_index(rows, Row, rows->len); row++) {
+		if (row->is_statement)
+			return row_is_on(row, mark->position) && row->column == mark->column;
+	}
+	return false;
+}
+
+/*
+ * gcc marks each copy of an entry with the position of the declaration. Where a macro defines the function,
+ * every statement has that position, and the marks are of no use.
+ */
+static bool find_mark_column(const Family *family, uint16_t *column)
+{
+	uint64_t entry = ((const Instance *)family->instances->pdata[0])->entry;
+	const Row *end;
+
+	for (const Row *row = rows_at(family->host->rows, entry, &end); row < end; row++) {
+		if (row->is_statement && row_is_on(row, family->declared)) {
+			*column = row->column;
+			return !is_defined_by_macro(family, row);
+		}
+	}
+	return false;
+}
+
+/* The instance whose code is at an address or comes soonest after it. */
+static Instance *nearest_instance(const Family *family, uint64_t address)
+{
+	Instance *nearest = family->instances->pdata[0];
+	uint64_t least = UINT64_MAX;
+
+	for (guint i = 0; i < family->instances->len; i++) {
+		Instance *instance = family->instances->pdata[i];
+		Dwarf_Addr base, start, end;
+
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&instance->die, at, &base, &start, &end)) > 0;) {
+			uint64_t distance = start > address ? start - address : 0;
+
+			if (end > address && distance < least) {
+				least = distance;
+				nearest = instance;
+			}
+		}
+	}
+	return nearest;
+}
+
+/* At a step or, for NO_STEP, wherever the flow of control suggests. */
+static void add_starts(const Family *family, Instance *instance, guint step, GArray *places)
+{
+	if (!is_call_of_point(family, instance))
+		return;
+	g_autoptr(Region) region = region_new(family->host, PLACE_INLINED);
+	guint before = places->len;
+
+	region_include(region, &instance->die);
+	if (step != NO_STEP)
+		region_add_start(region, step, places);
+	else if (!family->host->rows->marks_statements)
+		region_add_inferred_starts(region, places);
+	if (places->len == before)
+		g_array_append_vals(places, &(Place){.kind = PLACE_INLINED, .address = instance->entry}, 1);
+}
+
+static void add_marked_copies(const Family *family, GArray *places)
+{
+	const Host *host = family->host;
+	uint16_t column;
+
+	if (!find_mark_column(family, &column))
+		return;
+	for (guint step = 0; step < host->body->steps->len; step++) {
+		uint64_t address = host_instruction(host, step)->address;
+		guint marks = count_marks(family, address, column);
+		guint known = marks > 0 ? count_entering(family, address) : 0;
+
+		/* The function's own out-of-line copy may start with the same mark. */
+		for (; marks > known && address != host->body->entry; marks--)
+			add_starts(family, nearest_instance(family, address), step, places);
+	}
+}
+
+static void add_inlined(const Host *host, const Point *point, GArray *places)
+{
+	g_autoptr(GPtrArray) instances = g_ptr_array_new();
+	Family family = {.host = host, .point = point, .instances = instances};
+	bool is_marked = host->rows->marks_statements;
+
+	find_family(&family);
+	for (guint i = 0; i < instances->len; i++) {
+		Instance *instance = instances->pdata[i];
+
+		add_starts(&family, instance, is_marked ? host_step_at(host, instance->entry) : NO_STEP, places);
+	}
+	if (is_marked && instances->len > 0 && family.declared.file)
+		add_marked_copies(&family, places);
+}
+
+GArray *passes_of_point(Module *module, const Point *point)
+{
+	GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
+	g_autoptr(GHashTable) refined = g_hash_table_new(NULL, NULL);
+
+	for (const Place *place = point->places; place < point->places + point->place_count; place++) {
+		Dwarf_Die function;
+		bool is_inlined =
+			place->kind == PLACE_INLINED && scopes_function_at(module, place->address, &function);
+
+		if (is_inlined && g_hash_table_contains(refined, function.addr))
+			continue;
+		g_autoptr(Host) host = is_inlined ? host_read(module, place->address) : NULL;
+		guint before = places->len;
+
+		if (host)
+			add_inlined(host, point, places);
+		if (places->len > before)
+			g_hash_table_add(refined, function.addr);
+		else
+			g_array_append_val(places, *place);
+	}
+	return places;
 }

@@ -1,6 +1,6 @@
 #include "symbols/dwarf/scopes.h"
 
-#include "symbols/elf/extents.h"
+#include "symbols/module_parts.h"
 
 #include <dwarf.h>
 
@@ -124,6 +124,36 @@ static void collect_functions(GArray *functions, Module *module, Dwarf_Die *pare
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
+/* libdw would open whatever is at the path, and a pipe there would block it for ever. */
+static bool is_safe_to_open(const char *folder, const char *name)
+{
+	g_autofree char *path =
+		g_path_is_absolute(name) || !folder ? g_strdup(name) : g_build_filename(folder, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+bool scopes_contents_of(Module *module, Dwarf_Die *unit, Dwarf_Die *contents)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(
+		unit, dwarf_hasattr(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name, &attribute));
+
+	*contents = *unit;
+	if (!name)
+		return true;
+	g_autofree char *beside = g_path_get_dirname(module_facts(module)->path);
+
+	if (is_safe_to_open(beside, name) &&
+	    is_safe_to_open(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)), name) &&
+	    dwarf_cu_info(unit->cu, NULL, NULL, NULL, contents, NULL, NULL, NULL) == 0 && contents->addr)
+		return true;
+	debug_file_note_problem(
+		module_debug_file(module), name,
+		"holds part of the debug information, and is neither where it was built nor beside the binary");
+	return false;
+}
+
 static void *new_function_tables(Module *module G_GNUC_UNUSED)
 {
 	return g_hash_table_new_full(NULL, NULL, NULL, free_array);
@@ -134,14 +164,13 @@ GArray *scopes_functions_in(Module *module, Dwarf_Die *unit)
 	static const ModuleCache cache = {new_function_tables, free_table};
 	GHashTable *tables = module_cache(module, &cache);
 	GArray *functions = g_hash_table_lookup(tables, unit->cu);
-	Dwarf_Die split = {0};
-	uint8_t type;
+	Dwarf_Die contents;
 
 	if (functions)
 		return functions;
 	functions = g_array_new(FALSE, FALSE, sizeof(FunctionRange));
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0)
-		collect_functions(functions, module, type == DW_UT_skeleton && split.addr ? &split : unit, false, 0);
+	if (scopes_contents_of(module, unit, &contents))
+		collect_functions(functions, module, &contents, false, 0);
 	g_array_sort(functions, extents_compare);
 	g_hash_table_insert(tables, unit->cu, functions);
 	return functions;

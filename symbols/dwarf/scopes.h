@@ -13,6 +13,9 @@ bool scopes_unit_at(Module *module, uint64_t address, Dwarf_Die *unit);
 /* Dwarf_Dies of all such units. Owned by the module. */
 GArray *scopes_units(Module *module);
 
+/* The unit itself or, for a skeleton, the one in its .dwo file; false if that is missing. */
+bool scopes_contents_of(Module *module, Dwarf_Die *unit, Dwarf_Die *contents);
+
 /* One stretch of an out-of-line function's code. */
 typedef struct {
 	uint64_t start;

@@ -2,6 +2,7 @@
 
 #include "symbols/dwarf/file_table.h"
 #include "symbols/dwarf/scopes.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/text.h"
 
 #include <dwarf.h>
@@ -125,7 +126,7 @@ SourcePosition source_of_address(Module *module, uint64_t address)
 	Dwarf_Die unit;
 
 	if (!scopes_unit_at(module, address, &unit))
-		return (SourcePosition){0};
+		return go_table_position(module, address);
 	return source_of_row(module, &unit, dwarf_getsrc_die(&unit, address));
 }
 
@@ -146,9 +147,32 @@ static SourcePosition read_position(Module *module, Dwarf_Die *die, unsigned fil
 	return (SourcePosition){path, path ? line : 0};
 }
 
+/* The class that `this` points to. */
+static bool find_own_class(Dwarf_Die *method, Dwarf_Die *class)
+{
+	enum {
+		MOST_WRAPPERS = 5
+	};
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_formref_die(dwarf_attr_integrate(method, DW_AT_object_pointer, &attribute), class))
+		return false;
+	for (int i = 0;
+	     i < MOST_WRAPPERS && dwarf_formref_die(dwarf_attr_integrate(class, DW_AT_type, &attribute), class);
+	     i++)
+		continue;
+	return true;
+}
+
+/* gcc gives a lambda, like other methods that it writes itself, only the position of its class. */
 SourcePosition source_of_declaration(Module *module, Dwarf_Die *die)
 {
-	return read_position(module, die, DW_AT_decl_file, DW_AT_decl_line);
+	SourcePosition position = read_position(module, die, DW_AT_decl_file, DW_AT_decl_line);
+	Dwarf_Die class;
+
+	if (!position.file && find_own_class(die, &class))
+		return read_position(module, &class, DW_AT_decl_file, DW_AT_decl_line);
+	return position;
 }
 
 SourcePosition source_of_call(Module *module, Dwarf_Die *instance)

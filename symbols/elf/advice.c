@@ -1,5 +1,6 @@
 #include "symbols/elf/advice.h"
 
+#include "symbols/elf/download.h"
 #include "symbols/module_parts.h"
 #include "symbols/text.h"
 
@@ -62,8 +63,11 @@ static char *remedy_for(Module *module, bool stripped)
 	g_autofree char *package = owning_package(module->facts.path);
 
 	if (package)
-		return g_strdup_printf("install %s-%s, set DEBUGINFOD_URLS, or pass --debug-dir", package,
-		                       strcmp(package, "libc6") == 0 ? "dbg" : "dbgsym");
+		return g_strdup_printf("install %s-%s%s or pass --debug-dir", package,
+		                       strcmp(package, "libc6") == 0 ? "dbg" : "dbgsym",
+		                       download_has_servers() ? "" : ", set DEBUGINFOD_URLS,");
+	if (module->facts.go)
+		return g_strdup("build it without -ldflags '-s -w'");
 	return g_strdup(stripped ? "install its debug package (-dbgsym or -debuginfo), pass --debug-dir, or "
 	                           "build it with -g and do not strip it"
 	                         : "build it with -g, or pass --debug-dir");
@@ -80,11 +84,11 @@ char *advice_for(Module *module, bool has_dwarf)
 		           : NULL;
 	g_autofree char *remedy = remedy_for(module, stripped);
 
-	return g_strdup_printf(
-		"%s %s%s%s; %s.", module->facts.name,
-		stripped ? "is stripped, so only its exported functions are listed"
-				 : "has no debug information, so lines, parameters and inlined calls are unknown",
-		problem ? ", and " : "", problem ? problem : "", remedy);
+	return g_strdup_printf("%s %s%s%s; %s.", module->facts.name,
+	                       stripped
+	                           ? "is stripped, so only its exported functions are listed"
+	                           : "has no debug information, so its parameters and inlined calls are unknown",
+	                       problem ? ", and " : "", problem ? problem : "", remedy);
 }
 
 static const char *machine_name(GElf_Half machine)

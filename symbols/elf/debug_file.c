@@ -1,12 +1,15 @@
 #include "symbols/elf/debug_file.h"
 
+#include "symbols/elf/download.h"
 #include "symbols/module_parts.h"
 #include "symbols/text.h"
 
 #include <elfutils/libdwelf.h>
+#include <lzma.h>
 #include <zlib.h>
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+#define LARGEST_MINI_DEBUG_INFO (256 << 20)
 
 /* What the right file has: this build id or, where the module has none, this checksum. */
 typedef struct {
@@ -82,7 +85,7 @@ static bool has_identity(Elf *elf, const Identity *identity)
 	return bytes && crc32_z(0, bytes, size) == identity->checksum;
 }
 
-static void note_problem(DebugFile *debug, const char *path, const char *what)
+void debug_file_note_problem(DebugFile *debug, const char *path, const char *what)
 {
 	g_autofree char *shown = text_escape(path);
 
@@ -101,11 +104,12 @@ static const char *open_first_match(DebugFile *debug, ElfFile *file, const GPtrA
 		if (fd < 0)
 			continue;
 		if (!elf_file_from_fd(file, fd, path, NULL) || !elf_nextscn(file->elf, NULL)) {
-			note_problem(debug, path, "is cut short or corrupt");
+			debug_file_note_problem(debug, path, "is cut short or corrupt");
 		} else if (!has_identity(file->elf, identity)) {
-			note_problem(debug, path,
-			             identity->build_id_length > 0 ? "is from another build (its build id differs)"
-			                                           : "is from another build (its checksum differs)");
+			debug_file_note_problem(debug, path,
+			                        identity->build_id_length > 0
+			                            ? "is from another build (its build id differs)"
+			                            : "is from another build (its checksum differs)");
 		} else if (elf_has_dwarf(file->elf) || elf_section_of_type(file->elf, SHT_SYMTAB, NULL) ||
 		           elf_section_named(file->elf, ".debug_str", NULL)) {
 			g_clear_pointer(&debug->problem, g_free);
@@ -114,6 +118,39 @@ static const char *open_first_match(DebugFile *debug, ElfFile *file, const GPtrA
 		elf_file_close(file);
 	}
 	return NULL;
+}
+
+static void add_downloaded(GPtrArray *paths, DebugFile *debug, const Identity *identity)
+{
+	g_autofree char *problem = NULL;
+	char *path = download_outcome(identity->build_id, identity->build_id_length, &problem);
+
+	if (path)
+		g_ptr_array_insert(paths, 0, path);
+	if (!debug->problem)
+		debug->problem = g_steal_pointer(&problem);
+}
+
+/* Fedora and its kin keep the names of local functions in a small compressed file within the stripped one. */
+static void open_mini_debug_info(DebugFile *debug, Module *module)
+{
+	Elf_Data *packed = elf_section_data(elf_section_named(module->file.elf, ".gnu_debugdata", NULL));
+	lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret status = packed ? lzma_stream_decoder(&stream, LARGEST_MINI_DEBUG_INFO, 0) : LZMA_DATA_ERROR;
+
+	if (status != LZMA_OK)
+		return;
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+	for (size_t size = 1 << 16; status == LZMA_OK && size <= LARGEST_MINI_DEBUG_INFO; size *= 2) {
+		debug->image = g_realloc(debug->image, size);
+		stream.next_out = debug->image + stream.total_out;
+		stream.avail_out = size - stream.total_out;
+		status = lzma_code(&stream, LZMA_FINISH);
+	}
+	if (status != LZMA_STREAM_END || !elf_file_from_memory(&debug->file, debug->image, stream.total_out))
+		debug_file_note_problem(debug, "its .gnu_debugdata section", "is corrupt");
+	lzma_end(&stream);
 }
 
 DebugFile *debug_file_find(Module *module)
@@ -135,7 +172,10 @@ DebugFile *debug_file_find(Module *module)
 
 		add_by_name(paths, module, usual);
 	}
+	add_downloaded(paths, debug, &identity);
 	debug->path = g_strdup(open_first_match(debug, &debug->file, paths, &identity));
+	if (!debug->path)
+		open_mini_debug_info(debug, module);
 	return debug;
 }
 
@@ -147,6 +187,7 @@ void debug_file_free(DebugFile *debug)
 	dwarf_end(debug->shared_dwarf);
 	elf_file_close(&debug->shared);
 	elf_file_close(&debug->file);
+	g_free(debug->image);
 	g_free(debug->path);
 	g_free(debug->problem);
 	g_free(debug);
@@ -173,10 +214,11 @@ static bool join_shared_file(DebugFile *debug, Module *module, const char *owner
 		for (char **directory = module->debug_directories; directory && *directory; directory++)
 			g_ptr_array_add(paths, g_build_filename(*directory, name + strlen(SYSTEM_DEBUG_DIRECTORY), NULL));
 	}
+	add_downloaded(paths, debug, &identity);
 	if (open_first_match(debug, &debug->shared, paths, &identity))
 		debug->shared_dwarf = dwarf_begin_elf(debug->shared.elf, DWARF_C_READ, NULL);
 	if (!debug->shared_dwarf) {
-		note_problem(debug, name, "holds part of the debug information and is missing");
+		debug_file_note_problem(debug, name, "holds part of the debug information and is missing");
 		return false;
 	}
 	dwarf_setalt(debug->dwarf, debug->shared_dwarf);
@@ -195,8 +237,9 @@ Dwarf *debug_file_dwarf(DebugFile *debug, Module *module)
 		return NULL;
 	debug->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!debug->dwarf)
-		note_problem(debug, path,
-		             "has debug information that is corrupt, or compressed in a way that libdw cannot read");
+		debug_file_note_problem(
+			debug, path,
+			"has debug information that is corrupt, or compressed in a way that libdw cannot read");
 	else if (!join_shared_file(debug, module, path))
 		g_clear_pointer(&debug->dwarf, dwarf_end);
 	return debug->dwarf;

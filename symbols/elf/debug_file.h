@@ -9,6 +9,7 @@
 typedef struct {
 	ElfFile file;   /* closed if there is none, or if the module has its own debug information */
 	char *path;     /* of that file */
+	uint8_t *image; /* or its bytes, if it was packed inside the module */
 	ElfFile shared; /* what dwz moved out to a file that several modules use */
 	Dwarf *dwarf;
 	Dwarf *shared_dwarf;
@@ -21,3 +22,6 @@ void debug_file_free(DebugFile *debug);
 
 /* Decompresses on first use. NULL if there is no usable debug information. */
 Dwarf *debug_file_dwarf(DebugFile *debug, Module *module);
+
+/* Records "PATH WHAT" as the problem, unless there is one already. */
+void debug_file_note_problem(DebugFile *debug, const char *path, const char *what);

@@ -1,5 +1,6 @@
 #include "symbols/elf/symtab.h"
 
+#include "symbols/elf/go_table.h"
 #include "symbols/module_parts.h"
 
 #define VERSION_HIDDEN 0x8000
@@ -217,6 +218,8 @@ SymbolTable *symtab_read(Module *module)
 	read_table(table, module, module_elf(module), SHT_DYNSYM);
 	table->complete = read_table(table, module, module_debug_file(module)->file.elf, SHT_SYMTAB) ||
 	                  read_table(table, module, module_elf(module), SHT_SYMTAB);
+	if (!table->complete)
+		table->complete = go_table_add_symbols(module, table->symbols);
 	g_array_sort(table->symbols, compare_symbols);
 	drop_repeats(table->symbols);
 	infer_sizes(table, module);

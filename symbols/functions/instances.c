@@ -45,22 +45,43 @@ static bool is_rejoined_part(Dwarf_Die *instance)
 	       dwarf_hasattr(instance, DW_AT_call_column);
 }
 
-static void search_scope(Search *search, Dwarf_Die *scope, int depth)
+static void collect_instances(GArray *instances, Module *module, Dwarf_Die *scope, int depth)
 {
-	Dwarf_Die die;
-	uint64_t entry;
+	Instance instance;
 
-	if (depth > SCOPES_DEEPEST || dwarf_child(scope, &die) != 0)
+	if (depth > SCOPES_DEEPEST || dwarf_child(scope, &instance.die) != 0)
 		return;
 	do {
-		int tag = dwarf_tag(&die);
+		int tag = dwarf_tag(&instance.die);
 
-		if (tag == DW_TAG_inlined_subroutine && scopes_entry_of(&die, &entry) &&
-		    module_is_code(search->module, entry) && !is_rejoined_part(&die))
-			add_place(search, &die, PLACE_INLINED, entry);
+		if (tag == DW_TAG_inlined_subroutine && scopes_entry_of(&instance.die, &instance.entry) &&
+		    instance.entry > 1 && module_is_code(module, instance.entry)) {
+			instance.is_call = !is_rejoined_part(&instance.die);
+			g_array_append_val(instances, instance);
+		}
 		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
-			search_scope(search, &die, depth + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+			collect_instances(instances, module, &instance.die, depth + 1);
+	} while (dwarf_siblingof(&instance.die, &instance.die) == 0);
+}
+
+GArray *instances_within(Module *module, Dwarf_Die *function)
+{
+	GArray *instances = g_array_new(FALSE, FALSE, sizeof(Instance));
+
+	collect_instances(instances, module, function, 0);
+	return instances;
+}
+
+static void add_inlined_places(Search *search, Dwarf_Die *function)
+{
+	g_autoptr(GArray) instances = instances_within(search->module, function);
+
+	for (guint i = 0; i < instances->len; i++) {
+		Instance *instance = &g_array_index(instances, Instance, i);
+
+		if (instance->is_call)
+			add_place(search, &instance->die, PLACE_INLINED, instance->entry);
+	}
 }
 
 /* Several units describe a function that the linker kept one copy of; only one of them is asked. */
@@ -91,7 +112,7 @@ GHashTable *instances_find(Module *module, const _Atomic bool *cancelled)
 				continue;
 			if (!functions_body_at(module, range->start))
 				add_place(&search, &range->die, PLACE_ENTRY, range->start);
-			search_scope(&search, &range->die, 0);
+			add_inlined_places(&search, &range->die);
 		}
 	}
 	return g_steal_pointer(&found);

@@ -5,6 +5,15 @@
 #include "symbols/point.h"
 
 typedef struct {
+	Dwarf_Die die;
+	uint64_t entry;
+	bool is_call; /* false for a part of a function that was split off and inlined back */
+} Instance;
+
+/* The Instances within an out-of-line function, each before those inside it. */
+GArray *instances_within(Module *module, Dwarf_Die *function);
+
+typedef struct {
 	const Function *function;
 	Dwarf_Die die; /* of one of them, for the signature */
 	GArray *places;

@@ -152,6 +152,9 @@ char *namesakes_spell_by_file(Module *module, const Function *function, GPtrArra
 	Spec parts = parts_for(module, function);
 
 	choose_file(function, rivals, &parts);
+	/* A function often has several lambdas, and only their lines tell them apart. */
+	if (strstr(function->name, "{lambda}"))
+		parts.line = function->declared.line;
 	return spec_spell_point(&parts);
 }
 

@@ -5,3 +5,4 @@
 #include "symbols/spec.h"
 
 bool address_point_add(PointList *out, Module *module, uint64_t address, GError **error);
+bool line_points_add(PointList *out, Module *module, const char *file, uint32_t line, GError **error);

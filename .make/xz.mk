@@ -1,0 +1,2 @@
+# MiniDebugInfo is packed with xz. libdw needs the same library, so it is always there.
+LIBRARIES += -llzma

@@ -1,0 +1,162 @@
+#include "symbols/elf/download.h"
+
+#include "symbols/module_parts.h"
+
+#include <dlfcn.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+typedef struct debuginfod_client Session;
+
+/* libdebuginfod is loaded on demand: it brings curl and TLS with it, which few runs need. */
+static struct {
+	Session *(*begin)(void);
+	void (*end)(Session *session);
+	void (*set_progress)(Session *session, int (*report)(Session *session, long received, long total));
+	void (*set_data)(Session *session, void *data);
+	void *(*get_data)(Session *session);
+	int (*find)(Session *session, const unsigned char *build_id, int length, char **path);
+} client;
+
+typedef struct {
+	char *path;
+	char *problem;
+} Outcome;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static GHashTable *outcomes; /* by build id, for the life of the process */
+static _Atomic bool timed_out;
+
+static void load_client(void)
+{
+	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+
+	if (!library)
+		return;
+	client.begin = dlsym(library, "debuginfod_begin");
+	client.end = dlsym(library, "debuginfod_end");
+	client.set_progress = dlsym(library, "debuginfod_set_progressfn");
+	client.set_data = dlsym(library, "debuginfod_set_user_data");
+	client.get_data = dlsym(library, "debuginfod_get_user_data");
+	client.find = dlsym(library, "debuginfod_find_debuginfo");
+}
+
+static void record(const uint8_t *build_id, size_t length, Outcome outcome)
+{
+	pthread_mutex_lock(&lock);
+	if (!outcomes)
+		outcomes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+	g_autoptr(GBytes) key = g_bytes_new(build_id, length);
+	Outcome *kept = g_hash_table_lookup(outcomes, key);
+
+	if (!kept)
+		g_hash_table_insert(outcomes, g_bytes_ref(key), kept = g_new0(Outcome, 1));
+	g_free(kept->path);
+	g_free(kept->problem);
+	*kept = outcome;
+	pthread_mutex_unlock(&lock);
+}
+
+char *download_outcome(const uint8_t *build_id, size_t length, char **problem)
+{
+	g_autoptr(GBytes) key = g_bytes_new(build_id, length);
+
+	pthread_mutex_lock(&lock);
+	const Outcome *outcome = outcomes ? g_hash_table_lookup(outcomes, key) : NULL;
+	char *path = outcome ? g_strdup(outcome->path) : NULL;
+
+	*problem = outcome ? g_strdup(outcome->problem) : NULL;
+	pthread_mutex_unlock(&lock);
+	return path;
+}
+
+bool download_has_servers(void)
+{
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+
+	return servers && servers[strspn(servers, " ")];
+}
+
+bool download_is_wanted(Module *module)
+{
+	const ModuleFacts *facts = module_facts(module);
+
+	if (!download_has_servers() || facts->build_id_length == 0 || facts->fd < 0)
+		return false;
+	g_autofree char *problem = NULL;
+	g_autofree char *path = download_outcome(facts->build_id, facts->build_id_length, &problem);
+
+	return !path && !problem && !elf_has_dwarf(module_debug_elf(module));
+}
+
+static int report_progress(Session *session, long received, long total)
+{
+	Download *download = client.get_data(session);
+
+	/* While it waits, or tidies its cache, the library counts rounds and gives no total. */
+	if (total > 0) {
+		download->received = (uint64_t)received;
+		download->total = (uint64_t)total;
+	}
+	return download->cancelled;
+}
+
+static char *describe_failure(int cause, const Download *download)
+{
+	if (download->cancelled)
+		return g_strdup("the download of its debug file was cancelled");
+	if (cause == ENOENT)
+		return g_strdup("no debuginfod server has its debug file");
+	return g_strdup_printf("the download of its debug file failed (%s)", g_strerror(cause));
+}
+
+static void fetch(const uint8_t *build_id, size_t length, Download *download)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	Outcome outcome = {0};
+
+	pthread_once(&once, load_client);
+	if (!client.find) {
+		record(
+			build_id, length,
+			(Outcome){.problem = g_strdup("libdebuginfod is not installed, so nothing can be downloaded")});
+		return;
+	}
+	/* A server that has kept one file waiting to the limit would do the same for each library. */
+	Session *session = download->cancelled || timed_out ? NULL : client.begin();
+	int fd = -ETIME;
+
+	if (session) {
+		client.set_data(session, download);
+		client.set_progress(session, report_progress);
+		fd = client.find(session, build_id, (int)length, &outcome.path);
+		client.end(session);
+		timed_out = fd == -ETIME;
+	}
+	if (fd >= 0)
+		close(fd);
+	else
+		outcome = (Outcome){.problem = describe_failure(-fd, download)};
+	record(build_id, length, outcome);
+}
+
+void download_debug_file(Module *module, Download *download)
+{
+	const char *name;
+	const void *shared_id;
+
+	fetch(module->facts.build_id, module->facts.build_id_length, download);
+	module_refresh(module);
+	Elf *elf = module_debug_file(module)->file.elf;
+	Dwarf *dwarf = elf && elf_section_named(elf, ".gnu_debugaltlink", NULL) && !module_dwarf(module)
+	                   ? dwarf_begin_elf(elf, DWARF_C_READ, NULL)
+	                   : NULL;
+	ssize_t length = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &shared_id) : 0;
+
+	if (length > 0)
+		fetch(shared_id, (size_t)length, download);
+	dwarf_end(dwarf);
+	module_refresh(module);
+}

@@ -1,0 +1,24 @@
+/* Fetches debug files from the debuginfod servers that the user has named in DEBUGINFOD_URLS. */
+#pragma once
+
+#include "symbols/module.h"
+
+/* Shared between the thread that downloads and those that watch. Zero to begin with. */
+typedef struct {
+	_Atomic uint64_t received;
+	_Atomic uint64_t total; /* 0 while unknown */
+	_Atomic bool cancelled;
+} Download;
+
+bool download_has_servers(void);
+/* Whether a server is named, the module lacks debug information, and no server has been asked for it yet. */
+bool download_is_wanted(Module *module);
+
+/*
+ * Blocks until the file has arrived, is known to be missing, or is cancelled. Whichever it is, modules
+ * that are opened or refreshed from then on know; a failure becomes part of their advice.
+ */
+void download_debug_file(Module *module, Download *download);
+
+/* What became of the request for a build id: the file's path, or NULL and perhaps a clause saying why. */
+char *download_outcome(const uint8_t *build_id, size_t length, char **problem);

@@ -1,0 +1,197 @@
+#include "symbols/passes/region.h"
+
+#include "symbols/dwarf/scopes.h"
+#include "symbols/elf/extents.h"
+#include "symbols/functions/instances.h"
+
+bool host_entry(Module *module, uint64_t address, uint64_t *entry)
+{
+	Dwarf_Die function;
+	CodeRange range;
+
+	if (scopes_function_at(module, address, &function))
+		return scopes_entry_of(&function, entry);
+	if (!module_code_range(module, address, &range))
+		return false;
+	*entry = range.start;
+	return true;
+}
+
+Host *host_read(Module *module, uint64_t address)
+{
+	Dwarf_Die unit, function;
+	uint64_t entry;
+
+	if (!module_facts(module)->native || !scopes_unit_at(module, address, &unit) ||
+	    !host_entry(module, address, &entry))
+		return NULL;
+	bool is_described = scopes_function_at(module, address, &function);
+	Host *host = g_new(Host, 1);
+
+	*host = (Host){
+		.module = module,
+		.unit = unit,
+		.body = body_read(module, entry),
+		.rows = rows_of_unit(module, &unit),
+		.instances =
+			is_described ? instances_within(module, &function) : g_array_new(FALSE, FALSE, sizeof(Instance)),
+	};
+	return host;
+}
+
+void host_free(Host *host)
+{
+	if (!host)
+		return;
+	body_free(host->body);
+	g_array_unref(host->instances);
+	g_free(host);
+}
+
+guint host_step_at(const Host *host, uint64_t address)
+{
+	const Step *step = body_step_at(host->body, address);
+
+	return step ? (guint)(step - body_step(host->body, 0)) : NO_STEP;
+}
+
+void host_successors(const Host *host, guint step, guint successors[2])
+{
+	const Instruction *instruction = host_instruction(host, step);
+	bool jumps = (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) &&
+	             body_step(host->body, step)->route == ROUTE_WITHIN;
+
+	successors[0] = instruction->flow <= FLOW_BRANCH
+	                    ? host_step_at(host, instruction->address + instruction->length)
+	                    : NO_STEP;
+	successors[1] = jumps ? host_step_at(host, instruction->target) : NO_STEP;
+}
+
+Region *region_new(const Host *host, PlaceKind kind)
+{
+	Region *region = g_new(Region, 1);
+
+	*region = (Region){.host = host, .kind = kind, .members = g_new0(bool, host->body->steps->len + 1)};
+	return region;
+}
+
+void region_free(Region *region)
+{
+	if (region)
+		g_free(region->members);
+	g_free(region);
+}
+
+void region_include(Region *region, Dwarf_Die *instance)
+{
+	GArray *steps = region->host->body->steps;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(instance, at, &base, &start, &end)) > 0;) {
+		for (size_t i = extents_count_up_to(steps, start - 1);
+		     i < steps->len && host_instruction(region->host, (guint)i)->address < end; i++)
+			region->members[i] = true;
+	}
+}
+
+static void *new_repeat_lists(Module *module G_GNUC_UNUSED)
+{
+	return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+static void free_repeat_lists(void *lists)
+{
+	g_hash_table_unref(lists);
+}
+
+/* A copy of a zero-terminated array that lasts as long as the module. */
+static const uint64_t *keep_repeats(Module *module, const GArray *repeats)
+{
+	static const ModuleCache cache = {new_repeat_lists, free_repeat_lists};
+	GHashTable *lists = module_cache(module, &cache);
+	g_autoptr(GBytes) wanted = g_bytes_new(repeats->data, (repeats->len + 1) * sizeof(uint64_t));
+
+	if (!g_hash_table_contains(lists, wanted))
+		g_hash_table_add(lists, g_bytes_ref(wanted));
+	return g_bytes_get_data(g_hash_table_lookup(lists, wanted), NULL);
+}
+
+/* Whether a loop is one that the region itself runs, or one that comes after it, rather than one around it.
+ */
+static bool loops_within_one_pass(const Region *region, guint head, guint jump)
+{
+	bool only_own = region->members[jump], only_later = region->line.file != NULL;
+
+	for (guint step = head; step <= jump; step++) {
+		const Instruction *instruction = host_instruction(region->host, step);
+		SourcePosition position = rows_describing(region->host->rows, instruction->address)->position;
+
+		if (!position.file || instruction->flow == FLOW_FILLER)
+			continue;
+		only_own &= region->members[step];
+		only_later &= !region->members[step] &&
+		              !(position.file == region->line.file && position.line >= region->first_line &&
+		                position.line < region->line.line);
+	}
+	return only_own || (only_later && jump >= head);
+}
+
+static bool is_filler(const Host *host, guint step)
+{
+	return step < host->body->steps->len && host_instruction(host, step)->flow == FLOW_FILLER;
+}
+
+/* The label that the padding at a step aligns; the step itself if it is no such padding. */
+static guint skip_padding(const Host *host, guint step)
+{
+	for (guint at = step; is_filler(host, at);) {
+		guint successors[2];
+
+		host_successors(host, at, successors);
+		at = successors[0];
+		if (at != NO_STEP && body_jumps_to(host->body, host_instruction(host, at)->address))
+			return at;
+	}
+	return step;
+}
+
+/* The first step of the straight run that leads to this one. */
+static guint start_of_run(const Host *host, guint step)
+{
+	while (step > 0 && !body_jumps_to(host->body, host_instruction(host, step)->address) &&
+	       host_instruction(host, step - 1)->flow < FLOW_BRANCH)
+		step--;
+	return step;
+}
+
+/*
+ * A start that is marked just before a loop has the address of the loop's head. Where padding aligns the
+ * head, the mark is on one side of it or the other, which settles the matter.
+ */
+void region_add_start(const Region *region, guint step, GArray *places)
+{
+	const Host *host = region->host;
+	bool is_marked = host->rows->marks_statements;
+	guint start =
+		body_jumps_to(host->body, host_instruction(host, step)->address) ? step : skip_padding(host, step);
+	guint head = is_marked ? start : start_of_run(host, start);
+	bool is_before_label = is_marked && start != step;
+	bool is_after_label =
+		is_marked && start == step && step > 0 && is_filler(host, step - 1) && !region->members[step - 1];
+	g_autoptr(GArray) repeats = g_array_new(TRUE, FALSE, sizeof(uint64_t));
+	Place place = {.kind = region->kind, .address = host_instruction(host, start)->address};
+
+	for (guint jump = 0; jump < host->body->steps->len && !is_after_label &&
+	                     body_jumps_to(host->body, host_instruction(host, head)->address);
+	     jump++) {
+		guint successors[2];
+
+		if (host_instruction(host, jump)->target != host_instruction(host, head)->address)
+			continue;
+		host_successors(host, jump, successors);
+		if (successors[1] == head && (is_before_label || loops_within_one_pass(region, head, jump)))
+			g_array_append_val(repeats, host_instruction(host, jump)->address);
+	}
+	place.repeats = repeats->len > 0 ? keep_repeats(host->module, repeats) : NULL;
+	g_array_append_val(places, place);
+}

@@ -1,0 +1,57 @@
+/*
+ * The instructions that stand for one inlined call or one line, within the function that they were compiled
+ * into, and the places where a pass through them begins.
+ */
+#pragma once
+
+#include "symbols/code/body.h"
+#include "symbols/dwarf/rows.h"
+#include "symbols/point.h"
+
+/* An out-of-line function, decoded. */
+typedef struct {
+	Module *module;
+	Dwarf_Die unit;
+	Body *body;
+	const Rows *rows;
+	GArray *instances; /* Instance */
+} Host;
+
+/* Where the function around an address is entered, even from a cold part. */
+bool host_entry(Module *module, uint64_t address, uint64_t *entry);
+/* The one around an address; NULL if its code cannot be decoded. Only one can be in use at a time. */
+Host *host_read(Module *module, uint64_t address);
+void host_free(Host *host);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
+
+#define NO_STEP G_MAXUINT
+
+/* Steps go by their index in the body. */
+guint host_step_at(const Host *host, uint64_t address);
+static inline const Instruction *host_instruction(const Host *host, guint step)
+{
+	return &body_step(host->body, step)->instruction;
+}
+
+/* The step that this one falls through to, and the one that it jumps to; either may be NO_STEP. */
+void host_successors(const Host *host, guint step, guint successors[2]);
+
+typedef struct {
+	const Host *host;
+	PlaceKind kind;      /* of its places */
+	bool *members;       /* by step */
+	SourcePosition line; /* for a line */
+	uint32_t first_line; /* for a line: where its function is declared */
+} Region;
+
+Region *region_new(const Host *host, PlaceKind kind);
+void region_free(Region *region);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Region, region_free)
+
+/* Makes the code of an inlined instance part of the region. */
+void region_include(Region *region, Dwarf_Die *instance);
+
+/* Adds the Place for a pass that starts at a step. */
+void region_add_start(const Region *region, guint step, GArray *places);
+/* Where the compiler marks no starts: finds them from the flow of control, and adds their Places. */
+void region_add_inferred_starts(const Region *region, GArray *places);
