@@ -4,9 +4,9 @@
 #include "symbols/functions/instances.h"
 #include "symbols/passes/region.h"
 
-/* The instances in one host that were made from one declaration: a template's share it. */
+/* The instances in one routine that were made from one declaration: a template's share it. */
 typedef struct {
-	const Host *host;
+	const Routine *routine;
 	const Point *point;
 	GPtrArray *instances;
 	SourcePosition declared;
@@ -14,19 +14,19 @@ typedef struct {
 
 static bool is_call_of_point(const Family *family, Instance *instance)
 {
-	Dwarf_Die unit = family->host->unit;
+	Dwarf_Die unit = family->routine->unit;
 
-	return instance->is_call && strcmp(functions_of_die(family->host->module, &unit, &instance->die)->name,
+	return instance->is_call && strcmp(functions_of_die(family->routine->module, &unit, &instance->die)->name,
 	                                   family->point->name) == 0;
 }
 
 static void find_family(Family *family)
 {
-	Dwarf_Die unit = family->host->unit;
+	Dwarf_Die unit = family->routine->unit;
 
-	for (guint i = 0; i < family->host->instances->len; i++) {
-		Instance *instance = &g_array_index(family->host->instances, Instance, i);
-		const Function *function = functions_of_die(family->host->module, &unit, &instance->die);
+	for (guint i = 0; i < family->routine->instances->len; i++) {
+		Instance *instance = &g_array_index(family->routine->instances, Instance, i);
+		const Function *function = functions_of_die(family->routine->module, &unit, &instance->die);
 
 		if (function && function->declared.line == family->point->line &&
 		    g_strcmp0(function->declared.file, family->point->file) == 0) {
@@ -50,7 +50,7 @@ static guint count_marks(const Family *family, uint64_t address, uint16_t column
 	const Row *end;
 	guint count = 0;
 
-	for (const Row *row = rows_at(family->host->rows, address, &end); row < end; row++)
+	for (const Row *row = rows_at(family->routine->rows, address, &end); row < end; row++)
 		count += row->is_statement && row_is_on(row, family->declared) && row->column == column;
 	return count;
 }
@@ -58,7 +58,7 @@ static guint count_marks(const Family *family, uint64_t address, uint16_t column
 /* Whether the mark after an entry's, which is the first statement's, has the same position. */
 static bool is_defined_by_macro(const Family *family, const Row *mark)
 {
-	GArray *rows = family->host->rows->rows;
+	GArray *rows = family->routine->rows->rows;
 
 	for (const Row *row = mark + 1; row < &g_array_index(rows, Row, rows->len); row++) {
 		if (row->is_statement)
@@ -76,7 +76,7 @@ static bool find_mark_column(const Family *family, uint16_t *column)
 	uint64_t entry = ((const Instance *)family->instances->pdata[0])->entry;
 	const Row *end;
 
-	for (const Row *row = rows_at(family->host->rows, entry, &end); row < end; row++) {
+	for (const Row *row = rows_at(family->routine->rows, entry, &end); row < end; row++) {
 		if (row->is_statement && row_is_on(row, family->declared)) {
 			*column = row->column;
 			return !is_defined_by_macro(family, row);
@@ -112,13 +112,13 @@ static void add_starts(const Family *family, Instance *instance, guint step, GAr
 {
 	if (!is_call_of_point(family, instance))
 		return;
-	g_autoptr(Region) region = region_new(family->host, PLACE_INLINED);
+	g_autoptr(Region) region = region_new(family->routine, PLACE_INLINED);
 	guint before = places->len;
 
 	region_include(region, &instance->die);
 	if (step != NO_STEP)
 		region_add_start(region, step, places);
-	else if (!family->host->rows->marks_statements)
+	else if (!family->routine->rows->marks_statements)
 		region_add_inferred_starts(region, places);
 	if (places->len == before)
 		g_array_append_vals(places, &(Place){.kind = PLACE_INLINED, .address = instance->entry}, 1);
@@ -126,33 +126,34 @@ static void add_starts(const Family *family, Instance *instance, guint step, GAr
 
 static void add_marked_copies(const Family *family, GArray *places)
 {
-	const Host *host = family->host;
+	const Routine *routine = family->routine;
 	uint16_t column;
 
 	if (!find_mark_column(family, &column))
 		return;
-	for (guint step = 0; step < host->body->steps->len; step++) {
-		uint64_t address = host_instruction(host, step)->address;
+	for (guint step = 0; step < routine->body->steps->len; step++) {
+		uint64_t address = routine_instruction(routine, step)->address;
 		guint marks = count_marks(family, address, column);
 		guint known = marks > 0 ? count_entering(family, address) : 0;
 
 		/* The function's own out-of-line copy may start with the same mark. */
-		for (; marks > known && address != host->body->entry; marks--)
+		for (; marks > known && address != routine->body->entry; marks--)
 			add_starts(family, nearest_instance(family, address), step, places);
 	}
 }
 
-static void add_inlined(const Host *host, const Point *point, GArray *places)
+static void add_inlined(const Routine *routine, const Point *point, GArray *places)
 {
 	g_autoptr(GPtrArray) instances = g_ptr_array_new();
-	Family family = {.host = host, .point = point, .instances = instances};
-	bool is_marked = host->rows->marks_statements;
+	Family family = {.routine = routine, .point = point, .instances = instances};
+	bool is_marked = routine->rows->marks_statements;
 
 	find_family(&family);
 	for (guint i = 0; i < instances->len; i++) {
 		Instance *instance = instances->pdata[i];
 
-		add_starts(&family, instance, is_marked ? host_step_at(host, instance->entry) : NO_STEP, places);
+		add_starts(&family, instance, is_marked ? routine_step_at(routine, instance->entry) : NO_STEP,
+		           places);
 	}
 	if (is_marked && instances->len > 0 && family.declared.file)
 		add_marked_copies(&family, places);
@@ -170,11 +171,11 @@ GArray *passes_of_point(Module *module, const Point *point)
 
 		if (is_inlined && g_hash_table_contains(refined, function.addr))
 			continue;
-		g_autoptr(Host) host = is_inlined ? host_read(module, place->address) : NULL;
+		g_autoptr(Routine) routine = is_inlined ? routine_read(module, place->address) : NULL;
 		guint before = places->len;
 
-		if (host)
-			add_inlined(host, point, places);
+		if (routine)
+			add_inlined(routine, point, places);
 		if (places->len > before)
 			g_hash_table_add(refined, function.addr);
 		else

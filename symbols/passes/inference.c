@@ -14,8 +14,8 @@
 
 static bool is_member(const Region *region, guint step)
 {
-	return region->members[step] && (host_instruction(region->host, step)->flow != FLOW_FILLER ||
-	                                 module_facts(region->host->module)->go);
+	return region->members[step] && (routine_instruction(region->routine, step)->flow != FLOW_FILLER ||
+	                                 module_facts(region->routine->module)->go);
 }
 
 /* Marks the steps that control reaches from one, stopping at members; or, with `forwards`, never going back.
@@ -34,14 +34,14 @@ static void flood(const Region *region, guint from, bool forwards, bool *reached
 		reached[step] = true;
 		if (!forwards && is_member(region, step))
 			continue;
-		host_successors(region->host, step, successors);
+		routine_successors(region->routine, step, successors);
 		g_array_append_vals(pending, successors, forwards && successors[1] <= step ? 1 : 2);
 	}
 }
 
 static bool leads_to_another(const Region *region, const GArray *ways_in, guint index)
 {
-	g_autofree bool *reached = g_new0(bool, region->host->body->steps->len);
+	g_autofree bool *reached = g_new0(bool, region->routine->body->steps->len);
 
 	flood(region, g_array_index(ways_in, guint, index), true, reached);
 	for (guint i = index + 1; i < ways_in->len; i++) {
@@ -54,14 +54,15 @@ static bool leads_to_another(const Region *region, const GArray *ways_in, guint 
 /* An instruction that was hoisted into only some of the ways there is no start of its own. */
 static GArray *find_ways_in(const Region *region)
 {
-	const Body *body = region->host->body;
+	const Body *body = region->routine->body;
 	g_autofree bool *reached = g_new0(bool, body->steps->len);
 	GArray *ways_in = g_array_new(FALSE, FALSE, sizeof(guint));
 	guint first = NO_STEP;
 
-	flood(region, host_step_at(region->host, body->entry), false, reached);
+	flood(region, routine_step_at(region->routine, body->entry), false, reached);
 	for (guint step = 0; step < body->steps->len; step++) {
-		if (!region->members[step] && body_dispatches_to(body, host_instruction(region->host, step)->address))
+		if (!region->members[step] &&
+		    body_dispatches_to(body, routine_instruction(region->routine, step)->address))
 			flood(region, step, false, reached);
 	}
 	for (guint step = 0; step < body->steps->len; step++) {
@@ -97,17 +98,17 @@ typedef struct {
 /* A block that the region holds whole may be a loop of its own, whose copies all belong to one pass. */
 static const void *scope_unless_own_block(const Region *region, uint64_t address)
 {
-	g_autoptr(GArray) scopes = scopes_at(region->host->module, address);
+	g_autoptr(GArray) scopes = scopes_at(region->routine->module, address);
 
 	for (guint i = 0; i < scopes->len; i++) {
 		Dwarf_Die *scope = &g_array_index(scopes, Dwarf_Die, i);
 		g_autoptr(Region) block =
-			dwarf_tag(scope) == DW_TAG_lexical_block ? region_new(region->host, region->kind) : NULL;
+			dwarf_tag(scope) == DW_TAG_lexical_block ? region_new(region->routine, region->kind) : NULL;
 		bool is_own = block != NULL;
 
 		if (block)
 			region_include(block, scope);
-		for (guint step = 0; is_own && step < region->host->body->steps->len; step++)
+		for (guint step = 0; is_own && step < region->routine->body->steps->len; step++)
 			is_own = !block->members[step] || region->members[step];
 		if (is_own)
 			return NULL;
@@ -117,9 +118,9 @@ static const void *scope_unless_own_block(const Region *region, uint64_t address
 
 static Effect effect_of(const Region *region, guint step)
 {
-	const Instruction *instruction = host_instruction(region->host, step);
-	Effects effects = code_effects(region->host->module, instruction);
-	Effect effect = {.row = rows_describing(region->host->rows, instruction->address),
+	const Instruction *instruction = routine_instruction(region->routine, step);
+	Effects effects = code_effects(region->routine->module, instruction);
+	Effect effect = {.row = rows_describing(region->routine->rows, instruction->address),
 	                 .object = (uint64_t)effects.sum.offset};
 	bool is_global = effects.sum.base == NO_REGISTER && effects.sum.index == NO_REGISTER;
 
@@ -145,12 +146,12 @@ static guint find_landmark(const Region *region, guint step, bool *past_label)
 	bool passed_label = false;
 
 	for (int i = 0;
-	     i < LONGEST_RUN && step != NO_STEP && host_instruction(region->host, step)->flow < FLOW_BRANCH;
+	     i < LONGEST_RUN && step != NO_STEP && routine_instruction(region->routine, step)->flow < FLOW_BRANCH;
 	     i++) {
 		EffectKind kind = region->members[step] ? effect_of(region, step).kind : EFFECT_NONE;
 
-		passed_label |=
-			i > 0 && body_jumps_to(region->host->body, host_instruction(region->host, step)->address);
+		passed_label |= i > 0 && body_jumps_to(region->routine->body,
+		                                       routine_instruction(region->routine, step)->address);
 		if (passed_label && best != NO_STEP)
 			break;
 		if (kind > best_kind) {
@@ -158,7 +159,7 @@ static guint find_landmark(const Region *region, guint step, bool *past_label)
 			best_kind = kind;
 			*past_label = passed_label;
 		}
-		host_successors(region->host, step, successors);
+		routine_successors(region->routine, step, successors);
 		step = successors[0];
 	}
 	return best;
@@ -169,10 +170,10 @@ static GArray *find_copies(const Region *region, guint landmark)
 	GArray *copies = g_array_new(FALSE, FALSE, sizeof(guint));
 	Effect wanted = effect_of(region, landmark);
 
-	for (guint step = 0; step < region->host->body->steps->len; step++) {
+	for (guint step = 0; step < region->routine->body->steps->len; step++) {
 		const Row *row =
 			region->members[step]
-				? rows_describing(region->host->rows, host_instruction(region->host, step)->address)
+				? rows_describing(region->routine->rows, routine_instruction(region->routine, step)->address)
 				: NULL;
 
 		if (!row || !row_is_on(row, wanted.row->position) || row->column != wanted.row->column)

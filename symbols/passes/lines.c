@@ -117,10 +117,10 @@ GArray *lines_with_code(Module *module, const char *path)
 }
 
 /* The out-of-line function or inlined instance in which the code at an address is on the line. */
-static bool find_frame(const Host *host, uint64_t address, SourcePosition line, Dwarf_Die *frame)
+static bool find_frame(const Routine *routine, uint64_t address, SourcePosition line, Dwarf_Die *frame)
 {
-	g_autoptr(GArray) scopes = scopes_at(host->module, address);
-	SourcePosition position = rows_describing(host->rows, address)->position;
+	g_autoptr(GArray) scopes = scopes_at(routine->module, address);
+	SourcePosition position = rows_describing(routine->rows, address)->position;
 
 	*frame = (Dwarf_Die){0};
 	for (guint i = scopes->len; i-- > 0;) {
@@ -129,23 +129,23 @@ static bool find_frame(const Host *host, uint64_t address, SourcePosition line, 
 			continue;
 		if (i == 0 || (position.file == line.file && position.line == line.line))
 			break;
-		position = source_of_call(host->module, frame);
+		position = source_of_call(routine->module, frame);
 	}
 	return position.file == line.file && position.line == line.line;
 }
 
 /* The line's own instructions, and those of the calls that were inlined on it. */
-static Region *region_of_line(const Host *host, SourcePosition line)
+static Region *region_of_line(const Routine *routine, SourcePosition line)
 {
-	Region *region = region_new(host, PLACE_INSIDE);
+	Region *region = region_new(routine, PLACE_INSIDE);
 
 	region->line = line;
-	for (guint step = 0; step < host->body->steps->len; step++)
+	for (guint step = 0; step < routine->body->steps->len; step++)
 		region->members[step] =
-			row_is_on(rows_describing(host->rows, host_instruction(host, step)->address), line);
-	for (guint i = 0; i < host->instances->len; i++) {
-		Instance *instance = &g_array_index(host->instances, Instance, i);
-		SourcePosition call = source_of_call(host->module, &instance->die);
+			row_is_on(rows_describing(routine->rows, routine_instruction(routine, step)->address), line);
+	for (guint i = 0; i < routine->instances->len; i++) {
+		Instance *instance = &g_array_index(routine->instances, Instance, i);
+		SourcePosition call = source_of_call(routine->module, &instance->die);
 
 		if (call.file == line.file && call.line == line.line && instance->is_call)
 			region_include(region, &instance->die);
@@ -155,7 +155,7 @@ static Region *region_of_line(const Host *host, SourcePosition line)
 
 static void consider_declaration(Region *region, Dwarf_Die *function)
 {
-	SourcePosition declared = source_of_declaration(region->host->module, function);
+	SourcePosition declared = source_of_declaration(region->routine->module, function);
 
 	if (declared.file == region->line.file && declared.line <= region->line.line)
 		region->first_line = MAX(region->first_line, declared.line);
@@ -164,24 +164,24 @@ static void consider_declaration(Region *region, Dwarf_Die *function)
 /* The line may have no code to ask, so its function is taken to be the last one declared before it. */
 static void find_first_line(Region *region)
 {
-	const Host *host = region->host;
+	const Routine *routine = region->routine;
 	Dwarf_Die function;
 
-	if (scopes_function_at(host->module, host->body->entry, &function))
+	if (scopes_function_at(routine->module, routine->body->entry, &function))
 		consider_declaration(region, &function);
-	for (guint i = 0; i < host->instances->len; i++)
-		consider_declaration(region, &g_array_index(host->instances, Instance, i).die);
+	for (guint i = 0; i < routine->instances->len; i++)
+		consider_declaration(region, &g_array_index(routine->instances, Instance, i).die);
 }
 
 static bool find_first_column(const Region *region, uint16_t *column)
 {
 	bool found = false;
 
-	for (guint step = 0; step < region->host->body->steps->len; step++) {
+	for (guint step = 0; step < region->routine->body->steps->len; step++) {
 		const Row *end;
 
 		for (const Row *row =
-		         rows_at(region->host->rows, host_instruction(region->host, step)->address, &end);
+		         rows_at(region->routine->rows, routine_instruction(region->routine, step)->address, &end);
 		     row < end; row++) {
 			if (row->is_statement && row_is_on(row, region->line) && (!found || row->column < *column)) {
 				*column = row->column;
@@ -204,8 +204,8 @@ static guint pass_marks(const Region *region, uint16_t column, Arrival *arrival)
 	const Row *end;
 	guint starts = 0;
 
-	for (const Row *row =
-	         rows_at(region->host->rows, host_instruction(region->host, arrival->step)->address, &end);
+	for (const Row *row = rows_at(region->routine->rows,
+	                              routine_instruction(region->routine, arrival->step)->address, &end);
 	     row < end; row++) {
 		bool in_same_function =
 			row->position.file == region->line.file && row->position.line >= region->first_line;
@@ -239,7 +239,7 @@ static void follow_marks(const Region *region, uint16_t column, guint from, uint
 		guint count = pass_marks(region, column, &arrival);
 
 		starts[arrival.step] = MAX(starts[arrival.step], count);
-		host_successors(region->host, arrival.step, successors);
+		routine_successors(region->routine, arrival.step, successors);
 		g_array_append_vals(
 			pending, (Arrival[]){{successors[0], arrival.on_line}, {successors[1], arrival.on_line}}, 2);
 	}
@@ -247,17 +247,17 @@ static void follow_marks(const Region *region, uint16_t column, guint from, uint
 
 static void add_marked_starts(const Region *region, uint16_t column, GArray *places)
 {
-	const Host *host = region->host;
-	g_autofree uint8_t *seen = g_new0(uint8_t, host->body->steps->len);
-	g_autofree guint *starts = g_new0(guint, host->body->steps->len);
+	const Routine *routine = region->routine;
+	g_autofree uint8_t *seen = g_new0(uint8_t, routine->body->steps->len);
+	g_autofree guint *starts = g_new0(guint, routine->body->steps->len);
 
-	follow_marks(region, column, host_step_at(host, host->body->entry), seen, starts);
+	follow_marks(region, column, routine_step_at(routine, routine->body->entry), seen, starts);
 	/* Cases of a switch and exception handlers are reached by no direct jump. */
-	for (guint step = 0; step < host->body->steps->len; step++) {
-		if (!seen[step] && host_instruction(host, step)->flow != FLOW_FILLER)
+	for (guint step = 0; step < routine->body->steps->len; step++) {
+		if (!seen[step] && routine_instruction(routine, step)->flow != FLOW_FILLER)
 			follow_marks(region, column, step, seen, starts);
 	}
-	for (guint step = 0; step < host->body->steps->len; step++) {
+	for (guint step = 0; step < routine->body->steps->len; step++) {
 		for (guint i = 0; i < starts[step]; i++)
 			region_add_start(region, step, places);
 	}
@@ -267,20 +267,20 @@ static void add_marked_starts(const Region *region, uint16_t column, GArray *pla
  */
 static bool add_inferred_starts(const Region *whole, GArray *places)
 {
-	const Host *host = whole->host;
+	const Routine *routine = whole->routine;
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func((GDestroyNotify)region_free);
 	guint runs = 0, index;
 	Dwarf_Die frame;
 
-	for (guint step = 0; step < host->body->steps->len; step++) {
+	for (guint step = 0; step < routine->body->steps->len; step++) {
 		if (!whole->members[step] ||
-		    !find_frame(host, host_instruction(host, step)->address, whole->line, &frame))
+		    !find_frame(routine, routine_instruction(routine, step)->address, whole->line, &frame))
 			continue;
 		if (!g_ptr_array_find(frames, frame.addr, &index)) {
 			index = frames->len;
 			g_ptr_array_add(frames, frame.addr);
-			g_ptr_array_add(regions, region_new(host, PLACE_INSIDE));
+			g_ptr_array_add(regions, region_new(routine, PLACE_INSIDE));
 		}
 		Region *region = regions->pdata[index];
 
@@ -292,12 +292,12 @@ static bool add_inferred_starts(const Region *whole, GArray *places)
 	return runs > regions->len;
 }
 
-static bool add_places_in(const Host *host, SourcePosition line, GArray *places)
+static bool add_places_in(const Routine *routine, SourcePosition line, GArray *places)
 {
-	g_autoptr(Region) region = region_of_line(host, line);
+	g_autoptr(Region) region = region_of_line(routine, line);
 	uint16_t column = 0;
 
-	if (!host->rows->marks_statements || !find_first_column(region, &column))
+	if (!routine->rows->marks_statements || !find_first_column(region, &column))
 		return add_inferred_starts(region, places);
 	find_first_line(region);
 	add_marked_starts(region, column, places);
@@ -308,19 +308,19 @@ GArray *lines_places(Module *module, SourcePosition line, bool *inferred)
 {
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
 	g_autoptr(GArray) mentions = find_mentions(module, line.file);
-	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) routines = g_hash_table_new(NULL, NULL);
 
 	*inferred = false;
 	for (guint i = 0; i < mentions->len; i++) {
 		const Mention *mention = &g_array_index(mentions, Mention, i);
-		g_autoptr(Host) host = NULL;
+		g_autoptr(Routine) routine = NULL;
 		uint64_t entry;
 
-		if (mention->line == line.line && host_entry(module, mention->address, &entry) &&
-		    g_hash_table_add(hosts, GSIZE_TO_POINTER(entry)))
-			host = host_read(module, mention->address);
-		if (host)
-			*inferred |= add_places_in(host, line, places);
+		if (mention->line == line.line && routine_entry(module, mention->address, &entry) &&
+		    g_hash_table_add(routines, GSIZE_TO_POINTER(entry)))
+			routine = routine_read(module, mention->address);
+		if (routine)
+			*inferred |= add_places_in(routine, line, places);
 	}
 	return places;
 }

@@ -4,7 +4,7 @@
 #include "symbols/elf/extents.h"
 #include "symbols/functions/instances.h"
 
-bool host_entry(Module *module, uint64_t address, uint64_t *entry)
+bool routine_entry(Module *module, uint64_t address, uint64_t *entry)
 {
 	Dwarf_Die function;
 	CodeRange range;
@@ -17,18 +17,18 @@ bool host_entry(Module *module, uint64_t address, uint64_t *entry)
 	return true;
 }
 
-Host *host_read(Module *module, uint64_t address)
+Routine *routine_read(Module *module, uint64_t address)
 {
 	Dwarf_Die unit, function;
 	uint64_t entry;
 
 	if (!module_facts(module)->native || !scopes_unit_at(module, address, &unit) ||
-	    !host_entry(module, address, &entry))
+	    !routine_entry(module, address, &entry))
 		return NULL;
 	bool is_described = scopes_function_at(module, address, &function);
-	Host *host = g_new(Host, 1);
+	Routine *routine = g_new(Routine, 1);
 
-	*host = (Host){
+	*routine = (Routine){
 		.module = module,
 		.unit = unit,
 		.body = body_read(module, entry),
@@ -36,42 +36,43 @@ Host *host_read(Module *module, uint64_t address)
 		.instances =
 			is_described ? instances_within(module, &function) : g_array_new(FALSE, FALSE, sizeof(Instance)),
 	};
-	return host;
+	return routine;
 }
 
-void host_free(Host *host)
+void routine_free(Routine *routine)
 {
-	if (!host)
+	if (!routine)
 		return;
-	body_free(host->body);
-	g_array_unref(host->instances);
-	g_free(host);
+	body_free(routine->body);
+	g_array_unref(routine->instances);
+	g_free(routine);
 }
 
-guint host_step_at(const Host *host, uint64_t address)
+guint routine_step_at(const Routine *routine, uint64_t address)
 {
-	const Step *step = body_step_at(host->body, address);
+	const Step *step = body_step_at(routine->body, address);
 
-	return step ? (guint)(step - body_step(host->body, 0)) : NO_STEP;
+	return step ? (guint)(step - body_step(routine->body, 0)) : NO_STEP;
 }
 
-void host_successors(const Host *host, guint step, guint successors[2])
+void routine_successors(const Routine *routine, guint step, guint successors[2])
 {
-	const Instruction *instruction = host_instruction(host, step);
+	const Instruction *instruction = routine_instruction(routine, step);
 	bool jumps = (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) &&
-	             body_step(host->body, step)->route == ROUTE_WITHIN;
+	             body_step(routine->body, step)->route == ROUTE_WITHIN;
 
 	successors[0] = instruction->flow <= FLOW_BRANCH
-	                    ? host_step_at(host, instruction->address + instruction->length)
+	                    ? routine_step_at(routine, instruction->address + instruction->length)
 	                    : NO_STEP;
-	successors[1] = jumps ? host_step_at(host, instruction->target) : NO_STEP;
+	successors[1] = jumps ? routine_step_at(routine, instruction->target) : NO_STEP;
 }
 
-Region *region_new(const Host *host, PlaceKind kind)
+Region *region_new(const Routine *routine, PlaceKind kind)
 {
 	Region *region = g_new(Region, 1);
 
-	*region = (Region){.host = host, .kind = kind, .members = g_new0(bool, host->body->steps->len + 1)};
+	*region =
+		(Region){.routine = routine, .kind = kind, .members = g_new0(bool, routine->body->steps->len + 1)};
 	return region;
 }
 
@@ -84,12 +85,12 @@ void region_free(Region *region)
 
 void region_include(Region *region, Dwarf_Die *instance)
 {
-	GArray *steps = region->host->body->steps;
+	GArray *steps = region->routine->body->steps;
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(instance, at, &base, &start, &end)) > 0;) {
 		for (size_t i = extents_count_up_to(steps, start - 1);
-		     i < steps->len && host_instruction(region->host, (guint)i)->address < end; i++)
+		     i < steps->len && routine_instruction(region->routine, (guint)i)->address < end; i++)
 			region->members[i] = true;
 	}
 }
@@ -123,8 +124,8 @@ static bool loops_within_one_pass(const Region *region, guint head, guint jump)
 	bool only_own = region->members[jump], only_later = region->line.file != NULL;
 
 	for (guint step = head; step <= jump; step++) {
-		const Instruction *instruction = host_instruction(region->host, step);
-		SourcePosition position = rows_describing(region->host->rows, instruction->address)->position;
+		const Instruction *instruction = routine_instruction(region->routine, step);
+		SourcePosition position = rows_describing(region->routine->rows, instruction->address)->position;
 
 		if (!position.file || instruction->flow == FLOW_FILLER)
 			continue;
@@ -136,30 +137,30 @@ static bool loops_within_one_pass(const Region *region, guint head, guint jump)
 	return only_own || (only_later && jump >= head);
 }
 
-static bool is_filler(const Host *host, guint step)
+static bool is_filler(const Routine *routine, guint step)
 {
-	return step < host->body->steps->len && host_instruction(host, step)->flow == FLOW_FILLER;
+	return step < routine->body->steps->len && routine_instruction(routine, step)->flow == FLOW_FILLER;
 }
 
 /* The label that the padding at a step aligns; the step itself if it is no such padding. */
-static guint skip_padding(const Host *host, guint step)
+static guint skip_padding(const Routine *routine, guint step)
 {
-	for (guint at = step; is_filler(host, at);) {
+	for (guint at = step; is_filler(routine, at);) {
 		guint successors[2];
 
-		host_successors(host, at, successors);
+		routine_successors(routine, at, successors);
 		at = successors[0];
-		if (at != NO_STEP && body_jumps_to(host->body, host_instruction(host, at)->address))
+		if (at != NO_STEP && body_jumps_to(routine->body, routine_instruction(routine, at)->address))
 			return at;
 	}
 	return step;
 }
 
 /* The first step of the straight run that leads to this one. */
-static guint start_of_run(const Host *host, guint step)
+static guint start_of_run(const Routine *routine, guint step)
 {
-	while (step > 0 && !body_jumps_to(host->body, host_instruction(host, step)->address) &&
-	       host_instruction(host, step - 1)->flow < FLOW_BRANCH)
+	while (step > 0 && !body_jumps_to(routine->body, routine_instruction(routine, step)->address) &&
+	       routine_instruction(routine, step - 1)->flow < FLOW_BRANCH)
 		step--;
 	return step;
 }
@@ -170,28 +171,29 @@ static guint start_of_run(const Host *host, guint step)
  */
 void region_add_start(const Region *region, guint step, GArray *places)
 {
-	const Host *host = region->host;
-	bool is_marked = host->rows->marks_statements;
-	guint start =
-		body_jumps_to(host->body, host_instruction(host, step)->address) ? step : skip_padding(host, step);
-	guint head = is_marked ? start : start_of_run(host, start);
+	const Routine *routine = region->routine;
+	bool is_marked = routine->rows->marks_statements;
+	guint start = body_jumps_to(routine->body, routine_instruction(routine, step)->address)
+	                  ? step
+	                  : skip_padding(routine, step);
+	guint head = is_marked ? start : start_of_run(routine, start);
 	bool is_before_label = is_marked && start != step;
 	bool is_after_label =
-		is_marked && start == step && step > 0 && is_filler(host, step - 1) && !region->members[step - 1];
+		is_marked && start == step && step > 0 && is_filler(routine, step - 1) && !region->members[step - 1];
 	g_autoptr(GArray) repeats = g_array_new(TRUE, FALSE, sizeof(uint64_t));
-	Place place = {.kind = region->kind, .address = host_instruction(host, start)->address};
+	Place place = {.kind = region->kind, .address = routine_instruction(routine, start)->address};
 
-	for (guint jump = 0; jump < host->body->steps->len && !is_after_label &&
-	                     body_jumps_to(host->body, host_instruction(host, head)->address);
+	for (guint jump = 0; jump < routine->body->steps->len && !is_after_label &&
+	                     body_jumps_to(routine->body, routine_instruction(routine, head)->address);
 	     jump++) {
 		guint successors[2];
 
-		if (host_instruction(host, jump)->target != host_instruction(host, head)->address)
+		if (routine_instruction(routine, jump)->target != routine_instruction(routine, head)->address)
 			continue;
-		host_successors(host, jump, successors);
+		routine_successors(routine, jump, successors);
 		if (successors[1] == head && (is_before_label || loops_within_one_pass(region, head, jump)))
-			g_array_append_val(repeats, host_instruction(host, jump)->address);
+			g_array_append_val(repeats, routine_instruction(routine, jump)->address);
 	}
-	place.repeats = repeats->len > 0 ? keep_repeats(host->module, repeats) : NULL;
+	place.repeats = repeats->len > 0 ? keep_repeats(routine->module, repeats) : NULL;
 	g_array_append_val(places, place);
 }

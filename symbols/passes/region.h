@@ -15,36 +15,36 @@ typedef struct {
 	Body *body;
 	const Rows *rows;
 	GArray *instances; /* Instance */
-} Host;
+} Routine;
 
 /* Where the function around an address is entered, even from a cold part. */
-bool host_entry(Module *module, uint64_t address, uint64_t *entry);
+bool routine_entry(Module *module, uint64_t address, uint64_t *entry);
 /* The one around an address; NULL if its code cannot be decoded. Only one can be in use at a time. */
-Host *host_read(Module *module, uint64_t address);
-void host_free(Host *host);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
+Routine *routine_read(Module *module, uint64_t address);
+void routine_free(Routine *routine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Routine, routine_free)
 
 #define NO_STEP G_MAXUINT
 
 /* Steps go by their index in the body. */
-guint host_step_at(const Host *host, uint64_t address);
-static inline const Instruction *host_instruction(const Host *host, guint step)
+guint routine_step_at(const Routine *routine, uint64_t address);
+static inline const Instruction *routine_instruction(const Routine *routine, guint step)
 {
-	return &body_step(host->body, step)->instruction;
+	return &body_step(routine->body, step)->instruction;
 }
 
 /* The step that this one falls through to, and the one that it jumps to; either may be NO_STEP. */
-void host_successors(const Host *host, guint step, guint successors[2]);
+void routine_successors(const Routine *routine, guint step, guint successors[2]);
 
 typedef struct {
-	const Host *host;
+	const Routine *routine;
 	PlaceKind kind;      /* of its places */
 	bool *members;       /* by step */
 	SourcePosition line; /* for a line */
 	uint32_t first_line; /* for a line: where its function is declared */
 } Region;
 
-Region *region_new(const Host *host, PlaceKind kind);
+Region *region_new(const Routine *routine, PlaceKind kind);
 void region_free(Region *region);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Region, region_free)
 
