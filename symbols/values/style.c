@@ -17,6 +17,7 @@ struct ValueStyle {
 	Showing showing;
 	GHashTable *names; /* of an enum's values, by their low `mask` bits; or NULL */
 	uint64_t mask;
+	Speller *speller;
 };
 
 static Showing natural_showing(TypeKind kind)
@@ -44,6 +45,7 @@ ValueStyle *value_style_new(const Type *type, ValueFormat format)
 		return style;
 	}
 	style->showing = natural_showing(type->kind);
+	style->speller = type->speller ? g_atomic_rc_box_acquire(type->speller) : NULL;
 	if (!type->enumerators)
 		return style;
 	style->mask = type->size >= sizeof(uint64_t) ? UINT64_MAX : (UINT64_C(1) << type->size * 8) - 1;
@@ -62,6 +64,7 @@ void value_style_free(ValueStyle *style)
 	if (!style)
 		return;
 	g_clear_pointer(&style->names, g_hash_table_unref);
+	speller_release(style->speller);
 	g_free(style);
 }
 
@@ -99,7 +102,9 @@ static void append_number(const Value *value, uint64_t number, GString *out)
 	const ValueStyle *style = value->style;
 	const char *name =
 		style->names ? g_hash_table_lookup(style->names, GSIZE_TO_POINTER(number & style->mask)) : NULL;
-	if (name) {
+	if (style->speller) {
+		style->speller->append(style->speller, number, out);
+	} else if (name) {
 		g_string_append(out, name);
 	} else if (style->showing == SHOW_BOOLEAN && number <= 1) {
 		g_string_append(out, number ? "true" : "false");

@@ -2,11 +2,18 @@
 
 #define MEMBERS_VISITED_MAX 20000
 
+void speller_release(Speller *speller)
+{
+	if (speller)
+		g_atomic_rc_box_release_full(speller, speller->clear);
+}
+
 static void type_free(void *data)
 {
 	Type *type = data;
 	g_clear_pointer(&type->enumerators, g_array_unref);
 	g_clear_pointer(&type->members, g_array_unref);
+	speller_release(type->speller);
 	g_free(type);
 }
 

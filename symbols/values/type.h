@@ -38,6 +38,17 @@ typedef struct {
 	uint64_t value;
 } Enumerator;
 
+/* Spells numbers that have names but are no enumerators. A g_atomic_rc_box, which may be the start of a
+ * larger struct. */
+typedef struct Speller Speller;
+struct Speller {
+	void (*append)(Speller *speller, uint64_t number, GString *out);
+	GDestroyNotify clear; /* for g_atomic_rc_box_release_full() */
+};
+
+/* Takes NULL. */
+void speller_release(Speller *speller);
+
 /* Typedefs and qualifiers are left out. Names are raw, and belong to whoever made the type. */
 struct Type {
 	TypeKind kind;
@@ -47,6 +58,7 @@ struct Type {
 	bool is_signed;
 	Type *target;        /* of a pointer, reference or array; never NULL for those */
 	GArray *enumerators; /* Enumerator */
+	Speller *speller;    /* one reference; or NULL */
 
 	/* A record is filled in by `complete` on first use, which may also correct its size. */
 	void (*complete)(Type *type);
