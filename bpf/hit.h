@@ -124,34 +124,66 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 		stamp_event(hit);
 }
 
+/* On the stack, where every verifier accepts a key. */
+static __always_inline struct call_key key_of_link(const struct hit *hit, __u32 link)
+{
+	struct call_key key = hit->key;
+
+	key.link = link;
+	return key;
+}
+
+/* The first of the calls that are open at hit->key, or NULL. */
+static __always_inline struct call *calls_find(const struct hit *hit)
+{
+	struct call_key key = key_of_link(hit, 0);
+
+	return bpf_map_lookup_elem(&calls, &key);
+}
+
+/* NULL when the map is full. */
+static __always_inline void *add_blank_entry(void *map, const void *key)
+{
+	__u32 first = 0;
+	const void *zeros = bpf_map_lookup_elem(&blank, &first);
+
+	return zeros && bpf_map_update_elem(map, key, zeros, BPF_ANY) == 0 ? bpf_map_lookup_elem(map, key) : NULL;
+}
+
+static __always_inline bool keep_strings(const struct hit *hit, const struct call_key *key)
+{
+	const struct plan *plan = plan_of(hit->values.call.event.hook);
+
+	if (!plan || !plan->strings)
+		return true;
+
+	struct strings *strings = add_blank_entry(&call_strings, key);
+
+	return strings && bpf_probe_read_kernel(strings, sizeof(*strings), &hit->values.strings) == 0;
+}
+
 /* Adds the call in hit->values to the chain at hit->key. */
 __noinline int call_open(struct hit *hit)
 {
 	if (!hit)
 		return 0;
 
-	struct call *call = &hit->values.call;
-	const struct plan *plan = plan_of(call->event.hook);
+	struct call *first = calls_find(hit);
+	struct call_key key = key_of_link(hit, first ? first->links : 0);
+	struct call *call = keep_strings(hit, &key) ? add_blank_entry(&calls, &key) : NULL;
 
-	hit->key.link = 0;
-
-	struct call *first = bpf_map_lookup_elem(&calls, &hit->key);
-
-	hit->key.link = first ? first->links : 0;
-	call->entry_pc = hit->values.site_address;
-	call->return_address = hit->return_address;
-	call->links = 1;
-	call->jumped = false;
-	if (plan && plan->strings &&
-	    bpf_map_update_elem(&call_strings, &hit->key, &hit->values.strings, BPF_ANY)) {
+	if (!call) {
+		bpf_map_delete_elem(&call_strings, &key);
 		count_loss(LOSS_CALLS);
 		return 0;
 	}
-	call->event.time_ns = bpf_ktime_get_ns();
-	if (bpf_map_update_elem(&calls, &hit->key, call, BPF_ANY))
-		count_loss(LOSS_CALLS);
-	else if (first)
+	if (first)
 		first->links++;
+	call->entry_pc = hit->values.site_address;
+	call->return_address = hit->return_address;
+	call->links = 1;
+	call->event = hit->values.call.event;
+	call->event.time_ns = bpf_ktime_get_ns();
 	return 0;
 }
 
@@ -160,24 +192,24 @@ __noinline int call_take(struct hit *hit, __u32 link)
 {
 	if (!hit)
 		return false;
-	hit->key.link = link;
 
-	const struct call *call = bpf_map_lookup_elem(&calls, &hit->key);
+	struct call_key key = key_of_link(hit, link);
+	const struct call *call = bpf_map_lookup_elem(&calls, &key);
 
 	if (!call)
 		return false;
 	hit->values.call = *call;
 	/* The engine sweeps this map too, and whoever deletes a call accounts for it. */
-	if (bpf_map_delete_elem(&calls, &hit->key))
+	if (bpf_map_delete_elem(&calls, &key))
 		return false;
 	if (!hit->values.call.event.hook.plan)
 		return true;
 
-	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &hit->key);
+	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &key);
 
 	if (strings) {
 		bpf_probe_read_kernel(&hit->values.strings, sizeof(*strings), strings);
-		bpf_map_delete_elem(&call_strings, &hit->key);
+		bpf_map_delete_elem(&call_strings, &key);
 	}
 	return true;
 }
@@ -266,13 +298,6 @@ static long abandon_link(__u32 link, struct hit_loop *loop)
 	if (hook.flags & HOOK_EVENTS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
 		send_event(hit, EVENT_IS_UNFINISHED);
 	return 0;
-}
-
-/* The first of the calls that are open at hit->key, or NULL. */
-static __always_inline struct call *calls_find(struct hit *hit)
-{
-	hit->key.link = 0;
-	return bpf_map_lookup_elem(&calls, &hit->key);
 }
 
 /* Counts the calls at hit->key as unfinished: their frame has gone without a return. */

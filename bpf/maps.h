@@ -28,6 +28,9 @@ HASH_MAP(calls, struct call_key, struct call, CALLS_MAX);
 HASH_MAP(call_strings, struct call_key, struct strings, CALLS_MAX / 4);
 HASH_MAP(slowest, struct tally_key, struct slowest, SITES_MAX / 4);
 
+/* Zeros for a new entry, which is then filled in place: Linux 6.1 takes no value from scratch space. */
+ARRAY_MAP(blank, BPF_MAP_TYPE_ARRAY, BPF_F_RDONLY_PROG, struct strings, 1);
+
 /* The engine puts a ring in here when events are first asked for. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);

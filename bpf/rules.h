@@ -12,6 +12,7 @@
 struct lookup {
 	__u64 space; /* names the process's address space, until its next exec */
 	__u64 cache_salt;
+	__u64 page_bytes;
 	__u64 address;
 	__u64 frame; /* the answer */
 	union rule rule;
@@ -21,6 +22,7 @@ struct lookup {
 	__u32 low;
 	__u32 high;
 	struct mapping mapping;
+	__u32 result;
 };
 
 enum lookup_result {
@@ -34,7 +36,7 @@ struct lookup_loop {
 	const struct chunk *chunk;
 };
 
-static __always_inline long read_user(void *into, __u32 size, __u64 address)
+static __always_inline long read_user(void *into, __u64 size, __u64 address)
 {
 	long failed = bpf_probe_read_user(into, size, (const void *)address);
 
@@ -97,20 +99,24 @@ static __always_inline bool find_listed_mapping(struct lookup *lookup)
 }
 
 #ifdef IN_USER_CONTEXT
-static long identify_area(struct task_struct *task __attribute__((unused)), struct vm_area_struct *area,
-                          struct lookup_loop *loop)
+static long identify_area(struct task_struct *task, struct vm_area_struct *area, struct lookup_loop *loop)
 {
-	struct mapping *mapping = &loop->lookup->mapping;
+	struct lookup *lookup = loop->lookup;
 	struct inode *inode = BPF_CORE_READ(area, vm_file, f_inode);
 	struct file_key key = {.inode = BPF_CORE_READ(inode, i_ino), .size = BPF_CORE_READ(inode, i_size)};
 	const struct file_image *file = bpf_map_lookup_elem(&files, &key);
 
-	if (!(area->vm_flags & VM_EXEC))
-		return 0;
-	mapping->start = area->vm_start;
-	if (file) {
-		mapping->image = file->image;
-		mapping->bias = area->vm_start - (area->vm_pgoff << PAGE_SHIFT) - file->address_less_offset;
+	if (!(area->vm_flags & VM_EXEC)) {
+		lookup->result = LOOKUP_NOT_CODE;
+	} else if (file) {
+		lookup->mapping.image = file->image;
+		lookup->mapping.bias =
+			area->vm_start - area->vm_pgoff * lookup->page_bytes - file->address_less_offset;
+		lookup->result = LOOKUP_FOUND;
+	} else if (!inode && area->vm_start != (__u64)BPF_CORE_READ(task, mm, context.vdso)) {
+		lookup->mapping.image = IMAGE_ANONYMOUS;
+		lookup->mapping.bias = 0;
+		lookup->result = LOOKUP_FOUND;
 	}
 	return 0;
 }
@@ -122,17 +128,13 @@ static __always_inline enum lookup_result find_real_mapping(struct lookup *looku
 #ifdef IN_USER_CONTEXT
 	struct lookup_loop loop = {.lookup = lookup};
 
-	lookup->mapping.start = 0;
-	lookup->mapping.image = IMAGE_ANONYMOUS;
-
-	long failed = bpf_find_vma(bpf_get_current_task_btf(), lookup->address, identify_area, &loop, 0);
-
-	if (failed == -ENOENT || (!failed && !lookup->mapping.start))
+	lookup->result = LOOKUP_UNKNOWN;
+	if (bpf_find_vma(bpf_get_current_task_btf(), lookup->address, identify_area, &loop, 0) == -ENOENT)
 		return LOOKUP_NOT_CODE;
-	if (lookup->mapping.image != IMAGE_ANONYMOUS)
-		return LOOKUP_FOUND;
-#endif
+	return lookup->result;
+#else
 	return LOOKUP_UNKNOWN;
+#endif
 }
 
 static long bisect_chunks(__u32 step __attribute__((unused)), struct lookup_loop *loop)
@@ -233,6 +235,7 @@ static __always_inline void lookup_begin(struct lookup *lookup, const struct set
 {
 	lookup->space = mix(mix(task->group_leader->start_time, task->self_exec_id), task->tgid);
 	lookup->cache_salt = mix(lookup->space, current->mapping_epoch);
+	lookup->page_bytes = current->page_bytes;
 	lookup->stamped_image = IMAGE_ANONYMOUS;
 }
 

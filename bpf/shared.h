@@ -3,6 +3,9 @@
 #pragma once
 
 #include <linux/types.h>
+#include <stdbool.h>
+
+#define COMM_BYTES 16
 
 /* ---- Settings and processes ---- */
 
@@ -20,6 +23,7 @@ enum loss {
 struct settings {
 	__u32 self_pid;
 	__u32 pid_namespace; /* its inode; 0 for the initial one */
+	__u32 page_bytes;
 	__u32 results_epoch; /* tallies of other epochs have been cleared */
 	__u32 mapping_epoch; /* rises when code is mapped over other code */
 	__u8 tracing;
@@ -75,8 +79,14 @@ struct tally_key {
 struct tally {
 	__u64 count;
 	__u64 sum;
-	__u64 min; /* these two for durations only */
-	__u64 max;
+	union {
+		struct {
+			__u64 min;
+			__u64 max;
+		};                     /* of durations */
+		char comm[COMM_BYTES]; /* of hits that are grouped by process */
+		bool frames_sent;      /* of a stack */
+	};
 };
 
 /* 32 buckets for each power of two put a bucket's middle within 1.6% of all that it holds. */
@@ -167,7 +177,7 @@ struct mapping {
 #define FRAME_IMAGE_SHIFT 48
 #define FRAME_BY_POINTER (1ULL << 47) /* its caller was found by the frame pointer alone */
 #define FRAME_ADDRESS_MASK ((1ULL << 47) - 1)
-#define IMAGE_ANONYMOUS 0 /* generated code; the address is the process's own */
+#define IMAGE_ANONYMOUS 0 /* generated code; the whole word is the process's own address */
 #define IMAGE_KERNEL 0xffff
 
 #define KERNEL_FRAMES_MAX 127
@@ -190,7 +200,6 @@ enum stack_end {
 #define STACK_ID_COPIED 1
 
 #define REGISTERS 32
-#define COMM_BYTES 16
 
 enum caller_use {
 	CALLER_UNKNOWN,
@@ -277,6 +286,7 @@ enum fetch_flags {
 	FETCH_STRING = 1 << 1,
 	FETCH_RECORD_OFFSET = 1 << 2,
 	FETCH_AT_RETURN = 1 << 3,
+	FETCH_MAY_BE_INT = 1 << 4,
 };
 
 /* As symbols/values.h describes it. */
@@ -289,6 +299,7 @@ struct fetch {
 	__u8 bits;
 	__u8 flags;
 	__u8 string_slot;
+	__u8 length_value;
 	__u16 string_limit;
 	__s64 offsets[FETCH_LOADS + 1];
 };

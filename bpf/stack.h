@@ -60,7 +60,8 @@ __noinline int stack_send(struct unwinder *unwinder)
 	PIN(depth);
 	if (depth > FRAMES_MAX)
 		return false;
-	bpf_get_current_comm(unwinder->stack.comm, COMM_BYTES);
+	BPF_CORE_READ_STR_INTO(&unwinder->stack.comm, (struct task_struct *)bpf_get_current_task(), group_leader,
+	                       comm);
 	return bpf_ringbuf_output(&records, &unwinder->stack,
 	                          __builtin_offsetof(struct stack_record, frames) + depth * sizeof(__u64),
 	                          0) == 0;
@@ -132,11 +133,11 @@ __noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u
 		tally = tally_create(&stack_tallies, &key);
 	if (!tally)
 		return false;
-	/* `max` notes that the frames have been sent. */
-	if (!tally->max && unwinder && !stack_send(unwinder))
-		return false;
-	if (!tally->max)
-		tally->max = 1;
+	if (!tally->frames_sent) {
+		if (unwinder && !stack_send(unwinder))
+			return false;
+		tally->frames_sent = true;
+	}
 	__sync_fetch_and_add(&tally->count, 1);
 	if (weight)
 		__sync_fetch_and_add(&tally->sum, weight);

@@ -19,7 +19,7 @@ static __always_inline struct tally_key tally_key_of(const struct settings *curr
 /* NULL when the map is full. */
 static __always_inline struct tally *tally_create(void *map, const struct tally_key *key)
 {
-	struct tally empty = {.min = ~0ULL};
+	struct tally empty = {.min = key->kind == TALLY_DURATION ? ~0ULL : 0};
 
 	bpf_map_update_elem(map, key, &empty, BPF_NOEXIST);
 	return bpf_map_lookup_elem(map, key);
@@ -45,6 +45,11 @@ __noinline int tally_count(__u32 owner, __u32 kind, __u64 item)
 
 	if (!tally)
 		return false;
+	if (kind == TALLY_HITS && item && !tally->comm[0]) {
+		struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+
+		BPF_CORE_READ_STR_INTO(&tally->comm, task, group_leader, comm);
+	}
 	__sync_fetch_and_add(&tally->count, 1);
 	return true;
 }

@@ -25,7 +25,7 @@ struct values_loop {
 	__u32 phase; /* FETCH_AT_RETURN or 0 */
 };
 
-static __always_inline long read_memory(void *into, __u32 size, __u64 address)
+static __always_inline long read_memory(void *into, __u64 size, __u64 address)
 {
 #ifndef IN_USER_CONTEXT
 	if ((__s64)address < 0)
@@ -82,8 +82,41 @@ static __always_inline bool fetch_number(const struct values *values, const stru
 
 	value = value >> (fetch->shift % 64) << unused_bits;
 	*number = fetch->flags & FETCH_SIGNED ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
+	if (fetch->flags & FETCH_MAY_BE_INT && *number >> 32 == 0)
+		*number = (__s32)*number;
 	if (fetch->flags & FETCH_RECORD_OFFSET)
 		*number = values->record_address + (*number & 0xffff);
+	return true;
+}
+
+/* These two turn *number from the string's address into its length. */
+static __always_inline bool fetch_terminated_string(char *slot, const struct fetch *fetch, __u64 *number)
+{
+	__u64 size = fetch->string_limit ? fetch->string_limit + 1 : STRING_BYTES + 2;
+
+	PIN(size);
+	if (size > STRING_BYTES + 2)
+		size = STRING_BYTES + 2;
+
+	long length = read_string(slot, size, *number);
+
+	if (length > 0)
+		*number = length - 1;
+	return length > 0;
+}
+
+static __always_inline bool fetch_counted_string(char *slot, const struct event_record *event,
+                                                 __u32 length_index, __u64 *number)
+{
+	__u64 length = event->values[length_index % PLAN_VALUES];
+
+	PIN(length);
+	if (length > STRING_BYTES)
+		length = STRING_BYTES + 1;
+	if (event->failed >> (length_index % PLAN_VALUES) & 1 || (length && read_memory(slot, length, *number)))
+		return false;
+	slot[length] = 0;
+	*number = length;
 	return true;
 }
 
@@ -95,20 +128,11 @@ __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u
 	struct event_record *event = &values->call.event;
 	__u64 number = 0;
 	bool fetched = fetch_number(values, fetch, &number);
+	char *slot = values->strings.slots[fetch->string_slot % PLAN_STRINGS];
 
-	if (fetched && fetch->flags & FETCH_STRING) {
-		__u64 size = fetch->string_limit ? fetch->string_limit + 1 : STRING_BYTES + 2;
-
-		PIN(size);
-		if (size > STRING_BYTES + 2)
-			size = STRING_BYTES + 2;
-
-		long length = read_string(values->strings.slots[fetch->string_slot % PLAN_STRINGS], size, number);
-
-		fetched = length > 0;
-		if (fetched)
-			number = length - 1;
-	}
+	if (fetched && fetch->flags & FETCH_STRING)
+		fetched = fetch->length_value ? fetch_counted_string(slot, event, fetch->length_value - 1, &number)
+		                              : fetch_terminated_string(slot, fetch, &number);
 	event->values[index % PLAN_VALUES] = number;
 	if (!fetched)
 		event->failed |= 1ULL << (index % PLAN_VALUES);

@@ -5,7 +5,7 @@
 #include "bpf/rules.h"
 
 #define WINDOW_BYTES 1024
-#define PAGE_BYTES (1 << PAGE_SHIFT)
+#define PAGE_BYTES 4096 /* the smallest there are */
 #define RETURN_PROBES_MAX 64
 
 /* Scratch space for one stack. Nothing else may use it between stack_begin() and the stack's last use. */
@@ -176,7 +176,9 @@ static long walk_one_frame(__u32 index, struct walk_loop *loop)
 	/* Nothing called the signal return code, so the byte before it is some other function's. */
 	if (rule.kind == RULE_SIGNAL)
 		frame += !unwinder->pc_is_exact;
-	push_frame(&unwinder->stack, rule.kind == RULE_NONE ? frame | FRAME_BY_POINTER : frame);
+	if (rule.kind == RULE_NONE && frame >> FRAME_IMAGE_SHIFT != IMAGE_ANONYMOUS)
+		frame |= FRAME_BY_POINTER;
+	push_frame(&unwinder->stack, frame);
 
 	switch (rule.kind) {
 	case RULE_NONE:

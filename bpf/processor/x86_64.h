@@ -5,7 +5,6 @@
 #define REGISTER_FP 6
 #define REGISTER_SP 7
 #define REGISTER_GOROUTINE 14
-#define PAGE_SHIFT 12
 
 /* How far a return raises the stack pointer. */
 #define RETURN_POPS 8

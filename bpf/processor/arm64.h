@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What the kernel side knows about arm64. */
+#pragma once
+
+#define REGISTER_FP 29
+#define REGISTER_LINK 30
+#define REGISTER_SP 31
+#define REGISTER_GOROUTINE 28
+
+/* How far a return raises the stack pointer. */
+#define RETURN_POPS 0
+
+/* In the signal frame, from the stack pointer that the handler returns with. */
+#define SIGNAL_FP_OFFSET 544
+#define SIGNAL_LINK_OFFSET 552
+#define SIGNAL_SP_OFFSET 560
+#define SIGNAL_PC_OFFSET 568
+
+#define STATE_IS_32_BIT 0x10
+#define USER_ADDRESS_BITS 48
+
+struct machine_registers {
+	__u64 general[31];
+	__u64 sp, pc, state;
+};
+
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} __attribute__((preserve_access_index)) uw;
+} __attribute__((preserve_access_index));
+
+struct task_struct___thread {
+	struct thread_struct thread;
+} __attribute__((preserve_access_index));
+
+static __always_inline void registers_by_dwarf_number(__u64 *out, const struct machine_registers *in)
+{
+#pragma unroll
+	for (int number = 0; number < REGISTER_SP; number++)
+		out[number] = in->general[number];
+	out[REGISTER_SP] = in->sp;
+}
+
+/* Whether these are the registers of a 64-bit program. */
+static __always_inline bool registers_are_native(const struct machine_registers *registers)
+{
+	return !(registers->state & STATE_IS_32_BIT);
+}
+
+/* The row of a jump's truth table: NZCV. */
+static __always_inline __u32 flags_row(const struct machine_registers *registers)
+{
+	return registers->state >> 28 & 15;
+}
+
+static __always_inline __u64 link_register(const __u64 *registers)
+{
+	return registers[REGISTER_LINK];
+}
+
+static __always_inline __u64 without_signature(__u64 return_address)
+{
+	return return_address & ((1ULL << USER_ADDRESS_BITS) - 1);
+}
+
+/* At a function's entry or return, where `entry_sp` is the stack pointer that it was entered with. */
+static __always_inline __u64 return_address_at(const __u64 *registers, __u64 entry_sp __attribute__((unused)))
+{
+	return without_signature(registers[REGISTER_LINK]);
+}
+
+/* The C library keeps a thread's control block just above its stack. */
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+	return BPF_CORE_READ((struct task_struct___thread *)task, thread.uw.tp_value);
+}
