@@ -1,7 +1,11 @@
 #include "engine/tracer.h"
 
+#include "engine/attach/plans.h"
 #include "engine/attach/probe_table.h"
 #include "engine/attach/requests.h"
+#include "engine/measures/events.h"
+#include "engine/measures/latency.h"
+#include "engine/measures/open_calls.h"
 #include "engine/measures/results.h"
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_table.h"
@@ -11,6 +15,8 @@
 
 #define FIRST_RESULTS_NS (400 * NS_PER_MS)
 #define LIMIT_POLL_NS (10 * NS_PER_MS)
+/* For the last calls within the limit to return. */
+#define LIMIT_GRACE_NS NS_PER_SECOND
 /* For hits that were under way when tracing stopped. */
 #define LAST_HITS_US 2000
 
@@ -99,7 +105,11 @@ static void watch_hit_limit(void *data)
 	Tracer *tracer = data;
 	const volatile struct settings *settings = programs_settings(tracer->programs);
 
-	if (settings->hits_taken >= settings->hit_limit)
+	if (settings->hits_taken < settings->hit_limit)
+		return;
+	if (!tracer->limit_reached_ns)
+		tracer->limit_reached_ns = loop_now_ns();
+	if (!open_calls_exist(tracer) || loop_now_ns() - tracer->limit_reached_ns > LIMIT_GRACE_NS)
 		tracer_finish(tracer);
 }
 
@@ -118,6 +128,9 @@ static void start_kernel_side(Tracer *tracer)
 	tracer->tree = process_tree_new(tracer, subject_note_exit, tracer);
 	tracer->stacks = stack_table_new(tracer);
 	tracer->tallies = tallies_new(tracer);
+	tracer->plans = plans_new(tracer);
+	tracer->events = events_new(tracer);
+	latency_listen(tracer);
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
 	settings->by_process = host->settings.by_process;
 	settings->hit_limit = host->options.max_hits;
@@ -163,6 +176,8 @@ void tracer_free(Tracer *tracer)
 	subject_free(tracer->subject);
 	requests_free(tracer->requests);
 	probe_table_free(tracer->probe_table);
+	events_free(tracer->events);
+	plans_free(tracer->plans);
 	tallies_free(tracer->tallies);
 	stack_table_free(tracer->stacks);
 	process_tree_free(tracer->tree);
@@ -197,6 +212,7 @@ static void read_results(Tracer *tracer)
 	uint64_t now_ns = loop_now_ns();
 
 	if (tracer->programs && tracer->has_measured) {
+		open_calls_sweep(tracer);
 		tallies_read(tracer->tallies);
 		results_refresh(tracer);
 	}
@@ -230,6 +246,8 @@ void tracer_clear(Tracer *tracer)
 {
 	if (tracer->programs) {
 		tallies_clear(tracer->tallies);
+		latency_clear(tracer);
+		events_clear(tracer->events);
 		process_tree_clear(tracer->tree);
 		for (int kind = 0; kind < LOSS_KINDS; kind++)
 			programs_settings(tracer->programs)->lost[kind] = 0;
@@ -254,6 +272,8 @@ void tracer_finish(Tracer *tracer)
 		g_usleep(LAST_HITS_US);
 	}
 	read_results(tracer);
+	if (tracer->programs)
+		events_flush(tracer->events);
 }
 
 static GPtrArray *list_catalogue(const Scope *scope)
@@ -301,7 +321,9 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->started_ns = tracer->started_ns;
 	snapshot->elapsed_ns = tracer->refreshed_ns - tracer->started_ns;
 	snapshot->interval_ns = tracer->interval_ns;
-	if (tracer->programs)
+	if (tracer->programs) {
 		snapshot->lost = read_losses(tracer->programs);
+		snapshot->timeline = events_publish(tracer->events);
+	}
 	return snapshot;
 }

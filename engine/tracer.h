@@ -24,10 +24,13 @@ typedef struct Tracer {
 	struct ProcessTree *tree;
 	struct StackTable *stacks;
 	struct Tallies *tallies;
+	struct Plans *plans;
+	struct Events *events;
 
 	bool wants_stacks; /* so new files have their unwind rows read */
 	bool is_warm;
 	bool has_measured;
+	bool has_opened_calls;
 	bool finished;
 	uint64_t started_ns;
 	uint64_t refreshed_ns;
@@ -35,6 +38,7 @@ typedef struct Tracer {
 	uint64_t refreshes;
 	GSource *refresh_timer;
 	GSource *limit_timer;
+	uint64_t limit_reached_ns;
 
 	/* Shared by snapshots until they change; NULL then. */
 	GPtrArray *catalogue;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/tracer.h"
+#include "symbols/values.h"
 
 /* A point in one file. A probe has more than one when several files go by the same name. */
 typedef struct {
@@ -15,14 +16,27 @@ typedef struct {
 /* What a probe is to measure. */
 typedef struct {
 	uint16_t probe;
-	Measures measures; /* preparing takes out those that the point cannot have */
-	const Spec *spec;  /* for its values, its condition and whether it is a return probe */
-	GString *notes;    /* preparing adds what the figures will not cover */
-	GString *sites;    /* and where the probe sits */
+	Measures measures;    /* preparing takes out those that the point cannot have */
+	Measures required;    /* those that the user asked for by name */
+	const Spec *spec;     /* for its values, its condition and whether it is a return probe */
+	GString *notes;       /* preparing adds what the figures will not cover */
+	GString *sites;       /* and where the probe sits */
+	bool watches_returns; /* set by arming_hook() */
 } Arming;
 
 /* Appends one of several notes. */
 void arming_note(GString *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Whether it has events or slow calls, and so shows every parameter if its spec names no values. */
+bool arming_shows_values(const Arming *arming);
+/* Whether a ValuePlan is to be made. For the functions below, the plan is NULL otherwise. */
+bool arming_needs_plan(const Arming *arming);
+bool arming_wants_return(const Arming *arming, const ValuePlan *plan);
+/* Whether it means nothing at all without the return. */
+bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan);
+/* The hook for one place. `sees_return`: it wants the return, and the backend will close its calls. */
+bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
+                 union hook *hook, GError **error);
 
 typedef struct {
 	/* Returns what it needs to make the point fire later, or NULL. What is armed now goes on undisturbed. */

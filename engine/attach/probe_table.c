@@ -1,6 +1,7 @@
 #include "engine/attach/probe_table.h"
 
 #include "engine/arrays.h"
+#include "engine/measures/open_calls.h"
 #include "symbols/error.h"
 
 struct ProbeTable {
@@ -24,17 +25,6 @@ static const Backend *backend_of(G_GNUC_UNUSED const Binding *binding)
 	return &USER_BACKEND;
 }
 
-void arming_note(GString *notes, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *note = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	if (!strstr(notes->str, note))
-		g_string_append_printf(notes, "%s%s", notes->len ? "; " : "", note);
-}
-
 static void disarm(Tracer *tracer, Binding *binding, void *successor)
 {
 	const Backend *backend = backend_of(binding);
@@ -46,6 +36,13 @@ static void disarm(Tracer *tracer, Binding *binding, void *successor)
 	binding->armed = successor;
 }
 
+void traced_probe_drop_results(TracedProbe *probe)
+{
+	probe_drop_results(&probe->shown);
+	g_clear_pointer(&probe->slow_candidates, g_array_unref);
+	probe->swept_calls = 0;
+}
+
 static void traced_probe_free(Tracer *tracer, TracedProbe *probe)
 {
 	ARRAY_FOREACH (Binding, binding, probe->bindings) {
@@ -54,7 +51,7 @@ static void traced_probe_free(Tracer *tracer, TracedProbe *probe)
 	}
 	g_array_unref(probe->bindings);
 	g_clear_pointer(&probe->spec, spec_unref);
-	probe_drop_results(&probe->shown);
+	traced_probe_drop_results(probe);
 	g_free(probe);
 }
 
@@ -252,6 +249,7 @@ static void switch_on(Tracer *tracer, const Pending *pending)
 	adopt_spec(tracer->store, probe, (Spec *)pending->arming.spec);
 	probe->coverage =
 		pending->arming.notes->len ? store_text(tracer->store, pending->arming.notes->str) : NULL;
+	probe->watches_returns = pending->arming.watches_returns;
 	probe->shown.measures = pending->arming.measures;
 	probe->shown.state = PROBE_ATTACHED;
 	probe->shown.note = probe->coverage;
@@ -280,6 +278,7 @@ static void detach(Tracer *tracer, TracedProbe *probe)
 	if (probe->shown.state != PROBE_ATTACHED)
 		probe->shown.note = probe->coverage;
 	probe->shown.state = PROBE_DETACHED;
+	probe->watches_returns = false;
 }
 
 static void commit(Tracer *tracer)
@@ -315,6 +314,7 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 			.change = change,
 			.arming = {.probe = change->probe->id,
 		               .measures = change->measures | MEASURE_COUNT,
+		               .required = change->required,
 		               .spec = change->spec ? change->spec : change->probe->spec,
 		               .notes = g_string_new(NULL),
 		               .sites = g_string_new(NULL)},
@@ -332,6 +332,7 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 			give_up(tracer, pending);
 	}
 	commit(tracer);
+	open_calls_sweep(tracer);
 	tracer_probes_changed(tracer);
 }
 

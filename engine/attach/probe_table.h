@@ -9,7 +9,13 @@ typedef struct {
 	Spec *spec;           /* for its values, its condition and whether it is a return probe */
 	GArray *bindings;     /* Binding; none while its point is missing */
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
+	bool watches_returns;
+	uint64_t floor_ns;
+	uint64_t swept_calls;    /* unfinished ones that the engine found */
+	GArray *slow_candidates; /* latency.c's */
 } TracedProbe;
+
+void traced_probe_drop_results(TracedProbe *probe);
 
 typedef struct ProbeTable ProbeTable;
 

@@ -155,6 +155,7 @@ static bool start(Programs *programs, GMainContext *context, GError **error)
 	ring_watch(programs->records, context);
 
 	programs->settings->self_pid = getpid();
+	programs->settings->page_bytes = getpagesize();
 	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != INITIAL_PID_NAMESPACE)
 		programs->settings->pid_namespace = namespace.st_ino;
 

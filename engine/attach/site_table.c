@@ -65,8 +65,21 @@ static uint32_t id_of(SiteTable *table, const Image *image, uint64_t address)
 	return id;
 }
 
+/* Hooks of one sort stand in for each other: those of one probe at entries, or at returns. */
+static uint32_t sort_of(union hook hook)
+{
+	return (uint32_t)hook.probe << 1 | (hook.flags & HOOK_ON);
+}
+
+static void *hook_key(const SiteUse *use, uint32_t ordinal)
+{
+	return GSIZE_TO_POINTER((uint64_t)ordinal << 40 | (uint64_t)use->id << 20 | sort_of(use->hook));
+}
+
 bool site_table_reserve(SiteTable *table, GArray *uses, GError **error)
 {
+	g_autoptr(GHashTable) hooks = g_hash_table_new(NULL, NULL);
+
 	if (!site_table_load(table, error))
 		return false;
 	ARRAY_FOREACH (SiteUse, use, uses) {
@@ -75,6 +88,8 @@ bool site_table_reserve(SiteTable *table, GArray *uses, GError **error)
 			return refuse(error, ERROR_FAILED,
 			              "all %d sites have been used: choose the target again to start afresh",
 			              SITES_MAX - 1);
+		while (use->hook.bits && !g_hash_table_add(hooks, hook_key(use, use->ordinal)))
+			use->ordinal++;
 	}
 	ARRAY_FOREACH (const SiteUse, use, uses) {
 		link_set_hold(table->breakpoints, use->id, use->image, use->address, use->semaphore);
@@ -84,25 +99,20 @@ bool site_table_reserve(SiteTable *table, GArray *uses, GError **error)
 	return true;
 }
 
-static bool is_same_hook(union hook a, union hook b)
-{
-	return a.probe == b.probe && (a.flags & HOOK_ON) == (b.flags & HOOK_ON);
-}
-
-/* The slot that has this probe's hook of this sort, or else a free one, or else NULL. */
+/* The slot that has this use's hook, or else the free one that it would get, or else NULL. */
 static volatile union hook *slot_for(const SiteTable *table, const SiteUse *use)
 {
-	volatile union hook *vacant = NULL;
+	volatile union hook *slots = table->rows[use->id].hooks;
+	uint32_t earlier = 0;
 
-	for (int i = SITE_HOOKS - 1; i >= 0; i--) {
-		volatile union hook *slot = &table->rows[use->id].hooks[i];
-
-		if (!slot->bits)
-			vacant = slot;
-		else if (is_same_hook((union hook){.bits = slot->bits}, use->hook))
-			return slot;
-	}
-	return vacant;
+	for (int i = 0; i < SITE_HOOKS; i++)
+		if (slots[i].bits && sort_of((union hook){.bits = slots[i].bits}) == sort_of(use->hook) &&
+		    earlier++ == use->ordinal)
+			return &slots[i];
+	for (int i = 0; i < SITE_HOOKS; i++)
+		if (!slots[i].bits && earlier++ == use->ordinal)
+			return &slots[i];
+	return NULL;
 }
 
 bool site_table_check(const SiteTable *table, const GArray *uses, GError **error)
@@ -113,7 +123,7 @@ bool site_table_check(const SiteTable *table, const GArray *uses, GError **error
 		if (!failure && use->return_probe)
 			failure = link_set_failure(table->return_probes, use->id);
 		if (!failure && use->hook.bits && !slot_for(table, use))
-			failure = "its instruction has " G_STRINGIFY(SITE_HOOKS) " other probes already";
+			failure = "its instruction has " G_STRINGIFY(SITE_HOOKS) " probes already";
 		if (failure)
 			return refuse(error, ERROR_UNSUPPORTED, "%s (at 0x%" PRIx64 ")", failure, use->address);
 	}
@@ -147,13 +157,18 @@ static void take_roles(SiteTable *table, const SiteUse *use)
 	count_roles(table, use, 1);
 }
 
-static bool has_successor(const SiteUse *old, const GArray *uses)
+static void clear_hooks_without_successor(SiteTable *table, const GArray *off, const GArray *on)
 {
-	ARRAY_FOREACH (const SiteUse, use, uses) {
-		if (use->id == old->id && use->hook.bits && is_same_hook(use->hook, old->hook))
-			return true;
+	g_autoptr(GHashTable) successors = g_hash_table_new(NULL, NULL);
+
+	ARRAY_FOREACH (const SiteUse, use, on)
+		g_hash_table_add(successors, hook_key(use, use->ordinal));
+	for (guint i = array_length(off); i-- > 0;) {
+		const SiteUse *use = &g_array_index(off, SiteUse, i);
+
+		if (use->hook.bits && !g_hash_table_contains(successors, hook_key(use, use->ordinal)))
+			slot_for(table, use)->bits = 0;
 	}
-	return false;
 }
 
 /* Roles come on before hooks and go off after them, so that no call is opened that could not be closed. */
@@ -162,12 +177,7 @@ void site_table_switch(SiteTable *table, const GArray *off, const GArray *on)
 	ARRAY_FOREACH (const SiteUse, use, on)
 		take_roles(table, use);
 	atomic_thread_fence(memory_order_release);
-	ARRAY_FOREACH (const SiteUse, use, off) {
-		volatile union hook *slot = use->hook.bits && !has_successor(use, on) ? slot_for(table, use) : NULL;
-
-		if (slot)
-			slot->bits = 0;
-	}
+	clear_hooks_without_successor(table, off, on);
 	ARRAY_FOREACH (const SiteUse, use, on) {
 		if (use->hook.bits)
 			slot_for(table, use)->bits = use->hook.bits;

@@ -16,7 +16,11 @@ typedef struct {
 	uint64_t repeated_address; /* for ROLE_REPEATS */
 	union hook hook;           /* all zero for none */
 	bool return_probe;
-	uint32_t id; /* set by site_table_reserve() */
+	bool emulated;
+
+	/* Set by site_table_reserve(). */
+	uint32_t id;
+	uint32_t ordinal; /* among its probe's hooks on this address, which two inlined calls may share */
 } SiteUse;
 
 SiteTable *site_table_new(Programs *programs, Links *links);

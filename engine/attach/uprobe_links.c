@@ -1,12 +1,18 @@
 #include "engine/attach/uprobe_links.h"
 
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Multi links are newer than the oldest libbpf and kernel headers that this builds with. */
 #define ATTACH_UPROBE_MULTI 48
 #define MULTI_AT_RETURN 1
+#define SYSCALL_URETPROBE 335
 
 typedef struct {
 	uint32_t program_fd;
@@ -58,6 +64,54 @@ UprobeMechanism uprobe_best_mechanism(void)
 
 	close(program);
 	return exists && filters_by_process ? UPROBE_MULTI : UPROBE_PERF;
+}
+
+static void exit_as_reached(G_GNUC_UNUSED int signal)
+{
+	_exit(EXIT_SUCCESS);
+}
+
+/* Whether a child reaches the kernel's code for that call, which fails it or raises SIGILL outside a
+ * trampoline. */
+static bool child_reaches_return_call(bool through_filter)
+{
+	struct sock_filter hide_that_call[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYSCALL_URETPROBE, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = {.len = G_N_ELEMENTS(hide_that_call), .filter = hide_that_call};
+	pid_t child = fork();
+	int status;
+
+	if (child == 0) {
+		signal(SIGILL, exit_as_reached);
+		if (through_filter && (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+		                       prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0))
+			_exit(EXIT_FAILURE);
+		_exit(syscall(SYSCALL_URETPROBE) < 0 && (errno == ENOSYS || errno == EPERM) ? EXIT_FAILURE
+		                                                                            : EXIT_SUCCESS);
+	}
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+bool uprobe_returns_are_safe(void)
+{
+	static enum {
+		UNTRIED,
+		SAFE,
+		UNSAFE
+	} verdict;
+
+	if (verdict == UNTRIED) {
+		/* Under a filter of our own, a call that seems not to exist may only be hidden. */
+		bool safe = child_reaches_return_call(true) ||
+		            (prctl(PR_GET_SECCOMP) <= 0 && !child_reaches_return_call(false));
+
+		verdict = safe ? SAFE : UNSAFE;
+	}
+	return verdict == SAFE;
 }
 
 void uprobe_prepare_for_multi(struct bpf_object *object, G_GNUC_UNUSED void *data)

@@ -14,6 +14,12 @@ typedef enum {
 /* Found by trying. A kernel whose multi links match only one thread of a process counts as having none. */
 UprobeMechanism uprobe_best_mechanism(void);
 
+/*
+ * Whether return probes leave a process with a seccomp filter alive. Some kernels return through a system
+ * call and let filters kill the caller for it. Found by trying, once.
+ */
+bool uprobe_returns_are_safe(void);
+
 /* An ObjectSetup that readies every program for UPROBE_MULTI. */
 void uprobe_prepare_for_multi(struct bpf_object *object, void *data);
 

@@ -5,10 +5,25 @@
 
 #include "engine/arrays.h"
 #include "engine/attach/indirect.h"
+#include "engine/attach/plans.h"
+#include "engine/attach/returns.h"
+#include "engine/target/subject.h"
 #include "symbols/error.h"
-#include "symbols/sites.h"
 
 #define SITES_DESCRIBED 3
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_clear)
+
+/* One binding on its way to site uses. */
+typedef struct {
+	Tracer *tracer;
+	const Binding *binding;
+	Arming *arming;
+	GArray *uses;
+	guint placed;
+	guint timed;
+	GError *untimed; /* why the first place whose return is not seen is not */
+} Placing;
 
 static bool is_entry(const Place *place)
 {
@@ -17,72 +32,164 @@ static bool is_entry(const Place *place)
 
 /* A site that suits every measure is preferred, since a probe that moves may count a call twice or not at
  * all. */
-static bool choose_site(const Tracer *tracer, Module *module, const Place *place, Site *site, GError **error)
+static bool choose_site(const Placing *placing, const Place *place, Site *site, GError **error)
 {
-	if (tracer->host->settings.sites_at_entry)
+	Module *module = placing->binding->image->module;
+	bool is_plain = !arming_needs_plan(placing->arming) && !placing->arming->spec->at_return;
+
+	/* A few instructions on, the code may be another inlined function's, and the stack would say so. */
+	if (!is_entry(place) && placing->arming->measures & MEASURE_STACKS)
 		return site_choose(module, place, 0, site, error);
-	if (site_choose(module, place, SITE_MAY_MOVE | SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN, site, NULL)) {
-		if (site->emulated)
+	if (!is_plain)
+		return returns_choose_entry(placing->tracer, module, place, site, error);
+	if (returns_choose_entry(placing->tracer, module, place, site, NULL)) {
+		if (site->emulated || placing->tracer->host->settings.sites_at_entry)
 			return true;
 		site_clear(site);
 	}
 	return site_choose(module, place, SITE_MAY_MOVE, site, error);
 }
 
-static void use_site(GArray *uses, SiteUse use, const Site *site)
+static void describe_site(const Placing *placing, const Place *place, const Site *site,
+                          const ReturnWatch *watch)
 {
-	use.address = site->address;
-	use.stack_depth = site->stack_depth;
-	use.roles |= array_length(site->repeats) > 0 ? ROLE_REPEATED : 0;
-	g_array_append_val(uses, use);
-	ARRAY_FOREACH (const Jump, jump, site->repeats) {
-		SiteUse repeat = {
-			.image = use.image,
-			.address = jump->address,
-			.roles = ROLE_REPEATS,
-			.taken_when = jump->taken_when,
-			.repeated_address = site->address,
-		};
+	GString *text = placing->arming->sites;
 
-		g_array_append_val(uses, repeat);
-	}
-}
-
-static void describe_site(GString *text, guint index, const Place *place, const Site *site)
-{
-	if (index == SITES_DESCRIBED)
-		g_string_append(text, ", ...");
-	if (index >= SITES_DESCRIBED)
+	if (placing->placed == SITES_DESCRIBED)
+		g_string_append(text, "; ...");
+	if (placing->placed >= SITES_DESCRIBED)
 		return;
-	g_string_append_printf(text, "%s0x%" PRIx64, text->len ? ", " : "", place->address);
+	g_string_append_printf(text, "%s0x%" PRIx64, text->len ? "; " : "", place->address);
 	if (site->address != place->address)
 		g_string_append_printf(text, "%+" PRId64, (int64_t)(site->address - place->address));
 	g_string_append(text, site->emulated ? " (emulated)" : " (single-stepped)");
+	if (watch->by_return_probe)
+		g_string_append(text, ", return probe");
+	else if (watch->returns)
+		g_string_append_printf(text, ", %u return site%s", watch->returns, watch->returns == 1 ? "" : "s");
+}
+
+static bool watch_return(const Placing *placing, const Place *place, const Site *site, ReturnWatch *watch,
+                         GError **error)
+{
+	Tracer *tracer = placing->tracer;
+	bool for_running_calls =
+		placing->arming->measures & MEASURE_EVENTS && subject_target(tracer->subject)->state != TARGET_HELD;
+	guint before = placing->uses->len;
+
+	if (!is_entry(place))
+		return refuse(error, ERROR_UNSUPPORTED,
+		              place->kind == PLACE_INLINED ? "an inlined copy has no return"
+		                                           : "only a function has a return");
+	if (!returns_watch(tracer, placing->binding->image, place->address, site, for_running_calls,
+	                   placing->uses, watch, error))
+		return false;
+	if (watch->has_unseen && watch->returns == 0) {
+		g_array_set_size(placing->uses, before);
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "return not observable: it leaves by a jump that cannot be followed");
+	}
+	if (watch->has_unseen)
+		arming_note(placing->arming->notes,
+		            "return not observable on some paths: those calls count as unfinished");
+	return true;
+}
+
+/* With no entry there is nothing to test but the return value. */
+static void report_stray_returns(const Placing *placing, const ValuePlan *plan, union hook hook, guint first,
+                                 guint count)
+{
+	if (!(hook.flags & HOOK_EVENTS) || plan_tests_entry(plan) || plan_tests_duration(plan))
+		return;
+	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & HOOK_COUNTS_AT_RETURN);
+	for (guint i = first; i < first + count; i++)
+		g_array_index(placing->uses, SiteUse, i).hook = hook;
+}
+
+static bool add_place(Placing *placing, const Place *place, GError **error)
+{
+	const Binding *binding = placing->binding;
+	Arming *arming = placing->arming;
+	g_auto(Site) site = {0};
+	g_autoptr(ValuePlan) plan = NULL;
+	g_autoptr(GError) unseen = NULL;
+	ReturnWatch watch = {0};
+	guint first_return = placing->uses->len;
+
+	if (!choose_site(placing, place, &site, error))
+		return false;
+	if (arming_needs_plan(arming)) {
+		plan = values_plan(binding->image->module, binding->point, place, &site, arming->spec,
+		                   arming_shows_values(arming), error);
+		if (!plan)
+			return false;
+	}
+
+	bool sees_return =
+		arming_wants_return(arming, plan) && watch_return(placing, place, &site, &watch, &unseen);
+	SiteUse use = {
+		.image = binding->image,
+		.semaphore = place->semaphore,
+		.roles = (is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0),
+		.return_probe = watch.by_return_probe,
+	};
+
+	if (unseen && arming_counts_at_return(arming, plan))
+		return refuse(error, ERROR_UNSUPPORTED, "%s", unseen->message);
+	if (unseen && !placing->untimed)
+		placing->untimed = g_steal_pointer(&unseen);
+	if (!arming_hook(placing->tracer, arming, binding->point, plan, sees_return, &use.hook, error)) {
+		g_array_set_size(placing->uses, first_return);
+		return false;
+	}
+	report_stray_returns(placing, plan, use.hook, first_return, watch.own_returns);
+	uses_add_site(placing->uses, use, &site);
+	describe_site(placing, place, &site, &watch);
+	placing->placed++;
+	placing->timed += sees_return;
+	return true;
+}
+
+static void note_untimed(const Placing *placing)
+{
+	Arming *arming = placing->arming;
+	guint untimed = placing->placed - placing->timed;
+
+	if (!placing->untimed || !(arming->measures & MEASURE_LATENCY))
+		return;
+	if (placing->timed > 0) {
+		arming_note(arming->notes, "latency leaves out %u of its %u copies: %s", untimed, placing->placed,
+		            placing->untimed->message);
+		return;
+	}
+	arming->measures &= ~MEASURE_LATENCY;
+	if (placing->binding->point->kind == POINT_FUNCTION || arming->required & MEASURE_LATENCY)
+		arming_note(arming->notes, "no latency: %s", placing->untimed->message);
 }
 
 static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GError **error)
 {
-	Image *image = binding->image;
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
-	g_autoptr(GArray) places = indirect_resolve_places(tracer, image, binding->point, error);
+	g_autoptr(GArray) places = indirect_resolve_places(tracer, binding->image, binding->point, error);
+	g_autofree char *caveat = indirect_caveat(binding->image, binding->point);
+	g_autoptr(GError) left_out = NULL;
+	Placing placing = {.tracer = tracer, .binding = binding, .arming = arming, .uses = uses};
 
 	if (!places)
 		return NULL;
-	arming->measures &= MEASURE_COUNT | MEASURE_STACKS;
-	for (guint i = 0; i < places->len; i++) {
-		const Place *place = &g_array_index(places, Place, i);
-		SiteUse use = {
-			.image = image, .semaphore = place->semaphore, .roles = is_entry(place) ? ROLE_ENTRY : 0};
-		Site site;
-
-		if (!choose_site(tracer, image->module, place, &site, error))
-			return NULL;
-		use.hook.probe = arming->probe;
-		use.hook.flags = HOOK_ON | (arming->measures & MEASURE_STACKS ? HOOK_STACKS : 0);
-		use_site(uses, use, &site);
-		describe_site(arming->sites, i, place, &site);
-		site_clear(&site);
+	if (caveat)
+		arming_note(arming->notes, "%s", caveat);
+	ARRAY_FOREACH (const Place, place, places)
+		add_place(&placing, place, left_out ? NULL : &left_out);
+	note_untimed(&placing);
+	g_clear_error(&placing.untimed);
+	if (left_out && placing.placed == 0) {
+		g_propagate_error(error, g_steal_pointer(&left_out));
+		return NULL;
 	}
+	if (left_out)
+		arming_note(arming->notes, "%u of its %u copies are not counted: %s", places->len - placing.placed,
+		            places->len, left_out->message);
 	return site_table_reserve(tracer->sites, uses, error) ? g_steal_pointer(&uses) : NULL;
 }
 
@@ -107,4 +214,5 @@ static void discard(Tracer *tracer, void *prepared)
 	g_array_unref(prepared);
 }
 
-const Backend USER_BACKEND = {prepare, commit, check, swap, discard};
+const Backend USER_BACKEND = {
+	.prepare = prepare, .commit = commit, .check = check, .swap = swap, .discard = discard};

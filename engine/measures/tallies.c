@@ -1,6 +1,7 @@
 #include "engine/measures/tallies.h"
 
 #include "engine/arrays.h"
+#include "engine/attach/probe_table.h"
 #include "engine/stacks/stack_table.h"
 
 typedef struct {
@@ -19,6 +20,15 @@ struct Tallies {
 	GHashTable *accounts; /* by owner */
 	int reading_fd;
 };
+
+uint64_t readings_count(const GArray *readings, enum tally_kind kind)
+{
+	uint64_t sum = 0;
+
+	ARRAY_FOREACH (const Reading, reading, readings)
+		sum += reading->key.kind == kind ? reading->tally.count : 0;
+	return sum;
+}
 
 static void account_free(void *data)
 {
@@ -143,7 +153,7 @@ const GArray *tallies_of(const Tallies *tallies, uint16_t owner)
 }
 
 /* Path -> Amount. Different addresses on one line, and different processes, have the same path. */
-static GHashTable *sum_by_path(StackTable *table, const Account *account)
+static GHashTable *sum_by_path(StackTable *table, const Account *account, const Probe *probe)
 {
 	GHashTable *amounts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	GHashTableIter copied;
@@ -153,18 +163,21 @@ static GHashTable *sum_by_path(StackTable *table, const Account *account)
 	ARRAY_FOREACH (const Reading, reading, account->stacks) {
 		stack = stack_table_find(table, reading->key.item);
 		if (stack)
-			add_amount(amounts, stack_table_path(table, stack), reading->tally.count, reading->tally.sum);
+			add_amount(amounts, stack_table_probe_path(table, stack, probe), reading->tally.count,
+			           reading->tally.sum);
 	}
 	g_hash_table_iter_init(&copied, account->copied);
 	while (g_hash_table_iter_next(&copied, &stack, &amount))
-		add_amount(amounts, stack_table_path(table, stack), ((Amount *)amount)->count,
+		add_amount(amounts, stack_table_probe_path(table, stack, probe), ((Amount *)amount)->count,
 		           ((Amount *)amount)->weight);
 	return amounts;
 }
 
 GArray *tallies_stacks(Tallies *tallies, uint16_t owner, const GArray *former)
 {
-	g_autoptr(GHashTable) amounts = sum_by_path(tallies->tracer->stacks, account_of(tallies, owner));
+	const TracedProbe *probe = probe_table_get(tallies->tracer->probe_table, owner);
+	g_autoptr(GHashTable) amounts =
+		sum_by_path(tallies->tracer->stacks, account_of(tallies, owner), probe ? &probe->shown : NULL);
 	g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
 	GArray *stacks = g_array_sized_new(FALSE, FALSE, sizeof(Stack), g_hash_table_size(amounts));
 	GHashTableIter paths;

@@ -11,6 +11,9 @@ typedef struct {
 	struct tally tally;
 } Reading;
 
+/* The sum of the counts of one kind. */
+uint64_t readings_count(const GArray *readings, enum tally_kind kind);
+
 Tallies *tallies_new(Tracer *tracer);
 void tallies_free(Tallies *tallies);
 

@@ -69,7 +69,8 @@ static enum stack_end walk(Tracer *tracer, const struct copy_record *copy, Space
 
 		if (step == STEP_DONE && state.pc_is_exact)
 			frame += !was_exact;
-		stack->frames[stack->depth++] = has_rule || caller_is_known ? frame : frame | FRAME_BY_POINTER;
+		stack->frames[stack->depth++] =
+			has_rule || caller_is_known || !module ? frame : frame | FRAME_BY_POINTER;
 		if (step != STEP_DONE)
 			return end_of(step);
 		restore_swapped_return(copy, &state);

@@ -8,6 +8,8 @@
 struct KnownStack {
 	GBytes *record; /* without what does not tell it from others */
 	const Path *path;
+	const char *entered; /* the spec that `from_entry` was made for */
+	const Path *from_entry;
 };
 
 struct StackTable {
@@ -130,4 +132,33 @@ const Path *stack_table_path(StackTable *table, KnownStack *stack)
 	if (!stack->path)
 		stack->path = namer_path(table->namer, g_bytes_get_data(stack->record, NULL));
 	return stack->path;
+}
+
+static const Path *cut_to_entry(Store *store, const Path *path, const Probe *probe)
+{
+	uint32_t own = 0;
+
+	while (own < path->depth && path->frames[own]->spec != probe->spec && path->frames[own]->inlined)
+		own++;
+	if (own == 0 || own == path->depth || path->frames[own]->spec != probe->spec)
+		return path;
+
+	Path cut = *path;
+
+	cut.depth -= own;
+	cut.frames += own;
+	return store_path(store, &cut);
+}
+
+const Path *stack_table_probe_path(StackTable *table, KnownStack *stack, const Probe *probe)
+{
+	const Path *path = stack_table_path(table, stack);
+
+	if (!probe || probe->kind != POINT_FUNCTION)
+		return path;
+	if (stack->entered != probe->spec) {
+		stack->entered = probe->spec;
+		stack->from_entry = cut_to_entry(table->tracer->store, path, probe);
+	}
+	return stack->from_entry;
 }

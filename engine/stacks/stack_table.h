@@ -15,3 +15,8 @@ KnownStack *stack_table_find(const StackTable *table, uint64_t id);
 KnownStack *stack_table_take(StackTable *table, uint64_t id);
 
 const Path *stack_table_path(StackTable *table, KnownStack *stack);
+/*
+ * The path up to a probe's function; `probe` may be NULL. The probed instruction can belong to something that
+ * is inlined at the function's start.
+ */
+const Path *stack_table_probe_path(StackTable *table, KnownStack *stack, const Probe *probe);

@@ -1,0 +1,56 @@
+/* What every backend decides alike about a probe. */
+#include "engine/attach/backend.h"
+
+#include "engine/arrays.h"
+#include "engine/attach/plans.h"
+#include "engine/measures/events.h"
+
+void arming_note(GString *notes, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *note = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	if (!strstr(notes->str, note))
+		g_string_append_printf(notes, "%s%s", notes->len ? "; " : "", note);
+}
+
+bool arming_shows_values(const Arming *arming)
+{
+	return arming->measures & (MEASURE_EVENTS | MEASURE_LATENCY);
+}
+
+bool arming_needs_plan(const Arming *arming)
+{
+	return arming_shows_values(arming) || array_length(arming->spec->clauses) > 0 ||
+	       array_length(arming->spec->values) > 0;
+}
+
+bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan)
+{
+	return arming->spec->at_return || plan_tests_return(plan);
+}
+
+bool arming_wants_return(const Arming *arming, const ValuePlan *plan)
+{
+	return arming_shows_values(arming) || arming_counts_at_return(arming, plan);
+}
+
+bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
+                 union hook *hook, GError **error)
+{
+	Measures measures = arming->measures;
+
+	*hook = (union hook){.probe = arming->probe, .flags = HOOK_ON};
+	hook->flags |=
+		(measures & MEASURE_STACKS ? HOOK_STACKS : 0) | (measures & MEASURE_EVENTS ? HOOK_EVENTS : 0);
+	if (sees_return) {
+		hook->flags |= HOOK_OPENS_CALL | (measures & MEASURE_LATENCY ? HOOK_LATENCY : 0) |
+		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0);
+		arming->watches_returns = true;
+		tracer->has_opened_calls = true;
+	}
+	return (!(measures & MEASURE_EVENTS) || events_start(tracer->events, error)) &&
+	       plans_add(tracer->plans, point, plan, &hook->plan, error);
+}

@@ -1,0 +1,268 @@
+#include "engine/attach/plans.h"
+
+#include "engine/arrays.h"
+#include "engine/attach/probe_table.h"
+#include "symbols/error.h"
+#include "symbols/text.h"
+
+G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS &&
+                VALUE_TESTS_MAX == PLAN_TESTS);
+G_STATIC_ASSERT(VALUE_LOADS_MAX == FETCH_LOADS && VALUE_STRING_BYTES == STRING_BYTES);
+G_STATIC_ASSERT(VALUE_TEST_STRING_BYTES == TEST_STRING_BYTES);
+
+/* Plans are kept for good, since open calls and events on their way still name them. */
+struct Plans {
+	Tracer *tracer;
+	GPtrArray *by_id; /* ValuePlan; the first has id 1 */
+	GHashTable *ids;  /* by fingerprint */
+	GString *arguments;
+	GString *result;
+	char raw_comm[COMM_BYTES]; /* of the last event */
+	const char *comm;
+};
+
+Plans *plans_new(Tracer *tracer)
+{
+	Plans *plans = g_new(Plans, 1);
+
+	*plans = (Plans){
+		.tracer = tracer,
+		.by_id = g_ptr_array_new_with_free_func((GDestroyNotify)value_plan_unref),
+		.ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.arguments = g_string_new(NULL),
+		.result = g_string_new(NULL),
+		.comm = store_text(tracer->store, ""),
+	};
+	return plans;
+}
+
+void plans_free(Plans *plans)
+{
+	if (!plans)
+		return;
+	g_ptr_array_unref(plans->by_id);
+	g_hash_table_unref(plans->ids);
+	g_string_free(plans->arguments, TRUE);
+	g_string_free(plans->result, TRUE);
+	g_free(plans);
+}
+
+static bool is_decided_at_return(const ValuePlan *plan, const ValueTest *test)
+{
+	return test->subject == SUBJECT_DURATION ||
+	       (test->subject == SUBJECT_VALUE && g_array_index(plan->values, Value, test->value).at_return);
+}
+
+static guint count_return_tests(const ValuePlan *plan)
+{
+	guint count = 0;
+
+	ARRAY_FOREACH (const ValueTest, test, plan->tests)
+		count += is_decided_at_return(plan, test);
+	return count;
+}
+
+bool plan_tests_entry(const ValuePlan *plan)
+{
+	return plan && count_return_tests(plan) < array_length(plan->tests);
+}
+
+bool plan_tests_return(const ValuePlan *plan)
+{
+	return plan && count_return_tests(plan) > 0;
+}
+
+bool plan_tests_duration(const ValuePlan *plan)
+{
+	for (guint i = 0; plan && i < array_length(plan->tests); i++)
+		if (g_array_index(plan->tests, ValueTest, i).subject == SUBJECT_DURATION)
+			return true;
+	return false;
+}
+
+static bool has_string_slot(const Value *value)
+{
+	return !value->unreadable && value->fetch.is_string;
+}
+
+static void compile_fetch(const Value *value, struct plan *plan, struct fetch *out)
+{
+	static const enum fetch_base bases[] = {[BASE_ZERO] = FETCH_ZERO,
+	                                        [BASE_REGISTER] = FETCH_REGISTER,
+	                                        [BASE_SITE] = FETCH_SITE,
+	                                        [BASE_RECORD] = FETCH_RECORD};
+	const Fetch *fetch = &value->fetch;
+
+	if (value->unreadable)
+		return;
+	out->base = bases[fetch->base];
+	out->base_register = fetch->base_register;
+	out->loads = fetch->loads;
+	out->size = fetch->size;
+	out->shift = fetch->shift;
+	out->bits = fetch->bits;
+	out->flags = (fetch->is_signed ? FETCH_SIGNED : 0) | (fetch->is_string ? FETCH_STRING : 0) |
+	             (fetch->is_record_offset ? FETCH_RECORD_OFFSET : 0) |
+	             (value->at_return ? FETCH_AT_RETURN : 0) | (fetch->may_be_int ? FETCH_MAY_BE_INT : 0);
+	out->string_slot = has_string_slot(value) ? plan->strings++ : 0;
+	out->length_value = fetch->length_value;
+	out->string_limit = fetch->string_limit;
+	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
+}
+
+static void compile_test(const ValueTest *test, const struct plan *plan, struct test *out)
+{
+	static const enum test_subject subjects[] = {
+		[SUBJECT_VALUE] = TEST_VALUE, [SUBJECT_DURATION] = TEST_DURATION, [SUBJECT_PID] = TEST_PID,
+		[SUBJECT_TID] = TEST_TID,     [SUBJECT_COMM] = TEST_COMM,
+	};
+	static const uint8_t passes[] = {
+		[COMPARE_EQUAL] = OUTCOME_EQUAL,     [COMPARE_NOT_EQUAL] = OUTCOME_LESS | OUTCOME_GREATER,
+		[COMPARE_LESS] = OUTCOME_LESS,       [COMPARE_LESS_OR_EQUAL] = OUTCOME_LESS | OUTCOME_EQUAL,
+		[COMPARE_GREATER] = OUTCOME_GREATER, [COMPARE_GREATER_OR_EQUAL] = OUTCOME_GREATER | OUTCOME_EQUAL,
+	};
+
+	out->subject = subjects[test->subject];
+	out->passes = passes[test->comparison];
+	out->number = test->number;
+	out->flags = test->subject == SUBJECT_DURATION ? FETCH_AT_RETURN : 0;
+	if (test->subject == SUBJECT_VALUE) {
+		out->value = test->value;
+		out->flags = plan->fetch[test->value].flags;
+		out->string_slot = plan->fetch[test->value].string_slot;
+	}
+	if (test->string)
+		g_strlcpy(out->string, test->string, sizeof(out->string));
+}
+
+static void compile(const ValuePlan *plan, struct plan *out)
+{
+	memset(out, 0, sizeof(*out));
+	ARRAY_FOREACH (const Value, value, plan->values)
+		compile_fetch(value, out, &out->fetch[out->values++]);
+	ARRAY_FOREACH (const ValueTest, test, plan->tests)
+		compile_test(test, out, &out->test[out->tests++]);
+}
+
+static char *fingerprint_of(const Point *point, const ValuePlan *plan, const struct plan *compiled)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+
+	g_checksum_update(checksum, (const guchar *)point->spec, -1);
+	g_checksum_update(checksum, (const guchar *)compiled, sizeof(*compiled));
+	ARRAY_FOREACH (const Value, value, plan->values) {
+		g_checksum_update(checksum, (const guchar *)value->name, -1);
+		g_checksum_update(checksum, (const guchar *)&value->shown, sizeof(value->shown));
+	}
+	return g_strdup(g_checksum_get_string(checksum));
+}
+
+bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, GError **error)
+{
+	struct plan compiled;
+
+	*id = 0;
+	if (!plan || array_length(plan->values) + array_length(plan->tests) == 0)
+		return true;
+	compile(plan, &compiled);
+
+	g_autofree char *fingerprint = fingerprint_of(point, plan, &compiled);
+
+	*id = GPOINTER_TO_UINT(g_hash_table_lookup(plans->ids, fingerprint));
+	if (*id) {
+		/* The file may have been rebuilt, with other names for its enumerators. */
+		value_plan_ref(plan);
+		value_plan_unref(plans->by_id->pdata[*id - 1]);
+		plans->by_id->pdata[*id - 1] = plan;
+		return true;
+	}
+	*id = plans->by_id->len + 1;
+	if (bpf_map_update_elem(programs_map(plans->tracer->programs, "plans"), id, &compiled, BPF_ANY) != 0)
+		return refuse(
+			error, ERROR_FAILED,
+			"there is no room for more values and conditions: choose the target again to start afresh");
+	g_ptr_array_add(plans->by_id, value_plan_ref(plan));
+	g_hash_table_insert(plans->ids, g_steal_pointer(&fingerprint), GUINT_TO_POINTER(*id));
+	return true;
+}
+
+static const char *comm_of(Plans *plans, const struct event_record *record)
+{
+	if (memcmp(plans->raw_comm, record->comm, COMM_BYTES) != 0) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		text_append_escaped(text, record->comm, strnlen(record->comm, COMM_BYTES));
+		memcpy(plans->raw_comm, record->comm, COMM_BYTES);
+		plans->comm = store_text(plans->tracer->store, text->str);
+	}
+	return plans->comm;
+}
+
+static void append_value(const struct event_record *record, const Value *value, guint index,
+                         guint string_slot, GString *out)
+{
+	Fetched fetched = {.failed = record->failed >> index & 1, .number = record->values[index]};
+
+	if (record->kind == EVENT_IS_STRAY_RETURN && !value->at_return) {
+		g_string_append(out, "? (the call began before the probe)");
+		return;
+	}
+	if (has_string_slot(value) && !fetched.failed) {
+		fetched.string = ((const struct strings *)(record + 1))->slots[string_slot];
+		fetched.string_length = MIN(fetched.number, STRING_BYTES);
+		fetched.string_cut = fetched.number > STRING_BYTES;
+	}
+	value_append(value, &fetched, out);
+}
+
+static void decode_values(Plans *plans, const ValuePlan *plan, const struct event_record *record,
+                          Event *event)
+{
+	bool has_returned = record->kind == EVENT_IS_RETURN || record->kind == EVENT_IS_STRAY_RETURN;
+	guint string_slot = 0;
+
+	for (guint i = 0; i < array_length(plan->values); i++) {
+		const Value *value = &g_array_index(plan->values, Value, i);
+		bool is_known = value->shown && (has_returned || !value->at_return);
+
+		if (is_known && value->is_result && !event->result) {
+			append_value(record, value, i, string_slot, g_string_truncate(plans->result, 0));
+			event->result = plans->result->str;
+		} else if (is_known) {
+			g_string_append_len(plans->arguments, value->name, (gssize)strlen(value->name) + 1);
+			append_value(record, value, i, string_slot, plans->arguments);
+			g_string_append_c(plans->arguments, '\0');
+			event->argument_count++;
+		}
+		string_slot += has_string_slot(value);
+	}
+}
+
+bool plans_decode(Plans *plans, const struct event_record *record, Event *event)
+{
+	static const EventKind kinds[] = {
+		[EVENT_IS_INSTANT] = EVENT_INSTANT,
+		[EVENT_IS_RETURN] = EVENT_RETURNED,
+		[EVENT_IS_UNFINISHED] = EVENT_UNFINISHED,
+		[EVENT_IS_STRAY_RETURN] = EVENT_NO_ENTRY,
+	};
+	const TracedProbe *probe = probe_table_get(plans->tracer->probe_table, record->hook.probe);
+
+	if (!probe)
+		return false;
+	*event = (Event){
+		.time_ns = record->time_ns,
+		.duration_ns = record->duration_ns,
+		.pid = record->pid,
+		.tid = record->tid,
+		.cpu = record->cpu,
+		.kind = kinds[record->kind],
+		.comm = comm_of(plans, record),
+		.probe = probe->shown.name,
+	};
+	g_string_truncate(plans->arguments, 0);
+	if (record->hook.plan)
+		decode_values(plans, plans->by_id->pdata[record->hook.plan - 1], record, event);
+	event->arguments = plans->arguments->str;
+	return true;
+}

@@ -1,0 +1,157 @@
+#include "engine/attach/returns.h"
+
+#include "engine/arrays.h"
+#include "engine/attach/indirect.h"
+#include "engine/attach/uprobe_links.h"
+
+/* Interpreters that dispatch by tail calls would otherwise have all of their code probed. */
+#define FUNCTIONS_FOLLOWED_MAX 128
+
+typedef struct {
+	Tracer *tracer;
+	GArray *uses;
+	ReturnWatch *watch;
+	GHashTable *followed; /* whether it could be, by its entry as a frame word */
+} Chain;
+
+bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *place, Site *site,
+                          GError **error)
+{
+	SiteNeeds needs = SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN |
+	                  (tracer->host->settings.sites_at_entry ? 0 : SITE_MAY_MOVE);
+
+	return site_choose(module, place, needs, site, error);
+}
+
+static bool is_emulated(Module *module, uint64_t address)
+{
+	size_t available;
+	const uint8_t *bytes = module_bytes(module, address, &available);
+	Instruction instruction;
+
+	return bytes && processor_decode(bytes, available, address, &instruction) && instruction.emulated;
+}
+
+void uses_add_site(GArray *uses, SiteUse use, const Site *site)
+{
+	use.address = site->address;
+	use.stack_depth = site->stack_depth;
+	use.emulated = site->emulated;
+	use.roles |= array_length(site->repeats) > 0 ? ROLE_REPEATED : 0;
+	use.roles |= use.roles & ROLE_ENTRY && module_facts(use.image->module)->go ? ROLE_GOROUTINE : 0;
+	g_array_append_val(uses, use);
+	ARRAY_FOREACH (const Jump, jump, site->repeats) {
+		SiteUse repeat = {
+			.image = use.image,
+			.address = jump->address,
+			.roles = ROLE_REPEATS,
+			.taken_when = jump->taken_when,
+			.repeated_address = site->address,
+			.emulated = is_emulated(use.image->module, jump->address),
+		};
+
+		g_array_append_val(uses, repeat);
+	}
+}
+
+static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_t role, TakenWhen taken_when)
+{
+	SiteUse use = {
+		.image = image,
+		.address = address,
+		.roles = role | (module_facts(image->module)->go ? ROLE_GOROUTINE : 0),
+		.taken_when = taken_when,
+		.emulated = is_emulated(image->module, address),
+	};
+
+	g_array_append_val(chain->uses, use);
+}
+
+static void *key_of(const Image *image, uint64_t entry)
+{
+	return GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | entry);
+}
+
+static void add_exits(Chain *chain, Image *image, const Exits *exits);
+
+/* Its entry is probed too: only there can a call that was unwound be told from one that jumped. */
+static bool follow(Chain *chain, Image *image, uint64_t entry)
+{
+	void *known;
+	Site site;
+	Exits exits;
+
+	if (g_hash_table_lookup_extended(chain->followed, key_of(image, entry), NULL, &known))
+		return known != NULL;
+	if (g_hash_table_size(chain->followed) >= FUNCTIONS_FOLLOWED_MAX ||
+	    !returns_choose_entry(chain->tracer, image->module, &(Place){.kind = PLACE_ENTRY, .address = entry},
+	                          &site, NULL))
+		return false;
+
+	bool found = exits_find(image->module, entry, &exits, NULL);
+
+	g_hash_table_insert(chain->followed, key_of(image, entry), GINT_TO_POINTER(found));
+	if (found) {
+		uses_add_site(chain->uses, (SiteUse){.image = image, .roles = ROLE_ENTRY | ROLE_OPENS}, &site);
+		add_exits(chain, image, &exits);
+		exits_clear(&exits);
+	}
+	site_clear(&site);
+	return found;
+}
+
+static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
+{
+	g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	uint64_t address = jump->target;
+	bool indirect = false;
+	bool followed = true;
+
+	if (!address)
+		image = jump->target_symbol
+		            ? scope_find_export(chain->tracer->scope, jump->target_symbol, &address, &indirect)
+		            : NULL;
+	if (!image || (indirect && !indirect_resolve(chain->tracer, image, address, targets, NULL)))
+		return false;
+	if (!indirect)
+		g_array_append_val(targets, address);
+	ARRAY_FOREACH (const uint64_t, target, targets)
+		followed &= follow(chain, image, *target);
+	return followed;
+}
+
+static void add_exits(Chain *chain, Image *image, const Exits *exits)
+{
+	chain->watch->has_unseen |= exits->has_unseen;
+	chain->watch->returns += array_length(exits->returns);
+	ARRAY_FOREACH (const uint64_t, address, exits->returns)
+		add_exit(chain, image, *address, ROLE_RETURN, 0);
+	ARRAY_FOREACH (const Jump, jump, exits->tail_jumps) {
+		if (follow_jump(chain, image, jump))
+			add_exit(chain, image, jump->address, ROLE_TAIL_JUMP, jump->taken_when);
+		else
+			chain->watch->has_unseen = true;
+	}
+}
+
+bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, bool for_running_calls,
+                   GArray *uses, ReturnWatch *watch, GError **error)
+{
+	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+	Chain chain = {.tracer = tracer, .uses = uses, .watch = watch, .followed = followed};
+	Exits exits;
+
+	*watch = (ReturnWatch){0};
+	if (!for_running_calls && array_length(entry->repeats) == 0 &&
+	    exits_allow_return_probe(image->module, function) && uprobe_returns_are_safe()) {
+		watch->by_return_probe = true;
+		return true;
+	}
+	if (!exits_find(image->module, function, &exits, error))
+		return false;
+	g_hash_table_insert(followed, key_of(image, function), GINT_TO_POINTER(true));
+	watch->own_returns = array_length(exits.returns);
+	add_exits(&chain, image, &exits);
+	exits_clear(&exits);
+	return true;
+}

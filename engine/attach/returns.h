@@ -1,0 +1,25 @@
+/* Collects the site uses that see a function enter and return, through all that it tail-calls. */
+#pragma once
+
+#include "engine/tracer.h"
+#include "symbols/sites.h"
+
+/* Where a function is probed whenever its returns are watched: probes must agree, or they would close each
+ * other's calls. */
+bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *place, Site *site,
+                          GError **error);
+
+/* Appends `use`, placed on the site, and the jumps that repeat the site. */
+void uses_add_site(GArray *uses, SiteUse use, const Site *site);
+
+typedef struct {
+	bool by_return_probe; /* then nothing is added: set return_probe on the entry's use */
+	guint own_returns;    /* the first so many uses that were added are the function's own */
+	guint returns;
+	bool has_unseen;
+} ReturnWatch;
+
+/* `entry` is the site from returns_choose_entry(). A return probe would miss calls that are running already.
+ */
+bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, bool for_running_calls,
+                   GArray *uses, ReturnWatch *watch, GError **error);

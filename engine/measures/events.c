@@ -1,0 +1,135 @@
+#include "engine/measures/events.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "engine/attach/plans.h"
+#include "engine/attach/ring.h"
+#include "symbols/error.h"
+
+#define RING_BYTES (16 << 20)
+#define POLL_NS (25 * NS_PER_MS)
+/* A thread can be preempted between taking the time and writing its event. */
+#define REORDER_WINDOW_NS (100 * NS_PER_MS)
+
+typedef struct {
+	uint64_t time_ns;
+	struct event_record *record;
+} Waiting;
+
+struct Events {
+	Tracer *tracer;
+	int ring_fd;
+	Ring *ring;
+	GSource *poll;
+	GArray *waiting; /* by time */
+	TimelineLog *log;
+};
+
+static void waiting_clear(void *waiting)
+{
+	g_free(((Waiting *)waiting)->record);
+}
+
+Events *events_new(Tracer *tracer)
+{
+	Events *events = g_new(Events, 1);
+
+	*events =
+		(Events){.tracer = tracer, .ring_fd = -1, .waiting = g_array_new(FALSE, FALSE, sizeof(Waiting))};
+	g_array_set_clear_func(events->waiting, waiting_clear);
+	return events;
+}
+
+void events_free(Events *events)
+{
+	if (!events)
+		return;
+	loop_cancel(&events->poll);
+	ring_free(events->ring);
+	if (events->ring_fd >= 0)
+		close(events->ring_fd);
+	g_array_unref(events->waiting);
+	g_clear_pointer(&events->log, timeline_log_free);
+	g_free(events);
+}
+
+void events_add(Events *events, const struct event_record *record, size_t size)
+{
+	Waiting added = {.time_ns = record->time_ns, .record = g_memdup2(record, size)};
+	guint place = events->waiting->len;
+
+	while (place > 0 && g_array_index(events->waiting, Waiting, place - 1).time_ns > added.time_ns)
+		place--;
+	g_array_insert_val(events->waiting, place, added);
+}
+
+static void on_record(void *events, const void *record, size_t size)
+{
+	events_add(events, record, size);
+}
+
+static void take_in(Events *events, uint64_t until_ns)
+{
+	guint taken = 0;
+
+	ring_drain(events->ring);
+	for (; taken < events->waiting->len; taken++) {
+		const Waiting *waiting = &g_array_index(events->waiting, Waiting, taken);
+		Event event;
+
+		if (waiting->time_ns > until_ns)
+			break;
+		if (plans_decode(events->tracer->plans, waiting->record, &event))
+			timeline_log_append(events->log, &event);
+	}
+	if (taken == 0)
+		return;
+	g_array_remove_range(events->waiting, 0, taken);
+	host_announce(events->tracer->host, NEWS_STREAMING);
+}
+
+static void on_poll(void *events)
+{
+	take_in(events, loop_now_ns() - REORDER_WINDOW_NS);
+}
+
+bool events_start(Events *events, GError **error)
+{
+	Tracer *tracer = events->tracer;
+	uint32_t first = 0;
+
+	if (events->ring)
+		return true;
+	if (events->ring_fd < 0)
+		events->ring_fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "events", 0, 0, RING_BYTES, NULL);
+	if (events->ring_fd >= 0 && bpf_map_update_elem(programs_map(tracer->programs, "event_ring"), &first,
+	                                                &events->ring_fd, BPF_ANY) == 0)
+		events->ring = ring_new(events->ring_fd, on_record, events);
+	if (!events->ring)
+		return refuse(error, ERROR_FAILED, "the kernel gave no ring for events: %s", g_strerror(errno));
+	events->log = timeline_log_new();
+	events->poll = loop_every(tracer->host->context, POLL_NS, on_poll, events);
+	return true;
+}
+
+void events_flush(Events *events)
+{
+	if (events->ring)
+		take_in(events, UINT64_MAX);
+}
+
+void events_clear(Events *events)
+{
+	if (!events->ring)
+		return;
+	ring_drain(events->ring);
+	g_array_set_size(events->waiting, 0);
+	timeline_log_free(events->log);
+	events->log = timeline_log_new();
+}
+
+Timeline *events_publish(Events *events)
+{
+	return events->log ? timeline_log_view(events->log) : NULL;
+}

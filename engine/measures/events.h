@@ -1,0 +1,21 @@
+/* Collects events from the kernel side into the timeline, in time order. */
+#pragma once
+
+#include "engine/tracer.h"
+
+typedef struct Events Events;
+
+Events *events_new(Tracer *tracer);
+void events_free(Events *events);
+
+/* Makes the ring, which takes memory, if there is none yet. */
+bool events_start(Events *events, GError **error);
+
+/* For an event that the engine has found itself. It is copied. */
+void events_add(Events *events, const struct event_record *record, size_t size);
+/* Takes in all that has happened, without waiting for stragglers. */
+void events_flush(Events *events);
+void events_clear(Events *events);
+
+/* NULL if events were never asked for. */
+Timeline *events_publish(Events *events);

@@ -1,0 +1,55 @@
+#include "engine/measures/open_calls.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "engine/attach/probe_table.h"
+#include "engine/measures/events.h"
+
+static bool may_still_return(const Tracer *tracer, const struct call_key *key, const TracedProbe *probe)
+{
+	bool has_process = key->pid == 0 || kill((pid_t)key->pid, 0) == 0 || errno != ESRCH;
+
+	return !tracer->finished && probe && probe->watches_returns && has_process;
+}
+
+static void sweep_call(void *data, const void *key, const void *value)
+{
+	Tracer *tracer = data;
+	const struct event_record *seen = &((const struct call *)value)->event;
+	TracedProbe *probe = probe_table_get(tracer->probe_table, seen->hook.probe);
+	struct {
+		struct call call;
+		struct strings strings;
+	} taken = {0};
+
+	/* One without a time is still being written. */
+	if (!seen->hook.bits || !seen->time_ns || may_still_return(tracer, key, probe))
+		return;
+	bpf_map_lookup_and_delete_elem(programs_map(tracer->programs, "call_strings"), key, &taken.strings);
+	if (bpf_map_lookup_and_delete_elem(programs_map(tracer->programs, "calls"), key, &taken.call) != 0 ||
+	    !probe)
+		return;
+
+	struct event_record *event = &taken.call.event;
+
+	probe->swept_calls++;
+	event->kind = EVENT_IS_UNFINISHED;
+	if (event->hook.flags & HOOK_EVENTS && !(event->hook.flags & HOOK_COUNTS_AT_RETURN))
+		events_add(tracer->events, event, sizeof(*event) + sizeof(taken.strings));
+}
+
+void open_calls_sweep(Tracer *tracer)
+{
+	if (tracer->has_opened_calls)
+		map_visit(programs_map(tracer->programs, "calls"), sizeof(struct call_key), sizeof(struct call),
+		          sweep_call, tracer);
+}
+
+bool open_calls_exist(const Tracer *tracer)
+{
+	struct call_key key;
+
+	return tracer->has_opened_calls &&
+	       bpf_map_get_next_key(programs_map(tracer->programs, "calls"), NULL, &key) == 0;
+}

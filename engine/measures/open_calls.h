@@ -1,0 +1,9 @@
+/* Accounts for calls that the kernel side still holds open when no return can come any more. */
+#pragma once
+
+#include "engine/tracer.h"
+
+/* Counts as unfinished the calls of processes that are gone and of probes that no longer wait; at the end,
+ * all. */
+void open_calls_sweep(Tracer *tracer);
+bool open_calls_exist(const Tracer *tracer);
