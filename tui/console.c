@@ -7,6 +7,7 @@
 #include "tui/screen/theme.h"
 #include "tui/startup.h"
 #include "tui/status.h"
+#include "tui/views/views.h"
 
 #include <curses.h>
 #include <poll.h>
@@ -92,7 +93,7 @@ static void take_time(Loop *loop)
 
 static int wait_limit_ms(const Loop *loop)
 {
-	if (loop->input_left)
+	if (loop->input_left || console_is_busy(loop->console))
 		return 0;
 	gint64 next = MIN(loop->console->unread_expires_us ?: G_MAXINT64, loop->finish_us ?: G_MAXINT64);
 	return next == G_MAXINT64 ? -1 : (int)CLAMP((next - g_get_monotonic_time()) / 1000 + 1, 0, G_MAXINT);

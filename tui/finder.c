@@ -25,7 +25,8 @@ typedef struct {
 	uint64_t letters; /* a bit for each that occurs, which rules out most names in one step */
 	uint32_t text;    /* where the name without its parameters is; each alias follows after a line break */
 	uint16_t length;  /* of that name */
-	uint16_t scope;   /* of the namespaces and classes at its start */
+	uint16_t kind : 4;
+	uint16_t scope : 12; /* of the namespaces and classes at its start */
 } Entry;
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
 	bool with_parameters;
 	const char *module; /* the start of a module's name, or NULL */
 	size_t module_length;
-	unsigned kinds; /* a bit for each PointKind */
+	PointKinds kinds;
 } Query;
 
 typedef struct {
@@ -76,6 +77,7 @@ static uint64_t letter_bit(char lower)
 static void add_entry(Index *index, Entry *entry, const Point *point)
 {
 	size_t length = name_without_parameters(point->name);
+	entry->kind = point->kind;
 	entry->text = index->text->len;
 	entry->length = MIN(length, NAME_BYTES_MAX);
 	const char *colon = memrchr(point->name, ':', entry->length);
@@ -151,33 +153,47 @@ static bool is_module(const Query *query, const char *module)
 	       strchr(".-", module[query->module_length]);
 }
 
-static const char *take_scope(const Finder *finder, const char *text, Query *query)
+static bool is_module_of_functions(const Query *query, const Index *index)
+{
+	return index->list->count && index->entries[0].kind != POINT_TRACEPOINT &&
+	       (query->kinds & 1U << index->entries[0].kind) && is_module(query, index->list->module);
+}
+
+PointKinds finder_kinds_for(const char *text, PointKinds otherwise)
 {
 	static const struct {
 		const char *prefix;
 		PointKind kind;
 	} kinds[] = {{"k:", POINT_KERNEL_FUNCTION}, {"t:", POINT_TRACEPOINT}, {"usdt:", POINT_USDT}};
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds) && query->kinds == ~0U; i++) {
-		if (g_str_has_prefix(text, kinds[i].prefix) && text[strlen(kinds[i].prefix)] != ':') {
-			query->kinds = 1U << kinds[i].kind;
-			text += strlen(kinds[i].prefix);
-		}
+	for (size_t i = 0; text && i < G_N_ELEMENTS(kinds); i++)
+		if (g_str_has_prefix(text, kinds[i].prefix) && text[strlen(kinds[i].prefix)] != ':')
+			return 1U << kinds[i].kind;
+	return otherwise;
+}
+
+static const char *take_scope(const Finder *finder, const char *text, Query *query)
+{
+	PointKinds named = finder_kinds_for(text, 0);
+	if (named) {
+		query->kinds = named;
+		text = strchr(text, ':') + 1;
 	}
 	const char *colon = strchr(text, ':');
-	if (!colon || colon[1] == ':' || (query->kinds & ~(1U << POINT_KERNEL_FUNCTION) && query->kinds != ~0U))
+	/* The names of tracepoints and markers have a colon of their own. */
+	if (!colon || colon[1] == ':' || (named & ~(1U << POINT_KERNEL_FUNCTION)))
 		return text;
 	query->module = text;
 	query->module_length = colon - text;
 	for (guint i = 0; i < finder->indexes->len; i++)
-		if (is_module(query, ((Index *)finder->indexes->pdata[i])->list->module))
+		if (is_module_of_functions(query, finder->indexes->pdata[i]))
 			return colon + 1;
 	query->module = NULL;
 	return text;
 }
 
-static Query query_parse(const Finder *finder, const char *text)
+static Query query_parse(const Finder *finder, PointKinds kinds, const char *text)
 {
-	Query query = {.kinds = ~0U};
+	Query query = {.kinds = kinds};
 	query.typed = take_scope(finder, text, &query);
 	query.lower = g_ascii_strdown(query.typed, -1);
 	query.length = strlen(query.lower);
@@ -315,7 +331,7 @@ static void search_index(const Index *index, const Query *query, bool foremost, 
 	for (size_t i = 0; i < index->list->count; i++) {
 		const Entry *entry = &index->entries[i];
 		const Point *point = &index->list->points[i];
-		if (query->kinds != ~0U && !(query->kinds & 1U << point->kind))
+		if (!(query->kinds & 1U << entry->kind))
 			continue;
 		size_t span = 0;
 		Rank rank = query->length ? RANK_NONE : RANK_PART;
@@ -341,9 +357,10 @@ static void append_by_score(const Hit *hits, const Hit *end, GPtrArray *found)
 		found->pdata[starts[hit->score]++] = (void *)hit->point;
 }
 
-void finder_search(const Finder *finder, const PointList *others, const char *text, GPtrArray *found)
+void finder_search(const Finder *finder, const PointList *others, PointKinds kinds, const char *text,
+                   GPtrArray *found)
 {
-	Query query = query_parse(finder, text);
+	Query query = query_parse(finder, kinds, text);
 	size_t count = others ? others->count : 0;
 	for (guint i = 0; i < finder->indexes->len; i++)
 		count += ((Index *)finder->indexes->pdata[i])->list->count;

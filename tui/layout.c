@@ -53,10 +53,12 @@ static int tile_weight(const Pane *pane, bool with_probes)
 	const Console *console = pane->console;
 	bool focused = pane == console->focus;
 	if (pane->view == &probes_view)
-		return focused ? 5 : 3;
+		return focused ? 6 : 3;
 	if (with_probes && count_probes(console->shown) == 0)
 		return 0;
-	return (pane->view == &stacks_view ? 4 : 2) + (focused ? 3 : 0);
+	if (pane->view == &latency_view && pane->rows == 0 && !focused)
+		return 0;
+	return (pane->view == &stacks_view || !with_probes ? 5 : 3) + (focused ? 3 : 0);
 }
 
 static void draw_column(Pane *const *panes, size_t count, Area area)
@@ -94,7 +96,7 @@ static void draw_panes(Console *console, Area area)
 	} else if (area.width < SIDE_BY_SIDE_COLUMNS) {
 		draw_column(shown, count, area);
 	} else {
-		int left = CLAMP(area.width * 2 / 5, 48, 90);
+		int left = CLAMP(area.width * 5 / 12, 48, 90);
 		draw_column(shown, 1, (Area){area.x, area.y, left, area.height});
 		draw_column(shown + 1, count - 1, (Area){area.x + left, area.y, area.width - left, area.height});
 	}

@@ -1,7 +1,8 @@
 #include "tui/margins.h"
 
-#include "engine/export/units.h"
+#include "engine/arrays.h"
 #include "tui/commands/keymap.h"
+#include "tui/views/parts.h"
 #include "tui/views/views.h"
 
 #include <inttypes.h>
@@ -54,18 +55,34 @@ static void draw_totals(const Console *console, Pen *pen)
 {
 	const Snapshot *snapshot = console->shown;
 	const Losses *lost = &snapshot->lost;
-	uint64_t losses = lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations;
+	uint64_t losses =
+		lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations + lost->samples;
 	size_t attached = 0;
-	for (size_t i = 0; i < count_probes(snapshot); i++)
-		attached += probe_at(snapshot, i)->state == PROBE_ATTACHED;
+	size_t paused = 0;
+	double cost = 0;
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		attached += probe->state == PROBE_ATTACHED;
+		paused += probe->state == PROBE_PAUSED;
+		cost += probe->cost;
+	}
 
 	draw_total(pen, losses ? STYLE_WARNING : STYLE_DIM, "lost %s", units_count(losses).text);
+	if (console->viewing) {
+		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
+		return;
+	}
+	if (attached || cost > 0)
+		draw_total(pen, cost_style(cost), "cost %s", units_cost(cost).text);
 	if (console->frozen)
 		draw_total(pen, STYLE_WARNING, "frozen");
 	else if (snapshot->finished)
 		draw_total(pen, STYLE_WARNING, "finished");
+	else if (console->baseline)
+		draw_total(pen, STYLE_MATCH, "comparing");
 	else
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
+	if (paused)
+		draw_total(pen, STYLE_WARNING, "%zu paused", paused);
 	draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
 }
 
@@ -79,10 +96,14 @@ void margins_draw_header(const Console *console, Area *area)
 	pen_write(&pen, STYLE_KEY, " probetop  ");
 	draw_totals(console, &pen);
 
-	g_autofree char *state = describe_target(target);
+	g_autofree char *state = console->viewing ? g_strdup("") : describe_target(target);
 	Pen name = pen_take(&pen, MIN(text_width(target->name), MAX(pen_room(&pen) - text_width(state) - 1, 12)));
 	pen_write(&name, STYLE_STRONG, target->name);
 	pen_skip(&pen, target->name ? 1 : 0);
+	/* The pid matters more than the count after it. */
+	char *comma = strchr(state, ',');
+	if (comma && text_width(state) > pen_room(&pen))
+		memcpy(comma, ")", sizeof ")");
 	pen_write(&pen, target->state == TARGET_RUNNING ? STYLE_DIM : STYLE_WARNING, state);
 
 	const char *obstacle = console->latest->obstacle;
@@ -116,6 +137,7 @@ void margins_draw_remarks(const Console *console, Pen border)
 	remark(remarks, snapshot->lost.calls, "calls lost");
 	remark(remarks, snapshot->lost.events, "events lost");
 	remark(remarks, snapshot->lost.allocations, "allocations lost");
+	remark(remarks, snapshot->lost.samples, "samples lost");
 	remark(remarks, target->missed_children,
 	       target->missed_children == 1 ? "child missed" : "children missed");
 	if (target->unobserved_ns)
@@ -154,7 +176,7 @@ static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 			int end = x + hint_width(console, view, hint);
 			const char *argument;
 			bool useless =
-				!console->engine && (command_find(hint->command, &argument, NULL)->flags & COMMAND_TRACES);
+				console->viewing && (command_find(hint->command, &argument, NULL)->flags & COMMAND_TRACES);
 			if (end == x || useless || end + reserved - HINT_GAP > width)
 				continue;
 			placed[count++] = (PlacedHint){hint, key_for(console, view, hint->command), x, end};
@@ -204,19 +226,24 @@ Style notice_style(NoticeLevel level)
 	return level == NOTICE_ERROR ? STYLE_ERROR : level == NOTICE_WARNING ? STYLE_WARNING : STYLE_TEXT;
 }
 
-/* The first of the gravest, since later ones often follow from it. */
+/* The gravest, oldest first, since later ones often follow from the first. */
 static void draw_unread(const Console *console, Area area)
 {
 	const Message *end = &g_array_index(console->messages, Message, console->messages->len);
-	const Message *gravest = end - console->unread;
-	for (const Message *message = gravest; message < end; message++)
-		if (message->level > gravest->level)
-			gravest = message;
-	g_autoptr(GString) text = g_string_new(gravest->text);
-	if (console->unread > 1)
-		g_string_append_printf(text, " (%s shows %u more)", key_for(console, NULL, "view messages"),
-		                       console->unread - 1);
-	draw_sentence(area, notice_style(gravest->level), text->str);
+	NoticeLevel gravest = NOTICE_INFO;
+	for (const Message *message = end - console->unread; message < end; message++)
+		gravest = MAX(gravest, message->level);
+	g_autoptr(GString) text = g_string_new(NULL);
+	guint left = console->unread;
+	for (const Message *message = end - console->unread; message < end; message++) {
+		if (message->level < gravest || wrapped_height(text->str, area.width) > area.height / 6)
+			continue;
+		g_string_append_printf(text, "%s%s", text->len ? "\n" : "", message->text);
+		left--;
+	}
+	if (left)
+		g_string_append_printf(text, " (%s shows %u more)", key_for(console, NULL, "view messages"), left);
+	draw_sentence(area, notice_style(gravest), text->str);
 }
 
 void margins_draw_footer(const Console *console, Area area)

@@ -168,3 +168,8 @@ bool probe_is_live(const Probe *probe)
 {
 	return probe && (probe->state == PROBE_ATTACHED || probe->state == PROBE_PENDING);
 }
+
+bool is_kernel_kind(PointKind kind)
+{
+	return kind == POINT_KERNEL_FUNCTION || kind == POINT_TRACEPOINT;
+}

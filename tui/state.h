@@ -24,8 +24,10 @@ struct Console {
 	Engine *engine;
 	EngineSettings settings;
 	Snapshot *latest;
-	Snapshot *shown; /* the latest, unless the display is frozen */
+	Snapshot *shown;    /* the latest, unless the display is frozen */
+	Snapshot *baseline; /* what results are compared with; or NULL */
 
+	bool viewing; /* saved results, so there is no engine */
 	bool frozen;
 	bool recent_only; /* figures cover the last interval */
 	bool zoomed;
@@ -77,3 +79,4 @@ size_t count_probes(const Snapshot *snapshot);
 const Probe *probe_at(const Snapshot *snapshot, size_t index);
 /* Attached, or about to be. */
 bool probe_is_live(const Probe *probe);
+bool is_kernel_kind(PointKind kind);

@@ -148,6 +148,30 @@ static void a_stripped_executable_says_what_would_help(UNUSED_STATE)
 	assert_contains(stage_screen(console), "server is stripped; install server-dbgsym.");
 }
 
+static void the_kernel_s_points_are_a_prefix_away(UNUSED_STATE)
+{
+	Snapshot *snapshot = catalogue();
+	((Point *)stage_module(snapshot, "vmlinux", ARGV("proc_read"))->points)->kind = POINT_KERNEL_FUNCTION;
+	Console *console = browsing(snapshot);
+	assert_lacks(listed_names(console), "proc_read");
+	stage_press(console, "/ 'k:proc' Enter");
+	assert_string_equal(listed_names(console), "proc_read");
+}
+
+static void costs_add_up_and_a_paused_probe_says_how_to_resume(UNUSED_STATE)
+{
+	Snapshot *snapshot = catalogue();
+	stage_probe(snapshot, "proc_a")->cost = 0.012;
+	stage_probe(snapshot, "proc_b")->cost = 0.006;
+	Probe *paused = stage_probe(snapshot, "main");
+	paused->state = PROBE_PAUSED;
+	paused->note = "It cost 61% of a CPU.";
+	Console *console = browsing(snapshot);
+	stage_press(console, "j");
+	assert_matches(stage_screen(console), "2 attached +1 paused .* cost 1.8% (.|\n)* proc_a .* 1.2% ");
+	assert_matches(stage_screen(console), "It cost 61% of a CPU.*\n.*Space resumes it");
+}
+
 static void clicks_select_rows_and_run_hints(UNUSED_STATE)
 {
 	Console *console = browsing(catalogue());
@@ -175,6 +199,8 @@ int main(void)
 		TEST(a_point_attached_further_down_keeps_its_place),
 		TEST(a_probe_outside_the_catalogue_has_a_row_with_its_reason),
 		TEST(a_stripped_executable_says_what_would_help),
+		TEST(the_kernel_s_points_are_a_prefix_away),
+		TEST(costs_add_up_and_a_paused_probe_says_how_to_resume),
 		TEST(clicks_select_rows_and_run_hints),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,7 +59,9 @@ static void append_line(GString *text, int y, int x, int width)
 
 const char *stage_screen(Console *console)
 {
-	layout_draw(console);
+	do
+		layout_draw(console);
+	while (console_is_busy(console));
 	GString *text = g_string_new(NULL);
 	for (int y = 0; y < LINES; y++) {
 		append_line(text, y, 0, COLS);
@@ -70,7 +72,7 @@ const char *stage_screen(Console *console)
 
 const char *stage_selected_row(Console *console)
 {
-	layout_draw(console);
+	stage_screen(console);
 	const Pane *pane = console_active_pane(console);
 	GString *text = g_string_new(NULL);
 	append_line(text, pane->list.y + (int)(pane->selected - pane->top), pane->list.x, pane->list.width);

@@ -4,7 +4,7 @@
 #include "tests/support/support.h"
 #include "tui/state.h"
 
-/* Lasts until the test ends. It has no engine, like one that shows saved results. */
+/* Lasts until the test ends. It has no engine, so it refuses the commands that trace. */
 Console *stage_console(int columns, int rows);
 void stage_resize(Console *console, int columns, int rows);
 /* Presses keys by the names that `bind` knows, between spaces; 'text' in single quotes is typed. */

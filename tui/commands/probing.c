@@ -2,9 +2,10 @@
 
 #include "symbols/error.h"
 #include "tui/commands/keymap.h"
+#include "tui/prompt.h"
 #include "tui/views/views.h"
 
-#define USUAL_MEASURES (MEASURE_COUNT | MEASURE_STACKS)
+#define USUAL_MEASURES (MEASURE_COUNT | MEASURE_STACKS | MEASURE_LATENCY)
 #define MANY_POINTS 1000
 
 typedef struct {
@@ -186,6 +187,52 @@ COMMAND(run_stacks)
 	return probing_switch(console, argument, MEASURE_STACKS, error);
 }
 
+COMMAND(run_latency)
+{
+	return probing_switch(console, argument, MEASURE_LATENCY, error);
+}
+
+COMMAND(run_events)
+{
+	return probing_switch(console, argument, MEASURE_EVENTS, error);
+}
+
+COMMAND(run_edit)
+{
+	const char *spec = selected_point(console, error);
+	if (!spec)
+		return false;
+	Pane *pane = console_active_pane(console);
+	pane_select(pane, pane->selected);
+	const Probe *probe = find_probe(console->latest, spec);
+	g_autoptr(GString) line = g_string_new("refine ");
+	if (probe && probe->values)
+		g_string_append_printf(line, "%s ", probe->values);
+	if (probe && probe->condition)
+		g_string_append_printf(line, "if %s", probe->condition);
+	prompt_open(console->prompt, PROMPT_COMMAND, line->str);
+	return true;
+}
+
+COMMAND(run_refine)
+{
+	const char *spec = selected_point(console, error);
+	if (!spec)
+		return false;
+	const Probe *probe = find_probe(console->latest, spec);
+	bool names_values = *argument && !g_str_has_prefix(argument, "if ");
+	Measures measures = probing_measures(console, spec) ?: probe ? probe->measures : 0;
+	measures = (measures ?: USUAL_MEASURES) | (names_values ? MEASURE_EVENTS : 0);
+	g_autofree char *whole = g_strconcat(spec, probe && probe->at_return ? "%return " : " ", argument, NULL);
+	attach_one(console, g_strchomp(whole), measures, ATTACH_REPLACE | ATTACH_WHERE_POSSIBLE);
+	return true;
+}
+
+static void complete_refinement(Console *console, Completion *completion)
+{
+	complete_value(console, pane_selected_spec(console_active_pane(console)), completion);
+}
+
 static void attach_specs(Console *console, void *specs)
 {
 	Ticket ticket =
@@ -215,11 +262,15 @@ COMMAND(run_attach_all)
 	guint count = g_strv_length(specs);
 	if (count == 0)
 		return refuse(error, ERROR_FAILED, "This pane shows no probe points.");
-	if (count <= MANY_POINTS || pane->filter) {
+	guint in_kernel = 0;
+	for (char **spec = specs; *spec; spec++)
+		in_kernel += g_str_has_prefix(*spec, "k:") || g_str_has_prefix(*spec, "t:");
+	if ((pane->filter ? in_kernel : count) <= MANY_POINTS) {
 		attach_specs(console, specs);
 		return true;
 	}
-	char *text = g_strdup_printf("Attach to all %u points? That can slow the target greatly.", count);
+	char *text = g_strdup_printf("Attach to all %u points? That can slow %s greatly.", count,
+	                             in_kernel ? "the whole machine" : "the target");
 	console_ask(console, (Question){text, attach_specs, g_steal_pointer(&specs), (GDestroyNotify)g_strfreev});
 	return true;
 }
@@ -238,7 +289,13 @@ const Command probing_commands[] = {
 	{"toggle", NULL, "attach to the selected point or frame, or detach", run_toggle, NULL, COMMAND_TRACES},
 	{"stacks", "[SPEC]", "switch stacks on the selected point, or add them to SPEC", run_stacks,
      complete_point, COMMAND_TRACES},
+	{"latency", "[SPEC]", "the same for timing calls", run_latency, complete_point, COMMAND_TRACES},
+	{"events", "[SPEC]", "the same for listing hits on the timeline", run_events, complete_point,
+     COMMAND_TRACES},
 	{"count", "[SPEC]", "the same for counting alone", run_count, complete_point, COMMAND_TRACES},
+	{"edit", NULL, "edit the selected probe's values and condition", run_edit, NULL, COMMAND_TRACES},
+	{"refine", "[VALUE...] [if CONDITION]", "replace them; with nothing, take them away", run_refine,
+     complete_refinement, COMMAND_TRACES},
 	{"attach", "SPEC", "attach to what SPEC matches, as toggle does", run_attach, complete_point,
      COMMAND_TRACES},
 	{"detach", "SPEC", "detach from what SPEC matches; results stay", run_detach, complete_probe,

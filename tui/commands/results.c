@@ -27,9 +27,20 @@ COMMAND(run_window)
 	return true;
 }
 
+COMMAND(run_by_process)
+{
+	if (!switch_flag(&console->settings.by_process, argument, error))
+		return false;
+	engine_configure(console->engine, &console->settings);
+	console_say(console, NOTICE_INFO, "Results are %s by process.",
+	            console->settings.by_process ? "grouped" : "no longer grouped");
+	return true;
+}
+
 const Command result_commands[] = {
 	{"window", "[total|interval]", "show figures since the start, or of the last interval",
      .run = run_window},
+	{"by-process", "[on|off]", "group hits and paths by process", run_by_process, NULL, COMMAND_TRACES},
 	{"freeze", "[on|off]", "hold the display; tracing goes on", .run = run_freeze},
 	{"clear", NULL, "zero the results and forget detached probes", run_clear, NULL, COMMAND_TRACES},
 	{0},

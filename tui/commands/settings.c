@@ -44,6 +44,32 @@ static char *get_interval(Console *console)
 	return format_number((double)console->settings.interval_ns / NS_PER_SECOND);
 }
 
+static bool set_max_overhead(Console *console, const char *value, GError **error)
+{
+	double percent;
+	if (!parse_number(value, "%", 0, 100, &percent))
+		return refuse(error, ERROR_USAGE,
+		              "max-overhead is a percentage from 0 (no limit) to 100, not \"%s\".", value);
+	console->settings.max_overhead = percent / 100;
+	return reconfigure(console);
+}
+
+static char *get_max_overhead(Console *console)
+{
+	return format_number(console->settings.max_overhead * 100);
+}
+
+static bool set_sites(Console *console, const char *value, G_GNUC_UNUSED GError **error)
+{
+	console->settings.sites_at_entry = g_str_equal(value, "entry");
+	return reconfigure(console);
+}
+
+static char *get_sites(Console *console)
+{
+	return g_strdup(console->settings.sites_at_entry ? "entry" : "auto");
+}
+
 static bool set_mouse(Console *console, const char *value, GError **error)
 {
 	return switch_flag(&console->mouse, value, error);
@@ -67,6 +93,9 @@ static char *get_background(G_GNUC_UNUSED Console *console)
 
 static const Setting COMMON_SETTINGS[] = {
 	{"interval", "SECONDS", "how often the figures are refreshed", set_interval, get_interval},
+	{"max-overhead", "PERCENT", "pause a probe that costs more of one CPU than this; 0 for no limit",
+     set_max_overhead, get_max_overhead},
+	{"sites", "auto|entry", "entry keeps probes off cheaper instructions further in", set_sites, get_sites},
 	{"background", "dark|light", "which colours suit the terminal", set_background, get_background},
 	{"mouse", "on|off", "off leaves clicks to the terminal, for copying text", set_mouse, get_mouse},
 	{0},

@@ -7,7 +7,8 @@ static void set_target(Console *console, const TargetRequest *target)
 {
 	engine_set_target(console->engine, target);
 	console_freeze(console, false);
-	g_clear_pointer(&console_pane(console, &stacks_view)->child, pane_free);
+	for (guint i = 0; i < console->panes->len; i++)
+		g_clear_pointer(&((Pane *)console->panes->pdata[i])->child, pane_free);
 	Pane *probes = console_show(console, &probes_view);
 	pane_search(probes, NULL);
 	pane_restart(probes);

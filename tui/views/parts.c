@@ -1,6 +1,5 @@
 #include "tui/views/parts.h"
 
-#include "engine/export/units.h"
 #include "tui/commands/keymap.h"
 
 char *describe_place(const char *file, uint32_t line, const char *module)
@@ -35,7 +34,7 @@ Style frame_style(const Frame *frame)
 char *explain_idle(const Pane *pane)
 {
 	const Console *console = pane->console;
-	if (!console->engine)
+	if (console->viewing)
 		return NULL;
 	if (console->frozen)
 		return g_strdup_printf("The display is frozen; %s lets it go on.",
@@ -52,4 +51,48 @@ void draw_following(const Pane *pane, Pen *pen)
 		pen_format(pen, STYLE_MATCH, " held; %s follows ", key_for(pane->console, pane->view, "move last"));
 	else if (pane->rows)
 		pen_write(pen, STYLE_DIM, " following ");
+}
+
+void draw_caption_name(Pen *pen, const char *name)
+{
+	pen_write(pen, STYLE_TEXT, " ");
+	Pen part = pen_take(pen, MIN(text_width(name), MAX(pen_room(pen) - 32, 16)));
+	pen_write(&part, STYLE_STRONG, name);
+	pen_write(pen, STYLE_TEXT, " ");
+}
+
+Figure calls_per_second(const Pane *pane, uint64_t total, uint64_t recent)
+{
+	const Snapshot *snapshot = pane->snapshot;
+	return snapshot->finished ? units_rate(total, snapshot->elapsed_ns)
+	                          : units_rate(recent, snapshot->interval_ns);
+}
+
+const Probe *find_in_baseline(const Console *console, const Probe *probe)
+{
+	return console->baseline ? find_probe(console->baseline, probe->spec) : NULL;
+}
+
+void draw_change(const Row *row, size_t column, double before, double now)
+{
+	const double noticeable = 1.05;
+	Style style = now > before * noticeable   ? STYLE_WARNING
+	              : now * noticeable < before ? STYLE_GOOD
+	                                          : STYLE_DIM;
+	g_autofree char *text = before > 0 ? g_strdup_printf("%+.0f%%", (now / before - 1) * 100) : NULL;
+	row_write(row, column, style, text ?: "new");
+}
+
+Figure units_cost(double cost)
+{
+	const uint64_t whole = 1000000000;
+	Figure figure = units_share((uint64_t)(MIN(cost, 1) * (double)whole), whole);
+	if (cost > 1)
+		g_snprintf(figure.text, sizeof figure.text, "%.0f%%", cost * 100);
+	return figure;
+}
+
+Style cost_style(double cost)
+{
+	return cost >= 0.1 ? STYLE_WARNING : STYLE_DIM;
 }

@@ -1,16 +1,28 @@
 /* Pieces that several views draw. */
 #pragma once
 
+#include "engine/export/units.h"
 #include "tui/views/view.h"
 
 /* "dict.c:521", or else the module; NULL if neither is known. The caller frees it. */
 char *describe_place(const char *file, uint32_t line, const char *module);
 /* "last 2 s" or "since start", for a caption. */
 void draw_window(const Pane *pane, Pen *pen);
+/* A function's name in a caption, cut so that what follows has room. */
+void draw_caption_name(Pen *pen, const char *name);
 /* For the caption of a view that follows its last row: whether it does just now. */
 void draw_following(const Pane *pane, Pen *pen);
 /* The count and share of a whole, and a bar, in three columns from the first on. */
 void draw_share(const Row *row, size_t first_column, uint64_t count, uint64_t whole);
+/* In the last interval or, for results that are final, over all of their time. */
+Figure calls_per_second(const Pane *pane, uint64_t total, uint64_t recent);
+/* NULL if there is no baseline, or if that lacks the probe. */
+const Probe *find_in_baseline(const Console *console, const Probe *probe);
+/* By how much a figure has grown or shrunk since the baseline, where less is better. */
+void draw_change(const Row *row, size_t column, double before, double now);
+/* A share of one CPU. */
+Figure units_cost(double cost);
+Style cost_style(double cost);
 Style frame_style(const Frame *frame);
 
 /* Why nothing is being measured at all, as a hint for an empty pane; NULL if that is not the cause. */

@@ -1,7 +1,6 @@
 #include "tui/views/point_rows.h"
 
 #include "engine/arrays.h"
-#include "tui/finder.h"
 #include "tui/views/view.h"
 
 /* Its spec is its key. */
@@ -17,6 +16,7 @@ struct PointRows {
 	size_t total;
 	GHashTable *probed; /* spec to Probed */
 	GArray *unlisted;   /* a Point for each probe that the catalogue lacks, such as a line */
+	PointKinds kinds;
 	char *query;
 	bool has_all_row;
 	GPtrArray *leading; /* Points */
@@ -87,10 +87,8 @@ static void find_points(PointRows *rows, const Snapshot *snapshot)
 {
 	g_hash_table_foreach(rows->probed, forget_point, NULL);
 	size_t missing = g_hash_table_size(rows->probed);
-	rows->total = 0;
 	for (guint i = 0; rows->catalogue && i < rows->catalogue->len; i++) {
 		const PointList *list = rows->catalogue->pdata[i];
-		rows->total += list->count;
 		for (size_t j = 0; missing && j < list->count; j++) {
 			Probed *probed = g_hash_table_lookup(rows->probed, list->points[j].spec);
 			if (probed && !probed->point) {
@@ -99,7 +97,6 @@ static void find_points(PointRows *rows, const Snapshot *snapshot)
 			}
 		}
 	}
-	rows->total += missing;
 	g_array_set_size(rows->unlisted, missing);
 	Point *next = (Point *)rows->unlisted->data;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
@@ -132,12 +129,23 @@ static bool list_leading(PointRows *rows, const Snapshot *snapshot, bool gather)
 	return joined;
 }
 
+static bool is_wanted(const PointList *list, PointKinds kinds)
+{
+	bool in_kernel = list->count && is_kernel_kind(list->points[0].kind);
+	return kinds & (in_kernel ? KERNEL_POINTS : ~KERNEL_POINTS);
+}
+
 static void list_rest(PointRows *rows)
 {
+	rows->total = rows->unlisted->len;
+	for (guint i = 0; rows->catalogue && i < rows->catalogue->len; i++)
+		if (is_wanted(rows->catalogue->pdata[i], finder_kinds_for(rows->query, rows->kinds)))
+			rows->total += ((const PointList *)rows->catalogue->pdata[i])->count;
+
 	g_ptr_array_set_size(rows->rest, 0);
 	if (rows->query) {
 		PointList unlisted = {.points = (Point *)rows->unlisted->data, .count = rows->unlisted->len};
-		finder_search(rows->finder, &unlisted, rows->query, rows->rest);
+		finder_search(rows->finder, &unlisted, rows->kinds, rows->query, rows->rest);
 		return;
 	}
 	g_autoptr(GHashTable) leading = g_hash_table_new(NULL, NULL);
@@ -145,13 +153,15 @@ static void list_rest(PointRows *rows)
 		g_hash_table_add(leading, rows->leading->pdata[i]);
 	for (guint i = 0; rows->catalogue && i < rows->catalogue->len; i++) {
 		const PointList *list = rows->catalogue->pdata[i];
-		for (size_t j = 0; j < list->count; j++)
+		size_t count = is_wanted(list, rows->kinds) ? list->count : 0;
+		for (size_t j = 0; j < count; j++)
 			if (!g_hash_table_contains(leading, &list->points[j]))
 				g_ptr_array_add(rows->rest, (void *)&list->points[j]);
 	}
 }
 
-void point_rows_update(PointRows *rows, const Snapshot *snapshot, const char *query, bool gather)
+void point_rows_update(PointRows *rows, const Snapshot *snapshot, PointKinds kinds, const char *query,
+                       bool gather)
 {
 	bool points_moved = note_probes(rows, snapshot) || snapshot->catalogue != rows->catalogue;
 	if (snapshot->catalogue != rows->catalogue)
@@ -159,7 +169,8 @@ void point_rows_update(PointRows *rows, const Snapshot *snapshot, const char *qu
 	if (points_moved)
 		find_points(rows, snapshot);
 
-	bool new_query = g_strcmp0(query, rows->query) != 0;
+	bool new_query = g_strcmp0(query, rows->query) != 0 || kinds != rows->kinds;
+	rows->kinds = kinds;
 	g_free(rows->query);
 	rows->query = g_strdup(query);
 	if (list_leading(rows, snapshot, gather || new_query) || points_moved || new_query)

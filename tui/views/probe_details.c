@@ -1,7 +1,9 @@
 #include "tui/views/probe_details.h"
 
 #include "engine/arrays.h"
+#include "engine/export/units.h"
 #include "engine/export/words.h"
+#include "tui/commands/keymap.h"
 
 #include <inttypes.h>
 
@@ -23,7 +25,7 @@ static const char *module_advice(const Snapshot *snapshot, const Point *point)
 
 static const char *caveat(const Point *point, const Probe *probe)
 {
-	return probe && probe->note ? probe->note : point ? point->obstacle : NULL;
+	return probe && probe->note ? probe->note : point ? point->obstacle ?: point->caveat : NULL;
 }
 
 /* It matters most while the user is still looking for something to probe. */
@@ -97,7 +99,11 @@ static void draw_probe(const Probe *probe, Area *area)
 		g_string_append_printf(text, " if %s", probe->condition);
 	g_string_append_printf(text, " · %" PRIu64 " hit%s", probe->hits, probe->hits == 1 ? "" : "s");
 	area_write(area, probe_is_live(probe) ? STYLE_GOOD : STYLE_DIM, text->str);
-	area_write(area, STYLE_DIM, probe->sites);
+	g_string_assign(text, probe->sites ?: "");
+	if (probe->cost_ns)
+		g_string_append_printf(text, "%s%s a hit", text->len ? " · " : "",
+		                       units_duration(probe->cost_ns).text);
+	area_write(area, STYLE_DIM, text->str);
 }
 
 static void write_within(Area *area, int lines, Style style, const char *text)
@@ -109,6 +115,17 @@ static void write_within(Area *area, int lines, Style style, const char *text)
 	area->y = part.y;
 }
 
+static void draw_processes(const Probe *probe, Area *area, int lines)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	ARRAY_FOREACH (const ProcessHits, process, probe->by_process) {
+		if (text->len < (size_t)area->width * lines * 2)
+			g_string_append_printf(text, "%s%s %s", text->len ? " · " : "", process->process,
+			                       units_count(process->hits).text);
+	}
+	write_within(area, lines, STYLE_PLACE, text->str);
+}
+
 void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe, Area area)
 {
 	if (!point) {
@@ -117,6 +134,14 @@ void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe
 	}
 	bool fatal = probe ? probe->state == PROBE_FAILED : point->obstacle != NULL;
 	area_write(&area, fatal ? STYLE_ERROR : STYLE_WARNING, caveat(point, probe));
+
+	if (probe && probe->state == PROBE_PAUSED && !pane->console->viewing) {
+		Pen pen = area_take_line(&area);
+		pen_format(&pen, STYLE_MATCH, "%s resumes it; :set max-overhead changes the budget.",
+		           key_for(pane->console, pane->view, "toggle"));
+	}
+	if (probe)
+		draw_processes(probe, &area, MAX(area.height / 2, 1));
 
 	const char *urgent = urgent_advice(pane);
 	Area foot = area;

@@ -1,6 +1,7 @@
 /* The Probes view: every point of the target, and the state of those that are probed. */
 #include "engine/arrays.h"
 #include "engine/export/units.h"
+#include "symbols/error.h"
 #include "tui/commands/keymap.h"
 #include "tui/commands/probing.h"
 #include "tui/views/parts.h"
@@ -10,7 +11,8 @@
 
 typedef struct {
 	PointRows *rows;
-	bool gathers; /* at the next update, wherever the selection is */
+	bool gathers;   /* at the next update, wherever the selection is */
+	bool in_kernel; /* lists the kernel's points instead of the target's own */
 } Probes;
 
 enum {
@@ -19,6 +21,8 @@ enum {
 	MEASURES,
 	HITS,
 	RATE,
+	RATE_CHANGE,
+	COST,
 	WHERE
 };
 
@@ -28,7 +32,9 @@ static const Column COLUMNS[] = {
 	[MEASURES] = {"", .width = 3, .drop = 1},
 	[HITS] = {"hits", .width = 5, .right_aligned = true},
 	[RATE] = {"hits/s", .width = 6, .right_aligned = true},
-	[WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 2},
+	[RATE_CHANGE] = {"Δrate", .width = 6, .drop = 1, .right_aligned = true},
+	[COST] = {"cost", .width = 5, .drop = 2, .right_aligned = true},
+	[WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 3},
 };
 
 static const Point *point_at(const Pane *pane, size_t index)
@@ -46,6 +52,13 @@ static void clear_state(Pane *pane)
 	point_rows_free(((Probes *)pane->state)->rows);
 }
 
+static PointKinds listed_kinds(const Pane *pane)
+{
+	if (pane->snapshot->target.kind == TARGET_KERNEL)
+		return ALL_POINTS;
+	return ((Probes *)pane->state)->in_kernel ? KERNEL_POINTS : ~KERNEL_POINTS;
+}
+
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Probes *probes = pane->state;
@@ -53,7 +66,8 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		probes->rows = point_rows_new();
 	bool gathers = probes->gathers || !pane->anchored || pane->selected <= point_rows_leading(probes->rows);
 	probes->gathers = false;
-	point_rows_update(probes->rows, pane->snapshot, pane->filter ? filter_text(pane->filter) : NULL, gathers);
+	point_rows_update(probes->rows, pane->snapshot, listed_kinds(pane),
+	                  pane->filter ? filter_text(pane->filter) : NULL, gathers);
 	pane->rows = point_rows_count(probes->rows);
 	pane->default_row = pane->filter ? point_rows_leading(probes->rows) : 0;
 }
@@ -104,7 +118,9 @@ static void draw_caption(Pane *pane, Pen *pen)
 	else if (pane->rows)
 		pen_format(pen, STYLE_DIM, " %zu point%s ", point_rows_total(rows),
 		           point_rows_total(rows) == 1 ? "" : "s");
-	if (stripped_advice(pane->snapshot))
+	if (listed_kinds(pane) == KERNEL_POINTS)
+		pen_write(pen, STYLE_KERNEL, " kernel ");
+	else if (stripped_advice(pane->snapshot))
 		pen_write(pen, STYLE_WARNING, " stripped ");
 }
 
@@ -125,8 +141,10 @@ static char *explain_empty(Pane *pane)
 static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
-	for (size_t column = MEASURES; column <= RATE; column++)
+	for (size_t column = MEASURES; column <= COST; column++)
 		table->columns[column].hidden = count_probes(pane->snapshot) == 0;
+	table->columns[RATE_CHANGE].hidden |= !pane->console->baseline;
+	table->columns[COST].hidden |= pane->console->viewing;
 }
 
 static void draw_mark(const Pane *pane, const Row *row, const Point *point, const Probe *probe)
@@ -169,9 +187,11 @@ static void draw_figures(const Pane *pane, const Row *row, const Probe *probe)
 		row_write(row, RATE, STYLE_ERROR, "failed");
 	else if (probe->state == PROBE_PAUSED)
 		row_write(row, RATE, STYLE_WARNING, "paused");
-	else if (probe->state == PROBE_ATTACHED || probe->recent_hits)
+	else if (probe->state == PROBE_ATTACHED || probe->recent_hits || pane->snapshot->finished)
 		row_write(row, RATE, probe->recent_hits ? STYLE_NUMBER : STYLE_DIM,
-		          units_rate(probe->recent_hits, pane->snapshot->interval_ns).text);
+		          calls_per_second(pane, probe->hits, probe->recent_hits).text);
+	if (probe->cost > 0)
+		row_write(row, COST, cost_style(probe->cost), units_cost(probe->cost).text);
 }
 
 static void draw_all_row(const Pane *pane, const Row *row)
@@ -180,6 +200,7 @@ static void draw_all_row(const Pane *pane, const Row *row)
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
 		all.hits += probe->hits;
 		all.recent_hits += probe->recent_hits;
+		all.cost += probe->cost;
 	}
 	row_write(row, MARK, STYLE_KEY, "◆");
 	row_write(row, NAME, STYLE_STRONG, "all attached");
@@ -196,6 +217,8 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 	const Probe *probe = probe_of(pane, point);
 	draw_mark(pane, row, point, probe);
 	Pen name = row_pen(row, NAME);
+	if (!probe)
+		name.end = row_pen(row, WHERE).x - !row->table->columns[WHERE].hidden;
 	Style style = probe_is_live(probe) ? STYLE_STRONG : point->obstacle ? STYLE_DIM : STYLE_TEXT;
 	filter_write(pane->filter, &name, style, text_skip_columns(point->name, pane->shift));
 	if (probe) {
@@ -243,20 +266,38 @@ static bool move(Pane *pane, Motion motion)
 	return false;
 }
 
+COMMAND(run_kernel)
+{
+	Pane *pane = console_show(console, &probes_view);
+	if (console->latest->target.kind == TARGET_KERNEL)
+		return refuse(error, ERROR_FAILED, "The kernel is the target already; %s picks a process.",
+		              key_for(console, NULL, "target"));
+	pane_restart(pane);
+	return switch_flag(&((Probes *)pane->state)->in_kernel, argument, error);
+}
+
 const View probes_view = {
 	.name = "probes",
 	.title = "Probes",
 	.placement = PLACEMENT_TILE,
-	.bindings = "bind 1 view probes\n",
+	.commands =
+		(const Command[]){{"kernel", "[on|off]", "list the kernel's points; they fire for the target only",
+                           run_kernel, NULL, COMMAND_TRACES},
+                          {0}},
+	.bindings = "bind 1 view probes\n"
+				"bind K kernel\n",
 	.hints = (const Hint[]){{"toggle", "attach"},
                             {"search", "search"},
-                            {"focus", "pane"},
+                            {"events", "events"},
                             {"target", "target"},
                             {"stacks", "stacks"},
+                            {"latency", "latency"},
+                            {"edit", "condition"},
+                            {"focus", "pane"},
                             {"attach-all", "attach all"},
                             {"detach-all", "detach all"},
+                            {"kernel", "kernel"},
                             {"zoom", "zoom"},
-                            {"clear", "clear"},
                             {0}},
 	.state_size = sizeof(Probes),
 	.clear_state = clear_state,

@@ -102,9 +102,7 @@ static void draw_caption(Pane *pane, Pen *pen)
 	const Ranking *ranking = &stacks->ranking;
 	if (count_probes(pane->snapshot) == 0)
 		return;
-	g_autofree char *subject = g_strdup_printf(" %s ", pane->console->subject_name ?: "all attached");
-	Pen name = pen_take(pen, MIN(text_width(subject), MAX(pen_room(pen) - 32, 16)));
-	pen_write(&name, STYLE_STRONG, subject);
+	draw_caption_name(pen, pane->console->subject_name ?: "all attached");
 	if (ranking->total)
 		pen_format(pen, ranking->complete == ranking->total ? STYLE_DIM : STYLE_WARNING, " %s complete ",
 		           units_share(ranking->complete, ranking->total).text);
@@ -120,7 +118,7 @@ static char *explain_empty(Pane *pane)
 	const Probe *probe = find_probe(pane->snapshot, console->subject_spec);
 	if (((Stacks *)pane->state)->ranking.total)
 		return NULL;
-	if (!console->engine)
+	if (console->viewing)
 		return g_strdup("No stacks were saved for this.");
 	if (!probe && (console->subject_spec || count_probes(pane->snapshot) == 0))
 		return g_strdup_printf("%s attaches to the selected function and ranks the paths that call it.",

@@ -52,3 +52,8 @@ Pane *console_active_pane(Console *console)
 	console_update_panes(console);
 	return pane_innermost(console->focus);
 }
+
+bool console_is_busy(const Console *console)
+{
+	return console->focus->frame.width > 0 && pane_innermost(console->focus)->stale;
+}

@@ -8,11 +8,14 @@
 #define EACH_VIEW(X) \
 	X(probes) \
 	X(stacks) \
+	X(latency) \
+	X(timeline) \
 	X(output) \
 	X(targets) \
 	X(messages) \
 	X(help) \
-	X(path)
+	X(path) \
+	X(slowest)
 /* clang-format on */
 
 #define DECLARE_VIEW(name) extern const View name##_view;
@@ -33,8 +36,13 @@ bool console_shows(const Console *console, const Pane *pane);
 /* Brings the rows of every pane on the screen up to date. */
 void console_update_panes(Console *console);
 
+/* Whether the pane that has the focus has work left, and so wants another update soon. */
+bool console_is_busy(const Console *console);
+
 /* Shows a path's frames in a pane's place. The caption is copied. */
 void path_view_open(Pane *parent, const Path *path, const char *caption);
+/* Lists a probe's slowest calls in a pane's place. */
+void slowest_view_open(Pane *parent, const Probe *probe);
 /* Selects a probe in the Probes view, or the row for all of them if the spec is NULL. */
 void probes_view_reveal(Console *console, const char *spec);
 /* Has the other panes follow the row that is selected there. */

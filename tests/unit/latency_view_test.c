@@ -1,0 +1,102 @@
+#include "tests/unit/stage.h"
+
+static void add_calls(Histogram *histogram, uint64_t ns, uint64_t count)
+{
+	if (!histogram->buckets) {
+		histogram->buckets = g_array_new(false, false, sizeof(Bucket));
+		histogram->min_ns = ns;
+	}
+	g_array_append_vals(histogram->buckets, &(Bucket){ns, ns, count}, 1);
+	histogram->count += count;
+	histogram->sum_ns += ns * count;
+	histogram->max_ns = ns;
+}
+
+/* `query` mostly takes `usual_ns`, but now and then far longer. */
+static Snapshot *timed(uint64_t usual_ns)
+{
+	Snapshot *snapshot = stage_snapshot();
+	Latency *quick = stage_probe(snapshot, "quick")->latency = g_new0(Latency, 1);
+	add_calls(&quick->total, 900, 5);
+
+	Probe *probe = stage_probe(snapshot, "query");
+	probe->hits = 102;
+	Latency *latency = probe->latency = g_new0(Latency, 1);
+	*latency =
+		(Latency){.unfinished = 2, .floor_ns = 700, .slowest = g_array_new(false, false, sizeof(SlowCall))};
+	add_calls(&latency->total, usual_ns, 80);
+	add_calls(&latency->total, 40000, 15);
+	add_calls(&latency->total, 5000000, 5);
+	add_calls(&latency->recent, 40000, 4);
+	Event event = {1500000000,
+	               5000000,
+	               4121,
+	               4125,
+	               .kind = EVENT_RETURNED,
+	               .argument_count = 1,
+	               .comm = "worker",
+	               .probe = "query",
+	               .arguments = "id\0"
+	                            "42",
+	               .result = "-1"};
+	g_array_append_vals(latency->slowest, &(SlowCall){event, stage_path(snapshot, "query:3<serve:9<main:20")},
+	                    1);
+	return snapshot;
+}
+
+static Console *showing(int columns, int rows)
+{
+	Console *console = stage_console(columns, rows);
+	stage_publish(console, timed(2000));
+	return console;
+}
+
+static void each_function_has_its_figures(UNUSED_STATE)
+{
+	const char *screen = stage_screen(showing(160, 45));
+	assert_matches(screen, "query +100 +2.00 +2.00µs +258µs +2.00µs +40.0µs +5.00ms +5.00ms");
+	assert_matches(screen, "Latency +query +2 unfinished +floor 700ns");
+}
+
+static void the_histogram_has_every_call_in_its_range(UNUSED_STATE)
+{
+	Console *console = showing(80, 24);
+	stage_press(console, "3 z");
+	assert_matches(stage_screen(console), "2.00µs - 2.05µs +80 80.0% █+ .\n(.|\n)*32.8µs - 65.5µs +15 15.0% █"
+	                                      "(.|\n)*4.19ms - 5.00ms +5 +5.0% █");
+}
+
+static void the_pane_follows_the_selected_probe(UNUSED_STATE)
+{
+	Console *console = showing(80, 24);
+	stage_press(console, "G");
+	assert_matches(stage_screen(console), "Latency +quick ");
+}
+
+static void the_window_shows_the_last_interval_alone(UNUSED_STATE)
+{
+	Console *console = showing(160, 45);
+	stage_press(console, "3 w");
+	assert_matches(stage_selected_row(console), "query +4 +2.00 +40.0µs +40.0µs");
+}
+
+static void the_slowest_calls_lead_to_their_stacks(UNUSED_STATE)
+{
+	Console *console = showing(80, 24);
+	stage_press(console, "3 Enter");
+	assert_matches(stage_selected_row(console), "5.00ms +1.500000 worker +4125 +id=42 = -1");
+	stage_press(console, "Enter");
+	assert_matches(stage_screen(console), "serve +server.c:9");
+	stage_press(console, "Esc Esc");
+	assert_matches(stage_selected_row(console), "^query +100 ");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(each_function_has_its_figures),          TEST(the_histogram_has_every_call_in_its_range),
+		TEST(the_pane_follows_the_selected_probe),    TEST(the_window_shows_the_last_interval_alone),
+		TEST(the_slowest_calls_lead_to_their_stacks),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,16 @@
+/* The parts of an event as the Timeline and the slowest calls show them. */
+#pragma once
+
+#include "engine/snapshot.h"
+#include "tui/filter.h"
+
+/* Seconds since the results began, at the right end. */
+void event_draw_time(Pen pen, const Event *event, const Snapshot *snapshot);
+void event_draw_thread(Pen pen, const Event *event, const Filter *filter);
+/* Its arguments, less the first `shift` columns, and its result, which is the last to be cut. */
+void event_draw_values(Pen *pen, const Event *event, const Filter *filter, int shift);
+/* Everything about it, in as many lines as it takes. */
+void event_draw_details(Area area, const Event *event);
+
+/* Appends ` name=value` for each argument, and ` = result`. */
+void event_append_values(GString *text, const Event *event);

@@ -1,0 +1,137 @@
+/* A function's slowest calls, opened from the Latency view. */
+#include "engine/arrays.h"
+#include "engine/export/units.h"
+#include "tui/views/event_line.h"
+#include "tui/views/parts.h"
+#include "tui/views/path_line.h"
+#include "tui/views/views.h"
+
+#define DETAILS_LINES 4
+
+typedef struct {
+	char *spec;
+	char *name;
+	GPtrArray *calls; /* SlowCall */
+} Slowest;
+
+enum {
+	DURATION,
+	TIME,
+	THREAD,
+	VALUES
+};
+
+static const Column COLUMNS[] = {
+	[DURATION] = {"took", .width = 6, .right_aligned = true},
+	[TIME] = {"time", .width = 11, .drop = 1, .right_aligned = true},
+	[THREAD] = {"thread", .width = 14, .grow = 1, .limit = 24, .drop = 2},
+	[VALUES] = {" values", .width = 20, .grow = 8},
+};
+
+void slowest_view_open(Pane *parent, const Probe *probe)
+{
+	Pane *pane = pane_push(parent, &slowest_view);
+	*(Slowest *)pane->state = (Slowest){g_strdup(probe->spec), g_strdup(probe->name), g_ptr_array_new()};
+}
+
+static void clear_state(Pane *pane)
+{
+	Slowest *slowest = pane->state;
+	g_free(slowest->spec);
+	g_free(slowest->name);
+	g_clear_pointer(&slowest->calls, g_ptr_array_unref);
+}
+
+static const SlowCall *call_at(const Pane *pane, size_t index)
+{
+	return ((Slowest *)pane->state)->calls->pdata[index];
+}
+
+static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
+{
+	Slowest *slowest = pane->state;
+	const Probe *probe = find_probe(pane->snapshot, slowest->spec);
+	const GArray *calls = probe && probe->latency ? probe->latency->slowest : NULL;
+	g_ptr_array_set_size(slowest->calls, 0);
+	ARRAY_FOREACH (const SlowCall, call, calls) {
+		g_autoptr(GString) text = g_string_new(call->event.comm);
+		event_append_values(text, &call->event);
+		if (filter_matches(pane->filter, text->str))
+			g_ptr_array_add(slowest->calls, (void *)call);
+	}
+	pane->rows = slowest->calls->len;
+}
+
+static void draw_caption(Pane *pane, Pen *pen)
+{
+	draw_caption_name(pen, ((Slowest *)pane->state)->name);
+	pen_write(pen, STYLE_DIM, " slowest calls since start ");
+}
+
+static char *explain_empty(Pane *pane)
+{
+	return pane->filter ? NULL : g_strdup("No call has returned yet.");
+}
+
+static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
+{
+	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+}
+
+static void draw_row(Pane *pane, size_t index, Row *row)
+{
+	const Event *event = &call_at(pane, index)->event;
+	row_write(row, DURATION, STYLE_NUMBER, units_duration(event->duration_ns).text);
+	event_draw_time(row_pen(row, TIME), event, pane->snapshot);
+	event_draw_thread(row_pen(row, THREAD), event, pane->filter);
+	Pen values = row_pen(row, VALUES);
+	event_draw_values(&values, event, pane->filter, pane->shift);
+}
+
+static int details_height(G_GNUC_UNUSED Pane *pane, Area area)
+{
+	return area.height >= 3 * DETAILS_LINES ? DETAILS_LINES : area.height >= 6;
+}
+
+static void draw_details(Pane *pane, Area area)
+{
+	const SlowCall *call = call_at(pane, pane->selected);
+	Pen line = area_take_line(&area);
+	if (call->path)
+		path_line_draw(&line, call->path, NULL);
+	else
+		pen_write(&line, STYLE_DIM, "Its stack was not recorded.");
+	event_draw_details(area, &call->event);
+}
+
+static uint64_t row_key(Pane *pane, size_t index)
+{
+	return key_add(call_at(pane, index)->event.time_ns, call_at(pane, index)->event.tid);
+}
+
+static bool open_row(Pane *pane)
+{
+	const SlowCall *call = call_at(pane, pane->selected);
+	g_autofree char *caption = g_strdup_printf("a call of %s", units_duration(call->event.duration_ns).text);
+	if (call->path)
+		path_view_open(pane, call->path, caption);
+	return true;
+}
+
+const View slowest_view = {
+	.name = "slowest",
+	.title = "Slowest calls",
+	.placement = PLACEMENT_INSIDE,
+	.hints = (const Hint[]){{"open", "stack"}, {"back", "back"}, {"zoom", "zoom"}, {"search", "search"}, {0}},
+	.state_size = sizeof(Slowest),
+	.clear_state = clear_state,
+	.update = update,
+	.draw_caption = draw_caption,
+	.explain_empty = explain_empty,
+	.set_columns = set_columns,
+	.draw_row = draw_row,
+	.details_height = details_height,
+	.draw_details = draw_details,
+	.row_key = row_key,
+	.open = open_row,
+};
