@@ -1,5 +1,7 @@
 #include "symbols/values/convention.h"
 
+#include <string.h>
+
 #define FIELDS_VISITED_MAX 4096
 
 typedef struct {
@@ -162,6 +164,42 @@ static bool try_go_registers(const Flattening *flat, PassingState *state, Locati
 	return true;
 }
 
+static int go_register_index(const Location *location)
+{
+	const CallingConvention *go = &processor_facts()->go;
+	const Piece *first = &location->pieces[0];
+	if (!location->count || first->unreadable || first->in_memory || first->chain.base != BASE_REGISTER)
+		return -1;
+	const int8_t *found = memchr(go->arguments, first->chain.base_register, go->argument_count);
+	return found ? (int)(found - go->arguments) : -1;
+}
+
+/*
+ * Go does not describe blank and unnamed parameters, so the next one is in a later register than expected. A
+ * register that a later parameter claims too is no evidence: the compiler has merely seen one assigned the
+ * other.
+ */
+static void skip_missing(const GArray *variables, guint index, PassingState *state)
+{
+	int claimed = go_register_index(&g_array_index(variables, Variable, index).location);
+	for (guint i = index + 1; i < variables->len; i++) {
+		const Variable *later = &g_array_index(variables, Variable, i);
+		int other = later->role == ROLE_PARAMETER ? go_register_index(&later->location) : -1;
+		if (other >= 0 && other <= claimed)
+			return;
+	}
+	if (claimed > (int)state->general)
+		state->general = (uint32_t)claimed;
+}
+
+static bool is_on_stack(const Location *location)
+{
+	const Piece *first = &location->pieces[0];
+	return location->count == 1 && !first->unreadable && first->in_memory && first->chain.loads == 0 &&
+	       first->chain.base == BASE_REGISTER &&
+	       first->chain.base_register == processor_facts()->stack_pointer;
+}
+
 static void locate_go(GArray *variables, bool has_registers)
 {
 	PassingState state = {0};
@@ -175,11 +213,17 @@ static void locate_go(GArray *variables, bool has_registers)
 			in_results = true;
 		}
 		Flattening flat = flattened(variable->type);
+		Location described = variable->location;
+		if (!in_results && flat.shape.fields[0].kind == FIELD_INTEGER)
+			skip_missing(variables, i, &state);
 		lost |= flat.unknown;
 		if (lost) {
 			variable->location = location_of(piece_unreadable(UNKNOWN_CONVENTION));
 		} else if (!has_registers || !try_go_registers(&flat, &state, &variable->location)) {
 			state.stack = round_up(state.stack, flat.shape.alignment);
+			if (!in_results && is_on_stack(&described) && described.pieces[0].chain.offsets[0] <= INT32_MAX)
+				state.stack =
+					(uint32_t)described.pieces[0].chain.offsets[0] - processor_facts()->go.stack_offset;
 			variable->location = location_of(on_stack(processor_facts()->go.stack_offset + state.stack));
 			state.stack += flat.shape.size;
 		}

@@ -13,5 +13,8 @@ typedef enum {
 	LANGUAGE_GO_ASSEMBLY, /* all on the stack */
 } Language;
 
-/* Sets the location of each parameter and result among the Variables, which are in their declared order. */
+/*
+ * Sets the location of each parameter and result among the Variables, which are in their declared order. For
+ * Go, the locations that they come with reveal parameters that are missing from the list.
+ */
 void convention_locate(GArray *variables, Language language);

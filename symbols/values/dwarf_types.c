@@ -284,7 +284,10 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 {
 	Dwarf_Die target;
 	int tag = dwarf_tag(die);
-	if (is_record(tag)) {
+	/* That is how gcc describes a transparent union of pointers, such as connect()'s address. */
+	if (tag == DW_TAG_union_type && type->size == sizeof(uint64_t) && dwarf_haschildren(die) == 0) {
+		read_words(types, type, 1);
+	} else if (is_record(tag)) {
 		*type = (Type){TYPE_RECORD,     type->name,
 		               type->size,      .complete = complete_record,
 		               .source = types, .key = types->records->len};

@@ -1,0 +1,214 @@
+/* The expected values are the constants in the fixtures' sources. */
+#include "symbols/processor.h"
+#include "tests/support/support.h"
+
+#include <string.h>
+
+static const char *const c_builds[] = {"arguments", "arguments-O0", "arguments-clang", "arguments-clang-O0",
+                                       NULL};
+
+static json_t *trace(const char *fixture, const char *const *specs)
+{
+	const char *const *arguments = ARGV(probetop_path(), "-b", "-f", "json");
+	for (; *specs; specs++)
+		arguments = argv_join(arguments, ARGV("--events", *specs));
+	return probetop_finish(child_run(argv_join(arguments, ARGV("--", fixture_path(fixture))), NULL));
+}
+
+/* A line for each event of the probes whose names start so: "name=value name=value -> result". */
+static const char *events_of(const json_t *report, const char *probe)
+{
+	GString *lines = g_string_new(NULL);
+	size_t i;
+	json_t *event, *value;
+	json_array_foreach (array_at(report, "events"), i, event) {
+		const char *name, *separator = lines->len ? "\n" : "";
+		if (!g_str_has_prefix(text_at(event, "probe"), probe))
+			continue;
+		json_object_foreach (member_at(event, "args"), name, value) {
+			g_string_append_printf(lines, "%s%s=%s", separator, name, json_string_value(value));
+			separator = " ";
+		}
+		if (json_is_string(member_at(event, "return")))
+			g_string_append_printf(lines, "%s-> %s", separator, text_at(event, "return"));
+	}
+	return keep(g_string_free(lines, FALSE), g_free);
+}
+
+static void scalars_follow_their_types(UNUSED_STATE)
+{
+	for (const char *const *build = c_builds; *build; build++) {
+		json_t *report = trace(*build, ARGV("widths", "kinds", "many", "after_floats"));
+		assert_string_equal(events_of(report, "widths"),
+		                    "tiny=-8 small=65535 negative=-7 big=4000000000 "
+		                    "huge=-5000000000 all=18446744073709551615 -> 65523");
+		assert_string_equal(events_of(report, "kinds"),
+		                    "flag=true colour=GREEN odd=3 letter='q' pointer=0x1234 -> BLACK");
+		assert_string_equal(events_of(report, "many"),
+		                    "a=1 b=2 c=3 d=4 e=5 f=6 g=7 h=8 ninth=-9 tenth=\"ten\" -> 143");
+		assert_matches(
+			events_of(report, "after_floats"),
+			"^x=\\? \\(in a vector.*\\) first=11 y=\\? .* z=\\? .* second=12 -> \\? \\(in a vector");
+	}
+}
+
+static void strings_are_whole_escaped_or_marked(UNUSED_STATE)
+{
+	json_t *report = trace("arguments", ARGV("strings hostile none wild retval", "long_string"));
+	assert_string_equal(events_of(report, "strings"),
+	                    "hostile=\"\\x1b[2J\\xff\\\"\" none=NULL wild=? (cannot read 0x10) -> \"-l\"");
+	assert_matches(events_of(report, "long_string"),
+	               "^exact=\"x{256}\" longer=\"x{256}\"\\.\\.\\. absent=\"not resident\" at_edge=\"edge\"$");
+}
+
+static void structs_by_value_are_found_and_stepped_over(UNUSED_STATE)
+{
+	for (const char *const *build = c_builds; *build; build++) {
+		json_t *report =
+			trace(*build, ARGV("after_structs pair.second mixed.id large.c tight.number last pair",
+		                       "spilled wide.a wide.b last", "returns_large seed retval.c",
+		                       "returns_wide seed retval.b"));
+		assert_string_equal(events_of(report, "after_structs"),
+		                    "pair.second=-22 mixed.id=23 large.c=26 tight.number=27 last=28 pair=? (a "
+		                    "struct: name its members)");
+		assert_string_equal(events_of(report, "spilled"), "wide.a=31 wide.b=32 last=33");
+		assert_string_equal(events_of(report, "returns_wide"), "seed=50 retval.b=51");
+		assert_matches(events_of(report, "returns_large"),
+		               processor_facts()->call_push ? "^seed=40 retval.c=42$" : "^seed=40 retval.c=\\? ");
+	}
+}
+
+static void member_paths_reach_every_kind_of_member(UNUSED_STATE)
+{
+	for (const char *const *build = c_builds; *build; build++) {
+		json_t *report = trace(
+			*build, ARGV("serve request->length request->ready request->level request->verb request->share "
+		                 "request->next->path request->code:hex request->bytes[1] request->pairs[2].second "
+		                 "*request->path request->next->next->length counter"));
+		assert_string_equal(events_of(report, "serve"),
+		                    "request->length=100 request->ready=1 request->level=-3 request->verb=\"POST\" "
+		                    "request->share=0.1 "
+		                    "request->next->path=\"/next\" request->code:hex=0x1020304 request->bytes[1]=3 "
+		                    "request->pairs[2].second=6 *request->path='/' request->next->next->length=? "
+		                    "(null pointer) counter=41");
+	}
+}
+
+static void without_debug_information_formats_decide(UNUSED_STATE)
+{
+	json_t *report =
+		trace("arguments-bare",
+	          ARGV("widths arg2:int arg3:u32 arg4:int arg5 retval:int", "many arg8:s16 arg9:string",
+	               "serve +0(arg0):s32 +0(+8(arg0)):string", "strings%return +0($retval):string"));
+	assert_string_equal(
+		events_of(report, "widths"),
+		"arg2:int=-7 arg3:u32=4000000000 arg4:int=-5000000000 arg5=0xffffffffffffffff -> 65523");
+	assert_string_equal(events_of(report, "many"), "arg8:s16=-9 arg9:string=\"ten\"");
+	assert_string_equal(events_of(report, "serve"), "+0(arg0):s32=100 +0(+8(arg0)):string=\"/index\"");
+	assert_string_equal(events_of(report, "strings"), "-> \"-l\"");
+}
+
+static void rearranged_and_inlined_copies_are_not_misread(UNUSED_STATE)
+{
+	for (const char *const *build = c_builds; *build; build++) {
+		json_t *report = trace(*build, ARGV("rearranged", "inlined amount"));
+		const char *before = "unused=(60|\\? \\([^)]*\\)) factor=(3|\\? \\([^)]*\\))";
+		assert_matches(events_of(report, "rearranged"),
+		               textf("^%s kept=61 -> 183\n%s kept=62 -> 186$", before, before));
+		assert_string_equal(events_of(report, "inlined"), "amount=70\namount=71");
+	}
+}
+
+static void lines_show_locals_and_markers_their_operands(UNUSED_STATE)
+{
+	const char *line =
+		textf("arguments.c:%d", source_line("tests/fixtures/arguments.c", "a line with a local"));
+	for (const char *const *build = c_builds; *build; build++) {
+		json_t *report = trace(
+			*build, ARGV(textf("%s doubled", line), "usdt:arguments:marker arg0 arg1:string arg2 arg3"));
+		assert_string_equal(events_of(report, ""),
+		                    "doubled=200\narg0=-5 arg1:string=\"text\" arg2=7 arg3=241");
+	}
+}
+
+static void cxx_objects_follow_their_copy_semantics(UNUSED_STATE)
+{
+	for (const char *const *build = ARGV("objects", "objects-clang"); *build; build++) {
+		json_t *report = trace(*build, ARGV("Panel::toggle this->id this->title on mode",
+		                                    "by_value holder.owner.handle plain.b last", "texts"));
+		assert_string_equal(events_of(report, "Panel::toggle"),
+		                    "this->id=7 this->title=\"settings\" on=true mode=Busy");
+		assert_string_equal(events_of(report, "by_value"), "holder.owner.handle=81 plain.b=83 last=84");
+		assert_string_equal(events_of(report, "texts"), "name=\"a name\" view=\"viewed\" count=85 -> 215");
+	}
+}
+
+static void go_uses_its_own_convention(UNUSED_STATE)
+{
+	json_t *report = trace("goroutines", ARGV("main.describe name at.y pair[1] list.len last retval ~r1"));
+	assert_string_equal(events_of(report, "main.describe"),
+	                    "name=\"gopher\" at.y=-4 pair[1]=6 list.len=3 last=-7 ~r1=\"opher\" -> 6");
+}
+
+static void rust_is_read_optimised_or_not(UNUSED_STATE)
+{
+	for (const char *const *build = ARGV("panics", "panics-debug"); *build; build++) {
+		json_t *report = trace(*build, ARGV("weigh name job.cost urgent bias retval"));
+		assert_string_equal(events_of(report, ""), "name=\"crab\" job.cost=-10 urgent=true bias=-3 -> 405");
+	}
+}
+
+static int64_t passes(const char *fixture, const char *condition)
+{
+	return report_hits(probetop_json("--count", textf("sized if %s", condition), "--", fixture_path(fixture)),
+	                   "sized");
+}
+
+/* `size` runs from -10 to 89. Every fourth call has the name "fourth", and every tenth is BLACK. */
+static void conditions_select_calls(UNUSED_STATE)
+{
+	assert_int_equal(passes("arguments", "size < 0"), 10);
+	assert_int_equal(passes("arguments", "size >= -2 && size <= 2"), 5);
+	assert_int_equal(passes("arguments", "name == \"fourth\""), 25);
+	assert_int_equal(passes("arguments", "colour == BLACK && name != \"fourth\""), 5);
+	assert_int_equal(passes("arguments", "retval > 190 && name != NULL"), 7);
+	assert_int_equal(passes("arguments", "comm == \"arguments\" && pid > 0"), 100);
+	assert_int_equal(passes("arguments-bare", "arg0 < 0"), 10);
+}
+
+static const char *complaint(const char *fixture, const char *spec)
+{
+	Child *probetop = probetop_run("-b", "--events", spec, "--", fixture_path(fixture));
+	assert_int_not_equal(child_wait(probetop), 0);
+	return child_err(probetop);
+}
+
+static void a_mistake_is_named_with_what_would_be_valid(UNUSED_STATE)
+{
+	assert_matches(complaint("arguments", "sized sise"), "'sise'.*size, name, colour, retval");
+	assert_matches(complaint("arguments", "serve request->lenght"), "'lenght'.*length, ready, level");
+	assert_matches(complaint("arguments", "sized if colour == BLUE"), "'BLUE'.*RED, GREEN, BLACK");
+	assert_contains(complaint("arguments", "after_floats if x > 1"), "vector register");
+	assert_contains(complaint("arguments", "widths if big > -1"), "unsigned");
+	assert_contains(complaint("arguments", "long_string retval"), "returns nothing");
+	assert_matches(complaint("arguments-bare", "sized size"), "arg0.*debug information");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(scalars_follow_their_types),
+		TEST(strings_are_whole_escaped_or_marked),
+		TEST(structs_by_value_are_found_and_stepped_over),
+		TEST(member_paths_reach_every_kind_of_member),
+		TEST(without_debug_information_formats_decide),
+		TEST(rearranged_and_inlined_copies_are_not_misread),
+		TEST(lines_show_locals_and_markers_their_operands),
+		TEST(cxx_objects_follow_their_copy_semantics),
+		TEST(go_uses_its_own_convention),
+		TEST(rust_is_read_optimised_or_not),
+		TEST(conditions_select_calls),
+		TEST(a_mistake_is_named_with_what_would_be_valid),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
