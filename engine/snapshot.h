@@ -72,6 +72,7 @@ typedef struct {
 	const char *name;
 	const char *spec; /* its point's */
 	const char *module;
+	const char *module_path; /* absolute, if the user named the module by a path; otherwise NULL */
 	const char *file;
 	uint32_t line;
 	PointKind kind;
