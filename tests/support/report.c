@@ -143,3 +143,10 @@ void assert_nothing_lost(const json_t *report)
 		if (json_integer_value(json_object_iter_value(member)) != 0)
 			fail_test("something was lost: %s", describe_json(lost));
 }
+
+void assert_all_complete(const json_t *stacks, const char *chain, int64_t count)
+{
+	if (stacks_count(stacks, chain) != count || stacks_count_complete(stacks) != stacks_count(stacks, ""))
+		fail_test("not all complete, with %" PRId64 " through %s:\n%.8000s", count, chain,
+		          stacks_text(stacks));
+}

@@ -32,3 +32,5 @@ int64_t stacks_count(const json_t *stacks, const char *chain);
 int64_t stacks_count_complete(const json_t *stacks);
 
 void assert_nothing_lost(const json_t *report);
+/* Every STACK is complete, and this many hits came through the chain. */
+void assert_all_complete(const json_t *stacks, const char *chain, int64_t count);
