@@ -28,7 +28,7 @@ static void a_big_endian_file_is_listed_and_refused(UNUSED_STATE)
 {
 	const char *binary = private_copy_as(fixture_path("bare-powerpc"), "far");
 	check_listed(binary);
-	check_refused(probetop_run(binary, "--count", "tick"), "processor");
+	check_refused(probetop_run(binary, "--count", "tick"), "PowerPC");
 }
 
 int main(void)
