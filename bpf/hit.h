@@ -82,7 +82,8 @@ __noinline int hit_passes(struct hit *hit, __u32 phase)
 		return false;
 	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !phase)
 		return true;
-	if (current->hit_limit && __sync_fetch_and_add(&current->hits_taken, 1) >= current->hit_limit)
+	if (current->hit_limit && hook.probe < OWNER_PROFILE &&
+	    __sync_fetch_and_add(&current->hits_taken, 1) >= current->hit_limit)
 		return false;
 	if (!tally_count(hook.probe, TALLY_HITS, current->by_process ? hit->pid : 0))
 		count_loss(LOSS_HITS);
@@ -219,7 +220,7 @@ __noinline int is_among_slowest(__u32 probe, __u64 duration)
 {
 	const struct settings *current = settings_get();
 
-	if (!current)
+	if (!current || probe >= OWNER_PROFILE)
 		return false;
 
 	struct tally_key key = {.epoch = current->results_epoch, .owner = probe};

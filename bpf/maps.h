@@ -16,6 +16,8 @@ struct cached_rule {
 HASH_MAP(tallies, struct tally_key, struct tally, TALLIES_MAX);
 HASH_MAP(stack_tallies, struct tally_key, struct tally, TALLIES_MAX);
 
+HASH_MAP(costs, __u32, struct cost, 32768);
+
 HASH_MAP(images, __u32, struct image, 8192);
 HASH_MAP(chunks, struct chunk_key, struct chunk, 65536);
 HASH_MAP(files, struct file_key, struct file_image, 8192);

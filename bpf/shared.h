@@ -31,6 +31,8 @@ struct settings {
 	__u8 follow_children;
 	__u8 by_process;
 	__u8 relinking; /* an address may have links of several generations */
+	__u8 samples_cost;
+	__u8 has_new_costs;
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 lost[LOSS_KINDS];
@@ -62,6 +64,8 @@ enum {
 	OWNER_PROFILE = 0xff00,
 	OWNER_OFFCPU,
 	OWNER_LEAKS,
+	OWNER_RETURN_PROBE_FLOOR,
+	OWNER_RETURN_SITE_FLOOR,
 };
 
 /* CPUs add to different stripes, so that threads do not fight over a cache line. */
@@ -95,6 +99,23 @@ struct tally {
 
 struct slowest {
 	__u64 durations[SLOWEST_CALLS];
+};
+
+/* One hit in this many, at random, is timed. */
+#define COST_SAMPLING 32
+
+enum cost_source {
+	COST_OF_SITE,
+	COST_OF_RETURN_PROBE,
+	COST_OF_KERNEL_ENTRY, /* these two by probe */
+	COST_OF_KERNEL_RETURN,
+};
+
+#define COST_SOURCE(kind, id) ((__u32)(kind) << 16 | (id))
+
+struct cost {
+	__u64 samples;
+	__u64 sum_ns;
 };
 
 /* ---- Unwinding ---- */
@@ -223,6 +244,7 @@ struct walk_start {
 #define COOKIE_PID_BITS 23
 #define COOKIE_GENERATION_SHIFT (COOKIE_SITE_BITS + COOKIE_PID_BITS)
 #define SITES_MAX (1 << COOKIE_SITE_BITS)
+#define CALIBRATION_SITES 3 /* the last ones */
 
 enum hook_flags {
 	HOOK_ON = 1 << 0,

@@ -2,6 +2,7 @@
 /* Serves every probe in user code: a site's row says what its address is for. */
 #include "bpf/user_link.h"
 
+#include "bpf/cost.h"
 #include "bpf/hit.h"
 
 struct thread {
@@ -144,6 +145,31 @@ __noinline int play_entry(struct thread *thread, const struct site *site, __u32 
 	return 0;
 }
 
+static __always_inline void play_roles(struct thread *thread, const struct site *site, __u32 id,
+                                       const struct machine_registers *registers)
+{
+	struct hit *hit = &thread->hit;
+	__u32 roles = *(const volatile __u32 *)&site->roles;
+	bool jumps = site->taken_when >> flags_row(registers) & 1;
+
+	if (roles & ROLE_REPEATED && thread->repeating_site == id)
+		thread->repeating_site = 0;
+	else
+		play_entry(thread, site, roles);
+	if (roles & ROLE_REPEATS && jumps)
+		thread->repeating_site = site->repeated_site;
+	if (!(roles & ROLE_RETURN) && !(roles & ROLE_TAIL_JUMP && jumps))
+		return;
+
+	hit->returned_ns = bpf_ktime_get_ns();
+	key_by_frame(thread, roles, registers->sp);
+	hit->return_address = return_address_at(hit->values.registers, registers->sp);
+	if (roles & ROLE_RETURN)
+		return_from_function(thread, site);
+	else
+		jump_to_function(hit);
+}
+
 SEC("uprobe.s")
 int on_site(struct machine_registers *registers)
 {
@@ -156,48 +182,34 @@ int on_site(struct machine_registers *registers)
 	if (!site || !current || !pid)
 		return 0;
 
-	__u32 roles = *(const volatile __u32 *)&site->roles;
 	struct thread *thread = begin_hit(registers, current, pid);
 
 	if (!thread || link_is_superseded(current, &thread->link, cookie))
 		return 0;
 
-	struct hit *hit = &thread->hit;
-	bool jumps = site->taken_when >> flags_row(registers) & 1;
+	__u64 began_ns = cost_begin(current);
 
-	if (roles & ROLE_REPEATED && thread->repeating_site == id)
-		thread->repeating_site = 0;
-	else
-		play_entry(thread, site, roles);
-	if (roles & ROLE_REPEATS && jumps)
-		thread->repeating_site = site->repeated_site;
-	if (!(roles & ROLE_RETURN) && !(roles & ROLE_TAIL_JUMP && jumps))
-		return 0;
-
-	hit->returned_ns = bpf_ktime_get_ns();
-	key_by_frame(thread, roles, registers->sp);
-	hit->return_address = return_address_at(hit->values.registers, registers->sp);
-	if (roles & ROLE_RETURN)
-		return_from_function(thread, site);
-	else
-		jump_to_function(hit);
+	play_roles(thread, site, id, registers);
+	cost_end(began_ns, COST_OF_SITE, id);
 	return 0;
 }
 
 SEC("uretprobe.s")
 int on_return(struct machine_registers *registers)
 {
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now_ns = bpf_ktime_get_ns();
 	const struct settings *current = settings_get();
-	__u32 pid = current ? link_pid(current, bpf_get_attach_cookie(registers)) : 0;
+	__u64 cookie = bpf_get_attach_cookie(registers);
+	__u32 pid = current ? link_pid(current, cookie) : 0;
 	struct thread *thread = current && pid ? begin_hit(registers, current, pid) : NULL;
 
 	if (!thread)
 		return 0;
 
 	struct hit *hit = &thread->hit;
+	__u64 began_ns = cost_begin(current);
 
-	hit->returned_ns = now;
+	hit->returned_ns = now_ns;
 	hit->return_address = registers->pc;
 	key_by_frame(thread, 0, registers->sp - RETURN_POPS);
 
@@ -205,5 +217,6 @@ int on_return(struct machine_registers *registers)
 
 	if (first)
 		close_calls(thread, first->links);
+	cost_end(began_ns, COST_OF_RETURN_PROBE, cookie_site(cookie));
 	return 0;
 }

@@ -22,6 +22,9 @@ static __always_inline __u32 link_pid(const struct settings *current, __u64 cook
 	__u32 pid = current_pid(current);
 	__u32 linked = (cookie >> COOKIE_SITE_BITS) % (1 << COOKIE_PID_BITS);
 
+	/* Only the links that time probes are for probetop itself. */
+	if (linked == current->self_pid)
+		return linked == pid ? pid : 0;
 	return (!linked || linked == pid) && is_traced(current, pid, PROCESS_LINKED) ? pid : 0;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/attach/plans.h"
 #include "engine/attach/probe_table.h"
 #include "engine/attach/requests.h"
+#include "engine/cost/costs.h"
 #include "engine/measures/events.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/open_calls.h"
@@ -130,6 +131,7 @@ static void start_kernel_side(Tracer *tracer)
 	tracer->tallies = tallies_new(tracer);
 	tracer->plans = plans_new(tracer);
 	tracer->events = events_new(tracer);
+	tracer->costs = costs_new(tracer);
 	latency_listen(tracer);
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
 	settings->by_process = host->settings.by_process;
@@ -176,6 +178,7 @@ void tracer_free(Tracer *tracer)
 	subject_free(tracer->subject);
 	requests_free(tracer->requests);
 	probe_table_free(tracer->probe_table);
+	costs_free(tracer->costs);
 	events_free(tracer->events);
 	plans_free(tracer->plans);
 	tallies_free(tracer->tallies);
@@ -205,6 +208,7 @@ void tracer_configure(Tracer *tracer, const EngineSettings *former)
 	programs_settings(tracer->programs)->by_process = settings->by_process;
 	if (settings->sites_at_entry != former->sites_at_entry)
 		probe_table_rearm(tracer->probe_table);
+	costs_reconsider(tracer->costs);
 }
 
 static void read_results(Tracer *tracer)
@@ -214,6 +218,7 @@ static void read_results(Tracer *tracer)
 	if (tracer->programs && tracer->has_measured) {
 		open_calls_sweep(tracer);
 		tallies_read(tracer->tallies);
+		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
 		results_refresh(tracer);
 	}
 	if (tracer->programs) {

@@ -26,6 +26,7 @@ typedef struct Tracer {
 	struct Tallies *tallies;
 	struct Plans *plans;
 	struct Events *events;
+	struct Costs *costs;
 
 	bool wants_stacks; /* so new files have their unwind rows read */
 	bool is_warm;

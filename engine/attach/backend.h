@@ -38,6 +38,26 @@ bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan);
 bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error);
 
+typedef enum {
+	TRAP_UNMEASURED,
+	TRAP_EMULATED,
+	TRAP_STEPPED,
+	TRAP_RETURN_PROBE,
+} Trap;
+
+typedef enum {
+	TOLL_ENTRY,
+	TOLL_RETURN,
+	TOLL_ON_THE_WAY,
+} TollPart;
+
+/* One of the places at which a probe takes the target's time. */
+typedef struct {
+	uint32_t source; /* COST_SOURCE() */
+	Trap trap;
+	TollPart part;
+} Toll;
+
 typedef struct {
 	/* Returns what it needs to make the point fire later, or NULL. What is armed now goes on undisturbed. */
 	void *(*prepare)(Tracer *tracer, const Binding *binding, Arming *arming, GError **error);
@@ -49,6 +69,8 @@ typedef struct {
 	void (*swap)(Tracer *tracer, void *armed, void *prepared);
 	/* Frees one that does not fire. */
 	void (*discard)(Tracer *tracer, void *prepared);
+	/* Appends the Tolls of one that fires. May be NULL. */
+	void (*list_tolls)(Tracer *tracer, const void *armed, GArray *tolls);
 } Backend;
 
 extern const Backend USER_BACKEND;

@@ -1,8 +1,7 @@
 #include "engine/attach/links.h"
 
 #include <errno.h>
-
-#include "engine/attach/uprobe_links.h"
+#include <unistd.h>
 
 /* The kernel's own, which it lets out although no header has it. */
 #define ENOTSUPP 524
@@ -177,6 +176,31 @@ const char *link_set_failure(const LinkSet *set, uint32_t id)
 	return ((const Address *)g_hash_table_lookup(set->addresses, GUINT_TO_POINTER(id)))->failure;
 }
 
+static uint64_t cookie_of(const Links *links, uint32_t pid, uint32_t id)
+{
+	return links->generation << COOKIE_GENERATION_SHIFT | (uint64_t)pid << COOKIE_SITE_BITS | id;
+}
+
+UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *module, uint64_t address)
+{
+	uint64_t offset;
+	UprobeRequest request = {
+		.program = program_for(set, set->links->mechanism, NULL),
+		.mechanism = set->links->mechanism,
+		.at_return = set->at_return,
+		.file_fd = module_facts(module)->fd,
+		.thread = getpid(),
+		.count = 1,
+		.offsets = &offset,
+		.semaphores = &(uint64_t){0},
+		.cookies = &(uint64_t){cookie_of(set->links, getpid(), id)},
+	};
+
+	return request.program && module_file_offset(module, address, &offset)
+	           ? uprobe_link_open(&request, set->links->closer)
+	           : NULL;
+}
+
 /* 0, or the error. A process that has just exited is none. */
 static int link_batch(LinkSet *set, Batch *batch, uint32_t pid, uint32_t anchor)
 {
@@ -193,8 +217,7 @@ static int link_batch(LinkSet *set, Batch *batch, uint32_t pid, uint32_t anchor)
 
 		offsets[i] = address->offset;
 		semaphores[i] = address->semaphore;
-		cookies[i] =
-			links->generation << COOKIE_GENERATION_SHIFT | (uint64_t)pid << COOKIE_SITE_BITS | address->id;
+		cookies[i] = cookie_of(links, pid, address->id);
 	}
 
 	UprobeRequest request = {

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "engine/attach/closer.h"
-#include "engine/attach/programs.h"
+#include "engine/attach/uprobe_links.h"
 #include "engine/target/images.h"
 
 typedef struct Links Links;
@@ -26,6 +25,9 @@ bool link_set_load(LinkSet *set, GError **error);
 /* `id`, below SITES_MAX, is what the program sees, and always means this address. Holds are counted. */
 void link_set_hold(LinkSet *set, uint32_t id, Image *image, uint64_t address, uint64_t semaphore);
 void link_set_release(LinkSet *set, uint32_t id);
+
+/* A link that is the caller's own, on an address in probetop itself. NULL on failure. */
+UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *module, uint64_t address);
 
 void links_commit(Links *links);
 /* Why the last commit could not probe an address that is held; NULL if it could. */

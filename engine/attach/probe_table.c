@@ -43,6 +43,17 @@ void traced_probe_drop_results(TracedProbe *probe)
 	probe->swept_calls = 0;
 }
 
+GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe)
+{
+	GArray *tolls = probe->shown.state == PROBE_ATTACHED ? g_array_new(FALSE, FALSE, sizeof(Toll)) : NULL;
+
+	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
+		if (tolls && binding->armed && backend_of(binding)->list_tolls)
+			backend_of(binding)->list_tolls(tracer, binding->armed, tolls);
+	}
+	return tolls;
+}
+
 static void traced_probe_free(Tracer *tracer, TracedProbe *probe)
 {
 	ARRAY_FOREACH (Binding, binding, probe->bindings) {
@@ -251,6 +262,7 @@ static void switch_on(Tracer *tracer, const Pending *pending)
 		pending->arming.notes->len ? store_text(tracer->store, pending->arming.notes->str) : NULL;
 	probe->watches_returns = pending->arming.watches_returns;
 	probe->shown.measures = pending->arming.measures;
+	probe->is_over_budget_by_choice |= probe->shown.state == PROBE_PAUSED;
 	probe->shown.state = PROBE_ATTACHED;
 	probe->shown.note = probe->coverage;
 	probe->shown.sites = store_text(tracer->store, pending->arming.sites->str);
@@ -279,6 +291,7 @@ static void detach(Tracer *tracer, TracedProbe *probe)
 		probe->shown.note = probe->coverage;
 	probe->shown.state = PROBE_DETACHED;
 	probe->watches_returns = false;
+	probe->is_over_budget_by_choice = false;
 }
 
 static void commit(Tracer *tracer)

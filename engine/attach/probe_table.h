@@ -10,12 +10,15 @@ typedef struct {
 	GArray *bindings;     /* Binding; none while its point is missing */
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
 	bool watches_returns;
+	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	uint64_t floor_ns;
 	uint64_t swept_calls;    /* unfinished ones that the engine found */
 	GArray *slow_candidates; /* latency.c's */
 } TracedProbe;
 
 void traced_probe_drop_results(TracedProbe *probe);
+/* Its Tolls; NULL unless it is attached. */
+GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe);
 
 typedef struct ProbeTable ProbeTable;
 

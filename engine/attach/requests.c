@@ -2,6 +2,7 @@
 
 #include "engine/arrays.h"
 #include "engine/attach/probe_table.h"
+#include "engine/cost/costs.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
 #include "symbols/match.h"
@@ -199,6 +200,8 @@ static void carry_out(const Requests *requests, const Plan *plan, bool is_late)
 
 	probe_table_apply(tracer->probe_table, plan->changes);
 	report_failures(tracer->host, plan, is_late);
+	if (plan->changes->len > 0 && tracer->costs)
+		costs_reconsider(tracer->costs);
 	if (was_idle && !is_late && plan->changes->len > 0)
 		tracer_expect_results(tracer);
 }

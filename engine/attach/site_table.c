@@ -51,13 +51,18 @@ bool site_table_load(SiteTable *table, GError **error)
 	return link_set_load(table->breakpoints, error);
 }
 
+LinkSet *site_table_link_set(const SiteTable *table, bool at_return)
+{
+	return at_return ? table->return_probes : table->breakpoints;
+}
+
 /* 0 when the table is full. */
 static uint32_t id_of(SiteTable *table, const Image *image, uint64_t address)
 {
 	void *key = GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | address);
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, key));
 
-	if (!id && table->role_uses->len < SITES_MAX) {
+	if (!id && table->role_uses->len < SITES_MAX - CALIBRATION_SITES) {
 		id = table->role_uses->len;
 		g_array_set_size(table->role_uses, id + 1);
 		g_hash_table_insert(table->ids, key, GUINT_TO_POINTER(id));
@@ -86,8 +91,7 @@ bool site_table_reserve(SiteTable *table, GArray *uses, GError **error)
 		use->id = id_of(table, use->image, use->address);
 		if (!use->id)
 			return refuse(error, ERROR_FAILED,
-			              "all %d sites have been used: choose the target again to start afresh",
-			              SITES_MAX - 1);
+			              "all %d sites have been used: choose the target again to start afresh", SITES_MAX);
 		while (use->hook.bits && !g_hash_table_add(hooks, hook_key(use, use->ordinal)))
 			use->ordinal++;
 	}

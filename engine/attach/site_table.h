@@ -28,6 +28,8 @@ void site_table_free(SiteTable *table);
 
 bool site_table_load(SiteTable *table, GError **error);
 
+LinkSet *site_table_link_set(const SiteTable *table, bool at_return);
+
 /* Holds the addresses of these SiteUses, for the next links_commit(). On failure it holds none. */
 bool site_table_reserve(SiteTable *table, GArray *uses, GError **error);
 /* After the commit: whether the kernel took them all. */

@@ -214,5 +214,27 @@ static void discard(Tracer *tracer, void *prepared)
 	g_array_unref(prepared);
 }
 
-const Backend USER_BACKEND = {
-	.prepare = prepare, .commit = commit, .check = check, .swap = swap, .discard = discard};
+static void list_tolls(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *tolls)
+{
+	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed) {
+		Toll toll = {COST_SOURCE(COST_OF_SITE, use->id), use->emulated ? TRAP_EMULATED : TRAP_STEPPED,
+		             TOLL_ON_THE_WAY};
+
+		if (use->hook.flags & HOOK_ON)
+			toll.part = TOLL_ENTRY;
+		else if (use->roles & ROLE_RETURN)
+			toll.part = TOLL_RETURN;
+		g_array_append_val(tolls, toll);
+		if (use->return_probe)
+			g_array_append_vals(
+				tolls, &(Toll){COST_SOURCE(COST_OF_RETURN_PROBE, use->id), TRAP_RETURN_PROBE, TOLL_RETURN},
+				1);
+	}
+}
+
+const Backend USER_BACKEND = {.prepare = prepare,
+                              .commit = commit,
+                              .check = check,
+                              .swap = swap,
+                              .discard = discard,
+                              .list_tolls = list_tolls};

@@ -1,0 +1,119 @@
+#include "engine/cost/calibration.h"
+
+#include <unistd.h>
+
+#include "engine/arrays.h"
+#include "engine/attach/uprobe_links.h"
+#include "engine/cost/idle.h"
+#include "engine/measures/latency.h"
+#include "engine/measures/tallies.h"
+
+#define ROUNDS 8
+#define CALLS_A_ROUND 16
+
+enum {
+	SITE_ENTRY = SITES_MAX - CALIBRATION_SITES,
+	SITE_RETURN,
+	SITE_STEPPED,
+};
+
+typedef struct {
+	Tracer *tracer;
+	Module *program;
+	uint64_t bias;
+	GPtrArray *links;
+} Bench;
+
+static bool open_own_program(Bench *bench)
+{
+	g_autoptr(GArray) mappings = procfs_read_code_mappings(getpid(), NULL);
+	uint64_t address = (uintptr_t)idle_emulated;
+
+	bench->program = module_open("/proc/self/exe", NULL, NULL);
+	ARRAY_FOREACH (const MappedCode, code, mappings) {
+		if (bench->program && code->start <= address && address < code->end)
+			return module_load_bias(bench->program, code->start, code->offset, &bench->bias);
+	}
+	return false;
+}
+
+static bool probe(Bench *bench, uint32_t site, uintptr_t address, bool at_return)
+{
+	LinkSet *set = site_table_link_set(bench->tracer->sites, at_return);
+	UprobeLink *link = link_set_open_on_self(set, site, bench->program, address - bench->bias);
+
+	if (link)
+		g_ptr_array_add(bench->links, link);
+	return link != NULL;
+}
+
+/* The best round, since all that can disturb one makes it slower. */
+static uint64_t time_calls(void (*function)(void))
+{
+	uint64_t best_ns = UINT64_MAX;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		uint64_t start_ns = loop_now_ns();
+
+		for (int call = 0; call < CALLS_A_ROUND; call++)
+			function();
+
+		uint64_t spent_ns = loop_now_ns() - start_ns;
+
+		best_ns = MIN(best_ns, spent_ns);
+	}
+	return best_ns / CALLS_A_ROUND;
+}
+
+static void measure_latency_as(const Bench *bench, uint16_t owner)
+{
+	volatile struct site *entry = &programs_sites(bench->tracer->programs)[SITE_ENTRY];
+
+	entry->roles = ROLE_ENTRY | ROLE_OPENS;
+	entry->hooks[0].bits =
+		(union hook){.probe = owner, .flags = HOOK_ON | HOOK_OPENS_CALL | HOOK_LATENCY}.bits;
+	time_calls(idle_emulated);
+	entry->hooks[0].bits = 0;
+}
+
+static uint64_t floor_of(const Bench *bench, uint16_t owner)
+{
+	Histogram histogram = latency_histogram(tallies_of(bench->tracer->tallies, owner));
+
+	g_clear_pointer(&histogram.buckets, g_array_unref);
+	return histogram.min_ns;
+}
+
+static void measure(Bench *bench, Calibration *calibration)
+{
+	if (!probe(bench, SITE_ENTRY, (uintptr_t)idle_emulated, false) ||
+	    !probe(bench, SITE_STEPPED, (uintptr_t)idle_stepped, false))
+		return;
+	calibration->emulated_ns = time_calls(idle_emulated);
+	calibration->stepped_ns = time_calls(idle_stepped);
+	if (uprobe_returns_are_safe() && probe(bench, SITE_ENTRY, (uintptr_t)idle_emulated, true)) {
+		uint64_t both_ns = time_calls(idle_emulated);
+
+		calibration->return_probe_ns = both_ns - MIN(both_ns, calibration->emulated_ns);
+		measure_latency_as(bench, OWNER_RETURN_PROBE_FLOOR);
+	}
+	/* The return site comes first, so it is the one that closes the calls from here on. */
+	programs_sites(bench->tracer->programs)[SITE_RETURN].roles = ROLE_RETURN;
+	if (probe(bench, SITE_RETURN, (uintptr_t)idle_emulated_return, false))
+		measure_latency_as(bench, OWNER_RETURN_SITE_FLOOR);
+	tallies_read(bench->tracer->tallies);
+	calibration->return_probe_floor_ns = floor_of(bench, OWNER_RETURN_PROBE_FLOOR);
+	calibration->return_site_floor_ns = floor_of(bench, OWNER_RETURN_SITE_FLOOR);
+}
+
+Calibration calibration_run(Tracer *tracer)
+{
+	g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func((GDestroyNotify)uprobe_link_retire);
+	Bench bench = {.tracer = tracer, .links = links};
+	Calibration calibration = {0};
+
+	if (open_own_program(&bench))
+		measure(&bench, &calibration);
+	module_close(bench.program);
+	return calibration;
+}

@@ -1,0 +1,273 @@
+#include "engine/cost/costs.h"
+
+#include "engine/arrays.h"
+#include "engine/cost/calibration.h"
+
+#define GOVERNOR_PERIOD_NS (300 * NS_PER_MS)
+
+/* The display and the governor each look at the time since they last did. */
+typedef enum {
+	WINDOW_REFRESH,
+	WINDOW_GOVERNOR,
+	WINDOWS,
+} Window;
+
+typedef struct {
+	struct cost total;
+	struct cost before[WINDOWS];
+	uint32_t payers; /* the probes that share it */
+} Source;
+
+struct Costs {
+	Tracer *tracer;
+	bool is_calibrated;
+	Calibration calibration;
+	GHashTable *sources; /* by COST_SOURCE() */
+	GSource *governor;
+	uint64_t governed_ns;
+};
+
+Costs *costs_new(Tracer *tracer)
+{
+	Costs *costs = g_new0(Costs, 1);
+
+	costs->tracer = tracer;
+	costs->sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return costs;
+}
+
+void costs_free(Costs *costs)
+{
+	if (!costs)
+		return;
+	loop_cancel(&costs->governor);
+	g_hash_table_unref(costs->sources);
+	g_free(costs);
+}
+
+static void read_source(void *data, const void *key, const void *value)
+{
+	Costs *costs = data;
+	void *id = GUINT_TO_POINTER(*(const uint32_t *)key);
+	Source *source = g_hash_table_lookup(costs->sources, id);
+
+	if (!source) {
+		source = g_new0(Source, 1);
+		g_hash_table_insert(costs->sources, id, source);
+	}
+	source->total = *(const struct cost *)value;
+}
+
+static void read_sources(Costs *costs)
+{
+	const Programs *programs = costs->tracer->programs;
+
+	if (!programs_settings(programs)->has_new_costs)
+		return;
+	programs_settings(programs)->has_new_costs = false;
+	map_visit(programs_map(programs, "costs"), sizeof(uint32_t), sizeof(struct cost), read_source, costs);
+}
+
+static Source *source_of(const Costs *costs, const Toll *toll)
+{
+	return g_hash_table_lookup(costs->sources, GUINT_TO_POINTER(toll->source));
+}
+
+static uint64_t trap_ns(const Costs *costs, Trap trap)
+{
+	const uint64_t traps[] = {
+		[TRAP_UNMEASURED] = 0,
+		[TRAP_EMULATED] = costs->calibration.emulated_ns,
+		[TRAP_STEPPED] = costs->calibration.stepped_ns,
+		[TRAP_RETURN_PROBE] = costs->calibration.return_probe_ns,
+	};
+
+	return traps[trap];
+}
+
+static void tolls_free(void *tolls)
+{
+	if (tolls)
+		g_array_unref(tolls);
+}
+
+/* The Tolls of each attached probe, by its id, having counted each source's payers. */
+static GPtrArray *collect_tolls(const Costs *costs)
+{
+	const GPtrArray *probes = probe_table_all(costs->tracer->probe_table);
+	GPtrArray *all = g_ptr_array_new_full(probes->len, tolls_free);
+
+	for (guint id = 0; id < probes->len; id++) {
+		GArray *tolls = probes->pdata[id] ? traced_probe_tolls(costs->tracer, probes->pdata[id]) : NULL;
+
+		ARRAY_FOREACH (const Toll, toll, tolls) {
+			if (source_of(costs, toll))
+				source_of(costs, toll)->payers++;
+		}
+		g_ptr_array_add(all, tolls);
+	}
+	return all;
+}
+
+static double spent_ns(const Costs *costs, const GArray *tolls, Window window)
+{
+	double spent = 0;
+
+	ARRAY_FOREACH (const Toll, toll, tolls) {
+		const Source *source = source_of(costs, toll);
+
+		if (!source)
+			continue;
+
+		uint64_t samples = source->total.samples - source->before[window].samples;
+		uint64_t in_program_ns = source->total.sum_ns - source->before[window].sum_ns;
+
+		spent +=
+			(double)(samples * trap_ns(costs, toll->trap) + in_program_ns) * COST_SAMPLING / source->payers;
+	}
+	return spent;
+}
+
+static void close_window(G_GNUC_UNUSED void *id, void *value, void *window)
+{
+	Source *source = value;
+
+	source->before[GPOINTER_TO_INT(window)] = source->total;
+	source->payers = 0;
+}
+
+/* A pass through one of the sites that play a part, weighted by how often each is taken. */
+static uint64_t mean_pass_ns(const Costs *costs, const GArray *tolls, TollPart part)
+{
+	uint64_t unsampled_ns = 0;
+	struct cost sum = {0};
+
+	ARRAY_FOREACH (const Toll, toll, tolls) {
+		const Source *source = source_of(costs, toll);
+
+		if (toll->part != part)
+			continue;
+		unsampled_ns = MAX(unsampled_ns, trap_ns(costs, toll->trap));
+		if (source) {
+			sum.samples += source->total.samples;
+			sum.sum_ns += source->total.sum_ns + source->total.samples * trap_ns(costs, toll->trap);
+		}
+	}
+	return sum.samples ? sum.sum_ns / sum.samples : unsampled_ns;
+}
+
+/* The cheapest way through: a single-stepped entry adds its second trap to what is measured. */
+static uint64_t floor_ns(const Costs *costs, const GArray *tolls)
+{
+	const Calibration *calibration = &costs->calibration;
+	uint64_t step_ns = calibration->stepped_ns - MIN(calibration->stepped_ns, calibration->emulated_ns);
+	uint64_t at_return_ns = 0;
+
+	ARRAY_FOREACH (const Toll, toll, tolls) {
+		if (toll->trap == TRAP_UNMEASURED)
+			return 0;
+		if (toll->part == TOLL_ENTRY && toll->trap == TRAP_EMULATED)
+			step_ns = 0;
+		if (toll->part == TOLL_RETURN)
+			at_return_ns = toll->trap == TRAP_RETURN_PROBE ? calibration->return_probe_floor_ns
+			                                               : calibration->return_site_floor_ns;
+	}
+	return at_return_ns ? at_return_ns + step_ns : 0;
+}
+
+void costs_refresh(Costs *costs, uint64_t interval_ns)
+{
+	if (!costs->is_calibrated)
+		return;
+	read_sources(costs);
+
+	g_autoptr(GPtrArray) all = collect_tolls(costs);
+
+	for (guint id = 0; id < all->len; id++) {
+		TracedProbe *probe = probe_table_get(costs->tracer->probe_table, id);
+		const GArray *tolls = all->pdata[id];
+
+		if (probe)
+			probe->shown.cost = spent_ns(costs, tolls, WINDOW_REFRESH) / (double)MAX(interval_ns, 1);
+		if (!probe || array_length(tolls) == 0)
+			continue;
+		probe->shown.cost_ns =
+			mean_pass_ns(costs, tolls, TOLL_ENTRY) + mean_pass_ns(costs, tolls, TOLL_RETURN);
+		if (probe->shown.measures & MEASURE_LATENCY)
+			probe->floor_ns = floor_ns(costs, tolls);
+	}
+	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_REFRESH));
+}
+
+static void pause_probes(Tracer *tracer, GArray *changes, const GArray *shares)
+{
+	probe_table_apply(tracer->probe_table, changes);
+	for (guint i = 0; i < changes->len; i++) {
+		Probe *shown = &g_array_index(changes, ProbeChange, i).probe->shown;
+		g_autofree char *note = g_strdup_printf(
+			"detached for costing %.0f%% of a CPU, over the budget of %g%%",
+			g_array_index(shares, double, i) * 100, tracer->host->settings.max_overhead * 100);
+
+		shown->state = PROBE_PAUSED;
+		shown->note = store_text(tracer->store, note);
+		host_notify(tracer->host, NOTICE_WARNING, "%s was %s", shown->name, note);
+	}
+}
+
+static void govern(void *data)
+{
+	Costs *costs = data;
+	Tracer *tracer = costs->tracer;
+	uint64_t since_ns = costs->governed_ns;
+
+	costs->governed_ns = loop_now_ns();
+	read_sources(costs);
+
+	g_autoptr(GPtrArray) all = collect_tolls(costs);
+	g_autoptr(GArray) changes = probe_changes_new();
+	g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
+
+	for (guint id = 0; id < all->len && since_ns && !tracer->finished; id++) {
+		TracedProbe *probe = probe_table_get(tracer->probe_table, id);
+		double share =
+			spent_ns(costs, all->pdata[id], WINDOW_GOVERNOR) / (double)(costs->governed_ns - since_ns);
+
+		if (share > tracer->host->settings.max_overhead && !probe->is_over_budget_by_choice) {
+			g_array_append_vals(changes, &(ProbeChange){.probe = probe}, 1);
+			g_array_append_val(shares, share);
+		}
+	}
+	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_GOVERNOR));
+	pause_probes(tracer, changes, shares);
+}
+
+static bool has_latency(const ProbeTable *table)
+{
+	const GPtrArray *probes = probe_table_all(table);
+
+	for (guint id = 0; id < probes->len; id++)
+		if (probes->pdata[id] && ((const TracedProbe *)probes->pdata[id])->shown.measures & MEASURE_LATENCY)
+			return true;
+	return false;
+}
+
+void costs_reconsider(Costs *costs)
+{
+	Tracer *tracer = costs->tracer;
+	bool has_probes = probe_table_has_attached(tracer->probe_table);
+	bool governs = has_probes && tracer->host->settings.max_overhead > 0;
+
+	if (!costs->is_calibrated && has_probes &&
+	    (governs || tracer->host->options.browsing || has_latency(tracer->probe_table))) {
+		costs->calibration = calibration_run(tracer);
+		costs->is_calibrated = true;
+		programs_settings(tracer->programs)->samples_cost = true;
+	}
+	if (!governs) {
+		loop_cancel(&costs->governor);
+	} else if (!costs->governor) {
+		costs->governed_ns = 0;
+		govern(costs);
+		costs->governor = loop_every(tracer->host->context, GOVERNOR_PERIOD_NS, govern, costs);
+	}
+}
