@@ -402,7 +402,7 @@ struct swapped_return {
 	__u64 address;
 };
 
-/* Follows a stack_record with the same id, which holds the kernel frames. */
+/* Follows a stack_record with the same id, which holds the frames that the kernel side did find. */
 struct copy_record {
 	__u32 type;
 	__u32 pid;

@@ -101,7 +101,6 @@ __noinline int stack_finish(struct unwinder *unwinder)
 		return true;
 	}
 	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) | STACK_ID_COPIED;
-	stack->depth = kernel_frames;
 	return stack_send(unwinder) && send_copy(unwinder);
 }
 

@@ -166,6 +166,11 @@ static void adopt_spec(Store *store, TracedProbe *probe, Spec *spec)
 	probe->shown.values = store_text(store, spec->values_text);
 	probe->shown.condition = store_text(store, spec->condition_text);
 	probe->shown.at_return = spec->at_return;
+	if (spec->module && strchr(spec->module, '/')) {
+		g_autofree char *path = g_canonicalize_filename(spec->module, NULL);
+
+		probe->shown.module_path = store_text(store, path);
+	}
 }
 
 TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures measures)

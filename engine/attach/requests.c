@@ -168,7 +168,7 @@ static void plan_matches(const Requests *requests, Plan *plan, const GArray *mat
 	}
 }
 
-static void report_failures(Host *host, const Plan *plan, bool is_late)
+static void report_failures(Host *host, const Plan *plan, bool is_lenient)
 {
 	const ProbeChange *first = NULL;
 	size_t failed = 0;
@@ -184,7 +184,7 @@ static void report_failures(Host *host, const Plan *plan, bool is_late)
 	if (!first)
 		return;
 
-	NoticeLevel level = failed == plan->changes->len && !is_late ? NOTICE_ERROR : NOTICE_WARNING;
+	NoticeLevel level = failed == plan->changes->len && !is_lenient ? NOTICE_ERROR : NOTICE_WARNING;
 
 	if (failed == 1)
 		host_notify(host, level, "cannot attach %s: %s", first->probe->shown.name, first->error->message);
@@ -193,16 +193,17 @@ static void report_failures(Host *host, const Plan *plan, bool is_late)
 		            plan->changes->len, first->probe->shown.name, first->error->message);
 }
 
-static void carry_out(const Requests *requests, const Plan *plan, bool is_late)
+/* When it `is_lenient`, the user did not ask for these very points just now, so no failure is an error. */
+static void carry_out(const Requests *requests, const Plan *plan, bool is_lenient)
 {
 	Tracer *tracer = requests->tracer;
 	bool was_idle = !probe_table_has_attached(tracer->probe_table);
 
 	probe_table_apply(tracer->probe_table, plan->changes);
-	report_failures(tracer->host, plan, is_late);
+	report_failures(tracer->host, plan, is_lenient);
 	if (plan->changes->len > 0 && tracer->costs)
 		costs_reconsider(tracer->costs);
-	if (was_idle && !is_late && plan->changes->len > 0)
+	if (was_idle && probe_table_has_attached(tracer->probe_table))
 		tracer_expect_results(tracer);
 }
 
@@ -263,7 +264,11 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	ARRAY_FOREACH (const Lookup, lookup, lookups) {
 		Standing request = {.spec = lookup->spec, .measures = measures, .flags = flags};
 
-		if (lookup->outcome == SEARCH_FOUND) {
+		if (lookup->spec && lookup->spec->kind == POINT_ADDRESS && flags & ATTACH_KEEP_MISSING) {
+			list_as_missing(
+				requests, &request, PROBE_FAILED,
+				"an address may mean other code in another build; attach it again if this is the same file");
+		} else if (lookup->outcome == SEARCH_FOUND) {
 			request.in_executable =
 				g_array_index(lookup->matches, Match, 0).image == tracer->scope->executable;
 			forget_missing(requests, lookup->spec);
@@ -280,7 +285,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 			host_report_error(tracer->host, lookup->error);
 		}
 	}
-	carry_out(requests, &plan, false);
+	carry_out(requests, &plan, flags & ATTACH_KEEP_MISSING);
 	return true;
 }
 

@@ -177,7 +177,7 @@ void latency_refresh(Tracer *tracer, TracedProbe *probe, const GArray *readings)
 	latency->total = total;
 	latency->recent = recent;
 	latency->unfinished = readings_count(readings, TALLY_UNFINISHED) + probe->swept_calls;
-	latency->floor_ns = probe->floor_ns;
+	latency->floor_ns = total.count ? MIN(probe->floor_ns, total.min_ns) : probe->floor_ns;
 	memmove(latency->trend_ns, latency->trend_ns + 1,
 	        sizeof(latency->trend_ns) - sizeof(latency->trend_ns[0]));
 	latency->trend_ns[TREND_LENGTH - 1] = recent.count ? recent.sum_ns / recent.count : 0;

@@ -77,14 +77,25 @@ static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 {
 	StackTable *table = data;
 	const struct copy_record *copy = bytes;
-	const KnownStack *kernel_part = stack_table_find(table, copy->id);
+	const KnownStack *known = stack_table_find(table, copy->id);
 	struct stack_record stack;
 
-	if (!kernel_part)
+	if (!known)
 		return;
-	memcpy(&stack, g_bytes_get_data(kernel_part->record, NULL), g_bytes_get_size(kernel_part->record));
+
+	const struct stack_record *begun = g_bytes_get_data(known->record, NULL);
+
+	memcpy(&stack, begun, record_size(begun));
 	stack.pid = copy->pid;
+	while (stack.depth > 0 && stack.frames[stack.depth - 1] >> FRAME_IMAGE_SHIFT != IMAGE_KERNEL)
+		stack.depth--;
 	copies_unwind(table->tracer, copy, &stack);
+	/* The kernel side could still ask the process what it had mapped. */
+	if (stack.depth < begun->depth) {
+		memcpy(stack.frames, begun->frames, begun->depth * sizeof(stack.frames[0]));
+		stack.depth = begun->depth;
+		stack.end = END_UNKNOWN_FILE;
+	}
 	define(table, copy->id, &stack);
 }
 

@@ -141,8 +141,15 @@ static void on_anchor_exit(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 	Member *member = find_member(tree, record->pid);
 	uint32_t anchor = member ? choose_anchor(record->pid, record->detail) : 0;
 
-	if (anchor)
-		move_anchor(tree, member, anchor);
+	if (!anchor)
+		return;
+	move_anchor(tree, member, anchor);
+	if (!links_are_empty(tree->tracer->links))
+		host_notify(tree->tracer->host, NOTICE_WARNING,
+		            "%s of process %u exited: its probes were moved to thread %u, and hits may have been "
+		            "missed for %.1f ms",
+		            record->detail == record->pid ? "the main thread" : "another thread", record->pid, anchor,
+		            (double)(loop_now_ns() - record->time_ns) / NS_PER_MS);
 }
 
 static void on_exit_record(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
