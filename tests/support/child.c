@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -183,6 +184,13 @@ const char *child_out(const Child *child)
 const char *child_err(const Child *child)
 {
 	return file_text(child->err_path);
+}
+
+size_t child_out_length(const Child *child)
+{
+	struct stat status;
+	assert_int_equal(stat(child->out_path, &status), 0);
+	return (size_t)status.st_size;
 }
 
 static const char *wait_for_text(Child *child, const char *const *paths, const char *pattern)

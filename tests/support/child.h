@@ -44,6 +44,7 @@ void child_reap(Child *child);
 /* What it has written so far. */
 const char *child_out(const Child *child);
 const char *child_err(const Child *child);
+size_t child_out_length(const Child *child);
 /* Waits for text_match() to find something, and returns that. Fails at once if the child ends without. */
 const char *child_wait_for_out(Child *child, const char *pattern);
 const char *child_wait_for_err(Child *child, const char *pattern);

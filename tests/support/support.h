@@ -8,6 +8,7 @@
 #include "tests/support/child.h"
 #include "tests/support/files.h"
 #include "tests/support/gdb.h"
+#include "tests/support/nginx.h"
 #include "tests/support/probetop.h"
 #include "tests/support/process.h"
 #include "tests/support/redis.h"

@@ -1,0 +1,162 @@
+/* Random use of the console for STRESS_SECONDS, with stock taken at intervals. */
+#include "tests/stress/target.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define STOCKTAKINGS 6
+/* The first half of the run loads whatever is loaded on first use. What is still cached varies a little. */
+#define MEMORY_SLACK 1.25
+#define DESCRIPTOR_SLACK 4
+
+/* A stray key must never end the run, name a file, or turn the console on anything but its own target. */
+static const char configuration[] = "unbind q\nunbind p\nunbind K\nunbind S\nunbind L\nunbind r\n";
+
+typedef struct {
+	long resident_kb;
+	long descriptors;
+	long bpf_objects;
+} Stock;
+
+static void command(Terminal *console, const char *line)
+{
+	terminal_type(console, textf(":%s\r", line));
+}
+
+static void escape(Terminal *console)
+{
+	terminal_keys(console, "Escape");
+	/* Sooner than this, the next key would be taken for part of an escape sequence. */
+	g_usleep(G_USEC_PER_SEC / 10);
+}
+
+static const char *random_spec(void)
+{
+	return ONE_OF("toil_*", "toil_hash", "toil_recurse", "toil_throw", "toil_catch", "toil_scale",
+	              "libc:malloc", "libc:free", "libc:str[lc]*", "libc:mem*", "libc:pthread_mutex_*",
+	              "libstdc++:__cxa_*", "toil_recurse if depth > 50", "toil_hash text:string",
+	              "toil_catch if duration > 20us", "toil.cc:24", "t:sched:sched_switch",
+	              "t:syscalls:sys_enter_write", "no_such_function");
+}
+
+static void press_keys(Terminal *console)
+{
+	for (int i = roll(8); i >= 0; i--)
+		terminal_keys(console,
+		              ONE_OF("1", "1", "1", "2", "3", "4", "5", "6", "7", "8", "j", "j", "k", "h", "l", "g",
+		                     "G", "PgDn", "PgUp", "Tab", "z", "Enter", "Enter", "BSpace", "Space", "Space",
+		                     "s", "t", "e", "n", "N", "f", "c", "w", "T", "x", "i", "m", "M", "?"));
+}
+
+static void search(Terminal *console)
+{
+	terminal_type(console,
+	              textf("/%s", ONE_OF("toil", "toil_*", "mallo", "hash", "é", "[", "*lock", "std::")));
+	if (roll(2))
+		terminal_keys(console, "Enter");
+	else
+		escape(console);
+}
+
+static void use_session(Terminal *console)
+{
+	const char *path = scratch_path("session.json");
+	command(console, textf("%s %s", ONE_OF("save", "load"), path));
+}
+
+static void act(Terminal *console)
+{
+	int kind = roll(20);
+	if (kind < 7)
+		press_keys(console);
+	else if (kind < 11)
+		command(console,
+		        textf("%s %s", ONE_OF("count", "stacks", "latency", "events", "attach"), random_spec()));
+	else if (kind < 13)
+		command(console, roll(3) ? textf("detach %s", random_spec()) : "detach-all");
+	else if (kind < 14)
+		command(console, ONE_OF("profile", "offcpu", "leaks", "inside toil_round", "set sites entry",
+		                        "set sites cheapest"));
+	else if (kind < 16)
+		search(console);
+	else if (kind < 18)
+		terminal_resize(console, 10 + roll(200), 3 + roll(60));
+	else if (kind < 19)
+		use_session(console);
+	else
+		escape(console);
+}
+
+static Stock count_stock(pid_t pid)
+{
+	Stock stock = {.resident_kb = process_status_number(pid, "VmRSS")};
+	const char *folder = textf("/proc/%d/fd", pid);
+	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+	for (const char *name; (name = g_dir_read_name(descriptors)); stock.descriptors++) {
+		g_autofree char *target = g_file_read_link(textf("%s/%s", folder, name), NULL);
+		stock.bpf_objects += target && text_match(target, "^anon_inode:.*(bpf|perf_event)");
+	}
+	return stock;
+}
+
+/* Brings the console back to nothing attached and no results, which also shows that it still answers. */
+static Stock take_stock(Terminal *console, Child *toil)
+{
+	terminal_resize(console, 160, 45);
+	escape(console);
+	for (const char *const *line = ARGV("profile off", "offcpu off", "leaks off", "detach-all", "clear");
+	     *line; line++)
+		command(console, *line);
+	static int serial;
+	const char *done = scratch_path(textf("stock-%d.json", ++serial));
+	command(console, textf("save %s", done));
+	WAIT_UNTIL(g_file_test(done, G_FILE_TEST_EXISTS));
+	WAIT_UNTIL(process_patched_bytes(child_pid(toil)) == 0);
+	toil_await_round(toil);
+	Stock stock, former = {0};
+	for (; (stock = count_stock(terminal_pid(console))).descriptors != former.descriptors; former = stock)
+		g_usleep(G_USEC_PER_SEC);
+	return stock;
+}
+
+static void random_use_leaks_nothing_and_harms_nobody(UNUSED_STATE)
+{
+	alarm(0);
+	int64_t seconds = g_ascii_strtoll(g_getenv("STRESS_SECONDS") ?: "600", NULL, 10);
+	scratch_write("config/probetop/config", configuration);
+	Child *toil = fixture_start("toil");
+	Terminal *console =
+		terminal_start(160, 45, ARGV(probetop_path(), "-p", child_pid_text(toil), "-i", "0.2"));
+	terminal_wait_for(console, "toil_");
+	pid_t pid = terminal_pid(console);
+
+	Stock early = {0}, stock = {0};
+	for (int round = 0, actions = 0; round < STOCKTAKINGS; round++) {
+		int64_t end = g_get_monotonic_time() + seconds * G_USEC_PER_SEC / STOCKTAKINGS;
+		for (; g_get_monotonic_time() < end; actions++) {
+			act(console);
+			g_usleep(roll(G_USEC_PER_SEC / 10));
+			if (!process_alive(pid))
+				fail_test("probetop ended:\n%s", terminal_screen(console));
+		}
+		stock = take_stock(console, toil);
+		printf("after %d actions: %ld kB resident, %ld descriptors, %ld BPF objects\n", actions,
+		       stock.resident_kb, stock.descriptors, stock.bpf_objects);
+		if (round < STOCKTAKINGS / 2)
+			early =
+				(Stock){MAX(early.resident_kb, stock.resident_kb), MAX(early.descriptors, stock.descriptors),
+			            MAX(early.bpf_objects, stock.bpf_objects)};
+	}
+	command(console, "quit");
+	assert_int_equal(terminal_wait_exit(console), 0);
+	toil_finish_unharmed(toil);
+	assert_in_range(stock.resident_kb, 0, early.resident_kb * MEMORY_SLACK);
+	assert_in_range(stock.descriptors, 0, early.descriptors + DESCRIPTOR_SLACK);
+	assert_in_range(stock.bpf_objects, 0, early.bpf_objects);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {TEST(random_use_leaks_nothing_and_harms_nobody)};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
