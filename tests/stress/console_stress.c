@@ -9,9 +9,6 @@
 #define MEMORY_SLACK 1.25
 #define DESCRIPTOR_SLACK 4
 
-/* A stray key must never end the run, name a file, or turn the console on anything but its own target. */
-static const char configuration[] = "unbind q\nunbind p\nunbind K\nunbind S\nunbind L\nunbind r\n";
-
 typedef struct {
 	long resident_kb;
 	long descriptors;
@@ -123,12 +120,14 @@ static void random_use_leaks_nothing_and_harms_nobody(UNUSED_STATE)
 {
 	alarm(0);
 	int64_t seconds = g_ascii_strtoll(g_getenv("STRESS_SECONDS") ?: "600", NULL, 10);
-	scratch_write("config/probetop/config", configuration);
 	Child *toil = fixture_start("toil");
 	Terminal *console =
 		terminal_start(160, 45, ARGV(probetop_path(), "-p", child_pid_text(toil), "-i", "0.2"));
 	terminal_wait_for(console, "toil_");
 	pid_t pid = terminal_pid(console);
+	/* A stray key must never end the run, name a file, or turn the console on anything but its own target. */
+	for (const char *key = "qpKSLr"; *key; key++)
+		command(console, textf("unbind %c", *key));
 
 	Stock early = {0}, stock = {0};
 	for (int round = 0, actions = 0; round < STOCKTAKINGS; round++) {
