@@ -367,6 +367,7 @@ enum record_type {
 	RECORD_EXIT,
 	RECORD_STACK,
 	RECORD_STACK_COPY,
+	RECORD_MAPPING,
 	RECORD_CREDIT,
 	RECORD_EVENT,
 	RECORD_SLOW_CALL,
@@ -416,6 +417,23 @@ struct copy_record {
 	__u32 length;
 	__u32 unread_pieces; /* a bit for each; pieces end on page boundaries */
 	__u8 bytes[];
+};
+
+#define NAME_BYTES 256
+#define PATH_BYTES 1024
+
+struct mapping_record {
+	__u32 type;
+	__u32 pid;
+	__u64 time_ns;
+	__u64 space;
+	__u64 start;
+	__u64 end;
+	__u64 offset;
+	__u64 inode;
+	__u32 device; /* as the kernel packs it */
+	__u32 length;
+	char names[PATH_BYTES]; /* the parts of the path from the last to the first, each ending in NUL */
 };
 
 /* What would have been added to a stack's tally, had the stack not been a copy. */

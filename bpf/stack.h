@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "bpf/mapping_report.h"
 #include "bpf/stack_copy.h"
 #include "bpf/tally.h"
 
@@ -101,6 +102,7 @@ __noinline int stack_finish(struct unwinder *unwinder)
 		return true;
 	}
 	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) | STACK_ID_COPIED;
+	report_mappings(unwinder, current);
 	return stack_send(unwinder) && send_copy(unwinder);
 }
 

@@ -8,10 +8,21 @@
 #define PAGE_BYTES 4096 /* the smallest there are */
 #define RETURN_PROBES_MAX 64
 
+/* How far bpf/mapping_report.h has come with one area. */
+struct path_cursor {
+	__u64 start;
+	__u64 end;
+	__u64 first_page;
+	__u64 file;
+	__u64 entry;
+	__u64 mount;
+};
+
 /* Scratch space for one stack. Nothing else may use it between stack_begin() and the stack's last use. */
 struct unwinder {
 	struct walk_start start;
 	struct lookup lookup;
+	struct path_cursor cursor;
 	__u64 pc;
 	__u64 sp;
 	__u64 fp;

@@ -227,6 +227,9 @@ static bool prepare(Tracer *tracer, Pending *pending)
 {
 	ProbeChange *change = pending->change;
 
+	if (change->probe->came_late)
+		arming_note(pending->arming.notes,
+		            "attached moments after its file was loaded: its first calls there may be missing");
 	ARRAY_FOREACH (const Binding, binding, change->probe->bindings) {
 		if (binding->point->obstacle)
 			return refuse(&change->error, ERROR_UNSUPPORTED, "%s", binding->point->obstacle);

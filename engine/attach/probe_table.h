@@ -9,6 +9,7 @@ typedef struct {
 	Spec *spec;           /* for its values, its condition and whether it is a return probe */
 	GArray *bindings;     /* Binding; none while its point is missing */
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
+	bool came_late;       /* to a file that was running by the time it was noticed */
 	bool watches_returns;
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	uint64_t floor_ns;

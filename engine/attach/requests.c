@@ -112,6 +112,7 @@ typedef struct {
 	GHashTable *changed; /* TracedProbe */
 	GPtrArray *specs;    /* that the changes borrow */
 	size_t without_room;
+	const TracedProbe *replaced; /* the first whose condition gives way to another */
 } Plan;
 
 static Plan plan_new(void)
@@ -132,10 +133,35 @@ static void plan_clear(Plan *plan)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
+static bool replaces_condition(const TracedProbe *probe, const Standing *request)
+{
+	const char *former = probe->shown.condition;
+	const char *later = request->spec->condition_text;
+
+	return fires(probe) && !(request->flags & ATTACH_REPLACE) && former && later &&
+	       !g_str_equal(former, later);
+}
+
+/* In the console the later condition is an edit. On one command line, both cannot be meant. */
+static void report_replaced_condition(Host *host, const Probe *probe)
+{
+	g_autoptr(GError) error = g_error_new(
+		PROBETOP_ERROR, ERROR_USAGE,
+		"%s has the condition '%s' already, and one holds for all of a point's measures: give it once",
+		probe->name, probe->condition);
+
+	if (host->options.browsing)
+		host_notify(host, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name, probe->condition);
+	else
+		host_report_error(host, error);
+}
+
 static void plan_attachment(Plan *plan, TracedProbe *probe, const Standing *request)
 {
 	if (!g_hash_table_add(plan->changed, probe))
 		return;
+	if (!plan->replaced && replaces_condition(probe, request))
+		plan->replaced = probe;
 
 	ProbeChange change = {
 		.probe = probe,
@@ -199,6 +225,8 @@ static void carry_out(const Requests *requests, const Plan *plan, bool is_lenien
 	Tracer *tracer = requests->tracer;
 	bool was_idle = !probe_table_has_attached(tracer->probe_table);
 
+	if (plan->replaced)
+		report_replaced_condition(tracer->host, &plan->replaced->shown);
 	probe_table_apply(tracer->probe_table, plan->changes);
 	report_failures(tracer->host, plan, is_lenient);
 	if (plan->changes->len > 0 && tracer->costs)
@@ -416,6 +444,8 @@ bool requests_catch_up(Requests *requests)
 	g_hash_table_iter_init(&iterator, requests->standing);
 	while (g_hash_table_iter_next(&iterator, NULL, &standing))
 		done &= plan_standing(requests, &plan, standing);
+	ARRAY_FOREACH (const ProbeChange, change, plan.changes)
+		change->probe->came_late |= subject_target(requests->tracer->subject)->state != TARGET_HELD;
 	carry_out(requests, &plan, true);
 	if (done)
 		requests->caught_up_with = newest;

@@ -20,6 +20,7 @@ typedef struct {
 	const Binding *binding;
 	Arming *arming;
 	GArray *uses;
+	GHashTable *taken; /* the addresses that its places have been given */
 	guint placed;
 	guint timed;
 	GError *untimed; /* why the first place whose return is not seen is not */
@@ -118,6 +119,12 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 
 	if (!choose_site(placing, place, &site, error))
 		return false;
+	/* The copies in an unrolled loop would all move to its branch, which has room for only a few hooks. */
+	if (!g_hash_table_add(placing->taken, GSIZE_TO_POINTER(site.address)) && !is_entry(place)) {
+		site_clear(&site);
+		if (!site_choose(binding->image->module, place, 0, &site, error))
+			return false;
+	}
 	if (arming_needs_plan(arming)) {
 		plan = values_plan(binding->image->module, binding->point, place, &site, arming->spec,
 		                   arming_shows_values(arming), error);
@@ -173,7 +180,8 @@ static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GEr
 	g_autoptr(GArray) places = indirect_resolve_places(tracer, binding->image, binding->point, error);
 	g_autofree char *caveat = indirect_caveat(binding->image, binding->point);
 	g_autoptr(GError) left_out = NULL;
-	Placing placing = {.tracer = tracer, .binding = binding, .arming = arming, .uses = uses};
+	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+	Placing placing = {.tracer = tracer, .binding = binding, .arming = arming, .uses = uses, .taken = taken};
 
 	if (!places)
 		return NULL;

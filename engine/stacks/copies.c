@@ -1,7 +1,39 @@
 #include "engine/stacks/copies.h"
 
+#include <sys/sysmacros.h>
+
 #include "symbols/processor.h"
 #include "symbols/unwind.h"
+
+#define KERNEL_MINOR_BITS 20
+
+static void on_mapping(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
+{
+	const Tracer *tracer = data;
+	const struct mapping_record *record = bytes;
+	const char *end = record->names + MIN(record->length, PATH_BYTES);
+	g_autoptr(GString) path = g_string_new(NULL);
+
+	for (const char *name = record->names; name < end; name += strnlen(name, end - name) + 1)
+		g_string_prepend_c(g_string_prepend_len(path, name, (gssize)strnlen(name, end - name)), '/');
+
+	MappedCode code = {
+		.start = record->start,
+		.end = record->end,
+		.offset = record->offset,
+		.device = makedev(record->device >> KERNEL_MINOR_BITS, record->device % (1U << KERNEL_MINOR_BITS)),
+		.inode = record->inode,
+		.path = path->str,
+	};
+
+	spaces_add(tracer->spaces, spaces_find(tracer->spaces, record->pid, record->time_ns, record->space),
+	           &code);
+}
+
+void copies_listen(Tracer *tracer)
+{
+	programs_on_record(tracer->programs, RECORD_MAPPING, on_mapping, tracer);
+}
 
 static bool read_copy(void *context, uint64_t address, uint64_t *word)
 {

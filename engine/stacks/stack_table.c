@@ -109,6 +109,7 @@ StackTable *stack_table_new(Tracer *tracer)
 		.by_record = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, known_stack_free),
 		.by_id = g_hash_table_new(NULL, NULL),
 	};
+	copies_listen(tracer);
 	programs_on_record(tracer->programs, RECORD_STACK, on_stack, table);
 	programs_on_record(tracer->programs, RECORD_STACK_COPY, on_copy, table);
 	return table;

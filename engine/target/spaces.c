@@ -318,6 +318,12 @@ Space *spaces_find(Spaces *spaces, uint32_t pid, uint64_t time_ns, uint64_t kern
 	return space;
 }
 
+void spaces_add(Spaces *spaces, Space *space, const MappedCode *code)
+{
+	if (!space->fed)
+		add_mapping(spaces, space, code, 0);
+}
+
 bool spaces_knows_nothing(const Space *space)
 {
 	return space->tenancies->len == 0;

@@ -37,6 +37,8 @@ void spaces_tidy(Spaces *spaces);
 /* The space that a process had at a time; `kernel_id` is the kernel side's name for it. Valid until the next
  * tidy. */
 Space *spaces_find(Spaces *spaces, uint32_t pid, uint64_t time_ns, uint64_t kernel_id);
+/* Adds what the kernel side saw mapped in a space. */
+void spaces_add(Spaces *spaces, Space *space, const MappedCode *code);
 /* True of a process that was gone before anything about it could be read. */
 bool spaces_knows_nothing(const Space *space);
 /* The code at an address then; false if there was none. */
