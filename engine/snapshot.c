@@ -144,6 +144,18 @@ void stacks_sort(GArray *stacks)
 		g_array_sort(stacks, (GCompareFunc)stack_compare);
 }
 
+uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe)
+{
+	return probe->attached_ns ?: snapshot->elapsed_ns;
+}
+
+double probe_rate(const Snapshot *snapshot, const Probe *probe)
+{
+	uint64_t time_ns = probe_time_ns(snapshot, probe);
+
+	return time_ns ? (double)probe->hits * 1e9 / (double)time_ns : 0;
+}
+
 uint64_t histogram_percentile(const Histogram *histogram, double share)
 {
 	if (!histogram->count || !histogram->buckets)

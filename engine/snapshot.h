@@ -81,8 +81,9 @@ typedef struct {
 	bool at_return;        /* asked for as a return probe */
 	Measures measures;     /* while detached, the ones that it had */
 	ProbeState state;
-	const char *note;  /* why it failed or paused, or what its figures do not cover; or NULL */
-	const char *sites; /* where it sits, for the details pane; or NULL */
+	const char *note;     /* why it failed or paused, or what its figures do not cover; or NULL */
+	const char *sites;    /* where it sits, for the details pane; or NULL */
+	uint64_t attached_ns; /* the time that its hits cover; 0 if that is the snapshot's */
 	uint64_t hits;
 	uint64_t recent_hits;
 	uint64_t cost_ns;   /* of one hit; 0 if unknown */
@@ -214,5 +215,9 @@ GArray *probe_array_new(void);
 void probes_sort(GArray *probes);
 void stacks_sort(GArray *stacks);
 int stack_compare(const Stack *a, const Stack *b);
+/* The time that a probe's hits cover. */
+uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe);
+/* Its hits a second over that time. */
+double probe_rate(const Snapshot *snapshot, const Probe *probe);
 /* The duration that a share of the calls (0.5, 0.99) did not exceed; 0 if there were none. */
 uint64_t histogram_percentile(const Histogram *histogram, double share);

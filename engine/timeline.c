@@ -59,6 +59,14 @@ TimelineLog *timeline_log_new(void)
 	return log;
 }
 
+TimelineLog *timeline_log_new_after(uint64_t evicted)
+{
+	TimelineLog *log = timeline_log_new();
+
+	log->held.evicted = evicted;
+	return log;
+}
+
 void timeline_log_free(TimelineLog *log)
 {
 	if (log)
@@ -71,7 +79,7 @@ void timeline_log_append(TimelineLog *log, const Event *event)
 	Timeline *held = &log->held;
 	size_t slot = (held->evicted + held->length) % BLOCK_EVENTS;
 
-	if (slot == 0) {
+	if (slot == 0 || !held->length) {
 		Block *fresh = g_atomic_rc_box_new(Block);
 
 		fresh->text = g_string_chunk_new(16384);

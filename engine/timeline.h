@@ -35,6 +35,8 @@ typedef struct TimelineLog TimelineLog;
 typedef struct Timeline Timeline;
 
 TimelineLog *timeline_log_new(void);
+/* One that goes on from a log which had evicted so many. */
+TimelineLog *timeline_log_new_after(uint64_t evicted);
 void timeline_log_free(TimelineLog *log);
 /* Copies the event with its arguments and result. Beyond the capacity the oldest is evicted. */
 void timeline_log_append(TimelineLog *log, const Event *event);

@@ -1,6 +1,7 @@
 #include "tui/batch.h"
 
 #include "engine/arrays.h"
+#include "engine/export/json.h"
 #include "engine/export/text.h"
 #include "engine/export/words.h"
 #include "symbols/error.h"
@@ -18,7 +19,7 @@
 typedef struct {
 	const Options *options;
 	ExportRequest report;
-	Output *output;
+	Output *output; /* NULL if there is to be no report */
 	Engine *engine;
 	Snapshot *snapshot;
 	int signal_fd;
@@ -53,9 +54,9 @@ static void start_timer(const Batch *batch)
 	timerfd_settime(batch->timer_fd, 0, &once, NULL);
 }
 
-static void tell_notices(Batch *batch)
+static void tell_notices(Batch *batch, const Snapshot *snapshot)
 {
-	ARRAY_FOREACH (const Notice, notice, batch->snapshot->notices) {
+	ARRAY_FOREACH (const Notice, notice, snapshot->notices) {
 		if (notice->serial <= batch->notices_told)
 			continue;
 		batch->notices_told = notice->serial;
@@ -81,13 +82,18 @@ static void await_news(Batch *batch)
 	batch->must_stop |= sources[1].revents || sources[2].revents;
 	snapshot_unref(batch->snapshot);
 	batch->snapshot = engine_take_snapshot(batch->engine);
-	tell_notices(batch);
+	tell_notices(batch, batch->snapshot);
 }
 
 static void await_request(Batch *batch, Ticket ticket)
 {
 	while (batch->snapshot->requests_done < ticket)
 		await_news(batch);
+}
+
+static bool writes_text(const Batch *batch)
+{
+	return batch->output && batch->report.format == EXPORT_TEXT;
 }
 
 static void stream_events(Batch *batch)
@@ -109,7 +115,7 @@ static void write_as_it_happens(Batch *batch)
 {
 	const Snapshot *snapshot = batch->snapshot;
 
-	if (batch->report.format != EXPORT_TEXT)
+	if (!writes_text(batch))
 		return;
 	stream_events(batch);
 	if (snapshot->refreshes != batch->refreshes_written && !snapshot->finished)
@@ -130,19 +136,43 @@ static void trace_to_the_end(Batch *batch)
 	write_as_it_happens(batch);
 }
 
-static void write_report(Batch *batch)
+static void save_session(Batch *batch, const Snapshot *results, GError **error)
 {
-	g_autoptr(GError) error = NULL;
-	g_auto(GStrv) shortfalls = words_for_shortfalls(batch->snapshot);
+	const Options *options = batch->options;
+	const Session *origin = options->viewed ?: options->loaded;
+	GHashTable *layout = origin ? origin->layout : NULL;
 
-	if (!export_write(batch->snapshot, &batch->report, batch->output, &error))
-		batch->status = status_of_error(error);
+	if (options_save_to_output(options)) {
+		g_autoptr(Output) output = output_borrow(stdout);
+
+		json_write_session(results, layout, output_stream(output));
+		output_flush(output, error);
+	} else {
+		session_save(results, layout, options->save_path, error);
+	}
+}
+
+/* A failure to write either the session or the report does not cost the other. */
+static void write_results(Batch *batch, const Snapshot *results)
+{
+	g_autoptr(GError) save_error = NULL;
+	g_autoptr(GError) report_error = NULL;
+	g_auto(GStrv) shortfalls = words_for_shortfalls(results);
+
+	if (batch->options->save_path)
+		save_session(batch, results, &save_error);
+	if (batch->output)
+		export_write(results, &batch->report, batch->output, &report_error);
+	if (save_error)
+		batch->status = status_of_error(save_error);
+	if (report_error)
+		batch->status = status_of_error(report_error);
 	/* Text has just said these, and not every other format has a place for them. */
-	for (char **each = shortfalls; *each && batch->options->report.format != EXPORT_TEXT; each++)
+	for (char **each = shortfalls; *each && !writes_text(batch); each++)
 		status_say("warning: %s", *each);
 }
 
-static void run(Batch *batch, Ticket attached)
+static void follow_engine(Batch *batch, Ticket attached)
 {
 	await_request(batch, attached);
 	if (batch->status != STATUS_DONE)
@@ -156,47 +186,75 @@ static void run(Batch *batch, Ticket attached)
 	if (batch->status != STATUS_DONE)
 		return;
 	trace_to_the_end(batch);
-	write_report(batch);
+	write_results(batch, batch->snapshot);
 }
 
-static bool check_there_is_a_report(const Options *options, ExportRequest *report, GError **error)
+static void trace(Batch *batch)
 {
-	if (!startup_measures_anything(options))
+	Ticket attached;
+
+	batch->signal_fd = catch_stop_signals();
+	batch->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	batch->engine = startup_engine(batch->options, false, &attached);
+	batch->snapshot = engine_take_snapshot(batch->engine);
+	tell_notices(batch, batch->snapshot);
+	follow_engine(batch, attached);
+	snapshot_unref(batch->snapshot);
+	engine_free(batch->engine);
+	close(batch->timer_fd);
+	close(batch->signal_fd);
+}
+
+static bool check_what_is_traced(const Options *options, GError **error)
+{
+	if (startup_command_is_from_file(options))
 		return refuse(error, ERROR_USAGE,
-		              "%s there is nothing to do until a measure is given, such as --stacks SPEC.",
-		              options->batch ? "In batch mode" : "Without a terminal");
-	if (report->format == EXPORT_PERFETTO && !(options_measures(options) & MEASURE_EVENTS))
+		              "A session never starts a command by itself; to run this one again, add: -- %s",
+		              options->loaded->results->target.command ?: "COMMAND");
+	if (!startup_measures_anything(options))
+		return refuse(
+			error, ERROR_USAGE,
+			"In batch mode%s there is nothing to do until a measure is given, such as --stacks SPEC.",
+			isatty(STDOUT_FILENO) ? "" : ", or without a terminal,");
+	if (options->report.format == EXPORT_PERFETTO && !startup_records_events(options))
 		return refuse(error, ERROR_USAGE, "The perfetto format holds events; add --events SPEC.");
-
-	unsigned graphs = options_measures(options) & MEASURE_STACKS ? 1U << GRAPH_STACKS : 0;
-
-	if (export_format_is_graph(report->format))
-		return export_choose_graph(graphs, report, error);
 	return true;
+}
+
+/* Before anything is traced or written, so that a mistake costs neither a run nor a file. */
+static bool settle_report(const Options *options, ExportRequest *report, GError **error)
+{
+	const Snapshot *viewed = options->viewed ? options->viewed->results : NULL;
+	unsigned graphs = viewed ? graphs_measured(viewed) : startup_graphs(options);
+
+	*report = options->report;
+	report->baseline = options->baseline ? options->baseline->results : NULL;
+	report->events_written = !viewed;
+	if (!viewed && !check_what_is_traced(options, error))
+		return false;
+	if (export_format_is_graph(report->format) && !options->graph_given &&
+	    !export_choose_graph(graphs, report, error))
+		return false;
+	return viewed ? export_check(viewed, report, error) : export_check_graph(graphs, report, error);
 }
 
 ExitStatus batch_run(const Options *options)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Output) output = NULL;
-	ExportRequest report = {.format = options->report.format, .events_written = true};
+	Batch batch = {.options = options};
 
-	if (!check_there_is_a_report(options, &report, &error) ||
-	    !(output = options_open_output(options, &error)))
+	if (settle_report(options, &batch.report, &error) &&
+	    (options->output_path || !options_save_to_output(options)))
+		batch.output = options_open_output(options, &error);
+	if (error)
 		return status_of_error(error);
 
-	Batch batch = {.options = options, .report = report, .output = output};
-	Ticket attached;
-
-	batch.signal_fd = catch_stop_signals();
-	batch.timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	batch.engine = startup_engine(options, false, &attached);
-	batch.snapshot = engine_take_snapshot(batch.engine);
-	tell_notices(&batch);
-	run(&batch, attached);
-	snapshot_unref(batch.snapshot);
-	engine_free(batch.engine);
-	close(batch.timer_fd);
-	close(batch.signal_fd);
+	if (options->viewed) {
+		tell_notices(&batch, options->viewed->results);
+		write_results(&batch, options->viewed->results);
+	} else {
+		trace(&batch);
+	}
+	output_free(batch.output);
 	return batch.status;
 }

@@ -77,7 +77,9 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 		return status_of_error(error);
 	if (options.help || options.version || options.list_spec)
 		return run_query(&options);
-	if (options.batch || !isatty(STDOUT_FILENO))
+	if (!options_read_sessions(&options, &error))
+		return status_of_error(error);
+	if (options.batch)
 		return batch_run(&options);
 	return console_run(&options);
 }

@@ -1,218 +1,11 @@
 #include "tui/options.h"
 
 #include "symbols/error.h"
-#include "symbols/spec.h"
 
-#define NS_PER_SECOND 1e9
-#define DEFAULT_INTERVAL_SECONDS 2
-#define SHORTEST_INTERVAL_SECONDS 0.05
-#define LONGEST_SECONDS 1e9
+#include <unistd.h>
 
-static bool read_seconds(const char *option, const char *text, double least, uint64_t *ns, GError **error)
-{
-	char *end;
-	double seconds = g_ascii_strtod(text, &end);
-
-	if (end == text || (*end && strcmp(end, "s") != 0) || !(seconds >= least && seconds <= LONGEST_SECONDS))
-		return refuse(error, ERROR_USAGE, "%s takes a number of seconds, %g or more, not '%s'.", option,
-		              least, text);
-	*ns = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
-	return true;
-}
-
-/* The index of a word among NULL-terminated ones, or -1. */
-static int read_choice(const char *option, const char *text, const char *const *choices, GError **error)
-{
-	for (int i = 0; choices[i]; i++)
-		if (g_ascii_strcasecmp(text, choices[i]) == 0)
-			return i;
-
-	g_autofree char *listed = g_strjoinv(", ", (char **)choices);
-
-	g_set_error(error, PROBETOP_ERROR, ERROR_USAGE, "%s takes one of %s, not '%s'.", option, listed, text);
-	return -1;
-}
-
-static bool read_once(const char *option, const char *text, char **field, GError **error)
-{
-	if (*field)
-		return refuse(error, ERROR_USAGE, "%s can be given only once.", option);
-	if (!*text)
-		return refuse(error, ERROR_USAGE, "%s was given an empty argument.", option);
-	*field = g_strdup(text);
-	return true;
-}
-
-static bool add_probe(Options *options, const char *text, Measures measures, GError **error)
-{
-	g_autoptr(Spec) spec = spec_parse(text, error);
-
-	if (!spec)
-		return false;
-
-	ProbeOption probe = {g_strdup(text), MEASURE_COUNT | measures};
-
-	g_array_append_val(options->probes, probe);
-	return true;
-}
-
-/* Each of these is a GOptionArgFunc, which needs only some of its parameters. */
-#define HANDLER(name)                                                                                        \
-	static gboolean name(G_GNUC_UNUSED const char *option, G_GNUC_UNUSED const char *value, void *data,      \
-	                     G_GNUC_UNUSED GError **error)
-#define OPTIONS ((Options *)data)
-
-HANDLER(take_pid)
-{
-	OPTIONS->target_kind = TARGET_PROCESS;
-	return read_once(option, value, &OPTIONS->target_name, error);
-}
-
-HANDLER(take_no_follow)
-{
-	OPTIONS->follow_children = false;
-	return true;
-}
-
-HANDLER(take_debug_directory)
-{
-	if (!g_file_test(value, G_FILE_TEST_IS_DIR))
-		return refuse(error, ERROR_USAGE, "%s takes a directory, and '%s' is none.", option, value);
-	g_ptr_array_add(OPTIONS->debug_directories, g_strdup(value));
-	return true;
-}
-
-HANDLER(take_count)
-{
-	return add_probe(data, value, MEASURE_COUNT, error);
-}
-
-HANDLER(take_stacks)
-{
-	return add_probe(data, value, MEASURE_STACKS, error);
-}
-
-HANDLER(take_latency)
-{
-	return add_probe(data, value, MEASURE_LATENCY, error);
-}
-
-HANDLER(take_events)
-{
-	return add_probe(data, value, MEASURE_EVENTS, error);
-}
-
-HANDLER(take_by_process)
-{
-	OPTIONS->settings.by_process = true;
-	return true;
-}
-
-HANDLER(take_sites)
-{
-	int choice = read_choice(option, value, (const char *const[]){"cheapest", "entry", NULL}, error);
-
-	OPTIONS->settings.sites_at_entry = choice == 1;
-	return choice >= 0;
-}
-
-HANDLER(take_yes)
-{
-	OPTIONS->confirmed = true;
-	return true;
-}
-
-HANDLER(take_list)
-{
-	g_autoptr(Spec) spec = spec_parse(value, error);
-
-	return spec && read_once(option, value, &OPTIONS->list_spec, error);
-}
-
-HANDLER(take_batch)
-{
-	OPTIONS->batch = true;
-	return true;
-}
-
-HANDLER(take_duration)
-{
-	return read_seconds(option, value, 0.001, &OPTIONS->duration_ns, error);
-}
-
-HANDLER(take_interval)
-{
-	return read_seconds(option, value, SHORTEST_INTERVAL_SECONDS, &OPTIONS->settings.interval_ns, error);
-}
-
-HANDLER(take_max_hits)
-{
-	if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, &OPTIONS->max_hits, NULL))
-		return refuse(error, ERROR_USAGE, "%s takes a whole number, 1 or more, not '%s'.", option, value);
-	return true;
-}
-
-HANDLER(take_format)
-{
-	int format = read_choice(option, value, export_format_names, error);
-
-	if (format < 0)
-		return false;
-	OPTIONS->report.format = (ExportFormat)format;
-	OPTIONS->batch = true;
-	return true;
-}
-
-HANDLER(take_output)
-{
-	OPTIONS->batch = true;
-	return strcmp(value, "-") == 0 || read_once(option, value, &OPTIONS->output_path, error);
-}
-
-HANDLER(take_help)
-{
-	OPTIONS->help = true;
-	return true;
-}
-
-HANDLER(take_version)
-{
-	OPTIONS->version = true;
-	return true;
-}
-
-/* As file names, arguments arrive as the bytes that were typed, whatever the locale. */
-#define VALUED(name, letter, argument, handler, help)                                                        \
-	{                                                                                                        \
-		name, letter, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, handler, help, argument                 \
-	}
-#define SWITCH(name, letter, handler, help)                                                                  \
-	{                                                                                                        \
-		name, letter, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, handler, help, NULL                       \
-	}
-
-const GOptionEntry option_table[] = {
-	VALUED("pid", 'p', "PID|NAME", take_pid, "trace a running process: all threads, and children"),
-	SWITCH("no-follow", 0, take_no_follow, "leave the target's children alone"),
-	VALUED("debug-dir", 0, "DIR", take_debug_directory, "look for debug files here too; repeatable"),
-	VALUED("count", 0, "SPEC", take_count, "count hits; repeatable, like every measure"),
-	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
-	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
-	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
-	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
-	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
-	VALUED("sites", 0, "cheapest|entry", take_sites, "where in a function its probe sits"),
-	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
-	SWITCH("batch", 'b', take_batch, "no screen: write a report"),
-	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),
-	VALUED("max-hits", 0, "N", take_max_hits, "stop tracing after N hits"),
-	VALUED("interval", 'i', "SECONDS", take_interval, "refresh period (2)"),
-	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
-	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
-	SWITCH("help", 'h', take_help, "show this help"),
-	SWITCH("version", 'V', take_version, "show the version"),
-	{0},
-};
+#define DEFAULT_INTERVAL_NS 2000000000
+#define DEFAULT_MAX_OVERHEAD 0.2
 
 static void probe_option_clear(void *probe)
 {
@@ -223,9 +16,10 @@ static void options_init(Options *options)
 {
 	*options = (Options){
 		.probes = g_array_new(FALSE, FALSE, sizeof(ProbeOption)),
-		.settings.interval_ns = DEFAULT_INTERVAL_SECONDS * NS_PER_SECOND,
+		.settings.interval_ns = DEFAULT_INTERVAL_NS,
 		.follow_children = true,
 		.debug_directories = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+		.view_paths = g_ptr_array_new_null_terminated(1, g_free, TRUE),
 	};
 	g_array_set_clear_func(options->probes, probe_option_clear);
 }
@@ -238,6 +32,13 @@ void options_clear(Options *options)
 	g_clear_pointer(&options->debug_directories, g_ptr_array_unref);
 	g_free(options->output_path);
 	g_free(options->list_spec);
+	g_free(options->save_path);
+	g_free(options->load_path);
+	g_free(options->baseline_path);
+	g_clear_pointer(&options->view_paths, g_ptr_array_unref);
+	session_free(options->loaded);
+	session_free(options->baseline);
+	session_free(options->viewed);
 }
 
 /* Keeps what follows `--` as the command, and returns the words before it. */
@@ -271,14 +72,51 @@ static bool settle_target(Options *options, char *const *operands, GError **erro
 	return true;
 }
 
+static bool is_dash(const char *path)
+{
+	return g_strcmp0(path, "-") == 0;
+}
+
+static unsigned count_readers_of_input(const Options *options)
+{
+	unsigned readers = is_dash(options->load_path) + is_dash(options->baseline_path);
+
+	for (guint i = 0; i < options->view_paths->len; i++)
+		readers += is_dash(options->view_paths->pdata[i]);
+	return readers;
+}
+
 static bool check_combination(const Options *options, GError **error)
 {
-	if (options->list_spec && options->probes->len)
-		return refuse(error, ERROR_USAGE, "--list traces nothing, so it cannot go with a measure.");
+	bool measures = options->probes->len || options->surveys || options->load_path;
+	bool views = options->view_paths->len > 0;
+
+	if (options->list_spec && (measures || views || options->save_path || options->baseline_path))
+		return refuse(error, ERROR_USAGE,
+		              "--list traces nothing, so it cannot go with a measure or a session.");
 	if (options->list_spec && options->report.format > EXPORT_JSON)
 		return refuse(error, ERROR_USAGE, "--list writes text or json, not %s.",
 		              export_format_names[options->report.format]);
+	if (views && (measures || options->target_kind != TARGET_KERNEL))
+		return refuse(
+			error, ERROR_USAGE,
+			"--view traces nothing, so it takes no target or measure; give each file its own --view.");
+	if (count_readers_of_input(options) > 1)
+		return refuse(error, ERROR_USAGE, "Only one session can come from standard input.");
+	if (is_dash(options->save_path) && options->format_given && !options->output_path)
+		return refuse(error, ERROR_USAGE,
+		              "--save - takes standard output; send the report elsewhere with -o FILE.");
+	if (options->save_path && g_strcmp0(options->save_path, options->output_path) == 0)
+		return refuse(error, ERROR_USAGE,
+		              "The session would replace the report; give --save and -o different files.");
 	return true;
+}
+
+static void settle_defaults(Options *options)
+{
+	options->batch |= is_dash(options->save_path) || !isatty(STDOUT_FILENO);
+	if (!options->max_overhead_given && !options->batch && options->target_kind != TARGET_COMMAND)
+		options->settings.max_overhead = DEFAULT_MAX_OVERHEAD;
 }
 
 bool options_parse(Options *options, char *const *argv, GError **error)
@@ -296,8 +134,35 @@ bool options_parse(Options *options, char *const *argv, GError **error)
 	if (!g_option_context_parse_strv(context, &words, &failure))
 		return refuse(error, ERROR_USAGE, "%s%s", failure->message,
 		              failure->domain == G_OPTION_ERROR ? "; see probetop --help." : "");
-	return options->help || options->version ||
-	       (settle_target(options, words + 1, error) && check_combination(options, error));
+	if (options->help || options->version)
+		return true;
+	if (!settle_target(options, words + 1, error) || !check_combination(options, error))
+		return false;
+	settle_defaults(options);
+	return true;
+}
+
+static bool read_if_given(const char *path, Session **session, GError **error)
+{
+	*session = path ? session_read(path, error) : NULL;
+	return *session || !path;
+}
+
+bool options_read_sessions(Options *options, GError **error)
+{
+	if (options->view_paths->len) {
+		options->viewed = session_read_merged((const char *const *)options->view_paths->pdata, error);
+		if (!options->viewed)
+			return false;
+	}
+	if (!read_if_given(options->load_path, &options->loaded, error) ||
+	    !read_if_given(options->baseline_path, &options->baseline, error))
+		return false;
+	/* The console needs its keyboard back. */
+	if (count_readers_of_input(options) && !options->batch && !freopen("/dev/tty", "r", stdin))
+		return refuse(error, ERROR_FAILED, "There is no terminal to read keys from; add -b.");
+	return !options->save_path || is_dash(options->save_path) ||
+	       session_check_path(options->save_path, error);
 }
 
 TargetRequest options_target(const Options *options)
@@ -310,13 +175,9 @@ const char *const *options_debug_directories(const Options *options)
 	return (const char *const *)options->debug_directories->pdata;
 }
 
-Measures options_measures(const Options *options)
+bool options_save_to_output(const Options *options)
 {
-	Measures measures = 0;
-
-	for (guint i = 0; i < options->probes->len; i++)
-		measures |= g_array_index(options->probes, ProbeOption, i).measures;
-	return measures;
+	return is_dash(options->save_path);
 }
 
 Output *options_open_output(const Options *options, GError **error)

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "engine/export/export.h"
+#include "engine/session/session.h"
 
 #define PROBETOP_VERSION "0.1.0"
 
@@ -15,17 +16,33 @@ typedef struct {
 	TargetKind target_kind; /* TARGET_KERNEL when none was given */
 	char *target_name;      /* of a binary or a process */
 	GStrv command;
-	GArray *probes; /* ProbeOption, in the order given; never NULL */
+	GArray *probes;      /* ProbeOption, in the order given; never NULL */
+	unsigned surveys;    /* a bit for each SurveyKind */
+	uint32_t profile_hz; /* 0 for the usual rate */
 	EngineSettings settings;
+	bool interval_given;
+	bool max_overhead_given;
 	bool follow_children;
 	bool confirmed;
 	uint64_t max_hits;
 	uint64_t duration_ns;         /* 0 for no limit */
 	GPtrArray *debug_directories; /* NULL-terminated; never NULL */
 
-	bool batch; /* asked for, or implied by --format or --output */
+	bool batch; /* asked for, or implied by the output or by the lack of a terminal */
 	ExportRequest report;
+	bool format_given;
+	bool graph_given;
 	char *output_path; /* NULL for standard output */
+
+	char *save_path;
+	char *load_path;
+	char *baseline_path;
+	GPtrArray *view_paths; /* NULL-terminated; never NULL */
+	/* What options_read_sessions() finds at those paths; NULL where there is none. */
+	Session *loaded;
+	Session *baseline;
+	Session *viewed;
+
 	char *list_spec;
 	bool help;
 	bool version;
@@ -39,10 +56,12 @@ bool options_parse(Options *options, char *const *argv, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
+bool options_read_sessions(Options *options, GError **error);
+
 /* These borrow from the options. */
 TargetRequest options_target(const Options *options);
 const char *const *options_debug_directories(const Options *options);
 /* Opens where the report goes. */
 Output *options_open_output(const Options *options, GError **error);
-/* Every measure that any probe asks for. */
-Measures options_measures(const Options *options);
+/* Whether --save has taken standard output. */
+bool options_save_to_output(const Options *options);

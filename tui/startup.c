@@ -1,11 +1,14 @@
 #include "tui/startup.h"
 
+#include "engine/arrays.h"
+
 static CommandOutput command_output(const Options *options, bool for_console)
 {
 	if (for_console)
 		return OUTPUT_CAPTURED;
-	return options->report.format != EXPORT_TEXT && !options->output_path ? OUTPUT_TO_STDERR
-	                                                                      : OUTPUT_INHERITED;
+	if (options_save_to_output(options) || (options->report.format != EXPORT_TEXT && !options->output_path))
+		return OUTPUT_TO_STDERR;
+	return OUTPUT_INHERITED;
 }
 
 Engine *startup_engine(const Options *options, bool for_console, Ticket *attached)
@@ -20,7 +23,12 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 	Engine *engine = engine_new(&engine_options, &options->settings);
 	TargetRequest target = options_target(options);
 
-	*attached = engine_set_target(engine, &target);
+	if (options->loaded && options->target_kind == TARGET_KERNEL)
+		*attached = session_set_target(options->loaded, engine);
+	else
+		*attached = engine_set_target(engine, &target);
+	if (options->loaded)
+		*attached = session_attach(options->loaded, engine) ?: *attached;
 	for (guint i = 0; i < options->probes->len; i++) {
 		const ProbeOption *probe = &g_array_index(options->probes, ProbeOption, i);
 
@@ -30,7 +38,39 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 	return engine;
 }
 
+static Measures measures_asked(const Options *options)
+{
+	const GArray *saved = options->loaded ? options->loaded->results->probes : NULL;
+	Measures measures = 0;
+
+	ARRAY_FOREACH (const ProbeOption, probe, options->probes)
+		measures |= probe->measures;
+	ARRAY_FOREACH (const Probe, probe, saved)
+		measures |= probe->state == PROBE_DETACHED ? 0 : probe->measures;
+	return measures;
+}
+
+bool startup_records_events(const Options *options)
+{
+	return measures_asked(options) & MEASURE_EVENTS;
+}
+
+unsigned startup_graphs(const Options *options)
+{
+	unsigned graphs = options->surveys | (measures_asked(options) & MEASURE_STACKS ? 1U << GRAPH_STACKS : 0);
+
+	for (SurveyKind kind = 0; options->loaded && kind < SURVEY_KINDS; kind++)
+		graphs |= (unsigned)options->loaded->results->surveys[kind].on << kind;
+	return graphs;
+}
+
 bool startup_measures_anything(const Options *options)
 {
-	return options->probes->len > 0;
+	return measures_asked(options) || startup_graphs(options);
+}
+
+bool startup_command_is_from_file(const Options *options)
+{
+	return options->loaded && options->target_kind == TARGET_KERNEL &&
+	       options->loaded->results->target.kind == TARGET_COMMAND;
 }

@@ -8,3 +8,8 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 
 /* Whether anything is measured from the start, so that a held command need not wait for a key. */
 bool startup_measures_anything(const Options *options);
+bool startup_records_events(const Options *options);
+/* A bit for each GraphKind that is measured from the start. */
+unsigned startup_graphs(const Options *options);
+/* Such a command is only held, and must not be run without the user's word. */
+bool startup_command_is_from_file(const Options *options);

@@ -72,21 +72,26 @@ bool export_choose_graph(unsigned measured, ExportRequest *request, GError **err
 	              format, choices->str);
 }
 
-bool export_check(const Snapshot *snapshot, const ExportRequest *request, GError **error)
+bool export_check_graph(unsigned measured, const ExportRequest *request, GError **error)
 {
 	unsigned graph = 1U << request->graph.kind;
 	const char *name = graph_names[request->graph.kind];
 
-	if (request->format == EXPORT_PERFETTO && !timeline_length(snapshot->timeline))
-		return refuse(error, ERROR_NOT_FOUND, "The perfetto format holds events, and none were recorded.");
 	if (!export_format_is_graph(request->format))
 		return true;
-	if (!(graphs_measured(snapshot) & graph))
-		return refuse(error, ERROR_NOT_FOUND, "These results hold no %s graph; choose one that was measured.",
-		              name);
+	if (!(measured & graph))
+		return refuse(error, ERROR_USAGE,
+		              "There is no %s graph to export, since that is not among the measures.", name);
 	if (request->baseline && request->format != EXPORT_PPROF && !(graphs_measured(request->baseline) & graph))
 		return refuse(error, ERROR_NOT_FOUND, "The baseline holds no %s graph to compare with.", name);
 	return true;
+}
+
+bool export_check(const Snapshot *snapshot, const ExportRequest *request, GError **error)
+{
+	if (request->format == EXPORT_PERFETTO && !timeline_length(snapshot->timeline))
+		return refuse(error, ERROR_NOT_FOUND, "The perfetto format holds events, and none were recorded.");
+	return export_check_graph(graphs_measured(snapshot), request, error);
 }
 
 static void write_text(const Snapshot *snapshot, const ExportRequest *request, Output *output)

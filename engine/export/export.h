@@ -28,6 +28,7 @@ bool export_format_for_path(const char *path, ExportFormat *format);
 bool export_format_is_graph(ExportFormat format);
 /* The one graph among those measured (a bit for each GraphKind); an error if there are none or several. */
 bool export_choose_graph(unsigned measured, ExportRequest *request, GError **error);
+bool export_check_graph(unsigned measured, const ExportRequest *request, GError **error);
 /* Whether the snapshot has what the request is for. Ask before opening the output. */
 bool export_check(const Snapshot *snapshot, const ExportRequest *request, GError **error);
 

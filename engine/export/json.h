@@ -1,11 +1,15 @@
-/* The JSON report and the JSON list of probe points, as docs/formats.md describes them. */
+/* Reports, sessions and lists of probe points as JSON; docs/formats.md and docs/sessions.md describe them. */
 #pragma once
 
 #include "engine/snapshot.h"
 
 #include <stdio.h>
 
+#define JSON_VERSION 1
+
 /* The baseline may be NULL. */
 void json_write_report(const Snapshot *snapshot, const Snapshot *baseline, FILE *out);
+/* A report with all that the console needs besides. The layout may be NULL. */
+void json_write_session(const Snapshot *snapshot, GHashTable *layout, FILE *out);
 /* Takes PointLists. */
 void json_write_points(const GPtrArray *lists, FILE *out);

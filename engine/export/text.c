@@ -54,7 +54,6 @@ static char *probe_remark(const Probe *probe)
 static void write_hits(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
-	uint64_t time_ns = page->recent ? snapshot->interval_ns : snapshot->elapsed_ns;
 	g_autoptr(Table) table = table_new("rrrlll");
 	bool idle_left_out = page->recent && array_length(snapshot->probes) > IDLE_PROBES_EACH_INTERVAL;
 	bool has_costs = false;
@@ -65,6 +64,7 @@ static void write_hits(const Page *page)
 	table_add(table, "hits", "hits/s", has_costs ? "cost" : NULL, "probe", "where");
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		uint64_t hits = page->recent ? probe->recent_hits : probe->hits;
+		uint64_t time_ns = page->recent ? snapshot->interval_ns : probe_time_ns(snapshot, probe);
 		Figure cost = units_percent((double)hits * (double)probe->cost_ns / (double)MAX(time_ns, 1));
 		g_autofree char *title = probe_title(probe);
 		g_autofree char *place = text_place(probe->module, probe->file, probe->line);

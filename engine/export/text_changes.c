@@ -27,7 +27,7 @@ static void add_percentiles(Table *table, const Histogram *before, const Histogr
 
 static Figure rate_if_any(const Snapshot *snapshot, const Probe *probe)
 {
-	return probe ? units_rate(probe->hits, snapshot->elapsed_ns) : (Figure){"-"};
+	return probe ? units_rate(probe->hits, probe_time_ns(snapshot, probe)) : (Figure){"-"};
 }
 
 static void write_figures(const Page *page, const GArray *pairs)
@@ -41,8 +41,7 @@ static void write_figures(const Page *page, const GArray *pairs)
 		Figure change = {""};
 
 		if (before && after)
-			change =
-				units_change(baseline_rate(page->baseline, before), baseline_rate(page->snapshot, after));
+			change = units_change(probe_rate(page->baseline, before), probe_rate(page->snapshot, after));
 		table_add(table, (after ?: before)->name, "hits/s", rate_if_any(page->baseline, before).text,
 		          rate_if_any(page->snapshot, after).text, change.text);
 		if (before && after && before->latency && after->latency)

@@ -21,11 +21,6 @@ const Probe *baseline_probe(const Snapshot *baseline, const Probe *probe)
 	return namesakes == 1 ? namesake : NULL;
 }
 
-double baseline_rate(const Snapshot *snapshot, const Probe *probe)
-{
-	return snapshot->elapsed_ns ? (double)probe->hits * 1e9 / (double)snapshot->elapsed_ns : 0;
-}
-
 GArray *baseline_pairs(const Snapshot *baseline, const Snapshot *snapshot)
 {
 	GArray *pairs = g_array_new(FALSE, FALSE, sizeof(ProbePair));

@@ -5,8 +5,6 @@
 
 /* The baseline's probe of that spec or, since a rebuilt program may have another name, its only namesake. */
 const Probe *baseline_probe(const Snapshot *baseline, const Probe *probe);
-/* Hits a second, since the start. */
-double baseline_rate(const Snapshot *snapshot, const Probe *probe);
 
 typedef struct {
 	const Probe *before; /* one of the two may be NULL */

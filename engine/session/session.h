@@ -3,8 +3,6 @@
 
 #include "engine/engine.h"
 
-#include <stdio.h>
-
 typedef struct {
 	Snapshot *results;  /* finished; its target, probes and surveys are the set-up too */
 	GHashTable *layout; /* text to text, for the console to interpret; never NULL */
@@ -22,11 +20,11 @@ bool session_save(const Snapshot *results, GHashTable *layout, const char *path,
 /* Whether session_save() could create that file. */
 bool session_check_path(const char *path, GError **error);
 
-void session_write(const Snapshot *results, GHashTable *layout, FILE *out);
 /* Messages call the text `name`. */
 Session *session_parse(const char *text, size_t length, const char *name, GError **error);
 
 /* Asks for the saved target. A command is only held: ask the user before running it. */
 Ticket session_set_target(const Session *session, Engine *engine);
-/* Asks for the saved probes and surveys. Those that no longer resolve stay listed as failed. */
+/* Asks for the saved probes and surveys. Those that no longer resolve stay listed as failed. 0 if there are
+ * none. */
 Ticket session_attach(const Session *session, Engine *engine);

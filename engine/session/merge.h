@@ -1,0 +1,13 @@
+/* Adds up saved results. These change snapshots, so they are only for ones that nobody else has seen yet. */
+#pragma once
+
+#include "engine/snapshot.h"
+
+/* Both must have the same store. What `more` holds is taken or copied, and it is fit only to be released. */
+void results_merge(Snapshot *sum, Snapshot *more);
+/* Unless they have that warning already. */
+void results_add_warning(Snapshot *results, const char *text);
+
+/* Leave one Stack for each path, or one Bucket for each range, in their fixed order. They take NULL. */
+void stacks_coalesce(GArray *stacks);
+void buckets_coalesce(GArray *buckets);

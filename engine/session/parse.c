@@ -1,0 +1,487 @@
+#include "engine/session/parse.h"
+
+#include "engine/export/json.h"
+#include "engine/export/words.h"
+#include "engine/session/merge.h"
+#include "engine/session/record.h"
+#include "symbols/error.h"
+#include "symbols/text.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define DEEPEST_PATH 10000
+#define UNKNOWN "?"
+
+static const char *text_or(Record *record, const char *key, const char *otherwise)
+{
+	return record_text(record, key) ?: store_text(record->source->store, otherwise);
+}
+
+static uint32_t number32(Record *record, const char *key)
+{
+	return (uint32_t)record_number(record, key, UINT32_MAX);
+}
+
+/* The array that `visit` fills from the member's objects; NULL if there is no such member. */
+static GArray *read_array(Record *record, const char *key, guint element_size,
+                          void (*visit)(Record *, void *))
+{
+	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, element_size);
+
+	return record_each(record, key, RECORD_SMALL, visit, array) ? g_steal_pointer(&array) : NULL;
+}
+
+static void read_frame(Record *record, void *frames)
+{
+	Frame frame = {
+		.function = text_or(record, "function", UNKNOWN),
+		.module = text_or(record, "module", UNKNOWN),
+		.file = record_text(record, "file"),
+		.spec = record_text(record, "spec"),
+		.line = number32(record, "line"),
+		.inlined = record_flag(record, "inlined", false),
+		.kernel = record_flag(record, "kernel", false),
+	};
+
+	g_ptr_array_add(frames, (void *)store_frame(record->source->store, &frame));
+}
+
+/* A session gives frames by their place in its table, and a JSON report spells each one out. */
+static GPtrArray *read_frames(Record *record)
+{
+	const GPtrArray *table = record->source->frames;
+	json_auto_t *listed = record_value(record, "frames", JSON_ARRAY);
+	GPtrArray *frames = g_ptr_array_sized_new((guint)json_array_size(listed));
+	size_t i;
+	json_t *each;
+
+	if (json_array_size(listed) > DEEPEST_PATH)
+		record_fail(record, "frames", "a stack may have at most %d frames", DEEPEST_PATH);
+	json_array_foreach (listed, i, each) {
+		if (json_is_object(each)) {
+			g_auto(Record) frame = {record->source, record->span, json_incref(each), NULL};
+
+			read_frame(&frame, frames);
+		} else if (table->len) {
+			g_ptr_array_add(frames,
+			                table->pdata[record_inner_number(record, "frames", each, table->len - 1)]);
+		} else {
+			record_fail(record, "frames", "this refers to the file's table of frames, which is missing");
+		}
+	}
+	return frames;
+}
+
+static const Path *read_path(Record *record)
+{
+	g_autoptr(GPtrArray) frames = read_frames(record);
+	const char *reason = record_text(record, "reason");
+	Path path = {
+		.incomplete = record_flag(record, "complete", !reason) ? NULL : reason ?: "reason unknown",
+		.process = record_text(record, "process"),
+		.depth = frames->len,
+		.frames = (const Frame *const *)frames->pdata,
+	};
+
+	return store_path(record->source->store, &path);
+}
+
+static void read_stack(Record *record, void *stacks)
+{
+	Stack stack = {
+		.path = read_path(record),
+		.count = record_count(record, "count"),
+		.weight = record_count(record, record_has(record, "bytes") ? "bytes" : "sum_ns"),
+		.recent_count = record_signed(record, "recent_count"),
+		.recent_weight = record_signed(record, "recent_weight"),
+		.age_ns = record_count(record, "age_ns"),
+	};
+
+	g_array_append_val(stacks, stack);
+}
+
+static GArray *read_stacks(Record *record, const char *key)
+{
+	GArray *stacks = read_array(record, key, sizeof(Stack), read_stack);
+
+	stacks_coalesce(stacks);
+	return stacks;
+}
+
+static EventKind read_event_kind(Record *record)
+{
+	EventKind otherwise = record_has(record, "duration_ns") ? EVENT_RETURNED : EVENT_INSTANT;
+
+	if (record_flag(record, "unfinished", false))
+		otherwise = EVENT_UNFINISHED;
+	return (EventKind)record_choice(record, "kind", event_kind_words, (int)otherwise);
+}
+
+static Event read_event(Record *record)
+{
+	json_auto_t *values = record_value(record, "args", JSON_OBJECT);
+	g_autoptr(GString) arguments = g_string_new(NULL);
+	const char *key;
+	json_t *value;
+
+	if (json_object_size(values) > UINT8_MAX)
+		record_fail(record, "args", "an event may have at most %d values", UINT8_MAX);
+	json_object_foreach (values, key, value) {
+		g_autofree char *text = record_inner_text(record, "args", value);
+
+		text_append_escaped(arguments, key, strlen(key));
+		g_string_append_c(arguments, '\0');
+		g_string_append_len(arguments, text, (gssize)strlen(text) + 1);
+	}
+	return (Event){
+		.time_ns = record_count(record, "time_ns"),
+		.duration_ns = record_count(record, "duration_ns"),
+		.pid = number32(record, "pid"),
+		.tid = number32(record, "tid"),
+		.cpu = (uint16_t)record_number(record, "cpu", UINT16_MAX),
+		.kind = (uint8_t)read_event_kind(record),
+		.argument_count = (uint8_t)json_object_size(values),
+		.comm = text_or(record, "comm", UNKNOWN),
+		.probe = text_or(record, "probe", UNKNOWN),
+		.arguments = store_bytes(record->source->store, arguments->str, arguments->len),
+		.result = record_text(record, "return"),
+	};
+}
+
+static void log_event(Record *record, void *log)
+{
+	Event event = read_event(record);
+
+	timeline_log_append(log, &event);
+}
+
+static Timeline *read_timeline(Record *record)
+{
+	TimelineLog *log = timeline_log_new_after(record_count(record, "evicted_events"));
+
+	record_each(record, "events", RECORD_SMALL, log_event, log);
+
+	Timeline *timeline = timeline_log_view(log);
+
+	timeline_log_free(log);
+	return timeline;
+}
+
+static void read_bucket(Record *record, void *buckets)
+{
+	Bucket bucket = {record_count(record, "low_ns"), record_count(record, "high_ns"),
+	                 record_count(record, "count")};
+
+	if (bucket.high_ns < bucket.low_ns)
+		record_fail(record, "high_ns", "a bucket's \"high_ns\" must be at least its \"low_ns\"");
+	if (bucket.count)
+		g_array_append_val(buckets, bucket);
+}
+
+static Histogram read_histogram(Record *record)
+{
+	Histogram histogram = {
+		.count = record_count(record, "count"),
+		.sum_ns = record_count(record, "sum_ns"),
+		.min_ns = record_count(record, "min_ns"),
+		.max_ns = record_count(record, "max_ns"),
+		.buckets = read_array(record, "buckets", sizeof(Bucket), read_bucket),
+	};
+
+	buckets_coalesce(histogram.buckets);
+	if (histogram.buckets && !histogram.buckets->len)
+		g_clear_pointer(&histogram.buckets, g_array_unref);
+	return histogram;
+}
+
+static void read_slow_call(Record *record, void *calls)
+{
+	SlowCall call = {read_event(record), record_has(record, "frames") ? read_path(record) : NULL};
+
+	g_array_append_val(calls, call);
+}
+
+static Latency *read_latency(Record *probe)
+{
+	if (!record_has(probe, "latency"))
+		return NULL;
+
+	g_auto(Record) record = record_child(probe, "latency", RECORD_LARGE);
+	g_auto(Record) recent = record_child(&record, "recent", RECORD_LARGE);
+	json_auto_t *trend = record_value(&record, "trend_ns", JSON_ARRAY);
+	Latency *latency = g_new0(Latency, 1);
+	size_t length = json_array_size(trend);
+
+	latency->total = read_histogram(&record);
+	latency->recent = read_histogram(&recent);
+	latency->unfinished = record_count(&record, "unfinished");
+	latency->floor_ns = record_count(&record, "floor_ns");
+	latency->slowest = read_array(&record, "slowest", sizeof(SlowCall), read_slow_call);
+	for (size_t age = 1; age <= MIN(length, TREND_LENGTH); age++)
+		latency->trend_ns[TREND_LENGTH - age] =
+			record_inner_number(&record, "trend_ns", json_array_get(trend, length - age), INT64_MAX);
+	return latency;
+}
+
+static void read_process_hits(Record *record, void *groups)
+{
+	ProcessHits group = {text_or(record, "process", UNKNOWN), record_count(record, "hits")};
+
+	g_array_append_val(groups, group);
+}
+
+static Measures read_measures(Record *record)
+{
+	json_auto_t *words = record_value(record, "measures", JSON_ARRAY);
+	Measures measures = MEASURE_COUNT;
+	size_t i;
+	json_t *word;
+
+	json_array_foreach (words, i, word)
+		measures |= 1U << record_inner_choice(record, "measures", word, measure_words);
+	for (unsigned bit = 0; !words && measure_words[bit]; bit++)
+		measures |= (unsigned)record_has(record, measure_words[bit]) << bit;
+	return measures;
+}
+
+static PointKind read_point_kind(Record *record)
+{
+	const char *words[POINT_TRACEPOINT + 2] = {NULL};
+
+	for (PointKind kind = 0; kind <= POINT_TRACEPOINT; kind++)
+		words[kind] = point_kind_name(kind);
+	return (PointKind)record_choice(record, "kind", words, POINT_FUNCTION);
+}
+
+static void read_probe(Record *record, void *probes)
+{
+	Probe probe = {
+		.name = record_text(record, "name") ?: record_text(record, "spec"),
+		.spec = record_text(record, "spec") ?: record_text(record, "name"),
+		.module = text_or(record, "module", ""),
+		.module_path = record_text(record, "module_path"),
+		.file = record_text(record, "file"),
+		.line = number32(record, "line"),
+		.kind = read_point_kind(record),
+		.values = record_text(record, "values"),
+		.condition = record_text(record, "condition"),
+		.at_return = record_flag(record, "at_return", false),
+		.measures = read_measures(record),
+		.state = (ProbeState)record_choice(record, "state", probe_state_words, PROBE_ATTACHED),
+		.note = record_text(record, "note"),
+		.sites = record_text(record, "sites"),
+		.attached_ns = record_count(record, "attached_ns"),
+		.hits = record_count(record, "hits"),
+		.recent_hits = record_count(record, "recent_hits"),
+		.cost_ns = record_count(record, "cost_ns"),
+		.cost = record_share(record, "recent_cost"),
+		.stacks = read_stacks(record, "stacks"),
+		.latency = read_latency(record),
+		.by_process = read_array(record, "by_process", sizeof(ProcessHits), read_process_hits),
+	};
+
+	if (!probe.spec)
+		record_fail(record, "spec", "a probe needs a \"spec\"");
+	g_array_append_val(probes, probe);
+}
+
+/* Only a file that says so has a command for its target. */
+static TargetKind read_target_kind(Record *record)
+{
+	TargetKind otherwise = record_has(record, "path") ? TARGET_BINARY : TARGET_KERNEL;
+
+	return (TargetKind)record_choice(record, "kind", target_kind_words,
+	                                 record_has(record, "pid") ? TARGET_PROCESS : (int)otherwise);
+}
+
+static Target read_target(Record *session)
+{
+	g_auto(Record) record = record_child(session, "target", RECORD_SMALL);
+
+	return (Target){
+		.kind = read_target_kind(&record),
+		.state = TARGET_ENDED,
+		.name = record_text(&record, "name"),
+		.command = record_text(&record, "command"),
+		.path = record_text(&record, "path"),
+		.pid = number32(&record, "pid"),
+		.processes = number32(&record, "processes"),
+		.threads = number32(&record, "threads"),
+		.exit_code =
+			record_has(&record, "exit_code") ? (int)record_number(&record, "exit_code", UINT8_MAX) : -1,
+		.signal = (int)record_number(&record, "signal", NSIG - 1),
+		.children = record_count(&record, "children"),
+		.missed_children = record_count(&record, "missed_children"),
+		.unobserved_ns = record_count(&record, "unobserved_ns"),
+	};
+}
+
+static Losses read_losses(Record *session)
+{
+	g_auto(Record) record = record_child(session, "lost", RECORD_SMALL);
+
+	return (Losses){
+		.hits = record_count(&record, "hits"),
+		.stacks = record_count(&record, "stacks"),
+		.events = record_count(&record, "events"),
+		.calls = record_count(&record, "calls"),
+		.allocations = record_count(&record, "allocations"),
+		.samples = record_count(&record, "samples"),
+	};
+}
+
+static Heap read_heap(Record *leaks)
+{
+	return (Heap){
+		.allocator = record_text(leaks, "allocator"),
+		.allocations = record_count(leaks, "allocations"),
+		.frees = record_count(leaks, "frees"),
+		.older_frees = record_count(leaks, "older_frees"),
+		.recent_allocations = record_count(leaks, "recent_allocations"),
+		.recent_frees = record_count(leaks, "recent_frees"),
+		.marked_ns = record_count(leaks, "marked_ns"),
+		.since_mark = read_stacks(leaks, "since_mark"),
+	};
+}
+
+static void read_surveys(Record *session, Snapshot *results)
+{
+	g_auto(Record) leaks = record_child(session, "leaks", RECORD_LARGE);
+	g_auto(Record) switches = record_child(session, "surveys", RECORD_SMALL);
+
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
+		const char *name = graph_names[kind];
+		g_autofree char *note = g_strconcat(name, "_note", NULL);
+
+		results->surveys[kind] = (Survey){
+			.on = record_flag(&switches, name, record_has(session, name)),
+			.hz = kind == SURVEY_PROFILE ? number32(session, "profile_hz") : 0,
+			.note = record_text(session, note),
+			.stacks = kind == SURVEY_LEAKS ? read_stacks(&leaks, "stacks") : read_stacks(session, name),
+		};
+	}
+	results->heap = read_heap(&leaks);
+}
+
+static GPtrArray *read_lines(Record *session, const char *key)
+{
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	json_auto_t *listed = record_value(session, key, JSON_ARRAY);
+	size_t i;
+	json_t *line;
+
+	json_array_foreach (listed, i, line)
+		g_ptr_array_add(lines, record_inner_text(session, key, line));
+	return lines;
+}
+
+static void read_results(Record *session, Snapshot *results)
+{
+	g_autoptr(GPtrArray) warnings = read_lines(session, "warnings");
+
+	results->finished = true;
+	results->target = read_target(session);
+	results->started_ns = record_count(session, "started_ns");
+	results->elapsed_ns = record_count(session, "elapsed_ns");
+	results->interval_ns = record_count(session, "interval_ns");
+	results->lost = read_losses(session);
+	results->output = read_lines(session, "output");
+	results->output_dropped = record_count(session, "output_dropped");
+	for (guint i = 0; i < warnings->len; i++)
+		results_add_warning(results, warnings->pdata[i]);
+
+	record_each(session, "frames", RECORD_SMALL, read_frame, session->source->frames);
+	results->probes = probe_array_new();
+	record_each(session, "probes", RECORD_LARGE, read_probe, results->probes);
+	probes_sort(results->probes);
+	results->timeline = read_timeline(session);
+	read_surveys(session, results);
+}
+
+static void read_layout(Record *session, GHashTable *layout)
+{
+	json_auto_t *members = record_value(session, "layout", JSON_OBJECT);
+	const char *key;
+	json_t *value;
+
+	json_object_foreach (members, key, value)
+		if (json_is_string(value))
+			g_hash_table_insert(layout, text_escape(key), text_escape(json_string_value(value)));
+}
+
+static void check_version(Record *session)
+{
+	uint64_t version = record_count(session, "version");
+
+	if (version > JSON_VERSION)
+		record_fail(session, "version",
+		            "this is version %" PRIu64
+		            " of the format, and this probetop reads up to %d; open it with a newer one",
+		            version, JSON_VERSION);
+	else if (!version)
+		record_fail(session, "version", "this is no probetop session, which would have \"version\": %d",
+		            JSON_VERSION);
+	else if (!record_has(session, "target") && !record_has(session, "probes"))
+		record_fail(session, "target",
+		            "this is no probetop session, which would have a \"target\" or \"probes\"");
+}
+
+static Span without_preamble(const char *text, size_t length)
+{
+	size_t mark = strlen(BYTE_ORDER_MARK);
+	size_t skipped = length >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+
+	return (Span){outline_skip_space(text + skipped, text + length), text + length};
+}
+
+bool session_check_beginning(const char *text, size_t length, const char *name, GError **error)
+{
+	Span body = without_preamble(text, length);
+
+	if (body.start == body.end)
+		return refuse(error, ERROR_FAILED, "%s, line 1: it is empty, and so is no session.", name);
+	if (length > 4 && memchr(text, '\0', 4) && memchr(text, '{', 4))
+		return refuse(error, ERROR_FAILED, "%s, line 1: it is encoded as UTF-16; save it as UTF-8.", name);
+	if (*body.start != '{')
+		return refuse(error, ERROR_FAILED,
+		              "%s, line 1: this is no probetop session, which would begin with {.", name);
+	return true;
+}
+
+Session *session_parse_into(Store *store, const char *text, size_t length, const char *name, GError **error)
+{
+	if (!session_check_beginning(text, length, name, error))
+		return NULL;
+
+	g_autoptr(GPtrArray) frames = g_ptr_array_new();
+	Source source = {name, {text, text + length}, store, frames, NULL};
+	g_auto(Record) record = record_open(&source, without_preamble(text, length), RECORD_LARGE);
+	g_autoptr(Session) session = g_new(Session, 1);
+
+	*session = (Session){snapshot_new(store), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+	check_version(&record);
+	read_results(&record, session->results);
+	read_layout(&record, session->layout);
+	if (!source.error)
+		return g_steal_pointer(&session);
+	g_propagate_error(error, source.error);
+	return NULL;
+}
+
+Session *session_parse(const char *text, size_t length, const char *name, GError **error)
+{
+	g_autoptr(Store) store = store_new();
+
+	return session_parse_into(store, text, length, name, error);
+}
+
+void session_free(Session *session)
+{
+	if (!session)
+		return;
+	snapshot_unref(session->results);
+	g_hash_table_unref(session->layout);
+	g_free(session);
+}

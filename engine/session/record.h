@@ -1,0 +1,60 @@
+/*
+ * Typed access to the objects of a session file. A member that is absent or null has its default. The first
+ * fault is kept, with its line, and whatever is read after it is a harmless default too.
+ */
+#pragma once
+
+#include "engine/session/outline.h"
+#include "engine/store.h"
+
+#include <jansson.h>
+
+typedef struct {
+	const char *name;
+	Span text;
+	Store *store;
+	GPtrArray *frames; /* the file's table */
+	GError *error;
+} Source;
+
+typedef struct {
+	Source *source;
+	Span span;
+	json_t *members; /* of a large record, only those that are no array or object */
+	GArray *parts;   /* found when first needed */
+} Record;
+
+typedef enum {
+	RECORD_SMALL, /* decoded whole */
+	RECORD_LARGE,
+} RecordSize;
+
+Record record_open(Source *source, Span span, RecordSize size);
+void record_clear(Record *record);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Record, record_clear)
+
+/* Keeps a fault at that member, or at the record if it has no such member. */
+void record_fail(Record *record, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+bool record_has(Record *record, const char *key);
+uint64_t record_number(Record *record, const char *key, uint64_t largest);
+#define record_count(record, key) record_number(record, key, INT64_MAX)
+int64_t record_signed(Record *record, const char *key);
+double record_share(Record *record, const char *key);
+bool record_flag(Record *record, const char *key, bool otherwise);
+/* Escaped, and in the store. */
+const char *record_text(Record *record, const char *key);
+/* The index of its word among NULL-terminated ones. */
+int record_choice(Record *record, const char *key, const char *const *words, int otherwise);
+/* A small array or object; NULL if it is absent. The caller owns a reference. */
+json_t *record_value(Record *record, const char *key, json_type type);
+/* An object, which is empty if it is absent. */
+Record record_child(Record *record, const char *key, RecordSize size);
+/* Visits each object of an array. False if it is absent. */
+bool record_each(Record *record, const char *key, RecordSize size, void (*visit)(Record *, void *),
+                 void *data);
+
+/* For what lies within the member `key`. Text is escaped, and the caller frees it. */
+char *record_inner_text(Record *record, const char *key, const json_t *value);
+uint64_t record_inner_number(Record *record, const char *key, const json_t *value, uint64_t largest);
+int record_inner_choice(Record *record, const char *key, const json_t *value, const char *const *words);

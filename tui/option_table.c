@@ -1,0 +1,269 @@
+/* Each option, and what reads its argument. */
+#include "tui/options.h"
+
+#include "symbols/error.h"
+#include "symbols/spec.h"
+
+#define NS_PER_SECOND 1e9
+#define SHORTEST_INTERVAL_SECONDS 0.05
+#define HIGHEST_PERCENT 100000
+#define LONGEST_SECONDS 1e9
+
+static bool read_seconds(const char *option, const char *text, double least, uint64_t *ns, GError **error)
+{
+	char *end;
+	double seconds = g_ascii_strtod(text, &end);
+
+	if (end == text || (*end && strcmp(end, "s") != 0) || !(seconds >= least && seconds <= LONGEST_SECONDS))
+		return refuse(error, ERROR_USAGE, "%s takes a number of seconds, %g or more, not '%s'.", option,
+		              least, text);
+	*ns = (uint64_t)(seconds * NS_PER_SECOND + 0.5);
+	return true;
+}
+
+/* The index of a word among NULL-terminated ones, or -1. */
+static int read_choice(const char *option, const char *text, const char *const *choices, GError **error)
+{
+	for (int i = 0; choices[i]; i++)
+		if (g_ascii_strcasecmp(text, choices[i]) == 0)
+			return i;
+
+	g_autofree char *listed = g_strjoinv(", ", (char **)choices);
+
+	g_set_error(error, PROBETOP_ERROR, ERROR_USAGE, "%s takes one of %s, not '%s'.", option, listed, text);
+	return -1;
+}
+
+static bool read_once(const char *option, const char *text, char **field, GError **error)
+{
+	if (*field)
+		return refuse(error, ERROR_USAGE, "%s can be given only once.", option);
+	if (!*text)
+		return refuse(error, ERROR_USAGE, "%s was given an empty argument.", option);
+	*field = g_strdup(text);
+	return true;
+}
+
+static bool add_probe(Options *options, const char *text, Measures measures, GError **error)
+{
+	g_autoptr(Spec) spec = spec_parse(text, error);
+
+	if (!spec)
+		return false;
+
+	ProbeOption probe = {g_strdup(text), MEASURE_COUNT | measures};
+
+	g_array_append_val(options->probes, probe);
+	return true;
+}
+
+/* Each of these is a GOptionArgFunc, which needs only some of its parameters. */
+#define HANDLER(name)                                                                                        \
+	static gboolean name(G_GNUC_UNUSED const char *option, G_GNUC_UNUSED const char *value, void *data,      \
+	                     G_GNUC_UNUSED GError **error)
+#define OPTIONS ((Options *)data)
+
+HANDLER(take_pid)
+{
+	OPTIONS->target_kind = TARGET_PROCESS;
+	return read_once(option, value, &OPTIONS->target_name, error);
+}
+
+HANDLER(take_no_follow)
+{
+	OPTIONS->follow_children = false;
+	return true;
+}
+
+HANDLER(take_debug_directory)
+{
+	if (!g_file_test(value, G_FILE_TEST_IS_DIR))
+		return refuse(error, ERROR_USAGE, "%s takes a directory, and '%s' is none.", option, value);
+	g_ptr_array_add(OPTIONS->debug_directories, g_strdup(value));
+	return true;
+}
+
+HANDLER(take_count)
+{
+	return add_probe(data, value, MEASURE_COUNT, error);
+}
+
+HANDLER(take_stacks)
+{
+	return add_probe(data, value, MEASURE_STACKS, error);
+}
+
+HANDLER(take_latency)
+{
+	return add_probe(data, value, MEASURE_LATENCY, error);
+}
+
+HANDLER(take_events)
+{
+	return add_probe(data, value, MEASURE_EVENTS, error);
+}
+
+HANDLER(take_by_process)
+{
+	OPTIONS->settings.by_process = true;
+	return true;
+}
+
+HANDLER(take_sites)
+{
+	int choice = read_choice(option, value, (const char *const[]){"cheapest", "entry", NULL}, error);
+
+	OPTIONS->settings.sites_at_entry = choice == 1;
+	return choice >= 0;
+}
+
+HANDLER(take_yes)
+{
+	OPTIONS->confirmed = true;
+	return true;
+}
+
+HANDLER(take_list)
+{
+	g_autoptr(Spec) spec = spec_parse(value, error);
+
+	return spec && read_once(option, value, &OPTIONS->list_spec, error);
+}
+
+HANDLER(take_batch)
+{
+	OPTIONS->batch = true;
+	return true;
+}
+
+HANDLER(take_duration)
+{
+	return read_seconds(option, value, 0.001, &OPTIONS->duration_ns, error);
+}
+
+HANDLER(take_interval)
+{
+	OPTIONS->interval_given = true;
+	return read_seconds(option, value, SHORTEST_INTERVAL_SECONDS, &OPTIONS->settings.interval_ns, error);
+}
+
+HANDLER(take_max_hits)
+{
+	if (!g_ascii_string_to_unsigned(value, 10, 1, INT64_MAX, &OPTIONS->max_hits, NULL))
+		return refuse(error, ERROR_USAGE, "%s takes a whole number, 1 or more, not '%s'.", option, value);
+	return true;
+}
+
+HANDLER(take_format)
+{
+	int format = read_choice(option, value, export_format_names, error);
+
+	if (format < 0)
+		return false;
+	OPTIONS->report.format = (ExportFormat)format;
+	OPTIONS->format_given = true;
+	OPTIONS->batch = true;
+	return true;
+}
+
+HANDLER(take_output)
+{
+	OPTIONS->batch = true;
+	return strcmp(value, "-") == 0 || read_once(option, value, &OPTIONS->output_path, error);
+}
+
+HANDLER(take_graph)
+{
+	int kind = read_choice(option, value, graph_names, error);
+
+	if (kind < 0)
+		return false;
+	OPTIONS->report.graph.kind = (GraphKind)kind;
+	OPTIONS->graph_given = true;
+	return true;
+}
+
+HANDLER(take_max_overhead)
+{
+	char *end;
+	double percent = g_ascii_strtod(value, &end);
+
+	if (end == value || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= HIGHEST_PERCENT))
+		return refuse(error, ERROR_USAGE, "%s takes a percentage of one CPU, or 0 for no limit, not '%s'.",
+		              option, value);
+	OPTIONS->settings.max_overhead = percent / 100;
+	OPTIONS->max_overhead_given = true;
+	return true;
+}
+
+HANDLER(take_save)
+{
+	return read_once(option, value, &OPTIONS->save_path, error);
+}
+
+HANDLER(take_load)
+{
+	return read_once(option, value, &OPTIONS->load_path, error);
+}
+
+HANDLER(take_view)
+{
+	g_ptr_array_add(OPTIONS->view_paths, g_strdup(value));
+	return true;
+}
+
+HANDLER(take_baseline)
+{
+	return read_once(option, value, &OPTIONS->baseline_path, error);
+}
+
+HANDLER(take_help)
+{
+	OPTIONS->help = true;
+	return true;
+}
+
+HANDLER(take_version)
+{
+	OPTIONS->version = true;
+	return true;
+}
+
+/* As file names, arguments arrive as the bytes that were typed, whatever the locale. */
+#define VALUED(name, letter, argument, handler, help)                                                        \
+	{                                                                                                        \
+		name, letter, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, handler, help, argument                 \
+	}
+#define SWITCH(name, letter, handler, help)                                                                  \
+	{                                                                                                        \
+		name, letter, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, handler, help, NULL                       \
+	}
+
+const GOptionEntry option_table[] = {
+	VALUED("pid", 'p', "PID|NAME", take_pid, "trace a running process: all threads, and children"),
+	SWITCH("no-follow", 0, take_no_follow, "leave the target's children alone"),
+	VALUED("debug-dir", 0, "DIR", take_debug_directory, "look for debug files here too; repeatable"),
+	VALUED("count", 0, "SPEC", take_count, "count hits; repeatable, like every measure"),
+	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
+	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
+	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
+	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
+	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
+	VALUED("sites", 0, "cheapest|entry", take_sites, "where in a function its probe sits"),
+	VALUED("max-overhead", 0, "PERCENT", take_max_overhead, "pause a probe that costs more of one CPU"),
+	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
+	SWITCH("batch", 'b', take_batch, "no screen: write a report"),
+	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),
+	VALUED("max-hits", 0, "N", take_max_hits, "stop tracing after N hits"),
+	VALUED("interval", 'i', "SECONDS", take_interval, "refresh period (2)"),
+	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
+	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
+	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, profile, offcpu or leaks"),
+	VALUED("save", 0, "FILE", take_save, "write a session at exit"),
+	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
+	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),
+	VALUED("baseline", 0, "FILE", take_baseline, "compare the results with a session's"),
+	SWITCH("help", 'h', take_help, "show this help"),
+	SWITCH("version", 'V', take_version, "show the version"),
+	{0},
+};
