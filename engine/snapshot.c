@@ -29,6 +29,7 @@ static void snapshot_clear(void *data)
 	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
 		g_clear_pointer(&snapshot->surveys[kind].stacks, g_array_unref);
 	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
+	g_clear_pointer(&snapshot->outlines, g_array_unref);
 	timeline_free(snapshot->timeline);
 	store_unref(snapshot->store);
 }
@@ -52,6 +53,7 @@ void probe_drop_results(Probe *probe)
 	g_clear_pointer(&probe->stacks, g_array_unref);
 	g_clear_pointer(&probe->latency, latency_free);
 	g_clear_pointer(&probe->by_process, g_array_unref);
+	g_clear_pointer(&probe->inside, g_array_unref);
 	probe->hits = 0;
 	probe->recent_hits = 0;
 	probe->cost = 0;
@@ -69,6 +71,7 @@ Probe probe_share(const Probe *probe)
 
 	share_array(copy.stacks);
 	share_array(copy.by_process);
+	share_array(copy.inside);
 	if (copy.latency) {
 		copy.latency = g_memdup2(copy.latency, sizeof *copy.latency);
 		share_array(copy.latency->total.buckets);

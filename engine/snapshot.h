@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "engine/inside/levels.h"
 #include "engine/timeline.h"
 #include "symbols/point.h"
 
@@ -91,6 +92,8 @@ typedef struct {
 	GArray *stacks;     /* Stack, largest first, one for each path; NULL if never measured */
 	Latency *latency;   /* NULL if never measured */
 	GArray *by_process; /* ProcessHits, largest first; NULL unless results are grouped */
+	GArray *
+		inside; /* Level: its own first, then those entered below it, parents first; NULL if never measured */
 } Probe;
 
 /* Measures of the whole target, rather than of a point. */
@@ -193,6 +196,7 @@ typedef struct {
 	Timeline *timeline;
 	Survey surveys[SURVEY_KINDS];
 	Heap heap;
+	GArray *outlines; /* Level, not timed: the functions lately opened in the Source view */
 	Losses lost;
 	GArray *notices;         /* Notice: the latest few hundred, oldest first */
 	GPtrArray *output;       /* a launched command's latest lines, escaped */

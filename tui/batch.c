@@ -63,7 +63,7 @@ static void tell_notices(Batch *batch, const Snapshot *snapshot)
 		if (notice->level == NOTICE_WARNING) {
 			status_say("warning: %s", notice->text);
 		} else if (notice->level == NOTICE_ERROR) {
-			status_say("%s%s", notice->text, notice->confirm_spec ? " (--yes confirms it)" : "");
+			status_say("%s", notice->text);
 			batch->status = MAX(batch->status, notice->wrong_usage ? STATUS_WRONG_USAGE : STATUS_FAILED);
 		}
 	}

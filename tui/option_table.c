@@ -103,6 +103,11 @@ HANDLER(take_events)
 	return add_probe(data, value, MEASURE_EVENTS, error);
 }
 
+HANDLER(take_inside)
+{
+	return add_probe(data, value, MEASURE_INSIDE, error);
+}
+
 HANDLER(take_by_process)
 {
 	OPTIONS->settings.by_process = true;
@@ -247,6 +252,7 @@ const GOptionEntry option_table[] = {
 	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
 	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
 	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
+	VALUED("inside", 0, "SPEC", take_inside, "time each call that a function makes"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
 	VALUED("sites", 0, "cheapest|entry", take_sites, "where in a function its probe sits"),
