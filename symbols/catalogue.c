@@ -3,6 +3,7 @@
 #include "symbols/dwarf/declare.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/elf/advice.h"
+#include "symbols/elf/download.h"
 #include "symbols/elf/markers.h"
 #include "symbols/functions/instances.h"
 #include "symbols/functions/namesakes.h"
@@ -15,6 +16,8 @@
 #define CAVEAT_ONLY_PART                                                                                     \
 	"Only the later part of this function is out of line, so calls that return early are not seen."
 
+#define CAVEAT_NAMELESS_COPY                                                                                 \
+	"One of its copies has lost its symbol and may be only its later part, so some calls may count twice."
 #define CAVEAT_INLINED                                                                                       \
 	"Its inlined copies are counted where the debug information says that they start; calls that the "       \
 	"compiler merged, vectorised or removed are not seen."
@@ -72,10 +75,10 @@ static bool has_part(const Function *function)
 	return false;
 }
 
-static bool has_inlined_place(const GArray *places)
+static bool has_place(const GArray *places, PlaceKind kind)
 {
 	for (guint i = 0; i < places->len; i++) {
-		if (g_array_index(places, Place, i).kind == PLACE_INLINED)
+		if (g_array_index(places, Place, i).kind == kind)
 			return true;
 	}
 	return false;
@@ -120,7 +123,9 @@ static void add_function(Cataloguer *cataloguer, const Function *function, const
 	} else if (!point.file && has_part(function)) {
 		point.caveat = CAVEAT_PART;
 	}
-	if (instances && !point.caveat && has_inlined_place(instances->places))
+	if (instances && has_place(instances->places, PLACE_CLONE) && cataloguer->places->len > 1)
+		point.caveat = CAVEAT_NAMELESS_COPY;
+	else if (instances && has_place(instances->places, PLACE_INLINED))
 		point.caveat = CAVEAT_INLINED;
 	g_autofree char *symbol = chief ? text_escape(chief->symbol->name) : NULL;
 
@@ -207,7 +212,9 @@ static PointList *read_points(Module *module, GHashTable *instances, bool final,
 
 PointList *catalogue_read_names(Module *module)
 {
-	return read_points(module, NULL, !elf_has_dwarf(module_debug_elf(module)), NULL);
+	bool may_gain_more = download_is_wanted(module) || elf_has_dwarf(module_debug_elf(module));
+
+	return read_points(module, NULL, !may_gain_more, NULL);
 }
 
 PointList *catalogue_read_details(Module *module, const _Atomic bool *cancelled)

@@ -107,30 +107,21 @@ static Instance *nearest_instance(const Family *family, uint64_t address)
 	return nearest;
 }
 
-/* At a step or, for NO_STEP, wherever the flow of control suggests. */
-static void add_starts(const Family *family, Instance *instance, guint step, GArray *places)
-{
-	if (!is_call_of_point(family, instance))
-		return;
-	g_autoptr(Region) region = region_new(family->routine, PLACE_INLINED);
-	guint before = places->len;
+/* A mark that is no instance's recorded entry belongs to a copy of one. */
+typedef struct {
+	const Instance *instance;
+	guint step;
+} Copy;
 
-	region_include(region, &instance->die);
-	if (step != NO_STEP)
-		region_add_start(region, step, places);
-	else if (!family->routine->rows->marks_statements)
-		region_add_inferred_starts(region, places);
-	if (places->len == before)
-		g_array_append_vals(places, &(Place){.kind = PLACE_INLINED, .address = instance->entry}, 1);
-}
-
-static void add_marked_copies(const Family *family, GArray *places)
+static GArray *find_marked_copies(const Family *family)
 {
 	const Routine *routine = family->routine;
+	GArray *copies = g_array_new(FALSE, FALSE, sizeof(Copy));
 	uint16_t column;
 
-	if (!find_mark_column(family, &column))
-		return;
+	if (!routine->rows->marks_statements || family->instances->len == 0 || !family->declared.file ||
+	    !find_mark_column(family, &column))
+		return copies;
 	for (guint step = 0; step < routine->body->steps->len; step++) {
 		uint64_t address = routine_instruction(routine, step)->address;
 		guint marks = count_marks(family, address, column);
@@ -138,25 +129,44 @@ static void add_marked_copies(const Family *family, GArray *places)
 
 		/* The function's own out-of-line copy may start with the same mark. */
 		for (; marks > known && address != routine->body->entry; marks--)
-			add_starts(family, nearest_instance(family, address), step, places);
+			g_array_append_vals(copies, &(Copy){nearest_instance(family, address), step}, 1);
 	}
+	return copies;
+}
+
+static void add_instance(const Routine *routine, Instance *instance, const GArray *copies, GArray *places)
+{
+	g_autoptr(Region) region = region_new(routine, PLACE_INLINED);
+	guint entry = routine_step_at(routine, instance->entry), before = places->len;
+
+	region->frame = instance->die.addr;
+	region_include(region, &instance->die);
+	if (!routine->rows->marks_statements) {
+		region_add_inferred_starts(region, places);
+	} else if (entry != NO_STEP) {
+		g_autofree guint *marks = g_new0(guint, routine->body->steps->len);
+
+		marks[entry] = 1;
+		for (guint i = 0; i < copies->len; i++)
+			marks[g_array_index(copies, Copy, i).step] += g_array_index(copies, Copy, i).instance == instance;
+		region_add_marked_starts(region, marks, places);
+	}
+	if (places->len == before)
+		g_array_append_vals(places, &(Place){.kind = PLACE_INLINED, .address = instance->entry}, 1);
 }
 
 static void add_inlined(const Routine *routine, const Point *point, GArray *places)
 {
 	g_autoptr(GPtrArray) instances = g_ptr_array_new();
 	Family family = {.routine = routine, .point = point, .instances = instances};
-	bool is_marked = routine->rows->marks_statements;
 
 	find_family(&family);
-	for (guint i = 0; i < instances->len; i++) {
-		Instance *instance = instances->pdata[i];
+	g_autoptr(GArray) copies = find_marked_copies(&family);
 
-		add_starts(&family, instance, is_marked ? routine_step_at(routine, instance->entry) : NO_STEP,
-		           places);
+	for (guint i = 0; i < instances->len; i++) {
+		if (is_call_of_point(&family, instances->pdata[i]))
+			add_instance(routine, instances->pdata[i], copies, places);
 	}
-	if (is_marked && instances->len > 0 && family.declared.file)
-		add_marked_copies(&family, places);
 }
 
 GArray *passes_of_point(Module *module, const Point *point)

@@ -7,10 +7,12 @@
 
 #include "engine/worker.h"
 #include "symbols/catalogue.h"
+#include "symbols/elf/download.h"
 #include "symbols/error.h"
 #include "symbols/unwind.h"
 
 #define IMAGES_MAX 8192
+#define DOWNLOADS_AT_ONCE 2
 
 struct Images {
 	const char *const *debug_directories;
@@ -22,6 +24,7 @@ struct Images {
 	/* Apart, so that reading a large debug file does not hold up the first stack. */
 	Worker *point_reader;
 	Worker *row_builder;
+	Worker *downloader;
 	GQueue jobs;
 	atomic_bool cancelled;
 };
@@ -33,6 +36,7 @@ typedef struct ImageJob {
 	Module *module;
 	PointList *points;
 	GArray *rows;
+	Download download;
 } ImageJob;
 
 static void image_free(void *data)
@@ -61,7 +65,9 @@ Images *images_new(GMainContext *context, const char *const *debug_directories, 
 	if (context) {
 		images->point_reader = worker_new(context, 1);
 		images->row_builder = worker_new(context, 1);
+		images->downloader = worker_new(context, DOWNLOADS_AT_ONCE);
 	}
+	download_forget_failures();
 	return images;
 }
 
@@ -70,6 +76,9 @@ void images_free(Images *images)
 	if (!images)
 		return;
 	images->cancelled = true;
+	if (images->downloader && worker_backlog(images->downloader) > 0)
+		download_cancel_all();
+	worker_free(images->downloader);
 	worker_free(images->point_reader);
 	worker_free(images->row_builder);
 	g_hash_table_unref(images->by_mapping);
@@ -108,6 +117,7 @@ static Image *adopt(Images *images, Module *opened, GError **error)
 	image = g_new0(Image, 1);
 	image->id = images->by_id->len;
 	image->module = g_steal_pointer(&module);
+	image->has[PART_DEBUG_FILE] = !download_is_wanted(image->module);
 	g_ptr_array_add(images->by_id, image);
 	g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
 	return image;
@@ -162,7 +172,9 @@ static void read_part(ImageJob *job, Module *module)
 {
 	if (job->images->cancelled)
 		return;
-	if (job->part == PART_NAMES)
+	if (job->part == PART_DEBUG_FILE)
+		download_debug_file(module, &job->download);
+	else if (job->part == PART_NAMES)
 		job->points = catalogue_read_names(module);
 	else if (job->part == PART_DETAILS)
 		job->points = catalogue_read_details(module, &job->images->cancelled);
@@ -200,12 +212,19 @@ static void finish_job(void *data)
 		image->has[PART_DETAILS] = points->detailed;
 	}
 	image->has[job->part] = true;
+	if (job->part == PART_DEBUG_FILE) {
+		module_refresh(image->module);
+		if (image->awaits_details)
+			images_require(images, image, PART_DETAILS);
+	}
 	if (images->listener)
 		images->listener(images->listener_data, image, rows);
 }
 
 static Worker *worker_for(const Images *images, ImagePart part)
 {
+	if (part == PART_DEBUG_FILE)
+		return images->downloader;
 	return part == PART_ROWS ? images->row_builder : images->point_reader;
 }
 
@@ -214,10 +233,17 @@ bool images_prefetch(Images *images, Image *image, ImagePart part)
 	if (image->has[part] || image->jobs[part])
 		return image->has[part];
 
+	/* Stacks are better for a debug file too, but do not wait for one. */
+	if (part != PART_DEBUG_FILE && !images_prefetch(images, image, PART_DEBUG_FILE) && part == PART_DETAILS) {
+		image->awaits_details = true;
+		return false;
+	}
+
 	ImageJob *job = g_new(ImageJob, 1);
 	Worker *worker = worker_for(images, part);
 
 	*job = (ImageJob){.images = images, .image = image, .part = part};
+	download_init(&job->download);
 	job->module = worker ? module_reopen(image->module, NULL) : NULL;
 	if (!job->module) {
 		read_part(job, image->module);
@@ -234,13 +260,26 @@ bool images_require(Images *images, Image *image, ImagePart part)
 {
 	if (images_prefetch(images, image, part))
 		return true;
+	if (!image->jobs[part])
+		part = PART_DEBUG_FILE;
 	worker_hurry(worker_for(images, part), image->jobs[part]);
 	return false;
+}
+
+static char *describe_share(const Download *download)
+{
+	uint64_t total = download->total;
+	g_autofree char *size = g_format_size(total);
+
+	return total > 0
+	           ? g_strdup_printf(": %" PRIu64 "%% of %s", MIN(download->received, total) * 100 / total, size)
+	           : g_strdup("");
 }
 
 char *images_describe_progress(const Images *images)
 {
 	static const char *const doing[PARTS] = {
+		[PART_DEBUG_FILE] = "downloading the debug file of",
 		[PART_NAMES] = "reading the symbols of",
 		[PART_DETAILS] = "reading the debug information of",
 		[PART_ROWS] = "reading the unwind tables of",
@@ -252,7 +291,9 @@ char *images_describe_progress(const Images *images)
 	const ImageJob *job = images->jobs.head->data;
 	const char *name = module_facts(job->image->module)->name;
 
+	g_autofree char *share = describe_share(&job->download);
+
 	if (images->jobs.length == 1)
-		return g_strdup_printf("%s %s", doing[job->part], name);
-	return g_strdup_printf("%s %s (%u more)", doing[job->part], name, images->jobs.length - 1);
+		return g_strdup_printf("%s %s%s", doing[job->part], name, share);
+	return g_strdup_printf("%s %s%s (%u more)", doing[job->part], name, share, images->jobs.length - 1);
 }

@@ -7,6 +7,7 @@
 #include "symbols/point.h"
 
 typedef enum {
+	PART_DEBUG_FILE, /* whatever a debuginfod server can add; details wait for it */
 	PART_NAMES,
 	PART_DETAILS, /* the names too */
 	PART_ROWS,
@@ -18,6 +19,7 @@ typedef struct {
 	Module *module;    /* for the engine's thread */
 	PointList *points; /* NULL until its names have been read */
 	bool has[PARTS];
+	bool awaits_details; /* they were asked for while its debug file was on its way */
 	struct ImageJob *jobs[PARTS];
 } Image;
 

@@ -58,9 +58,13 @@ static bool has_flag(Dwarf_Die *die, unsigned name)
 static const char *usual_spelling(const char *name)
 {
 	static const char *const spellings[][2] = {
-		{"long int", "long"},           {"long unsigned int", "unsigned long"},
-		{"short int", "short"},         {"short unsigned int", "unsigned short"},
-		{"long long int", "long long"}, {"long long unsigned int", "unsigned long long"},
+		{"_Bool", "bool"},
+		{"long int", "long"},
+		{"long unsigned int", "unsigned long"},
+		{"short int", "short"},
+		{"short unsigned int", "unsigned short"},
+		{"long long int", "long long"},
+		{"long long unsigned int", "unsigned long long"},
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {

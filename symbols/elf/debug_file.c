@@ -125,6 +125,7 @@ static void add_downloaded(GPtrArray *paths, DebugFile *debug, const Identity *i
 	g_autofree char *problem = NULL;
 	char *path = download_outcome(identity->build_id, identity->build_id_length, &problem);
 
+	debug->was_requested |= path || problem;
 	if (path)
 		g_ptr_array_insert(paths, 0, path);
 	if (!debug->problem)

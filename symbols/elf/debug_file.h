@@ -14,7 +14,8 @@ typedef struct {
 	Dwarf *dwarf;
 	Dwarf *shared_dwarf;
 	bool dwarf_tried;
-	char *problem; /* why some debug information is not used, as a clause; or NULL */
+	bool was_requested; /* from a server, before this search */
+	char *problem;      /* why some debug information is not used, as a clause; or NULL */
 } DebugFile;
 
 DebugFile *debug_file_find(Module *module);

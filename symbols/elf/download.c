@@ -28,6 +28,36 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *outcomes; /* by build id, for the life of the process */
 static _Atomic bool timed_out;
+static _Atomic unsigned cancellations;
+
+void download_init(Download *download)
+{
+	*download = (Download){.cancellations = cancellations};
+}
+
+void download_cancel_all(void)
+{
+	cancellations++;
+}
+
+static bool is_cancelled(const Download *download)
+{
+	return download->cancellations != cancellations;
+}
+
+static void forget_failure(void *key G_GNUC_UNUSED, void *outcome, void *data G_GNUC_UNUSED)
+{
+	g_clear_pointer(&((Outcome *)outcome)->problem, g_free);
+}
+
+void download_forget_failures(void)
+{
+	pthread_mutex_lock(&lock);
+	if (outcomes)
+		g_hash_table_foreach(outcomes, forget_failure, NULL);
+	pthread_mutex_unlock(&lock);
+	timed_out = false;
+}
 
 static void load_client(void)
 {
@@ -85,10 +115,9 @@ bool download_is_wanted(Module *module)
 
 	if (!download_has_servers() || facts->build_id_length == 0 || facts->fd < 0)
 		return false;
-	g_autofree char *problem = NULL;
-	g_autofree char *path = download_outcome(facts->build_id, facts->build_id_length, &problem);
+	const DebugFile *debug = module_debug_file(module);
 
-	return !path && !problem && !elf_has_dwarf(module_debug_elf(module));
+	return !debug->was_requested && !elf_has_dwarf(module_debug_elf(module));
 }
 
 static int report_progress(Session *session, long received, long total)
@@ -100,12 +129,12 @@ static int report_progress(Session *session, long received, long total)
 		download->received = (uint64_t)received;
 		download->total = (uint64_t)total;
 	}
-	return download->cancelled;
+	return is_cancelled(download);
 }
 
 static char *describe_failure(int cause, const Download *download)
 {
-	if (download->cancelled)
+	if (is_cancelled(download))
 		return g_strdup("the download of its debug file was cancelled");
 	if (cause == ENOENT)
 		return g_strdup("no debuginfod server has its debug file");
@@ -125,7 +154,7 @@ static void fetch(const uint8_t *build_id, size_t length, Download *download)
 		return;
 	}
 	/* A server that has kept one file waiting to the limit would do the same for each library. */
-	Session *session = download->cancelled || timed_out ? NULL : client.begin();
+	Session *session = is_cancelled(download) || timed_out ? NULL : client.begin();
 	int fd = -ETIME;
 
 	if (session) {
@@ -133,7 +162,7 @@ static void fetch(const uint8_t *build_id, size_t length, Download *download)
 		client.set_progress(session, report_progress);
 		fd = client.find(session, build_id, (int)length, &outcome.path);
 		client.end(session);
-		timed_out = fd == -ETIME;
+		timed_out = fd == -ETIME && !is_cancelled(download);
 	}
 	if (fd >= 0)
 		close(fd);

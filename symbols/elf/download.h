@@ -3,12 +3,18 @@
 
 #include "symbols/module.h"
 
-/* Shared between the thread that downloads and those that watch. Zero to begin with. */
+/* Any thread may read its progress. */
 typedef struct {
 	_Atomic uint64_t received;
 	_Atomic uint64_t total; /* 0 while unknown */
-	_Atomic bool cancelled;
+	unsigned cancellations; /* how many there had been when it was asked for */
 } Download;
+
+void download_init(Download *download);
+/* Ends every download that has been asked for, running or not. Any thread may call this. */
+void download_cancel_all(void);
+/* Lets files be asked for again that were missing, failed or were cancelled. */
+void download_forget_failures(void);
 
 bool download_has_servers(void);
 /* Whether a server is named, the module lacks debug information, and no server has been asked for it yet. */

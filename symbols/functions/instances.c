@@ -111,7 +111,9 @@ GHashTable *instances_find(Module *module, const _Atomic bool *cancelled)
 			if (!is_chosen_description(module, range))
 				continue;
 			if (!functions_body_at(module, range->start))
-				add_place(&search, &range->die, PLACE_ENTRY, range->start);
+				add_place(&search, &range->die,
+				          dwarf_hasattr(&range->die, DW_AT_abstract_origin) ? PLACE_CLONE : PLACE_ENTRY,
+				          range->start);
 			add_inlined_places(&search, &range->die);
 		}
 	}

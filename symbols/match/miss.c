@@ -161,7 +161,9 @@ static void append_subject(GString *out, const Spec *spec, const GPtrArray *list
 char *match_explain_miss(const Spec *spec, const GPtrArray *lists)
 {
 	GString *out = g_string_new(NULL);
-	const char *advice = lists->len > 0 ? ((const PointList *)lists->pdata[0])->advice : NULL;
+	bool needs_names =
+		spec->kind == POINT_FUNCTION || spec->kind == POINT_LINE || spec->kind == POINT_ADDRESS;
+	const char *advice = lists->len > 0 && needs_names ? ((const PointList *)lists->pdata[0])->advice : NULL;
 
 	append_subject(out, spec, lists);
 	if (spec->kind == POINT_LINE || spec->kind == POINT_ADDRESS)
@@ -171,7 +173,7 @@ char *match_explain_miss(const Spec *spec, const GPtrArray *lists)
 		return g_string_free(out, FALSE);
 	else if (!append_near_names(out, spec, lists))
 		g_string_append(out, advice ? "." : "; list what there is with -l and a glob.");
-	if (advice && spec->kind != POINT_USDT)
+	if (advice)
 		g_string_append_printf(out, " %s", advice);
 	return g_string_free(out, FALSE);
 }

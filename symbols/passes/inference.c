@@ -95,23 +95,39 @@ typedef struct {
 	const void *scope;
 } Effect;
 
-/* A block that the region holds whole may be a loop of its own, whose copies all belong to one pass. */
+/* Whether the region has all of a block's code. With `if_it_branches`, that must include a branch. */
+static bool holds_block(const Region *region, Dwarf_Die *scope, bool if_it_branches)
+{
+	g_autoptr(Region) block = region_new(region->routine, region->kind);
+	bool branches = false;
+
+	region_include(block, scope);
+	for (guint step = 0; step < region->routine->body->steps->len; step++) {
+		if (block->members[step] && !region->members[step])
+			return false;
+		branches |= block->members[step] && routine_instruction(region->routine, step)->flow == FLOW_BRANCH;
+	}
+	return branches || !if_it_branches;
+}
+
+/*
+ * The innermost scope at an address. NULL in a block of the region's own, which may be a loop whose copies
+ * all belong to one pass. A loop around the region looks the same once it is wholly unrolled, but for its
+ * depth.
+ */
 static const void *scope_unless_own_block(const Region *region, uint64_t address)
 {
 	g_autoptr(GArray) scopes = scopes_at(region->routine->module, address);
+	bool in_frame = false, in_callee = false;
 
 	for (guint i = 0; i < scopes->len; i++) {
 		Dwarf_Die *scope = &g_array_index(scopes, Dwarf_Die, i);
-		g_autoptr(Region) block =
-			dwarf_tag(scope) == DW_TAG_lexical_block ? region_new(region->routine, region->kind) : NULL;
-		bool is_own = block != NULL;
+		bool is_block = dwarf_tag(scope) == DW_TAG_lexical_block;
 
-		if (block)
-			region_include(block, scope);
-		for (guint step = 0; is_own && step < region->routine->body->steps->len; step++)
-			is_own = !block->members[step] || region->members[step];
-		if (is_own)
+		if (is_block && in_frame && holds_block(region, scope, region->kind == PLACE_INSIDE && !in_callee))
 			return NULL;
+		in_callee |= in_frame && !is_block;
+		in_frame |= scope->addr == region->frame;
 	}
 	return scopes->len > 0 ? g_array_index(scopes, Dwarf_Die, scopes->len - 1).addr : NULL;
 }

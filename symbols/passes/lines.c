@@ -257,10 +257,7 @@ static void add_marked_starts(const Region *region, uint16_t column, GArray *pla
 		if (!seen[step] && routine_instruction(routine, step)->flow != FLOW_FILLER)
 			follow_marks(region, column, step, seen, starts);
 	}
-	for (guint step = 0; step < routine->body->steps->len; step++) {
-		for (guint i = 0; i < starts[step]; i++)
-			region_add_start(region, step, places);
-	}
+	region_add_marked_starts(region, starts, places);
 }
 
 /* Each instance of an inlined function runs the line by itself. Returns whether the line's code is scattered.
@@ -284,6 +281,7 @@ static bool add_inferred_starts(const Region *whole, GArray *places)
 		}
 		Region *region = regions->pdata[index];
 
+		region->frame = frame.addr;
 		runs += step == 0 || !region->members[step - 1];
 		region->members[step] = true;
 	}

@@ -165,6 +165,32 @@ static guint start_of_run(const Routine *routine, guint step)
 	return step;
 }
 
+static bool is_taken(const GArray *places, uint64_t address)
+{
+	for (guint i = 0; i < places->len; i++) {
+		if (g_array_index(places, Place, i).address == address)
+			return true;
+	}
+	return false;
+}
+
+/* Passes with no code between them start at one address, which can count only one; the next instruction
+ * serves. */
+static uint64_t free_address_from(const Routine *routine, guint step, const GArray *places)
+{
+	guint successors[2];
+
+	while (is_taken(places, routine_instruction(routine, step)->address) &&
+	       routine_instruction(routine, step)->flow <= FLOW_FILLER) {
+		routine_successors(routine, step, successors);
+		if (successors[0] == NO_STEP ||
+		    body_jumps_to(routine->body, routine_instruction(routine, successors[0])->address))
+			break;
+		step = successors[0];
+	}
+	return routine_instruction(routine, step)->address;
+}
+
 /*
  * A start that is marked just before a loop has the address of the loop's head. Where padding aligns the
  * head, the mark is on one side of it or the other, which settles the matter.
@@ -181,7 +207,7 @@ void region_add_start(const Region *region, guint step, GArray *places)
 	bool is_after_label =
 		is_marked && start == step && step > 0 && is_filler(routine, step - 1) && !region->members[step - 1];
 	g_autoptr(GArray) repeats = g_array_new(TRUE, FALSE, sizeof(uint64_t));
-	Place place = {.kind = region->kind, .address = routine_instruction(routine, start)->address};
+	Place place = {.kind = region->kind, .address = free_address_from(routine, start, places)};
 
 	for (guint jump = 0; jump < routine->body->steps->len && !is_after_label &&
 	                     body_jumps_to(routine->body, routine_instruction(routine, head)->address);
@@ -196,4 +222,42 @@ void region_add_start(const Region *region, guint step, GArray *places)
 	}
 	place.repeats = repeats->len > 0 ? keep_repeats(routine->module, repeats) : NULL;
 	g_array_append_val(places, place);
+}
+
+/* Where gcc merges the tails of two paths, it keeps the marks of both, though only one is passed. */
+static bool is_marked_again(const Region *region, const guint *marks, guint step)
+{
+	enum {
+		LONGEST_WAY = 16
+	};
+	guint successors[2];
+
+	for (int i = 0; i < LONGEST_WAY; i++) {
+		Flow flow = routine_instruction(region->routine, step)->flow;
+
+		if (flow != FLOW_JUMP && flow != FLOW_FILLER && (flow != FLOW_ON || region->members[step]))
+			return false;
+		routine_successors(region->routine, step, successors);
+		step = successors[flow == FLOW_JUMP];
+		if (step == NO_STEP)
+			return false;
+		if (marks[step] > 0)
+			return body_jumps_to(region->routine->body, routine_instruction(region->routine, step)->address);
+	}
+	return false;
+}
+
+void region_add_marked_starts(const Region *region, const guint *marks, GArray *places)
+{
+	const Routine *routine = region->routine;
+
+	for (guint step = 0; step < routine->body->steps->len; step++) {
+		if (marks[step] == 0)
+			continue;
+		bool is_label = body_jumps_to(routine->body, routine_instruction(routine, step)->address);
+		guint count = is_label ? 1 : marks[step] - is_marked_again(region, marks, step);
+
+		while (count-- > 0)
+			region_add_start(region, step, places);
+	}
 }

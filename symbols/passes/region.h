@@ -40,6 +40,7 @@ typedef struct {
 	const Routine *routine;
 	PlaceKind kind;      /* of its places */
 	bool *members;       /* by step */
+	const void *frame;   /* the DIE of the function or instance that it is a call or a line of */
 	SourcePosition line; /* for a line */
 	uint32_t first_line; /* for a line: where its function is declared */
 } Region;
@@ -53,5 +54,7 @@ void region_include(Region *region, Dwarf_Die *instance);
 
 /* Adds the Place for a pass that starts at a step. */
 void region_add_start(const Region *region, guint step, GArray *places);
+/* Adds the Places for gcc's marks, given how many are at each step. */
+void region_add_marked_starts(const Region *region, const guint *marks, GArray *places);
 /* Where the compiler marks no starts: finds them from the flow of control, and adds their Places. */
 void region_add_inferred_starts(const Region *region, GArray *places);

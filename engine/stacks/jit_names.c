@@ -1,0 +1,207 @@
+#include "engine/stacks/jit_names.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "symbols/text.h"
+
+#define LARGEST_MAP (256 << 20)
+#define LONGEST_LINE 65536
+/* Start times come in clock ticks, and files are stamped by a coarse clock. */
+#define CLOCK_SLACK_S 2
+
+struct JitNames {
+	GHashTable *by_pid;
+	double created;
+};
+
+typedef struct {
+	uint64_t end;
+	char name[];
+} Code;
+
+typedef struct {
+	int fd;
+	uint64_t start_ticks; /* tells a later process with the same pid from this one */
+	off_t read_to;
+	GTree *code; /* by start, none overlapping */
+} Map;
+
+static int compare_addresses(const void *left, const void *right, void *data G_GNUC_UNUSED)
+{
+	return (left > right) - (left < right);
+}
+
+static void map_free(void *data)
+{
+	Map *map = data;
+
+	close(map->fd);
+	g_tree_unref(map->code);
+	g_free(map);
+}
+
+static double seconds_on(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+JitNames *jit_names_new(void)
+{
+	JitNames *names = g_new(JitNames, 1);
+
+	*names = (JitNames){g_hash_table_new_full(NULL, NULL, NULL, map_free), seconds_on(CLOCK_REALTIME)};
+	return names;
+}
+
+void jit_names_free(JitNames *names)
+{
+	if (names)
+		g_hash_table_unref(names->by_pid);
+	g_free(names);
+}
+
+static char *read_process_file(uint32_t pid, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%" PRIu32 "/%s", pid, name);
+	char *contents = NULL;
+
+	g_file_get_contents(path, &contents, NULL, NULL);
+	return contents;
+}
+
+/* 0 if the process is gone. */
+static uint64_t start_ticks_of(uint32_t pid)
+{
+	enum {
+		FIELDS_BEFORE_START = 20
+	};
+	g_autofree char *stat = read_process_file(pid, "stat");
+	const char *field = stat ? strrchr(stat, ')') : NULL;
+
+	for (int i = 0; field && i < FIELDS_BEFORE_START; i++)
+		field = strchr(field + 1, ' ');
+	return field ? g_ascii_strtoull(field, NULL, 10) : 0;
+}
+
+/* A process names its map by the pid that it sees, and keeps it in its own /tmp. */
+static int open_from_inside(uint32_t pid, uid_t *owner)
+{
+	g_autofree char *status = read_process_file(pid, "status");
+	const char *pids = status ? strstr(status, "\nNStgid:") : NULL,
+			   *user = status ? strstr(status, "\nUid:") : NULL;
+
+	if (!pids || !user)
+		return -1;
+	const char *innermost = memrchr(pids, '\t', 1 + strcspn(pids + 1, "\n"));
+	g_autofree char *path = g_strdup_printf("/proc/%" PRIu32 "/root/tmp/perf-%" PRIu64 ".map", pid,
+	                                        g_ascii_strtoull(innermost, NULL, 10));
+
+	*owner = (uid_t)g_ascii_strtoull(user + strlen("\nUid:"), NULL, 10);
+	return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
+/* Nobody removes these files, so one may be an earlier process's; and anybody may write to /tmp. */
+static int open_map(const JitNames *names, uint32_t pid, uint64_t start_ticks)
+{
+	g_autofree char *outside = g_strdup_printf("/tmp/perf-%" PRIu32 ".map", pid);
+	double started = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) +
+	                 (double)start_ticks / (double)sysconf(_SC_CLK_TCK);
+	uid_t owner = 0;
+	int fd = start_ticks ? open_from_inside(pid, &owner)
+	                     : open(outside, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct stat status;
+
+	if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	               (!start_ticks || status.st_uid == owner || status.st_uid == 0) &&
+	               (double)status.st_mtime + CLOCK_SLACK_S >= (start_ticks ? started : names->created)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+void jit_names_notice(JitNames *names, uint32_t pid)
+{
+	Map *map = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
+	uint64_t start_ticks = start_ticks_of(pid);
+
+	if (map && (start_ticks == 0 || start_ticks == map->start_ticks))
+		return;
+	g_hash_table_remove(names->by_pid, GUINT_TO_POINTER(pid));
+	int fd = open_map(names, pid, start_ticks);
+
+	if (fd < 0)
+		return;
+	map = g_new(Map, 1);
+	*map = (Map){
+		.fd = fd, .start_ticks = start_ticks, .code = g_tree_new_full(compare_addresses, NULL, NULL, g_free)};
+	g_hash_table_insert(names->by_pid, GUINT_TO_POINTER(pid), map);
+}
+
+/* The last code that starts before `end`, if it reaches past `start`. */
+static GTreeNode *find_overlap(const Map *map, uint64_t start, uint64_t end)
+{
+	GTreeNode *after = g_tree_lower_bound(map->code, GSIZE_TO_POINTER(end));
+	GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(map->code);
+
+	return node && ((const Code *)g_tree_node_value(node))->end > start ? node : NULL;
+}
+
+/* START SIZE NAME, in hexadecimal. Memory is reused, so a line replaces whatever it overlaps. */
+static void add_line(Map *map, char *line)
+{
+	char *size_text, *name;
+	uint64_t start = g_ascii_strtoull(line, &size_text, 16),
+			 end = start + g_ascii_strtoull(size_text, &name, 16);
+
+	if (size_text == line || end <= start || !g_ascii_isspace(*name) || !*g_strstrip(name))
+		return;
+	for (GTreeNode *old; (old = find_overlap(map, start, end));)
+		g_tree_remove(map->code, g_tree_node_key(old));
+	g_autofree char *shown = text_escape(name);
+	Code *code = g_malloc(sizeof *code + strlen(shown) + 1);
+
+	code->end = end;
+	memcpy(code->name, shown, strlen(shown) + 1);
+	g_tree_insert(map->code, GSIZE_TO_POINTER(start), code);
+}
+
+/* A line that is still being written is left for next time. */
+static void read_new_lines(Map *map)
+{
+	char buffer[LONGEST_LINE];
+	ssize_t length;
+
+	while (map->read_to < LARGEST_MAP && (length = pread(map->fd, buffer, sizeof buffer, map->read_to)) > 0) {
+		char *line = buffer;
+
+		for (char *end; (end = memchr(line, '\n', (size_t)(buffer + length - line))); line = end + 1) {
+			*end = '\0';
+			add_line(map, line);
+		}
+		if (line == buffer && length < (ssize_t)sizeof buffer)
+			return;
+		map->read_to += line == buffer ? length : line - buffer;
+	}
+}
+
+const char *jit_names_find(JitNames *names, uint32_t pid, uint64_t address)
+{
+	if (!g_hash_table_contains(names->by_pid, GUINT_TO_POINTER(pid)))
+		jit_names_notice(names, pid);
+	Map *map = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
+
+	if (!map)
+		return NULL;
+	read_new_lines(map);
+	GTreeNode *node = find_overlap(map, address, address + 1);
+
+	return node ? ((const Code *)g_tree_node_value(node))->name : NULL;
+}
