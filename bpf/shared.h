@@ -15,6 +15,7 @@ enum loss {
 	LOSS_EVENTS,
 	LOSS_CALLS,
 	LOSS_ALLOCATIONS,
+	LOSS_SAMPLES,
 	LOSS_CHILDREN,
 	LOSS_KINDS,
 };
@@ -33,6 +34,8 @@ struct settings {
 	__u8 relinking; /* an address may have links of several generations */
 	__u8 samples_cost;
 	__u8 has_new_costs;
+	__u16 heap_epoch;    /* 0 while leaks are not tracked */
+	__u64 waits_from_ns; /* 0 while blocked time is not measured */
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 lost[LOSS_KINDS];
@@ -371,6 +374,7 @@ enum record_type {
 	RECORD_CREDIT,
 	RECORD_EVENT,
 	RECORD_SLOW_CALL,
+	RECORD_BLOCK_STACK,
 	RECORD_TYPES,
 };
 

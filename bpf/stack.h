@@ -17,6 +17,7 @@ static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
 	unwinder->stack.id = 0;
 	unwinder->stack.depth = 0;
 	unwinder->stack.end = END_COMPLETE;
+	unwinder->stack.by_process = false;
 	unwinder->has_user_stack = false;
 }
 
@@ -44,7 +45,8 @@ __noinline int stack_start_in_task(struct unwinder *unwinder)
 	}
 	registers_by_dwarf_number(unwinder->start.registers, &registers);
 	/* While a probed instruction is stepped, it runs at another address. */
-	unwinder->start.pc = task->utask && task->utask->active_uprobe ? task->utask->vaddr : registers.pc;
+	unwinder->start.pc =
+		BPF_CORE_READ(task, utask, active_uprobe) ? BPF_CORE_READ(task, utask, vaddr) : registers.pc;
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->has_user_stack = true;
 	return 0;
@@ -95,7 +97,7 @@ __noinline int stack_finish(struct unwinder *unwinder)
 	else if (unwinder->has_user_stack)
 		walk_user_stack(unwinder, current);
 
-	stack->by_process = current->by_process;
+	stack->by_process |= current->by_process;
 	if (stack->end != END_NEEDS_ENGINE) {
 		stack->id = mix(mix(stack->id, stack->end + 1), stack->by_process ? stack->pid + 1 : 0);
 		stack->id = (stack->id & ~(__u64)STACK_ID_COPIED) | 2;

@@ -61,13 +61,9 @@ static __always_inline void copy_bytes(struct copy_record *copy, __u64 length, c
 	}
 }
 
-static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, __u64 base, __u64 length,
-                                              const __u64 capacity)
+static __always_inline void describe_copy(struct copy_record *copy, const struct unwinder *unwinder,
+                                          struct task_struct *task)
 {
-	struct copy_record *copy = bpf_ringbuf_reserve(&records, sizeof(*copy) + capacity, 0);
-
-	if (!copy)
-		return false;
 	copy->type = RECORD_STACK_COPY;
 	copy->pid = unwinder->stack.pid;
 	copy->id = unwinder->stack.id;
@@ -76,7 +72,17 @@ static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, _
 	bpf_probe_read_kernel(&copy->start, sizeof(copy->start), &unwinder->start);
 	copy->trampoline = unwinder->trampoline;
 	if (unwinder->trampoline)
-		list_swapped_returns(copy, (struct task_struct *)bpf_get_current_task());
+		list_swapped_returns(copy, task);
+}
+
+static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, __u64 base, __u64 length,
+                                              const __u64 capacity)
+{
+	struct copy_record *copy = bpf_ringbuf_reserve(&records, sizeof(*copy) + capacity, 0);
+
+	if (!copy)
+		return false;
+	describe_copy(copy, unwinder, (struct task_struct *)bpf_get_current_task());
 	copy->base = base;
 	copy_bytes(copy, length, capacity);
 	bpf_ringbuf_submit(copy, 0);

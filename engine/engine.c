@@ -7,6 +7,7 @@
 
 #include "engine/attach/descriptors.h"
 #include "engine/attach/requests.h"
+#include "engine/measures/surveys.h"
 #include "engine/target/subject.h"
 
 #define STREAMING_PERIOD_NS (100 * NS_PER_MS)
@@ -26,6 +27,9 @@ struct Request {
 	Measures measures;
 	AttachFlags flags;
 	EngineSettings settings;
+	SurveyKind survey;
+	uint32_t hz;
+	bool marked;
 };
 
 struct Engine {
@@ -316,6 +320,39 @@ Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures
 	                                .needs_tracer = true,
 	                                .words = g_strdupv((GStrv)specs),
 	                                .measures = measures});
+}
+
+static bool start_survey(Engine *engine, const Request *request)
+{
+	return !tracer_can_measure(engine->tracer) ||
+	       surveys_start(engine->tracer->surveys, request->survey, request->hz);
+}
+
+Ticket engine_start_survey(Engine *engine, SurveyKind kind, uint32_t hz)
+{
+	return submit(engine, (Request){.action = start_survey, .needs_tracer = true, .survey = kind, .hz = hz});
+}
+
+static bool stop_survey(Engine *engine, const Request *request)
+{
+	surveys_stop(engine->tracer->surveys, request->survey);
+	return true;
+}
+
+Ticket engine_stop_survey(Engine *engine, SurveyKind kind)
+{
+	return submit(engine, (Request){.action = stop_survey, .needs_tracer = true, .survey = kind});
+}
+
+static bool mark_leaks(Engine *engine, const Request *request)
+{
+	surveys_mark_leaks(engine->tracer->surveys, request->marked);
+	return true;
+}
+
+Ticket engine_mark_leaks(Engine *engine, bool marked)
+{
+	return submit(engine, (Request){.action = mark_leaks, .needs_tracer = true, .marked = marked});
 }
 
 static bool clear(Engine *engine, G_GNUC_UNUSED const Request *request)

@@ -63,6 +63,11 @@ Ticket engine_run(Engine *engine);
 Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures, AttachFlags flags);
 /* Takes measures off; MEASURE_COUNT takes them all. NULL specs means every probe. */
 Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures);
+/* Measures the whole target. `hz` is the profile's; 0 keeps its rate, which at first is 99. */
+Ticket engine_start_survey(Engine *engine, SurveyKind kind, uint32_t hz);
+Ticket engine_stop_survey(Engine *engine, SurveyKind kind);
+/* Counts the blocks that are allocated from now on apart, or stops doing so. */
+Ticket engine_mark_leaks(Engine *engine, bool marked);
 /* Zeroes the results, and forgets probes that are not attached. */
 Ticket engine_clear(Engine *engine);
 /* Stops tracing and publishes a finished snapshot. */

@@ -120,8 +120,9 @@ typedef struct {
 	uint64_t older_frees; /* of other blocks */
 	uint64_t recent_allocations;
 	uint64_t recent_frees;
-	uint64_t marked_ns; /* CLOCK_MONOTONIC, when the user said "from now"; 0 if not */
-	GArray *since_mark; /* Stack, of the blocks allocated since then; NULL without a mark */
+	int64_t recent_bytes; /* growth, including that of paths which have no blocks left */
+	uint64_t marked_ns;   /* CLOCK_MONOTONIC, when the user said "from now"; 0 if not */
+	GArray *since_mark;   /* Stack, of the blocks allocated since then; NULL without a mark */
 } Heap;
 
 typedef enum {

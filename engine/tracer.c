@@ -8,6 +8,7 @@
 #include "engine/measures/latency.h"
 #include "engine/measures/open_calls.h"
 #include "engine/measures/results.h"
+#include "engine/measures/surveys.h"
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/stacks/unwind_tables.h"
@@ -40,6 +41,7 @@ static void on_file_mapped(void *data, Image *image)
 		images_prefetch(tracer->images, image, PART_NAMES);
 	if (tracer->wants_stacks)
 		images_prefetch(tracer->images, image, PART_ROWS);
+	surveys_note_file(tracer->surveys);
 }
 
 static bool prefetch_all(const Tracer *tracer, ImagePart part)
@@ -152,6 +154,7 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 	tracer->spaces = spaces_new(host->context, tracer->images, on_file_mapped, tracer);
 	tracer->probe_table = probe_table_new(tracer);
 	tracer->requests = requests_new(tracer);
+	tracer->surveys = surveys_new(tracer);
 	start_kernel_side(tracer);
 	tracer->subject = subject_open(tracer, target, error);
 	if (!tracer->subject) {
@@ -176,6 +179,7 @@ void tracer_free(Tracer *tracer)
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
 	subject_free(tracer->subject);
+	surveys_free(tracer->surveys);
 	requests_free(tracer->requests);
 	probe_table_free(tracer->probe_table);
 	costs_free(tracer->costs);
@@ -220,6 +224,7 @@ static void read_results(Tracer *tracer)
 		tallies_read(tracer->tallies);
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
 		results_refresh(tracer);
+		surveys_refresh(tracer->surveys);
 	}
 	if (tracer->programs) {
 		programs_drain(tracer->programs);
@@ -259,6 +264,7 @@ void tracer_clear(Tracer *tracer)
 	}
 	probe_table_prune(tracer->probe_table);
 	results_clear(tracer);
+	surveys_clear(tracer->surveys);
 	subject_refresh(tracer->subject);
 	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 	schedule_refresh(tracer, tracer->host->settings.interval_ns);
@@ -304,6 +310,7 @@ static Losses read_losses(const Programs *programs)
 		.events = lost[LOSS_EVENTS],
 		.calls = lost[LOSS_CALLS],
 		.allocations = lost[LOSS_ALLOCATIONS],
+		.samples = lost[LOSS_SAMPLES],
 	};
 }
 
@@ -317,6 +324,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	if (!tracer->published_probes)
 		tracer->published_probes = results_publish(tracer);
 	subject_publish(tracer->subject, snapshot);
+	surveys_publish(tracer->surveys, snapshot);
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->refreshes = tracer->refreshes;

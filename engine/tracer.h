@@ -15,6 +15,7 @@ typedef struct Tracer {
 	struct Subject *subject;
 	struct ProbeTable *probe_table;
 	struct Requests *requests;
+	struct Surveys *surveys;
 
 	/* All NULL when nothing can be traced, and `obstacle` says why. */
 	GError *obstacle;

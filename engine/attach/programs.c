@@ -64,6 +64,14 @@ uint32_t programs_table_limit(uint32_t usual)
 	return text && g_ascii_string_to_unsigned(text, 10, 1, usual, &limit, NULL) ? limit : usual;
 }
 
+static void limit_table(struct bpf_map *map)
+{
+	static const char *const names[] = {"stack_tallies", "sent_stacks", "calls", "waits", "blocks", NULL};
+
+	if (g_strv_contains(names, bpf_map__name(map)))
+		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));
+}
+
 static bool is_shared(const struct bpf_map *map)
 {
 	return !bpf_map__is_internal(map) && !g_str_has_prefix(bpf_map__name(map), "own_");
@@ -90,6 +98,7 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 	}
 	bpf_object__for_each_map(map, object)
 	{
+		limit_table(map);
 		if (is_shared(map) && programs_map(programs, bpf_map__name(map)) >= 0)
 			bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)));
 	}
@@ -110,17 +119,6 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 			                    GINT_TO_POINTER(fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0)));
 	}
 	return object;
-}
-
-static void limit_tables(struct bpf_object *object, G_GNUC_UNUSED void *data)
-{
-	static const char *const names[] = {"stack_tallies", "calls"};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		struct bpf_map *map = bpf_object__find_map_by_name(object, names[i]);
-
-		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));
-	}
 }
 
 static void dispatch(void *data, const void *record, size_t size)
@@ -144,7 +142,7 @@ static bool start(Programs *programs, GMainContext *context, GError **error)
 	struct bpf_program *program;
 	struct stat namespace;
 
-	programs->lifecycle = programs_load(programs, lifecycle_bpf__elf_bytes, limit_tables, NULL, error);
+	programs->lifecycle = programs_load(programs, lifecycle_bpf__elf_bytes, NULL, NULL, error);
 	if (!programs->lifecycle)
 		return false;
 	programs->settings = map_memory(programs, "settings", sizeof(struct settings));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/arrays.h"
+#include "engine/measures/surveys.h"
 #include "symbols/error.h"
 
 /* The threads of larger trees are not counted at every refresh. */
@@ -121,6 +122,7 @@ static void move_anchor(ProcessTree *tree, Member *member, uint32_t anchor)
 		return;
 	link_member(tree, member);
 	tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST);
+	surveys_note_process(tree->tracer->surveys, PROCESS_RELINKED, member->pid, loop_now_ns());
 }
 
 /* A thread that execs becomes the main one, and the kernel no longer knows the process by the former. */
@@ -130,6 +132,7 @@ static void on_exec(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	const struct process_record *record = bytes;
 	Member *member = find_member(tree, record->pid);
 
+	surveys_note_process(tree->tracer->surveys, PROCESS_EXECUTED, record->pid, record->time_ns);
 	if (member && record->detail)
 		move_anchor(tree, member, record->pid);
 }
@@ -162,6 +165,7 @@ static void on_exit_record(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 		return;
 	if (member->forked_ns)
 		count_unobserved(tree, member, record->time_ns, true);
+	surveys_note_process(tree->tracer->surveys, PROCESS_EXITED, record->pid, record->time_ns);
 	links_remove_process(tree->tracer->links, record->pid);
 	g_hash_table_remove(tree->members, GUINT_TO_POINTER(record->pid));
 	tree->listener(tree->listener_data, record->pid, (int)record->detail);
@@ -239,6 +243,7 @@ void process_tree_add_held(ProcessTree *tree, uint32_t pid)
 	spaces_follow(tree->tracer->spaces, pid, tree->tracer->host->options.follow_children);
 	tell_kernel(tree, member, PROCESS_HELD, BPF_ANY);
 	link_member(tree, member);
+	surveys_note_process(tree->tracer->surveys, PROCESS_WAS_HELD, pid, loop_now_ns());
 }
 
 void process_tree_add_everything(ProcessTree *tree)

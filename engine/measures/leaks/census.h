@@ -1,0 +1,24 @@
+/* Counts the kernel side's live blocks by path, and takes over those of processes that have ended. */
+#pragma once
+
+#include "engine/measures/surveys.h"
+#include "engine/stacks/stack_sums.h"
+
+typedef struct Census Census;
+
+Census *census_new(Tracer *tracer);
+void census_free(Census *census);
+
+/* Says what has become of the blocks that a process had at that time. */
+void census_note_process(Census *census, ProcessChange change, uint32_t pid, uint64_t time_ns);
+/* Forgets every block, and from now on counts those of this epoch. */
+void census_restart(Census *census, uint16_t epoch);
+/* Blocks that are allocated from then on are also counted apart. 0 for no mark. */
+void census_mark(Census *census, uint64_t time_ns);
+
+/* Reads the table. */
+void census_take(Census *census);
+/* Reads it for the last time, and empties it. */
+void census_close(Census *census);
+/* As last read. */
+StackSums *census_sums(const Census *census, bool since_mark);

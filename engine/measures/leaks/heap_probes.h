@@ -1,0 +1,17 @@
+/* Keeps probes on every allocator among the target's files. */
+#pragma once
+
+#include "engine/measures/surveyor.h"
+
+typedef struct HeapProbes HeapProbes;
+
+/* Loads the programs, and with them their maps. */
+HeapProbes *heap_probes_new(SurveyRun *run, GError **error);
+void heap_probes_free(HeapProbes *probes);
+
+/* Probes the files that it has not seen yet, and says how many are allocators. */
+unsigned heap_probes_catch_up(HeapProbes *probes);
+void heap_probes_remove(HeapProbes *probes);
+
+/* The files whose functions have been called, in the store; NULL if none. */
+const char *heap_probes_serving(const HeapProbes *probes);

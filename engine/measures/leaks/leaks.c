@@ -1,0 +1,199 @@
+/* Outstanding heap blocks by the stack that allocated them. */
+#include "engine/measures/surveyor.h"
+
+#include "bpf/shared_surveys.h"
+#include "engine/arrays.h"
+#include "engine/measures/leaks/census.h"
+#include "engine/measures/leaks/heap_probes.h"
+#include "engine/measures/tallies.h"
+#include "symbols/error.h"
+
+typedef struct {
+	HeapProbes *probes;
+	Census *census;
+	uint16_t epoch; /* blocks and counters of others are from before a clear, or before a pause */
+	GSource *catch_up;
+} Leaks;
+
+static void clear(SurveyRun *run)
+{
+	Leaks *leaks = run->state;
+
+	leaks->epoch = leaks->epoch % UINT16_MAX + 1;
+	census_restart(leaks->census, leaks->epoch);
+	if (run->shown.on)
+		programs_settings(run->tracer->programs)->heap_epoch = leaks->epoch;
+	g_clear_pointer(&run->heap->since_mark, g_array_unref);
+	*run->heap = (Heap){0};
+}
+
+/* Frees were missed while it was off, so the former blocks cannot be taken up again. */
+static bool start(SurveyRun *run, GError **error)
+{
+	Leaks *leaks = run->state;
+
+	if (!survey_has_tree(run))
+		return refuse(error, ERROR_USAGE,
+		              "leaks are tracked in a process: give one with -p, or a command after --");
+	if (!leaks->probes)
+		leaks->probes = heap_probes_new(run, error);
+	if (!leaks->probes)
+		return false;
+	if (!leaks->census)
+		leaks->census = census_new(run->tracer);
+	run->shown.note = NULL;
+	if (heap_probes_catch_up(leaks->probes) == 0) {
+		heap_probes_remove(leaks->probes);
+		return refuse(error, ERROR_NOT_FOUND,
+		              "the target has no malloc that can be probed: a static program needs its symbols, and "
+		              "Go does not use malloc");
+	}
+	clear(run);
+	g_clear_pointer(&run->shown.stacks, g_array_unref);
+	programs_settings(run->tracer->programs)->heap_epoch = leaks->epoch;
+	return true;
+}
+
+static void stop(SurveyRun *run)
+{
+	Leaks *leaks = run->state;
+
+	programs_settings(run->tracer->programs)->heap_epoch = 0;
+	loop_cancel(&leaks->catch_up);
+	run->heap->allocator = heap_probes_serving(leaks->probes);
+	heap_probes_remove(leaks->probes);
+	programs_drain(run->tracer->programs);
+	census_close(leaks->census);
+}
+
+static void release(SurveyRun *run)
+{
+	Leaks *leaks = run->state;
+
+	loop_cancel(&leaks->catch_up);
+	census_free(leaks->census);
+	heap_probes_free(leaks->probes);
+}
+
+static uint64_t read_counter(const SurveyRun *run, enum heap_counter counter)
+{
+	uint64_t item = (uint64_t)((const Leaks *)run->state)->epoch * HEAP_COUNTERS + counter;
+	uint64_t sum = 0;
+
+	ARRAY_FOREACH (const Reading, reading, tallies_of(run->tracer->tallies, OWNER_LEAKS))
+		sum += reading->key.item == item ? reading->tally.count : 0;
+	/* A realloc that fails takes its free back, perhaps from before a clear. */
+	return (uint64_t)MAX((int64_t)sum, 0);
+}
+
+static void read_balance(SurveyRun *run)
+{
+	Heap *heap = run->heap;
+	uint64_t allocations = read_counter(run, HEAP_ALLOCATIONS);
+	uint64_t unseen = read_counter(run, HEAP_FREED_UNSEEN);
+	uint64_t frees = read_counter(run, HEAP_FREED) + unseen;
+
+	heap->recent_allocations = allocations - MIN(allocations, heap->allocations);
+	heap->recent_frees = frees - MIN(frees, heap->frees);
+	heap->allocations = allocations;
+	heap->frees = frees;
+	heap->older_frees = read_counter(run, HEAP_FREED_OLDER);
+	if (unseen)
+		survey_note(run,
+		            "some blocks were freed by a function that is not watched, so others that are listed "
+		            "may have been too");
+	if (programs_settings(run->tracer->programs)->lost[LOSS_ALLOCATIONS])
+		survey_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
+		            programs_table_limit(BLOCKS_MAX));
+}
+
+static int64_t total_bytes(const GArray *stacks)
+{
+	uint64_t bytes = 0;
+
+	ARRAY_FOREACH (const Stack, stack, stacks)
+		bytes += stack->weight;
+	return (int64_t)bytes;
+}
+
+static GArray *list_blocks(const Leaks *leaks, bool since_mark, const GArray *former)
+{
+	g_autoptr(StackSums) sums = census_sums(leaks->census, since_mark);
+
+	return stack_sums_list(sums, former);
+}
+
+static GArray *read_blocks(SurveyRun *run)
+{
+	const Leaks *leaks = run->state;
+	Heap *heap = run->heap;
+
+	if (run->shown.on) {
+		census_take(leaks->census);
+		heap->allocator = heap_probes_serving(leaks->probes);
+	}
+	read_balance(run);
+	if (heap->marked_ns) {
+		g_autoptr(GArray) former = heap->since_mark;
+
+		heap->since_mark = list_blocks(leaks, true, former);
+	}
+
+	GArray *stacks = list_blocks(leaks, false, run->shown.stacks);
+
+	heap->recent_bytes = total_bytes(stacks) - total_bytes(run->shown.stacks);
+	return stacks;
+}
+
+void leaks_mark(SurveyRun *run, bool marked)
+{
+	if (marked && !run->shown.on) {
+		host_notify(run->tracer->host, NOTICE_ERROR, "leaks are not being tracked: switch that on first");
+		return;
+	}
+	g_clear_pointer(&run->heap->since_mark, g_array_unref);
+	run->heap->marked_ns = marked ? loop_now_ns() : 0;
+	if (marked) {
+		run->heap->since_mark = g_array_new(FALSE, FALSE, sizeof(Stack));
+		census_mark(((Leaks *)run->state)->census, run->heap->marked_ns);
+	}
+}
+
+static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns)
+{
+	const Leaks *leaks = run->state;
+
+	if (change == PROCESS_WAS_HELD)
+		heap_probes_catch_up(leaks->probes);
+	else
+		census_note_process(leaks->census, change, pid, time_ns);
+}
+
+static void catch_up(void *data)
+{
+	SurveyRun *run = data;
+	Leaks *leaks = run->state;
+
+	loop_cancel(&leaks->catch_up);
+	if (heap_probes_catch_up(leaks->probes) > 0)
+		survey_note(run, "an allocator was loaded after tracking began, and its first blocks were not seen");
+}
+
+static void note_file(SurveyRun *run)
+{
+	Leaks *leaks = run->state;
+
+	if (!leaks->catch_up)
+		leaks->catch_up = loop_every(run->tracer->host->context, 0, catch_up, run);
+}
+
+const Surveyor LEAKS_SURVEYOR = {
+	.state_size = sizeof(Leaks),
+	.start = start,
+	.stop = stop,
+	.release = release,
+	.read = read_blocks,
+	.clear = clear,
+	.note_process = note_process,
+	.note_file = note_file,
+};

@@ -1,0 +1,172 @@
+/* Blocked time by stack: the waits that have ended, which the kernel side adds up, and those that go on. */
+#include "engine/measures/surveyor.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "bpf/shared_surveys.h"
+#include "engine/arrays.h"
+#include "engine/measures/tallies.h"
+#include "engine/stacks/stack_sums.h"
+#include "engine/stacks/stack_table.h"
+#include "offcpu.skel.h"
+#include "symbols/error.h"
+
+typedef struct {
+	struct bpf_object *object;
+	struct bpf_link *link;
+	GArray *cut_short; /* Stack: waits that were under way when it was switched off */
+} OffCpu;
+
+typedef struct {
+	uint32_t thread;
+	struct wait wait;
+} OpenWait;
+
+static void keep_wait(void *waits, const void *thread, const void *wait)
+{
+	g_array_append_vals(waits, &(OpenWait){*(const uint32_t *)thread, *(const struct wait *)wait}, 1);
+}
+
+/* The OpenWaits, with their stacks known. */
+static GArray *list_waits(const Tracer *tracer)
+{
+	GArray *waits = g_array_new(FALSE, FALSE, sizeof(OpenWait));
+
+	map_visit(programs_map(tracer->programs, "waits"), sizeof(uint32_t), sizeof(struct wait), keep_wait,
+	          waits);
+	programs_drain(tracer->programs);
+	return waits;
+}
+
+/* Its path is NULL if it has ended since it was listed. */
+static Stack measure_wait(const Tracer *tracer, const struct wait *wait, uint64_t now_ns)
+{
+	KnownStack *stack = stack_table_find(tracer->stacks, wait->stack);
+	uint64_t since_ns = MAX(wait->since_ns, programs_settings(tracer->programs)->waits_from_ns);
+
+	return (Stack){
+		.path = stack ? stack_table_path(tracer->stacks, stack) : NULL,
+		.count = 1,
+		.weight = now_ns - MIN(now_ns, since_ns),
+	};
+}
+
+static void find_blocked_threads(SurveyRun *run)
+{
+	const OffCpu *offcpu = run->state;
+	struct bpf_link *link =
+		bpf_program__attach_iter(bpf_object__find_program_by_name(offcpu->object, "on_thread"), NULL);
+	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	ssize_t got = -1;
+	char one_thread;
+
+	while (fd >= 0 && ((got = read(fd, &one_thread, 1)) > 0 || (got < 0 && errno == EAGAIN)))
+		programs_drain(run->tracer->programs);
+	if (got < 0)
+		survey_note(run, "threads that were blocked already count only from their next wait: %s",
+		            g_strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	bpf_link__destroy(link);
+}
+
+static bool start(SurveyRun *run, GError **error)
+{
+	OffCpu *offcpu = run->state;
+	Tracer *tracer = run->tracer;
+
+	if (!offcpu->object)
+		offcpu->object = programs_load(tracer->programs, offcpu_bpf__elf_bytes, NULL, NULL, error);
+	if (!offcpu->object)
+		return false;
+	offcpu->link = bpf_program__attach(bpf_object__find_program_by_name(offcpu->object, "on_switch"));
+	if (!offcpu->link)
+		return refuse(error, ERROR_UNSUPPORTED, "the kernel refused to report context switches: %s",
+		              g_strerror(errno));
+	if (!survey_has_tree(run))
+		spaces_follow_everything(tracer->spaces);
+	if (!offcpu->cut_short)
+		offcpu->cut_short = g_array_new(FALSE, FALSE, sizeof(Stack));
+	programs_settings(tracer->programs)->waits_from_ns = loop_now_ns();
+	find_blocked_threads(run);
+	return true;
+}
+
+static void stop(SurveyRun *run)
+{
+	OffCpu *offcpu = run->state;
+	const Tracer *tracer = run->tracer;
+
+	g_clear_pointer(&offcpu->link, bpf_link__destroy);
+
+	g_autoptr(GArray) waits = list_waits(tracer);
+	uint64_t now_ns = loop_now_ns();
+
+	ARRAY_FOREACH (const OpenWait, open, waits) {
+		Stack stack = measure_wait(tracer, &open->wait, now_ns);
+
+		if (bpf_map_delete_elem(programs_map(tracer->programs, "waits"), &open->thread) == 0 && stack.path)
+			g_array_append_val(offcpu->cut_short, stack);
+	}
+	programs_settings(tracer->programs)->waits_from_ns = 0;
+}
+
+static void release(SurveyRun *run)
+{
+	OffCpu *offcpu = run->state;
+
+	bpf_link__destroy(offcpu->link);
+	bpf_object__close(offcpu->object);
+	g_clear_pointer(&offcpu->cut_short, g_array_unref);
+}
+
+/* A wait that ends between the reading of the tallies and this is in neither, until the next time. */
+static void keep_from_shrinking(StackSums *sums, const GArray *former)
+{
+	ARRAY_FOREACH (const Stack, earlier, former) {
+		const Stack *now = g_hash_table_lookup(sums, earlier->path) ?: &(Stack){0};
+
+		stack_sums_add(sums, &(Stack){.path = earlier->path,
+		                              .count = earlier->count - MIN(earlier->count, now->count),
+		                              .weight = earlier->weight - MIN(earlier->weight, now->weight)});
+	}
+}
+
+static GArray *read_waits(SurveyRun *run)
+{
+	const OffCpu *offcpu = run->state;
+	uint64_t now_ns = loop_now_ns();
+	g_autoptr(GArray) waits = list_waits(run->tracer);
+	g_autoptr(GArray) ended = tallies_stacks(run->tracer->tallies, OWNER_OFFCPU, NULL);
+	g_autoptr(StackSums) sums = stack_sums_new();
+
+	ARRAY_FOREACH (const OpenWait, open, waits) {
+		Stack stack = measure_wait(run->tracer, &open->wait, now_ns);
+
+		if (stack.path)
+			stack_sums_add(sums, &stack);
+	}
+	ARRAY_FOREACH (const Stack, stack, ended)
+		stack_sums_add(sums, stack);
+	ARRAY_FOREACH (const Stack, stack, offcpu->cut_short)
+		stack_sums_add(sums, stack);
+	keep_from_shrinking(sums, run->shown.stacks);
+	return stack_sums_list(sums, run->shown.stacks);
+}
+
+static void clear(SurveyRun *run)
+{
+	g_array_set_size(((OffCpu *)run->state)->cut_short, 0);
+	if (run->shown.on)
+		programs_settings(run->tracer->programs)->waits_from_ns = loop_now_ns();
+}
+
+const Surveyor OFFCPU_SURVEYOR = {
+	.state_size = sizeof(OffCpu),
+	.start = start,
+	.stop = stop,
+	.release = release,
+	.read = read_waits,
+	.clear = clear,
+};

@@ -1,0 +1,209 @@
+/* Samples the stacks that are using a CPU: a timer on each thread of a tree, or an event on each CPU. */
+#include "engine/measures/surveyor.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "engine/arrays.h"
+#include "engine/measures/tallies.h"
+#include "engine/target/process_tree.h"
+#include "profile.skel.h"
+#include "symbols/error.h"
+
+#define LISTINGS_MAX 5
+#define EVERY_THREAD (-1)
+#define ANY_CPU (-1)
+
+typedef struct {
+	struct bpf_object *object;
+	GArray *events; /* descriptors; NULL while it is off */
+} Profile;
+
+/* A sample of a clock stands for a fixed amount of CPU time. Those of a cycle counter only average that. */
+static struct perf_event_attr describe_event(uint32_t hz, bool by_cycles)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = by_cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+		.config = by_cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
+		.sample_freq = hz,
+		.freq = 1,
+	};
+}
+
+/* 0, or the error. A thread that has just exited and a CPU that is offline are none. */
+static int add_event(Profile *profile, struct perf_event_attr event, pid_t thread, int cpu)
+{
+	int fd = (int)syscall(SYS_perf_event_open, &event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ESRCH || errno == ENODEV ? 0 : errno;
+	g_array_append_val(profile->events, fd);
+
+	int program = bpf_program__fd(bpf_object__next_program(profile->object, NULL));
+
+	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) == 0 ? 0 : errno;
+}
+
+static int add_thread(SurveyRun *run, uint32_t thread)
+{
+	struct perf_event_attr event = describe_event(run->shown.hz, false);
+
+	event.inherit = 1;
+	event.inherit_thread = !run->tracer->host->options.follow_children;
+	return add_event(run->state, event, (pid_t)thread, ANY_CPU);
+}
+
+/* The set of their ids. */
+static GHashTable *list_threads(const Tracer *tracer)
+{
+	GHashTable *all = g_hash_table_new(NULL, NULL);
+
+	programs_drain(tracer->programs);
+
+	g_autoptr(GArray) pids = process_tree_list(tracer->tree);
+
+	ARRAY_FOREACH (const uint32_t, pid, pids) {
+		g_autoptr(GArray) threads = procfs_list_threads(*pid);
+
+		ARRAY_FOREACH (const uint32_t, thread, threads)
+			g_hash_table_add(all, GUINT_TO_POINTER(*thread));
+	}
+	return all;
+}
+
+static int add_threads(SurveyRun *run, GHashTable *threads)
+{
+	GHashTableIter each;
+	void *thread;
+	int failure = 0;
+
+	g_hash_table_iter_init(&each, threads);
+	while (!failure && g_hash_table_iter_next(&each, &thread, NULL))
+		failure = add_thread(run, GPOINTER_TO_UINT(thread));
+	return failure;
+}
+
+static gboolean is_among(void *thread, G_GNUC_UNUSED void *value, void *threads)
+{
+	return g_hash_table_contains(threads, thread);
+}
+
+/* A thread that starts meanwhile may or may not have inherited an event, so the only cure is to start over.
+ */
+static int sample_tree(SurveyRun *run)
+{
+	const Profile *profile = run->state;
+
+	for (int listing = 1;; listing++) {
+		g_autoptr(GHashTable) threads = list_threads(run->tracer);
+		int failure = add_threads(run, threads);
+		g_autoptr(GHashTable) newcomers = list_threads(run->tracer);
+
+		g_hash_table_foreach_remove(newcomers, is_among, threads);
+		if (failure || g_hash_table_size(newcomers) == 0)
+			return failure;
+		if (listing == LISTINGS_MAX) {
+			survey_note(run, "%u threads started as sampling began, and may not be sampled",
+			            g_hash_table_size(newcomers));
+			return 0;
+		}
+		g_array_set_size(profile->events, 0);
+	}
+}
+
+static int sample_cpus(SurveyRun *run, bool by_cycles)
+{
+	Profile *profile = run->state;
+	int failure = 0;
+
+	g_array_set_size(profile->events, 0);
+	for (int cpu = 0; !failure && cpu < libbpf_num_possible_cpus(); cpu++)
+		failure = add_event(profile, describe_event(run->shown.hz, by_cycles), EVERY_THREAD, cpu);
+	return failure || profile->events->len > 0 ? failure : ENODEV;
+}
+
+/* A cycle counter also sees code that runs with interrupts off. */
+static int sample_machine(SurveyRun *run)
+{
+	spaces_follow_everything(run->tracer->spaces);
+	return sample_cpus(run, true) == 0 ? 0 : sample_cpus(run, false);
+}
+
+static void close_event(void *fd)
+{
+	close(*(int *)fd);
+}
+
+static void stop(SurveyRun *run)
+{
+	g_clear_pointer(&((Profile *)run->state)->events, g_array_unref);
+}
+
+static bool explain_failure(const SurveyRun *run, int number, GError **error)
+{
+	if (number == EINVAL)
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "the kernel refused to sample at %u Hz: ask for no more than the sysctl "
+		              "kernel.perf_event_max_sample_rate",
+		              run->shown.hz);
+	if (number == EMFILE)
+		return refuse(error, ERROR_FAILED,
+		              "sampling takes a file descriptor for each thread: raise the hard limit (ulimit -Hn)");
+	return refuse(error, ERROR_FAILED, "the kernel refused to sample: %s", g_strerror(number));
+}
+
+static bool start(SurveyRun *run, GError **error)
+{
+	Profile *profile = run->state;
+
+	if (!profile->object)
+		profile->object = programs_load(run->tracer->programs, profile_bpf__elf_bytes, NULL, NULL, error);
+	if (!profile->object)
+		return false;
+	profile->events = g_array_new(FALSE, FALSE, sizeof(int));
+	g_array_set_clear_func(profile->events, close_event);
+
+	int failure = survey_has_tree(run) ? sample_tree(run) : sample_machine(run);
+
+	if (failure)
+		stop(run);
+	return !failure || explain_failure(run, failure, error);
+}
+
+static void release(SurveyRun *run)
+{
+	stop(run);
+	bpf_object__close(((Profile *)run->state)->object);
+}
+
+static GArray *read_samples(SurveyRun *run)
+{
+	return tallies_stacks(run->tracer->tallies, OWNER_PROFILE, run->shown.stacks);
+}
+
+static void clear(SurveyRun *run)
+{
+	run->shown.note = NULL;
+}
+
+static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, G_GNUC_UNUSED uint64_t time_ns)
+{
+	int failure = change == PROCESS_WAS_HELD ? add_thread(run, pid) : 0;
+
+	if (failure)
+		survey_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
+}
+
+const Surveyor PROFILE_SURVEYOR = {
+	.state_size = sizeof(Profile),
+	.start = start,
+	.stop = stop,
+	.release = release,
+	.read = read_samples,
+	.clear = clear,
+	.note_process = note_process,
+};

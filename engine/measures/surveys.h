@@ -1,0 +1,30 @@
+/* The measures of a whole target: CPU samples, blocked time and leaks. The tracer talks to all three here. */
+#pragma once
+
+#include "engine/tracer.h"
+
+typedef struct Surveys Surveys;
+
+typedef enum {
+	PROCESS_WAS_HELD, /* a command is about to be started */
+	PROCESS_EXECUTED,
+	PROCESS_RELINKED, /* its user probes may have missed hits until now */
+	PROCESS_EXITED,
+} ProcessChange;
+
+Surveys *surveys_new(Tracer *tracer);
+void surveys_free(Surveys *surveys);
+
+/* False while files are being read: ask again. A failure becomes a notice. `hz` is 0 for the usual rate. */
+bool surveys_start(Surveys *surveys, SurveyKind kind, uint32_t hz);
+void surveys_stop(Surveys *surveys, SurveyKind kind);
+void surveys_mark_leaks(Surveys *surveys, bool marked);
+
+void surveys_note_process(Surveys *surveys, ProcessChange change, uint32_t pid, uint64_t time_ns);
+/* A file has joined the tracer's scope. */
+void surveys_note_file(Surveys *surveys);
+
+/* Both after the tallies have been read or cleared. */
+void surveys_refresh(Surveys *surveys);
+void surveys_clear(Surveys *surveys);
+void surveys_publish(const Surveys *surveys, Snapshot *snapshot);

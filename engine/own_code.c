@@ -1,0 +1,69 @@
+#include "engine/own_code.h"
+
+#include <string.h>
+
+typedef enum {
+	ORIGIN_ALLOCATOR,
+	ORIGIN_RUNTIME,
+	ORIGIN_LIBRARY, /* that comes without its sources */
+	ORIGIN_OWN,
+} Origin;
+
+static const char *const RUNTIME_MODULES[] = {"libc.so", "libc-",       "ld-",         "libstdc++", "libc++",
+                                              "libgcc",  "libjemalloc", "libtcmalloc", "libm.so",   NULL};
+static const char *const RUNTIME_FILES[] = {"/usr/include/", "/usr/lib/", "/rustc/", NULL};
+/* In a static program, only their names tell these from the user's own. */
+static const char *const RUNTIME_FUNCTIONS[] = {"operator new", "std::",  "__gnu_cxx::", "alloc::",
+                                                "<alloc::",     "core::", "<core::",     "__",
+                                                "_IO_",         "_dl_",   "_start",      NULL};
+/* Wrappers that only add a check or a counter: xmalloc, zcalloc, g_malloc0, ztrymalloc_usable. */
+static const char *const ALLOCATING_WORDS[] = {"malloc",  "calloc",   "realloc", "strdup",
+                                               "strndup", "memalign", NULL};
+static const char *const WRAPPER_ENDINGS[] = {"", "0", "_n", "0_n", "_usable", "_usable_internal", NULL};
+#define WRAPPER_PREFIX_MAX 4
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+	for (; text && *prefixes; prefixes++)
+		if (g_str_has_prefix(text, *prefixes))
+			return true;
+	return false;
+}
+
+static bool is_wrapper(const char *function)
+{
+	for (const char *const *word = ALLOCATING_WORDS; *word; word++) {
+		const char *found = strstr(function, *word);
+
+		if (found && found - function <= WRAPPER_PREFIX_MAX &&
+		    g_strv_contains(WRAPPER_ENDINGS, found + strlen(*word)))
+			return true;
+	}
+	return false;
+}
+
+static Origin origin_of(const Frame *frame, const char *executable)
+{
+	if (starts_with_any(frame->function, RUNTIME_FUNCTIONS) ||
+	    starts_with_any(frame->module, RUNTIME_MODULES) || starts_with_any(frame->file, RUNTIME_FILES) ||
+	    is_wrapper(frame->function))
+		return ORIGIN_RUNTIME;
+	return frame->file || g_strcmp0(frame->module, executable) == 0 ? ORIGIN_OWN : ORIGIN_LIBRARY;
+}
+
+uint32_t path_first_own_frame(const Path *path, const Target *target)
+{
+	g_autofree char *executable = g_path_get_basename(target->path ?: "");
+	Origin best_origin = ORIGIN_ALLOCATOR;
+	uint32_t best = 0;
+
+	for (uint32_t i = 1; i < path->depth && best_origin != ORIGIN_OWN; i++) {
+		Origin origin = origin_of(path->frames[i], executable);
+
+		if (origin > best_origin) {
+			best_origin = origin;
+			best = i;
+		}
+	}
+	return best;
+}
