@@ -64,6 +64,17 @@ __noinline int send_event(struct hit *hit, __u32 kind)
 	return 0;
 }
 
+/* False once the limit on hits has been reached. */
+static __always_inline bool count_hit(struct settings *current, __u16 probe, __u32 pid)
+{
+	if (current->hit_limit && probe < OWNER_PROFILE &&
+	    __sync_fetch_and_add(&current->hits_taken, 1) >= current->hit_limit)
+		return false;
+	if (!tally_count(probe, TALLY_HITS, current->by_process ? pid : 0))
+		count_loss(LOSS_HITS);
+	return true;
+}
+
 /* Runs one phase of the hook's plan, and counts the hit if it passes and this is the phase that counts. */
 __noinline int hit_passes(struct hit *hit, __u32 phase)
 {
@@ -82,12 +93,7 @@ __noinline int hit_passes(struct hit *hit, __u32 phase)
 		return false;
 	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !phase)
 		return true;
-	if (current->hit_limit && hook.probe < OWNER_PROFILE &&
-	    __sync_fetch_and_add(&current->hits_taken, 1) >= current->hit_limit)
-		return false;
-	if (!tally_count(hook.probe, TALLY_HITS, current->by_process ? hit->pid : 0))
-		count_loss(LOSS_HITS);
-	return true;
+	return count_hit(current, hook.probe, hit->pid);
 }
 
 static __always_inline bool take_stack(void *context, struct hit *hit, bool at_return)

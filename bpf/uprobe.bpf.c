@@ -170,10 +170,25 @@ static __always_inline void play_roles(struct thread *thread, const struct site 
 		jump_to_function(hit);
 }
 
+/* A site with one probe that only counts needs neither scratch space nor registers. */
+static __always_inline bool count_plainly(struct settings *current, const struct site *site, __u32 pid)
+{
+	union hook hook = {.bits = *(const volatile __u64 *)&site->hooks[0].bits};
+	__u64 others = 0;
+
+	for (int i = 1; i < SITE_HOOKS; i++)
+		others |= site->hooks[i].bits;
+	if (others || hook.flags != HOOK_ON || hook.plan || site->roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) ||
+	    current->relinking)
+		return false;
+	count_hit(current, hook.probe, pid);
+	return true;
+}
+
 SEC("uprobe.s")
 int on_site(struct machine_registers *registers)
 {
-	const struct settings *current = settings_get();
+	struct settings *current = settings_get();
 	__u64 cookie = bpf_get_attach_cookie(registers);
 	__u32 id = cookie_site(cookie);
 	const struct site *site = bpf_map_lookup_elem(&sites, &id);
@@ -182,14 +197,15 @@ int on_site(struct machine_registers *registers)
 	if (!site || !current || !pid)
 		return 0;
 
-	struct thread *thread = begin_hit(registers, current, pid);
-
-	if (!thread || link_is_superseded(current, &thread->link, cookie))
-		return 0;
-
 	__u64 began_ns = cost_begin(current);
 
-	play_roles(thread, site, id, registers);
+	if (!count_plainly(current, site, pid)) {
+		struct thread *thread = begin_hit(registers, current, pid);
+
+		if (!thread || link_is_superseded(current, &thread->link, cookie))
+			return 0;
+		play_roles(thread, site, id, registers);
+	}
 	cost_end(began_ns, COST_OF_SITE, id);
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include "engine/attach/requests.h"
 #include "engine/measures/surveys.h"
 #include "engine/target/subject.h"
+#include "symbols/elf/download.h"
 
 #define STREAMING_PERIOD_NS (100 * NS_PER_MS)
 
@@ -266,6 +267,7 @@ static bool set_target(Engine *engine, const Request *request)
 
 Ticket engine_set_target(Engine *engine, const TargetRequest *target)
 {
+	download_cancel_all();
 	return submit(engine, (Request){.action = set_target,
 	                                .target_kind = target->kind,
 	                                .name = g_strdup(target->name),
@@ -374,5 +376,6 @@ static bool finish(Engine *engine, G_GNUC_UNUSED const Request *request)
 
 Ticket engine_finish(Engine *engine)
 {
+	download_cancel_all();
 	return submit(engine, (Request){.action = finish, .needs_tracer = true});
 }

@@ -17,7 +17,9 @@ typedef enum {
 
 typedef struct {
 	CommandOutput command_output;
-	bool browsing; /* publish the whole catalogue; otherwise index only what specs need */
+	bool browsing;    /* publish the whole catalogue; otherwise index only what specs need */
+	Measures planned; /* all that will ever be asked for, so that the kernel keeps no tables for the rest; 0:
+	                     any */
 	bool follow_children;
 	uint64_t max_hits; /* finish after this many; 0 for no limit */
 	const char *const *debug_directories;

@@ -98,7 +98,7 @@ void tracer_expect_results(Tracer *tracer)
 	tracer->refreshed_ns = loop_now_ns();
 	if (!tracer->has_measured)
 		tracer->started_ns = tracer->refreshed_ns;
-	tracer->has_measured = true;
+	tracer->has_measured |= subject_target(tracer->subject)->state != TARGET_HELD;
 	schedule_refresh(tracer,
 	                 MIN(host->settings.interval_ns, host->options.browsing ? FIRST_RESULTS_NS : UINT64_MAX));
 }
@@ -120,7 +120,7 @@ static void start_kernel_side(Tracer *tracer)
 {
 	Host *host = tracer->host;
 
-	tracer->programs = programs_new(host->context, &tracer->obstacle);
+	tracer->programs = programs_new(host->context, host->options.planned, &tracer->obstacle);
 	if (!tracer->programs)
 		return;
 

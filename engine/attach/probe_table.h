@@ -12,12 +12,15 @@ typedef struct {
 	bool came_late;       /* to a file that was running by the time it was noticed */
 	bool watches_returns;
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
+	uint64_t clocked_ns;           /* up to when its time attached has been added up */
 	uint64_t floor_ns;
 	uint64_t swept_calls;    /* unfinished ones that the engine found */
 	GArray *slow_candidates; /* latency.c's */
 } TracedProbe;
 
 void traced_probe_drop_results(TracedProbe *probe);
+/* Brings shown.attached_ns up to date. */
+void traced_probe_clock(const Tracer *tracer, TracedProbe *probe);
 /* Its Tolls; NULL unless it is attached. */
 GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe);
 

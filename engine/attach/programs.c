@@ -121,6 +121,31 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 	return object;
 }
 
+static void size_tables(struct bpf_object *object, void *planned)
+{
+	static const struct {
+		const char *name;
+		Measures users;
+		uint32_t spare; /* its size without them */
+	} tables[] = {
+		{"stack_tallies", MEASURE_STACKS | MEASURE_INSIDE, 1},
+		{"chunks", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
+		{"mappings", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
+		{"records", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 256 << 10},
+		{"slowest", MEASURE_LATENCY, 1},
+		/* A condition on the return keeps calls open too. */
+		{"calls", MEASURE_LATENCY | MEASURE_EVENTS, CALLS_MAX / 8},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+		struct bpf_map *map = bpf_object__find_map_by_name(object, tables[i].name);
+		bool is_used = !planned || GPOINTER_TO_UINT(planned) & tables[i].users;
+
+		if (!is_used)
+			bpf_map__set_max_entries(map, MIN(tables[i].spare, bpf_map__max_entries(map)));
+	}
+}
+
 static void dispatch(void *data, const void *record, size_t size)
 {
 	const Programs *programs = data;
@@ -137,12 +162,13 @@ static void *map_memory(const Programs *programs, const char *name, size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-static bool start(Programs *programs, GMainContext *context, GError **error)
+static bool start(Programs *programs, GMainContext *context, Measures planned, GError **error)
 {
 	struct bpf_program *program;
 	struct stat namespace;
 
-	programs->lifecycle = programs_load(programs, lifecycle_bpf__elf_bytes, NULL, NULL, error);
+	programs->lifecycle =
+		programs_load(programs, lifecycle_bpf__elf_bytes, size_tables, GUINT_TO_POINTER(planned), error);
 	if (!programs->lifecycle)
 		return false;
 	programs->settings = map_memory(programs, "settings", sizeof(struct settings));
@@ -178,14 +204,14 @@ static void close_link(void *link)
 	bpf_link__destroy(link);
 }
 
-Programs *programs_new(GMainContext *context, GError **error)
+Programs *programs_new(GMainContext *context, Measures planned, GError **error)
 {
 	Programs *programs = g_new0(Programs, 1);
 
 	libbpf_set_print(log_libbpf);
 	programs->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_map);
 	programs->lifecycle_links = g_ptr_array_new_with_free_func(close_link);
-	if (!start(programs, context, error))
+	if (!start(programs, context, planned, error))
 		g_clear_pointer(&programs, programs_free);
 	return programs;
 }

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "bpf/shared.h"
+#include "engine/snapshot.h"
 
 typedef struct Programs Programs;
 
@@ -17,8 +18,9 @@ typedef void ObjectSetup(struct bpf_object *object, void *data);
 typedef void RecordHandler(void *data, const void *record, size_t size);
 typedef void MapVisitor(void *data, const void *key, const void *value);
 
-/* Creates the shared maps and starts following processes. The error says what this user or kernel lacks. */
-Programs *programs_new(GMainContext *context, GError **error);
+/* Creates the shared maps, sized as EngineOptions.planned says, and starts following processes. The error
+ * says what this user or kernel lacks. */
+Programs *programs_new(GMainContext *context, Measures planned, GError **error);
 void programs_free(Programs *programs);
 
 /* The caller closes the object. `setup` may be NULL. PROBETOP_BPF_LOG=FILE keeps what libbpf says. */

@@ -71,6 +71,7 @@ static void refresh_probe(Tracer *tracer, TracedProbe *probe)
 	const GArray *readings = tallies_of(tracer->tallies, probe->id);
 	uint64_t hits = readings_count(readings, TALLY_HITS);
 
+	traced_probe_clock(tracer, probe);
 	shown->recent_hits = hits - shown->hits;
 	shown->hits = hits;
 	g_clear_pointer(&shown->by_process, g_array_unref);

@@ -2,6 +2,7 @@
 
 #include "engine/arrays.h"
 #include "engine/attach/probe_table.h"
+#include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
 
 typedef struct {
@@ -152,54 +153,31 @@ const GArray *tallies_of(const Tallies *tallies, uint16_t owner)
 	return account ? account->counters : NULL;
 }
 
-/* Path -> Amount. Different addresses on one line, and different processes, have the same path. */
-static GHashTable *sum_by_path(StackTable *table, const Account *account, const Probe *probe)
+GArray *tallies_stacks(Tallies *tallies, uint16_t owner, const GArray *former)
 {
-	GHashTable *amounts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	StackTable *table = tallies->tracer->stacks;
+	const TracedProbe *traced = probe_table_get(tallies->tracer->probe_table, owner);
+	const Probe *probe = traced ? &traced->shown : NULL;
+	const Account *account = account_of(tallies, owner);
+	g_autoptr(StackSums) sums = stack_sums_new();
 	GHashTableIter copied;
 	void *stack;
-	void *amount;
+	void *value;
 
 	ARRAY_FOREACH (const Reading, reading, account->stacks) {
 		stack = stack_table_find(table, reading->key.item);
 		if (stack)
-			add_amount(amounts, stack_table_probe_path(table, stack, probe), reading->tally.count,
-			           reading->tally.sum);
+			stack_sums_add(sums, &(Stack){.path = stack_table_probe_path(table, stack, probe),
+			                              .count = reading->tally.count,
+			                              .weight = reading->tally.sum});
 	}
 	g_hash_table_iter_init(&copied, account->copied);
-	while (g_hash_table_iter_next(&copied, &stack, &amount))
-		add_amount(amounts, stack_table_probe_path(table, stack, probe), ((Amount *)amount)->count,
-		           ((Amount *)amount)->weight);
-	return amounts;
-}
-
-GArray *tallies_stacks(Tallies *tallies, uint16_t owner, const GArray *former)
-{
-	const TracedProbe *probe = probe_table_get(tallies->tracer->probe_table, owner);
-	g_autoptr(GHashTable) amounts =
-		sum_by_path(tallies->tracer->stacks, account_of(tallies, owner), probe ? &probe->shown : NULL);
-	g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
-	GArray *stacks = g_array_sized_new(FALSE, FALSE, sizeof(Stack), g_hash_table_size(amounts));
-	GHashTableIter paths;
-	void *path;
-	void *value;
-
-	ARRAY_FOREACH (const Stack, stack, former)
-		g_hash_table_insert(before, (void *)stack->path, (void *)stack);
-	g_hash_table_iter_init(&paths, amounts);
-	while (g_hash_table_iter_next(&paths, &path, &value)) {
+	while (g_hash_table_iter_next(&copied, &stack, &value)) {
 		const Amount *amount = value;
-		const Stack *earlier = g_hash_table_lookup(before, path);
-		Stack stack = {
-			.path = path,
-			.count = amount->count,
-			.weight = amount->weight,
-			.recent_count = (int64_t)(amount->count - (earlier ? earlier->count : 0)),
-			.recent_weight = (int64_t)(amount->weight - (earlier ? earlier->weight : 0)),
-		};
 
-		g_array_append_val(stacks, stack);
+		stack_sums_add(sums, &(Stack){.path = stack_table_probe_path(table, stack, probe),
+		                              .count = amount->count,
+		                              .weight = amount->weight});
 	}
-	stacks_sort(stacks);
-	return stacks;
+	return stack_sums_list(sums, former);
 }
