@@ -1,12 +1,12 @@
 #include "tui/console.h"
 
 #include "tui/dispatch.h"
+#include "tui/errands.h"
 #include "tui/layout.h"
+#include "tui/lifecycle.h"
 #include "tui/prompt.h"
 #include "tui/screen/terminal.h"
 #include "tui/screen/theme.h"
-#include "tui/startup.h"
-#include "tui/status.h"
 #include "tui/views/views.h"
 
 #include <curses.h>
@@ -18,30 +18,10 @@
 
 typedef struct {
 	Console *console;
-	Ticket start_after; /* a command with probes starts by itself once this is done; 0 if it does not */
-	gint64 finish_us;   /* 0 if there is no time limit */
+	gint64 finish_us; /* 0 if there is no time limit */
 	bool mouse_on;
 	bool input_left;
 } Loop;
-
-static bool has_errors(const Snapshot *snapshot)
-{
-	for (guint i = 0; snapshot->notices && i < snapshot->notices->len; i++)
-		if (g_array_index(snapshot->notices, Notice, i).level == NOTICE_ERROR)
-			return true;
-	return false;
-}
-
-static void take_snapshot(Loop *loop)
-{
-	Console *console = loop->console;
-	console_receive(console, engine_take_snapshot(console->engine));
-	if (loop->start_after && console->latest->requests_done >= loop->start_after) {
-		loop->start_after = 0;
-		if (console->latest->target.state == TARGET_HELD && !has_errors(console->latest))
-			engine_run(console->engine);
-	}
-}
 
 static void take_signals(Console *console)
 {
@@ -111,18 +91,22 @@ static void turn(Loop *loop)
 		KEYBOARD,
 		SIGNALS,
 		STRAY_OUTPUT,
+		ERRANDS,
 		ENGINE
 	};
 	struct pollfd sources[] = {
 		[KEYBOARD] = {.fd = terminal_input_fd(), .events = POLLIN},
 		[SIGNALS] = {.fd = terminal_signal_fd(), .events = POLLIN},
 		[STRAY_OUTPUT] = {.fd = terminal_stray_fd(), .events = POLLIN},
+		[ERRANDS] = {.fd = errands_fd(console->errands), .events = POLLIN},
 		[ENGINE] = {.fd = console->engine ? engine_fd(console->engine) : -1, .events = POLLIN},
 	};
 	poll(sources, G_N_ELEMENTS(sources), wait_limit_ms(loop));
 	take_signals(console);
 	if (sources[ENGINE].revents)
-		take_snapshot(loop);
+		console_receive(console, engine_take_snapshot(console->engine));
+	if (sources[ERRANDS].revents)
+		errands_conclude(console);
 	if (sources[KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL))
 		console->quitting = true;
 	else if (sources[KEYBOARD].revents || loop->input_left)
@@ -142,15 +126,12 @@ int console_run(const Options *options)
 	theme_start();
 
 	Loop loop = {.console = console};
-	console->engine = startup_engine(options, true, &loop.start_after);
-	if (!startup_measures_anything(options))
-		loop.start_after = 0;
-	if (options->duration_ns)
+	lifecycle_begin(console, options);
+	if (options->duration_ns && console->engine)
 		loop.finish_us = g_get_monotonic_time() + (gint64)(options->duration_ns / 1000);
 	while (!console->quitting)
 		turn(&loop);
 
 	terminal_close();
-	engine_free(console->engine);
-	return STATUS_DONE;
+	return lifecycle_end(console, options);
 }

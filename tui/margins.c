@@ -2,6 +2,7 @@
 
 #include "engine/arrays.h"
 #include "tui/commands/keymap.h"
+#include "tui/errands.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 
@@ -72,7 +73,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		return;
 	}
 	if (attached || cost > 0)
-		draw_total(pen, cost_style(cost), "cost %s", units_cost(cost).text);
+		draw_total(pen, cost_style(cost), "cost %s", units_percent(cost).text);
 	if (console->frozen)
 		draw_total(pen, STYLE_WARNING, "frozen");
 	else if (snapshot->finished)
@@ -124,10 +125,12 @@ void margins_draw_remarks(const Console *console, Pen border)
 {
 	const Snapshot *snapshot = console->shown;
 	const Target *target = &snapshot->target;
-	if (console->latest->progress) {
-		g_autofree char *progress = g_strdup_printf(" %s… ", console->latest->progress);
+	const char *work = errands_progress(console->errands) ?: console->latest->progress;
+	if (work) {
+		g_autofree char *progress =
+			g_strdup_printf(" %s… %s", work, g_str_has_prefix(work, "downloading") ? "(:cancel) " : "");
 		pen_write_right(&border, STYLE_MATCH, progress);
-	} else if (target->state == TARGET_HELD) {
+	} else if (target->state == TARGET_HELD && !console->viewing) {
 		g_autofree char *advice = g_strdup_printf(" %s starts the command ", key_for(console, NULL, "run"));
 		pen_write_right(&border, STYLE_MATCH, advice);
 	}
@@ -177,7 +180,7 @@ static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 			const char *argument;
 			bool useless =
 				console->viewing && (command_find(hint->command, &argument, NULL)->flags & COMMAND_TRACES);
-			if (end == x || useless || end + reserved - HINT_GAP > width)
+			if (end == x || useless || end + reserved - HINT_GAP >= width)
 				continue;
 			placed[count++] = (PlacedHint){hint, key_for(console, view, hint->command), x, end};
 			x = end;
@@ -208,7 +211,7 @@ static void draw_hints(const Console *console, Area area)
 
 static void draw_sentence(Area area, Style style, const char *text)
 {
-	int height = MIN(wrapped_height(text, area.width - 2), area.height / 2);
+	int height = MIN(wrapped_height(text, area.width - 2), area.height - 1);
 	Area lines = {area.x, area.y + area.height - height, area.width, height};
 	if (height > 1)
 		pen_fill(&(Pen){.x = area.x, .y = lines.y - 1, .end = area.x + area.width}, STYLE_BORDER, "─");
@@ -249,7 +252,7 @@ static void draw_unread(const Console *console, Area area)
 void margins_draw_footer(const Console *console, Area area)
 {
 	if (console->question.text) {
-		g_autofree char *text = g_strconcat(console->question.text, " (y/n)", NULL);
+		g_autofree char *text = g_strconcat(console->question.text, "  (y/n)", NULL);
 		draw_sentence(area, STYLE_MATCH, text);
 	} else if (console->unread) {
 		draw_unread(console, area);

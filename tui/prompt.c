@@ -1,5 +1,6 @@
 #include "tui/prompt.h"
 
+#include "tui/history.h"
 #include "tui/views/views.h"
 
 #include <curses.h>
@@ -7,7 +8,6 @@
 #include <readline/readline.h>
 #include <stdlib.h>
 
-#define HISTORY_KEPT 500
 #define CANDIDATE_LINES 6
 #define LINE_BYTES_MAX 4096
 
@@ -53,7 +53,6 @@ Prompt *prompt_new(Console *console)
 	the_prompt = g_new0(Prompt, 1);
 	the_prompt->console = console;
 	the_prompt->queue = "";
-	stifle_history(HISTORY_KEPT);
 	return the_prompt;
 }
 
@@ -189,13 +188,6 @@ static bool move_while_searching(Prompt *prompt, Key key)
 	return key == '\t';
 }
 
-static void remember(const char *line)
-{
-	HIST_ENTRY *last = history_get(history_base + history_length - 1);
-	if (*line && !(last && g_str_equal(last->line, line)))
-		add_history(line);
-}
-
 static void conclude(Prompt *prompt)
 {
 	g_autofree char *line = g_steal_pointer(&prompt->line);
@@ -204,7 +196,7 @@ static void conclude(Prompt *prompt)
 	if (kind == PROMPT_SEARCH) {
 		pane_search(pane_innermost(prompt->console->focus), line);
 	} else if (line) {
-		remember(g_strstrip(line));
+		history_remember(g_strstrip(line));
 		command_obey(prompt->console, line);
 	}
 }

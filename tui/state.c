@@ -1,8 +1,10 @@
 #include "tui/state.h"
 
+#include "engine/arrays.h"
 #include "symbols/text.h"
 #include "tui/commands/keymap.h"
 #include "tui/commands/probing.h"
+#include "tui/errands.h"
 #include "tui/prompt.h"
 #include "tui/views/views.h"
 
@@ -34,10 +36,20 @@ Console *console_new(const EngineSettings *settings)
 
 	console->prompt = prompt_new(console);
 	console->probing = probing_new();
+	console->errands = errands_new();
+	console->baselines = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
 	console->keymap = keymap_new();
 	keymap_bind_defaults(console);
 	theme_reset();
 	return console;
+}
+
+static void sequel_free(void *data)
+{
+	Sequel *sequel = data;
+	if (sequel->free_data)
+		sequel->free_data(sequel->data);
+	g_free(sequel);
 }
 
 void console_free(Console *console)
@@ -45,10 +57,13 @@ void console_free(Console *console)
 	if (!console)
 		return;
 	console_answer(console, false);
+	errands_free(console->errands);
+	g_queue_clear_full(&console->sequels, sequel_free);
 	keymap_free(console->keymap);
 	probing_free(console->probing);
 	prompt_free(console->prompt);
 	g_ptr_array_unref(console->panes);
+	g_ptr_array_unref(console->baselines);
 	g_array_unref(console->messages);
 	snapshot_unref(console->shown);
 	snapshot_unref(console->latest);
@@ -66,19 +81,46 @@ void console_freeze(Console *console, bool frozen)
 	console->shown = snapshot_ref(console->latest);
 }
 
+static void run_sequels(Console *console)
+{
+	for (Sequel *next;
+	     (next = g_queue_peek_head(&console->sequels)) && next->ticket <= console->latest->requests_done;) {
+		g_queue_pop_head(&console->sequels);
+		next->run(console, next->data);
+		sequel_free(next);
+	}
+}
+
+void console_after(Console *console, Sequel sequel)
+{
+	g_queue_push_tail(&console->sequels, g_memdup2(&sequel, sizeof sequel));
+	run_sequels(console);
+}
+
 void console_receive(Console *console, Snapshot *snapshot)
 {
 	snapshot_unref(console->latest);
 	console->latest = snapshot;
 	console_freeze(console, console->frozen);
-	for (guint i = 0; snapshot->notices && i < snapshot->notices->len; i++) {
-		const Notice *notice = &g_array_index(snapshot->notices, Notice, i);
-		if (notice->serial > console->last_notice) {
-			console->last_notice = notice->serial;
+	ARRAY_FOREACH (const Notice, notice, snapshot->notices) {
+		if (notice->serial <= console->last_notice)
+			continue;
+		console->last_notice = notice->serial;
+		if (notice->confirm_spec)
+			probing_confirm(console, notice);
+		else
 			console_say(console, notice->level, "%s", notice->text);
-		}
 	}
 	probing_settle(console);
+	run_sequels(console);
+}
+
+void console_set_baseline(Console *console, Snapshot *baseline)
+{
+	console->baseline = baseline;
+	if (baseline)
+		g_ptr_array_add(console->baselines, snapshot_ref(baseline));
+	console_changed(console);
 }
 
 void console_changed(Console *console)

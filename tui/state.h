@@ -20,6 +20,14 @@ typedef struct {
 	GDestroyNotify free_data;
 } Question;
 
+/* Something to do once the engine has done a request. */
+typedef struct {
+	Ticket ticket;
+	void (*run)(Console *console, void *data);
+	void *data;
+	GDestroyNotify free_data;
+} Sequel;
+
 struct Console {
 	Engine *engine;
 	EngineSettings settings;
@@ -47,6 +55,9 @@ struct Console {
 	struct Keymap *keymap;
 	struct Prompt *prompt;
 	struct Probing *probing;
+	struct Errands *errands;
+	GQueue sequels;
+	GPtrArray *baselines; /* every one so far, since rows may still point into a former one */
 
 	GArray *messages; /* Message, oldest first */
 	uint64_t messages_dropped;
@@ -63,6 +74,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
 
 /* Takes over the reference, and passes new notices on to the user. */
 void console_receive(Console *console, Snapshot *snapshot);
+void console_after(Console *console, Sequel sequel);
+/* Takes a reference of its own. NULL ends the comparison. */
+void console_set_baseline(Console *console, Snapshot *baseline);
 void console_freeze(Console *console, bool frozen);
 /* Has every pane list its rows again. */
 void console_changed(Console *console);

@@ -124,7 +124,7 @@ static void notices_are_shown_once_and_kept(UNUSED_STATE)
 	Console *console = running(80, 24);
 	Snapshot *snapshot = stage_snapshot();
 	snapshot->notices = g_array_new(false, false, sizeof(Notice));
-	g_array_append_vals(snapshot->notices, &(Notice){1, NOTICE_ERROR, false, "No such pid \033[2J."}, 1);
+	g_array_append_vals(snapshot->notices, &(Notice){1, NOTICE_ERROR, .text = "No such pid \033[2J."}, 1);
 	stage_publish(console, snapshot);
 	assert_string_equal(last_line(console), " No such pid \\x1b[2J.");
 	stage_press(console, "j");

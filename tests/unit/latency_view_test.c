@@ -80,6 +80,14 @@ static void the_window_shows_the_last_interval_alone(UNUSED_STATE)
 	assert_matches(stage_selected_row(console), "query +4 +2.00 +40.0µs +40.0µs");
 }
 
+static void a_baseline_shows_how_the_percentiles_changed(UNUSED_STATE)
+{
+	Console *console = showing(160, 45);
+	console_set_baseline(console, timed(1600));
+	stage_press(console, "3");
+	assert_matches(stage_selected_row(console), " 2.00µs +\\+25% .* 5.00ms +0% ");
+}
+
 static void the_slowest_calls_lead_to_their_stacks(UNUSED_STATE)
 {
 	Console *console = showing(80, 24);
@@ -94,8 +102,11 @@ static void the_slowest_calls_lead_to_their_stacks(UNUSED_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(each_function_has_its_figures),          TEST(the_histogram_has_every_call_in_its_range),
-		TEST(the_pane_follows_the_selected_probe),    TEST(the_window_shows_the_last_interval_alone),
+		TEST(each_function_has_its_figures),
+		TEST(the_histogram_has_every_call_in_its_range),
+		TEST(the_pane_follows_the_selected_probe),
+		TEST(the_window_shows_the_last_interval_alone),
+		TEST(a_baseline_shows_how_the_percentiles_changed),
 		TEST(the_slowest_calls_lead_to_their_stacks),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

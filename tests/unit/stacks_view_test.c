@@ -97,6 +97,20 @@ static void the_selection_stays_on_a_path_that_changes_rank(UNUSED_STATE)
 	assert_matches(stage_selected_row(console), "900 .*main→set→find");
 }
 
+static void a_baseline_shows_how_rates_and_shares_changed(UNUSED_STATE)
+{
+	Snapshot *before = stage_snapshot();
+	Probe *find = stage_probe(before, "find");
+	stage_stack(before, find, "find:6<lookup~:21<get:33<main:95", 400, 0);
+	stage_stack(before, find, "find:6<expire:50<main:96", 100, 0);
+	Console *console = showing_find();
+	console_set_baseline(console, before);
+	assert_matches(stage_screen(console),
+	               " 700 .* -10.0 main→get→.*\n.* 250 .* new main→set→(.|\n)* 0 .* gone main→expire→");
+	stage_press(console, "1");
+	assert_matches(stage_selected_row(console), "find .* \\+100% ");
+}
+
 static void freezing_holds_the_figures(UNUSED_STATE)
 {
 	Console *console = showing_find();
@@ -132,6 +146,7 @@ int main(void)
 		TEST(the_tree_of_callers_unfolds),
 		TEST(a_search_keeps_shares_of_the_whole),
 		TEST(the_selection_stays_on_a_path_that_changes_rank),
+		TEST(a_baseline_shows_how_rates_and_shares_changed),
 		TEST(freezing_holds_the_figures),
 		TEST(a_long_path_loses_its_outer_end_and_scrolls),
 	};

@@ -11,9 +11,8 @@ const CommandGroup *command_groups(void)
 	static GArray *groups;
 	if (!groups) {
 		static const CommandGroup common[] = {
-			{"Probing", probing_commands},
-			{"Targets", target_commands},
-			{"Results", result_commands},
+			{"Probing", probing_commands},          {"Targets", target_commands},
+			{"Results", result_commands},           {"Files", file_commands},
 			{"Getting about", navigation_commands},
 		};
 		groups = g_array_new(true, true, sizeof(CommandGroup));
@@ -57,7 +56,7 @@ const Command *command_find(const char *line, const char **argument, GError **er
 			name = other_spellings[i][1];
 	for (const CommandGroup *group = command_groups(); group->title; group++)
 		for (const Command *command = group->commands; command->name; command++)
-			if (g_str_equal(command->name, name))
+			if (g_ascii_strcasecmp(command->name, name) == 0)
 				return command;
 	refuse_name(name, error);
 	return NULL;
@@ -130,12 +129,15 @@ bool switch_flag(bool *flag, const char *argument, GError **error)
 	return choice >= 0;
 }
 
+char *unquote(const char *text)
+{
+	return (*text == '"' || *text == '\'' ? g_shell_unquote(text, NULL) : NULL) ?: g_strdup(text);
+}
+
 char *path_from_argument(const char *argument)
 {
-	g_autofree char *unquoted =
-		*argument == '"' || *argument == '\'' ? g_shell_unquote(argument, NULL) : NULL;
-	const char *path = unquoted ?: argument;
+	g_autofree char *path = unquote(argument);
 	if (g_str_has_prefix(path, "~/") && user_invoking()->home)
 		return g_strconcat(user_invoking()->home, path + 1, NULL);
-	return g_strdup(path);
+	return g_steal_pointer(&path);
 }

@@ -59,11 +59,14 @@ char *take_word(const char **text);
 int choose(const char *choices, const char *word, GError **error);
 /* Sets a flag by "on" or "off", or flips it for "". */
 bool switch_flag(bool *flag, const char *argument, GError **error);
+/* Takes the quotes off a text that starts with one. The caller frees the result. */
+char *unquote(const char *text);
 /* A file's name as typed: quotes are taken off and ~ is the user's home. The caller frees it. */
 char *path_from_argument(const char *argument);
 
 extern const Command probing_commands[];
 extern const Command target_commands[];
 extern const Command result_commands[];
+extern const Command file_commands[];
 extern const Command navigation_commands[];
 extern const Command setting_commands[];

@@ -15,8 +15,6 @@ typedef struct {
 
 struct Probing {
 	GHashTable *intents; /* spec to Intent */
-	Ticket reveal;
-	Snapshot *before_reveal; /* NULL when there is nothing to reveal */
 };
 
 Probing *probing_new(void)
@@ -29,7 +27,6 @@ Probing *probing_new(void)
 void probing_free(Probing *probing)
 {
 	g_hash_table_unref(probing->intents);
-	g_clear_pointer(&probing->before_reveal, snapshot_unref);
 	g_free(probing);
 }
 
@@ -53,14 +50,7 @@ static void intend(Console *console, const char *spec, Ticket ticket, Measures m
 	                    g_memdup2(&(Intent){ticket, measures}, sizeof(Intent)));
 }
 
-void probing_reveal(Console *console, Ticket ticket)
-{
-	g_clear_pointer(&console->probing->before_reveal, snapshot_unref);
-	console->probing->before_reveal = snapshot_ref(console->latest);
-	console->probing->reveal = ticket;
-}
-
-static void reveal_changes(Console *console, const Snapshot *before)
+static void reveal_changes(Console *console, void *before)
 {
 	const char *changed = NULL;
 	for (size_t i = 0; i < count_probes(console->latest); i++) {
@@ -78,6 +68,12 @@ static void reveal_changes(Console *console, const Snapshot *before)
 		probes_view_reveal(console, changed);
 }
 
+void probing_reveal(Console *console, Ticket ticket)
+{
+	console_after(console, (Sequel){ticket, reveal_changes, snapshot_ref(console->latest),
+	                                (GDestroyNotify)snapshot_unref});
+}
+
 static gboolean is_fulfilled(G_GNUC_UNUSED void *spec, void *intent, void *snapshot)
 {
 	return ((Intent *)intent)->ticket <= ((Snapshot *)snapshot)->requests_done;
@@ -85,12 +81,7 @@ static gboolean is_fulfilled(G_GNUC_UNUSED void *spec, void *intent, void *snaps
 
 void probing_settle(Console *console)
 {
-	Probing *probing = console->probing;
-	g_hash_table_foreach_remove(probing->intents, is_fulfilled, console->latest);
-	if (probing->before_reveal && probing->reveal <= console->latest->requests_done) {
-		g_autoptr(Snapshot) before = g_steal_pointer(&probing->before_reveal);
-		reveal_changes(console, before);
-	}
+	g_hash_table_foreach_remove(console->probing->intents, is_fulfilled, console->latest);
 }
 
 static Ticket attach_one(Console *console, const char *spec, Measures measures, AttachFlags flags)
@@ -101,6 +92,29 @@ static Ticket attach_one(Console *console, const char *spec, Measures measures, 
 static Ticket detach_one(Console *console, const char *spec, Measures measures)
 {
 	return engine_detach(console->engine, (const char *[]){spec, NULL}, measures);
+}
+
+typedef struct {
+	Measures measures;
+	char spec[];
+} Confirmation;
+
+static void attach_confirmed(Console *console, void *data)
+{
+	const Confirmation *confirmation = data;
+	probing_reveal(console, attach_one(console, confirmation->spec, confirmation->measures,
+	                                   ATTACH_CONFIRMED | ATTACH_WHERE_POSSIBLE));
+}
+
+void probing_confirm(Console *console, const Notice *notice)
+{
+	size_t size = strlen(notice->confirm_spec) + 1;
+	Confirmation *confirmation = g_malloc(sizeof *confirmation + size);
+	confirmation->measures = notice->confirm_measures;
+	memcpy(confirmation->spec, notice->confirm_spec, size);
+	/* The rest of the sentence is the remedy for batch mode. */
+	char *text = g_strdup_printf("%.*s. Attach to them all?", (int)strcspn(notice->text, ";"), notice->text);
+	console_ask(console, (Question){text, attach_confirmed, confirmation, g_free});
 }
 
 static const char *selected_point(Console *console, GError **error)
@@ -286,21 +300,18 @@ COMMAND(run_detach_all)
 }
 
 const Command probing_commands[] = {
-	{"toggle", NULL, "attach to the selected point or frame, or detach", run_toggle, NULL, COMMAND_TRACES},
-	{"stacks", "[SPEC]", "switch stacks on the selected point, or add them to SPEC", run_stacks,
-     complete_point, COMMAND_TRACES},
-	{"latency", "[SPEC]", "the same for timing calls", run_latency, complete_point, COMMAND_TRACES},
-	{"events", "[SPEC]", "the same for listing hits on the timeline", run_events, complete_point,
+	{"toggle", NULL, "attach to the selected function, or detach", run_toggle, NULL, COMMAND_TRACES},
+	{"stacks", "[SPEC]", "switch its stacks, or add them to SPEC", run_stacks, complete_point,
      COMMAND_TRACES},
+	{"latency", "[SPEC]", "the same for timing calls", run_latency, complete_point, COMMAND_TRACES},
+	{"events", "[SPEC]", "the same for events on the timeline", run_events, complete_point, COMMAND_TRACES},
 	{"count", "[SPEC]", "the same for counting alone", run_count, complete_point, COMMAND_TRACES},
-	{"edit", NULL, "edit the selected probe's values and condition", run_edit, NULL, COMMAND_TRACES},
+	{"edit", NULL, "edit its values and condition", run_edit, NULL, COMMAND_TRACES},
 	{"refine", "[VALUE...] [if CONDITION]", "replace them; with nothing, take them away", run_refine,
      complete_refinement, COMMAND_TRACES},
-	{"attach", "SPEC", "attach to what SPEC matches, as toggle does", run_attach, complete_point,
-     COMMAND_TRACES},
-	{"detach", "SPEC", "detach from what SPEC matches; results stay", run_detach, complete_probe,
-     COMMAND_TRACES},
-	{"attach-all", NULL, "attach to every point that the pane shows", run_attach_all, NULL, COMMAND_TRACES},
+	{"attach", "SPEC", "attach stacks and latency to SPEC", run_attach, complete_point, COMMAND_TRACES},
+	{"detach", "SPEC", "detach from SPEC; its results stay", run_detach, complete_probe, COMMAND_TRACES},
+	{"attach-all", NULL, "attach to all that the pane shows", run_attach_all, NULL, COMMAND_TRACES},
 	{"detach-all", NULL, "detach every probe; results stay", run_detach_all, NULL, COMMAND_TRACES},
 	{0},
 };

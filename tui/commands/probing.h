@@ -22,3 +22,5 @@ void probing_settle(Console *console);
 bool probing_switch(Console *console, const char *argument, Measures measure, GError **error);
 /* Selects whichever probes the request turns out to add or change. */
 void probing_reveal(Console *console, Ticket ticket);
+/* Asks whether to attach a glob that the engine found too wide to attach unasked. */
+void probing_confirm(Console *console, const Notice *notice);

@@ -148,7 +148,8 @@ COMMAND(run_set)
 		return true;
 	}
 	bool listed = strchr(setting->values, '|');
-	g_autofree char *value = listed ? g_ascii_strdown(argument, -1) : g_strdup(argument);
+	g_autofree char *plain = unquote(argument);
+	g_autofree char *value = listed ? g_ascii_strdown(plain, -1) : g_strdup(plain);
 	if (listed && choose(setting->values, value, error) < 0)
 		return false;
 	console_changed(console);
@@ -172,8 +173,8 @@ static bool take_key(const char **text, const View **view, Key *key, GError **er
 	g_autofree char *first = take_word(text);
 	*view = view_named(first);
 	g_autofree char *name = *view ? take_word(text) : g_strdup(first);
-	g_autofree char *unquoted = strlen(name) > 2 ? g_shell_unquote(name, NULL) : NULL;
-	return key_parse(unquoted ?: name, key, error);
+	g_autofree char *unquoted = unquote(name);
+	return key_parse(unquoted, key, error);
 }
 
 COMMAND(run_bind)
@@ -184,10 +185,16 @@ COMMAND(run_bind)
 		return false;
 	if (!*argument)
 		return refuse(error, ERROR_USAGE, "bind needs a command after the key, as in \"bind x detach-all\".");
-	const char *ignored;
-	if (!command_find(argument, &ignored, error))
+	g_autofree char *line = unquote(argument);
+	const char *rest;
+	const Command *command = command_find(line, &rest, error);
+	if (!command)
 		return false;
-	keymap_bind(console->keymap, view, key, argument + (*argument == ':'));
+	if (*rest && !command->arguments)
+		return refuse(error, ERROR_USAGE, "%s takes no argument.", command->name);
+	/* In one spelling, so that the help and the hints know it. */
+	g_autofree char *spelt = g_strconcat(command->name, *rest ? " " : "", rest, NULL);
+	keymap_bind(console->keymap, view, key, spelt);
 	console_changed(console);
 	return true;
 }

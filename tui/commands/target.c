@@ -1,5 +1,6 @@
 /* Commands that choose what is traced. */
 #include "engine/procfs.h"
+#include "symbols/elf/download.h"
 #include "symbols/error.h"
 #include "tui/views/views.h"
 
@@ -67,9 +68,16 @@ COMMAND(run_run)
 	return true;
 }
 
+COMMAND(run_cancel)
+{
+	download_cancel_all();
+	return true;
+}
+
 const Command target_commands[] = {
 	{"target", "[PID|-p NAME|BINARY|kernel|-- COMMAND]", "pick a process, a binary or the kernel", run_target,
      complete_target, COMMAND_TRACES},
 	{"run", NULL, "start the launched command, or start it again", run_run, NULL, COMMAND_TRACES},
+	{"cancel", NULL, "stop downloading debug files", run_cancel, NULL, COMMAND_TRACES},
 	{0},
 };

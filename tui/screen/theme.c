@@ -52,9 +52,25 @@ static struct {
 	Look basic[2][STYLE_COUNT];
 } theme;
 
+/* The nearest in the terminal's cube of 6 by 6 by 6 colours, whose levels are 0, 95, 135 ... 255. */
+static int nearest_colour(guint64 rgb)
+{
+	int colour = 0;
+	for (int shift = 16; shift >= 0; shift -= 8) {
+		int level = (int)(rgb >> shift & 0xff);
+		colour = colour * 6 + (level < 48 ? 0 : level < 115 ? 1 : (level - 35) / 40);
+	}
+	return 16 + colour;
+}
+
 static bool parse_colour(const char *word, int *colour)
 {
 	guint64 number;
+	if (word[0] == '#' && strlen(word) == 7 &&
+	    g_ascii_string_to_unsigned(word + 1, 16, 0, 0xffffff, &number, NULL)) {
+		*colour = nearest_colour(number);
+		return true;
+	}
 	if (g_ascii_string_to_unsigned(word, 10, 0, 255, &number, NULL)) {
 		*colour = (int)number;
 		return true;
@@ -88,7 +104,7 @@ static bool parse_look(char **words, Look *look, GError **error)
 {
 	*look = (Look){DEFAULT_COLOUR, DEFAULT_COLOUR, A_NORMAL};
 	int *next = &look->foreground;
-	for (; *words; words++) {
+	for (; *words && **words; words++) {
 		if (g_ascii_strcasecmp(*words, "on") == 0 && words[1])
 			next = &look->background;
 		else if (parse_attribute(*words, &look->attributes))
@@ -98,7 +114,7 @@ static bool parse_look(char **words, Look *look, GError **error)
 		else
 			return refuse(
 				error, ERROR_USAGE,
-				"\"%s\" does not belong here; give a colour (a name such as red, or 0 to 255), then "
+				"\"%s\" does not belong here; give a colour (red and the like, 0 to 255, or #rrggbb), then "
 				"\"on\" and another, then bold, dim, italic, underline or reverse.",
 				*words);
 	}
@@ -163,12 +179,12 @@ static bool find_style(const char *name, Style *style, GError **error)
 
 bool theme_define(const char *definition, GError **error)
 {
-	g_auto(GStrv) all_words = NULL;
-	char **words = g_shell_parse_argv(definition, NULL, &all_words, NULL) ? all_words : (char *[]){NULL};
+	g_auto(GStrv) all_words = g_regex_split_simple("[\\s\"']+", definition, G_REGEX_RAW, 0);
+	char **words = all_words + (all_words[0] && !*all_words[0]);
 	bool only_dark = words[0] && g_ascii_strcasecmp(words[0], "dark") == 0;
 	bool only_light = words[0] && g_ascii_strcasecmp(words[0], "light") == 0;
 	words += only_dark || only_light;
-	if (!words[0] || !words[1])
+	if (!words[0] || !words[1] || !*words[1])
 		return refuse(error, ERROR_USAGE, "colour needs a style and a colour, as in \"colour bar blue\".");
 	Style style;
 	Look look;

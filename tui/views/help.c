@@ -5,7 +5,7 @@
 
 #include <curses.h>
 
-#define KEYS_WIDTH 14
+#define KEYS_WIDTH 11
 
 typedef struct {
 	const char *heading; /* a line has this, or the others, or nothing */
@@ -16,7 +16,7 @@ typedef struct {
 
 static int usage_width(void)
 {
-	return CLAMP(COLS / 4 + 3, 12, 44);
+	return CLAMP(COLS / 4 + 1, 12, 44);
 }
 
 static void line_clear(void *data)

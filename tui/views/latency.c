@@ -5,6 +5,7 @@
 #include "tui/views/event_line.h"
 #include "tui/views/histogram.h"
 #include "tui/views/parts.h"
+#include "tui/views/path_line.h"
 #include "tui/views/views.h"
 
 #include <inttypes.h>
@@ -151,7 +152,7 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 	             text_skip_columns(probe->name, pane->shift));
 	row_write(row, CALLS, STYLE_NUMBER, units_count(histogram->count).text);
 	row_write(row, RATE, STYLE_TEXT,
-	          calls_per_second(pane, latency->total.count, latency->recent.count).text);
+	          calls_per_second(pane, probe, latency->total.count, latency->recent.count).text);
 
 	Pen trend = row_pen(row, TREND);
 	size_t length = MIN(pen_room(&trend), TREND_LENGTH);
@@ -186,7 +187,12 @@ static void draw_slowest(const Latency *latency, Area area)
 		Pen duration = pen_take(&line, 6);
 		pen_write_right(&duration, STYLE_NUMBER, units_duration(call->event.duration_ns).text);
 		pen_format(&line, STYLE_DIM, " %7u", call->event.tid);
-		event_draw_values(&line, &call->event, NULL, 0);
+		if (call->event.argument_count || call->event.result || !call->path) {
+			event_draw_values(&line, &call->event, NULL, 0);
+		} else {
+			pen_skip(&line, 1);
+			path_line_draw(&line, call->path, NULL);
+		}
 	}
 }
 
@@ -211,7 +217,7 @@ static void draw_details(Pane *pane, Area area)
 		           units_duration(latency->floor_ns).text);
 	}
 	if (area.width >= WIDE_DETAILS_COLUMNS && array_length(latency->slowest)) {
-		int right = area.width * 2 / 5;
+		int right = area.width * 9 / 20;
 		area.width -= right + 2;
 		draw_slowest(latency, (Area){area.x + area.width + 2, area.y, right, area.height});
 	}

@@ -1,5 +1,6 @@
 #include "tui/views/parts.h"
 
+#include "engine/session/baseline.h"
 #include "tui/commands/keymap.h"
 
 char *describe_place(const char *file, uint32_t line, const char *module)
@@ -61,16 +62,16 @@ void draw_caption_name(Pen *pen, const char *name)
 	pen_write(pen, STYLE_TEXT, " ");
 }
 
-Figure calls_per_second(const Pane *pane, uint64_t total, uint64_t recent)
+Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, uint64_t recent)
 {
 	const Snapshot *snapshot = pane->snapshot;
-	return snapshot->finished ? units_rate(total, snapshot->elapsed_ns)
+	return snapshot->finished ? units_rate(total, probe_time_ns(snapshot, probe))
 	                          : units_rate(recent, snapshot->interval_ns);
 }
 
 const Probe *find_in_baseline(const Console *console, const Probe *probe)
 {
-	return console->baseline ? find_probe(console->baseline, probe->spec) : NULL;
+	return console->baseline ? baseline_probe(console->baseline, probe) : NULL;
 }
 
 void draw_change(const Row *row, size_t column, double before, double now)
@@ -79,17 +80,7 @@ void draw_change(const Row *row, size_t column, double before, double now)
 	Style style = now > before * noticeable   ? STYLE_WARNING
 	              : now * noticeable < before ? STYLE_GOOD
 	                                          : STYLE_DIM;
-	g_autofree char *text = before > 0 ? g_strdup_printf("%+.0f%%", (now / before - 1) * 100) : NULL;
-	row_write(row, column, style, text ?: "new");
-}
-
-Figure units_cost(double cost)
-{
-	const uint64_t whole = 1000000000;
-	Figure figure = units_share((uint64_t)(MIN(cost, 1) * (double)whole), whole);
-	if (cost > 1)
-		g_snprintf(figure.text, sizeof figure.text, "%.0f%%", cost * 100);
-	return figure;
+	row_write(row, column, style, units_change(before, now).text);
 }
 
 Style cost_style(double cost)

@@ -151,8 +151,11 @@ void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe
 	area_write(&foot, STYLE_WARNING, urgent);
 
 	g_autofree char *signature = describe_signature(point);
-	write_within(&area, MAX(area.height / 2, MIN(area.height - 1, 2) ?: 1), STYLE_TEXT, signature);
-	if (point->module || point->file)
+	/* Where room is short, what the row says already gives way. */
+	bool roomy = area.height > 3 || !probe;
+	if (roomy || !g_str_equal(signature, point->name))
+		write_within(&area, MAX(area.height / 2, MIN(area.height - 1, 2) ?: 1), STYLE_TEXT, signature);
+	if (point->file || (roomy && point->module))
 		draw_place(point, &area);
 	if (probe)
 		draw_probe(probe, &area);

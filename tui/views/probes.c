@@ -1,6 +1,7 @@
 /* The Probes view: every point of the target, and the state of those that are probed. */
 #include "engine/arrays.h"
 #include "engine/export/units.h"
+#include "engine/session/baseline.h"
 #include "symbols/error.h"
 #include "tui/commands/keymap.h"
 #include "tui/commands/probing.h"
@@ -189,9 +190,19 @@ static void draw_figures(const Pane *pane, const Row *row, const Probe *probe)
 		row_write(row, RATE, STYLE_WARNING, "paused");
 	else if (probe->state == PROBE_ATTACHED || probe->recent_hits || pane->snapshot->finished)
 		row_write(row, RATE, probe->recent_hits ? STYLE_NUMBER : STYLE_DIM,
-		          calls_per_second(pane, probe->hits, probe->recent_hits).text);
+		          calls_per_second(pane, probe, probe->hits, probe->recent_hits).text);
 	if (probe->cost > 0)
-		row_write(row, COST, cost_style(probe->cost), units_cost(probe->cost).text);
+		row_write(row, COST, cost_style(probe->cost), units_percent(probe->cost).text);
+}
+
+static void draw_rate_change(const Pane *pane, const Row *row, const Probe *probe)
+{
+	const Snapshot *baseline = pane->console->baseline;
+	if (!baseline || probe->state == PROBE_FAILED)
+		return;
+	const Probe *former = baseline_probe(baseline, probe);
+	draw_change(row, RATE_CHANGE, former ? probe_rate(baseline, former) : 0,
+	            probe_rate(pane->snapshot, probe));
 }
 
 static void draw_all_row(const Pane *pane, const Row *row)
@@ -226,6 +237,7 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 			pen_format(&name, STYLE_MATCH, " if %s", probe->condition);
 		draw_measures(row, probe);
 		draw_figures(pane, row, probe);
+		draw_rate_change(pane, row, probe);
 	}
 	g_autofree char *place = describe_place(point->file, point->line, point->module);
 	Pen where = row_pen(row, WHERE);

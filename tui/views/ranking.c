@@ -1,6 +1,7 @@
 #include "tui/views/ranking.h"
 
 #include "engine/arrays.h"
+#include "engine/session/baseline.h"
 #include "tui/views/view.h"
 
 #define CACHE_SLOTS 4096
@@ -33,7 +34,9 @@ static bool key_path(FrameCache *cache, const Path *path, uint64_t *key)
 		typeof(&cache->slots[0]) slot = &cache->slots[key_add(0, (uintptr_t)frame) % CACHE_SLOTS];
 		if (slot->frame != frame) {
 			slot->frame = frame;
-			slot->key = frame_key(frame, cache->request->by_line);
+			/* A rebuilt program may have another name, and so other specs. */
+			slot->key = cache->request->baseline ? key_add_text(0, frame->function)
+			                                     : frame_key(frame, cache->request->by_line);
 			slot->matches = filter_matches(filter, frame->function) || filter_matches(filter, frame->file);
 		}
 		*key = key_add(*key, slot->key);
@@ -42,30 +45,50 @@ static bool key_path(FrameCache *cache, const Path *path, uint64_t *key)
 	return matches;
 }
 
-static void add_stacks(Ranking *ranking, GHashTable *places, FrameCache *cache, const Probe *probe)
+/* The row that the probe's path belongs to, made if need be; NULL if the filter hides it. */
+static RankedPath *row_for(Ranking *ranking, GHashTable *places, FrameCache *cache, const Probe *probe,
+                           const Path *path)
 {
 	bool is_innermost = probe->kind == POINT_FUNCTION || probe->kind == POINT_KERNEL_FUNCTION;
 	const char *name = cache->request->spec || is_innermost ? NULL : probe->name;
+	uint64_t key = key_add_text(0, name);
+	if (!key_path(cache, path, &key))
+		return NULL;
+	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, GSIZE_TO_POINTER(key)));
+	if (place == 0) {
+		g_array_append_vals(ranking->paths, &(RankedPath){key, path, .probe = name}, 1);
+		place = ranking->paths->len;
+		g_hash_table_insert(places, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(place));
+	}
+	return &g_array_index(ranking->paths, RankedPath, place - 1);
+}
+
+static void add_stacks(Ranking *ranking, GHashTable *places, FrameCache *cache, const Probe *probe)
+{
 	ARRAY_FOREACH (const Stack, stack, probe->stacks) {
-		uint64_t count = cache->request->recent_only ? (uint64_t)MAX(stack->recent_count, 0) : stack->count;
+		uint64_t count = graph_amount(GRAPH_STACKS, stack, cache->request->recent_only);
 		ranking->total += count;
 		ranking->complete += stack->path->incomplete ? 0 : count;
-		uint64_t key = key_add_text(0, name);
-		if (count == 0 || !key_path(cache, stack->path, &key))
+		RankedPath *ranked = count ? row_for(ranking, places, cache, probe, stack->path) : NULL;
+		if (!ranked)
 			continue;
-		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, GSIZE_TO_POINTER(key)));
-		if (place == 0) {
-			g_array_append_vals(ranking->paths, &(RankedPath){.key = key, .probe = name}, 1);
-			place = ranking->paths->len;
-			g_hash_table_insert(places, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(place));
-		}
-		RankedPath *ranked = &g_array_index(ranking->paths, RankedPath, place - 1);
 		ranked->count += count;
 		ranked->merged++;
 		if (count > ranked->path_count) {
 			ranked->path = stack->path;
 			ranked->path_count = count;
 		}
+	}
+}
+
+static void add_baseline(Ranking *ranking, GHashTable *places, FrameCache *cache, const Probe *probe)
+{
+	const Probe *former = cache->request->baseline ? baseline_probe(cache->request->baseline, probe) : NULL;
+	ARRAY_FOREACH (const Stack, stack, former && probe->stacks ? former->stacks : NULL) {
+		ranking->baseline_total += stack->count;
+		RankedPath *ranked = row_for(ranking, places, cache, former, stack->path);
+		if (ranked)
+			ranked->baseline_count += stack->count;
 	}
 }
 
@@ -83,8 +106,10 @@ void ranking_build(Ranking *ranking, const Snapshot *snapshot, const RankingRequ
 	g_autofree FrameCache *cache = g_new0(FrameCache, 1);
 	cache->request = request;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
-		if (!request->spec || g_str_equal(request->spec, probe->spec))
-			add_stacks(ranking, places, cache, probe);
+		if (request->spec && !g_str_equal(request->spec, probe->spec))
+			continue;
+		add_stacks(ranking, places, cache, probe);
+		add_baseline(ranking, places, cache, probe);
 	}
 	/* The sort is stable, so ties keep the snapshot's order, which is by name. */
 	g_array_sort(ranking->paths, compare_ranked);

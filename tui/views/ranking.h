@@ -8,7 +8,8 @@ typedef struct {
 	const char *spec;     /* the probe's; NULL for all */
 	const Filter *filter; /* for a function or file on the path; or NULL */
 	bool recent_only;
-	bool by_line; /* paths through different lines of the same functions stay apart */
+	bool by_line;             /* paths through different lines of the same functions stay apart */
+	const Snapshot *baseline; /* or NULL; its paths that are gone are listed too, last */
 } RankingRequest;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 	const char *probe; /* among all probes, the name of one that is not the path's innermost function */
 	uint64_t count;
 	uint64_t path_count;
+	uint64_t baseline_count;
 	uint32_t merged;
 } RankedPath;
 
@@ -24,6 +26,7 @@ typedef struct {
 	GArray *paths;  /* RankedPath, most frequent first */
 	uint64_t total; /* these two count what the filter hides too */
 	uint64_t complete;
+	uint64_t baseline_total;
 } Ranking;
 
 void ranking_build(Ranking *ranking, const Snapshot *snapshot, const RankingRequest *request);

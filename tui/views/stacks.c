@@ -25,6 +25,7 @@ enum {
 	COUNT,
 	SHARE,
 	BAR,
+	CHANGE,
 	PATH,
 	WHERE
 };
@@ -33,6 +34,7 @@ static const Column COLUMNS[] = {
 	[COUNT] = {"count", .width = 5, .right_aligned = true},
 	[SHARE] = {"share", .width = 6, .right_aligned = true},
 	[BAR] = {"", .width = 6, .grow = 1, .limit = 12, .drop = 1},
+	[CHANGE] = {"Δshare", .width = 6, .right_aligned = true},
 	[PATH] = {"path", .width = 34, .grow = 12},
 	[WHERE] = {"where", .width = 14, .grow = 3, .limit = 30, .drop = 2},
 };
@@ -88,7 +90,8 @@ static void update(Pane *pane, const Snapshot *before)
 	if (!stacks->folds)
 		stacks->folds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	follow_subject(pane);
-	RankingRequest request = {stacks->subject, pane->filter, pane->console->recent_only, stacks->by_line};
+	RankingRequest request = {stacks->subject, pane->filter, pane->console->recent_only, stacks->by_line,
+	                          stacks->by_line || stacks->as_tree ? NULL : pane->console->baseline};
 	ranking_build(&stacks->ranking, pane->snapshot, &request);
 	g_clear_pointer(&stacks->nodes, g_array_unref);
 	if (stacks->as_tree)
@@ -137,6 +140,7 @@ static void set_columns(Pane *pane, Table *table)
 	const Stacks *stacks = pane->state;
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 	table->columns[WHERE].hidden = !stacks->nodes;
+	table->columns[CHANGE].hidden = stacks->nodes || !stacks->ranking.baseline_total;
 	if (stacks->nodes)
 		table->columns[PATH].title = "callers";
 }
@@ -161,6 +165,18 @@ static void draw_node(const Pane *pane, const CallerNode *node, const Row *row)
 	row_write(row, WHERE, STYLE_PLACE, place);
 }
 
+/* In percentage points. */
+static void draw_share_change(const Row *row, const Ranking *ranking, const RankedPath *ranked)
+{
+	if (!ranking->baseline_total)
+		return;
+	double before = (double)ranked->baseline_count / (double)ranking->baseline_total;
+	double points = ((double)ranked->count / (double)MAX(ranking->total, 1) - before) * 100;
+	g_autofree char *text = g_strdup_printf("%+.1f", points);
+	Style style = points >= 1 ? STYLE_WARNING : points <= -1 ? STYLE_GOOD : STYLE_DIM;
+	row_write(row, CHANGE, style, !ranked->baseline_count ? "new" : !ranked->count ? "gone" : text);
+}
+
 static void draw_row(Pane *pane, size_t index, Row *row)
 {
 	const Stacks *stacks = pane->state;
@@ -170,6 +186,7 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 	}
 	const RankedPath *ranked = path_at(pane, index);
 	draw_share(row, COUNT, ranked->count, stacks->ranking.total);
+	draw_share_change(row, &stacks->ranking, ranked);
 	Pen pen = row_pen(row, PATH);
 	path_line_draw(&pen, ranked->path,
 	               &(PathLine){pane->filter, ranked->probe, stacks->by_line, pane->shift});
@@ -244,6 +261,12 @@ static bool move(Pane *pane, Motion motion)
 	return true;
 }
 
+static void describe_graph(Pane *pane, GraphRequest *graph)
+{
+	graph->kind = GRAPH_STACKS;
+	graph->spec = ((Stacks *)pane->state)->subject;
+}
+
 static bool switch_form(Console *console, bool *flag, const char *argument, GError **error)
 {
 	Pane *pane = console_pane(console, &stacks_view);
@@ -288,6 +311,8 @@ const View stacks_view = {
                             {"clear", "clear"},
                             {0}},
 	.state_size = sizeof(Stacks),
+	.flags =
+		(const ViewFlag[]){{"tree", offsetof(Stacks, as_tree)}, {"lines", offsetof(Stacks, by_line)}, {0}},
 	.clear_state = clear_state,
 	.update = update,
 	.draw_caption = draw_caption,
@@ -299,4 +324,5 @@ const View stacks_view = {
 	.row_matches = row_matches,
 	.open = open_row,
 	.move = move,
+	.describe_graph = describe_graph,
 };

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "engine/graph.h"
 #include "tui/commands/command.h"
 #include "tui/filter.h"
 #include "tui/screen/table.h"
@@ -33,6 +34,12 @@ typedef struct {
 	const char *label;
 } Hint;
 
+/* A bool in a pane's state that sessions keep. */
+typedef struct {
+	const char *name;
+	size_t offset;
+} ViewFlag;
+
 typedef struct {
 	const char *name; /* as commands spell it */
 	const char *title;
@@ -44,7 +51,8 @@ typedef struct {
 	const char *bindings;    /* `bind` lines */
 	const Hint *hints;       /* most useful first; ends with one that has no command */
 
-	size_t state_size; /* of pane->state, which starts as zeros */
+	size_t state_size;     /* of pane->state, which starts as zeros */
+	const ViewFlag *flags; /* ends with one that has no name */
 	void (*clear_state)(Pane *pane);
 
 	/*
@@ -80,6 +88,8 @@ typedef struct {
 	bool (*click)(Pane *pane, int x, int y);
 	bool (*find_next)(Pane *pane, bool backwards);
 
+	/* Says which graph it shows, for `export`. */
+	void (*describe_graph)(Pane *pane, GraphRequest *graph);
 	/* The view has been given the screen or the focus. */
 	void (*enter)(Pane *pane);
 	/* Shows the point that Enter was pressed on in any view; at most one view has this. */

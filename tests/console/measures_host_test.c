@@ -1,0 +1,80 @@
+#include "tests/console/driver.h"
+
+static void a_method_is_timed_and_its_calls_listed_from_the_keyboard(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "25");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	console_attach(terminal, "proc_often");
+	terminal_keys(terminal, "e");
+	terminal_wait_for(terminal, "● proc_often +ste ");
+	fixture_go(fixture);
+	terminal_wait_for(terminal, "Latency(.|\n)* proc_often +25 (.|\n)*s - .*█");
+	terminal_keys(terminal, "3", "Enter", "Enter");
+	terminal_wait_for(terminal, "a call of(.|\n)* main +paths.c");
+	terminal_keys(terminal, "4");
+	terminal_wait_for(terminal,
+	                  textf("25 events(.|\n)*paths +%s proc_often +[\\d.]+.s", child_pid_text(fixture)));
+	terminal_keys(terminal, "1", "t", "s");
+	terminal_wait_for(terminal, "● proc_often +e +25 ");
+	console_quit(terminal);
+}
+
+static void a_live_probe_s_condition_is_edited(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "1");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	console_attach(terminal, "fixture_report");
+	terminal_type(terminal, "Eval\tif value > 1\r");
+	terminal_wait_for(terminal, "of value if value > 1 · 0 hits");
+	for (int round = 1; round <= 3; round++) {
+		fixture_go(fixture);
+		child_wait_for_out(fixture, textf("finished %d", round));
+	}
+	terminal_wait_for(terminal, "if value > 1 · 2 hits");
+	terminal_keys(terminal, "4");
+	assert_lacks(terminal_wait_for(terminal, "value=2 .*\n.*value=3 "), "value=1 ");
+
+	terminal_type(terminal, "1E\x17\x17 == nonsense\r");
+	terminal_wait_for(terminal, "if value > 1 (.|\n)*nonsense");
+	terminal_type(terminal, "E\x15refine\r");
+	terminal_wait_for(terminal, "events · 2 hits");
+	console_quit(terminal);
+}
+
+static void the_lines_that_bash_reads_appear_among_its_wake_ups(UNUSED_STATE)
+{
+	Terminal *shell = terminal_start(80, 24, ARGV("PS1=ready>", private_copy("bash"), "--norc", "-i"));
+	terminal_wait_for(shell, "ready>");
+	Terminal *terminal =
+		console_start(160, 45, "-p", textf("%d", terminal_pid(shell)), "--events",
+	                  "readline%return +0($retval):string", "--events", "t:sched:sched_wakeup");
+	terminal_wait_for(terminal, "2 attached");
+	terminal_keys(terminal, "4");
+	terminal_type(shell, ": first\r");
+	terminal_wait_for(terminal, "sched:sched_wakeup(.|\n)*readline = \": first\"");
+	console_quit(terminal);
+}
+
+static void a_costly_probe_is_paused_and_a_key_resumes_it(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "4000000000");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	console_command(terminal, "set max-overhead 1");
+	console_attach(terminal, "leaf");
+	fixture_go(fixture);
+	terminal_wait_for(terminal, "‖ leaf .* paused(.|\n)*Space resumes it");
+	terminal_keys(terminal, "Space");
+	terminal_wait_for(terminal, "● leaf +st .*\\d%");
+	console_quit(terminal);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_method_is_timed_and_its_calls_listed_from_the_keyboard),
+		TEST(a_live_probe_s_condition_is_edited),
+		TEST(the_lines_that_bash_reads_appear_among_its_wake_ups),
+		TEST(a_costly_probe_is_paused_and_a_key_resumes_it),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,10 @@
+#include "tui/commands/reference.h"
+#include "tui/config.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(Console) console = console_new(&(EngineSettings){0});
+	config_apply(console, (const char *)data, size, "config");
+	g_array_unref(reference_list(console));
+	return 0;
+}

@@ -1,0 +1,233 @@
+/* Commands that write results to files and read them back. */
+#include "tui/commands/sessions.h"
+
+#include "engine/export/export.h"
+#include "symbols/error.h"
+#include "tui/arrangement.h"
+#include "tui/errands.h"
+#include "tui/views/views.h"
+
+typedef struct {
+	char *path;
+	Snapshot *results;
+	Snapshot *baseline;
+	GHashTable *arrangement;
+	ExportRequest request;
+	char *spec; /* that the request points to */
+	Session *session;
+} FileJob;
+
+static void file_job_free(void *data)
+{
+	FileJob *job = data;
+	g_free(job->path);
+	g_clear_pointer(&job->results, snapshot_unref);
+	g_clear_pointer(&job->baseline, snapshot_unref);
+	g_clear_pointer(&job->arrangement, g_hash_table_unref);
+	g_free(job->spec);
+	g_clear_pointer(&job->session, session_free);
+	g_free(job);
+}
+
+/* NULL for "-": the console has the standard streams. */
+static FileJob *file_job_new(const char *argument, GError **error)
+{
+	if (g_str_equal(argument, "-")) {
+		g_set_error(error, PROBETOP_ERROR, ERROR_USAGE,
+		            "Give a file's name; \"-\" works on the command line only.");
+		return NULL;
+	}
+	return g_memdup2(&(FileJob){.path = path_from_argument(argument)}, sizeof(FileJob));
+}
+
+static bool write_session(void *data, GError **error)
+{
+	FileJob *job = data;
+	return session_save(job->results, job->arrangement, job->path, error);
+}
+
+static void say_saved(Console *console, void *data)
+{
+	console_say(console, NOTICE_INFO, "Saved the session to %s.", ((FileJob *)data)->path);
+}
+
+COMMAND(run_save)
+{
+	FileJob *job = file_job_new(argument, error);
+	if (!job)
+		return false;
+	job->results = snapshot_ref(console->shown);
+	job->arrangement = arrangement_capture(console);
+	errands_add(console->errands, (Errand){"saving", write_session, say_saved, job, file_job_free});
+	return true;
+}
+
+static bool read_session(void *data, GError **error)
+{
+	FileJob *job = data;
+	return (job->session = session_read(job->path, error));
+}
+
+static void start_command(Console *console, G_GNUC_UNUSED void *data)
+{
+	engine_run(console->engine);
+}
+
+static void ask_to_start(Console *console, G_GNUC_UNUSED void *data)
+{
+	const Target *target = &console->latest->target;
+	if (target->state == TARGET_HELD)
+		console_ask(console, (Question){g_strdup_printf("Start the session's command? %s", target->command),
+		                                .agreed = start_command});
+}
+
+static void arrange(Console *console, void *arrangement)
+{
+	arrangement_restore(console, arrangement);
+}
+
+void sessions_follow_load(Console *console, const Session *session, Ticket ticket, bool chose_target)
+{
+	console_after(console, (Sequel){ticket, arrange, g_hash_table_ref(session->layout),
+	                                (GDestroyNotify)g_hash_table_unref});
+	if (chose_target)
+		console_after(console, (Sequel){ticket, .run = ask_to_start});
+}
+
+/* A target that the user chose, and that is still there, replaces the saved one. */
+static void attach_session(Console *console, void *data)
+{
+	const FileJob *job = data;
+	const Target *target = &console->latest->target;
+	bool keeps_target =
+		target->kind != TARGET_KERNEL && (target->state == TARGET_RUNNING || target->state == TARGET_HELD);
+	Ticket ticket = keeps_target ? 0 : session_set_target(job->session, console->engine);
+	Ticket attached = session_attach(job->session, console->engine);
+	console_freeze(console, false);
+	console_say(console, NOTICE_INFO, "Loaded %s.", job->path);
+	sessions_follow_load(console, job->session, MAX(ticket, attached), !keeps_target);
+}
+
+COMMAND(run_load)
+{
+	FileJob *job = file_job_new(argument, error);
+	if (job)
+		errands_add(console->errands, (Errand){"loading", read_session, attach_session, job, file_job_free});
+	return job;
+}
+
+static void compare_with_session(Console *console, void *data)
+{
+	const FileJob *job = data;
+	console_set_baseline(console, job->session->results);
+	console_say(console, NOTICE_INFO, "Comparing with %s.", job->path);
+}
+
+COMMAND(run_baseline)
+{
+	if (g_str_equal(argument, "off") || g_str_equal(argument, "now")) {
+		console_set_baseline(console, g_str_equal(argument, "now") ? console->shown : NULL);
+		return true;
+	}
+	FileJob *job = file_job_new(argument, error);
+	if (job)
+		errands_add(console->errands,
+		            (Errand){"loading", read_session, compare_with_session, job, file_job_free});
+	return job;
+}
+
+static bool write_export(void *data, GError **error)
+{
+	FileJob *job = data;
+	g_autoptr(Output) output = output_open(job->path, error);
+	return output && export_write(job->results, &job->request, output, error);
+}
+
+static void say_exported(Console *console, void *data)
+{
+	const FileJob *job = data;
+	bool is_graph = export_format_is_graph(job->request.format);
+	console_say(console, NOTICE_INFO, "Exported %s%s%s to %s as %s.",
+	            is_graph ? graph_names[job->request.graph.kind] : "the results",
+	            is_graph && job->spec ? " of " : "", is_graph && job->spec ? job->spec : "", job->path,
+	            export_format_names[job->request.format]);
+}
+
+/* Takes a first word that is one of the names, unless nothing follows it. Returns its place, or -1. */
+static int take_name(const char **text, const char *const *names)
+{
+	const char *rest = *text;
+	g_autofree char *word = take_word(&rest);
+	for (int i = 0; *rest && names[i]; i++) {
+		if (g_str_equal(word, names[i])) {
+			*text = rest;
+			return i;
+		}
+	}
+	return -1;
+}
+
+/* The graph that was named, or else the one on the screen, or else the only one. */
+static bool choose_graph(Console *console, int named, ExportRequest *request, GError **error)
+{
+	Pane *pane = console->last_view;
+	request->graph.recent_only = console->recent_only;
+	if (named >= 0)
+		request->graph.kind = named;
+	else if (pane->view->describe_graph && pane->rows)
+		pane->view->describe_graph(pane, &request->graph);
+	else if (export_format_is_graph(request->format) &&
+	         !export_choose_graph(graphs_measured(console->shown), request, NULL))
+		return refuse(error, ERROR_USAGE,
+		              graphs_measured(console->shown)
+		                  ? "Several graphs were measured; name one, as in :export profile FILE."
+		                  : "Nothing with stacks has been measured yet.");
+	return true;
+}
+
+COMMAND(run_export)
+{
+	int format = take_name(&argument, export_format_names);
+	int graph = take_name(&argument, graph_names);
+	format = format < 0 ? take_name(&argument, export_format_names) : format;
+	g_autofree char *path = path_from_argument(argument);
+	ExportRequest request = {.format = MAX(format, 0), .baseline = console->baseline};
+	if (format < 0 && !export_format_for_path(path, &request.format)) {
+		g_autofree char *formats = g_strjoinv(", ", (char **)export_format_names);
+		return refuse(error, ERROR_USAGE, "The name \"%s\" suggests no format; put one before it: %s.", path,
+		              formats);
+	}
+	if (!choose_graph(console, graph, &request, error) || !export_check(console->shown, &request, error))
+		return false;
+	FileJob *job = file_job_new(argument, error);
+	if (!job)
+		return false;
+	job->results = snapshot_ref(console->shown);
+	job->baseline = console->baseline ? snapshot_ref(console->baseline) : NULL;
+	job->request = request;
+	job->request.graph.spec = job->spec = g_strdup(request.graph.spec);
+	errands_add(console->errands, (Errand){"exporting", write_export, say_exported, job, file_job_free});
+	return true;
+}
+
+static void complete_export(Console *console, Completion *completion)
+{
+	if (completion_has_more_words(completion))
+		completion->word = strrchr(completion->word, ' ') + 1;
+	else
+		for (const char *const *name = export_format_names; *name; name++)
+			completion_offer(completion, *name, " ");
+	complete_path(console, completion);
+}
+
+const Command file_commands[] = {
+	{"save", "FILE", "save the set-up and the results", run_save, complete_path, 0},
+	{"load", "FILE", "attach a session's probes again; last is the one saved on quitting", run_load,
+     complete_path, COMMAND_TRACES},
+	{"baseline", "FILE|now|off", "show what changed since a session, or from now", run_baseline,
+     complete_path, 0},
+	{"export", "[FORMAT] [GRAPH] FILE",
+     "write text, json, folded, svg, pprof or perfetto, by the name's ending", run_export, complete_export,
+     0},
+	{0},
+};

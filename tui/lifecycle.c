@@ -1,0 +1,109 @@
+#include "tui/lifecycle.h"
+
+#include "engine/arrays.h"
+#include "tui/arrangement.h"
+#include "tui/commands/sessions.h"
+#include "tui/config.h"
+#include "tui/errands.h"
+#include "tui/history.h"
+#include "tui/startup.h"
+
+#include <poll.h>
+
+/* For the final figures; after that the last ones that were shown will do. */
+#define FINISH_WAIT_MS 3000
+
+static void start_if_all_is_well(Console *console, G_GNUC_UNUSED void *data)
+{
+	ARRAY_FOREACH (const Notice, notice, console->latest->notices) {
+		if (notice->level == NOTICE_ERROR)
+			return;
+	}
+	if (console->latest->target.state == TARGET_HELD)
+		engine_run(console->engine);
+}
+
+static void start_engine(Console *console, const Options *options)
+{
+	Options settled = *options;
+	settled.settings = console->settings;
+	Ticket attached;
+	console->engine = startup_engine(&settled, true, &attached);
+
+	bool own_command = options->target_kind == TARGET_COMMAND;
+	if (options->loaded)
+		sessions_follow_load(console, options->loaded, attached, startup_command_is_from_file(options));
+	if (own_command && startup_measures_anything(options))
+		console_after(console, (Sequel){attached, .run = start_if_all_is_well});
+}
+
+void lifecycle_begin(Console *console, const Options *options)
+{
+	config_load(console);
+	history_load();
+	if (options->interval_given)
+		console->settings.interval_ns = options->settings.interval_ns;
+	if (options->max_overhead_given)
+		console->settings.max_overhead = options->settings.max_overhead;
+	if (options->baseline)
+		console_set_baseline(console, options->baseline->results);
+	if (!options->viewed) {
+		start_engine(console, options);
+		return;
+	}
+	console->viewing = true;
+	console_receive(console, snapshot_ref(options->viewed->results));
+	arrangement_restore(console, options->viewed->layout);
+}
+
+static Snapshot *take_final_results(Console *console)
+{
+	engine_finish(console->engine);
+	Snapshot *results = engine_take_snapshot(console->engine);
+	struct pollfd news = {.fd = engine_fd(console->engine), .events = POLLIN};
+	while (!results->finished && poll(&news, 1, FINISH_WAIT_MS) != 0) {
+		snapshot_unref(results);
+		results = engine_take_snapshot(console->engine);
+	}
+	return results;
+}
+
+static bool save(Console *console, const Snapshot *results, const char *path)
+{
+	g_autoptr(GHashTable) arrangement = arrangement_capture(console);
+	g_autoptr(GError) error = NULL;
+	if (!session_save(results, arrangement, path, &error))
+		status_say("%s", error->message);
+	return !error;
+}
+
+/* The user asked for these files, so a failure must not go unseen. */
+static bool finish_errands(Console *console)
+{
+	console->unread = 0;
+	while (errands_conclude(console))
+		continue;
+	bool failed = false;
+	for (guint i = console->messages->len - console->unread; i < console->messages->len; i++) {
+		const Message *message = &g_array_index(console->messages, Message, i);
+		if (message->level == NOTICE_ERROR) {
+			status_say("%s", message->text);
+			failed = true;
+		}
+	}
+	return !failed;
+}
+
+ExitStatus lifecycle_end(Console *console, const Options *options)
+{
+	bool done = finish_errands(console);
+	g_autoptr(Snapshot) results =
+		console->engine ? take_final_results(console) : snapshot_ref(console->latest);
+	if (options->save_path)
+		done &= save(console, results, options->save_path);
+	/* A look around that measured nothing must not replace the last real investigation. */
+	if (console->engine && (count_probes(results) > 0 || graphs_measured(results)))
+		save(console, results, "last");
+	g_clear_pointer(&console->engine, engine_free);
+	return done ? STATUS_DONE : STATUS_FAILED;
+}
