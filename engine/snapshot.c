@@ -1,5 +1,7 @@
 #include "engine/snapshot.h"
 
+#include "engine/arrays.h"
+
 #include <math.h>
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -145,6 +147,26 @@ void stacks_sort(GArray *stacks)
 {
 	if (stacks)
 		g_array_sort(stacks, (GCompareFunc)stack_compare);
+}
+
+static int compare_calls(const void *left, const void *right, void *recent)
+{
+	const Call *a = *(const Call *const *)left;
+	const Call *b = *(const Call *const *)right;
+	int order = *(bool *)recent ? COMPARE(b->recent.sum_ns, a->recent.sum_ns)
+	                            : COMPARE(b->total.sum_ns, a->total.sum_ns);
+
+	return order ?: compare_text(a->callee, b->callee);
+}
+
+GPtrArray *calls_by_time(const Level *level, bool recent)
+{
+	GPtrArray *calls = g_ptr_array_new();
+
+	ARRAY_FOREACH (Call, call, level->calls)
+		g_ptr_array_add(calls, call);
+	g_ptr_array_sort_with_data(calls, compare_calls, &recent);
+	return calls;
 }
 
 uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe)

@@ -220,6 +220,8 @@ GArray *probe_array_new(void);
 void probes_sort(GArray *probes);
 void stacks_sort(GArray *stacks);
 int stack_compare(const Stack *a, const Stack *b);
+/* Pointers to a level's Calls, the longest in all first. */
+GPtrArray *calls_by_time(const Level *level, bool recent);
 /* The time that a probe's hits cover. */
 uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe);
 /* Its hits a second over that time. */

@@ -93,6 +93,11 @@ json_t *record_of_bucket(const Bucket *bucket)
 	                   {"count", json_count(bucket->count)});
 }
 
+json_t *record_of_percentile(const Histogram *histogram, double share)
+{
+	return json_count(histogram_percentile(histogram, share));
+}
+
 json_t *record_of_arguments(const Event *event)
 {
 	json_t *arguments = json_object();

@@ -110,6 +110,7 @@ static void write_page(const Page *page)
 	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes) {
 		if (array_length(probe->by_process))
 			write_hits_by_process(page, probe);
+		text_write_inside(page, probe);
 		text_write_stacks(page, probe);
 	}
 	text_write_surveys(page);

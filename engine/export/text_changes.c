@@ -62,7 +62,7 @@ static void write_paths(const Page *page, GraphKind kind, const char *title, con
 
 	ARRAY_FOREACH (const PathChange, change, changes)
 		changed += fabs(change->after - change->before) >= LEAST_CHANGE;
-	fprintf(page->out, "\n%s: %u paths changed their share\n", title, changed);
+	fprintf(page->out, "\n%s, paths whose share changed: %u\n", title, changed);
 	for (guint i = 0; i < MIN(changed, CHANGES_LISTED); i++) {
 		const PathChange *change = &g_array_index(changes, PathChange, i);
 

@@ -19,6 +19,8 @@ char *text_place(const char *module, const char *file, uint32_t line);
 void text_write_path(const Path *path, const bool *varying, FILE *out);
 
 void text_write_stacks(const Page *page, const Probe *probe);
+void text_write_blocked(const Page *page, const char *title, const GArray *stacks);
+void text_write_inside(const Page *page, const Probe *probe);
 void text_write_surveys(const Page *page);
 void text_write_latencies(const Page *page);
 void text_write_changes(const Page *page);

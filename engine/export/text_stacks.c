@@ -152,6 +152,12 @@ void text_write_stacks(const Page *page, const Probe *probe)
 	write_chains(page, GRAPH_STACKS, title, probe->stacks);
 }
 
+void text_write_blocked(const Page *page, const char *title, const GArray *stacks)
+{
+	if (array_length(stacks))
+		write_chains(page, GRAPH_OFFCPU, title, stacks);
+}
+
 static void write_balance(const Page *page)
 {
 	const Heap *heap = &page->snapshot->heap;

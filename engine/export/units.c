@@ -104,5 +104,5 @@ Figure units_change(double before, double after)
 
 Figure units_percent(double share)
 {
-	return with_three_digits(100 * share, "%");
+	return share > 0 && share < 0.00005 ? figure_of("<0.01%%") : with_three_digits(100 * share, "%");
 }

@@ -143,6 +143,62 @@ static void absorb_process(void *sum, const void *more)
 	add(&((ProcessHits *)sum)->hits, ((const ProcessHits *)more)->hits);
 }
 
+static int compare_calls(const void *left, const void *right)
+{
+	const Call *a = left;
+	const Call *b = right;
+
+	return COMPARE(a->address, b->address) ?: strcmp(a->callee, b->callee);
+}
+
+static void absorb_call(void *sum, const void *more)
+{
+	spent_add(&((Call *)sum)->total, &((const Call *)more)->total);
+}
+
+void calls_coalesce(GArray *calls)
+{
+	coalesce(calls, compare_calls, absorb_call);
+}
+
+static Level *find_level(GArray *levels, uint32_t parent, const Level *like)
+{
+	ARRAY_FOREACH (Level, level, levels)
+		if (level->parent == parent &&
+		    (!parent || (level->call_address == like->call_address && level->spec == like->spec)))
+			return level;
+	return NULL;
+}
+
+/* Each run numbered its levels for itself, so they are matched by the chain that leads to them. */
+static void merge_levels(GArray *sum, GArray *more)
+{
+	g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
+	uint32_t highest_id = 0;
+
+	ARRAY_FOREACH (const Level, level, sum)
+		highest_id = MAX(highest_id, level->id);
+	ARRAY_FOREACH (Level, level, more) {
+		uint32_t parent = GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(level->parent)));
+		Level *ours = find_level(sum, parent, level);
+
+		g_hash_table_insert(new_ids, GUINT_TO_POINTER(level->id),
+		                    GUINT_TO_POINTER(ours ? ours->id : ++highest_id));
+		if (ours) {
+			spent_add(&ours->self, &level->self);
+			append(&ours->calls, &level->calls);
+			calls_coalesce(ours->calls);
+			merge_stacks(&ours->blocked, &level->blocked);
+		} else {
+			Level shared = level_share(level);
+
+			shared.id = highest_id;
+			shared.parent = parent;
+			g_array_append_val(sum, shared);
+		}
+	}
+}
+
 /* The mean over the hits of both. */
 static uint64_t mean_cost(const Probe *a, const Probe *b)
 {
@@ -177,6 +233,10 @@ static void merge_probes(Store *store, Probe *sum, Probe *more)
 		sum->latency = g_steal_pointer(&more->latency);
 	else if (more->latency)
 		merge_latencies(sum->latency, more->latency);
+	if (!sum->inside)
+		sum->inside = g_steal_pointer(&more->inside);
+	else
+		merge_levels(sum->inside, more->inside);
 	append(&sum->by_process, &more->by_process);
 	coalesce(sum->by_process, compare_processes, absorb_process);
 	if (sum->by_process)

@@ -8,6 +8,8 @@ void results_merge(Snapshot *sum, Snapshot *more);
 /* Unless they have that warning already. */
 void results_add_warning(Snapshot *results, const char *text);
 
-/* Leave one Stack for each path, or one Bucket for each range, in their fixed order. They take NULL. */
+/* Leave one Stack for each path, one Bucket for each range, or one Call for each site and callee, in their
+ * fixed order. They take NULL. */
 void stacks_coalesce(GArray *stacks);
 void buckets_coalesce(GArray *buckets);
+void calls_coalesce(GArray *calls);

@@ -3,7 +3,7 @@
 #include "engine/export/json.h"
 #include "engine/export/words.h"
 #include "engine/session/merge.h"
-#include "engine/session/record.h"
+#include "engine/session/parse_parts.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 
@@ -11,223 +11,10 @@
 #include <signal.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define DEEPEST_PATH 10000
-#define UNKNOWN "?"
-
-static const char *text_or(Record *record, const char *key, const char *otherwise)
-{
-	return record_text(record, key) ?: store_text(record->source->store, otherwise);
-}
-
-static uint32_t number32(Record *record, const char *key)
-{
-	return (uint32_t)record_number(record, key, UINT32_MAX);
-}
-
-/* The array that `visit` fills from the member's objects; NULL if there is no such member. */
-static GArray *read_array(Record *record, const char *key, guint element_size,
-                          void (*visit)(Record *, void *))
-{
-	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, element_size);
-
-	return record_each(record, key, RECORD_SMALL, visit, array) ? g_steal_pointer(&array) : NULL;
-}
-
-static void read_frame(Record *record, void *frames)
-{
-	Frame frame = {
-		.function = text_or(record, "function", UNKNOWN),
-		.module = text_or(record, "module", UNKNOWN),
-		.file = record_text(record, "file"),
-		.spec = record_text(record, "spec"),
-		.line = number32(record, "line"),
-		.inlined = record_flag(record, "inlined", false),
-		.kernel = record_flag(record, "kernel", false),
-	};
-
-	g_ptr_array_add(frames, (void *)store_frame(record->source->store, &frame));
-}
-
-/* A session gives frames by their place in its table, and a JSON report spells each one out. */
-static GPtrArray *read_frames(Record *record)
-{
-	const GPtrArray *table = record->source->frames;
-	json_auto_t *listed = record_value(record, "frames", JSON_ARRAY);
-	GPtrArray *frames = g_ptr_array_sized_new((guint)json_array_size(listed));
-	size_t i;
-	json_t *each;
-
-	if (json_array_size(listed) > DEEPEST_PATH)
-		record_fail(record, "frames", "a stack may have at most %d frames", DEEPEST_PATH);
-	json_array_foreach (listed, i, each) {
-		if (json_is_object(each)) {
-			g_auto(Record) frame = {record->source, record->span, json_incref(each), NULL};
-
-			read_frame(&frame, frames);
-		} else if (table->len) {
-			g_ptr_array_add(frames,
-			                table->pdata[record_inner_number(record, "frames", each, table->len - 1)]);
-		} else {
-			record_fail(record, "frames", "this refers to the file's table of frames, which is missing");
-		}
-	}
-	return frames;
-}
-
-static const Path *read_path(Record *record)
-{
-	g_autoptr(GPtrArray) frames = read_frames(record);
-	const char *reason = record_text(record, "reason");
-	Path path = {
-		.incomplete = record_flag(record, "complete", !reason) ? NULL : reason ?: "reason unknown",
-		.process = record_text(record, "process"),
-		.depth = frames->len,
-		.frames = (const Frame *const *)frames->pdata,
-	};
-
-	return store_path(record->source->store, &path);
-}
-
-static void read_stack(Record *record, void *stacks)
-{
-	Stack stack = {
-		.path = read_path(record),
-		.count = record_count(record, "count"),
-		.weight = record_count(record, record_has(record, "bytes") ? "bytes" : "sum_ns"),
-		.recent_count = record_signed(record, "recent_count"),
-		.recent_weight = record_signed(record, "recent_weight"),
-		.age_ns = record_count(record, "age_ns"),
-	};
-
-	g_array_append_val(stacks, stack);
-}
-
-static GArray *read_stacks(Record *record, const char *key)
-{
-	GArray *stacks = read_array(record, key, sizeof(Stack), read_stack);
-
-	stacks_coalesce(stacks);
-	return stacks;
-}
-
-static EventKind read_event_kind(Record *record)
-{
-	EventKind otherwise = record_has(record, "duration_ns") ? EVENT_RETURNED : EVENT_INSTANT;
-
-	if (record_flag(record, "unfinished", false))
-		otherwise = EVENT_UNFINISHED;
-	return (EventKind)record_choice(record, "kind", event_kind_words, (int)otherwise);
-}
-
-static Event read_event(Record *record)
-{
-	json_auto_t *values = record_value(record, "args", JSON_OBJECT);
-	g_autoptr(GString) arguments = g_string_new(NULL);
-	const char *key;
-	json_t *value;
-
-	if (json_object_size(values) > UINT8_MAX)
-		record_fail(record, "args", "an event may have at most %d values", UINT8_MAX);
-	json_object_foreach (values, key, value) {
-		g_autofree char *text = record_inner_text(record, "args", value);
-
-		text_append_escaped(arguments, key, strlen(key));
-		g_string_append_c(arguments, '\0');
-		g_string_append_len(arguments, text, (gssize)strlen(text) + 1);
-	}
-	return (Event){
-		.time_ns = record_count(record, "time_ns"),
-		.duration_ns = record_count(record, "duration_ns"),
-		.pid = number32(record, "pid"),
-		.tid = number32(record, "tid"),
-		.cpu = (uint16_t)record_number(record, "cpu", UINT16_MAX),
-		.kind = (uint8_t)read_event_kind(record),
-		.argument_count = (uint8_t)json_object_size(values),
-		.comm = text_or(record, "comm", UNKNOWN),
-		.probe = text_or(record, "probe", UNKNOWN),
-		.arguments = store_bytes(record->source->store, arguments->str, arguments->len),
-		.result = record_text(record, "return"),
-	};
-}
-
-static void log_event(Record *record, void *log)
-{
-	Event event = read_event(record);
-
-	timeline_log_append(log, &event);
-}
-
-static Timeline *read_timeline(Record *record)
-{
-	TimelineLog *log = timeline_log_new_after(record_count(record, "evicted_events"));
-
-	record_each(record, "events", RECORD_SMALL, log_event, log);
-
-	Timeline *timeline = timeline_log_view(log);
-
-	timeline_log_free(log);
-	return timeline;
-}
-
-static void read_bucket(Record *record, void *buckets)
-{
-	Bucket bucket = {record_count(record, "low_ns"), record_count(record, "high_ns"),
-	                 record_count(record, "count")};
-
-	if (bucket.high_ns < bucket.low_ns)
-		record_fail(record, "high_ns", "a bucket's \"high_ns\" must be at least its \"low_ns\"");
-	if (bucket.count)
-		g_array_append_val(buckets, bucket);
-}
-
-static Histogram read_histogram(Record *record)
-{
-	Histogram histogram = {
-		.count = record_count(record, "count"),
-		.sum_ns = record_count(record, "sum_ns"),
-		.min_ns = record_count(record, "min_ns"),
-		.max_ns = record_count(record, "max_ns"),
-		.buckets = read_array(record, "buckets", sizeof(Bucket), read_bucket),
-	};
-
-	buckets_coalesce(histogram.buckets);
-	if (histogram.buckets && !histogram.buckets->len)
-		g_clear_pointer(&histogram.buckets, g_array_unref);
-	return histogram;
-}
-
-static void read_slow_call(Record *record, void *calls)
-{
-	SlowCall call = {read_event(record), record_has(record, "frames") ? read_path(record) : NULL};
-
-	g_array_append_val(calls, call);
-}
-
-static Latency *read_latency(Record *probe)
-{
-	if (!record_has(probe, "latency"))
-		return NULL;
-
-	g_auto(Record) record = record_child(probe, "latency", RECORD_LARGE);
-	g_auto(Record) recent = record_child(&record, "recent", RECORD_LARGE);
-	json_auto_t *trend = record_value(&record, "trend_ns", JSON_ARRAY);
-	Latency *latency = g_new0(Latency, 1);
-	size_t length = json_array_size(trend);
-
-	latency->total = read_histogram(&record);
-	latency->recent = read_histogram(&recent);
-	latency->unfinished = record_count(&record, "unfinished");
-	latency->floor_ns = record_count(&record, "floor_ns");
-	latency->slowest = read_array(&record, "slowest", sizeof(SlowCall), read_slow_call);
-	for (size_t age = 1; age <= MIN(length, TREND_LENGTH); age++)
-		latency->trend_ns[TREND_LENGTH - age] =
-			record_inner_number(&record, "trend_ns", json_array_get(trend, length - age), INT64_MAX);
-	return latency;
-}
 
 static void read_process_hits(Record *record, void *groups)
 {
-	ProcessHits group = {text_or(record, "process", UNKNOWN), record_count(record, "hits")};
+	ProcessHits group = {record_text_or(record, "process", UNKNOWN), record_count(record, "hits")};
 
 	g_array_append_val(groups, group);
 }
@@ -260,10 +47,10 @@ static void read_probe(Record *record, void *probes)
 	Probe probe = {
 		.name = record_text(record, "name") ?: record_text(record, "spec"),
 		.spec = record_text(record, "spec") ?: record_text(record, "name"),
-		.module = text_or(record, "module", ""),
+		.module = record_text_or(record, "module", ""),
 		.module_path = record_text(record, "module_path"),
 		.file = record_text(record, "file"),
-		.line = number32(record, "line"),
+		.line = record_number32(record, "line"),
 		.kind = read_point_kind(record),
 		.values = record_text(record, "values"),
 		.condition = record_text(record, "condition"),
@@ -277,9 +64,10 @@ static void read_probe(Record *record, void *probes)
 		.recent_hits = record_count(record, "recent_hits"),
 		.cost_ns = record_count(record, "cost_ns"),
 		.cost = record_share(record, "recent_cost"),
-		.stacks = read_stacks(record, "stacks"),
-		.latency = read_latency(record),
-		.by_process = read_array(record, "by_process", sizeof(ProcessHits), read_process_hits),
+		.stacks = parse_stacks(record, "stacks"),
+		.latency = parse_latency(record),
+		.inside = parse_inside(record),
+		.by_process = record_array(record, "by_process", sizeof(ProcessHits), read_process_hits),
 	};
 
 	if (!probe.spec)
@@ -306,9 +94,9 @@ static Target read_target(Record *session)
 		.name = record_text(&record, "name"),
 		.command = record_text(&record, "command"),
 		.path = record_text(&record, "path"),
-		.pid = number32(&record, "pid"),
-		.processes = number32(&record, "processes"),
-		.threads = number32(&record, "threads"),
+		.pid = record_number32(&record, "pid"),
+		.processes = record_number32(&record, "processes"),
+		.threads = record_number32(&record, "threads"),
 		.exit_code =
 			record_has(&record, "exit_code") ? (int)record_number(&record, "exit_code", UINT8_MAX) : -1,
 		.signal = (int)record_number(&record, "signal", NSIG - 1),
@@ -342,7 +130,7 @@ static Heap read_heap(Record *leaks)
 		.recent_allocations = record_count(leaks, "recent_allocations"),
 		.recent_frees = record_count(leaks, "recent_frees"),
 		.marked_ns = record_count(leaks, "marked_ns"),
-		.since_mark = read_stacks(leaks, "since_mark"),
+		.since_mark = parse_stacks(leaks, "since_mark"),
 	};
 }
 
@@ -357,9 +145,9 @@ static void read_surveys(Record *session, Snapshot *results)
 
 		results->surveys[kind] = (Survey){
 			.on = record_flag(&switches, name, record_has(session, name)),
-			.hz = kind == SURVEY_PROFILE ? number32(session, "profile_hz") : 0,
+			.hz = kind == SURVEY_PROFILE ? record_number32(session, "profile_hz") : 0,
 			.note = record_text(session, note),
-			.stacks = kind == SURVEY_LEAKS ? read_stacks(&leaks, "stacks") : read_stacks(session, name),
+			.stacks = kind == SURVEY_LEAKS ? parse_stacks(&leaks, "stacks") : parse_stacks(session, name),
 		};
 	}
 	results->heap = read_heap(&leaks);
@@ -392,11 +180,11 @@ static void read_results(Record *session, Snapshot *results)
 	for (guint i = 0; i < warnings->len; i++)
 		results_add_warning(results, warnings->pdata[i]);
 
-	record_each(session, "frames", RECORD_SMALL, read_frame, session->source->frames);
+	record_each(session, "frames", RECORD_SMALL, parse_frame, session->source->frames);
 	results->probes = probe_array_new();
 	record_each(session, "probes", RECORD_LARGE, read_probe, results->probes);
 	probes_sort(results->probes);
-	results->timeline = read_timeline(session);
+	results->timeline = parse_timeline(session);
 	read_surveys(session, results);
 }
 

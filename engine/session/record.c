@@ -266,3 +266,20 @@ bool record_each(Record *record, const char *key, RecordSize size, void (*visit)
 	}
 	return span != NULL;
 }
+
+const char *record_text_or(Record *record, const char *key, const char *otherwise)
+{
+	return record_text(record, key) ?: store_text(record->source->store, otherwise);
+}
+
+uint32_t record_number32(Record *record, const char *key)
+{
+	return (uint32_t)record_number(record, key, UINT32_MAX);
+}
+
+GArray *record_array(Record *record, const char *key, guint element_size, void (*visit)(Record *, void *))
+{
+	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, element_size);
+
+	return record_each(record, key, RECORD_SMALL, visit, array) ? g_steal_pointer(&array) : NULL;
+}

@@ -39,11 +39,13 @@ void record_fail(Record *record, const char *key, const char *format, ...) G_GNU
 bool record_has(Record *record, const char *key);
 uint64_t record_number(Record *record, const char *key, uint64_t largest);
 #define record_count(record, key) record_number(record, key, INT64_MAX)
+uint32_t record_number32(Record *record, const char *key);
 int64_t record_signed(Record *record, const char *key);
 double record_share(Record *record, const char *key);
 bool record_flag(Record *record, const char *key, bool otherwise);
 /* Escaped, and in the store. */
 const char *record_text(Record *record, const char *key);
+const char *record_text_or(Record *record, const char *key, const char *otherwise);
 /* The index of its word among NULL-terminated ones. */
 int record_choice(Record *record, const char *key, const char *const *words, int otherwise);
 /* A small array or object; NULL if it is absent. The caller owns a reference. */
@@ -53,6 +55,8 @@ Record record_child(Record *record, const char *key, RecordSize size);
 /* Visits each object of an array. False if it is absent. */
 bool record_each(Record *record, const char *key, RecordSize size, void (*visit)(Record *, void *),
                  void *data);
+/* The array that `visit` fills from the member's small objects; NULL if it is absent. */
+GArray *record_array(Record *record, const char *key, guint element_size, void (*visit)(Record *, void *));
 
 /* For what lies within the member `key`. Text is escaped, and the caller frees it. */
 char *record_inner_text(Record *record, const char *key, const json_t *value);

@@ -1,0 +1,82 @@
+#include "engine/arrays.h"
+#include "engine/export/json_parts.h"
+#include "engine/export/words.h"
+
+static const char *encoded_frame(Report *report, const Frame *frame)
+{
+	char *encoded = g_hash_table_lookup(report->frames, frame);
+
+	if (!encoded) {
+		encoded = json_encode(record_of_frame(frame));
+		g_hash_table_insert(report->frames, (void *)frame, encoded);
+	}
+	return encoded;
+}
+
+static json_t *frame_number(Report *report, const Frame *frame)
+{
+	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(report->frames, frame));
+
+	if (!place) {
+		g_ptr_array_add(report->numbered_frames, (void *)frame);
+		place = report->numbered_frames->len;
+		g_hash_table_insert(report->frames, (void *)frame, GUINT_TO_POINTER(place));
+	}
+	return json_integer(place - 1);
+}
+
+static void write_with_numbered_frames(Report *report, json_t *members, const Path *path)
+{
+	json_t *numbers = json_array();
+
+	for (uint32_t i = 0; i < path->depth; i++)
+		json_array_append_new(numbers, frame_number(report, path->frames[i]));
+	json_object_set_new(members, "frames", numbers);
+	json_writer_put(&report->json, NULL, members);
+}
+
+static void write_with_spelt_frames(Report *report, json_t *members, const Path *path)
+{
+	JsonWriter *json = &report->json;
+
+	json_writer_open(json, NULL, '{');
+	json_writer_put_members(json, members);
+	json_writer_open(json, "frames", '[');
+	for (uint32_t i = 0; i < path->depth; i++)
+		json_writer_put_encoded(json, NULL, encoded_frame(report, path->frames[i]));
+	json_writer_close(json, ']');
+	json_writer_close(json, '}');
+}
+
+void report_write_with_path(Report *report, json_t *members, const Path *path)
+{
+	if (!path) {
+		json_writer_put(&report->json, NULL, members);
+		return;
+	}
+	json_object_update_new(members, json_record({"complete", json_boolean(!path->incomplete)},
+	                                            {"reason", json_text_if_any(path->incomplete)},
+	                                            {"process", json_text_if_any(path->process)}));
+	(report->is_session ? write_with_numbered_frames : write_with_spelt_frames)(report, members, path);
+}
+
+json_t *report_recent(const Report *report, int64_t figure)
+{
+	return report->is_session && figure ? json_integer(figure) : NULL;
+}
+
+void report_write_stacks(Report *report, const char *key, GraphKind kind, const GArray *stacks)
+{
+	const char *weight = graph_words[kind].weight;
+
+	json_writer_open(&report->json, key, '[');
+	ARRAY_FOREACH (const Stack, stack, stacks)
+		report_write_with_path(report,
+		                       json_record({"count", json_count(stack->count)},
+		                                   {weight, weight ? json_count(stack->weight) : NULL},
+		                                   {"age_ns", json_count_if_any(stack->age_ns)},
+		                                   {"recent_count", report_recent(report, stack->recent_count)},
+		                                   {"recent_weight", report_recent(report, stack->recent_weight)}),
+		                       stack->path);
+	json_writer_close(&report->json, ']');
+}

@@ -1,0 +1,17 @@
+/* The readers of a session's sections. Those that give a container give NULL if the section is absent. */
+#pragma once
+
+#include "engine/session/record.h"
+#include "engine/snapshot.h"
+
+/* Stands in for a name that the file leaves out. */
+#define UNKNOWN "?"
+
+/* Adds it to a GPtrArray. */
+void parse_frame(Record *record, void *frames);
+const Path *parse_path(Record *record);
+GArray *parse_stacks(Record *record, const char *key);
+
+Timeline *parse_timeline(Record *record);
+Latency *parse_latency(Record *probe);
+GArray *parse_inside(Record *probe);
