@@ -49,14 +49,19 @@ static const char *last_scope(const char *name, size_t length)
 	return colon ? colon + 1 : name;
 }
 
+static unsigned tolerance(size_t length)
+{
+	return (unsigned)MIN(1 + length / 5, 3);
+}
+
 /* A near spelling comes before a name that merely contains what was typed. */
 static unsigned distance_between(const char *typed, const char *name)
 {
 	size_t typed_length = strlen(typed), length = name_bare_length(name);
 	const char *typed_own = last_scope(typed, typed_length), *own = last_scope(name, length);
 	size_t typed_own_length = strlen(typed_own), own_length = length - (size_t)(own - name);
-	unsigned most = MIN(1 + (unsigned)typed_own_length / 5, 3);
-	unsigned whole = edit_distance(typed, typed_length, name, length, most);
+	unsigned most = tolerance(typed_own_length);
+	unsigned whole = edit_distance(typed, typed_length, name, length, tolerance(typed_length));
 	unsigned part = own == name && typed_own == typed
 	                    ? FAR
 	                    : edit_distance(typed_own, typed_own_length, own, own_length, most);

@@ -81,6 +81,47 @@ static void an_address_must_start_an_instruction(UNUSED_STATE)
 	assert_contains(listed_complaint(listed, "0xffffffff"), "not in the code of names");
 }
 
+static void a_line_without_code_offers_the_nearest_that_has(UNUSED_STATE)
+{
+	Listed listed = listed_fixture("folded");
+	int comment = source_line("tests/fixtures/folded.c", "// line:comment");
+	const Point *point = listed_one(listed, textf("fixtures/folded.c:%d", comment + 1));
+
+	assert_string_equal(point->spec, textf("folded:folded.c:%d", comment + 1));
+	assert_string_equal(listed_one(listed, point->spec)->name, textf("folded.c:%d", comment + 1));
+	assert_contains(listed_complaint(listed, textf("folded.c:%d", comment)),
+	                textf("the nearest line that has is folded.c:%d.", comment + 1));
+	assert_contains(listed_complaint(listed, "missing.c:3"), "no code was compiled from a file of that name");
+	assert_contains(listed_complaint(listed_fixture("names-plain"), "names.c:3"), "no debug information");
+}
+
+static void files_of_one_name_each_have_their_line(UNUSED_STATE)
+{
+	int line = source_line("tests/fixtures/names/left.c", "in_header(amount)");
+
+	assert_string_equal(listed_names(listed_fixture("names"), textf("left.c:%d", line)),
+	                    textf("deep/left.c:%d | names/left.c:%d", line, line));
+}
+
+static void a_marker_has_all_its_sites_and_its_semaphore(UNUSED_STATE)
+{
+	Listed listed = listed_fixture("marked");
+	const Point *sale = listed_one(listed, "usdt:shop:sale");
+	const char *notes = output_of("readelf", "-n", fixture_path("marked"));
+
+	assert_string_equal(sale->spec, "usdt:marked:shop:sale");
+	assert_string_equal(sale->signature, "shop:sale(int32_t arg0, uint64_t arg1)");
+	assert_int_equal(sale->place_count, 2);
+	for (uint32_t i = 0; i < sale->place_count; i++) {
+		assert_matches(notes, textf("Name: sale\\s+Location: 0x0*%" PRIx64 ",", sale->places[i].address));
+		assert_int_equal(sale->places[i].semaphore,
+		                 address_of_symbol(fixture_path("marked"), "shop_sale_semaphore"));
+	}
+	assert_string_equal(listed_names(listed, "usdt:*:*"), "shop:sale | shop:stock__taken");
+	assert_string_equal(listed_names(listed, "*sale*"), "");
+	assert_contains(listed_complaint(listed, "usdt:shop:sail"), "did you mean shop:sale?");
+}
+
 static void a_module_goes_by_short_name_path_or_link(UNUSED_STATE)
 {
 	assert_true(match_module("libc", "/usr/lib/libc.so.6"));
@@ -136,6 +177,9 @@ int main(void)
 		TEST(globs_match_names_but_not_parameters),
 		TEST(a_miss_suggests_near_names),
 		TEST(an_address_must_start_an_instruction),
+		TEST(a_line_without_code_offers_the_nearest_that_has),
+		TEST(files_of_one_name_each_have_their_line),
+		TEST(a_marker_has_all_its_sites_and_its_semaphore),
 		TEST(a_module_goes_by_short_name_path_or_link),
 		TEST(libraries_are_those_that_the_loader_finds),
 		TEST(a_bare_name_is_a_program_or_a_library),
