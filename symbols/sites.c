@@ -9,6 +9,8 @@
 #include <inttypes.h>
 
 #define MOVE_INSTRUCTIONS_MAX 24
+/* Instances often follow one another without a jump, and one instruction has room for only a few probes. */
+#define INLINED_MOVE_INSTRUCTIONS_MAX 1
 #define RESERVATION_INSTRUCTIONS_MAX 32
 #define GO_CHECK_INSTRUCTIONS_MAX 10
 #define GO_GROWTH_INSTRUCTIONS_MAX 80
@@ -168,12 +170,12 @@ static bool still_serves(const Cursor *cursor, SiteNeeds needs)
 	       frame_rule_at(cursor->body->module, cursor->step->instruction.address, &row, &end);
 }
 
-static void seek_emulated(Cursor *cursor, SiteNeeds needs)
+static void seek_emulated(Cursor *cursor, SiteNeeds needs, int reach)
 {
 	Cursor ahead = *cursor;
 	if (cursor->body->has_unknown_labels)
 		return;
-	for (int i = 0; i < MOVE_INSTRUCTIONS_MAX && !ahead.step->instruction.emulated; i++)
+	for (int i = 0; i < reach && !ahead.step->instruction.emulated; i++)
 		if (!advance(&ahead, false))
 			return;
 	const Instruction *found = &ahead.step->instruction;
@@ -262,7 +264,8 @@ bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site
 	if (!pass_hazards(&cursor, needs, error))
 		return false;
 	if (needs & SITE_MAY_MOVE && !place->marker_arguments && !place->repeats)
-		seek_emulated(&cursor, needs);
+		seek_emulated(&cursor, needs,
+		              place->kind == PLACE_INLINED ? INLINED_MOVE_INSTRUCTIONS_MAX : MOVE_INSTRUCTIONS_MAX);
 	if (!find_repeats(&cursor, place, retry, error)) {
 		site_clear(&cursor.site);
 		return false;
