@@ -10,11 +10,14 @@
 	X(stacks) \
 	X(latency) \
 	X(timeline) \
+	X(flame) \
+	X(leaks) \
 	X(output) \
 	X(targets) \
 	X(messages) \
 	X(help) \
 	X(path) \
+	X(functions) \
 	X(slowest)
 /* clang-format on */
 

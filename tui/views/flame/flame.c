@@ -1,0 +1,364 @@
+/* The Flame view: samples, blocked time, outstanding bytes or a probe's stacks, as a flame graph to walk in.
+ */
+#include "tui/views/flame/flame.h"
+
+#include "engine/arrays.h"
+#include "symbols/error.h"
+#include "tui/commands/surveys.h"
+#include "tui/views/parts.h"
+#include "tui/views/views.h"
+
+#include <math.h>
+
+/* Changes of a share that are smaller than this never get the strongest colour. */
+#define NOTABLE_CHANGE 0.05
+
+static void clear_state(Pane *pane)
+{
+	Flame *flame = pane->state;
+	graph_clear(&flame->graph);
+	g_clear_pointer(&flame->zooms, g_array_unref);
+	g_clear_pointer(&flame->boxes, g_array_unref);
+}
+
+/* NULL if it has nothing in this tree. */
+static const CallNode *find_node(const CallTree *tree, uint64_t key)
+{
+	for (guint i = 0; i < tree->nodes->len; i++) {
+		const CallNode *node = tree->nodes->pdata[i];
+		if (node->key == key && node->total)
+			return node;
+	}
+	return NULL;
+}
+
+static bool is_within(const CallNode *node, const CallNode *ancestor)
+{
+	while (node && node != ancestor)
+		node = node->parent;
+	return node != NULL;
+}
+
+/* What has no stacks just now gives way to the nearest zoom that has, and comes back with them. */
+static void find_places(Pane *pane)
+{
+	Flame *flame = pane->state;
+	const CallTree *tree = flame->graph.tree;
+	flame->zoomed = tree->root;
+	ARRAY_FOREACH (const uint64_t, key, flame->zooms)
+		flame->zoomed = find_node(tree, *key) ?: flame->zoomed;
+	flame->selected = find_node(tree, flame->selected_key) ?: flame->zoomed;
+	flame_lay_out(pane, pane->list);
+}
+
+static bool node_matches(const Filter *filter, const CallNode *node)
+{
+	return node->parent && node->total && filter_matches(filter, node->name);
+}
+
+/* A match within a match counts once. */
+static uint64_t sum_matches(const Filter *filter, const CallNode *node)
+{
+	if (node_matches(filter, node))
+		return node->total;
+	uint64_t sum = 0;
+	for (const CallNode *child = node->first_child; child; child = child->next_sibling)
+		sum += sum_matches(filter, child);
+	return sum;
+}
+
+static const CallNode *largest_match(const Filter *filter, const CallNode *node)
+{
+	if (node_matches(filter, node))
+		return node;
+	const CallNode *largest = NULL;
+	for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
+		const CallNode *found = largest_match(filter, child);
+		if (found && (!largest || found->total > largest->total))
+			largest = found;
+	}
+	return largest;
+}
+
+static double largest_change(const CallTree *tree)
+{
+	double largest = NOTABLE_CHANGE;
+	for (guint i = 0; i < tree->nodes->len; i++)
+		largest = fmax(largest, fabs(call_node_change(tree, tree->nodes->pdata[i])));
+	return largest;
+}
+
+static void select_node(Pane *pane, const CallNode *node)
+{
+	Flame *flame = pane->state;
+	flame->selected_key = node->key;
+	pane_select(pane, 0);
+	find_places(pane);
+}
+
+static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
+{
+	Flame *flame = pane->state;
+	if (!flame->zooms)
+		flame->zooms = g_array_new(false, false, sizeof(uint64_t));
+	if (graph_update(&flame->graph, pane, flame->inverted))
+		flame->largest_change = largest_change(flame->graph.tree);
+	const CallNode *root = flame->graph.tree->root;
+	pane->rows = root->total > 0;
+	flame->matched = pane->filter ? sum_matches(pane->filter, root) : 0;
+	find_places(pane);
+
+	/* Typing a search lets go of the selection. */
+	const CallNode *match =
+		pane->filter && !pane->anchored ? largest_match(pane->filter, flame->zoomed) : NULL;
+	if (match || (!pane->anchored && flame->zoomed != root))
+		select_node(pane, match ?: flame->zoomed);
+}
+
+static void draw_caption(Pane *pane, Pen *pen)
+{
+	const Flame *flame = pane->state;
+	if (pane->filter && pane->rows)
+		pen_format(pen, STYLE_MATCH, "matches %s ",
+		           units_share(flame->matched, flame->graph.tree->root->total).text);
+	graph_draw_caption(&flame->graph, pane, pen);
+}
+
+static char *explain_empty(Pane *pane)
+{
+	return graph_explain_empty(&((Flame *)pane->state)->graph, pane);
+}
+
+static const char *row_spec(Pane *pane, G_GNUC_UNUSED size_t index)
+{
+	const Frame *frame = ((Flame *)pane->state)->selected->frame;
+	return frame ? frame->spec : NULL;
+}
+
+static const CallNode *climb(const Flame *flame, int steps)
+{
+	const CallNode *node = flame->selected;
+	for (; steps < 0 && node->parent; steps++)
+		node = node->parent;
+	for (const Box *child; steps > 0 && (child = boxes_widest_child(flame->boxes, node)); steps--)
+		node = child->node;
+	return node;
+}
+
+static bool move(Pane *pane, Motion motion)
+{
+	const Flame *flame = pane->state;
+	int up = flame->inverted ? -1 : 1;
+	int page = MAX(pane->list.height - 1, 1);
+	const int steps[] = {[MOTION_UP] = up,
+	                     [MOTION_DOWN] = -up,
+	                     [MOTION_PAGE_UP] = up * page,
+	                     [MOTION_PAGE_DOWN] = -up * page,
+	                     [MOTION_FIRST] = -INT_MAX,
+	                     [MOTION_LAST] = INT_MAX};
+	const Box *beside =
+		steps[motion] ? NULL : boxes_beside(flame->boxes, flame->selected, motion == MOTION_RIGHT);
+	select_node(pane, beside ? beside->node : climb(flame, steps[motion]));
+	return true;
+}
+
+static void zoom_out_of(Flame *flame, const CallNode *node)
+{
+	while (flame->zooms->len > 0 &&
+	       !is_within(node, find_node(flame->graph.tree,
+	                                  g_array_index(flame->zooms, uint64_t, flame->zooms->len - 1))))
+		g_array_set_size(flame->zooms, flame->zooms->len - 1);
+}
+
+static bool zoom_in(Pane *pane)
+{
+	Flame *flame = pane->state;
+	const CallNode *node = flame->selected;
+	zoom_out_of(flame, node->parent);
+	if (node->parent)
+		g_array_append_val(flame->zooms, node->key);
+	flame->first_depth = node->depth - MIN(node->depth, 1);
+	select_node(pane, node);
+	return true;
+}
+
+static bool zoom_out(Pane *pane)
+{
+	Flame *flame = pane->state;
+	if (pane->filter || array_length(flame->zooms) == 0)
+		return false;
+	g_array_set_size(flame->zooms, flame->zooms->len - 1);
+	flame->first_depth = 0;
+	select_node(pane, flame->zoomed);
+	return true;
+}
+
+/* A second click on a frame zooms. */
+static bool click(Pane *pane, int x, int y)
+{
+	const Box *box = pane->rows ? flame_box_at(pane, x, y) : NULL;
+	if (box && box->node == ((Flame *)pane->state)->selected)
+		zoom_in(pane);
+	else if (box)
+		select_node(pane, box->node);
+	return true;
+}
+
+static void list_matches(const Filter *filter, const CallNode *node, GPtrArray *matches)
+{
+	if (node_matches(filter, node))
+		g_ptr_array_add(matches, (void *)node);
+	for (const CallNode *child = node->first_child; child; child = child->next_sibling)
+		list_matches(filter, child, matches);
+}
+
+/* Zooms as far as it must for the match to be seen. */
+static bool find_next(Pane *pane, bool backwards)
+{
+	Flame *flame = pane->state;
+	g_autoptr(GPtrArray) matches = g_ptr_array_new();
+	guint index;
+	if (pane->filter)
+		list_matches(pane->filter, flame->graph.tree->root, matches);
+	if (matches->len == 0)
+		return false;
+	if (g_ptr_array_find(matches, flame->selected, &index))
+		index = (index + (backwards ? matches->len - 1 : 1)) % matches->len;
+	else
+		index = 0;
+	const CallNode *match = matches->pdata[index];
+	zoom_out_of(flame, match);
+	select_node(pane, match);
+	if (!boxes_find(flame->boxes, match)) {
+		bool shows_in_caller = match->total >= match->parent->total / MAX(pane->list.width / 4, 1);
+		g_array_append_vals(flame->zooms, shows_in_caller ? &match->parent->key : &match->key, 1);
+		select_node(pane, match);
+	}
+	return true;
+}
+
+static bool row_matches(Pane *pane, G_GNUC_UNUSED size_t index)
+{
+	return ((Flame *)pane->state)->matched > 0;
+}
+
+/* Keys stand for chains of names, which mean something else in another graph. */
+static Flame *start_afresh(Console *console)
+{
+	Pane *pane = console_show(console, &flame_view);
+	Flame *flame = pane->state;
+	g_clear_pointer(&flame->zooms, g_array_unref);
+	pane_restart(pane);
+	console_changed(console);
+	return flame;
+}
+
+static void show_graph(Console *console, GraphKind kind)
+{
+	Flame *flame = start_afresh(console);
+	flame->has_chosen = true;
+	flame->chosen = kind;
+}
+
+COMMAND(run_graph)
+{
+	Pane *pane = console_pane(console, &flame_view);
+	pane_update(pane);
+	GraphKind shown = ((Flame *)pane->state)->graph.request.kind;
+	unsigned others = graphs_measured(pane->snapshot) & ~(1U << shown);
+	if (!*argument && !others)
+		return refuse(error, ERROR_NOT_FOUND, "Nothing else has been measured that has stacks.");
+	int next = g_bit_nth_lsf(others >> shown ? others >> shown << shown : others, -1);
+	int kind = *argument ? choose("profile|offcpu|leaks|stacks", argument, error) : next;
+	if (kind >= 0)
+		show_graph(console, kind);
+	return kind >= 0;
+}
+
+COMMAND(run_invert)
+{
+	Flame *flame = start_afresh(console);
+	g_clear_pointer(&console->focus->child, pane_free);
+	return switch_flag(&flame->inverted, argument, error);
+}
+
+COMMAND(run_functions)
+{
+	Pane *pane = console_show(console, &flame_view);
+	bool wanted = pane->child != NULL;
+	if (!switch_flag(&wanted, argument, error))
+		return false;
+	g_clear_pointer(&pane->child, pane_free);
+	if (wanted)
+		pane_push(pane, &functions_view);
+	return true;
+}
+
+static bool switch_and_show(Console *console, SurveyKind kind, const char *argument, GError **error)
+{
+	bool on;
+	if (!survey_switch(console, kind, argument, &on, error))
+		return false;
+	if (on)
+		show_graph(console, (GraphKind)kind);
+	return true;
+}
+
+COMMAND(run_profile)
+{
+	return switch_and_show(console, SURVEY_PROFILE, argument, error);
+}
+
+COMMAND(run_offcpu)
+{
+	return switch_and_show(console, SURVEY_OFFCPU, argument, error);
+}
+
+const View flame_view = {
+	.name = "flame",
+	.title = "Flame",
+	.placement = PLACEMENT_SCREEN,
+	.commands =
+		(const Command[]){
+			{"profile", "[on|off|HZ]", "sample the stacks that use the CPU", .run = run_profile,
+             .flags = COMMAND_TRACES},
+			{"offcpu", "[on|off]", "measure blocked time by stack", .run = run_offcpu,
+             .flags = COMMAND_TRACES},
+			{"graph", "[profile|offcpu|leaks|stacks]", "choose what the flame graph shows", .run = run_graph},
+			{"invert", "[on|off]", "merge the flame graph from the innermost functions", .run = run_invert},
+			{"functions", "[on|off]", "list each function's self and total share", .run = run_functions},
+			{0}},
+	.bindings = "bind 5 view flame\n"
+				"bind C profile\n"
+				"bind B offcpu\n"
+				"bind flame v graph\n"
+				"bind flame i invert\n"
+				"bind flame T functions\n",
+	.hints = (const Hint[]){{"open", "zoom"},
+                            {"toggle", "attach"},
+                            {"search", "search"},
+                            {"invert", "invert"},
+                            {"functions", "table"},
+                            {"graph", "graph"},
+                            {"profile", "CPU"},
+                            {"offcpu", "blocked"},
+                            {"window", "window"},
+                            {"freeze", "freeze"},
+                            {"clear", "clear"},
+                            {0}},
+	.state_size = sizeof(Flame),
+	.clear_state = clear_state,
+	.update = update,
+	.draw_caption = draw_caption,
+	.explain_empty = explain_empty,
+	.draw = flame_draw,
+	.details_height = flame_details_height,
+	.draw_details = flame_draw_details,
+	.row_spec = row_spec,
+	.row_matches = row_matches,
+	.open = zoom_in,
+	.back = zoom_out,
+	.move = move,
+	.click = click,
+	.find_next = find_next,
+};

@@ -1,0 +1,334 @@
+/* The Leaks view: outstanding bytes and blocks by the stack that allocated them. */
+#include "engine/arrays.h"
+#include "engine/graph.h"
+#include "engine/own_code.h"
+#include "tui/commands/keymap.h"
+#include "tui/commands/surveys.h"
+#include "tui/views/parts.h"
+#include "tui/views/path_line.h"
+#include "tui/views/views.h"
+
+#include <inttypes.h>
+
+typedef struct {
+	GPtrArray *listed; /* Stack */
+	uint64_t bytes;    /* these two count what the search hides too */
+	uint64_t blocks;
+	GHashTable *baseline_bytes; /* by key_of_lines() */
+} Leaks;
+
+enum {
+	BYTES,
+	SHARE,
+	BAR,
+	CHANGE,
+	BLOCKS,
+	GROWTH,
+	AGE,
+	FUNCTION,
+	WHERE,
+	CALLERS
+};
+
+static const Column COLUMNS[] = {
+	[BYTES] = {"bytes", .width = 7, .right_aligned = true},
+	[SHARE] = {"share", .width = 6, .right_aligned = true, .drop = 2},
+	[BAR] = {"", .width = 6, .grow = 1, .limit = 12, .drop = 4},
+	[CHANGE] = {"change", .width = 6, .right_aligned = true},
+	[BLOCKS] = {"blocks", .width = 6, .right_aligned = true},
+	[GROWTH] = {"growth", .width = 8, .right_aligned = true},
+	[AGE] = {"oldest", .width = 6, .right_aligned = true, .drop = 1},
+	[FUNCTION] = {"allocated by", .width = 17, .grow = 3, .limit = 44},
+	[WHERE] = {"where", .width = 16, .grow = 2, .limit = 30},
+	[CALLERS] = {"called from", .width = 26, .grow = 8, .drop = 3},
+};
+
+static const GArray *shown_stacks(const Snapshot *snapshot)
+{
+	return snapshot->heap.since_mark ?: snapshot->surveys[SURVEY_LEAKS].stacks;
+}
+
+static const Stack *stack_at(const Pane *pane, size_t index)
+{
+	return ((Leaks *)pane->state)->listed->pdata[index];
+}
+
+/* NULL for a stack without frames. */
+static const Frame *head_of(const Pane *pane, const Path *path)
+{
+	return path->depth ? path->frames[path_first_own_frame(path, &pane->snapshot->target)] : NULL;
+}
+
+static void clear_state(Pane *pane)
+{
+	Leaks *leaks = pane->state;
+	g_clear_pointer(&leaks->listed, g_ptr_array_unref);
+	g_clear_pointer(&leaks->baseline_bytes, g_hash_table_unref);
+}
+
+static bool path_matches(const Filter *filter, const Path *path)
+{
+	for (uint32_t i = 0; filter && i < path->depth; i++)
+		if (filter_matches(filter, path->frames[i]->function) ||
+		    filter_matches(filter, path->frames[i]->file))
+			return true;
+	return filter_matches(filter, path->process);
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+	const Stack *a = *(const Stack *const *)left;
+	const Stack *b = *(const Stack *const *)right;
+	return (a->recent_weight < b->recent_weight) - (a->recent_weight > b->recent_weight);
+}
+
+static void *key_of_lines(const Path *path)
+{
+	uint64_t key = path_chain_key(path);
+	for (uint32_t i = 0; i < path->depth; i++)
+		key = key_add(key, path->frames[i]->line);
+	return GSIZE_TO_POINTER(key);
+}
+
+static GHashTable *sum_baseline(const GArray *stacks)
+{
+	GHashTable *bytes = g_hash_table_new(NULL, NULL);
+	ARRAY_FOREACH (const Stack, stack, stacks) {
+		void *key = key_of_lines(stack->path);
+		g_hash_table_insert(
+			bytes, key, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(bytes, key)) + stack->weight));
+	}
+	return bytes;
+}
+
+static void update(Pane *pane, const Snapshot *before)
+{
+	Leaks *leaks = pane->state;
+	const Snapshot *baseline = pane->console->baseline;
+	if (before && shown_stacks(before) == shown_stacks(pane->snapshot))
+		return;
+	clear_state(pane);
+	*leaks = (Leaks){.listed = g_ptr_array_new()};
+	ARRAY_FOREACH (const Stack, stack, shown_stacks(pane->snapshot)) {
+		leaks->bytes += stack->weight;
+		leaks->blocks += stack->count;
+		if (path_matches(pane->filter, stack->path))
+			g_ptr_array_add(leaks->listed, (void *)stack);
+	}
+	if (pane->console->recent_only)
+		g_ptr_array_sort(leaks->listed, compare_growth);
+	if (baseline && baseline->surveys[SURVEY_LEAKS].stacks)
+		leaks->baseline_bytes = sum_baseline(baseline->surveys[SURVEY_LEAKS].stacks);
+	pane->rows = leaks->listed->len;
+}
+
+static void draw_caption(Pane *pane, Pen *pen)
+{
+	const Leaks *leaks = pane->state;
+	const Snapshot *snapshot = pane->snapshot;
+	if (!shown_stacks(snapshot))
+		return;
+	pen_format(pen, STYLE_STRONG, " %s ", units_bytes(leaks->bytes).text);
+	pen_format(pen, STYLE_TEXT, "in %s block%s ", units_count(leaks->blocks).text,
+	           leaks->blocks == 1 ? "" : "s");
+	if (!snapshot->surveys[SURVEY_LEAKS].on && !pane->console->viewing)
+		pen_write(pen, STYLE_WARNING, " off ");
+	uint64_t now_ns = snapshot->started_ns + snapshot->elapsed_ns;
+	if (snapshot->heap.since_mark)
+		pen_format(pen, STYLE_MATCH, " since the mark, %s ago ",
+		           units_duration(now_ns - MIN(now_ns, snapshot->heap.marked_ns)).text);
+	if (pane->console->recent_only)
+		pen_write(pen, STYLE_MATCH, " by growth ");
+}
+
+static char *explain_empty(Pane *pane)
+{
+	const Console *console = pane->console;
+	const Heap *heap = &pane->snapshot->heap;
+	if (((Leaks *)pane->state)->blocks)
+		return NULL;
+	if (console->viewing && !shown_stacks(pane->snapshot))
+		return g_strdup("No leaks were saved.");
+	if (heap->since_mark)
+		return g_strdup_printf(
+			"Nothing that was allocated since the mark is outstanding; %s removes the mark.",
+			key_for(console, &leaks_view, "mark off"));
+	if (heap->allocations)
+		return g_strdup_printf("None of the %s blocks that were allocated is outstanding.",
+		                       units_count(heap->allocations).text);
+	if (!pane->snapshot->surveys[SURVEY_LEAKS].on)
+		return g_strdup_printf("%s tracks every allocation, and lists the stacks whose blocks are not freed.",
+		                       key_for(console, &leaks_view, "leaks"));
+	return explain_idle(pane) ?: g_strdup("Nothing has been allocated yet.");
+}
+
+static void set_columns(Pane *pane, Table *table)
+{
+	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[CHANGE].hidden = !((Leaks *)pane->state)->baseline_bytes;
+}
+
+static Figure growth_figure(int64_t bytes)
+{
+	Figure figure = {"0"};
+	if (bytes)
+		g_snprintf(figure.text, sizeof figure.text, "%c%s", bytes > 0 ? '+' : '-',
+		           units_bytes(ABS(bytes)).text);
+	return figure;
+}
+
+static Style growth_style(int64_t bytes)
+{
+	return bytes > 0 ? STYLE_WARNING : bytes < 0 ? STYLE_GOOD : STYLE_DIM;
+}
+
+static void draw_origin(const Pane *pane, const Path *path, const Row *row)
+{
+	uint32_t own = path_first_own_frame(path, &pane->snapshot->target);
+	Pen function = row_pen(row, FUNCTION);
+	if (path->depth == 0) {
+		pen_write(&function, STYLE_WARNING, "[no stack]");
+		return;
+	}
+	const Frame *frame = path->frames[own];
+	g_autofree char *name = frame_label(frame, false);
+	g_autofree char *place = describe_place(frame->file, frame->line, frame->module);
+	filter_write(pane->filter, &function, STYLE_STRONG, name);
+	Pen where = row_pen(row, WHERE);
+	pen_write_tail(&where, STYLE_PLACE, place);
+
+	Pen callers = row_pen(row, CALLERS);
+	Path outer = {path->incomplete, path->process, path->depth - own - 1, path->frames + own + 1};
+	path_line_draw(&callers, &outer, &(PathLine){.filter = pane->filter, .shift = pane->shift});
+}
+
+static void draw_row(Pane *pane, size_t index, Row *row)
+{
+	const Leaks *leaks = pane->state;
+	const Stack *stack = stack_at(pane, index);
+	row_write(row, BYTES, STYLE_NUMBER, units_bytes(stack->weight).text);
+	row_write(row, SHARE, STYLE_TEXT, units_share(stack->weight, leaks->bytes).text);
+	Pen bar = row_pen(row, BAR);
+	pen_bar(&bar, STYLE_BAR, (double)stack->weight / (double)MAX(leaks->bytes, 1));
+	if (leaks->baseline_bytes)
+		draw_change(
+			row, CHANGE,
+			(double)GPOINTER_TO_SIZE(g_hash_table_lookup(leaks->baseline_bytes, key_of_lines(stack->path))),
+			(double)stack->weight);
+	row_write(row, BLOCKS, STYLE_NUMBER, units_count(stack->count).text);
+	row_write(row, GROWTH, growth_style(stack->recent_weight), growth_figure(stack->recent_weight).text);
+	row_write(row, AGE, STYLE_TEXT, units_duration(stack->age_ns).text);
+	draw_origin(pane, stack->path, row);
+}
+
+static int details_height(Pane *pane, Area area)
+{
+	return 3 + MIN(wrapped_height(pane->snapshot->surveys[SURVEY_LEAKS].note, area.width), 2);
+}
+
+static void draw_calls(const Pane *pane, Pen *pen, const char *label, uint64_t total, uint64_t recent)
+{
+	const Snapshot *snapshot = pane->snapshot;
+	Figure rate = snapshot->finished ? units_rate(total, snapshot->elapsed_ns)
+	                                 : units_rate(recent, snapshot->interval_ns);
+	pen_write(pen, STYLE_NUMBER, units_count(total).text);
+	pen_format(pen, STYLE_DIM, " %s, ", label);
+	pen_format(pen, STYLE_TEXT, "%s/s   ", rate.text);
+}
+
+static void draw_details(Pane *pane, Area area)
+{
+	const Heap *heap = &pane->snapshot->heap;
+	Pen path = area_take_line(&area);
+	path_line_draw(&path, stack_at(pane, pane->selected)->path,
+	               &(PathLine){pane->filter, .shift = pane->shift});
+
+	Pen balance = area_take_line(&area);
+	draw_calls(pane, &balance, "allocations", heap->allocations, heap->recent_allocations);
+	draw_calls(pane, &balance, "frees", heap->frees, heap->recent_frees);
+	pen_write(&balance, growth_style(heap->recent_bytes), growth_figure(heap->recent_bytes).text);
+	pen_format(&balance, STYLE_DIM, " in the last %.2g s", (double)pane->snapshot->interval_ns / 1e9);
+
+	Pen rest = area_take_line(&area);
+	pen_write(&rest, STYLE_NUMBER, units_count(heap->older_frees).text);
+	pen_write(&rest, STYLE_DIM, " frees of older blocks   ");
+	pen_write(&rest, STYLE_PLACE, heap->allocator);
+	area_write(&area, STYLE_WARNING, pane->snapshot->surveys[SURVEY_LEAKS].note);
+}
+
+static uint64_t row_key(Pane *pane, size_t index)
+{
+	return GPOINTER_TO_SIZE(stack_at(pane, index)->path);
+}
+
+static const char *row_spec(Pane *pane, size_t index)
+{
+	const Frame *head = head_of(pane, stack_at(pane, index)->path);
+	return head ? head->spec : NULL;
+}
+
+static bool open_row(Pane *pane)
+{
+	const Stack *stack = stack_at(pane, pane->selected);
+	g_autofree char *caption = g_strdup_printf("%" PRIu64 " bytes in %" PRIu64 " block%s", stack->weight,
+	                                           stack->count, stack->count == 1 ? "" : "s");
+	pane_select(pane, pane->selected);
+	path_view_open(pane, stack->path, caption);
+	return true;
+}
+
+COMMAND(run_leaks)
+{
+	bool on;
+	if (!survey_switch(console, SURVEY_LEAKS, argument, &on, error))
+		return false;
+	if (on)
+		console_show(console, &leaks_view);
+	return true;
+}
+
+COMMAND(run_mark)
+{
+	bool marked = false;
+	if (!switch_flag(&marked, argument, error))
+		return false;
+	engine_mark_leaks(console->engine, marked);
+	return true;
+}
+
+const View leaks_view = {
+	.name = "leaks",
+	.title = "Leaks",
+	.placement = PLACEMENT_SCREEN,
+	.commands = (const Command[]){{"leaks", "[on|off]", "track the heap blocks that are not freed",
+                                   .run = run_leaks, .flags = COMMAND_TRACES},
+                                  {"mark", "[on|off]", "show only the blocks that are allocated from now on",
+                                   .run = run_mark, .flags = COMMAND_TRACES},
+                                  {0}},
+	.bindings = "bind 6 view leaks\n"
+				"bind A leaks\n"
+				"bind leaks m mark\n"
+				"bind leaks u mark off\n",
+	.hints = (const Hint[]){{"open", "open"},
+                            {"mark", "from now"},
+                            {"mark off", "unmark"},
+                            {"leaks", "on/off"},
+                            {"window", "by growth"},
+                            {"search", "search"},
+                            {"toggle", "attach"},
+                            {"freeze", "freeze"},
+                            {"clear", "clear"},
+                            {0}},
+	.state_size = sizeof(Leaks),
+	.clear_state = clear_state,
+	.update = update,
+	.draw_caption = draw_caption,
+	.explain_empty = explain_empty,
+	.set_columns = set_columns,
+	.draw_row = draw_row,
+	.details_height = details_height,
+	.draw_details = draw_details,
+	.row_key = row_key,
+	.row_spec = row_spec,
+	.open = open_row,
+};
