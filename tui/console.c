@@ -29,7 +29,7 @@ static void take_signals(Console *console)
 		if (number == SIGTSTP) {
 			terminal_suspend();
 		} else if (number == SIGWINCH || number == SIGCONT) {
-			terminal_resize();
+			terminal_follow_size();
 			console_changed(console);
 		} else {
 			console->quitting = true;

@@ -1,6 +1,6 @@
 #include "tests/console/driver.h"
 
-static void a_method_is_timed_and_its_calls_listed_from_the_keyboard(UNUSED_STATE)
+static void a_function_is_timed_and_its_calls_listed_from_the_keyboard(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("paths", "25");
 	Terminal *terminal = console_start_on(fixture, 160, 45);
@@ -25,19 +25,19 @@ static void a_live_probe_s_condition_is_edited(UNUSED_STATE)
 	Terminal *terminal = console_start_on(fixture, 160, 45);
 	console_attach(terminal, "fixture_report");
 	terminal_type(terminal, "Eval\tif value > 1\r");
-	terminal_wait_for(terminal, "of value if value > 1 · 0 hits");
+	terminal_wait_for(terminal, "of value if value > 1 ");
 	for (int round = 1; round <= 3; round++) {
 		fixture_go(fixture);
 		child_wait_for_out(fixture, textf("finished %d", round));
 	}
-	terminal_wait_for(terminal, "if value > 1 · 2 hits");
+	terminal_wait_for(terminal, "● fixture_report if .* ste +2 ");
 	terminal_keys(terminal, "4");
 	assert_lacks(terminal_wait_for(terminal, "value=2 .*\n.*value=3 "), "value=1 ");
 
 	terminal_type(terminal, "1E\x17\x17 == nonsense\r");
 	terminal_wait_for(terminal, "if value > 1 (.|\n)*nonsense");
 	terminal_type(terminal, "E\x15refine\r");
-	terminal_wait_for(terminal, "events · 2 hits");
+	terminal_wait_for(terminal, "● fixture_report +ste +2 ");
 	console_quit(terminal);
 }
 
@@ -71,7 +71,7 @@ static void a_costly_probe_is_paused_and_a_key_resumes_it(UNUSED_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_method_is_timed_and_its_calls_listed_from_the_keyboard),
+		TEST(a_function_is_timed_and_its_calls_listed_from_the_keyboard),
 		TEST(a_live_probe_s_condition_is_edited),
 		TEST(the_lines_that_bash_reads_appear_among_its_wake_ups),
 		TEST(a_costly_probe_is_paused_and_a_key_resumes_it),

@@ -168,7 +168,7 @@ static void costs_add_up_and_a_paused_probe_says_how_to_resume(UNUSED_STATE)
 	paused->note = "It cost 61% of a CPU.";
 	Console *console = browsing(snapshot);
 	stage_press(console, "j");
-	assert_matches(stage_screen(console), "2 attached +1 paused .* cost 1.8% (.|\n)* proc_a .* 1.2% ");
+	assert_matches(stage_screen(console), "2 attached +1 paused .* cost 1.80% (.|\n)* proc_a .* 1.20% ");
 	assert_matches(stage_screen(console), "It cost 61% of a CPU.*\n.*Space resumes it");
 }
 

@@ -152,7 +152,7 @@ COMMAND(run_help)
 
 COMMAND(run_redraw)
 {
-	terminal_resize();
+	terminal_follow_size();
 	return true;
 }
 

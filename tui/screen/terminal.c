@@ -219,10 +219,10 @@ void terminal_suspend(void)
 	/* The whole job, or a shell that waits for sudo would never get the terminal back. */
 	kill(0, SIGTSTP);
 	sigaction(SIGTSTP, &ours, NULL);
-	terminal_resize();
+	terminal_follow_size();
 }
 
-void terminal_resize(void)
+void terminal_follow_size(void)
 {
 	struct winsize size;
 	if (ioctl(terminal.display_fd, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)

@@ -13,7 +13,7 @@ void terminal_close(void);
 /* Gives the terminal back, stops the job as Ctrl-Z does, and returns once it is continued. */
 void terminal_suspend(void);
 /* Takes the terminal's present size and repaints all of it at the next refresh. */
-void terminal_resize(void);
+void terminal_follow_size(void);
 void terminal_use_mouse(bool use);
 
 int terminal_input_fd(void);

@@ -203,7 +203,7 @@ static void draw_details(Pane *pane, Area area)
 	const Histogram *histogram = shown_histogram(pane, probe);
 	if (histogram->count == 0) {
 		g_autofree char *idle = explain_idle(pane);
-		area_write_centred(area, STYLE_DIM, idle ?: probe->note ?: "No call has returned yet.");
+		area_write_centred(area, STYLE_DIM, idle ?: "No call has returned yet.");
 		return;
 	}
 	if (area.height < SMALL_DETAILS_LINES) {

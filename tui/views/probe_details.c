@@ -28,6 +28,14 @@ static const char *caveat(const Point *point, const Probe *probe)
 	return probe && probe->note ? probe->note : point ? point->obstacle ?: point->caveat : NULL;
 }
 
+/* Why a point cannot be attached is always given whole; a mere caution must leave the list some room. */
+static int caveat_height(const Point *point, const Probe *probe, Area pane_area)
+{
+	bool stops = probe ? probe->state >= PROBE_PAUSED : point && point->obstacle;
+	int height = wrapped_height(caveat(point, probe), pane_area.width);
+	return stops ? height : MIN(height, MAX(pane_area.height / 6, 1));
+}
+
 /* It matters most while the user is still looking for something to probe. */
 static const char *urgent_advice(const Pane *pane)
 {
@@ -37,9 +45,8 @@ static const char *urgent_advice(const Pane *pane)
 int probe_details_height(const Pane *pane, const Point *point, const Probe *probe, Area area)
 {
 	int usual = area.height >= 30 ? 8 : area.height >= 14 ? 3 : area.height >= 7 ? 1 : 0;
-	int needed =
-		wrapped_height(caveat(point, probe), area.width) + wrapped_height(urgent_advice(pane), area.width);
-	return MAX(usual, needed + MIN(usual, 2));
+	int needed = caveat_height(point, probe, area) + wrapped_height(urgent_advice(pane), area.width);
+	return MAX(usual, needed + MIN(usual, area.height >= 30 ? 6 : 2));
 }
 
 static void draw_totals(const Snapshot *snapshot, Area area)
@@ -133,7 +140,9 @@ void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe
 		return;
 	}
 	bool fatal = probe ? probe->state == PROBE_FAILED : point->obstacle != NULL;
-	area_write(&area, fatal ? STYLE_ERROR : STYLE_WARNING, caveat(point, probe));
+	write_within(&area,
+	             caveat_height(point, probe, (Area){.width = area.width, .height = pane->frame.height - 1}),
+	             fatal ? STYLE_ERROR : STYLE_WARNING, caveat(point, probe));
 
 	if (probe && probe->state == PROBE_PAUSED && !pane->console->viewing) {
 		Pen pen = area_take_line(&area);

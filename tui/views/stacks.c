@@ -1,6 +1,7 @@
 /* The Stacks view: the most frequent paths into the selected probe, as a list or as a tree of callers. */
 #include "engine/arrays.h"
 #include "engine/export/units.h"
+#include "engine/export/words.h"
 #include "tui/commands/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
@@ -128,7 +129,10 @@ static char *explain_empty(Pane *pane)
 		                       key_for(console, &probes_view, "toggle"));
 	if (probe && probe->state == PROBE_FAILED)
 		return g_strdup("This point could not be attached.");
-	if (probe && !(probe_is_live(probe) && (probe->measures & MEASURE_STACKS)))
+	if (probe && !probe_is_live(probe))
+		return g_strdup_printf("This probe is %s; %s attaches it again.", probe_state_words[probe->state],
+		                       key_for(console, &probes_view, "toggle"));
+	if (probe && !(probe->measures & MEASURE_STACKS))
 		return g_strdup_printf("Stacks are off for this probe; %s switches them on.",
 		                       key_for(console, &probes_view, "stacks"));
 	return explain_idle(pane)
