@@ -136,7 +136,7 @@ static void folded_and_text_reports_carry_the_same_counts(UNUSED_STATE)
 	assert_matches(child_out(folded), "_start;.*;main;proc_seldom;inlined_step\\S*;leaf 20$");
 	Child *text = probetop_run("--stacks", "leaf", "--", fixture_path("paths"), "20");
 	child_succeed(text);
-	assert_matches(child_out(text), "^ +20 +25.0%\\n +leaf .*\\n +proc_often ");
+	assert_matches(child_out(text), "^ +60 +75.0%\\n +leaf .*\\n +proc_often ");
 	assert_matches(child_out(text), "^ +20 +25.0%\\n +leaf .*\\n +inlined_step ");
 }
 
