@@ -4,6 +4,7 @@
 #include "engine/listing.h"
 #include "tui/batch.h"
 #include "tui/console.h"
+#include "tui/shell_completion.h"
 #include "tui/usage.h"
 
 #include <fcntl.h>
@@ -60,7 +61,19 @@ static ExitStatus run_query(const Options *options)
 	return STATUS_DONE;
 }
 
-int main(G_GNUC_UNUSED int argc, char **argv)
+/* What the build and the completion scripts ask; no option for people, and so not in the table. */
+static bool serve_tool(int argc, char **argv)
+{
+	if (argc == 2 && strcmp(argv[1], "--manual-sections") == 0)
+		usage_write_manual_sections(&options_console_settings, stdout);
+	else if (argc == 4 && strcmp(argv[1], "--complete") == 0)
+		shell_completion_write(argv[2], argv[3], stdout);
+	else
+		return false;
+	return true;
+}
+
+int main(int argc, char **argv)
 {
 	g_auto(Options) options = {0};
 	g_autoptr(GError) error = NULL;
@@ -73,6 +86,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would discard a command's exit status */
 
+	if (serve_tool(argc, argv))
+		return STATUS_DONE;
 	if (!options_parse(&options, argv, &error))
 		return status_of_error(error);
 	if (options.help || options.version || options.list_spec)

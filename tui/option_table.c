@@ -7,6 +7,7 @@
 #define NS_PER_SECOND 1e9
 #define SHORTEST_INTERVAL_SECONDS 0.05
 #define HIGHEST_PERCENT 100000
+#define HIGHEST_HZ 10000
 #define LONGEST_SECONDS 1e9
 
 static bool read_seconds(const char *option, const char *text, double least, uint64_t *ns, GError **error)
@@ -106,6 +107,30 @@ HANDLER(take_events)
 HANDLER(take_inside)
 {
 	return add_probe(data, value, MEASURE_INSIDE, error);
+}
+
+HANDLER(take_profile)
+{
+	guint64 hz;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 1, HIGHEST_HZ, &hz, NULL))
+		return refuse(error, ERROR_USAGE, "%s takes a rate from 1 to %d Hz, not '%s'.", option, HIGHEST_HZ,
+		              value);
+	OPTIONS->profile_hz = (uint32_t)hz;
+	OPTIONS->surveys |= 1U << SURVEY_PROFILE;
+	return true;
+}
+
+HANDLER(take_offcpu)
+{
+	OPTIONS->surveys |= 1U << SURVEY_OFFCPU;
+	return true;
+}
+
+HANDLER(take_leaks)
+{
+	OPTIONS->surveys |= 1U << SURVEY_LEAKS;
+	return true;
 }
 
 HANDLER(take_by_process)
@@ -253,6 +278,9 @@ const GOptionEntry option_table[] = {
 	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
 	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
 	VALUED("inside", 0, "SPEC", take_inside, "time each call that a function makes"),
+	VALUED("profile", 0, "[=HZ]", take_profile, "sample the stacks on a CPU (99 Hz)"),
+	SWITCH("offcpu", 0, take_offcpu, "add up blocked time by stack"),
+	SWITCH("leaks", 0, take_leaks, "track allocations that are not freed"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
 	VALUED("sites", 0, "cheapest|entry", take_sites, "where in a function its probe sits"),

@@ -4,8 +4,7 @@
 
 #include <unistd.h>
 
-#define DEFAULT_INTERVAL_NS 2000000000
-#define DEFAULT_MAX_OVERHEAD 0.2
+const EngineSettings options_console_settings = {.interval_ns = 2000000000, .max_overhead = 0.2};
 
 static void probe_option_clear(void *probe)
 {
@@ -16,7 +15,7 @@ static void options_init(Options *options)
 {
 	*options = (Options){
 		.probes = g_array_new(FALSE, FALSE, sizeof(ProbeOption)),
-		.settings.interval_ns = DEFAULT_INTERVAL_NS,
+		.settings.interval_ns = options_console_settings.interval_ns,
 		.follow_children = true,
 		.debug_directories = g_ptr_array_new_null_terminated(1, g_free, TRUE),
 		.view_paths = g_ptr_array_new_null_terminated(1, g_free, TRUE),
@@ -46,8 +45,9 @@ static GStrv split_off_command(Options *options, char *const *argv)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
+	/* GOption would take the word after a bare --profile, such as the binary, for its rate. */
 	for (; *argv && strcmp(*argv, "--") != 0; argv++)
-		g_strv_builder_add(words, *argv);
+		g_strv_builder_add(words, strcmp(*argv, "--profile") == 0 ? "--profile=99" : *argv);
 	if (*argv)
 		options->command = g_strdupv((char **)argv + 1);
 	return g_strv_builder_end(words);
@@ -116,7 +116,7 @@ static void settle_defaults(Options *options)
 {
 	options->batch |= is_dash(options->save_path) || !isatty(STDOUT_FILENO);
 	if (!options->max_overhead_given && !options->batch && options->target_kind != TARGET_COMMAND)
-		options->settings.max_overhead = DEFAULT_MAX_OVERHEAD;
+		options->settings.max_overhead = options_console_settings.max_overhead;
 }
 
 bool options_parse(Options *options, char *const *argv, GError **error)

@@ -16,9 +16,9 @@ typedef struct {
 	TargetKind target_kind; /* TARGET_KERNEL when none was given */
 	char *target_name;      /* of a binary or a process */
 	GStrv command;
-	GArray *probes;      /* ProbeOption, in the order given; never NULL */
-	unsigned surveys;    /* a bit for each SurveyKind */
-	uint32_t profile_hz; /* 0 for the usual rate */
+	GArray *probes;   /* ProbeOption, in the order given; never NULL */
+	unsigned surveys; /* a bit for each SurveyKind */
+	uint32_t profile_hz;
 	EngineSettings settings;
 	bool interval_given;
 	bool max_overhead_given;
@@ -48,6 +48,8 @@ typedef struct {
 	bool version;
 } Options;
 
+/* Those of the console on a running process, until an option changes them. */
+extern const EngineSettings options_console_settings;
 /* Ends with an entry that has no name. */
 extern const GOptionEntry option_table[];
 

@@ -11,12 +11,26 @@ static CommandOutput command_output(const Options *options, bool for_console)
 	return OUTPUT_INHERITED;
 }
 
+static Measures measures_asked(const Options *options)
+{
+	const GArray *saved = options->loaded ? options->loaded->results->probes : NULL;
+	Measures measures = 0;
+
+	ARRAY_FOREACH (const ProbeOption, probe, options->probes)
+		measures |= probe->measures;
+	ARRAY_FOREACH (const Probe, probe, saved)
+		measures |= probe->state == PROBE_DETACHED ? 0 : probe->measures;
+	return measures;
+}
+
 Engine *startup_engine(const Options *options, bool for_console, Ticket *attached)
 {
 	EngineOptions engine_options = {
 		.command_output = command_output(options, for_console),
 		.browsing = for_console,
 		.follow_children = options->follow_children,
+		.planned =
+			for_console || options->surveys || options->loaded ? 0 : MEASURE_COUNT | measures_asked(options),
 		.max_hits = options->max_hits,
 		.debug_directories = options_debug_directories(options),
 	};
@@ -35,19 +49,10 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 		*attached = engine_attach(engine, (const char *const[]){probe->spec, NULL}, probe->measures,
 		                          options->confirmed ? ATTACH_CONFIRMED : 0);
 	}
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
+		if (options->surveys & 1U << kind)
+			*attached = engine_start_survey(engine, kind, kind == SURVEY_PROFILE ? options->profile_hz : 0);
 	return engine;
-}
-
-static Measures measures_asked(const Options *options)
-{
-	const GArray *saved = options->loaded ? options->loaded->results->probes : NULL;
-	Measures measures = 0;
-
-	ARRAY_FOREACH (const ProbeOption, probe, options->probes)
-		measures |= probe->measures;
-	ARRAY_FOREACH (const Probe, probe, saved)
-		measures |= probe->state == PROBE_DETACHED ? 0 : probe->measures;
-	return measures;
 }
 
 bool startup_records_events(const Options *options)

@@ -2,6 +2,7 @@
 #include "engine/export/table.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/words.h"
+#include "engine/own_code.h"
 
 #include <inttypes.h>
 
@@ -104,6 +105,12 @@ static void write_chain(const Page *page, GraphKind kind, const Chain *chain, ui
 	fputs("\n  ", out);
 	write_amount(kind, sum, out);
 	fprintf(out, "  %s", units_share(graph_amount(kind, sum, false), total).text);
+	if (kind == GRAPH_LEAKS && sum->path->depth) {
+		const Frame *own = sum->path->frames[path_first_own_frame(sum->path, &page->snapshot->target)];
+		g_autofree char *place = text_place(own->module, own->file, own->line);
+
+		fprintf(out, "  from %s at %s", own->function, place);
+	}
 	if (sum->age_ns)
 		fprintf(out, "  oldest %s", units_duration(sum->age_ns).text);
 	if (sum->path->process)

@@ -87,5 +87,8 @@ Ticket session_attach(const Session *session, Engine *engine)
 			last = engine_attach(engine, (const char *const *)specs->pdata, measures,
 			                     ATTACH_KEEP_MISSING | ATTACH_REPLACE | ATTACH_CONFIRMED);
 	}
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
+		if (saved->surveys[kind].on)
+			last = engine_start_survey(engine, kind, saved->surveys[kind].hz);
 	return last;
 }
