@@ -30,10 +30,10 @@ enum {
 static char *read_entry(uint32_t pid, const char *entry, gsize *length)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, entry);
-	char *contents = NULL;
+	g_autofree char *contents = NULL;
 
 	g_file_get_contents(path, &contents, length, NULL);
-	return contents;
+	return g_steal_pointer(&contents);
 }
 
 static uint64_t number_in(const char *text)

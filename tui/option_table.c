@@ -141,7 +141,7 @@ HANDLER(take_by_process)
 
 HANDLER(take_sites)
 {
-	int choice = read_choice(option, value, (const char *const[]){"cheapest", "entry", NULL}, error);
+	int choice = read_choice(option, value, (const char *const[]){"auto", "entry", NULL}, error);
 
 	OPTIONS->settings.sites_at_entry = choice == 1;
 	return choice >= 0;
@@ -283,7 +283,7 @@ const GOptionEntry option_table[] = {
 	SWITCH("leaks", 0, take_leaks, "track allocations that are not freed"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
-	VALUED("sites", 0, "cheapest|entry", take_sites, "where in a function its probe sits"),
+	VALUED("sites", 0, "auto|entry", take_sites, "where in a function its probe sits"),
 	VALUED("max-overhead", 0, "PERCENT", take_max_overhead, "pause a probe that costs more of one CPU"),
 	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
 	SWITCH("batch", 'b', take_batch, "no screen: write a report"),

@@ -7,9 +7,9 @@
 
 static const char synopsis[] =
 	"Usage: probetop [OPTIONS]                      the kernel, or pick a process\n"
-	"       probetop [OPTIONS] BINARY               every process that runs or loads it\n"
-	"       probetop [OPTIONS] -p PID|NAME          a running process and its children\n"
-	"       probetop [OPTIONS] -- COMMAND [ARG...]  a command, held until it is probed\n"
+	"       probetop [OPTIONS] BINARY               whatever runs or loads it\n"
+	"       probetop [OPTIONS] -p PID|NAME          a process and its children\n"
+	"       probetop [OPTIONS] -- COMMAND [ARG...]  a command, held until probed\n"
 	"\n"
 	"An interactive tracing console. Tracing needs root; --list and --view do not.\n"
 	"\n"

@@ -92,6 +92,7 @@ static void write_surveys(Report *report, const Snapshot *snapshot)
 		json_writer_put_members(
 			json, json_record({"recent_allocations",
 		                       report_recent(report, (int64_t)snapshot->heap.recent_allocations)},
+		                      {"recent_bytes", report_recent(report, snapshot->heap.recent_bytes)},
 		                      {"recent_frees", report_recent(report, (int64_t)snapshot->heap.recent_frees)}));
 		report_write_stacks(report, "stacks", GRAPH_LEAKS, surveys[SURVEY_LEAKS].stacks);
 		if (snapshot->heap.since_mark)

@@ -316,6 +316,7 @@ static void merge_heaps(Heap *sum, Heap *more)
 	add(&sum->older_frees, more->older_frees);
 	add(&sum->recent_allocations, more->recent_allocations);
 	add(&sum->recent_frees, more->recent_frees);
+	add_signed(&sum->recent_bytes, more->recent_bytes);
 	merge_stacks(&sum->since_mark, &more->since_mark);
 }
 

@@ -129,6 +129,7 @@ static Heap read_heap(Record *leaks)
 		.older_frees = record_count(leaks, "older_frees"),
 		.recent_allocations = record_count(leaks, "recent_allocations"),
 		.recent_frees = record_count(leaks, "recent_frees"),
+		.recent_bytes = record_signed(leaks, "recent_bytes"),
 		.marked_ns = record_count(leaks, "marked_ns"),
 		.since_mark = parse_stacks(leaks, "since_mark"),
 	};
