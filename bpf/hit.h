@@ -15,6 +15,7 @@ struct hit {
 	struct call_key key;  /* all but `link` */
 	__u64 return_address; /* stays the same while the call is open; 0 where nothing can leave it stale */
 	__u64 returned_ns;
+	__u32 links; /* of the chain that is being closed */
 	struct values values;
 	struct unwinder unwinder;
 };
@@ -148,23 +149,15 @@ static __always_inline struct call *calls_find(const struct hit *hit)
 	return bpf_map_lookup_elem(&calls, &key);
 }
 
-/* NULL when the map is full. */
-static __always_inline void *add_blank_entry(void *map, const void *key)
+static __always_inline bool keep_strings(const struct hit *hit, const struct call_key *key)
 {
 	__u32 first = 0;
 	const void *zeros = bpf_map_lookup_elem(&blank, &first);
 
-	return zeros && bpf_map_update_elem(map, key, zeros, BPF_ANY) == 0 ? bpf_map_lookup_elem(map, key) : NULL;
-}
+	if (!zeros || bpf_map_update_elem(&call_strings, key, zeros, BPF_ANY))
+		return false;
 
-static __always_inline bool keep_strings(const struct hit *hit, const struct call_key *key)
-{
-	const struct plan *plan = plan_of(hit->values.call.event.hook);
-
-	if (!plan || !plan->strings)
-		return true;
-
-	struct strings *strings = add_blank_entry(&call_strings, key);
+	struct strings *strings = bpf_map_lookup_elem(&call_strings, key);
 
 	return strings && bpf_probe_read_kernel(strings, sizeof(*strings), &hit->values.strings) == 0;
 }
@@ -175,22 +168,30 @@ __noinline int call_open(struct hit *hit)
 	if (!hit)
 		return 0;
 
-	struct call *first = calls_find(hit);
-	struct call_key key = key_of_link(hit, first ? first->links : 0);
-	struct call *call = keep_strings(hit, &key) ? add_blank_entry(&calls, &key) : NULL;
+	struct call_key key = key_of_link(hit, 0);
+	struct call call = {
+		.entry_pc = hit->values.site_address,
+		.return_address = hit->return_address,
+		.links = 1,
+		.event = hit->values.call.event,
+	};
 
-	if (!call) {
-		bpf_map_delete_elem(&call_strings, &key);
-		count_loss(LOSS_CALLS);
-		return 0;
+	call.event.time_ns = bpf_ktime_get_ns();
+
+	long failed = bpf_map_update_elem(&calls, &key, &call, BPF_NOEXIST);
+	struct call *first = failed ? bpf_map_lookup_elem(&calls, &key) : NULL;
+
+	if (first) {
+		key.link = first->links++;
+		failed = bpf_map_update_elem(&calls, &key, &call, BPF_ANY);
 	}
-	if (first)
-		first->links++;
-	call->entry_pc = hit->values.site_address;
-	call->return_address = hit->return_address;
-	call->links = 1;
-	call->event = hit->values.call.event;
-	call->event.time_ns = bpf_ktime_get_ns();
+	if (!failed && call.event.hook.flags & HOOK_HAS_STRINGS && !keep_strings(hit, &key)) {
+		failed = true;
+		/* Link 0 has no successors yet, and closing skips any other that is missing. */
+		bpf_map_delete_elem(&calls, &key);
+	}
+	if (failed)
+		count_loss(LOSS_CALLS);
 	return 0;
 }
 
@@ -209,7 +210,7 @@ __noinline int call_take(struct hit *hit, __u32 link)
 	/* The engine sweeps this map too, and whoever deletes a call accounts for it. */
 	if (bpf_map_delete_elem(&calls, &key))
 		return false;
-	if (!hit->values.call.event.hook.plan)
+	if (!(hit->values.call.event.hook.flags & HOOK_HAS_STRINGS))
 		return true;
 
 	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &key);
@@ -267,8 +268,12 @@ static long close_link(__u32 link, struct hit_loop *loop)
 	struct hit *hit = loop->hit;
 	struct event_record *event = &hit->values.call.event;
 
+	if (link > 0 && link >= hit->links)
+		return 1;
 	if (!call_take(hit, link))
-		return 0;
+		return link == 0;
+	if (link == 0)
+		hit->links = hit->values.call.links;
 
 	union hook hook = event->hook;
 
@@ -317,7 +322,8 @@ __noinline int calls_abandon(struct hit *hit, __u32 links)
 	return 0;
 }
 
-/* Closes the calls at hit->key, which have returned at hit->returned_ns. */
+/* Closes the calls at hit->key, if there are any and up to so many, which have returned at hit->returned_ns.
+ */
 static __always_inline void calls_close(void *context, struct hit *hit, __u32 links)
 {
 	struct hit_loop loop = {.hit = hit, .context = context};

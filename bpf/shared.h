@@ -257,6 +257,7 @@ enum hook_flags {
 	HOOK_OPENS_CALL = 1 << 4,       /* its return is watched for */
 	HOOK_COUNTS_AT_RETURN = 1 << 5, /* a return probe, or a condition that only the return decides */
 	HOOK_STRAY_RETURN = 1 << 6,     /* on a return: reports calls that were running before the probe was */
+	HOOK_HAS_STRINGS = 1 << 7,
 };
 
 /* One probe's use of a site. It is one word, so that the engine switches it with one store. */

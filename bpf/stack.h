@@ -104,6 +104,7 @@ __noinline int stack_finish(struct unwinder *unwinder)
 		return true;
 	}
 	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) | STACK_ID_COPIED;
+	known_caller(&unwinder->start);
 	report_mappings(unwinder, current);
 	return stack_send(unwinder) && send_copy(unwinder);
 }

@@ -72,10 +72,10 @@ static __always_inline void jump_to_function(struct hit *hit)
 		first->jumped = true;
 }
 
-__noinline int close_calls(struct thread *thread, __u32 links)
+__noinline int close_calls(struct thread *thread)
 {
 	if (thread)
-		calls_close(NULL, &thread->hit, links);
+		calls_close(NULL, &thread->hit, CALLS_MAX);
 	return 0;
 }
 
@@ -85,7 +85,7 @@ static __always_inline void return_from_function(struct thread *thread, const st
 	const struct call *first = calls_find(hit);
 
 	if (first && is_same_frame(hit, first)) {
-		close_calls(thread, first->links);
+		close_calls(thread);
 		return;
 	}
 	if (first)
@@ -130,16 +130,18 @@ __noinline int play_entry(struct thread *thread, const struct site *site, __u32 
 	struct hit *hit = &thread->hit;
 
 	thread->caller_use = roles & ROLE_ENTRY ? CALLER_IF_NO_RULE : CALLER_UNKNOWN;
-	if (roles & ROLE_ENTRY) {
-		key_by_frame(thread, roles, hit->values.registers[REGISTER_SP] + site->stack_depth);
+	thread->entry_sp = hit->values.registers[REGISTER_SP] + site->stack_depth;
+	hit->return_address = 0;
+	if (roles & ROLE_OPENS) {
+		key_by_frame(thread, roles, thread->entry_sp);
 		hit->return_address = return_address_at(hit->values.registers, thread->entry_sp);
-	}
-	if (roles & ROLE_OPENS)
 		enter_function(hit);
+	}
 	for (int i = 0; i < SITE_HOOKS; i++) {
 		union hook hook = {.bits = *(const volatile __u64 *)&site->hooks[i].bits};
 
-		if (hook.flags & HOOK_ON)
+		/* A hook can be seen a moment before the role that it needs. */
+		if (hook.flags & HOOK_ON && (roles & ROLE_OPENS || !(hook.flags & HOOK_OPENS_CALL)))
 			run_hook(thread, hook.bits);
 	}
 	return 0;
@@ -228,11 +230,7 @@ int on_return(struct machine_registers *registers)
 	hit->returned_ns = now_ns;
 	hit->return_address = registers->pc;
 	key_by_frame(thread, 0, registers->sp - RETURN_POPS);
-
-	const struct call *first = calls_find(hit);
-
-	if (first)
-		close_calls(thread, first->links);
+	close_calls(thread);
 	cost_end(began_ns, COST_OF_RETURN_PROBE, cookie_site(cookie));
 	return 0;
 }

@@ -167,6 +167,14 @@ static __always_inline void push_frame(struct stack_record *stack, __u64 frame)
 		stack->id = mix(stack->id, stack->pid);
 }
 
+/* Most entries have a rule, so their return address is read only on demand. */
+static __always_inline __u64 known_caller(struct walk_start *start)
+{
+	if (!start->caller_pc && start->caller_use == CALLER_IF_NO_RULE)
+		start->caller_pc = return_address_at(start->registers, start->caller_sp - RETURN_POPS);
+	return start->caller_pc;
+}
+
 static long walk_one_frame(__u32 index, struct walk_loop *loop)
 {
 	struct unwinder *unwinder = loop->unwinder;
@@ -181,7 +189,7 @@ static long walk_one_frame(__u32 index, struct walk_loop *loop)
 
 	if (caller_use == CALLER_ALWAYS || (caller_use == CALLER_IF_NO_RULE && rule.kind == RULE_NONE)) {
 		push_frame(&unwinder->stack, frame);
-		return return_to(unwinder, unwinder->start.caller_pc, unwinder->start.caller_sp);
+		return return_to(unwinder, known_caller(&unwinder->start), unwinder->start.caller_sp);
 	}
 
 	/* Nothing called the signal return code, so the byte before it is some other function's. */

@@ -85,6 +85,14 @@ static bool has_string_slot(const Value *value)
 	return !value->unreadable && value->fetch.is_string;
 }
 
+bool plan_has_strings(const ValuePlan *plan)
+{
+	for (guint i = 0; plan && i < array_length(plan->values); i++)
+		if (has_string_slot(&g_array_index(plan->values, Value, i)))
+			return true;
+	return false;
+}
+
 static void compile_fetch(const Value *value, struct plan *plan, struct fetch *out)
 {
 	static const enum fetch_base bases[] = {[BASE_ZERO] = FETCH_ZERO,

@@ -20,3 +20,4 @@ bool plans_decode(Plans *plans, const struct event_record *record, Event *event)
 bool plan_tests_entry(const ValuePlan *plan);
 bool plan_tests_return(const ValuePlan *plan);
 bool plan_tests_duration(const ValuePlan *plan);
+bool plan_has_strings(const ValuePlan *plan);

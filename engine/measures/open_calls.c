@@ -23,8 +23,7 @@ static void sweep_call(void *data, const void *key, const void *value)
 		struct strings strings;
 	} taken = {0};
 
-	/* One without a time is still being written. */
-	if (!seen->hook.bits || !seen->time_ns || may_still_return(tracer, key, probe))
+	if (may_still_return(tracer, key, probe))
 		return;
 	bpf_map_lookup_and_delete_elem(programs_map(tracer->programs, "call_strings"), key, &taken.strings);
 	if (bpf_map_lookup_and_delete_elem(programs_map(tracer->programs, "calls"), key, &taken.call) != 0 ||
