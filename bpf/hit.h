@@ -16,6 +16,7 @@ struct hit {
 	__u64 return_address; /* stays the same while the call is open; 0 where nothing can leave it stale */
 	__u64 returned_ns;
 	__u32 links; /* of the chain that is being closed */
+	__u64 task;  /* whose name the event bears, if not the current one's; otherwise 0 */
 	struct values values;
 	struct unwinder unwinder;
 };
@@ -114,11 +115,15 @@ static __always_inline void count_stack(void *context, struct hit *hit, __u16 pr
 static __always_inline void stamp_event(struct hit *hit)
 {
 	struct event_record *event = &hit->values.call.event;
+	struct task_struct *task = (struct task_struct *)hit->task;
 
 	event->pid = hit->pid;
 	event->tid = hit->tid;
 	event->cpu = bpf_get_smp_processor_id();
-	bpf_get_current_comm(event->comm, COMM_BYTES);
+	if (task)
+		BPF_CORE_READ_STR_INTO(&event->comm, task, comm);
+	else
+		bpf_get_current_comm(event->comm, COMM_BYTES);
 }
 
 static __always_inline void begin_event(struct hit *hit, union hook hook)

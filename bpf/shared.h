@@ -218,6 +218,7 @@ enum stack_end {
 	END_NEEDS_ENGINE, /* in the kernel only: it becomes a copy */
 	END_BEYOND_COPY,  /* in the engine only */
 	END_UNKNOWN_FILE,
+	END_OTHER_PROCESS,
 };
 
 /* Set in the id of a stack that went to the engine as a copy. Such an id is used for one hit only. */

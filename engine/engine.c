@@ -7,6 +7,7 @@
 
 #include "engine/attach/descriptors.h"
 #include "engine/attach/requests.h"
+#include "engine/kernel/catalogue.h"
 #include "engine/measures/surveys.h"
 #include "engine/target/subject.h"
 #include "symbols/elf/download.h"
@@ -272,6 +273,17 @@ Ticket engine_set_target(Engine *engine, const TargetRequest *target)
 	                                .target_kind = target->kind,
 	                                .name = g_strdup(target->name),
 	                                .words = g_strdupv((GStrv)target->argv)});
+}
+
+static bool browse_kernel(Engine *engine, G_GNUC_UNUSED const Request *request)
+{
+	kernel_catalogue_browse(engine->tracer->scope->kernel);
+	return true;
+}
+
+Ticket engine_browse_kernel(Engine *engine)
+{
+	return submit(engine, (Request){.action = browse_kernel, .needs_tracer = true});
 }
 
 static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)

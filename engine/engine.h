@@ -59,6 +59,8 @@ Snapshot *engine_take_snapshot(Engine *engine);
 Ticket engine_configure(Engine *engine, const EngineSettings *settings);
 /* Drops the probes and results of the former target. On failure that target stays. */
 Ticket engine_set_target(Engine *engine, const TargetRequest *target);
+/* Adds the kernel's points to the catalogue of another target. */
+Ticket engine_browse_kernel(Engine *engine);
 /* Starts the held command, or starts it again with the same probes. */
 Ticket engine_run(Engine *engine);
 /* Adds measures to every point that the specs (NULL-terminated) match. */

@@ -22,6 +22,7 @@ static void notice_free(void *data)
 	Notice *notice = data;
 
 	g_free((char *)notice->text);
+	g_free((char *)notice->confirm_spec);
 	g_free(notice);
 }
 
@@ -69,6 +70,16 @@ void host_report_error(Host *host, const GError *error)
 	add_notice(host, NOTICE_ERROR, g_error_matches(error, PROBETOP_ERROR, ERROR_USAGE), error->message);
 }
 
+void host_ask_to_confirm(Host *host, const char *text, const char *spec, Measures measures)
+{
+	add_notice(host, NOTICE_ERROR, false, text);
+
+	Notice *notice = g_queue_peek_tail(&host->notices);
+
+	notice->confirm_spec = g_strdup(spec);
+	notice->confirm_measures = measures;
+}
+
 GArray *host_notices(const Host *host, Store *store)
 {
 	GArray *notices = g_array_sized_new(FALSE, FALSE, sizeof(Notice), host->notices.length);
@@ -77,6 +88,7 @@ GArray *host_notices(const Host *host, Store *store)
 		Notice notice = *(const Notice *)link->data;
 
 		notice.text = store_text(store, notice.text);
+		notice.confirm_spec = store_text(store, notice.confirm_spec);
 		g_array_append_val(notices, notice);
 	}
 	return notices;

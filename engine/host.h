@@ -29,5 +29,7 @@ void host_announce(Host *host, News news);
 
 void host_notify(Host *host, NoticeLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void host_report_error(Host *host, const GError *error);
+/* An error that the user can overrule, by attaching the spec again with ATTACH_CONFIRMED. */
+void host_ask_to_confirm(Host *host, const char *text, const char *spec, Measures measures);
 /* The notices, with their text in the store. */
 GArray *host_notices(const Host *host, Store *store);

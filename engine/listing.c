@@ -1,6 +1,6 @@
 #include "engine/listing.h"
 
-#include "engine/target/scope.h"
+#include "engine/kernel/catalogue.h"
 #include "symbols/libraries.h"
 
 static bool add_target(Scope *scope, const TargetRequest *target, GError **error)
@@ -27,7 +27,8 @@ GPtrArray *listing_find(const TargetRequest *target, const char *spec, const cha
 		return NULL;
 
 	Images *images = images_new(NULL, debug_directories, NULL, NULL);
-	Scope *scope = scope_new(images);
+	Scope *scope = scope_new(images, kernel_catalogue_new((KernelCatalogueOptions){
+										 .detailed = true, .debug_directories = debug_directories}));
 	g_autoptr(GArray) matches = matches_new();
 	GPtrArray *lists = NULL;
 

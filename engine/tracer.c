@@ -4,6 +4,8 @@
 #include "engine/attach/probe_table.h"
 #include "engine/attach/requests.h"
 #include "engine/cost/costs.h"
+#include "engine/kernel/backend.h"
+#include "engine/kernel/catalogue.h"
 #include "engine/measures/events.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/open_calls.h"
@@ -31,6 +33,14 @@ static void on_image_read(void *data, Image *image, const GArray *rows)
 	if (!rows)
 		g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
 	host_announce(tracer->host, image == tracer->scope->executable ? NEWS_URGENT : NEWS_STREAMING);
+}
+
+static void on_kernel_read(void *data)
+{
+	Tracer *tracer = data;
+
+	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
+	host_announce(tracer->host, NEWS_URGENT);
 }
 
 static void on_file_mapped(void *data, Image *image)
@@ -134,6 +144,7 @@ static void start_kernel_side(Tracer *tracer)
 	tracer->plans = plans_new(tracer);
 	tracer->events = events_new(tracer);
 	tracer->costs = costs_new(tracer);
+	tracer->kernel_probes = kernel_probes_new(tracer);
 	latency_listen(tracer);
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
 	settings->by_process = host->settings.by_process;
@@ -150,7 +161,12 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 	tracer->host = host;
 	tracer->store = store_new();
 	tracer->images = images_new(host->context, host->options.debug_directories, on_image_read, tracer);
-	tracer->scope = scope_new(tracer->images);
+	tracer->scope = scope_new(tracer->images, kernel_catalogue_new((KernelCatalogueOptions){
+												  .context = host->context,
+												  .detailed = host->options.browsing,
+												  .debug_directories = host->options.debug_directories,
+												  .on_change = on_kernel_read,
+												  .data = tracer}));
 	tracer->spaces = spaces_new(host->context, tracer->images, on_file_mapped, tracer);
 	tracer->probe_table = probe_table_new(tracer);
 	tracer->requests = requests_new(tracer);
@@ -161,6 +177,8 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 		tracer_free(tracer);
 		return NULL;
 	}
+	if (host->options.browsing && target->kind == TARGET_KERNEL)
+		kernel_catalogue_browse(tracer->scope->kernel);
 	if (host->options.browsing) {
 		prefetch_all(tracer, PART_NAMES);
 		prefetch_all(tracer, PART_DETAILS);
@@ -185,6 +203,7 @@ void tracer_free(Tracer *tracer)
 	costs_free(tracer->costs);
 	events_free(tracer->events);
 	plans_free(tracer->plans);
+	kernel_probes_free(tracer->kernel_probes);
 	tallies_free(tracer->tallies);
 	stack_table_free(tracer->stacks);
 	process_tree_free(tracer->tree);
@@ -221,6 +240,7 @@ static void read_results(Tracer *tracer)
 
 	if (tracer->programs && tracer->has_measured) {
 		open_calls_sweep(tracer);
+		kernel_probes_refresh(tracer->kernel_probes);
 		tallies_read(tracer->tallies);
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
 		results_refresh(tracer);
@@ -297,6 +317,7 @@ static GPtrArray *list_catalogue(const Scope *scope)
 		if (image->points)
 			g_ptr_array_add(catalogue, point_list_ref(image->points));
 	}
+	kernel_catalogue_publish(scope->kernel, catalogue);
 	return catalogue;
 }
 
@@ -329,7 +350,8 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->refreshes = tracer->refreshes;
 	snapshot->finished = tracer->finished;
-	snapshot->progress = store_text(tracer->store, progress);
+	snapshot->progress =
+		store_text(tracer->store, progress ?: kernel_catalogue_progress(tracer->scope->kernel));
 	snapshot->obstacle = tracer->obstacle ? store_text(tracer->store, tracer->obstacle->message) : NULL;
 	snapshot->started_ns = tracer->started_ns;
 	snapshot->elapsed_ns = tracer->refreshed_ns - tracer->started_ns;

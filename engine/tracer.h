@@ -28,6 +28,7 @@ typedef struct Tracer {
 	struct Plans *plans;
 	struct Events *events;
 	struct Costs *costs;
+	struct KernelProbes *kernel_probes;
 
 	bool wants_stacks; /* so new files have their unwind rows read */
 	bool is_warm;

@@ -4,6 +4,7 @@
 #include "engine/listing.h"
 #include "tui/batch.h"
 #include "tui/console.h"
+#include "tui/doctor.h"
 #include "tui/shell_completion.h"
 #include "tui/usage.h"
 
@@ -45,6 +46,8 @@ static bool answer(const Options *options, Output *output, GError **error)
 		usage_write(output_stream(output));
 	else if (options->version)
 		fputs("probetop " PROBETOP_VERSION "\n", output_stream(output));
+	else if (options->doctor)
+		doctor_write(options_debug_directories(options), output_stream(output));
 	else
 		return list_points(options, output, error);
 	return true;
@@ -90,7 +93,7 @@ int main(int argc, char **argv)
 		return STATUS_DONE;
 	if (!options_parse(&options, argv, &error))
 		return status_of_error(error);
-	if (options.help || options.version || options.list_spec)
+	if (options.help || options.version || options.doctor || options.list_spec)
 		return run_query(&options);
 	if (!options_read_sessions(&options, &error))
 		return status_of_error(error);

@@ -253,6 +253,12 @@ HANDLER(take_help)
 	return true;
 }
 
+HANDLER(take_doctor)
+{
+	OPTIONS->doctor = true;
+	return true;
+}
+
 HANDLER(take_version)
 {
 	OPTIONS->version = true;
@@ -297,6 +303,7 @@ const GOptionEntry option_table[] = {
 	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
 	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),
 	VALUED("baseline", 0, "FILE", take_baseline, "compare the results with a session's"),
+	SWITCH("doctor", 0, take_doctor, "show what this kernel lets you trace, and how to get the rest"),
 	SWITCH("help", 'h', take_help, "show this help"),
 	SWITCH("version", 'V', take_version, "show the version"),
 	{0},

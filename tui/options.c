@@ -134,7 +134,7 @@ bool options_parse(Options *options, char *const *argv, GError **error)
 	if (!g_option_context_parse_strv(context, &words, &failure))
 		return refuse(error, ERROR_USAGE, "%s%s", failure->message,
 		              failure->domain == G_OPTION_ERROR ? "; see probetop --help." : "");
-	if (options->help || options->version)
+	if (options->help || options->version || options->doctor)
 		return true;
 	if (!settle_target(options, words + 1, error) || !check_combination(options, error))
 		return false;

@@ -46,6 +46,7 @@ typedef struct {
 	char *list_spec;
 	bool help;
 	bool version;
+	bool doctor;
 } Options;
 
 /* Those of the console on a running process, until an option changes them. */

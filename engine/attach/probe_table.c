@@ -1,6 +1,7 @@
 #include "engine/attach/probe_table.h"
 
 #include "engine/arrays.h"
+#include "engine/kernel/backend.h"
 #include "engine/measures/open_calls.h"
 #include "symbols/error.h"
 
@@ -18,11 +19,11 @@ typedef struct {
 	GPtrArray *prepared; /* for each binding */
 } Pending;
 
-static const Backend *const BACKENDS[] = {&USER_BACKEND};
+static const Backend *const BACKENDS[] = {&USER_BACKEND, &KERNEL_BACKEND};
 
-static const Backend *backend_of(G_GNUC_UNUSED const Binding *binding)
+static const Backend *backend_of(const Binding *binding)
 {
-	return &USER_BACKEND;
+	return binding->image ? &USER_BACKEND : &KERNEL_BACKEND;
 }
 
 static void disarm(Tracer *tracer, Binding *binding, void *successor)

@@ -3,6 +3,8 @@
 #include "engine/arrays.h"
 #include "engine/attach/probe_table.h"
 #include "engine/cost/costs.h"
+#include "engine/kernel/catalogue.h"
+#include "engine/kernel/globs.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
 #include "symbols/match.h"
@@ -22,12 +24,14 @@ typedef struct {
 	AttachFlags flags;
 	bool in_executable;    /* where it matched, if it names no module */
 	uint16_t newest_image; /* that it has been applied to */
+	uint32_t kernel_edition;
 } Standing;
 
 struct Requests {
 	Tracer *tracer;
 	GHashTable *standing; /* by the text of the point */
 	uint16_t caught_up_with;
+	uint32_t kernel_edition;
 };
 
 static void lookup_clear(void *data)
@@ -243,14 +247,17 @@ static void keep_standing(Requests *requests, Standing request)
 	request.spec = former && !(request.flags & ATTACH_REPLACE) ? spec_combine(former->spec, request.spec)
 	                                                           : spec_ref(request.spec);
 	request.newest_image = newest_image(requests->tracer->scope);
+	request.kernel_edition = kernel_catalogue_edition(requests->tracer->scope->kernel);
 	g_hash_table_replace(requests->standing, request.spec->point_text, g_memdup2(&request, sizeof(request)));
 }
 
-/* Only a library, and only where processes are watched, can be expected to turn up under its name. */
+/* Only a kernel module, or a library where processes are watched, can be expected to turn up by name. */
 static bool may_be_loaded_later(const Requests *requests, const Spec *spec)
 {
 	TargetKind kind = subject_target(requests->tracer->subject)->kind;
 
+	if (spec_is_for_kernel(spec))
+		return true;
 	return (kind == TARGET_PROCESS || kind == TARGET_COMMAND) && !strchr(spec->module, '/') &&
 	       (g_str_has_prefix(spec->module, "lib") || strstr(spec->module, ".so"));
 }
@@ -284,6 +291,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	guint files = tracer->scope->members->len;
 	g_autoptr(GArray) lookups = look_up(requests, specs);
 	g_auto(Plan) plan = plan_new();
+	size_t unsafe = 0;
 
 	if (lookups && files != tracer->scope->members->len)
 		return requests_attach(requests, specs, measures, flags);
@@ -297,15 +305,21 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 				requests, &request, PROBE_FAILED,
 				"an address may mean other code in another build; attach it again if this is the same file");
 		} else if (lookup->outcome == SEARCH_FOUND) {
+			unsafe += globs_leave_out_unsafe(lookup->matches, lookup->spec, lookups->len == 1);
+			if (!globs_may_attach(tracer->host, lookup->matches, lookup->spec, measures, flags))
+				continue;
 			request.in_executable =
 				g_array_index(lookup->matches, Match, 0).image == tracer->scope->executable;
 			forget_missing(requests, lookup->spec);
 			plan_matches(requests, &plan, lookup->matches, &request, false);
 			keep_standing(requests, request);
 		} else if (lookup->outcome == SEARCH_NO_MODULE && may_be_loaded_later(requests, lookup->spec)) {
-			list_as_missing(requests, &request, PROBE_PENDING,
-			                "its library is not loaded, and will be attached moments after it is; give its "
-			                "path to see its first calls too");
+			list_as_missing(
+				requests, &request, PROBE_PENDING,
+				spec_is_for_kernel(lookup->spec)
+					? "its module is not loaded, and will be attached moments after it is"
+					: "its library is not loaded, and will be attached moments after it is; give its "
+					  "path to see its first calls too");
 			keep_standing(requests, request);
 		} else if (lookup->spec && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(requests, &request, PROBE_FAILED, lookup->error->message);
@@ -313,6 +327,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 			host_report_error(tracer->host, lookup->error);
 		}
 	}
+	globs_report_left_out(tracer->host, unsafe, plan.changes->len == 0);
 	carry_out(requests, &plan, flags & ATTACH_KEEP_MISSING);
 	return true;
 }
@@ -400,7 +415,7 @@ static bool may_apply(const Scope *scope, const Standing *standing, Image *image
 	uint64_t address;
 	bool indirect;
 
-	if (image->id <= standing->newest_image)
+	if (image->id <= standing->newest_image || spec_is_for_kernel(spec))
 		return false;
 	if (spec->module)
 		return match_module(spec->module, facts->path);
@@ -414,7 +429,14 @@ static bool plan_standing(const Requests *requests, Plan *plan, Standing *standi
 {
 	Scope *scope = requests->tracer->scope;
 	g_autoptr(GArray) matches = matches_new();
+	uint32_t edition = kernel_catalogue_edition(scope->kernel);
 
+	if (spec_is_for_kernel(standing->spec) && standing->kernel_edition != edition) {
+		if (scope_search(scope, standing->spec, matches, NULL) == SEARCH_WAITING)
+			return false;
+		globs_leave_out_unsafe(matches, standing->spec, false);
+		standing->kernel_edition = edition;
+	}
 	for (guint i = 0; i < scope->members->len; i++) {
 		Image *image = scope->members->pdata[i];
 
@@ -432,8 +454,10 @@ static bool plan_standing(const Requests *requests, Plan *plan, Standing *standi
 bool requests_catch_up(Requests *requests)
 {
 	uint16_t newest = newest_image(requests->tracer->scope);
+	uint32_t edition = kernel_catalogue_edition(requests->tracer->scope->kernel);
 
-	if (newest == requests->caught_up_with || requests->tracer->finished)
+	if ((newest == requests->caught_up_with && edition == requests->kernel_edition) ||
+	    requests->tracer->finished)
 		return true;
 
 	g_auto(Plan) plan = plan_new();
@@ -447,7 +471,9 @@ bool requests_catch_up(Requests *requests)
 	ARRAY_FOREACH (const ProbeChange, change, plan.changes)
 		change->probe->came_late |= subject_target(requests->tracer->subject)->state != TARGET_HELD;
 	carry_out(requests, &plan, true);
-	if (done)
+	if (done) {
 		requests->caught_up_with = newest;
+		requests->kernel_edition = edition;
+	}
 	return done;
 }

@@ -160,3 +160,16 @@ void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t co
 		}
 	}
 }
+
+void kernel_frames_append_symbol(KernelFrames *namer, uint64_t address, GString *out)
+{
+	keep_up_with_modules(namer);
+
+	const KernelSymbol *symbol = kallsyms_at(namer->kallsyms, address);
+
+	if (symbol)
+		g_string_append(out, symbol->name);
+	if (!symbol || address > symbol->address)
+		g_string_append_printf(out, symbol ? "+0x%" PRIx64 : "0x%" PRIx64,
+		                       address - (symbol ? symbol->address : 0));
+}

@@ -13,3 +13,5 @@ void kernel_frames_free(KernelFrames *namer);
 
 /* Appends Frames for addresses as the kernel gives them: the first exact, the rest return addresses. */
 void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t count, GPtrArray *frames);
+/* Appends NAME or NAME+0xOFFSET; for an address in no known code, the number. */
+void kernel_frames_append_symbol(KernelFrames *namer, uint64_t address, GString *out);

@@ -4,14 +4,16 @@
 
 #include "engine/arrays.h"
 #include "engine/kernel/frames.h"
+#include "engine/measures/results.h"
+#include "engine/stacks/jit_names.h"
 #include "symbols/frames.h"
-#include "symbols/text.h"
 #include "symbols/unwind.h"
 
 struct Namer {
 	Tracer *tracer;
 	GHashTable *by_word; /* GPtrArray of Frame */
 	KernelFrames *kernel;
+	JitNames *generated;
 };
 
 static const char *const END_REASONS[] = {
@@ -24,6 +26,7 @@ static const char *const END_REASONS[] = {
 	[END_NEEDS_ENGINE] = "the copy of the stack was dropped",
 	[END_BEYOND_COPY] = "beyond the part of the stack that was copied",
 	[END_UNKNOWN_FILE] = "a file that was gone before it could be read",
+	[END_OTHER_PROCESS] = "fired by a task that is no part of the target",
 };
 
 Namer *namer_new(Tracer *tracer)
@@ -33,6 +36,7 @@ Namer *namer_new(Tracer *tracer)
 	namer->tracer = tracer;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	namer->kernel = kernel_frames_new(tracer->store, tracer->host->options.debug_directories);
+	namer->generated = jit_names_new();
 	return namer;
 }
 
@@ -42,7 +46,13 @@ void namer_free(Namer *namer)
 		return;
 	g_hash_table_unref(namer->by_word);
 	kernel_frames_free(namer->kernel);
+	jit_names_free(namer->generated);
 	g_free(namer);
+}
+
+void namer_expect_generated_code(Namer *namer, uint32_t pid)
+{
+	jit_names_notice(namer->generated, pid);
 }
 
 static const GPtrArray *frames_in_file(Namer *namer, const Image *image, uint64_t word)
@@ -71,26 +81,19 @@ static const GPtrArray *frames_in_file(Namer *namer, const Image *image, uint64_
 	return frames;
 }
 
-static const Frame *generated_frame(const Namer *namer, uint64_t address)
+static const Frame *generated_frame(const Namer *namer, uint32_t pid, uint64_t address)
 {
 	g_autofree char *name = g_strdup_printf("0x%" PRIx64, address);
 
-	return store_frame(namer->tracer->store, &(Frame){.function = name, .module = "[generated]"});
-}
-
-static char *process_label(const struct stack_record *stack)
-{
-	GString *label = g_string_new(NULL);
-
-	text_append_escaped(label, stack->comm, strnlen(stack->comm, COMM_BYTES));
-	g_string_append_printf(label, " (%u)", stack->pid);
-	return g_string_free(label, FALSE);
+	return store_frame(namer->tracer->store,
+	                   &(Frame){.function = jit_names_find(namer->generated, pid, address) ?: name,
+	                            .module = "[generated]"});
 }
 
 const Path *namer_path(Namer *namer, const struct stack_record *stack)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(stack->depth);
-	g_autofree char *process = stack->by_process ? process_label(stack) : NULL;
+	g_autofree char *process = stack->by_process ? process_label(stack->comm, stack->pid) : NULL;
 	Path path = {.incomplete = END_REASONS[stack->end], .process = process};
 	uint32_t in_kernel = 0;
 
@@ -102,7 +105,7 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 		const Image *image = images_get(namer->tracer->images, word >> FRAME_IMAGE_SHIFT);
 
 		if (!image) {
-			g_ptr_array_add(frames, (void *)generated_frame(namer, word & FRAME_ADDRESS_MASK));
+			g_ptr_array_add(frames, (void *)generated_frame(namer, stack->pid, word));
 			continue;
 		}
 		g_ptr_array_extend(frames, (GPtrArray *)frames_in_file(namer, image, word), NULL, NULL);

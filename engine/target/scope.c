@@ -2,14 +2,16 @@
 
 #include <sys/stat.h>
 
+#include "engine/kernel/catalogue.h"
 #include "symbols/error.h"
 #include "symbols/libraries.h"
 #include "symbols/match.h"
 
-Scope *scope_new(Images *images)
+Scope *scope_new(Images *images, KernelCatalogue *kernel)
 {
 	Scope *scope = g_new0(Scope, 1);
 
+	scope->kernel = kernel;
 	scope->images = images;
 	scope->members = g_ptr_array_new();
 	return scope;
@@ -20,6 +22,7 @@ void scope_free(Scope *scope)
 	if (!scope)
 		return;
 	g_ptr_array_unref(scope->members);
+	kernel_catalogue_free(scope->kernel);
 	g_free(scope);
 }
 
@@ -200,6 +203,8 @@ static GPtrArray *libraries_to_search(const Scope *scope, const Spec *spec)
 
 Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
+	if (spec_is_for_kernel(spec))
+		return kernel_catalogue_search(scope->kernel, spec, matches, error);
 	if (spec->module)
 		return search_module(scope, spec, matches, error);
 	if (!scope->executable) {

@@ -4,7 +4,10 @@
 #include "engine/target/images.h"
 #include "symbols/spec.h"
 
+typedef struct KernelCatalogue KernelCatalogue;
+
 typedef struct {
+	KernelCatalogue *kernel;
 	Images *images;
 	GPtrArray *members; /* Image: the executable, if there is one, then the others as they were met */
 	Image *executable;
@@ -15,7 +18,8 @@ typedef struct {
 	PointList *points;
 } Match;
 
-Scope *scope_new(Images *images);
+/* Takes over the kernel's catalogue. */
+Scope *scope_new(Images *images, KernelCatalogue *kernel);
 void scope_free(Scope *scope);
 
 /* False if it was a member already. */

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Serves every kernel point. The engine loads only the programs of the mechanisms that it uses. */
+#include "bpf/cost.h"
+#include "bpf/hit.h"
+#include "bpf/kernel_sites.h"
+#include "bpf/kernel_tasks.h"
+
+/* A task, a soft and a hard interrupt, and trampolines' programs, which can be preempted. */
+#define SCRATCHES_PER_CPU 6
+
+/* Keeps kernel calls apart from those of goroutines. */
+#define KERNEL_SCOPE (1ULL << 63)
+
+struct scratch {
+	__u64 in_use;
+	__u64 began_ns;        /* for cost_end() */
+	bool is_foreign;       /* the current task is no part of the target */
+	bool function_is_gone; /* from the stack: it has returned */
+	struct hit hit;
+};
+
+ARRAY_MAP(kernel_sites, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct kernel_site, KERNEL_SITES_MAX);
+ARRAY_MAP(kernel_scratch, BPF_MAP_TYPE_PERCPU_ARRAY, 0, struct scratch, SCRATCHES_PER_CPU);
+
+static __always_inline void hit_start_stack(void *context, struct hit *hit, bool at_return)
+{
+	const struct scratch *scratch =
+		(const struct scratch *)((char *)hit - __builtin_offsetof(struct scratch, hit));
+	struct stack_record *stack = &hit->unwinder.stack;
+
+	if (at_return && scratch->function_is_gone) {
+		long bytes = bpf_get_stack(context, stack->frames + 1, (KERNEL_FRAMES_MAX - 1) * sizeof(__u64), 0);
+
+		stack->frames[0] = hit->values.call.entry_pc;
+		stack->depth = 1 + (bytes > 0 ? bytes / sizeof(__u64) : 0);
+	} else {
+		stack_add_kernel_frames(&hit->unwinder, context, 0);
+	}
+	if (scratch->is_foreign)
+		stack->end = END_OTHER_PROCESS;
+	else
+		stack_start_in_task(&hit->unwinder);
+}
+
+/* The index of one that is now the caller's; SCRATCHES_PER_CPU if there is none. */
+__noinline __u32 claim_any_scratch(void)
+{
+	for (__u32 i = 0; i < SCRATCHES_PER_CPU; i++) {
+		__u32 index = i;
+		struct scratch *scratch = bpf_map_lookup_elem(&kernel_scratch, &index);
+
+		if (scratch && __sync_val_compare_and_swap(&scratch->in_use, 0, 1) == 0)
+			return i;
+	}
+	count_loss(LOSS_HITS);
+	return SCRATCHES_PER_CPU;
+}
+
+static __always_inline struct scratch *claim_scratch(const struct settings *current, __u32 pid)
+{
+	__u32 index = claim_any_scratch();
+	struct scratch *scratch = bpf_map_lookup_elem(&kernel_scratch, &index);
+
+	if (!scratch)
+		return NULL;
+	scratch->began_ns = cost_begin(current);
+	scratch->is_foreign = false;
+	scratch->function_is_gone = false;
+	scratch->hit.pid = pid;
+	scratch->hit.tid = current_tid(current);
+	scratch->hit.task = 0;
+	return scratch;
+}
+
+static __always_inline void release_scratch(struct scratch *scratch, enum cost_source part, __u32 probe)
+{
+	cost_end(scratch->began_ns, part, probe);
+	asm volatile("" ::: "memory");
+	*(volatile __u64 *)&scratch->in_use = 0;
+}
+
+static __always_inline const struct kernel_site *site_of(__u64 cookie)
+{
+	__u32 id = (__u32)cookie;
+
+	return bpf_map_lookup_elem(&kernel_sites, &id);
+}
+
+static __always_inline union hook hook_of(const struct kernel_site *site, __u64 cookie)
+{
+	bool is_current = *(const volatile __u32 *)&site->generation == cookie >> KERNEL_COOKIE_GENERATION_SHIFT;
+
+	return (union hook){.bits = is_current ? *(const volatile __u64 *)&site->hook.bits : 0};
+}
+
+/* ---- Tracepoints ---- */
+
+enum concern {
+	CONCERNS_NOBODY,
+	CONCERNS_PROBETOP,
+	CONCERNS_TARGET,
+};
+
+struct subject {
+	__u64 record;
+	struct known_thread thread;
+};
+
+/* Whom the threads in the record belong to. For the target, it fills in the thread. */
+__noinline int find_subject(const struct settings *current, const struct kernel_site *site,
+                            struct subject *subject)
+{
+	enum concern concern = CONCERNS_NOBODY;
+
+	for (int i = 0; i < TASK_FIELDS && current && site && subject && site->task_fields[i]; i++) {
+		__u32 id = 0;
+
+		bpf_probe_read_kernel(&id, sizeof(id), (const void *)(subject->record + site->task_fields[i]));
+
+		const struct known_thread *thread = thread_known_as(id);
+
+		if (thread && thread_is_traced(current, thread)) {
+			subject->thread = *thread;
+			return CONCERNS_TARGET;
+		}
+		if (thread && thread->pid == current->self_pid)
+			concern = CONCERNS_PROBETOP;
+	}
+	return concern;
+}
+
+static __always_inline __u64 address_of(const void *context)
+{
+	__u64 address;
+
+	/* The verifier lets a pointer become a number only by way of a helper. */
+	bpf_probe_read_kernel(&address, sizeof(address), &context);
+	return address;
+}
+
+static __always_inline void hit_tracepoint(void *context)
+{
+	const struct settings *current = settings_get();
+	__u64 cookie = bpf_get_attach_cookie(context);
+	const struct kernel_site *site = site_of(cookie);
+
+	if (!current || !site)
+		return;
+
+	union hook hook = hook_of(site, cookie);
+	__u32 pid = current_pid(current);
+	bool is_fired_by_target = hook.bits && current_is_traced(current, pid);
+
+	if (!hook.bits || (!is_fired_by_target && !site->task_fields[0]))
+		return;
+
+	struct subject subject = {.record = address_of(context)};
+	enum concern concern = find_subject(current, site, &subject);
+
+	/* Waking probetop is tracing's own doing, but giving way to it is something that happened to the target.
+	 */
+	if (is_fired_by_target ? concern == CONCERNS_PROBETOP && !site->switches_tasks
+	                       : concern != CONCERNS_TARGET)
+		return;
+
+	struct scratch *scratch = claim_scratch(current, pid);
+
+	if (!scratch)
+		return;
+	scratch->is_foreign = !is_fired_by_target;
+	scratch->hit.values.record_address = subject.record;
+	if (pid == current->self_pid) {
+		scratch->hit.pid = subject.thread.pid;
+		scratch->hit.tid = subject.thread.tid;
+		scratch->hit.task = subject.thread.task;
+	}
+	hit_run_hook(context, &scratch->hit, hook);
+	release_scratch(scratch, COST_OF_KERNEL_ENTRY, hook.probe);
+}
+
+/* Any other result would hide the event from everybody else who is listening, perf included. */
+SEC("tracepoint")
+int on_tracepoint(void *context)
+{
+	hit_tracepoint(context);
+	return 1;
+}
+
+/* ---- Functions ---- */
+
+/* `frame` is any address on the stack that is the same at the call's entry and at its return. */
+static __always_inline struct scratch *begin_call(const struct kernel_site *site, __u64 cookie, __u64 frame)
+{
+	const struct settings *current = settings_get();
+	__u32 pid = current ? current_pid(current) : 0;
+	struct scratch *scratch = current && current_is_traced(current, pid) ? claim_scratch(current, pid) : NULL;
+
+	if (!scratch)
+		return NULL;
+
+	struct hit *hit = &scratch->hit;
+
+	hit->key.frame = frame;
+	hit->key.scope = KERNEL_SCOPE | (__u64)hit->tid << 32 | (__u32)cookie;
+	hit->key.pid = pid;
+	hit->values.site_address = site->address;
+	return scratch;
+}
+
+/* Kernel frames are never unwound, so an open call where a new one starts has returned without our knowing.
+ */
+__noinline int note_missed_return(struct hit *hit)
+{
+	if (hit && calls_find(hit)) {
+		count_loss(LOSS_CALLS);
+		calls_abandon(hit, 1);
+	}
+	return 0;
+}
+
+static __always_inline void enter_function(void *context, struct scratch *scratch, union hook hook)
+{
+	if (hook.flags & HOOK_OPENS_CALL)
+		note_missed_return(&scratch->hit);
+	hit_run_hook(context, &scratch->hit, hook);
+	release_scratch(scratch, COST_OF_KERNEL_ENTRY, hook.probe);
+}
+
+static __always_inline void leave_function(void *context, struct scratch *scratch,
+                                           const struct kernel_site *site, __u64 now)
+{
+	scratch->hit.returned_ns = now;
+	calls_close(context, &scratch->hit, 1);
+	release_scratch(scratch, COST_OF_KERNEL_RETURN, site->hook.probe);
+}
+
+SEC("kprobe")
+int on_kprobe(struct machine_registers *registers)
+{
+	__u64 cookie = bpf_get_attach_cookie(registers);
+	const struct kernel_site *site = site_of(cookie);
+
+	if (!site)
+		return 0;
+
+	union hook hook = hook_of(site, cookie);
+	struct scratch *scratch = hook.bits ? begin_call(site, cookie, registers->sp) : NULL;
+
+	if (!scratch)
+		return 0;
+	registers_by_dwarf_number(scratch->hit.values.registers, registers);
+	enter_function(registers, scratch, hook);
+	return 0;
+}
+
+/* Whichever link sees the return first closes the call, so the generation does not matter. */
+SEC("kretprobe")
+int on_kretprobe(struct machine_registers *registers)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u64 cookie = bpf_get_attach_cookie(registers);
+	const struct kernel_site *site = site_of(cookie);
+	struct scratch *scratch =
+		site && site->hook.bits ? begin_call(site, cookie, registers->sp - RETURN_POPS) : NULL;
+
+	if (!scratch || !site)
+		return 0;
+	scratch->function_is_gone = true;
+	registers_by_dwarf_number(scratch->hit.values.registers, registers);
+	leave_function(registers, scratch, site, now);
+	return 0;
+}
+
+/* A trampoline keeps the arguments in its own frame, and hands both programs that same place. */
+SEC("fentry")
+int on_fentry(void *context)
+{
+	__u64 cookie = bpf_get_attach_cookie(context);
+	const struct kernel_site *site = site_of(cookie);
+
+	if (!site)
+		return 0;
+
+	union hook hook = hook_of(site, cookie);
+	struct scratch *scratch = hook.bits ? begin_call(site, cookie, address_of(context)) : NULL;
+
+	if (!scratch)
+		return 0;
+#pragma unroll
+	for (int i = 0; i < TRAMPOLINE_ARGUMENTS; i++)
+		bpf_get_func_arg(context, i, &scratch->hit.values.registers[site->argument_registers[i] % REGISTERS]);
+	enter_function(context, scratch, hook);
+	return 0;
+}
+
+SEC("fexit")
+int on_fexit(void *context)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u64 cookie = bpf_get_attach_cookie(context);
+	const struct kernel_site *site = site_of(cookie);
+	struct scratch *scratch = site && site->hook.bits ? begin_call(site, cookie, address_of(context)) : NULL;
+
+	if (!scratch || !site)
+		return 0;
+	bpf_get_func_ret(context, &scratch->hit.values.registers[site->result_register % REGISTERS]);
+	leave_function(context, scratch, site, now);
+	return 0;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Knows the threads of the target and of probetop by the ids that tracepoints record, so that an event which
+ * another task fires can be told to be about one of them.
+ */
+#pragma once
+
+#include "bpf/base.h"
+
+#define PF_EXITING 0x4
+
+struct known_thread {
+	__u32 pid;
+	__u32 tid;
+	__u64 task;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
+} __attribute__((preserve_access_index));
+
+/* By the id in the initial namespace. */
+HASH_MAP(known_threads, __u32, struct known_thread, 131072);
+
+static __always_inline const struct known_thread *thread_known_as(__u32 id)
+{
+	return bpf_map_lookup_elem(&known_threads, &id);
+}
+
+static __always_inline void remember_thread(const struct settings *current, struct task_struct *task)
+{
+	__u32 id = BPF_CORE_READ(task, pid);
+	struct known_thread thread = {task_pid(current, task), task_tid(current, task), (__u64)task};
+
+	if (bpf_map_update_elem(&known_threads, &id, &thread, BPF_ANY))
+		count_loss(LOSS_CHILDREN);
+}
+
+/* A process leaves the table of processes before it has closed its files and been switched out. */
+static __always_inline bool thread_is_traced(const struct settings *current,
+                                             const struct known_thread *thread)
+{
+	struct task_struct *task = (struct task_struct *)thread->task;
+
+	return is_traced(current, thread->pid, PROCESS_FOLLOWED) ||
+	       (current->tracing && thread->pid != current->self_pid && BPF_CORE_READ(task, flags) & PF_EXITING);
+}
+
+__noinline int current_is_traced(const struct settings *current, __u32 pid)
+{
+	if (!current)
+		return false;
+	if (current->system_wide)
+		return is_traced(current, pid, PROCESS_FOLLOWED);
+
+	const struct known_thread *thread = thread_known_as((__u32)bpf_get_current_pid_tgid());
+
+	return thread && thread_is_traced(current, thread);
+}
+
+SEC("iter/task")
+int on_existing_task(struct bpf_iter__task *context)
+{
+	const struct settings *current = settings_get();
+	struct task_struct *task = context->task;
+
+	if (!current || !task)
+		return 0;
+
+	__u32 pid = task_pid(current, task);
+
+	if (pid == current->self_pid || bpf_map_lookup_elem(&processes, &pid))
+		remember_thread(current, task);
+	return 0;
+}
+
+/* probetop's own child is the command that it launches. */
+SEC("raw_tp/sched_process_fork")
+int on_new_task(struct bpf_raw_tracepoint_args *context)
+{
+	const struct settings *current = settings_get();
+	struct task_struct *task = (struct task_struct *)context->args[1];
+	const struct known_thread *parent = thread_known_as((__u32)bpf_get_current_pid_tgid());
+
+	if (current && parent &&
+	    (current->follow_children || parent->pid == current->self_pid ||
+	     parent->pid == task_pid(current, task)))
+		remember_thread(current, task);
+	return 0;
+}
+
+/* A thread that execs swaps ids with the main one, which then goes. */
+SEC("raw_tp/sched_process_exec")
+int on_task_exec(struct bpf_raw_tracepoint_args *context)
+{
+	const struct settings *current = settings_get();
+	__u32 former_id = context->args[1];
+
+	if (current && bpf_map_delete_elem(&known_threads, &former_id) == 0)
+		remember_thread(current, (struct task_struct *)context->args[0]);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_free")
+int on_task_gone(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *task = (struct task_struct *)context->args[0];
+	__u32 id = BPF_CORE_READ(task, pid);
+	const struct known_thread *thread = thread_known_as(id);
+
+	if (thread && thread->task == (__u64)task)
+		bpf_map_delete_elem(&known_threads, &id);
+	return 0;
+}

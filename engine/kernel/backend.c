@@ -1,0 +1,277 @@
+#include "engine/kernel/backend.h"
+
+#include <inttypes.h>
+
+#include "engine/arrays.h"
+#include "engine/kernel/catalogue.h"
+#include "engine/kernel/taps.h"
+#include "engine/kernel/values.h"
+#include "symbols/error.h"
+#include "symbols/kernel/kallsyms.h"
+
+struct KernelProbes {
+	Tracer *tracer;
+	Taps *taps;
+	KernelBtf *btf;
+	uint32_t btf_edition; /* of the catalogue, when it was opened */
+	KernelFrames *names;
+	uint64_t skipped;
+};
+
+/* What a probe wants of one place. */
+typedef struct {
+	Tap *tap;
+	union hook hook;
+} Use;
+
+typedef struct {
+	GArray *uses;
+	GString *sites; /* the arming's, until it has been checked */
+} Armed;
+
+KernelProbes *kernel_probes_new(Tracer *tracer)
+{
+	KernelProbes *probes = g_new0(KernelProbes, 1);
+
+	probes->tracer = tracer;
+	probes->names = kernel_frames_new(tracer->store, NULL);
+	return probes;
+}
+
+void kernel_probes_free(KernelProbes *probes)
+{
+	if (!probes)
+		return;
+	taps_free(probes->taps);
+	kernel_btf_close(probes->btf);
+	kernel_frames_free(probes->names);
+	g_free(probes);
+}
+
+/* The kernel does not say whose hits they were, so they are known to be the target's only when all are. */
+void kernel_probes_refresh(KernelProbes *probes)
+{
+	volatile struct settings *settings = programs_settings(probes->tracer->programs);
+	uint64_t skipped = probes->taps ? taps_count_skipped(probes->taps) : 0;
+
+	if (settings->system_wide)
+		__sync_fetch_and_add(&settings->lost[LOSS_HITS], skipped - probes->skipped);
+	else if (skipped > 0 && probes->skipped == 0)
+		host_notify(probes->tracer->host, NOTICE_INFO,
+		            "the kernel has skipped %" PRIu64
+		            " hits, of any process, that interrupted a BPF program: counts of points that interrupts "
+		            "reach may be a little low",
+		            skipped);
+	probes->skipped = skipped;
+}
+
+static KernelBtf *current_btf(KernelProbes *probes, GError **error)
+{
+	uint32_t edition = kernel_catalogue_edition(probes->tracer->scope->kernel);
+
+	if (!probes->btf || probes->btf_edition != edition) {
+		kernel_btf_close(probes->btf);
+		probes->btf = kernel_btf_open();
+		probes->btf_edition = edition;
+	}
+	if (!probes->btf)
+		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED,
+		            "the kernel's BTF cannot be read: see probetop --doctor");
+	return probes->btf;
+}
+
+static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, ValuePlan *plan,
+                    const TapRequest *request, GArray *uses, GError **error)
+{
+	Use use;
+
+	if (!arming_hook(probes->tracer, arming, point, plan, request->with_return, &use.hook, error))
+		return false;
+	if (!probes->taps)
+		probes->taps = taps_new(probes->tracer->programs, probes->tracer->host->closer, error);
+	use.tap = probes->taps ? taps_hold(probes->taps, request, error) : NULL;
+	if (use.tap)
+		g_array_append_val(uses, use);
+	return use.tap;
+}
+
+static bool add_place(KernelProbes *probes, Arming *arming, const Point *function, const Place *place,
+                      GArray *uses, GError **error)
+{
+	g_autoptr(ValuePlan) plan = NULL;
+	KernelBtf *btf = current_btf(probes, error);
+
+	if (!btf)
+		return false;
+	if (arming_needs_plan(arming)) {
+		plan = kernel_function_plan(btf, function, place, arming->spec, arming_shows_values(arming), error);
+		if (!plan)
+			return false;
+	}
+
+	TapRequest request = {
+		.address = place->address,
+		.with_return = arming_wants_return(arming, plan),
+		.module_stamp =
+			g_str_equal(function->module, KERNEL_MODULE) ? 0 : kernel_module_stamp(function->module),
+	};
+
+	if (kernel_function_suits_trampoline(btf, function, place, plan) &&
+	    kernel_catalogue_is_only_one(probes->tracer->scope->kernel, function))
+		request.trampoline_name = function->name;
+	return add_use(probes, arming, function, plan, &request, uses, error);
+}
+
+static bool add_function(KernelProbes *probes, Arming *arming, const Point *listed, GArray *uses,
+                         GError **error)
+{
+	const Point *function = kernel_catalogue_refind(probes->tracer->scope->kernel, listed);
+	g_autoptr(GError) left_out = NULL;
+
+	if (!function)
+		return refuse(error, ERROR_NOT_FOUND, "its module is no longer loaded");
+	for (uint32_t i = 0; i < function->place_count; i++)
+		add_place(probes, arming, function, &function->places[i], uses, left_out ? NULL : &left_out);
+	if (uses->len == 0)
+		g_propagate_error(error, g_steal_pointer(&left_out));
+	else if (left_out)
+		arming_note(arming->notes, "%u of its %u copies are not counted: %s",
+		            function->place_count - uses->len, function->place_count, left_out->message);
+	return uses->len > 0;
+}
+
+/* The scheduler's events, and signals, are often fired by another task than the one that they are about. */
+static void find_task_fields(const Tracepoint *tracepoint, TapRequest *request)
+{
+	static const char *const names[] = {"pid", "next_pid", "src_pid", "dst_pid", NULL};
+	const struct tep_event *event = tracepoint->event;
+	int count = 0;
+
+	if (!g_str_equal(event->system, "sched") && !g_str_equal(event->system, "signal"))
+		return;
+	/* That pid is what the waiting task has asked for. */
+	if (g_str_equal(event->name, "sched_process_wait"))
+		return;
+	request->switches_tasks = g_str_equal(event->name, "sched_switch");
+	for (const struct tep_format_field *field = tracepoint_fields(tracepoint); field && count < TASK_FIELDS;
+	     field = field->next)
+		if (g_strv_contains(names, field->name) && field->size == sizeof(pid_t))
+			request->task_fields[count++] = field->offset;
+}
+
+static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *point, GArray *uses,
+                           GError **error)
+{
+	int tracefs = kernel_catalogue_tracefs(probes->tracer->scope->kernel, NULL);
+	g_autoptr(Tracepoint) tracepoint = tracepoint_read(tracefs, point->name);
+	g_autoptr(ValuePlan) plan = NULL;
+
+	if (!tracepoint)
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "it is gone, or its format is one that libtraceevent cannot read");
+	arming->measures &= ~MEASURE_LATENCY;
+	if (arming->required & MEASURE_LATENCY)
+		arming_note(arming->notes, "no latency: a tracepoint has no return");
+	if (arming_needs_plan(arming)) {
+		KernelBtf *btf = current_btf(probes, error);
+
+		plan = btf ? tracepoint_plan(btf, probes->names, point, tracepoint, arming->spec,
+		                             arming_shows_values(arming), error)
+		           : NULL;
+		if (!plan)
+			return false;
+	}
+	if (arming_counts_at_return(arming, plan))
+		return refuse(error, ERROR_UNSUPPORTED, "a tracepoint has no duration");
+
+	TapRequest request = {.tracepoint = tracepoint->event->id};
+
+	find_task_fields(tracepoint, &request);
+	return add_use(probes, arming, point, plan, &request, uses, error);
+}
+
+static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GError **error)
+{
+	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+
+	if (!(binding->point->kind == POINT_TRACEPOINT ? add_tracepoint : add_function)(
+			tracer->kernel_probes, arming, binding->point, uses, error))
+		return NULL;
+
+	Armed armed = {g_steal_pointer(&uses), arming->sites};
+
+	return g_memdup2(&armed, sizeof(armed));
+}
+
+static void commit(Tracer *tracer)
+{
+	if (tracer->kernel_probes->taps)
+		taps_commit(tracer->kernel_probes->taps);
+}
+
+/* Only now is it known which mechanism the kernel took. */
+static bool check(G_GNUC_UNUSED Tracer *tracer, void *prepared, GError **error)
+{
+	Armed *armed = prepared;
+	GString *sites = g_steal_pointer(&armed->sites);
+
+	ARRAY_FOREACH (const Use, use, armed->uses) {
+		if (tap_failure(use->tap))
+			return refuse(error, ERROR_UNSUPPORTED, "%s", tap_failure(use->tap));
+		arming_note(sites, "%s", tap_mechanism(use->tap));
+	}
+	if (armed->uses->len > 1)
+		g_string_append_printf(sites, ", on %u copies", armed->uses->len);
+	return true;
+}
+
+static const GArray *uses_of(const Armed *armed)
+{
+	return armed ? armed->uses : NULL;
+}
+
+static bool has_site(const Armed *armed, uint32_t site)
+{
+	ARRAY_FOREACH (const Use, use, uses_of(armed)) {
+		if (tap_site(use->tap) == site)
+			return true;
+	}
+	return false;
+}
+
+static void swap(Tracer *tracer, void *armed, void *prepared)
+{
+	ARRAY_FOREACH (const Use, use, uses_of(armed)) {
+		if (!has_site(prepared, tap_site(use->tap)))
+			taps_set_hook(tracer->kernel_probes->taps, use->tap, (union hook){0});
+	}
+	ARRAY_FOREACH (const Use, use, uses_of(prepared))
+		taps_set_hook(tracer->kernel_probes->taps, use->tap, use->hook);
+}
+
+static void discard(Tracer *tracer, void *prepared)
+{
+	g_autofree Armed *armed = prepared;
+
+	ARRAY_FOREACH (const Use, use, armed->uses)
+		taps_release(tracer->kernel_probes->taps, use->tap);
+	g_array_unref(armed->uses);
+}
+
+static void list_tolls(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *tolls)
+{
+	union hook hook = g_array_index(uses_of(armed), Use, 0).hook;
+
+	g_array_append_vals(
+		tolls, &(Toll){COST_SOURCE(COST_OF_KERNEL_ENTRY, hook.probe), TRAP_UNMEASURED, TOLL_ENTRY}, 1);
+	if (hook.flags & HOOK_OPENS_CALL)
+		g_array_append_vals(
+			tolls, &(Toll){COST_SOURCE(COST_OF_KERNEL_RETURN, hook.probe), TRAP_UNMEASURED, TOLL_RETURN}, 1);
+}
+
+const Backend KERNEL_BACKEND = {.prepare = prepare,
+                                .commit = commit,
+                                .check = check,
+                                .swap = swap,
+                                .discard = discard,
+                                .list_tolls = list_tolls};

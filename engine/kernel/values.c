@@ -1,0 +1,212 @@
+#include "engine/kernel/values.h"
+
+#include "bpf/kernel_sites.h"
+#include "engine/arrays.h"
+#include "symbols/kernel/print_format.h"
+#include "symbols/values/convention.h"
+
+#define REARRANGED "in a clone whose arguments the compiler rearranged"
+
+typedef struct {
+	Speller speller;
+	KernelFrames *names;
+} SymbolSpeller;
+
+static bool is_length(const Variable *variable)
+{
+	return variable->name && variable->type->kind == TYPE_INTEGER &&
+	       g_regex_match_simple("^(count|n|nbytes|bytes|.*len|.*length|.*size|.*siz)$", variable->name, 0, 0);
+}
+
+/* Characters that come with a length are a buffer: no NUL ends them, and they may not be written yet. */
+static void show_buffers_as_addresses(GArray *variables, GPtrArray *pool)
+{
+	for (guint i = 0; i + 1 < variables->len; i++) {
+		Variable *variable = &g_array_index(variables, Variable, i);
+
+		if (variable->type->kind != TYPE_POINTER || variable->type->target->kind != TYPE_CHARACTER ||
+		    !variable->name || strstr(variable->name, "name") || strstr(variable->name, "path") ||
+		    !(is_length(variable + 1) || strstr(variable->name, "buf")))
+			continue;
+		variable->type = type_new(pool, TYPE_POINTER, sizeof(void *));
+		variable->type->target = type_new(pool, TYPE_INTEGER, 1);
+	}
+}
+
+static void add_prototype(ValueScope *scope, const Prototype *prototype, const Place *place, GPtrArray *pool)
+{
+	ARRAY_FOREACH (const Member, parameter, prototype->parameters)
+		g_array_append_vals(
+			scope->variables,
+			&(Variable){.name = parameter->name, .role = ROLE_PARAMETER, .type = parameter->type}, 1);
+	if (prototype->result)
+		g_array_append_vals(scope->variables, &(Variable){.role = ROLE_RESULT, .type = prototype->result}, 1);
+	else
+		scope->no_result = "It is declared void.";
+	show_buffers_as_addresses(scope->variables, pool);
+	convention_locate(scope->variables, LANGUAGE_C);
+	if (place->kind == PLACE_ENTRY) {
+		scope->convention = prototype->is_variadic ? &processor_facts()->c : NULL;
+		return;
+	}
+	ARRAY_FOREACH (Variable, variable, scope->variables)
+		variable->location = location_of(piece_unreadable(REARRANGED));
+}
+
+ValuePlan *kernel_function_plan(KernelBtf *btf, const Point *function, const Place *place, const Spec *spec,
+                                bool show_defaults, GError **error)
+{
+	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+	g_autoptr(GPtrArray) pool = type_pool_new();
+	ValueScope scope = {.owner = function->name, .variables = variables};
+	Prototype prototype;
+
+	if (kernel_btf_prototype(btf, function, &prototype)) {
+		add_prototype(&scope, &prototype, place, pool);
+		g_array_unref(prototype.parameters);
+	} else if (place->kind == PLACE_ENTRY) {
+		scope.advice = "BTF does not describe it, or does not tell it from a namesake.";
+		scope_add_undescribed(&scope, &processor_facts()->c);
+	} else {
+		scope.advice = scope.no_result =
+			"It is a clone whose arguments the compiler rearranged; only registers can be read.";
+	}
+	return value_plan_build(&scope, spec, show_defaults, error);
+}
+
+static bool is_handed_over(const Value *value, guint parameters)
+{
+	const CallingConvention *convention = &processor_facts()->c;
+
+	if (value->unreadable || value->fetch.base != BASE_REGISTER)
+		return true;
+	return value->at_return ? value->fetch.base_register == convention->results[0]
+	                        : memchr(convention->arguments, value->fetch.base_register, parameters) != NULL;
+}
+
+static bool fits_register(const Type *type)
+{
+	return type->kind != TYPE_RECORD && type->size <= sizeof(uint64_t);
+}
+
+bool kernel_function_suits_trampoline(KernelBtf *btf, const Point *function, const Place *place,
+                                      const ValuePlan *plan)
+{
+	Prototype prototype;
+
+	if (place->kind != PLACE_ENTRY || !kernel_btf_prototype(btf, function, &prototype))
+		return false;
+
+	g_autoptr(GArray) parameters = prototype.parameters;
+	bool suits = parameters->len <= TRAMPOLINE_ARGUMENTS && !prototype.is_variadic &&
+	             (!prototype.result || fits_register(prototype.result));
+
+	ARRAY_FOREACH (const Member, parameter, parameters)
+		suits &= fits_register(parameter->type);
+	for (guint i = 0; suits && plan && i < plan->values->len; i++)
+		suits = is_handed_over(&g_array_index(plan->values, Value, i), parameters->len);
+	return suits;
+}
+
+static void append_symbol(Speller *speller, uint64_t address, GString *out)
+{
+	kernel_frames_append_symbol(((SymbolSpeller *)speller)->names, address, out);
+}
+
+static void append_ipv4(G_GNUC_UNUSED Speller *speller, uint64_t number, GString *out)
+{
+	for (int byte = 0; byte < 4; byte++)
+		g_string_append_printf(out, byte ? ".%u" : "%u", (uint8_t)(number >> byte * 8));
+}
+
+static Speller *speller_new(void (*append)(Speller *, uint64_t, GString *), KernelFrames *names)
+{
+	SymbolSpeller *speller = g_atomic_rc_box_new(SymbolSpeller);
+
+	*speller = (SymbolSpeller){{append, NULL}, names};
+	return &speller->speller;
+}
+
+/* A system call's arguments all take a word and are said to have no sign, so the declared type comes first.
+ */
+static Type *scalar_type(const struct tep_format_field *field, uint64_t size, const Type *declared,
+                         GPtrArray *pool)
+{
+	bool is_known =
+		declared && declared->kind > TYPE_WORD && declared->kind <= TYPE_POINTER && declared->size <= size;
+	Type *type = type_new(pool, is_known ? declared->kind : TYPE_INTEGER, is_known ? declared->size : size);
+
+	type->is_signed = is_known ? declared->is_signed : field->flags & TEP_FIELD_IS_SIGNED;
+	type->target = is_known ? declared->target : NULL;
+	type->enumerators = is_known && declared->enumerators ? g_array_ref(declared->enumerators) : NULL;
+	return type;
+}
+
+static Type *field_type(KernelBtf *btf, const struct tep_format_field *field, GPtrArray *pool)
+{
+	const Type *declared = kernel_btf_type_spelt(btf, field->type);
+
+	if (field->flags & TEP_FIELD_IS_DYNAMIC)
+		return type_new(pool, TYPE_INTEGER, sizeof(uint32_t));
+	if (!(field->flags & TEP_FIELD_IS_ARRAY))
+		return scalar_type(field, field->size, declared, pool);
+
+	Type *array = type_new(pool, TYPE_ARRAY, field->size);
+
+	array->target = scalar_type(
+		field, declared && declared->size ? declared->size : MAX(field->elementsize, 1), declared, pool);
+	return array;
+}
+
+static void follow_print_format(const PrintFormat *format, const char *field, KernelFrames *names, Type *type)
+{
+	Printing printing = print_format_of(format, field);
+
+	if (printing == PRINTED_AS_IPV4 && type->size == sizeof(uint32_t)) {
+		type->kind = TYPE_INTEGER;
+		type->speller = speller_new(append_ipv4, NULL);
+	} else if (type->kind > TYPE_POINTER) {
+		return;
+	} else if (printing == PRINTED_AS_SYMBOL) {
+		type->speller = speller_new(append_symbol, names);
+	} else if (printing == PRINTED_AS_WORDS) {
+		print_format_add_words(format, field, type);
+	} else if (printing == PRINTED_IN_HEX && type->kind == TYPE_INTEGER && !type->is_signed) {
+		type->kind = TYPE_WORD;
+	}
+}
+
+static Location field_location(const struct tep_format_field *field)
+{
+	bool is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC;
+
+	if (is_dynamic && (!strstr(field->type, "loc char") || field->flags & TEP_FIELD_IS_RELATIVE))
+		return location_of(piece_unreadable("an array of varying length"));
+	return location_of(piece_at(BASE_RECORD, 0, field->offset));
+}
+
+ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *point,
+                           const Tracepoint *tracepoint, const Spec *spec, bool show_defaults, GError **error)
+{
+	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+	g_autoptr(GPtrArray) pool = type_pool_new();
+	g_autoptr(PrintFormat) format = print_format_new(tracepoint);
+	ValueScope scope = {.owner = point->name, .variables = variables, .no_result = "It is a tracepoint."};
+
+	for (const struct tep_format_field *field = tracepoint_fields(tracepoint); field; field = field->next) {
+		Variable variable = {
+			.name = field->name,
+			.role = ROLE_PARAMETER,
+			.type = field_type(btf, field, pool),
+			.location = field_location(field),
+			.is_record_offset = field->flags & TEP_FIELD_IS_DYNAMIC,
+		};
+
+		/* The kernel prints every argument of a system call in hexadecimal. */
+		if (!g_str_equal(tracepoint->event->system, "syscalls"))
+			follow_print_format(format, field->name, names, variable.type);
+		g_array_append_val(variables, variable);
+	}
+	show_buffers_as_addresses(variables, pool);
+	return value_plan_build(&scope, spec, show_defaults, error);
+}
