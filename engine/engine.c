@@ -105,6 +105,8 @@ static void publish_news(Engine *engine)
 
 static bool run_request(Engine *engine, const Request *request)
 {
+	if (engine->tracer)
+		tracer_restart_idle_clock(engine->tracer);
 	/* Batch mode has been told why there is no target. */
 	if (request->needs_tracer && !engine->tracer && engine->host->options.browsing)
 		host_notify(engine->host, NOTICE_ERROR, "there is no target: choose one first");
@@ -294,6 +296,7 @@ static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
 	if (subject_hold(tracer->subject, &error)) {
 		if (!requests_catch_up(tracer->requests) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
 			return false;
+		tracer_restart_idle_clock(tracer);
 		if (subject_release(tracer->subject, &error))
 			tracer_expect_results(tracer);
 	}

@@ -101,13 +101,17 @@ static void schedule_refresh(Tracer *tracer, uint64_t in_ns)
 		tracer->refresh_timer = loop_every(tracer->host->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
 }
 
+void tracer_restart_idle_clock(Tracer *tracer)
+{
+	if (!tracer->has_measured)
+		tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+}
+
 void tracer_expect_results(Tracer *tracer)
 {
 	const Host *host = tracer->host;
 
 	tracer->refreshed_ns = loop_now_ns();
-	if (!tracer->has_measured)
-		tracer->started_ns = tracer->refreshed_ns;
 	tracer->has_measured |= subject_target(tracer->subject)->state != TARGET_HELD;
 	schedule_refresh(tracer,
 	                 MIN(host->settings.interval_ns, host->options.browsing ? FIRST_RESULTS_NS : UINT64_MAX));

@@ -57,6 +57,8 @@ void tracer_warm_up(Tracer *tracer);
 bool tracer_can_measure(const Tracer *tracer);
 /* Whether the unwind rows of the target's files are in the kernel. If not, they are on their way. */
 bool tracer_prepare_stacks(Tracer *tracer);
+/* Call before anything that may start the first measure: the results begin no later than their first hit. */
+void tracer_restart_idle_clock(Tracer *tracer);
 /* Call when a measure has come on where none was, to show its first figures soon. */
 void tracer_expect_results(Tracer *tracer);
 /* Asks for a snapshot with the probes as they are now. */
