@@ -9,7 +9,7 @@ $(BENCH_PROGRAMS): $(BUILD)/%: $(BUILD)/%.o $(call helpers_of,bench/) $(TEST_LIB
 bench-programs: $(BENCH_PROGRAMS) $(BUILD)/probetop fixtures
 
 bench:
-	$(Q).make/setup build test bench $(if $(BPFTRACE),,peer)
+	$(Q).make/setup build test guest bench $(if $(BPFTRACE),,peer)
 	$(Q)$(MAKE) $(PARALLEL) bench-programs >&2
 	$(Q)$(AS_ROOT) env $(if $(BPFTRACE),BPFTRACE='$(BPFTRACE)') $(if $(ONLY),ONLY='$(ONLY)') \
 		tests/bench/run $(call chosen,$(BENCH_PROGRAMS))
