@@ -73,7 +73,7 @@ static void act(Terminal *console)
 		command(console, roll(3) ? textf("detach %s", random_spec()) : "detach-all");
 	else if (kind < 14)
 		command(console, ONE_OF("profile", "offcpu", "leaks", "inside toil_round", "set sites entry",
-		                        "set sites cheapest"));
+		                        "set sites auto"));
 	else if (kind < 16)
 		search(console);
 	else if (kind < 18)
