@@ -96,7 +96,7 @@ static void draw_panes(Console *console, Area area)
 	} else if (area.width < SIDE_BY_SIDE_COLUMNS) {
 		draw_column(shown, count, area);
 	} else {
-		int left = CLAMP(area.width * 5 / 12, 48, 90);
+		int left = CLAMP(area.width * 9 / 20, 48, 90);
 		draw_column(shown, 1, (Area){area.x, area.y, left, area.height});
 		draw_column(shown + 1, count - 1, (Area){area.x + left, area.y, area.width - left, area.height});
 	}

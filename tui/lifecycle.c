@@ -7,6 +7,7 @@
 #include "tui/errands.h"
 #include "tui/history.h"
 #include "tui/startup.h"
+#include "tui/views/views.h"
 
 #include <poll.h>
 
@@ -23,12 +24,22 @@ static void start_if_all_is_well(Console *console, G_GNUC_UNUSED void *data)
 		engine_run(console->engine);
 }
 
+/* Without probes, the opening screen would show nothing of what was asked for. */
+static void open_on_surveys(Console *console, unsigned graphs)
+{
+	if (graphs)
+		console_show(console, graphs == 1U << GRAPH_LEAKS ? &leaks_view : &flame_view);
+}
+
 static void start_engine(Console *console, const Options *options)
 {
 	Options settled = *options;
 	settled.settings = console->settings;
 	Ticket attached;
 	console->engine = startup_engine(&settled, true, &attached);
+
+	if (options->probes->len == 0)
+		open_on_surveys(console, options->surveys);
 
 	bool own_command = options->target_kind == TARGET_COMMAND;
 	if (options->loaded)
@@ -53,6 +64,8 @@ void lifecycle_begin(Console *console, const Options *options)
 	}
 	console->viewing = true;
 	console_receive(console, snapshot_ref(options->viewed->results));
+	if (count_probes(console->latest) == 0)
+		open_on_surveys(console, graphs_measured(console->latest));
 	arrangement_restore(console, options->viewed->layout);
 }
 

@@ -60,6 +60,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations + lost->samples;
 	size_t attached = 0;
 	size_t paused = 0;
+	bool surveying = false;
 	double cost = 0;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		attached += probe->state == PROBE_ATTACHED;
@@ -84,7 +85,13 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
 	if (paused)
 		draw_total(pen, STYLE_WARNING, "%zu paused", paused);
-	draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
+	for (SurveyKind kind = SURVEY_KINDS; kind-- > 0;) {
+		surveying |= snapshot->surveys[kind].on;
+		if (snapshot->surveys[kind].on)
+			draw_total(pen, STYLE_GOOD, "%s", graph_names[kind]);
+	}
+	if (attached || !surveying)
+		draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
 }
 
 void margins_draw_header(const Console *console, Area *area)

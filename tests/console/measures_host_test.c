@@ -55,6 +55,35 @@ static void the_lines_that_bash_reads_appear_among_its_wake_ups(UNUSED_STATE)
 	console_quit(terminal);
 }
 
+static void tracepoints_are_a_key_away_and_fire_for_the_target(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "1");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	terminal_wait_for(terminal, "○ leaf");
+	terminal_type(terminal, "K/sched_process_exit\r");
+	terminal_wait_for(terminal, "kernel(.|\n)*^│ ○ sched:sched_process_exit ");
+	terminal_keys(terminal, "e");
+	terminal_wait_for(terminal, "● sched:sched_process_exit ");
+	output_of("true");
+	fixture_finish(fixture);
+	terminal_keys(terminal, "4");
+	terminal_wait_for(terminal,
+	                  textf(" 1 event (.|\n)*sched_process_exit comm=.*pid=%s", child_pid_text(fixture)));
+	console_quit(terminal);
+}
+
+static void a_wide_kernel_glob_is_asked_about_first(UNUSED_STATE)
+{
+	Terminal *terminal = console_start_on(fixture_start("paths"), 160, 45);
+	terminal_type(terminal, "/k:*\r");
+	terminal_wait_for(terminal, "/k:\\* +\\d{4,} of");
+	terminal_keys(terminal, "a");
+	terminal_wait_for(terminal, "Attach to all \\d+ points.*\\(y/n\\)");
+	terminal_keys(terminal, "n");
+	assert_lacks(terminal_wait_for(terminal, "0 attached(.|\n)*q quit"), "◌");
+	console_quit(terminal);
+}
+
 static void a_costly_probe_is_paused_and_a_key_resumes_it(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("paths", "4000000000");
@@ -74,6 +103,8 @@ int main(void)
 		TEST(a_function_is_timed_and_its_calls_listed_from_the_keyboard),
 		TEST(a_live_probe_s_condition_is_edited),
 		TEST(the_lines_that_bash_reads_appear_among_its_wake_ups),
+		TEST(tracepoints_are_a_key_away_and_fire_for_the_target),
+		TEST(a_wide_kernel_glob_is_asked_about_first),
 		TEST(a_costly_probe_is_paused_and_a_key_resumes_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ static const char *terminal_modes(Terminal *terminal)
 /* The shell leaves the terminal's modes alone, so they stay as the console left them. */
 static Terminal *start_shell(void)
 {
-	Terminal *terminal = terminal_start(80, 24, ARGV("PS1=" PROMPT, "ENV=", "dash", "-i"));
+	Terminal *terminal = terminal_start(80, 24, ARGV(textf("PS1=%s", PROMPT), "ENV=", "dash", "-i"));
 	terminal_wait_for(terminal, PROMPT);
 	return terminal;
 }

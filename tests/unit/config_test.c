@@ -28,8 +28,7 @@ static void a_file_as_people_save_it_means_the_same(UNUSED_STATE)
 		"set interval 5\r\nbind x detach-all",
 		"set interval 5\rbind x detach-all\r",
 		"\xef\xbb\xbfset interval 5\nbind x detach-all\n",
-		"# caf\xe9\n\n\t set\tinterval  5  # seconds\n  bind x\xc2\xa0"
-		"detach-all #all\n",
+		"# caf\xe9\n\n\t set\tinterval  5  # seconds\n  bind x\u00a0detach-all #all\n",
 		"Set Interval = 5s\n:bind 'x' \":Detach-All\"\n",
 		"set interval=\"5\"\nbind x quit\nbind x detach-all\n",
 	};

@@ -1,6 +1,7 @@
 #include "tui/commands/completion.h"
 
 #include "tui/commands/command.h"
+#include "tui/finder.h"
 
 #define CANDIDATES_KEPT 300
 
@@ -98,6 +99,8 @@ void complete_point(Console *console, Completion *completion)
 		complete_value(console, first, completion);
 		return;
 	}
+	if (console->engine && (finder_kinds_for(completion->word, 0) & KERNEL_POINTS))
+		engine_browse_kernel(console->engine);
 	const GPtrArray *catalogue = console->latest->catalogue;
 	for (guint i = 0; catalogue && i < catalogue->len; i++) {
 		const PointList *list = catalogue->pdata[i];

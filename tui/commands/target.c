@@ -10,9 +10,7 @@ static void set_target(Console *console, const TargetRequest *target)
 	console_freeze(console, false);
 	for (guint i = 0; i < console->panes->len; i++)
 		g_clear_pointer(&((Pane *)console->panes->pdata[i])->child, pane_free);
-	Pane *probes = console_show(console, &probes_view);
-	pane_search(probes, NULL);
-	pane_restart(probes);
+	probes_view_reset(console);
 }
 
 static bool hold_command(Console *console, const char *line, GError **error)

@@ -14,6 +14,7 @@ typedef struct {
 	PointRows *rows;
 	bool gathers;   /* at the next update, wherever the selection is */
 	bool in_kernel; /* lists the kernel's points instead of the target's own */
+	bool wants_kernel;
 } Probes;
 
 enum {
@@ -60,6 +61,17 @@ static PointKinds listed_kinds(const Pane *pane)
 	return ((Probes *)pane->state)->in_kernel ? KERNEL_POINTS : ~KERNEL_POINTS;
 }
 
+/* With another target, the engine reads the kernel's points only when they are first looked for. */
+static void ask_for_kernel(Pane *pane, const char *query)
+{
+	Probes *probes = pane->state;
+	bool wanted = pane->snapshot->target.kind != TARGET_KERNEL &&
+	              (finder_kinds_for(query, listed_kinds(pane)) & KERNEL_POINTS);
+	if (wanted && !probes->wants_kernel && pane->console->engine)
+		engine_browse_kernel(pane->console->engine);
+	probes->wants_kernel = wanted;
+}
+
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Probes *probes = pane->state;
@@ -67,8 +79,9 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		probes->rows = point_rows_new();
 	bool gathers = probes->gathers || !pane->anchored || pane->selected <= point_rows_leading(probes->rows);
 	probes->gathers = false;
-	point_rows_update(probes->rows, pane->snapshot, listed_kinds(pane),
-	                  pane->filter ? filter_text(pane->filter) : NULL, gathers);
+	const char *query = pane->filter ? filter_text(pane->filter) : NULL;
+	ask_for_kernel(pane, query);
+	point_rows_update(probes->rows, pane->snapshot, listed_kinds(pane), query, gathers);
 	pane->rows = point_rows_count(probes->rows);
 	pane->default_row = pane->filter ? point_rows_leading(probes->rows) : 0;
 }
@@ -110,6 +123,14 @@ void probes_view_reveal(Console *console, const char *spec)
 	}
 }
 
+void probes_view_reset(Console *console)
+{
+	Pane *pane = console_show(console, &probes_view);
+	((Probes *)pane->state)->in_kernel = false;
+	pane_search(pane, NULL);
+	pane_restart(pane);
+}
+
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const PointRows *rows = ((Probes *)pane->state)->rows;
@@ -130,7 +151,9 @@ static char *explain_empty(Pane *pane)
 	const Snapshot *snapshot = pane->snapshot;
 	const char *advice = stripped_advice(snapshot);
 	if (snapshot->progress || snapshot->target.state == TARGET_OPENING)
-		return g_strdup("Reading the target's functions…");
+		return g_strdup("Reading the probe points…");
+	if (pane->console->viewing && !pane->filter)
+		return g_strdup("No probes were saved; the other views may have results.");
 	if (pane->filter)
 		return g_strdup_printf("Nothing matches; %s clears the search.\n%s",
 		                       key_for(pane->console, pane->view, "back"), advice ?: "");

@@ -132,6 +132,10 @@ static char *explain_empty(Pane *pane)
 	if (probe && !probe_is_live(probe))
 		return g_strdup_printf("This probe is %s; %s attaches it again.", probe_state_words[probe->state],
 		                       key_for(console, &probes_view, "toggle"));
+	if (probe && (probe->measures & (MEASURE_STACKS | MEASURE_EVENTS)) == MEASURE_EVENTS)
+		return g_strdup_printf("%s shows this probe's events; %s switches its stacks on.",
+		                       key_for(console, NULL, "view timeline"),
+		                       key_for(console, &probes_view, "stacks"));
 	if (probe && !(probe->measures & MEASURE_STACKS))
 		return g_strdup_printf("Stacks are off for this probe; %s switches them on.",
 		                       key_for(console, &probes_view, "stacks"));

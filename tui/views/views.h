@@ -48,5 +48,7 @@ void path_view_open(Pane *parent, const Path *path, const char *caption);
 void slowest_view_open(Pane *parent, const Probe *probe);
 /* Selects a probe in the Probes view, or the row for all of them if the spec is NULL. */
 void probes_view_reveal(Console *console, const char *spec);
+/* Shows it as it is at first, for a new target. */
+void probes_view_reset(Console *console);
 /* Has the other panes follow the row that is selected there. */
 void probes_view_lead(Console *console);
