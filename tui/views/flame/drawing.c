@@ -11,21 +11,20 @@
 
 /* A name that is cut any shorter only clutters the picture. */
 #define LABEL_COLUMNS_MIN 3
-#define TRUNK_SHARE 0.9
+#define TRUNK_SHARE 0.8
 #define SCROLL_MARGIN 2
 
-/* Until the user moves, rows of frames that nearly every stack shares make way for deeper ones. */
+/* Until the user moves, the rows that nearly every stack shares make way for the tip of the widest path. */
 static const CallNode *skip_trunk(const Flame *flame, uint32_t rows)
 {
-	const CallNode *node = flame->graph.tree->root;
-	uint32_t depth = boxes_depth(flame->boxes);
-	while (node->depth + rows <= depth) {
-		const Box *child = boxes_widest_child(flame->boxes, node);
-		const Box *next = child ? boxes_widest_child(flame->boxes, child->node) : NULL;
-		if (!next || (double)child->node->total < TRUNK_SHARE * (double)flame->graph.tree->root->total)
-			break;
-		node = child->node;
-	}
+	const CallNode *root = flame->graph.tree->root;
+	const CallNode *tip = root;
+	for (const Box *child; (child = boxes_widest_child(flame->boxes, tip));)
+		tip = child->node;
+	const CallNode *node = tip;
+	while (node->parent &&
+	       (node->depth + rows > tip->depth + 1 || (double)node->total < TRUNK_SHARE * (double)root->total))
+		node = node->parent;
 	return node;
 }
 
@@ -88,12 +87,17 @@ static const Probe *live_probe(const Pane *pane, const CallNode *node)
 	return probe && probe_is_live(probe) ? probe : NULL;
 }
 
+static char *label_of(const CallNode *node)
+{
+	return node->frame ? frame_label(node->frame, false) : g_strdup(node->name);
+}
+
 static void draw_box(const Pane *pane, const Box *box, Pen pen)
 {
 	const Flame *flame = pane->state;
 	const CallNode *node = box->node;
 	Look look = look_of(pane, node);
-	g_autofree char *name = node->frame ? frame_label(node->frame, false) : g_strdup(node->name);
+	g_autofree char *name = label_of(node);
 	g_autofree char *blanks = g_strnfill(pen_room(&pen), ' ');
 	Pen ground = pen;
 	pen_paint(&ground, look, blanks);
@@ -145,7 +149,7 @@ static const char *note_of(const Pane *pane)
 
 int flame_details_height(Pane *pane, Area area)
 {
-	return 2 + MIN(wrapped_height(note_of(pane), area.width), 2);
+	return 3 + MIN(wrapped_height(note_of(pane), area.width), 2);
 }
 
 static void draw_name(const Pane *pane, const CallNode *node, Pen pen)
@@ -170,11 +174,25 @@ static void draw_name(const Pane *pane, const CallNode *node, Pen pen)
 		pen_write(&pen, STYLE_DIM, " inlined");
 }
 
-static void draw_amount(const Graph *graph, Pen *pen, const char *label, uint64_t amount)
+static void draw_amount(const Graph *graph, Pen *pen, const char *label, uint64_t amount, const char *unit)
 {
 	pen_format(pen, STYLE_DIM, "%s ", label);
 	pen_write(pen, STYLE_NUMBER, graph_figure(graph, amount).text);
-	pen_format(pen, STYLE_TEXT, " %s   ", units_share(amount, graph->tree->root->total).text);
+	if (unit)
+		pen_format(pen, STYLE_DIM, " %s", unit);
+	pen_format(pen, STYLE_TEXT, " (%s)   ", units_share(amount, graph->tree->root->total).text);
+}
+
+/* The frames between the root and this one, which may have scrolled out of sight. */
+static void draw_chain(const Flame *flame, const CallNode *node, Pen pen)
+{
+	g_autoptr(GString) chain = g_string_new(NULL);
+	for (node = node->parent; node && node->parent; node = node->parent) {
+		g_autofree char *label = label_of(node);
+		g_string_prepend(chain, flame->inverted ? "←" : "→");
+		g_string_prepend(chain, label);
+	}
+	pen_write_tail(&pen, STYLE_DIM, chain->str);
 }
 
 static void draw_figures(const Pane *pane, const CallNode *node, Pen pen)
@@ -182,9 +200,9 @@ static void draw_figures(const Pane *pane, const CallNode *node, Pen pen)
 	const Flame *flame = pane->state;
 	const Graph *graph = &flame->graph;
 	const GraphWords *words = &graph_words[graph->request.kind];
-	draw_amount(graph, &pen, words->weight ? "total" : words->counted, node->total);
+	draw_amount(graph, &pen, "total", node->total, words->weight ? NULL : words->counted);
 	if (!flame->inverted && node->frame)
-		draw_amount(graph, &pen, "self", node->self);
+		draw_amount(graph, &pen, "self", node->self, NULL);
 	if (graph_is_compared(graph)) {
 		pen_write(&pen, STYLE_DIM, "baseline ");
 		pen_format(&pen, STYLE_TEXT, "%s   ",
@@ -206,6 +224,7 @@ void flame_draw_details(Pane *pane, Area area)
 	/* The details are drawn first, and the selection may depend on the room above them. */
 	flame_lay_out(pane, (Area){.width = area.width,
 	                           .height = area.y - 2 - console_pane(pane->console, &flame_view)->frame.y});
+	draw_chain(flame, flame->selected, area_take_line(&area));
 	draw_name(pane, flame->selected, area_take_line(&area));
 	draw_figures(pane, flame->selected, area_take_line(&area));
 	area_write(&area, STYLE_WARNING, note_of(pane));

@@ -336,7 +336,7 @@ const View flame_view = {
 				"bind flame T functions\n",
 	.hints = (const Hint[]){{"open", "zoom"},
                             {"toggle", "attach"},
-                            {"search", "search"},
+                            {"search", "find"},
                             {"invert", "invert"},
                             {"functions", "table"},
                             {"graph", "graph"},

@@ -26,7 +26,7 @@ typedef struct {
 	const CallNode *selected;
 
 	uint64_t matched;
-	double largest_change; /* 0 unless there is a baseline with the same kind of graph */
+	double largest_change; /* since the baseline; it gets the strongest colour */
 	GArray *boxes;
 	uint32_t first_depth; /* of those that are in sight */
 } Flame;

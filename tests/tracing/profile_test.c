@@ -1,0 +1,67 @@
+#include "tests/support/support.h"
+
+#define HZ 250
+#define EACH_MS 200
+
+/* Timers that fire late are not made up for, so on a loaded machine there may be fewer. */
+static void assert_sampled(const json_t *stacks, const char *chain, int milliseconds)
+{
+	int expected = HZ * milliseconds / 1000;
+	int64_t found = stacks_count(stacks, chain);
+	if (found < expected / 3 || found > expected * 3 / 2)
+		fail_test("%s has %d samples instead of about %d:\n%s", chain, (int)found, expected,
+		          stacks_text(stacks));
+}
+
+static const json_t *first_stack_with(const json_t *stacks, const char *chain)
+{
+	size_t index;
+	json_t *stack;
+	json_array_foreach (stacks, index, stack) {
+		if (strstr(stack_text(stack), chain))
+			return stack;
+	}
+	fail_test("no stack has %s:\n%s", chain, stacks_text(stacks));
+}
+
+static void check_samples(const json_t *stacks)
+{
+	assert_sampled(stacks, "compute<parse<main", EACH_MS);
+	assert_sampled(stacks, "compute<render", 2 * EACH_MS);
+	assert_sampled(stacks, "compute<in_child", EACH_MS);
+	assert_int_equal(stacks_count(stacks, "stuck"), 0);
+	assert_true(flag_at(first_stack_with(stacks, "compute<render"), "complete"));
+
+	const json_t *joined = first_stack_with(stacks, "vfs_read");
+	assert_true(flag_at(joined, "frames.0.kernel"));
+	assert_contains(stack_text(joined), "<read_zeros<main<");
+}
+
+static void check_waits(const json_t *stacks, Child *fixture)
+{
+	int64_t napped_ns = fixture_number(fixture, "napped") * 1000;
+	assert_in_range(stacks_sum(stacks, "nap<main", "sum_ns"), napped_ns / 2, napped_ns + 1000000);
+	assert_true(stacks_count(stacks, "nap<main") >= fixture_number(fixture, "naps"));
+	assert_true(flag_at(first_stack_with(stacks, "nap<main"), "frames.0.kernel"));
+
+	/* It blocked before tracing began. */
+	assert_true(stacks_sum(stacks, "stuck", "sum_ns") >= fixture_number(fixture, "elapsed") * 1000);
+	assert_true(flag_at(first_stack_with(stacks, "stuck"), "complete"));
+}
+
+static void running_and_blocked_time_are_found_in_threads_and_children(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("busy", G_STRINGIFY(EACH_MS));
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--profile=" G_STRINGIFY(HZ), "--offcpu");
+	fixture_finish(fixture);
+	json_t *report = probetop_finish(probetop);
+	check_samples(array_at(report, "profile"));
+	check_waits(array_at(report, "offcpu"), fixture);
+	assert_nothing_lost(report);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {TEST(running_and_blocked_time_are_found_in_threads_and_children)};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
