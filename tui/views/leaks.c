@@ -267,6 +267,11 @@ static const char *row_spec(Pane *pane, size_t index)
 	return head ? head->spec : NULL;
 }
 
+static void describe_graph(G_GNUC_UNUSED Pane *pane, GraphRequest *request)
+{
+	request->kind = GRAPH_LEAKS;
+}
+
 static bool open_row(Pane *pane)
 {
 	const Stack *stack = stack_at(pane, pane->selected);
@@ -329,6 +334,7 @@ const View leaks_view = {
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,
+	.describe_graph = describe_graph,
 	.row_spec = row_spec,
 	.open = open_row,
 };

@@ -129,6 +129,11 @@ static char *explain_empty(Pane *pane)
 	return graph_explain_empty(&((Flame *)pane->state)->graph, pane);
 }
 
+static void describe_graph(Pane *pane, GraphRequest *request)
+{
+	*request = ((Flame *)pane->state)->graph.request;
+}
+
 static const char *row_spec(Pane *pane, G_GNUC_UNUSED size_t index)
 {
 	const Frame *frame = ((Flame *)pane->state)->selected->frame;
@@ -354,6 +359,7 @@ const View flame_view = {
 	.draw = flame_draw,
 	.details_height = flame_details_height,
 	.draw_details = flame_draw_details,
+	.describe_graph = describe_graph,
 	.row_spec = row_spec,
 	.row_matches = row_matches,
 	.open = zoom_in,
