@@ -1,7 +1,5 @@
 #include "engine/own_code.h"
 
-#include <string.h>
-
 typedef enum {
 	ORIGIN_ALLOCATOR,
 	ORIGIN_RUNTIME,
@@ -16,11 +14,8 @@ static const char *const RUNTIME_FILES[] = {"/usr/include/", "/usr/lib/", "/rust
 static const char *const RUNTIME_FUNCTIONS[] = {"operator new", "std::",  "__gnu_cxx::", "alloc::",
                                                 "<alloc::",     "core::", "<core::",     "__",
                                                 "_IO_",         "_dl_",   "_start",      NULL};
-/* Wrappers that only add a check or a counter: xmalloc, zcalloc, g_malloc0, ztrymalloc_usable. */
-static const char *const ALLOCATING_WORDS[] = {"malloc",  "calloc",   "realloc", "strdup",
-                                               "strndup", "memalign", NULL};
-static const char *const WRAPPER_ENDINGS[] = {"", "0", "_n", "0_n", "_usable", "_usable_internal", NULL};
-#define WRAPPER_PREFIX_MAX 4
+/* Wrappers that only add a check or a counter, and would otherwise head every row. */
+#define WRAPPERS "^(x|z|ztry|g_|g_try_|je_|tc_)?(malloc|calloc|realloc|strn?dup|memalign)(0|0?_n|_usable.*)?$"
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
@@ -32,14 +27,11 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 
 static bool is_wrapper(const char *function)
 {
-	for (const char *const *word = ALLOCATING_WORDS; *word; word++) {
-		const char *found = strstr(function, *word);
+	static GRegex *wrappers;
 
-		if (found && found - function <= WRAPPER_PREFIX_MAX &&
-		    g_strv_contains(WRAPPER_ENDINGS, found + strlen(*word)))
-			return true;
-	}
-	return false;
+	if (g_once_init_enter(&wrappers))
+		g_once_init_leave(&wrappers, g_regex_new(WRAPPERS, 0, 0, NULL));
+	return g_regex_match(wrappers, function, 0, NULL);
 }
 
 static Origin origin_of(const Frame *frame, const char *executable)

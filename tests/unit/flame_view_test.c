@@ -40,7 +40,7 @@ static void callees_rise_from_their_callers_as_wide_as_their_share(UNUSED_STATE)
 	const char *screen = stage_screen(showing(profile(250)));
 	assert_matches(
 		screen,
-		"^│ {20}▏parse +25.0% ▏render +50.0% │\n.*\n│ ▏\\[incomplete\\] +▏main +75.0% │\n│ ▏all +100% │");
+		"^│ {20}▏parse +25.0% ▏render +50.0%  │\n.*\n│ ▏\\[incomplete\\] +▏main +75.0%  │\n│ ▏all +100%  │");
 	assert_contains(screen, "CPU profile  75.0% complete");
 }
 
@@ -62,7 +62,7 @@ static void enter_zooms_and_escape_returns(UNUSED_STATE)
 {
 	Console *console = showing(profile(250));
 	stage_press(console, "k k k Enter");
-	assert_matches(stage_screen(console), "^│ ▏render +50.0% │\n│ ▏serve +│");
+	assert_matches(stage_screen(console), "^│ ▏render +50.0%  │\n│ ▏serve +│");
 	assert_lacks(stage_screen(console), "parse");
 	stage_press(console, "Esc");
 	assert_contains(stage_screen(console), "▏parse");
