@@ -230,10 +230,15 @@ static __always_inline bool is_still_mapped(struct lookup *lookup)
 	return true;
 }
 
+static __always_inline __u64 space_of(struct task_struct *task)
+{
+	return mix(mix(task->group_leader->start_time, task->self_exec_id), task->tgid);
+}
+
 static __always_inline void lookup_begin(struct lookup *lookup, const struct settings *current,
                                          struct task_struct *task)
 {
-	lookup->space = mix(mix(task->group_leader->start_time, task->self_exec_id), task->tgid);
+	lookup->space = space_of(task);
 	lookup->cache_salt = mix(lookup->space, current->mapping_epoch);
 	lookup->page_bytes = current->page_bytes;
 	lookup->stamped_image = IMAGE_ANONYMOUS;

@@ -64,11 +64,12 @@ enum tally_kind {
 
 /* Probes own the ids below these. */
 enum {
-	OWNER_PROFILE = 0xff00,
+	OWNER_PROFILE = 0xf000,
 	OWNER_OFFCPU,
 	OWNER_LEAKS,
 	OWNER_RETURN_PROBE_FLOOR,
 	OWNER_RETURN_SITE_FLOOR,
+	OWNER_INSIDE, /* and all above it */
 };
 
 /* CPUs add to different stripes, so that threads do not fight over a cache line. */
@@ -112,6 +113,7 @@ enum cost_source {
 	COST_OF_RETURN_PROBE,
 	COST_OF_KERNEL_ENTRY, /* these two by probe */
 	COST_OF_KERNEL_RETURN,
+	COST_OF_INSIDE_SITE,
 };
 
 #define COST_SOURCE(kind, id) ((__u32)(kind) << 16 | (id))

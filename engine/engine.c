@@ -7,6 +7,8 @@
 
 #include "engine/attach/descriptors.h"
 #include "engine/attach/requests.h"
+#include "engine/inside/insides.h"
+#include "engine/inside/outline.h"
 #include "engine/kernel/catalogue.h"
 #include "engine/measures/surveys.h"
 #include "engine/target/subject.h"
@@ -32,6 +34,8 @@ struct Request {
 	SurveyKind survey;
 	uint32_t hz;
 	bool marked;
+	uint32_t level;
+	uint64_t address;
 };
 
 struct Engine {
@@ -370,6 +374,53 @@ static bool mark_leaks(Engine *engine, const Request *request)
 Ticket engine_mark_leaks(Engine *engine, bool marked)
 {
 	return submit(engine, (Request){.action = mark_leaks, .needs_tracer = true, .marked = marked});
+}
+
+static bool open_function(Engine *engine, const Request *request)
+{
+	Tracer *tracer = engine->tracer;
+	g_autoptr(GError) error = NULL;
+
+	g_clear_pointer(&tracer->outlines, g_array_unref);
+	if (outline_open(tracer, request->name, &tracer->outlines, &error) == SEARCH_WAITING)
+		return false;
+	if (error)
+		host_report_error(engine->host, error);
+	return true;
+}
+
+Ticket engine_open_function(Engine *engine, const char *spec)
+{
+	return submit(engine, (Request){.action = open_function, .needs_tracer = true, .name = g_strdup(spec)});
+}
+
+static bool descend(Engine *engine, const Request *request)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!insides_descend(engine->tracer->insides, request->level, request->address, request->name, &error))
+		host_report_error(engine->host, error);
+	return true;
+}
+
+Ticket engine_descend(Engine *engine, const Level *level, const Call *call)
+{
+	return submit(engine, (Request){.action = descend,
+	                                .needs_tracer = true,
+	                                .name = g_strdup(call->spec),
+	                                .level = level->id,
+	                                .address = call->address});
+}
+
+static bool climb(Engine *engine, const Request *request)
+{
+	insides_climb(engine->tracer->insides, request->level);
+	return true;
+}
+
+Ticket engine_climb(Engine *engine, uint32_t level)
+{
+	return submit(engine, (Request){.action = climb, .needs_tracer = true, .level = level});
 }
 
 static bool clear(Engine *engine, G_GNUC_UNUSED const Request *request)

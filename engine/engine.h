@@ -72,6 +72,12 @@ Ticket engine_start_survey(Engine *engine, SurveyKind kind, uint32_t hz);
 Ticket engine_stop_survey(Engine *engine, SurveyKind kind);
 /* Counts the blocks that are allocated from now on apart, or stops doing so. */
 Ticket engine_mark_leaks(Engine *engine, bool marked);
+/* Puts the function that a spec means, or that holds its line, in the snapshots' `outlines`. */
+Ticket engine_open_function(Engine *engine, const char *spec);
+/* Times the calls of the function that a level's call reaches, when it is reached that way. */
+Ticket engine_descend(Engine *engine, const Level *level, const Call *call);
+/* Stops timing a level that was entered so, and those below it. Their results stay. */
+Ticket engine_climb(Engine *engine, uint32_t level);
 /* Zeroes the results, and forgets probes that are not attached. */
 Ticket engine_clear(Engine *engine);
 /* Stops tracing and publishes a finished snapshot. */

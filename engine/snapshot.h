@@ -197,7 +197,7 @@ typedef struct {
 	Timeline *timeline;
 	Survey surveys[SURVEY_KINDS];
 	Heap heap;
-	GArray *outlines; /* Level, not timed: the functions lately opened in the Source view */
+	GArray *outlines; /* Level, not timed: the function that was last opened in the Source view */
 	Losses lost;
 	GArray *notices;         /* Notice: the latest few hundred, oldest first */
 	GPtrArray *output;       /* a launched command's latest lines, escaped */

@@ -4,6 +4,7 @@
 #include "engine/attach/probe_table.h"
 #include "engine/attach/requests.h"
 #include "engine/cost/costs.h"
+#include "engine/inside/insides.h"
 #include "engine/kernel/backend.h"
 #include "engine/kernel/catalogue.h"
 #include "engine/measures/events.h"
@@ -174,6 +175,7 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 	tracer->spaces = spaces_new(host->context, tracer->images, on_file_mapped, tracer);
 	tracer->probe_table = probe_table_new(tracer);
 	tracer->requests = requests_new(tracer);
+	tracer->insides = insides_new(tracer);
 	tracer->surveys = surveys_new(tracer);
 	start_kernel_side(tracer);
 	tracer->subject = subject_open(tracer, target, error);
@@ -203,6 +205,8 @@ void tracer_free(Tracer *tracer)
 	subject_free(tracer->subject);
 	surveys_free(tracer->surveys);
 	requests_free(tracer->requests);
+	insides_free(tracer->insides);
+	g_clear_pointer(&tracer->outlines, g_array_unref);
 	probe_table_free(tracer->probe_table);
 	costs_free(tracer->costs);
 	events_free(tracer->events);
@@ -248,6 +252,7 @@ static void read_results(Tracer *tracer)
 		tallies_read(tracer->tallies);
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
 		results_refresh(tracer);
+		insides_refresh(tracer->insides);
 		surveys_refresh(tracer->surveys);
 	}
 	if (tracer->programs) {
@@ -288,6 +293,7 @@ void tracer_clear(Tracer *tracer)
 	}
 	probe_table_prune(tracer->probe_table);
 	results_clear(tracer);
+	insides_clear(tracer->insides);
 	surveys_clear(tracer->surveys);
 	subject_refresh(tracer->subject);
 	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
@@ -352,6 +358,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	surveys_publish(tracer->surveys, snapshot);
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
+	snapshot->outlines = tracer->outlines ? g_array_ref(tracer->outlines) : NULL;
 	snapshot->refreshes = tracer->refreshes;
 	snapshot->finished = tracer->finished;
 	snapshot->progress =

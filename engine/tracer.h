@@ -15,6 +15,8 @@ typedef struct Tracer {
 	struct Subject *subject;
 	struct ProbeTable *probe_table;
 	struct Requests *requests;
+	struct Insides *insides;
+	GArray *outlines; /* the function that was last opened; or NULL */
 	struct Surveys *surveys;
 
 	/* All NULL when nothing can be traced, and `obstacle` says why. */

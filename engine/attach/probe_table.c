@@ -1,6 +1,7 @@
 #include "engine/attach/probe_table.h"
 
 #include "engine/arrays.h"
+#include "engine/inside/insides.h"
 #include "engine/kernel/backend.h"
 #include "engine/measures/open_calls.h"
 #include "symbols/error.h"
@@ -61,6 +62,8 @@ GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe)
 		if (tolls && binding->armed && backend_of(binding)->list_tolls)
 			backend_of(binding)->list_tolls(tracer, binding->armed, tolls);
 	}
+	if (tolls && probe->shown.measures & MEASURE_INSIDE)
+		insides_list_tolls(tracer->insides, probe, tolls);
 	return tolls;
 }
 
@@ -252,6 +255,7 @@ static bool prepare(Tracer *tracer, Pending *pending)
 			return false;
 		g_ptr_array_add(pending->prepared, prepared);
 	}
+	insides_prepare(tracer->insides, change->probe, &pending->arming);
 	if (change->required && !(pending->arming.measures & change->required))
 		return refuse(&change->error, ERROR_UNSUPPORTED, "%s",
 		              pending->arming.notes->len ? pending->arming.notes->str
@@ -365,6 +369,7 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 			give_up(tracer, pending);
 	}
 	commit(tracer);
+	insides_follow_probes(tracer->insides);
 	open_calls_sweep(tracer);
 	tracer_probes_changed(tracer);
 }

@@ -287,7 +287,8 @@ static void forget_missing(const Requests *requests, const Spec *spec)
 bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags)
 {
 	Tracer *tracer = requests->tracer;
-	bool has_rows = !(measures & (MEASURE_STACKS | MEASURE_LATENCY)) || tracer_prepare_stacks(tracer);
+	bool has_rows =
+		!(measures & (MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE)) || tracer_prepare_stacks(tracer);
 	guint files = tracer->scope->members->len;
 	g_autoptr(GArray) lookups = look_up(requests, specs);
 	g_auto(Plan) plan = plan_new();

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What the program that times calls shares with those that watch the scheduler. */
+#pragma once
+
+#include "bpf/maps.h"
+#include "bpf/shared_inside.h"
+
+#define WATCHES 16
+
+/* A visit that is open on a thread, and so has a share in its waits. */
+struct watch {
+	__u64 frame;
+	__u64 return_address;
+	__u64 stack; /* of the present wait; 0 if it has no share in it */
+	__u32 level; /* 0 in a free slot */
+};
+
+struct thread_clock {
+	__u64 waiting_ns;
+	__u64 blocked_ns;
+	__u64 left_ns; /* 0 while it is on a CPU */
+	__u64 woken_ns;
+	struct watch watches[WATCHES];
+};
+
+TASK_MAP(thread_clocks, struct thread_clock);
+HASH_MAP(visits, struct visit_key, struct visit, CALLS_MAX);

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * What the kernel side and the engine both know about timing a function's calls. A level is a function as it
+ * is reached down one chain of calls, and a visit is one call of it.
+ */
+#pragma once
+
+#include "bpf/shared.h"
+
+/* A level's id is added to OWNER_INSIDE for the stacks where it blocked. */
+#define LEVELS_MAX (0xffff - OWNER_INSIDE)
+#define LEVELS_DEEPEST 16
+
+/* In the order in which they are played at one address. */
+enum inside_role {
+	INSIDE_BACK,   /* after a call */
+	INSIDE_ENTER,  /* the function's entry */
+	INSIDE_CALL,   /* a call or a tail jump */
+	INSIDE_LEAVE,  /* a first level's return; lower ones end with the call that led to them */
+	INSIDE_ANSWER, /* a callee's return, for a call that has no site after it */
+	INSIDE_REPEAT, /* a jump back to the entry */
+	INSIDE_ROLES,
+};
+
+enum inside_flags {
+	INSIDE_IS_FIRST = 1 << 0,      /* an entry with no level above it */
+	INSIDE_NAMES_CALLERS = 1 << 1, /* an entry whose return addresses the engine wants to know */
+	INSIDE_CHECKS_TARGET = 1 << 2, /* an entry that an indirect call must have aimed at */
+	INSIDE_ADOPTS = 1 << 3,        /* a call that counts even if the function's entry was not seen */
+	INSIDE_ONLY_COUNTS = 1 << 4,   /* a call whose end cannot be seen */
+	INSIDE_AFTER_TAIL = 1 << 5,    /* a return in a function that was jumped to */
+	INSIDE_IN_CALLER = 1 << 6,     /* a return that is seen after the caller's call */
+};
+
+/* A call's number within its level. */
+#define CALL_IS_TAIL 0x8000
+#define CALL_SELF 0x7fff
+#define CALL_CALLERS 0x7ffe
+
+/* One level's use of a site. It is one word, so that the engine switches it with one store. */
+union inside_hook {
+	struct {
+		__u16 level;
+		__u8 role;
+		__u8 flags;
+		union {
+			struct {
+				union {
+					__u16 call;     /* at an entry, the parent's */
+					__u16 distance; /* with INSIDE_IN_CALLER, from the return address */
+				};
+				union {
+					__u16 parent;
+					__s16 frame_offset; /* from the stack pointer to the frame that has ended */
+				};
+			};
+			__u32 plan; /* with INSIDE_IS_FIRST */
+			__u32 repeated_site;
+		};
+	};
+	__u64 bits;
+};
+
+#define NO_BASE 0xff
+
+/* base + index * scale + offset, where no base means the site's address. */
+struct recipe {
+	__s64 offset;
+	__u8 base;
+	__u8 index;
+	__u8 scale; /* 0 for no index */
+	bool loads;
+	bool exists;
+};
+
+#define INSIDE_HOOKS 12
+#define INSIDE_SITES_MAX 16384
+
+/* A frame is known by the stack pointer that it was entered with. */
+struct inside_site {
+	union inside_hook hooks[INSIDE_HOOKS];
+	struct recipe frame_address; /* at a call: the calling function's, as call-frame information has it */
+	struct recipe target;        /* of an indirect call */
+	__u32 taken_when;
+	__u32 stack_depth; /* at an entry: since the first instruction */
+	__u32 entry_distance;
+	__u8 call_length;
+	bool in_go;
+};
+
+struct visit_key {
+	__u64 frame;
+	__u64 goroutine;
+	__u32 pid;
+	__u16 level;
+	__u16 is_tail; /* for open calls, which go by the callee's frame */
+};
+
+/* The time, and how much of it the thread has spent off the CPU. */
+struct moment {
+	__u64 ns;
+	__u64 waiting_ns;
+	__u64 blocked_ns;
+	__u32 thread; /* 0 for a goroutine, whose waits the kernel does not see */
+};
+
+struct visit {
+	struct moment since; /* its own code resumed or, while it is in a call, that began */
+	__u64 return_address; /* 0 if unknown */
+	bool is_in_call;
+	bool is_adopted;
+};
+
+struct open_call {
+	__u64 caller_frame;
+	__u64 began_ns;
+	__u64 target;
+	__u64 return_address;
+	__u16 call;
+	__u16 entered_level;
+};
+
+struct spent_key {
+	__u64 target; /* an address in that process; both are 0 unless the call is indirect */
+	__u32 pid;
+	__u32 epoch;
+	__u32 level;
+	__u32 call;
+};
+
+struct spent {
+	__u64 begun;
+	__u64 ended;
+	__u64 sum_ns;
+	__u64 waiting_ns;
+	__u64 blocked_ns;
+	__u64 unsplit_ns;
+	__u64 first_ns; /* these two say what was mapped at the target */
+	__u64 space;
+};
