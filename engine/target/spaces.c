@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "bpf/shared.h"
+#include "engine/arrays.h"
 #include "engine/loop.h"
 #include "engine/target/mapping_feed.h"
 
@@ -119,32 +120,59 @@ static bool maps_alike(const MappedCode *a, const MappedCode *b)
 	return a->inode == b->inode && (a->inode == 0 || a->start - a->offset == b->start - b->offset);
 }
 
-/* A mapping that is only partly covered keeps the rest, if the newcomer is the same kind of thing. */
+static void add_part(GArray *tenancies, const MappedCode *whole, uint64_t start, uint64_t end,
+                     uint64_t time_ns)
+{
+	Tenancy part = {.code = *whole, .since_ns = time_ns, .until_ns = UINT64_MAX};
+
+	if (start >= end)
+		return;
+	part.code.start = start;
+	part.code.end = end;
+	part.code.offset += start - whole->start;
+	part.code.path = g_strdup(whole->path);
+	g_array_append_val(tenancies, part);
+}
+
+static bool is_current_and_overlaps(const Tenancy *tenancy, const MappedCode *code)
+{
+	return tenancy->until_ns == UINT64_MAX && tenancy->code.start < code->end &&
+	       code->start < tenancy->code.end;
+}
+
+static bool is_known(const Space *space, const MappedCode *code)
+{
+	ARRAY_FOREACH (const Tenancy, old, space->tenancies) {
+		if (is_current_and_overlaps(old, code) && maps_alike(&old->code, code) &&
+		    old->code.start <= code->start && code->end <= old->code.end)
+			return true;
+	}
+	return false;
+}
+
+/* Of a mapping that is partly covered, the rest stays: loaders map a whole span first and then fill its gaps.
+ */
 static void add_mapping(Spaces *spaces, Space *space, const MappedCode *code, uint64_t time_ns)
 {
-	Tenancy added = {.code = *code, .since_ns = time_ns, .until_ns = UINT64_MAX};
+	if (is_known(space, code))
+		return;
+
+	g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(Tenancy));
 	bool replaces = false;
 
-	for (guint i = 0; i < space->tenancies->len; i++) {
-		Tenancy *old = &g_array_index(space->tenancies, Tenancy, i);
-
-		if (old->until_ns != UINT64_MAX || old->code.end <= code->start || code->end <= old->code.start)
+	ARRAY_FOREACH (Tenancy, old, space->tenancies) {
+		if (!is_current_and_overlaps(old, code))
 			continue;
-		if (!maps_alike(&old->code, code)) {
-			replaces = true;
-		} else if (old->code.start <= code->start && code->end <= old->code.end) {
-			return;
-		} else if (code->inode == 0) {
-			added.code.start = MIN(added.code.start, old->code.start);
-			added.code.end = MAX(added.code.end, old->code.end);
-		}
+		replaces |= !maps_alike(&old->code, code);
 		old->until_ns = time_ns;
+		add_part(added, &old->code, old->code.start, code->start, time_ns);
+		add_part(added, &old->code, code->end, old->code.end, time_ns);
 	}
-	added.code.path = g_strdup(code->path);
-	g_array_append_val(space->tenancies, added);
+	add_part(added, code, code->start, code->end, time_ns);
+	for (guint i = 0; i < added->len && space->followed; i++)
+		open_region(spaces, space, &g_array_index(added, Tenancy, i));
+	g_array_append_vals(space->tenancies, added->data, added->len);
 	space->upload_is_current = false;
-	if (space->followed)
-		open_region(spaces, space, &g_array_index(space->tenancies, Tenancy, space->tenancies->len - 1));
 	if (replaces && spaces->mapping_epoch) {
 		spaces_upload(spaces, space);
 		(*spaces->mapping_epoch)++;
