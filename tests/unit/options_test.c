@@ -57,6 +57,21 @@ static void measures_are_kept_in_order(UNUSED_STATE)
 	assert_int_equal(options->settings.interval_ns, 1000000000);
 }
 
+static void a_bare_profile_does_not_take_the_binary_for_its_rate(UNUSED_STATE)
+{
+	const Options *options = accepted(ARGV("--profile", "./a.out"));
+
+	assert_int_equal(options->profile_hz, 99);
+	assert_string_equal(options->target_name, "./a.out");
+	assert_int_equal(accepted(ARGV("--profile=500"))->profile_hz, 500);
+}
+
+static void batch_mode_has_a_budget_only_when_asked(UNUSED_STATE)
+{
+	assert_true(accepted(ARGV("-b", "-p", "1"))->settings.max_overhead == 0);
+	assert_true(accepted(ARGV("-b", "--max-overhead", "50%"))->settings.max_overhead == 0.5);
+}
+
 static void mistakes_are_named(UNUSED_STATE)
 {
 	assert_contains(refusal(ARGV("--stack", "f")), "--stack;");
@@ -69,6 +84,10 @@ static void mistakes_are_named(UNUSED_STATE)
 	assert_contains(refusal(ARGV("ls", "/tmp")), "put -- before");
 	assert_contains(refusal(ARGV("-p", "1", "--", "ls")), "one target");
 	assert_contains(refusal(ARGV("-p", "1", "-p", "2")), "only once");
+	assert_contains(refusal(ARGV("--profile=0")), "Hz");
+	assert_contains(refusal(ARGV("--view", "a", "b")), "its own --view");
+	assert_contains(refusal(ARGV("--view", "-", "--baseline", "-")), "standard input");
+	assert_contains(refusal(ARGV("--save", "-", "-f", "json")), "-o FILE");
 	assert_contains(refusal(ARGV("--")), "must follow");
 	assert_contains(refusal(ARGV("-l", "f", "-f", "folded")), "text or json");
 }
@@ -84,8 +103,12 @@ static void the_manual_describes_every_option(UNUSED_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(each_kind_of_target_is_told_apart), TEST(a_command_keeps_its_own_options_and_bytes),
-		TEST(measures_are_kept_in_order),        TEST(mistakes_are_named),
+		TEST(each_kind_of_target_is_told_apart),
+		TEST(a_command_keeps_its_own_options_and_bytes),
+		TEST(measures_are_kept_in_order),
+		TEST(mistakes_are_named),
+		TEST(a_bare_profile_does_not_take_the_binary_for_its_rate),
+		TEST(batch_mode_has_a_budget_only_when_asked),
 		TEST(the_manual_describes_every_option),
 	};
 

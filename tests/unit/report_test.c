@@ -80,6 +80,87 @@ static void an_interval_ranks_paths_by_their_recent_hits(UNUSED_STATE)
 	assert_contains(text, "server.c:20");
 }
 
+static void json_events_are_in_time_order(UNUSED_STATE)
+{
+	json_t *report = parse_json(exported(made_up_investigation(), EXPORT_JSON));
+
+	assert_string_equal(text_at(report, "events.0.probe"), "sched:sched_switch");
+	assert_true(json_is_null(member_at(report, "events.0.duration_ns")));
+	assert_string_equal(text_at(report, "events.1.args.rows"), "-7");
+	assert_string_equal(text_at(report, "events.1.return"), "0x7f10");
+	assert_int_equal(number_at(report, "events.1.duration_ns"), 8000);
+	assert_true(flag_at(report, "events.2.unfinished"));
+	assert_int_equal(number_at(report, "evicted_events"), 5);
+}
+
+static void text_has_a_section_for_every_measure(UNUSED_STATE)
+{
+	const char *text = exported(made_up_investigation(), EXPORT_TEXT);
+
+	assert_matches(text, "0.000009 +worker +4122 +cpu1 +query\\(sql=.*, rows=-7\\) = 0x7f10  <8.00us>$");
+	assert_matches(text, "query\\(\\)  <unfinished>$");
+	assert_matches(text, "^ +100 +1.00us +1.07us( +1.0.us){3} +8.00us +107us +1 +query$");
+	assert_contains(text, "does nothing would measure 700ns");
+	assert_matches(text, "101 +100% +server \\(4121\\)");
+	assert_matches(text,
+	               "100 +90.0us +900ns +84.1% +server.c:5 +fetch +indirect\n.*parse\n.*10.0us .*\\(self\\)");
+	assert_contains(text, "Inside query > fetch: 90.0us in 100 calls");
+	assert_contains(text, "CPU profile at 100 Hz: 40 samples");
+	assert_contains(text, "Blocked time: 3.00s in 4 waits");
+	assert_contains(text, "Note: waits in progress are left out");
+	assert_matches(text, "4096 bytes in 3 blocks +100% +from remember at server.c:30 +oldest 2.50s");
+	assert_contains(text, "Oldest events no longer kept: 5.");
+}
+
+static const char *compared(ExportFormat format)
+{
+	Snapshot *after = made_up_snapshot();
+	Probe *probe = made_up_probe(after, "leaf", 200);
+
+	probe->spec = "renamed:leaf";
+	probe->module = "renamed";
+	made_up_stack(after, &probe->stacks, "leaf:7<often:99<main:1", 50);
+	made_up_stack(after, &probe->stacks, "leaf<fresh<main", 150);
+	return file_text(
+		exported_file(after, (ExportRequest){format, {.kind = GRAPH_STACKS}, .baseline = three_paths()}));
+}
+
+static void a_baseline_is_matched_by_names(UNUSED_STATE)
+{
+	json_t *change = member_at(parse_json(compared(EXPORT_JSON)), "baseline.probes.0");
+
+	assert_matches(compared(EXPORT_TEXT),
+	               "(?s)leaf +hits/s +25.0 +50.0 +\\+100%.* 0.0% -> 75.0%.*fresh.* 75.0% -> 25.0%");
+	assert_true(json_real_value(member_at(change, "before.rate")) == 25);
+	assert_true(json_real_value(member_at(change, "stacks.1.share_before")) == 0.75);
+	assert_string_equal(compared(EXPORT_FOLDED), "main;fresh;leaf 0 150\n"
+	                                             "main;often;leaf 75 50\n"
+	                                             "[incomplete];[u8: 4]::get;leaf 25 0\n");
+	assert_matches(compared(EXPORT_SVG), "fresh \\(150 hits, 75.0%; 0% in the baseline.*hsl\\(4,");
+	assert_matches(compared(EXPORT_SVG), "often \\(50 hits, 25.0%; 75.0% in the baseline.*hsl\\(215,");
+}
+
+static void perfetto_gets_overlapping_calls_as_asynchronous(UNUSED_STATE)
+{
+	const uint64_t spans[][2] = {{2000, 3000}, {1000, 5000}, {4000, 9500}};
+	Snapshot *snapshot = made_up_snapshot();
+	TimelineLog *log = keep(timeline_log_new(), (GDestroyNotify)timeline_log_free);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(spans); i++)
+		timeline_log_append(log, &(Event){spans[i][1], spans[i][1] - spans[i][0], 7, 8,
+		                                  .kind = EVENT_RETURNED, .comm = "worker", .probe = "step"});
+	snapshot->timeline = timeline_log_view(log);
+
+	json_t *events = array_at(parse_json(exported(snapshot, EXPORT_PERFETTO)), "traceEvents");
+
+	assert_string_equal(text_at(events, "0.args.name"), "worker");
+	assert_string_equal(text_at(events, "2.ph"), "X");
+	assert_true(json_real_value(member_at(events, "2.ts")) == 1 &&
+	            json_real_value(member_at(events, "2.dur")) == 4);
+	assert_true(json_real_value(member_at(find_by(events, "ph", "b"), "ts")) == 4);
+	assert_true(json_real_value(member_at(find_by(events, "ph", "e"), "ts")) == 9.5);
+}
+
 static void a_file_is_left_alone_until_there_is_a_report(UNUSED_STATE)
 {
 	const char *old = scratch_write("old", "yesterday's report");
@@ -110,6 +191,10 @@ int main(void)
 		TEST(folded_merges_call_lines_and_marks_incomplete_stacks),
 		TEST(text_gives_totals_paths_and_losses),
 		TEST(an_interval_ranks_paths_by_their_recent_hits),
+		TEST(json_events_are_in_time_order),
+		TEST(text_has_a_section_for_every_measure),
+		TEST(a_baseline_is_matched_by_names),
+		TEST(perfetto_gets_overlapping_calls_as_asynchronous),
 		TEST(a_file_is_left_alone_until_there_is_a_report),
 		TEST(a_full_disk_is_reported),
 	};
