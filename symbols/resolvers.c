@@ -8,13 +8,11 @@
 static uint64_t function_in(Module *module, const Holding *holding)
 {
 	const char *import = holding->kind == HOLDS_SLOT ? linkage_slot_symbol(module, holding->table) : NULL;
-	uint64_t address = holding->offset;
-	bool indirect = false;
-	CodeRange range;
-	if (import ? !module_find_function(module, import, true, &address, &indirect)
-	           : holding->kind != HOLDS_CONSTANT)
-		return 0;
-	return !indirect && module_code_range(module, address, &range) && range.start == address ? address : 0;
+	uint64_t address;
+	bool indirect;
+	if (!import)
+		return holding_function(module, holding);
+	return module_find_function(module, import, true, &address, &indirect) && !indirect ? address : 0;
 }
 
 static bool contains(const GArray *addresses, uint64_t address)

@@ -50,18 +50,25 @@ static bool reads_result(Module *module, uint64_t address)
 	return false;
 }
 
-bool callers_use_result(Module *module, uint64_t entry)
+GArray *callers_list(Module *module, uint64_t entry)
 {
 	static const ModuleCache cache = {find_calls, (GDestroyNotify)g_array_unref};
 	GArray *calls = module_cache(module, &cache);
-	size_t end = extents_count_up_to(calls, entry), asked = 0;
-	for (;
-	     asked < MIN(end, CALLERS_ASKED_MAX) && g_array_index(calls, Extent, end - 1 - asked).start == entry;
-	     asked++) {
+	GArray *callers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	for (size_t i = extents_count_up_to(calls, entry);
+	     i > 0 && g_array_index(calls, Extent, i - 1).start == entry; i--)
+		g_array_append_val(callers, g_array_index(calls, Extent, i - 1).end);
+	return callers;
+}
+
+bool callers_use_result(Module *module, uint64_t entry)
+{
+	g_autoptr(GArray) callers = callers_list(module, entry);
+	for (guint i = 0; i < MIN(callers->len, CALLERS_ASKED_MAX); i++) {
 		Instruction call;
-		if (code_decode(module, g_array_index(calls, Extent, end - 1 - asked).end, &call) &&
-		    call.flow == FLOW_CALL && reads_result(module, call.address + call.length))
+		if (code_decode(module, g_array_index(callers, uint64_t, i), &call) && call.flow == FLOW_CALL &&
+		    reads_result(module, call.address + call.length))
 			return true;
 	}
-	return asked == 0;
+	return callers->len == 0;
 }

@@ -167,7 +167,7 @@ static void add_coroutine_root(Module *module, GArray *landmarks)
 {
 	uint64_t address;
 	bool indirect;
-	CodeRange maker, taken;
+	CodeRange maker;
 	if (!module_find_function(module, "makecontext", false, &address, &indirect) ||
 	    !module_code_range(module, address, &maker))
 		return;
@@ -177,9 +177,9 @@ static void add_coroutine_root(Module *module, GArray *landmarks)
 		Holding result = registers_apply(&registers, module, &instruction);
 		/* On arm64, the address of a page is only half of one. */
 		bool is_whole = instruction.flow == FLOW_ON && !instruction.emulated;
-		if (is_whole && result.kind == HOLDS_CONSTANT && module_code_range(module, result.offset, &taken) &&
-		    taken.start == result.offset && !code_ends_call(module, taken.start - 1)) {
-			Landmark landmark = {taken.start - 1, taken.start, {.kind = UNWIND_OUTERMOST}};
+		uint64_t taken = is_whole ? holding_function(module, &result) : 0;
+		if (taken && !code_ends_call(module, taken - 1)) {
+			Landmark landmark = {taken - 1, taken, {.kind = UNWIND_OUTERMOST}};
 			g_array_append_val(landmarks, landmark);
 			return;
 		}

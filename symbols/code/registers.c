@@ -1,5 +1,7 @@
 #include "symbols/code/registers.h"
 
+#include <string.h>
+
 #define CALL_BYTES_MAX 7
 
 bool code_decode(Module *module, uint64_t address, Instruction *instruction)
@@ -94,4 +96,16 @@ void registers_join(Registers *registers)
 	for (int number = 0; number < REGISTER_COUNT; number++)
 		if (registers->held[number].kind == HOLDS_SLOT)
 			registers->held[number].kind = HOLDS_POINTER;
+}
+
+uint64_t holding_function(Module *module, const Holding *holding)
+{
+	uint64_t address = holding->kind == HOLDS_CONSTANT ? holding->offset : 0;
+	size_t available;
+	const uint8_t *slot =
+		holding->kind == HOLDS_SLOT ? module_bytes(module, holding->table, &available) : NULL;
+	if (slot && available >= sizeof address)
+		memcpy(&address, slot, sizeof address);
+	CodeRange range;
+	return address && module_code_range(module, address, &range) && range.start == address ? address : 0;
 }

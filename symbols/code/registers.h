@@ -32,6 +32,9 @@ Holding registers_apply(Registers *registers, Module *module, const Instruction 
 /* Where paths meet, forgets what another path may well have set differently. */
 void registers_join(Registers *registers);
 
+/* The function of the module that it points at, as a constant or as a slot does in the file; otherwise 0. */
+uint64_t holding_function(Module *module, const Holding *holding);
+
 /* The instruction at an address of the module. */
 bool code_decode(Module *module, uint64_t address, Instruction *instruction);
 Effects code_effects(Module *module, const Instruction *instruction);
