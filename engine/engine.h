@@ -76,7 +76,7 @@ Ticket engine_mark_leaks(Engine *engine, bool marked);
 Ticket engine_open_function(Engine *engine, const char *spec);
 /* Times the calls of the function that a level's call reaches, when it is reached that way. */
 Ticket engine_descend(Engine *engine, const Level *level, const Call *call);
-/* Stops timing a level that was entered so, and those below it. Their results stay. */
+/* Stops timing the levels that were entered below this one. Their results stay. */
 Ticket engine_climb(Engine *engine, uint32_t level);
 /* Zeroes the results, and forgets probes that are not attached. */
 Ticket engine_clear(Engine *engine);

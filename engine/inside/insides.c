@@ -111,14 +111,16 @@ static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *ar
 	guint inlined = 0;
 
 	if (!first->image || first->point->place_count == 0)
-		return refuse(error, ERROR_UNSUPPORTED, "only a function in a program or a library can be looked into");
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "only a function in a program or a library can be looked into");
 	if (!timed)
 		timed = add_level(insides, probe->shown.name, probe->shown.spec,
 		                  (Code){first->image, first->point->places[0].address}, error);
 	if (!timed)
 		return false;
 	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
-		if (!outline_add_point(insides->tracer, timed->outline, binding->image, binding->point, &inlined, error))
+		if (!outline_add_point(insides->tracer, timed->outline, binding->image, binding->point, &inlined,
+		                       error))
 			return false;
 	}
 	if (timed->outline->entries->len == 0)
@@ -190,7 +192,8 @@ static void arm(Insides *insides, Timed *timed)
 	Tracer *tracer = insides->tracer;
 	g_autoptr(GString) notes = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
-	GArray *uses = timed_list_uses(tracer, timed, timed->parent ? NULL : probe_of(insides, timed), notes, &error);
+	GArray *uses =
+		timed_list_uses(tracer, timed, timed->parent ? NULL : probe_of(insides, timed), notes, &error);
 
 	if (uses && hooks_reserve(insides->hooks, uses, &error)) {
 		links_commit(tracer->links);
@@ -320,7 +323,8 @@ bool insides_descend(Insides *insides, uint32_t level, uint64_t address, const c
 		return refuse(error, ERROR_NOT_FOUND, "the call of %s is no longer timed", spec);
 	EACH_LEVEL(timed, insides)
 	{
-		if (timed->parent == parent && timed->parent_call == number && timed->outline->level.spec == callee->spec)
+		if (timed->parent == parent && timed->parent_call == number &&
+		    timed->outline->level.spec == callee->spec)
 			below = timed;
 	}
 	if (!below)
@@ -336,7 +340,7 @@ void insides_climb(Insides *insides, uint32_t level)
 {
 	EACH_LEVEL(timed, insides)
 	{
-		if (timed->parent && (timed->id == level || !timed->parent->is_wanted))
+		if (timed->parent && (timed->parent->id == level || !timed->parent->is_wanted))
 			timed->is_wanted = false;
 	}
 	insides_follow_probes(insides);
@@ -349,8 +353,8 @@ void insides_list_tolls(const Insides *insides, const TracedProbe *probe, GArray
 		if (first_level_of(timed)->outline->level.spec != probe->shown.spec)
 			continue;
 		ARRAY_FOREACH (const Use, use, timed->uses) {
-			Toll toll = {COST_SOURCE(COST_OF_INSIDE_SITE, use->id), use->emulated ? TRAP_EMULATED : TRAP_STEPPED,
-			             TOLL_ON_THE_WAY};
+			Toll toll = {COST_SOURCE(COST_OF_INSIDE_SITE, use->id),
+			             use->emulated ? TRAP_EMULATED : TRAP_STEPPED, TOLL_ON_THE_WAY};
 
 			g_array_append_val(tolls, toll);
 		}

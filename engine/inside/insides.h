@@ -1,4 +1,5 @@
-/* Times the calls of the functions whose probes have MEASURE_INSIDE, and of those that are entered below them.
+/* Times the calls of the functions whose probes have MEASURE_INSIDE, and of those that are entered below
+ * them.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ void insides_follow_probes(Insides *insides);
 
 /* Starts timing the function that a level's call reaches, as Call gives it by its address and spec. */
 bool insides_descend(Insides *insides, uint32_t level, uint64_t address, const char *spec, GError **error);
-/* Stops a level that was entered, and those below it. Their results stay. */
+/* Stops the levels that were entered below this one. Their results stay. */
 void insides_climb(Insides *insides, uint32_t level);
 
 /* Appends the Tolls of a probe's levels. */

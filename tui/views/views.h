@@ -12,12 +12,14 @@
 	X(timeline) \
 	X(flame) \
 	X(leaks) \
+	X(source) \
 	X(output) \
 	X(targets) \
 	X(messages) \
 	X(help) \
 	X(path) \
 	X(functions) \
+	X(blocked) \
 	X(slowest)
 /* clang-format on */
 

@@ -1,0 +1,39 @@
+/* The functions that the user has gone down through, and what the snapshots say about each. */
+#pragma once
+
+#include "tui/views/source/text.h"
+#include "tui/views/view.h"
+
+typedef struct {
+	char *spec;
+	char *name;
+	uint32_t line;         /* to select at first; or 0 */
+	uint64_t call_address; /* of the call that led here from the stop before */
+
+	Ticket ticket;           /* of the request for its outline; 0 before that is made */
+	Snapshot *answer;        /* the one that answered it; or NULL */
+	uint32_t descended_from; /* the level that the engine was asked to go down from; or 0 */
+	SourceText *text;        /* NULL until it is needed */
+
+	/* These last until the next trail_follow(). */
+	const Level *level; /* NULL if nothing is known of it yet */
+	const Probe *probe; /* that times it; or NULL */
+	Level sketch;       /* what a session without its calls says of it */
+
+	/* The pane's, while a later stop is shown. */
+	size_t selected;
+	size_t top;
+} Stop;
+
+/* An array of Stop. */
+GArray *trail_new(void);
+/* NULL if the trail is empty. */
+Stop *trail_end(const GArray *trail);
+
+/* `call` is NULL for the first stop. */
+void trail_extend(GArray *trail, const char *spec, const Call *call);
+/* Drops the later stops, and has the engine stop timing them. */
+void trail_shorten(GArray *trail, Console *console, guint length);
+
+/* Finds each stop's level in the snapshot, and asks the engine for what is missing. */
+void trail_follow(GArray *trail, Console *console, const Snapshot *snapshot);
