@@ -1,0 +1,4 @@
+# The recipes in docs/ are written for the demo's workload.
+ifeq ($(CROSS),)
+test-programs: $(OUT)/demo/bookshop
+endif

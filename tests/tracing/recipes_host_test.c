@@ -1,0 +1,103 @@
+/* Every recipe in docs/recipes.md, but the kernel function's, gives what it promises. */
+#include "tests/support/recipe.h"
+#include "tests/support/support.h"
+
+static const char *on_bookshop(const char *heading)
+{
+	private_copy(source_path("build/demo/bookshop"));
+	return recipe_output(heading, 0);
+}
+
+static void functions_are_listed_with_their_parameters(UNUSED_STATE)
+{
+	const char *output = on_bookshop("List a binary's functions");
+
+	assert_contains(output, "int handle_search(const Request *request)");
+	assert_contains(output,
+	                textf("handlers.c:%d", source_line("tests/demo/handlers.c", "int handle_search(")));
+}
+
+static void the_callers_of_malloc_and_the_leak_are_found(UNUSED_STATE)
+{
+	const char *output = on_bookshop("Find who calls malloc, and what leaks");
+
+	assert_contains(output, "Stacks of malloc");
+	assert_matches(
+		output, textf("write_receipt +\\S*handlers.c:%d", source_line("tests/demo/handlers.c", "asprintf(")));
+}
+
+static void a_glob_shows_paths_into_each_function(UNUSED_STATE)
+{
+	const char *output = on_bookshop("Watch the top paths into a glob of functions");
+
+	assert_matches(output, "load_book .*\\n +score_similarity ");
+	assert_matches(output, "render_book .*\\n +render_results ");
+}
+
+static void a_typed_line_is_on_the_timeline_with_the_scheduler(UNUSED_STATE)
+{
+	Terminal *bash =
+		terminal_start(80, 24, ARGV("env", "PS1=ready>", "HISTFILE=", private_copy("bash"), "--norc", "-i"));
+
+	terminal_wait_for(bash, "^ready>$");
+
+	Child *recipe = recipe_start("Put readline and the scheduler on one timeline", terminal_pid(bash));
+
+	child_wait_for_err(recipe, "probetop: tracing");
+	terminal_type(bash, "echo hello\r");
+	child_succeed(recipe);
+	assert_matches(child_out(recipe), "(?s)sched:sched_switch.*readline.*\"echo hello\"");
+}
+
+static void one_overload_is_timed(UNUSED_STATE)
+{
+	private_copy(fixture_path("panel"));
+
+	const char *output = recipe_output("Time one C++ method", 0);
+	const char *calls = text_match(output, "^Panel::onToggle\\(bool\\) (\\d+)$");
+
+	assert_non_null(calls);
+	assert_matches(output, textf("^ +%s( +\\S+s){7} +0 +net::Panel::onToggle\\(bool\\)$", calls));
+	assert_contains(output, "on=true");
+}
+
+static void the_slow_line_is_named(UNUSED_STATE)
+{
+	const char *output = on_bookshop("Find the slow line of a function");
+	int line = source_line("tests/demo/handlers.c", "if (!charge_card(");
+
+	assert_matches(output, textf("charge_card.*handlers.c:%d|handlers.c:%d.*charge_card", line, line));
+}
+
+static void the_flame_graph_shows_the_worker(UNUSED_STATE)
+{
+	Nginx nginx = nginx_start();
+
+	nginx_load(nginx, 30);
+	recipe_output("Draw nginx's flame graph", child_pid(nginx.master));
+	assert_contains(file_text(scratch_path("cpu.svg")), "ngx_process_events_and_timers");
+}
+
+static void a_session_is_saved_loaded_and_compared(UNUSED_STATE)
+{
+	const char *output = on_bookshop("Save, load and compare");
+
+	assert_true(report_hits(parse_json(file_text(scratch_path("after.json"))), "handle_search") > 0);
+	assert_matches(output, "(?si)baseline.*handle_search");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(functions_are_listed_with_their_parameters),
+		TEST(the_callers_of_malloc_and_the_leak_are_found),
+		TEST(a_glob_shows_paths_into_each_function),
+		TEST(a_typed_line_is_on_the_timeline_with_the_scheduler),
+		TEST(one_overload_is_timed),
+		TEST(the_slow_line_is_named),
+		TEST(the_flame_graph_shows_the_worker),
+		TEST(a_session_is_saved_loaded_and_compared),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
