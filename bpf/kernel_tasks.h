@@ -13,6 +13,7 @@ struct known_thread {
 	__u32 pid;
 	__u32 tid;
 	__u64 task;
+	__u64 is_target; /* or has been; otherwise it is probetop's, or its child's until that execs */
 };
 
 struct bpf_iter__task {
@@ -27,10 +28,11 @@ static __always_inline const struct known_thread *thread_known_as(__u32 id)
 	return bpf_map_lookup_elem(&known_threads, &id);
 }
 
-static __always_inline void remember_thread(const struct settings *current, struct task_struct *task)
+static __always_inline void remember_thread(const struct settings *current, struct task_struct *task,
+                                            bool is_target)
 {
 	__u32 id = BPF_CORE_READ(task, pid);
-	struct known_thread thread = {task_pid(current, task), task_tid(current, task), (__u64)task};
+	struct known_thread thread = {task_pid(current, task), task_tid(current, task), (__u64)task, is_target};
 
 	if (bpf_map_update_elem(&known_threads, &id, &thread, BPF_ANY))
 		count_loss(LOSS_CHILDREN);
@@ -43,7 +45,7 @@ static __always_inline bool thread_is_traced(const struct settings *current,
 	struct task_struct *task = (struct task_struct *)thread->task;
 
 	return is_traced(current, thread->pid, PROCESS_FOLLOWED) ||
-	       (current->tracing && thread->pid != current->self_pid && BPF_CORE_READ(task, flags) & PF_EXITING);
+	       (current->tracing && thread->is_target && BPF_CORE_READ(task, flags) & PF_EXITING);
 }
 
 __noinline int current_is_traced(const struct settings *current, __u32 pid)
@@ -68,9 +70,10 @@ int on_existing_task(struct bpf_iter__task *context)
 		return 0;
 
 	__u32 pid = task_pid(current, task);
+	const struct process *process = bpf_map_lookup_elem(&processes, &pid);
 
-	if (pid == current->self_pid || bpf_map_lookup_elem(&processes, &pid))
-		remember_thread(current, task);
+	if (pid == current->self_pid || process)
+		remember_thread(current, task, process && process->state != PROCESS_HELD);
 	return 0;
 }
 
@@ -85,7 +88,7 @@ int on_new_task(struct bpf_raw_tracepoint_args *context)
 	if (current && parent &&
 	    (current->follow_children || parent->pid == current->self_pid ||
 	     parent->pid == task_pid(current, task)))
-		remember_thread(current, task);
+		remember_thread(current, task, parent->is_target);
 	return 0;
 }
 
@@ -95,9 +98,11 @@ int on_task_exec(struct bpf_raw_tracepoint_args *context)
 {
 	const struct settings *current = settings_get();
 	__u32 former_id = context->args[1];
+	__u32 pid = current ? current_pid(current) : 0;
 
-	if (current && bpf_map_delete_elem(&known_threads, &former_id) == 0)
-		remember_thread(current, (struct task_struct *)context->args[0]);
+	if (current && bpf_map_delete_elem(&known_threads, &former_id) == 0 &&
+	    bpf_map_lookup_elem(&processes, &pid))
+		remember_thread(current, (struct task_struct *)context->args[0], true);
 	return 0;
 }
 

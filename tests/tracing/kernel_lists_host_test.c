@@ -1,0 +1,68 @@
+/* What can be said about kernel points without probing a kernel function. */
+#include "tests/support/support.h"
+
+static void functions_are_listed_with_their_signatures(UNUSED_STATE)
+{
+	const ChildOptions unprivileged = {.user = NOBODY};
+	Child *listing =
+		child_run(ARGV(private_copy(probetop_path()), "-f", "json", "-l", "k:vfs_rea*"), &unprivileged);
+	child_succeed(listing);
+	assert_string_equal(child_err(listing), "");
+	json_t *point = find_by(array_at(parse_json(child_out(listing)), "points"), "spec", "k:vfs_read");
+	assert_string_equal(text_at(point, "params.0.type"), "struct file *");
+	assert_string_equal(text_at(point, "params.2.name"), "count");
+}
+
+static void tracepoints_are_listed_with_their_fields_and_nothing_is_mounted(UNUSED_STATE)
+{
+	const char *mounts = file_text("/proc/self/mounts");
+	json_t *points =
+		array_at(parse_json(output_of(probetop_path(), "-f", "json", "-l", "t:sched_sw*")), "points");
+	json_t *point = find_by(points, "spec", "t:sched:sched_switch");
+	assert_string_equal(text_at(find_by(array_at(point, "params"), "name", "next_pid"), "type"), "pid_t");
+	assert_int_equal(!strstr(file_text("/proc/self/mounts"), "tracefs"), !strstr(mounts, "tracefs"));
+}
+
+static void mistakes_get_the_valid_names(UNUSED_STATE)
+{
+	assert_contains(child_err(probetop_run("-l", "k:vfs_raed")), "did you mean vfs_read");
+	assert_contains(child_err(probetop_run("-l", "t:sched:sched_swich")), "did you mean sched:sched_switch");
+
+	Child *probetop = probetop_run("-b", "--events", "t:sched:sched_switch if next == 1", "--latency",
+	                               "t:sched:sched_wakeup", "--count",
+	                               "t:sched:sched_waking if duration > 1ms", "--", fixture_path("reader"));
+	assert_int_equal(child_wait(probetop), 1);
+	assert_matches(child_err(probetop), "Valid names: .*next_pid");
+	assert_contains(child_err(probetop), "a tracepoint has no return");
+	assert_contains(child_err(probetop), "a tracepoint has no duration");
+}
+
+static void the_doctor_gives_a_remedy_to_a_user_without_privileges(UNUSED_STATE)
+{
+	Child *doctor =
+		child_run(ARGV(private_copy(probetop_path()), "--doctor"), &(ChildOptions){.user = NOBODY});
+	child_succeed(doctor);
+	assert_matches(child_out(doctor), "^BTF +yes ");
+	assert_matches(child_out(doctor), "^BPF programs +no .*sudo");
+	assert_matches(child_out(doctor), "^kernel functions +no .*: ");
+	assert_string_equal(child_err(doctor), "");
+}
+
+static void the_doctor_names_a_missing_capability(UNUSED_STATE)
+{
+	const char *table =
+		output_of("setpriv", "--bounding-set", "-sys_admin,-bpf,-perfmon", probetop_path(), "--doctor");
+	assert_matches(table, "^BPF programs +no .*CAP_SYS_ADMIN.*--privileged");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(functions_are_listed_with_their_signatures),
+		TEST(tracepoints_are_listed_with_their_fields_and_nothing_is_mounted),
+		TEST(mistakes_get_the_valid_names),
+		TEST(the_doctor_gives_a_remedy_to_a_user_without_privileges),
+		TEST(the_doctor_names_a_missing_capability),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
