@@ -1,7 +1,9 @@
 /* The share of complete stacks in real programs: at CPU samples, which fall anywhere, and at allocations. */
 #include "tests/bench/bench.h"
 
-#define MEASURES(allocator) "--profile=997", "--stacks", allocator
+/* In runs of their own, or most samples would fall in the allocator's probe. */
+#define SAMPLES "--profile=997"
+#define MOST_HITS "200000"
 
 static const char *commonest_reason(const json_t *stacks)
 {
@@ -26,25 +28,26 @@ static const char *share_cell(const json_t *stacks)
 	             percent < 99 ? textf(", **missed**%s", commonest_reason(stacks)) : "");
 }
 
-static void report_row(const char *what, const json_t *report)
+static void report_row(const char *what, const json_t *sampled, const json_t *probed)
 {
-	table_row("%s | %s | %s | %" G_GINT64_FORMAT, what, share_cell(array_at(report, "profile")),
-	          share_cell(array_at(report, "probes.0.stacks")), number_at(report, "lost.stacks"));
+	table_row("%s | %s | %s | %" G_GINT64_FORMAT, what, share_cell(array_at(sampled, "profile")),
+	          share_cell(array_at(probed, "probes.0.stacks")),
+	          number_at(sampled, "lost.stacks") + number_at(probed, "lost.stacks"));
 }
 
 static void sweep_command(const char *what, const char *const *command)
 {
-	json_t *report =
-		probetop_finish(probetop_start_argv(argv_join(ARGV(MEASURES("libc:malloc"), "--"), command)));
-	assert_int_equal(number_at(report, "target.exit_code"), 0);
-	report_row(what, report);
+	json_t *sampled = probetop_finish(probetop_start_argv(argv_join(ARGV(SAMPLES, "--"), command)));
+	assert_int_equal(number_at(sampled, "target.exit_code"), 0);
+	const char *const *probing = ARGV("--stacks", "libc:malloc", "--max-hits", MOST_HITS, "--");
+	report_row(what, sampled, probetop_finish(probetop_start_argv(argv_join(probing, command))));
 }
 
 static void bash(UNUSED_STATE)
 {
 	sweep_command("bash, running functions and loops",
 	              ARGV("bash", "-c",
-	                   "f() { local t=${1//1/one}; [[ $t =~ e+ ]]; a[$1]=$t; }; for ((i = 0; i < 4000; "
+	                   "f() { local t=${1//1/one}; [[ $t =~ e+ ]]; a[$1]=$t; }; for ((i = 0; i < 20000; "
 	                   "i++)); do f $i; done"));
 }
 
@@ -54,7 +57,7 @@ static void python(UNUSED_STATE)
 		"python3, importing and working on JSON and text",
 		ARGV("/usr/bin/python3", "-c",
 	         "import asyncio, decimal, json, re, zlib\n"
-	         "for i in range(3000):\n"
+	         "for i in range(1500):\n"
 	         "    text = json.dumps({str(k): [k, k / 3] for k in range(100)})\n"
 	         "    json.loads(zlib.decompress(zlib.compress(text.encode()))); re.findall(r'\\d+', text)"));
 }
@@ -70,26 +73,38 @@ static void node(UNUSED_STATE)
 {
 	sweep_command(
 		"node, running compiled JavaScript",
-		ARGV("env", "-C", scratch_path(""), "node", "-e",
+		ARGV("node", "-e",
 	         "const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2);"
 	         "for (let i = 0; i < 1500; i++)"
 	         "  JSON.parse(JSON.stringify(Array.from({length: 500}, (_, k) => ({k, f: fib(k % 12)}))));"));
 }
 
+static json_t *trace_redis(Redis server, const char *const *measure)
+{
+	Child *probetop = probetop_start_argv(argv_join(ARGV("-p", child_pid_text(server.server)), measure));
+	child_succeed(redis_load(server, "set,get,lpush,zadd,lrange_100", 10000));
+	return probetop_stop(probetop);
+}
+
 static void redis(UNUSED_STATE)
 {
 	Redis server = redis_start();
-	Child *probetop = probetop_start("-p", child_pid_text(server.server), MEASURES("zmalloc"));
-	child_succeed(redis_load(server, "set,get,lpush,zadd,lrange_100", 20000));
-	report_row("redis, under redis-benchmark", probetop_stop(probetop));
+	json_t *sampled = trace_redis(server, ARGV(SAMPLES));
+	report_row("redis, under redis-benchmark", sampled, trace_redis(server, ARGV("--stacks", "zmalloc")));
+}
+
+static json_t *trace_nginx(Nginx server, const char *const *measure)
+{
+	Child *probetop = probetop_start_argv(argv_join(ARGV("-p", child_pid_text(server.master)), measure));
+	child_succeed(nginx_load(server, 2));
+	return probetop_stop(probetop);
 }
 
 static void nginx(UNUSED_STATE)
 {
 	Nginx server = nginx_start();
-	Child *probetop = probetop_start("-p", child_pid_text(server.master), MEASURES("ngx_palloc"));
-	child_succeed(nginx_load(server, 2));
-	report_row("nginx, under wrk", probetop_stop(probetop));
+	json_t *sampled = trace_nginx(server, ARGV(SAMPLES));
+	report_row("nginx, under wrk", sampled, trace_nginx(server, ARGV("--stacks", "ngx_palloc")));
 }
 
 int main(void)
