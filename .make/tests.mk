@@ -36,7 +36,8 @@ endif
 ALL_TESTS := $(sort $(HOST_TESTS) $(if $(SANITIZE),,$(GUEST_TESTS) $(TESTS_6.12)))
 
 KERNELS := 6.1 6.12
-GUEST_CHECKS := $(KERNELS:%=check-%) $(if $(filter x86_64,$(HOST_ARCH)),check-arm64)
+# The slowest first.
+GUEST_CHECKS := $(if $(filter x86_64,$(HOST_ARCH)),check-arm64) $(KERNELS:%=check-%)
 # On arm64, `max` is what signs return addresses.
 CPU ?= $(if $(filter arm64,$(ARCH)),max)
 
