@@ -10,17 +10,18 @@ BASH_COMPLETION_DIR ?= $(DATADIR)/bash-completion/completions
 ZSH_COMPLETION_DIR ?= $(DATADIR)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 
 VERSION = $(shell sed -n 's/.*PROBETOP_VERSION "\(.*\)"/\1/p' tui/options.h)
+MANUAL ?= $(BUILD)/probetop.1
 GUIDES = $(wildcard docs/*.md)
 
-$(BUILD)/probetop.1: docs/probetop.1.in $(BUILD)/probetop
+$(MANUAL): docs/probetop.1.in $(BUILD)/probetop
 	$(call step,MAN)
 	$(Q)$(BUILD)/probetop --manual-sections >$@.sections
 	$(Q)sed -e 's/@VERSION@/$(VERSION)/' -e '/@SECTIONS@/{r $@.sections' -e 'd}' $< >$@
 
 .PHONY: install uninstall deb
-install: $(BUILD)/probetop $(BUILD)/probetop.1
+install: $(BUILD)/probetop $(MANUAL)
 	install -D -m 755 $(BUILD)/probetop '$(DESTDIR)$(BINDIR)/probetop'
-	install -D -m 644 $(BUILD)/probetop.1 '$(DESTDIR)$(MANDIR)/man1/probetop.1'
+	install -D -m 644 $(MANUAL) '$(DESTDIR)$(MANDIR)/man1/probetop.1'
 	install -D -m 644 .make/package/probetop.bash '$(DESTDIR)$(BASH_COMPLETION_DIR)/probetop'
 	install -D -m 644 .make/package/_probetop '$(DESTDIR)$(ZSH_COMPLETION_DIR)/_probetop'
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' $(GUIDES)
@@ -32,8 +33,8 @@ uninstall:
 	if [ -d '$(DESTDIR)$(DOCDIR)' ]; then rmdir --ignore-fail-on-non-empty '$(DESTDIR)$(DOCDIR)'; fi
 
 DEB_DIR ?= $(BUILD)
-deb: $(BUILD)/probetop $(BUILD)/probetop.1
+deb: $(BUILD)/probetop $(MANUAL)
 	$(Q).make/setup --check deb
 	$(Q)rm -rf '$(DEB_DIR)/deb'
-	$(Q)$(MAKE) --silent install DESTDIR='$(DEB_DIR)/deb' PREFIX=/usr
+	$(Q)$(MAKE) --silent -o $(BUILD)/probetop install DESTDIR='$(DEB_DIR)/deb' PREFIX=/usr
 	$(Q).make/package/build-deb '$(DEB_DIR)/deb' $(VERSION) '$(DEB_DIR)'

@@ -99,6 +99,22 @@ static void text_has_tables_each_interval(UNUSED_STATE)
 	assert_matches(child_out(probetop), "(?s)totals over .* 40 +\\S+ +leaf");
 }
 
+static void text_streams_each_event_once(UNUSED_STATE)
+{
+	Child *fixture = fixture_start(paths(), "1");
+	Child *probetop = child_start(
+		ARGV(probetop_path(), "-i", "3600", "-p", child_pid_text(fixture), "--events", "proc_*"), NULL);
+
+	probetop_wait_until_tracing(probetop);
+	fixture_go(fixture);
+	child_wait_for_out(probetop, "proc_seldom\\(");
+	fixture_go(fixture);
+	fixture_finish(fixture);
+	child_succeed(probetop);
+	assert_matches(child_out(probetop),
+	               "\\A(.* proc_often\\(\\)  <.*>\n.* proc_seldom\\(\\)  <.*>\n){2}\n== ");
+}
+
 static void a_failure_to_attach_neither_starts_the_command_nor_costs_the_old_report(UNUSED_STATE)
 {
 	const char *old = scratch_write("old", "yesterday's report");
@@ -184,6 +200,7 @@ int main(void)
 		TEST(a_signal_ends_tracing_with_a_report_and_the_process_lives_on),
 		TEST(a_duration_ends_tracing_and_the_command_with_it),
 		TEST(text_has_tables_each_interval),
+		TEST(text_streams_each_event_once),
 		TEST(a_failure_to_attach_neither_starts_the_command_nor_costs_the_old_report),
 		TEST(failures_and_wrong_usage_have_their_own_status),
 		TEST(a_report_that_cannot_be_written_is_a_failure),

@@ -1,0 +1,1 @@
+session.seeds = tests/fixtures/sessions/version-1.json
