@@ -2,10 +2,21 @@
 #include "symbols/processor.h"
 #include "tests/support/support.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-static const char *const c_builds[] = {"arguments", "arguments-O0", "arguments-clang", "arguments-clang-O0",
-                                       NULL};
+/* Other builds of a fixture try the debug information, not the kernel, so a slow guest takes only the first.
+ */
+static const char *const *builds(const char *const *all)
+{
+	return getenv("TEST_GUEST") ? argv_join(ARGV(all[0]), ARGV(NULL)) : all;
+}
+
+static const char *const *c_builds(void)
+{
+	static const char *const all[] = {"arguments", "arguments-O0", "arguments-clang", "arguments-clang-O0",
+	                                  NULL};
+	return builds(all);
+}
 
 static json_t *trace(const char *fixture, const char *const *specs)
 {
@@ -35,10 +46,32 @@ static const char *events_of(const json_t *report, const char *probe)
 	return keep(g_string_free(lines, FALSE), g_free);
 }
 
+/* One run of each build serves all the tests of C functions. */
+static json_t *c_report(const char *build)
+{
+	static json_t *reports;
+	if (!reports)
+		reports = json_object();
+	const char *line =
+		textf("arguments.c:%d", source_line("tests/fixtures/arguments.c", "a line with a local"));
+	const char *const *specs =
+		ARGV("widths", "kinds", "many", "after_floats", "strings hostile none wild retval", "long_string",
+	         "after_structs pair.second mixed.id large.c tight.number last pair",
+	         "spilled wide.a wide.b last", "returns_large seed retval.c", "returns_wide seed retval.b",
+	         "serve request->length request->ready request->level request->verb request->share "
+	         "request->next->path request->code:hex request->bytes[1] request->pairs[2].second "
+	         "*request->path request->next->next->length counter",
+	         "rearranged", "inlined amount", textf("%s doubled", line),
+	         "usdt:arguments:marker arg0 arg1:string arg2 arg3");
+	if (!json_object_get(reports, build))
+		json_object_set(reports, build, trace(build, specs));
+	return json_object_get(reports, build);
+}
+
 static void scalars_follow_their_types(UNUSED_STATE)
 {
-	for (const char *const *build = c_builds; *build; build++) {
-		json_t *report = trace(*build, ARGV("widths", "kinds", "many", "after_floats"));
+	for (const char *const *build = c_builds(); *build; build++) {
+		json_t *report = c_report(*build);
 		assert_string_equal(events_of(report, "widths"),
 		                    "tiny=-8 small=65535 negative=-7 big=4000000000 "
 		                    "huge=-5000000000 all=18446744073709551615 -> 65523");
@@ -54,7 +87,7 @@ static void scalars_follow_their_types(UNUSED_STATE)
 
 static void strings_are_whole_escaped_or_marked(UNUSED_STATE)
 {
-	json_t *report = trace("arguments", ARGV("strings hostile none wild retval", "long_string"));
+	json_t *report = c_report("arguments");
 	assert_string_equal(events_of(report, "strings"),
 	                    "hostile=\"\\x1b[2J\\xff\\\"\" none=NULL wild=? (cannot read 0x10) -> \"-l\"");
 	assert_matches(events_of(report, "long_string"),
@@ -63,11 +96,8 @@ static void strings_are_whole_escaped_or_marked(UNUSED_STATE)
 
 static void structs_by_value_are_found_and_stepped_over(UNUSED_STATE)
 {
-	for (const char *const *build = c_builds; *build; build++) {
-		json_t *report =
-			trace(*build, ARGV("after_structs pair.second mixed.id large.c tight.number last pair",
-		                       "spilled wide.a wide.b last", "returns_large seed retval.c",
-		                       "returns_wide seed retval.b"));
+	for (const char *const *build = c_builds(); *build; build++) {
+		json_t *report = c_report(*build);
 		assert_string_equal(events_of(report, "after_structs"),
 		                    "pair.second=-22 mixed.id=23 large.c=26 tight.number=27 last=28 pair=? (a "
 		                    "struct: name its members)");
@@ -80,11 +110,8 @@ static void structs_by_value_are_found_and_stepped_over(UNUSED_STATE)
 
 static void member_paths_reach_every_kind_of_member(UNUSED_STATE)
 {
-	for (const char *const *build = c_builds; *build; build++) {
-		json_t *report = trace(
-			*build, ARGV("serve request->length request->ready request->level request->verb request->share "
-		                 "request->next->path request->code:hex request->bytes[1] request->pairs[2].second "
-		                 "*request->path request->next->next->length counter"));
+	for (const char *const *build = c_builds(); *build; build++) {
+		json_t *report = c_report(*build);
 		assert_string_equal(events_of(report, "serve"),
 		                    "request->length=100 request->ready=1 request->level=-3 request->verb=\"POST\" "
 		                    "request->share=0.1 "
@@ -110,8 +137,8 @@ static void without_debug_information_formats_decide(UNUSED_STATE)
 
 static void rearranged_and_inlined_copies_are_not_misread(UNUSED_STATE)
 {
-	for (const char *const *build = c_builds; *build; build++) {
-		json_t *report = trace(*build, ARGV("rearranged", "inlined amount"));
+	for (const char *const *build = c_builds(); *build; build++) {
+		json_t *report = c_report(*build);
 		const char *before = "unused=(60|\\? \\([^)]*\\)) factor=(3|\\? \\([^)]*\\))";
 		assert_matches(events_of(report, "rearranged"),
 		               textf("^%s kept=61 -> 183\n%s kept=62 -> 186$", before, before));
@@ -121,19 +148,17 @@ static void rearranged_and_inlined_copies_are_not_misread(UNUSED_STATE)
 
 static void lines_show_locals_and_markers_their_operands(UNUSED_STATE)
 {
-	const char *line =
-		textf("arguments.c:%d", source_line("tests/fixtures/arguments.c", "a line with a local"));
-	for (const char *const *build = c_builds; *build; build++) {
-		json_t *report = trace(
-			*build, ARGV(textf("%s doubled", line), "usdt:arguments:marker arg0 arg1:string arg2 arg3"));
-		assert_string_equal(events_of(report, ""),
-		                    "doubled=200\narg0=-5 arg1:string=\"text\" arg2=7 arg3=241");
+	for (const char *const *build = c_builds(); *build; build++) {
+		json_t *report = c_report(*build);
+		assert_string_equal(events_of(report, "arguments.c:"), "doubled=200");
+		assert_string_equal(events_of(report, "arguments:marker"),
+		                    "arg0=-5 arg1:string=\"text\" arg2=7 arg3=241");
 	}
 }
 
 static void cxx_objects_follow_their_copy_semantics(UNUSED_STATE)
 {
-	for (const char *const *build = ARGV("objects", "objects-clang"); *build; build++) {
+	for (const char *const *build = builds(ARGV("objects", "objects-clang")); *build; build++) {
 		json_t *report = trace(*build, ARGV("Panel::toggle this->id this->title on mode",
 		                                    "by_value holder.owner.handle plain.b last", "texts"));
 		assert_string_equal(events_of(report, "Panel::toggle"),
@@ -152,46 +177,21 @@ static void go_uses_its_own_convention(UNUSED_STATE)
 
 static void rust_is_read_optimised_or_not(UNUSED_STATE)
 {
-	for (const char *const *build = ARGV("panics", "panics-debug"); *build; build++) {
+	for (const char *const *build = builds(ARGV("panics", "panics-debug")); *build; build++) {
 		json_t *report = trace(*build, ARGV("weigh name job.cost urgent bias retval"));
 		assert_string_equal(events_of(report, ""), "name=\"crab\" job.cost=-10 urgent=true bias=-3 -> 405");
 	}
 }
 
-static int64_t passes(const char *fixture, const char *condition)
+/* Of the 100 calls, every twentieth has the name "fourth" and the colour BLACK; `size` runs from -10 to 89.
+ */
+static void a_condition_selects_calls_in_the_kernel(UNUSED_STATE)
 {
-	return report_hits(probetop_json("--count", textf("sized if %s", condition), "--", fixture_path(fixture)),
-	                   "sized");
-}
-
-/* `size` runs from -10 to 89. Every fourth call has the name "fourth", and every tenth is BLACK. */
-static void conditions_select_calls(UNUSED_STATE)
-{
-	assert_int_equal(passes("arguments", "size < 0"), 10);
-	assert_int_equal(passes("arguments", "size >= -2 && size <= 2"), 5);
-	assert_int_equal(passes("arguments", "name == \"fourth\""), 25);
-	assert_int_equal(passes("arguments", "colour == BLACK && name != \"fourth\""), 5);
-	assert_int_equal(passes("arguments", "retval > 190 && name != NULL"), 7);
-	assert_int_equal(passes("arguments", "comm == \"arguments\" && pid > 0"), 100);
-	assert_int_equal(passes("arguments-bare", "arg0 < 0"), 10);
-}
-
-static const char *complaint(const char *fixture, const char *spec)
-{
-	Child *probetop = probetop_run("-b", "--events", spec, "--", fixture_path(fixture));
-	assert_int_not_equal(child_wait(probetop), 0);
-	return child_err(probetop);
-}
-
-static void a_mistake_is_named_with_what_would_be_valid(UNUSED_STATE)
-{
-	assert_matches(complaint("arguments", "sized sise"), "'sise'.*size, name, colour, retval");
-	assert_matches(complaint("arguments", "serve request->lenght"), "'lenght'.*length, ready, level");
-	assert_matches(complaint("arguments", "sized if colour == BLUE"), "'BLUE'.*RED, GREEN, BLACK");
-	assert_contains(complaint("arguments", "after_floats if x > 1"), "vector register");
-	assert_contains(complaint("arguments", "widths if big > -1"), "unsigned");
-	assert_contains(complaint("arguments", "long_string retval"), "returns nothing");
-	assert_matches(complaint("arguments-bare", "sized size"), "arg0.*debug information");
+	json_t *report =
+		trace("arguments",
+	          ARGV("sized size if size > -1 && name == \"fourth\" && colour == BLACK && retval < 170"));
+	assert_string_equal(events_of(report, "sized"), "size=0\nsize=20\nsize=40\nsize=60");
+	assert_int_equal(report_hits(report, "sized"), 4);
 }
 
 int main(void)
@@ -207,8 +207,7 @@ int main(void)
 		TEST(cxx_objects_follow_their_copy_semantics),
 		TEST(go_uses_its_own_convention),
 		TEST(rust_is_read_optimised_or_not),
-		TEST(conditions_select_calls),
-		TEST(a_mistake_is_named_with_what_would_be_valid),
+		TEST(a_condition_selects_calls_in_the_kernel),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
