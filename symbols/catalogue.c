@@ -19,8 +19,7 @@
 #define CAVEAT_NAMELESS_COPY                                                                                 \
 	"One of its copies has lost its symbol and may be only its later part, so some calls may count twice."
 #define CAVEAT_INLINED                                                                                       \
-	"Its inlined copies are counted where the debug information says that they start; calls that the "       \
-	"compiler merged, vectorised or removed are not seen."
+	"It is inlined, and the count can be off where the compiler merged, moved or removed its calls."
 
 typedef struct {
 	Module *module;

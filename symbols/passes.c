@@ -4,6 +4,8 @@
 #include "symbols/functions/instances.h"
 #include "symbols/passes/region.h"
 
+#include <dwarf.h>
+
 /* The instances in one routine that were made from one declaration: a template's share it. */
 typedef struct {
 	const Routine *routine;
@@ -36,12 +38,19 @@ static void find_family(Family *family)
 	}
 }
 
+/* gcc loses some marks on the way, and then records only the instance's ranges. */
+static bool has_marked_entry(Instance *instance)
+{
+	return dwarf_hasattr(&instance->die, DW_AT_entry_pc);
+}
+
 static guint count_entering(const Family *family, uint64_t address)
 {
 	guint count = 0;
 
 	for (guint i = 0; i < family->instances->len; i++)
-		count += ((const Instance *)family->instances->pdata[i])->entry == address;
+		count += ((Instance *)family->instances->pdata[i])->entry == address &&
+		         has_marked_entry(family->instances->pdata[i]);
 	return count;
 }
 
@@ -73,13 +82,16 @@ static bool is_defined_by_macro(const Family *family, const Row *mark)
  */
 static bool find_mark_column(const Family *family, uint16_t *column)
 {
-	uint64_t entry = ((const Instance *)family->instances->pdata[0])->entry;
-	const Row *end;
+	for (guint i = 0; i < family->instances->len; i++) {
+		const Row *end;
 
-	for (const Row *row = rows_at(family->routine->rows, entry, &end); row < end; row++) {
-		if (row->is_statement && row_is_on(row, family->declared)) {
-			*column = row->column;
-			return !is_defined_by_macro(family, row);
+		for (const Row *row =
+		         rows_at(family->routine->rows, ((Instance *)family->instances->pdata[i])->entry, &end);
+		     row < end; row++) {
+			if (row->is_statement && row_is_on(row, family->declared)) {
+				*column = row->column;
+				return !is_defined_by_macro(family, row);
+			}
 		}
 	}
 	return false;
@@ -141,16 +153,17 @@ static void add_instance(const Routine *routine, Instance *instance, const GArra
 
 	region->frame = instance->die.addr;
 	region_include(region, &instance->die);
-	if (!routine->rows->marks_statements) {
-		region_add_inferred_starts(region, places);
-	} else if (entry != NO_STEP) {
+	if (routine->rows->marks_statements) {
 		g_autofree guint *marks = g_new0(guint, routine->body->steps->len);
 
-		marks[entry] = 1;
+		if (entry != NO_STEP && has_marked_entry(instance))
+			marks[entry] = 1;
 		for (guint i = 0; i < copies->len; i++)
 			marks[g_array_index(copies, Copy, i).step] += g_array_index(copies, Copy, i).instance == instance;
 		region_add_marked_starts(region, marks, places);
 	}
+	if (places->len == before)
+		region_add_inferred_starts(region, places);
 	if (places->len == before)
 		g_array_append_vals(places, &(Place){.kind = PLACE_INLINED, .address = instance->entry}, 1);
 }

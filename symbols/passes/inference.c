@@ -51,6 +51,24 @@ static bool leads_to_another(const Region *region, const GArray *ways_in, guint 
 	return false;
 }
 
+/* Copies of a start are on one line. Any other way in is an instruction that is shared with other code. */
+static void keep_alike(const Region *region, GArray *ways_in)
+{
+	const Row *first = NULL;
+
+	for (guint i = 0; i < ways_in->len;) {
+		const Row *row =
+			rows_describing(region->routine->rows,
+		                    routine_instruction(region->routine, g_array_index(ways_in, guint, i))->address);
+
+		first = first ? first : row;
+		if (row_is_on(row, first->position))
+			i++;
+		else
+			g_array_remove_index(ways_in, i);
+	}
+}
+
 /* An instruction that was hoisted into only some of the ways there is no start of its own. */
 static GArray *find_ways_in(const Region *region)
 {
@@ -75,6 +93,7 @@ static GArray *find_ways_in(const Region *region)
 		if (i + 1 < ways_in->len && leads_to_another(region, ways_in, i))
 			g_array_remove_index(ways_in, i);
 	}
+	keep_alike(region, ways_in);
 	if (ways_in->len == 0 && first != NO_STEP)
 		g_array_append_val(ways_in, first);
 	return ways_in;
@@ -214,5 +233,5 @@ void region_add_inferred_starts(const Region *region, GArray *places)
 	const GArray *starts = copies && copies->len + past_label > ways_in->len ? copies : ways_in;
 
 	for (guint i = 0; i < starts->len; i++)
-		region_add_start(region, g_array_index(starts, guint, i), places);
+		region_add_start(region, g_array_index(starts, guint, i), false, places);
 }

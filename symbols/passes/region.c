@@ -195,10 +195,9 @@ static uint64_t free_address_from(const Routine *routine, guint step, const GArr
  * A start that is marked just before a loop has the address of the loop's head. Where padding aligns the
  * head, the mark is on one side of it or the other, which settles the matter.
  */
-void region_add_start(const Region *region, guint step, GArray *places)
+void region_add_start(const Region *region, guint step, bool is_marked, GArray *places)
 {
 	const Routine *routine = region->routine;
-	bool is_marked = routine->rows->marks_statements;
 	guint start = body_jumps_to(routine->body, routine_instruction(routine, step)->address)
 	                  ? step
 	                  : skip_padding(routine, step);
@@ -258,6 +257,6 @@ void region_add_marked_starts(const Region *region, const guint *marks, GArray *
 		guint count = is_label ? 1 : marks[step] - is_marked_again(region, marks, step);
 
 		while (count-- > 0)
-			region_add_start(region, step, places);
+			region_add_start(region, step, true, places);
 	}
 }

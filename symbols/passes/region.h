@@ -52,8 +52,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Region, region_free)
 /* Makes the code of an inlined instance part of the region. */
 void region_include(Region *region, Dwarf_Die *instance);
 
-/* Adds the Place for a pass that starts at a step. */
-void region_add_start(const Region *region, guint step, GArray *places);
+/* Adds the Place for a pass that starts at a step, where gcc may have marked it. */
+void region_add_start(const Region *region, guint step, bool is_marked, GArray *places);
 /* Adds the Places for gcc's marks, given how many are at each step. */
 void region_add_marked_starts(const Region *region, const guint *marks, GArray *places);
 /* Where the compiler marks no starts: finds them from the flow of control, and adds their Places. */
