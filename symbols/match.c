@@ -4,6 +4,7 @@
 #include "symbols/functions/functions.h"
 #include "symbols/functions/pattern.h"
 #include "symbols/match/made.h"
+#include "symbols/module_parts.h"
 
 #include <fnmatch.h>
 
@@ -132,6 +133,34 @@ static void add_listed(PointList *out, const Spec *spec, const PointList *list, 
 	}
 }
 
+static bool is_from_system_header(const Point *point)
+{
+	return point->file &&
+	       (g_str_has_prefix(point->file, "/usr/include/") || g_str_has_prefix(point->file, "/rustc/"));
+}
+
+/*
+ * A program that calls libstdc++'s `operator new` also has the placement form from <new> compiled into it.
+ * Such functions are the library's, and must not keep the search from getting there.
+ */
+static bool hide_an_import(const PointList *matches, const Spec *spec, Module *module)
+{
+	for (size_t i = 0; i < matches->count; i++) {
+		if (!is_from_system_header(&matches->points[i]))
+			return false;
+	}
+	g_autoptr(NamePattern) pattern = name_pattern_new(spec->pattern, false);
+	g_autoptr(GString) name = g_string_new(NULL);
+	const GPtrArray *imports = module_symtab(module)->imports;
+
+	for (guint i = 0; i < imports->len; i++) {
+		name_append_demangled(g_string_truncate(name, 0), imports->pdata[i]);
+		if (name_pattern_matches(pattern, name->str))
+			return true;
+	}
+	return false;
+}
+
 static bool add_addresses(PointList *out, const Spec *spec, PointList *list, Module *module, GError **error)
 {
 	if (!spec->pattern || strcmp(spec->pattern, list->module) == 0)
@@ -166,6 +195,9 @@ PointList *match_points(const Spec *spec, PointList *list, Module *module, GErro
 			return NULL;
 	} else {
 		add_listed(out, spec, list, module);
+		if (out->count > 0 && spec->kind == POINT_FUNCTION && !spec->module && !spec->file && module &&
+		    module_facts(module)->executable && hide_an_import(out, spec, module))
+			return point_list_new_selection(list);
 	}
 	return point_list_finish(g_steal_pointer(&out));
 }

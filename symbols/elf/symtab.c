@@ -68,7 +68,9 @@ static void read_symbol(Reader *reader, int index, const GElf_Sym *raw)
 {
 	bool is_file = GELF_ST_TYPE(raw->st_info) == STT_FILE;
 
-	if (!is_file && !is_function(reader, raw))
+	bool is_import = reader->dynamic && raw->st_shndx == SHN_UNDEF;
+
+	if (!is_file && !is_import && !is_function(reader, raw))
 		return;
 	const char *name = elf_strptr(reader->elf, reader->strings, raw->st_name);
 
@@ -76,7 +78,9 @@ static void read_symbol(Reader *reader, int index, const GElf_Sym *raw)
 		name = NULL;
 	if (is_file)
 		reader->unit = name;
-	if (is_file || !name)
+	if (is_import && name)
+		g_ptr_array_add(reader->table->imports, (char *)name);
+	if (is_file || is_import || !name)
 		return;
 	Symbol symbol = {
 		.address = raw->st_value & ~(uint64_t)reader->thumb_bit,
@@ -214,6 +218,7 @@ SymbolTable *symtab_read(Module *module)
 	SymbolTable *table = g_new0(SymbolTable, 1);
 
 	table->symbols = g_array_new(FALSE, FALSE, sizeof(Symbol));
+	table->imports = g_ptr_array_new();
 	table->text = g_string_chunk_new(4096);
 	read_table(table, module, module_elf(module), SHT_DYNSYM);
 	table->complete = read_table(table, module, module_debug_file(module)->file.elf, SHT_SYMTAB) ||
@@ -231,6 +236,7 @@ void symtab_free(SymbolTable *table)
 	if (!table)
 		return;
 	g_array_unref(table->symbols);
+	g_ptr_array_unref(table->imports);
 	g_clear_pointer(&table->by_name, g_hash_table_unref);
 	g_string_chunk_free(table->text);
 	g_free(table);
@@ -285,18 +291,4 @@ size_t symtab_count_aliases(const SymbolTable *table, const Symbol *first)
 	while (symbol < end && symbol->address == first->address)
 		symbol++;
 	return (size_t)(symbol - first);
-}
-
-bool symtab_imports(Module *module, const char *name)
-{
-	GElf_Shdr header;
-	GElf_Sym symbol;
-	Elf_Data *data = elf_section_data(elf_section_of_type(module_elf(module), SHT_DYNSYM, &header));
-
-	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-		if (symbol.st_shndx == SHN_UNDEF &&
-		    g_strcmp0(elf_strptr(module_elf(module), header.sh_link, symbol.st_name), name) == 0)
-			return true;
-	}
-	return false;
 }

@@ -16,8 +16,9 @@ typedef struct {
 } Symbol;
 
 typedef struct {
-	GArray *symbols; /* Symbol, by address; at each address the name that users know comes first */
-	bool complete;   /* it has more than the exports */
+	GArray *symbols;    /* Symbol, by address; at each address the name that users know comes first */
+	bool complete;      /* it has more than the exports */
+	GPtrArray *imports; /* the names that it leaves for the loader to find in other modules */
 	GHashTable *by_name;
 	GStringChunk *text;
 } SymbolTable;
@@ -31,6 +32,3 @@ const Symbol *symtab_at(const SymbolTable *table, uint64_t address);
 const Symbol *symtab_find(SymbolTable *table, const char *name);
 /* How many symbols, from this one on, share its address. */
 size_t symtab_count_aliases(const SymbolTable *table, const Symbol *first);
-
-/* Whether the module leaves a name for the loader to find in another. */
-bool symtab_imports(Module *module, const char *name);

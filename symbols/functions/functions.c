@@ -263,7 +263,8 @@ static const char *linkage_name_of(Dwarf_Die *die)
 static bool wraps_library_function(Module *module, Dwarf_Die *origin, const char *name)
 {
 	return dwarf_hasattr_integrate(origin, DW_AT_external) && !strchr(name, '(') &&
-	       (dwarf_hasattr_integrate(origin, DW_AT_artificial) || symtab_imports(module, name));
+	       (dwarf_hasattr_integrate(origin, DW_AT_artificial) ||
+	        g_ptr_array_find_with_equal_func(module_symtab(module)->imports, name, g_str_equal, NULL));
 }
 
 static const Function *identify(Module *module, Dwarf_Die *unit, Dwarf_Die *origin)

@@ -6,9 +6,7 @@
 
 #include <inttypes.h>
 
-#define CAVEAT_INFERRED                                                                                      \
-	"The code of this line is in several pieces, and the compiler did not mark where it starts; that is "    \
-	"inferred from the machine code."
+#define CAVEAT_OPTIMISED "The count can be off where the optimiser merged, moved or removed this line."
 
 /* The shortest ending of a path that means none of the others. */
 static const char *distinct_ending(const char *path, const GPtrArray *others)
@@ -26,8 +24,8 @@ static const char *distinct_ending(const char *path, const GPtrArray *others)
 
 static void add_line(PointList *out, Module *module, SourcePosition line, const char *ending)
 {
-	bool inferred;
-	g_autoptr(GArray) places = lines_places(module, line, &inferred);
+	bool optimised;
+	g_autoptr(GArray) places = lines_places(module, line, &optimised);
 	g_autofree char *name = g_strdup_printf("%s:%" PRIu32, ending, line.line);
 	g_autofree char *spec = spec_spell_point(&(Spec){
 		.kind = POINT_LINE, .module = (char *)out->module, .file = (char *)ending, .line = line.line});
@@ -41,7 +39,7 @@ static void add_line(PointList *out, Module *module, SourcePosition line, const 
 								.line = line.line,
 								.places = (const Place *)(void *)places->data,
 								.place_count = places->len,
-								.caveat = inferred ? CAVEAT_INFERRED : NULL,
+								.caveat = optimised ? CAVEAT_OPTIMISED : NULL,
 							});
 }
 

@@ -290,25 +290,36 @@ static bool add_inferred_starts(const Region *whole, GArray *places)
 	return runs > regions->len;
 }
 
+static bool looks_optimised(const Routine *routine)
+{
+	Dwarf_Die function;
+
+	return routine->rows->marks_statements || routine->instances->len > 0 ||
+	       (scopes_function_at(routine->module, routine->body->entry, &function) &&
+	        (dwarf_hasattr(&function, DW_AT_call_all_calls) ||
+	         dwarf_hasattr(&function, DW_AT_GNU_all_call_sites)));
+}
+
+/* Returns whether the compiler may have rearranged the line. */
 static bool add_places_in(const Routine *routine, SourcePosition line, GArray *places)
 {
 	g_autoptr(Region) region = region_of_line(routine, line);
 	uint16_t column = 0;
 
 	if (!routine->rows->marks_statements || !find_first_column(region, &column))
-		return add_inferred_starts(region, places);
+		return add_inferred_starts(region, places) || looks_optimised(routine);
 	find_first_line(region);
 	add_marked_starts(region, column, places);
-	return false;
+	return true;
 }
 
-GArray *lines_places(Module *module, SourcePosition line, bool *inferred)
+GArray *lines_places(Module *module, SourcePosition line, bool *optimised)
 {
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
 	g_autoptr(GArray) mentions = find_mentions(module, line.file);
 	g_autoptr(GHashTable) routines = g_hash_table_new(NULL, NULL);
 
-	*inferred = false;
+	*optimised = false;
 	for (guint i = 0; i < mentions->len; i++) {
 		const Mention *mention = &g_array_index(mentions, Mention, i);
 		g_autoptr(Routine) routine = NULL;
@@ -318,7 +329,7 @@ GArray *lines_places(Module *module, SourcePosition line, bool *inferred)
 		    g_hash_table_add(routines, GSIZE_TO_POINTER(entry)))
 			routine = routine_read(module, mention->address);
 		if (routine)
-			*inferred |= add_places_in(routine, line, places);
+			*optimised |= add_places_in(routine, line, places);
 	}
 	return places;
 }

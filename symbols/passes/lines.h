@@ -9,8 +9,6 @@ GPtrArray *lines_find_files(Module *module, const char *name);
 /* The uint32_t numbers of a file's lines that have code, rising. */
 GArray *lines_with_code(Module *module, const char *path);
 
-/*
- * The Places of a line: one for each copy of its first statement. `*inferred` is set if the line's code is
- * scattered and the compiler did not mark where it starts.
+/* The Places of a line: one for each copy of its first statement. Says too whether its code looks optimised.
  */
-GArray *lines_places(Module *module, SourcePosition line, bool *inferred);
+GArray *lines_places(Module *module, SourcePosition line, bool *optimised);

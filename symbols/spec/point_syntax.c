@@ -112,6 +112,9 @@ static char *read_bare(Scanner *scanner)
 
 		if (operator_length > 0) {
 			scanner->at += operator_length;
+		} else if (name_is_word_character(*at)) {
+			while (name_is_word_character(*scanner->at))
+				scanner->at++;
 		} else if (!scanner_take(scanner, "::") && !scanner_take(scanner, "->")) {
 			if (strchr("([{<", *at) && depth++ == 0)
 				outermost = at;

@@ -47,7 +47,7 @@ bool scanner_at_space(const Scanner *scanner)
 
 bool scanner_take(Scanner *scanner, const char *expected)
 {
-	if (strncmp(scanner->at, expected, strlen(expected)) != 0)
+	if (*scanner->at != *expected || strncmp(scanner->at, expected, strlen(expected)) != 0)
 		return false;
 	scanner->at += strlen(expected);
 	return true;

@@ -43,6 +43,14 @@ static void operators_are_names_before_they_are_globs(UNUSED_STATE)
 	assert_int_equal(listed_match(listed, "Panel::oper*")->count, 3);
 }
 
+static void a_system_headers_overload_leaves_the_name_to_the_library(UNUSED_STATE)
+{
+	Listed listed = listed_fixture("panel");
+
+	assert_string_equal(listed_names(listed, "operator new"), "");
+	assert_string_equal(listed_names(listed, "panel:operator new"), "operator new(unsigned long, void*)");
+}
+
 static void globs_match_names_but_not_parameters(UNUSED_STATE)
 {
 	assert_string_equal(listed_names(listed_fixture("names"), "*_side"),
@@ -174,6 +182,7 @@ int main(void)
 		TEST(a_name_may_leave_out_scopes_and_parameters),
 		TEST(a_leading_scope_or_a_points_own_spec_is_exact),
 		TEST(operators_are_names_before_they_are_globs),
+		TEST(a_system_headers_overload_leaves_the_name_to_the_library),
 		TEST(globs_match_names_but_not_parameters),
 		TEST(a_miss_suggests_near_names),
 		TEST(an_address_must_start_an_instruction),
