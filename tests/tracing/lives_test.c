@@ -77,9 +77,18 @@ static void a_main_thread_may_exit_while_traced(UNUSED_STATE)
 	check_beats(probetop, fixture_number(fixture, "beats"));
 }
 
+/* In such a rush the kernel can fail to allocate a thread's storage. The hit must then be counted as lost. */
 static void a_thousand_threads_are_counted(UNUSED_STATE)
 {
-	check_life("throng");
+	Child *fixture = fixture_start("lives", "throng");
+	Child *probetop = trace_beats(fixture);
+	fixture_finish(fixture);
+	json_t *report = probetop_finish(probetop);
+	int64_t beats = fixture_number(fixture, "beats");
+	int64_t hits = report_hits(report, "beat");
+	assert_int_equal(hits + number_at(report, "lost.hits"), beats);
+	assert_in_range(hits, beats - beats / 100, beats);
+	assert_all_complete(report_stacks(report, "beat"), "beat<live", hits);
 }
 
 static void a_target_under_a_seccomp_filter_survives(UNUSED_STATE)
