@@ -80,7 +80,7 @@ static bool is_handed_over(const Value *value, guint parameters)
 
 	if (value->unreadable || value->fetch.base != BASE_REGISTER)
 		return true;
-	return value->at_return ? value->fetch.base_register == convention->results[0]
+	return value->at_return ? value->fetch.base_register == (uint8_t)convention->results[0]
 	                        : memchr(convention->arguments, value->fetch.base_register, parameters) != NULL;
 }
 

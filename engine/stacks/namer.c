@@ -18,7 +18,7 @@ struct Namer {
 
 static const char *const END_REASONS[] = {
 	[END_COMPLETE] = NULL,
-	[END_TOO_DEEP] = "cut: deeper than " G_STRINGIFY(USER_FRAMES_MAX) " frames",
+	[END_TOO_DEEP] = ("cut: deeper than " G_STRINGIFY(USER_FRAMES_MAX) " frames"),
 	[END_NO_RULE] = "code without unwind information",
 	[END_UNREADABLE] = "part of the stack could not be read",
 	[END_NOT_CODE] = "a return address that is not in code",

@@ -23,6 +23,45 @@ static void tracepoints_are_listed_with_their_fields_and_nothing_is_mounted(UNUS
 	assert_int_equal(!strstr(file_text("/proc/self/mounts"), "tracefs"), !strstr(mounts, "tracefs"));
 }
 
+static const char *running_build_id(void)
+{
+	static const char header[] = "\4\0\0\0\24\0\0\0\3\0\0\0GNU";
+	g_autofree char *notes = NULL;
+	size_t size = 0;
+	assert_true(g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL));
+	const uint8_t *note = memmem(notes, size, header, sizeof header);
+	assert_non_null(note);
+	const char *id = "0x";
+	for (size_t i = 0; i < 20; i++)
+		id = textf("%s%02x", id, note[sizeof header + i]);
+	return id;
+}
+
+/* A stand-in for the kernel's debug file, whose `schedule` is one long inlined function. */
+static const char *folder_with_vmlinux(const char *name, const char *build_id)
+{
+	const char *source =
+		scratch_write("core.c", "static inline void inner(void) { __asm__(\".fill 4096\"); }\n"
+	                            "void schedule(void) { inner(); }\n");
+	output_of("gcc", "-O2", "-g", "-static", "-nostdlib", "-Wl,-eschedule",
+	          textf("-Wl,--build-id=%s", build_id), source, "-o", scratch_path(textf("%s/vmlinux", name)));
+	return scratch_path(name);
+}
+
+static void only_this_kernels_vmlinux_adds_lines_and_inlined_frames(UNUSED_STATE)
+{
+	const char *right = folder_with_vmlinux("right", running_build_id()),
+			   *wrong = folder_with_vmlinux("wrong", "0x01020304");
+	assert_lacks(output_of(probetop_path(), "--debug-dir", wrong, "--doctor"), wrong);
+	assert_contains(output_of(probetop_path(), "--debug-dir", right, "-l", "k:schedule"),
+	                scratch_path("core.c:"));
+
+	json_t *stacks = report_stacks(probetop_json("--debug-dir", right, "--stacks", "t:sched:sched_switch",
+	                                             "--", fixture_path("reader"), "3"),
+	                               "sched:sched_switch");
+	assert_true(stacks_count(stacks, "inner<schedule<do_nanosleep") > 0);
+}
+
 static void mistakes_get_the_valid_names(UNUSED_STATE)
 {
 	assert_contains(child_err(probetop_run("-l", "k:vfs_raed")), "did you mean vfs_read");
@@ -60,6 +99,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(functions_are_listed_with_their_signatures),
 		TEST(tracepoints_are_listed_with_their_fields_and_nothing_is_mounted),
+		TEST(only_this_kernels_vmlinux_adds_lines_and_inlined_frames),
 		TEST(mistakes_get_the_valid_names),
 		TEST(the_doctor_gives_a_remedy_to_a_user_without_privileges),
 		TEST(the_doctor_names_a_missing_capability),
