@@ -4,6 +4,8 @@
 #include "symbols/error.h"
 #include "symbols/text.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define LOADER_CACHE "/etc/ld.so.cache"
@@ -51,12 +53,23 @@ static GPtrArray *read_loader_cache(void)
 	return pairs;
 }
 
+/* Debian's loader also looks in a folder for each processor. That of probetop's own libc is the native one.
+ */
+static char *default_directories(void)
+{
+	Dl_info libc;
+	g_autofree char *native = dladdr(stdin, &libc) ? g_path_get_dirname(libc.dli_fname) : g_strdup("/lib");
+
+	return g_strconcat(native, ":/usr", native, ":" DEFAULT_DIRECTORIES, NULL);
+}
+
 typedef struct {
 	GElf_Ehdr program;
 	GPtrArray *cache;
-	GPtrArray *paths;  /* found so far, in load order */
-	GHashTable *names; /* asked for so far */
-	char *inherited;   /* the program's DT_RPATH, which serves its libraries too */
+	const char *defaults; /* where the loader looks last */
+	GPtrArray *paths;     /* found so far, in load order */
+	GHashTable *names;    /* asked for so far */
+	char *inherited;      /* the program's DT_RPATH, which serves its libraries too */
 } Loading;
 
 /* The real path of a library that this program could load; the loader passes over any other. */
@@ -146,7 +159,7 @@ static char *find_library(const Loading *loading, const Wishes *wishes, const ch
 		if (strcmp(loading->cache->pdata[i], name) == 0)
 			found = if_loadable(loading, loading->cache->pdata[i + 1]);
 	}
-	return found ? found : search_directories(loading, DEFAULT_DIRECTORIES, name);
+	return found ? found : search_directories(loading, loading->defaults, name);
 }
 
 static void load(Loading *loading, const Wishes *wishes, const char *name)
@@ -189,7 +202,9 @@ GStrv libraries_needed_by(Module *executable)
 	g_autofree char *interpreter = interpreter_of(executable);
 	g_auto(GStrv) preloads =
 		g_strsplit_set(interpreter && g_getenv("LD_PRELOAD") ? g_getenv("LD_PRELOAD") : "", ": ", -1);
+	g_autofree char *defaults = default_directories();
 	Loading loading = {.cache = cache,
+	                   .defaults = defaults,
 	                   .paths = g_ptr_array_new(),
 	                   .names = names,
 	                   .inherited = own.runpath ? NULL : own.rpath};
@@ -243,20 +258,29 @@ static char *locate_in_directory(const char *directory, const char *name)
 	return found;
 }
 
-static char *locate_library(const char *name)
+static char *locate_in_directories(const char *list, const char *name)
 {
-	g_auto(GStrv) directories =
-		g_strsplit(g_getenv("LD_LIBRARY_PATH") ? g_getenv("LD_LIBRARY_PATH") : "", ":", -1);
-	g_autoptr(GPtrArray) cache = read_loader_cache();
+	g_auto(GStrv) directories = g_strsplit(list ? list : "", ":", -1);
 	char *found = NULL;
 
 	for (char **directory = directories; *directory && !found; directory++)
 		found = locate_in_directory(*directory, name);
+	return found;
+}
+
+static char *locate_library(const char *name)
+{
+	g_autoptr(GPtrArray) cache = read_loader_cache();
+	char *found = locate_in_directories(g_getenv("LD_LIBRARY_PATH"), name);
 	for (guint i = 0; i < cache->len && !found; i += 2) {
 		if (libraries_name_means(name, cache->pdata[i]))
 			found = if_native(cache->pdata[i + 1]);
 	}
-	return found;
+	if (found || cache->len > 0)
+		return found;
+	g_autofree char *defaults = default_directories();
+
+	return locate_in_directories(defaults, name);
 }
 
 /* Servers live in sbin, which an ordinary user's PATH leaves out. */

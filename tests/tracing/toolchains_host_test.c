@@ -70,7 +70,19 @@ static void gcc_at_every_level(UNUSED_STATE)
 
 static void clang_at_every_level(UNUSED_STATE)
 {
-	check_builds(ARGV("clang -O0", "clang -O1", "clang -O2", "clang -O3", "clang -O2 -flto -fuse-ld=lld"));
+	check_builds(ARGV("clang -O0", "clang -O1", "clang -O2", "clang -O3",
+	                  "clang -O2 -flto -fuse-ld=lld -fno-unroll-loops"));
+}
+
+/* Here clang unrolls a loop and lets one instruction serve two of its lines. */
+static void a_count_that_the_optimiser_spoilt_comes_with_a_warning(UNUSED_STATE)
+{
+	Child *probetop = probetop_run("-b", "-f", "json", "--count", line_named("branch"), "--",
+	                               build("clang -O2 -flto -fuse-ld=lld"));
+	json_t *probe = report_probe(probetop_finish(probetop), line_named("branch"));
+
+	assert_in_range(number_at(probe, "hits"), 1, fixture_number(probetop, "branch"));
+	assert_contains(describe_json(probe), "The count can be off");
 }
 
 static void every_linker_and_layout(UNUSED_STATE)
@@ -152,6 +164,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(gcc_at_every_level),
 		TEST(clang_at_every_level),
+		TEST(a_count_that_the_optimiser_spoilt_comes_with_a_warning),
 		TEST(every_linker_and_layout),
 		TEST(every_form_of_debug_information),
 		TEST(the_fixture_has_the_clones_and_parts_that_it_is_there_for),
