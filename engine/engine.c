@@ -126,6 +126,8 @@ static bool run_requests(Engine *engine)
 		bool stopping = engine->stopping;
 		pthread_mutex_unlock(&engine->lock);
 
+		if (!request && engine->tracer)
+			tracer_open_gate(engine->tracer);
 		if (stopping || !request)
 			return !stopping;
 		if (!run_request(engine, request)) {
@@ -301,6 +303,7 @@ static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
 		if (!requests_catch_up(tracer->requests) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
 			return false;
 		tracer_restart_idle_clock(tracer);
+		tracer_open_gate(tracer);
 		if (subject_release(tracer->subject, &error))
 			tracer_expect_results(tracer);
 	}

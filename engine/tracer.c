@@ -108,6 +108,14 @@ void tracer_restart_idle_clock(Tracer *tracer)
 		tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 }
 
+void tracer_open_gate(Tracer *tracer)
+{
+	if (!tracer->programs || tracer->finished || programs_settings(tracer->programs)->tracing)
+		return;
+	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+	programs_settings(tracer->programs)->tracing = true;
+}
+
 void tracer_expect_results(Tracer *tracer)
 {
 	const Host *host = tracer->host;
@@ -154,7 +162,6 @@ static void start_kernel_side(Tracer *tracer)
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
 	settings->by_process = host->settings.by_process;
 	settings->hit_limit = host->options.max_hits;
-	settings->tracing = true;
 	if (settings->hit_limit)
 		tracer->limit_timer = loop_every(host->context, LIMIT_POLL_NS, watch_hit_limit, tracer);
 }

@@ -59,6 +59,8 @@ void tracer_warm_up(Tracer *tracer);
 bool tracer_can_measure(const Tracer *tracer);
 /* Whether the unwind rows of the target's files are in the kernel. If not, they are on their way. */
 bool tracer_prepare_stacks(Tracer *tracer);
+/* Nothing counts until this is first called, so that the probes asked for with the target start together. */
+void tracer_open_gate(Tracer *tracer);
 /* Call before anything that may start the first measure: the results begin no later than their first hit. */
 void tracer_restart_idle_clock(Tracer *tracer);
 /* Call when a measure has come on where none was, to show its first figures soon. */

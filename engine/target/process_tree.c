@@ -106,8 +106,8 @@ static void on_fork(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	ProcessTree *tree = data;
 	const struct process_record *record = bytes;
 
-	if (find_member(tree, record->pid))
-		return;
+	/* The exit of an earlier process with this pid may have been dropped. */
+	links_remove_process(tree->tracer->links, record->pid);
 	add_member(tree, record->pid)->forked_ns = record->time_ns;
 	tree->children++;
 	g_queue_push_tail(&tree->unlinked, GUINT_TO_POINTER(record->pid));
