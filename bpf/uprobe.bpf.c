@@ -108,9 +108,12 @@ __noinline int run_hook(struct thread *thread, __u64 hook_bits)
 static __always_inline struct thread *begin_hit(const struct machine_registers *registers,
                                                 const struct settings *current, __u32 pid)
 {
-	struct thread *thread =
-		bpf_task_storage_get(&own_threads, bpf_get_current_task_btf(), NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = bpf_task_storage_get(&own_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
+	/* A thread's first hit allocates without waiting, which can fail for a moment. */
+	if (!thread)
+		thread = bpf_task_storage_get(&own_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	if (!thread) {
 		count_loss(LOSS_HITS);
 		return NULL;

@@ -88,11 +88,12 @@ static void publish(void *data)
 	engine->published_ns = loop_now_ns();
 
 	pthread_mutex_lock(&engine->lock);
-	g_autoptr(Snapshot) former = engine->snapshot;
+	Snapshot *former = engine->snapshot;
 
 	engine->snapshot = snapshot;
 	eventfd_write(engine->snapshot_fd, 1);
 	pthread_mutex_unlock(&engine->lock);
+	snapshot_unref(former);
 }
 
 static void publish_news(Engine *engine)

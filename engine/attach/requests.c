@@ -1,12 +1,10 @@
 #include "engine/attach/requests.h"
 
 #include "engine/arrays.h"
-#include "engine/attach/probe_table.h"
-#include "engine/cost/costs.h"
+#include "engine/attach/changes.h"
 #include "engine/kernel/catalogue.h"
 #include "engine/kernel/globs.h"
 #include "engine/target/subject.h"
-#include "symbols/error.h"
 #include "symbols/match.h"
 
 /* A spec with what it matched. */
@@ -19,9 +17,7 @@ typedef struct {
 
 /* A request that also holds for files that join the target later. */
 typedef struct {
-	Spec *spec;
-	Measures measures;
-	AttachFlags flags;
+	Wish wish;
 	bool in_executable;    /* where it matched, if it names no module */
 	uint16_t newest_image; /* that it has been applied to */
 	uint32_t kernel_edition;
@@ -45,7 +41,7 @@ static void lookup_clear(void *data)
 
 static void standing_free(void *standing)
 {
-	spec_unref(((Standing *)standing)->spec);
+	spec_unref(((Standing *)standing)->wish.spec);
 	g_free(standing);
 }
 
@@ -95,160 +91,18 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 	return g_steal_pointer(&lookups);
 }
 
-static bool fires(const TracedProbe *probe)
-{
-	return probe->shown.state == PROBE_ATTACHED || probe->shown.state == PROBE_PAUSED;
-}
-
-/* A probe keeps the values and the condition that a later spec is silent about. */
-static Spec *combine_specs(const TracedProbe *probe, Spec *spec, AttachFlags flags)
-{
-	const Spec *former = probe->spec;
-
-	if (!former || flags & ATTACH_REPLACE ||
-	    (!former->values_text && !former->condition_text && !former->at_return))
-		return spec_ref(spec);
-	return spec_combine(former, spec);
-}
-
-typedef struct {
-	GArray *changes;
-	GHashTable *changed; /* TracedProbe */
-	GPtrArray *specs;    /* that the changes borrow */
-	size_t without_room;
-	const TracedProbe *replaced; /* the first whose condition gives way to another */
-} Plan;
-
-static Plan plan_new(void)
-{
-	return (Plan){
-		.changes = probe_changes_new(),
-		.changed = g_hash_table_new(NULL, NULL),
-		.specs = g_ptr_array_new_with_free_func((GDestroyNotify)spec_unref),
-	};
-}
-
-static void plan_clear(Plan *plan)
-{
-	g_array_unref(plan->changes);
-	g_hash_table_unref(plan->changed);
-	g_ptr_array_unref(plan->specs);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
-
-static bool replaces_condition(const TracedProbe *probe, const Standing *request)
-{
-	const char *former = probe->shown.condition;
-	const char *later = request->spec->condition_text;
-
-	return fires(probe) && !(request->flags & ATTACH_REPLACE) && former && later &&
-	       !g_str_equal(former, later);
-}
-
-/* In the console the later condition is an edit. On one command line, both cannot be meant. */
-static void report_replaced_condition(Host *host, const Probe *probe)
-{
-	g_autoptr(GError) error = g_error_new(
-		PROBETOP_ERROR, ERROR_USAGE,
-		"%s has the condition '%s' already, and one holds for all of a point's measures: give it once",
-		probe->name, probe->condition);
-
-	if (host->options.browsing)
-		host_notify(host, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name, probe->condition);
-	else
-		host_report_error(host, error);
-}
-
-static void plan_attachment(Plan *plan, TracedProbe *probe, const Standing *request)
-{
-	if (!g_hash_table_add(plan->changed, probe))
-		return;
-	if (!plan->replaced && replaces_condition(probe, request))
-		plan->replaced = probe;
-
-	ProbeChange change = {
-		.probe = probe,
-		.measures = request->measures | MEASURE_COUNT | (fires(probe) ? probe->shown.measures : 0),
-		.spec = combine_specs(probe, request->spec, request->flags),
-		.required = request->flags & ATTACH_WHERE_POSSIBLE ? 0 : request->measures & ~MEASURE_COUNT,
-	};
-
-	g_ptr_array_add(plan->specs, change.spec);
-	g_array_append_val(plan->changes, change);
-}
-
-/* With `is_late`, a probe that the user has changed since only gains the new file. */
-static void plan_matches(const Requests *requests, Plan *plan, const GArray *matches, const Standing *request,
-                         bool is_late)
-{
-	ARRAY_FOREACH (const Match, match, matches) {
-		for (size_t i = 0; i < match->points->count; i++) {
-			TracedProbe *probe =
-				probe_table_bind(requests->tracer->probe_table, match, &match->points->points[i]);
-
-			if (!probe)
-				plan->without_room++;
-			else if (!is_late || probe->shown.state == PROBE_PENDING || probe->shown.state == PROBE_FAILED)
-				plan_attachment(plan, probe, request);
-			else if (probe->shown.state == PROBE_ATTACHED && g_hash_table_add(plan->changed, probe))
-				g_array_append_vals(plan->changes,
-				                    &(ProbeChange){.probe = probe, .measures = probe->shown.measures}, 1);
-		}
-	}
-}
-
-static void report_failures(Host *host, const Plan *plan, bool is_lenient)
-{
-	const ProbeChange *first = NULL;
-	size_t failed = 0;
-
-	ARRAY_FOREACH (const ProbeChange, change, plan->changes) {
-		if (change->error && failed++ == 0)
-			first = change;
-	}
-	if (plan->without_room)
-		host_notify(host, NOTICE_WARNING,
-		            "%zu points were left out, since there are %d probes already: detach some and clear",
-		            plan->without_room, OWNER_PROFILE - 1);
-	if (!first)
-		return;
-
-	NoticeLevel level = failed == plan->changes->len && !is_lenient ? NOTICE_ERROR : NOTICE_WARNING;
-
-	if (failed == 1)
-		host_notify(host, level, "cannot attach %s: %s", first->probe->shown.name, first->error->message);
-	else
-		host_notify(host, level, "%zu of %u points cannot be attached, among them %s: %s", failed,
-		            plan->changes->len, first->probe->shown.name, first->error->message);
-}
-
-/* When it `is_lenient`, the user did not ask for these very points just now, so no failure is an error. */
-static void carry_out(const Requests *requests, const Plan *plan, bool is_lenient)
-{
-	Tracer *tracer = requests->tracer;
-	bool was_idle = !probe_table_has_attached(tracer->probe_table);
-
-	if (plan->replaced)
-		report_replaced_condition(tracer->host, &plan->replaced->shown);
-	probe_table_apply(tracer->probe_table, plan->changes);
-	report_failures(tracer->host, plan, is_lenient);
-	if (plan->changes->len > 0 && tracer->costs)
-		costs_reconsider(tracer->costs);
-	if (was_idle && probe_table_has_attached(tracer->probe_table))
-		tracer_expect_results(tracer);
-}
-
 static void keep_standing(Requests *requests, Standing request)
 {
-	const Standing *former = g_hash_table_lookup(requests->standing, request.spec->point_text);
+	const Standing *former = g_hash_table_lookup(requests->standing, request.wish.spec->point_text);
 
-	request.measures |= former ? former->measures : 0;
-	request.spec = former && !(request.flags & ATTACH_REPLACE) ? spec_combine(former->spec, request.spec)
-	                                                           : spec_ref(request.spec);
+	request.wish.measures |= former ? former->wish.measures : 0;
+	request.wish.spec = former && !(request.wish.flags & ATTACH_REPLACE)
+	                        ? spec_combine(former->wish.spec, request.wish.spec)
+	                        : spec_ref(request.wish.spec);
 	request.newest_image = newest_image(requests->tracer->scope);
 	request.kernel_edition = kernel_catalogue_edition(requests->tracer->scope->kernel);
-	g_hash_table_replace(requests->standing, request.spec->point_text, g_memdup2(&request, sizeof(request)));
+	g_hash_table_replace(requests->standing, request.wish.spec->point_text,
+	                     g_memdup2(&request, sizeof(request)));
 }
 
 /* Only a kernel module, or a library where processes are watched, can be expected to turn up by name. */
@@ -266,14 +120,14 @@ static void list_as_missing(const Requests *requests, const Standing *request, P
                             const char *note)
 {
 	Tracer *tracer = requests->tracer;
-	TracedProbe *probe =
-		probe_table_add_missing(tracer->probe_table, request->spec, request->measures | MEASURE_COUNT);
+	TracedProbe *probe = probe_table_add_missing(tracer->probe_table, request->wish.spec,
+	                                             request->wish.measures | MEASURE_COUNT);
 
 	if (probe && probe->bindings->len == 0) {
 		probe->shown.state = state;
 		probe->shown.note = store_text(tracer->store, note);
 	}
-	host_notify(tracer->host, NOTICE_WARNING, "%s: %s", request->spec->point_text, note);
+	host_notify(tracer->host, NOTICE_WARNING, "%s: %s", request->wish.spec->point_text, note);
 }
 
 static void forget_missing(const Requests *requests, const Spec *spec)
@@ -291,7 +145,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 		!(measures & (MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE)) || tracer_prepare_stacks(tracer);
 	guint files = tracer->scope->members->len;
 	g_autoptr(GArray) lookups = look_up(requests, specs);
-	g_auto(Plan) plan = plan_new();
+	g_autoptr(Changes) changes = changes_new(requests->tracer);
 	size_t unsafe = 0;
 
 	if (lookups && files != tracer->scope->members->len)
@@ -299,7 +153,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	if (!lookups || !has_rows)
 		return false;
 	ARRAY_FOREACH (const Lookup, lookup, lookups) {
-		Standing request = {.spec = lookup->spec, .measures = measures, .flags = flags};
+		Standing request = {.wish = {.spec = lookup->spec, .measures = measures, .flags = flags}};
 
 		if (lookup->spec && lookup->spec->kind == POINT_ADDRESS && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(
@@ -312,7 +166,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 			request.in_executable =
 				g_array_index(lookup->matches, Match, 0).image == tracer->scope->executable;
 			forget_missing(requests, lookup->spec);
-			plan_matches(requests, &plan, lookup->matches, &request, false);
+			changes_attach(changes, lookup->matches, &request.wish);
 			keep_standing(requests, request);
 		} else if (lookup->outcome == SEARCH_NO_MODULE && may_be_loaded_later(requests, lookup->spec)) {
 			list_as_missing(
@@ -328,31 +182,9 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 			host_report_error(tracer->host, lookup->error);
 		}
 	}
-	globs_report_left_out(tracer->host, unsafe, plan.changes->len == 0);
-	carry_out(requests, &plan, flags & ATTACH_KEEP_MISSING);
+	globs_report_left_out(tracer->host, unsafe, changes_are_none(changes));
+	changes_carry_out(changes, flags & ATTACH_KEEP_MISSING);
 	return true;
-}
-
-static Measures without(Measures had, Measures taken)
-{
-	Measures left = taken & MEASURE_COUNT ? 0 : had & ~taken;
-
-	return left == MEASURE_COUNT && had & taken ? 0 : left;
-}
-
-static void plan_detachment(const Requests *requests, Plan *plan, TracedProbe *probe, Measures measures)
-{
-	if (!probe || probe->shown.state == PROBE_DETACHED || !g_hash_table_add(plan->changed, probe))
-		return;
-
-	ProbeChange change = {
-		.probe = probe,
-		.measures = probe->shown.state == PROBE_ATTACHED ? without(probe->shown.measures, measures) : 0};
-
-	if (probe->bindings->len == 0)
-		probe_table_remove(requests->tracer->probe_table, probe);
-	else
-		g_array_append_val(plan->changes, change);
 }
 
 static void withdraw_standing(const Requests *requests, const char *point_text, Measures measures)
@@ -360,23 +192,24 @@ static void withdraw_standing(const Requests *requests, const char *point_text, 
 	Standing *standing = g_hash_table_lookup(requests->standing, point_text);
 
 	if (standing)
-		standing->measures = without(standing->measures | MEASURE_COUNT, measures);
-	if (standing && !standing->measures)
+		standing->wish.measures = measures_without(standing->wish.measures | MEASURE_COUNT, measures);
+	if (standing && !standing->wish.measures)
 		g_hash_table_remove(requests->standing, point_text);
 }
 
-static void plan_detaching_all(const Requests *requests, Plan *plan, Measures measures)
+static void detach_all(const Requests *requests, Changes *changes, Measures measures)
 {
 	const GPtrArray *probes = probe_table_all(requests->tracer->probe_table);
 	g_autofree void **point_texts = g_hash_table_get_keys_as_array(requests->standing, NULL);
 
 	for (guint id = 0; id < probes->len; id++)
-		plan_detachment(requests, plan, probes->pdata[id], measures);
+		changes_detach(changes, probes->pdata[id], measures);
 	for (size_t i = 0; point_texts[i]; i++)
 		withdraw_standing(requests, point_texts[i], measures);
 }
 
-static void plan_detaching(const Requests *requests, Plan *plan, const Lookup *lookup, Measures measures)
+static void detach_matches(const Requests *requests, Changes *changes, const Lookup *lookup,
+                           Measures measures)
 {
 	const ProbeTable *table = requests->tracer->probe_table;
 	TracedProbe *named = lookup->spec ? probe_table_find(table, lookup->spec->point_text) : NULL;
@@ -386,25 +219,25 @@ static void plan_detaching(const Requests *requests, Plan *plan, const Lookup *l
 		return;
 	}
 	withdraw_standing(requests, lookup->spec->point_text, measures);
-	plan_detachment(requests, plan, named, measures);
+	changes_detach(changes, named, measures);
 	ARRAY_FOREACH (const Match, match, lookup->matches) {
 		for (size_t i = 0; i < match->points->count; i++)
-			plan_detachment(requests, plan, probe_table_find(table, match->points->points[i].spec), measures);
+			changes_detach(changes, probe_table_find(table, match->points->points[i].spec), measures);
 	}
 }
 
 bool requests_detach(Requests *requests, const char *const *specs, Measures measures)
 {
 	g_autoptr(GArray) lookups = specs ? look_up(requests, specs) : NULL;
-	g_auto(Plan) plan = plan_new();
+	g_autoptr(Changes) changes = changes_new(requests->tracer);
 
 	if (specs && !lookups)
 		return false;
 	if (!specs)
-		plan_detaching_all(requests, &plan, measures);
+		detach_all(requests, changes, measures);
 	ARRAY_FOREACH (const Lookup, lookup, lookups)
-		plan_detaching(requests, &plan, lookup, measures);
-	carry_out(requests, &plan, true);
+		detach_matches(requests, changes, lookup, measures);
+	changes_carry_out(changes, true);
 	return true;
 }
 
@@ -412,7 +245,7 @@ bool requests_detach(Requests *requests, const char *const *specs, Measures meas
 static bool may_apply(const Scope *scope, const Standing *standing, Image *image)
 {
 	const ModuleFacts *facts = module_facts(image->module);
-	const Spec *spec = standing->spec;
+	const Spec *spec = standing->wish.spec;
 	uint64_t address;
 	bool indirect;
 
@@ -426,28 +259,28 @@ static bool may_apply(const Scope *scope, const Standing *standing, Image *image
 	       module_find_function(image->module, spec->pattern, !standing->in_executable, &address, &indirect);
 }
 
-static bool plan_standing(const Requests *requests, Plan *plan, Standing *standing)
+static bool apply_standing(const Requests *requests, Changes *changes, Standing *standing)
 {
 	Scope *scope = requests->tracer->scope;
 	g_autoptr(GArray) matches = matches_new();
 	uint32_t edition = kernel_catalogue_edition(scope->kernel);
 
-	if (spec_is_for_kernel(standing->spec) && standing->kernel_edition != edition) {
-		if (scope_search(scope, standing->spec, matches, NULL) == SEARCH_WAITING)
+	if (spec_is_for_kernel(standing->wish.spec) && standing->kernel_edition != edition) {
+		if (scope_search(scope, standing->wish.spec, matches, NULL) == SEARCH_WAITING)
 			return false;
-		globs_leave_out_unsafe(matches, standing->spec, false);
+		globs_leave_out_unsafe(matches, standing->wish.spec, false);
 		standing->kernel_edition = edition;
 	}
 	for (guint i = 0; i < scope->members->len; i++) {
 		Image *image = scope->members->pdata[i];
 
 		if (may_apply(scope, standing, image) &&
-		    scope_search_image(scope, standing->spec, image, matches, NULL) == SEARCH_WAITING)
+		    scope_search_image(scope, standing->wish.spec, image, matches, NULL) == SEARCH_WAITING)
 			return false;
 	}
 	if (matches->len > 0)
-		forget_missing(requests, standing->spec);
-	plan_matches(requests, plan, matches, standing, true);
+		forget_missing(requests, standing->wish.spec);
+	changes_extend(changes, matches, &standing->wish);
 	standing->newest_image = newest_image(scope);
 	return true;
 }
@@ -461,17 +294,15 @@ bool requests_catch_up(Requests *requests)
 	    requests->tracer->finished)
 		return true;
 
-	g_auto(Plan) plan = plan_new();
+	g_autoptr(Changes) changes = changes_new(requests->tracer);
 	GHashTableIter iterator;
 	void *standing;
 	bool done = true;
 
 	g_hash_table_iter_init(&iterator, requests->standing);
 	while (g_hash_table_iter_next(&iterator, NULL, &standing))
-		done &= plan_standing(requests, &plan, standing);
-	ARRAY_FOREACH (const ProbeChange, change, plan.changes)
-		change->probe->came_late |= subject_target(requests->tracer->subject)->state != TARGET_HELD;
-	carry_out(requests, &plan, true);
+		done &= apply_standing(requests, changes, standing);
+	changes_carry_out(changes, true);
 	if (done) {
 		requests->caught_up_with = newest;
 		requests->kernel_edition = edition;

@@ -1,0 +1,195 @@
+#include "engine/attach/changes.h"
+
+#include "engine/arrays.h"
+#include "engine/cost/costs.h"
+#include "engine/target/subject.h"
+#include "symbols/error.h"
+
+struct Changes {
+	Tracer *tracer;
+	GArray *list;        /* ProbeChange */
+	GHashTable *changed; /* TracedProbe */
+	GPtrArray *specs;    /* that the list borrows */
+	size_t without_room;
+	const TracedProbe *replaced; /* the first whose condition gives way to another */
+};
+
+Changes *changes_new(Tracer *tracer)
+{
+	Changes *changes = g_new(Changes, 1);
+
+	*changes = (Changes){
+		.tracer = tracer,
+		.list = probe_changes_new(),
+		.changed = g_hash_table_new(NULL, NULL),
+		.specs = g_ptr_array_new_with_free_func((GDestroyNotify)spec_unref),
+	};
+	return changes;
+}
+
+void changes_free(Changes *changes)
+{
+	if (!changes)
+		return;
+	g_array_unref(changes->list);
+	g_hash_table_unref(changes->changed);
+	g_ptr_array_unref(changes->specs);
+	g_free(changes);
+}
+
+static bool fires(const TracedProbe *probe)
+{
+	return probe->shown.state == PROBE_ATTACHED || probe->shown.state == PROBE_PAUSED;
+}
+
+/* A probe keeps the values and the condition that a later spec is silent about. */
+static Spec *combine_specs(const TracedProbe *probe, Spec *spec, AttachFlags flags)
+{
+	const Spec *former = probe->spec;
+
+	if (!former || flags & ATTACH_REPLACE ||
+	    (!former->values_text && !former->condition_text && !former->at_return))
+		return spec_ref(spec);
+	return spec_combine(former, spec);
+}
+
+static bool replaces_condition(const TracedProbe *probe, const Wish *wish)
+{
+	const char *former = probe->shown.condition;
+	const char *later = wish->spec->condition_text;
+
+	return fires(probe) && !(wish->flags & ATTACH_REPLACE) && former && later && !g_str_equal(former, later);
+}
+
+/* In the console the later condition is an edit. On one command line, both cannot be meant. */
+static void report_replaced_condition(Host *host, const Probe *probe)
+{
+	g_autoptr(GError) error = g_error_new(
+		PROBETOP_ERROR, ERROR_USAGE,
+		"%s has the condition '%s' already, and one holds for all of a point's measures: give it once",
+		probe->name, probe->condition);
+
+	if (host->options.browsing)
+		host_notify(host, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name, probe->condition);
+	else
+		host_report_error(host, error);
+}
+
+static void add_attachment(Changes *changes, TracedProbe *probe, const Wish *wish)
+{
+	if (!g_hash_table_add(changes->changed, probe))
+		return;
+	if (!changes->replaced && replaces_condition(probe, wish))
+		changes->replaced = probe;
+
+	ProbeChange change = {
+		.probe = probe,
+		.measures = wish->measures | MEASURE_COUNT | (fires(probe) ? probe->shown.measures : 0),
+		.spec = combine_specs(probe, wish->spec, wish->flags),
+		.required = wish->flags & ATTACH_WHERE_POSSIBLE ? 0 : wish->measures & ~MEASURE_COUNT,
+	};
+
+	g_ptr_array_add(changes->specs, change.spec);
+	g_array_append_val(changes->list, change);
+}
+
+static void add_matches(Changes *changes, const GArray *matches, const Wish *wish, bool is_late)
+{
+	bool is_running = subject_target(changes->tracer->subject)->state != TARGET_HELD;
+
+	ARRAY_FOREACH (const Match, match, matches) {
+		for (size_t i = 0; i < match->points->count; i++) {
+			TracedProbe *probe =
+				probe_table_bind(changes->tracer->probe_table, match, &match->points->points[i]);
+
+			if (!probe) {
+				changes->without_room++;
+				continue;
+			}
+			probe->came_late |= is_late && is_running && probe->shown.state != PROBE_DETACHED;
+			if (!is_late || probe->shown.state == PROBE_PENDING || probe->shown.state == PROBE_FAILED)
+				add_attachment(changes, probe, wish);
+			else if (probe->shown.state == PROBE_ATTACHED && g_hash_table_add(changes->changed, probe))
+				g_array_append_vals(changes->list,
+				                    &(ProbeChange){.probe = probe, .measures = probe->shown.measures}, 1);
+		}
+	}
+}
+
+void changes_attach(Changes *changes, const GArray *matches, const Wish *wish)
+{
+	add_matches(changes, matches, wish, false);
+}
+
+void changes_extend(Changes *changes, const GArray *matches, const Wish *wish)
+{
+	add_matches(changes, matches, wish, true);
+}
+
+bool changes_are_none(const Changes *changes)
+{
+	return changes->list->len == 0;
+}
+
+static void report_failures(Host *host, const Changes *changes, bool is_lenient)
+{
+	const ProbeChange *first = NULL;
+	size_t failed = 0;
+
+	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
+		if (change->error && failed++ == 0)
+			first = change;
+	}
+	if (changes->without_room)
+		host_notify(host, NOTICE_WARNING,
+		            "%zu points were left out, since there are %d probes already: detach some and clear",
+		            changes->without_room, OWNER_PROFILE - 1);
+	if (!first)
+		return;
+
+	NoticeLevel level = failed == changes->list->len && !is_lenient ? NOTICE_ERROR : NOTICE_WARNING;
+
+	if (failed == 1)
+		host_notify(host, level, "cannot attach %s: %s", first->probe->shown.name, first->error->message);
+	else
+		host_notify(host, level, "%zu of %u points cannot be attached, among them %s: %s", failed,
+		            changes->list->len, first->probe->shown.name, first->error->message);
+}
+
+void changes_carry_out(Changes *changes, bool is_lenient)
+{
+	Tracer *tracer = changes->tracer;
+	bool was_idle = !probe_table_has_attached(tracer->probe_table);
+
+	if (changes->replaced)
+		report_replaced_condition(tracer->host, &changes->replaced->shown);
+	probe_table_apply(tracer->probe_table, changes->list);
+	report_failures(tracer->host, changes, is_lenient);
+	if (changes->list->len > 0 && tracer->costs)
+		costs_reconsider(tracer->costs);
+	if (was_idle && probe_table_has_attached(tracer->probe_table))
+		tracer_expect_results(tracer);
+}
+
+Measures measures_without(Measures had, Measures taken)
+{
+	Measures left = taken & MEASURE_COUNT ? 0 : had & ~taken;
+
+	return left == MEASURE_COUNT && had & taken ? 0 : left;
+}
+
+void changes_detach(Changes *changes, TracedProbe *probe, Measures measures)
+{
+	if (!probe || probe->shown.state == PROBE_DETACHED || !g_hash_table_add(changes->changed, probe))
+		return;
+
+	ProbeChange change = {.probe = probe,
+	                      .measures = probe->shown.state == PROBE_ATTACHED
+	                                      ? measures_without(probe->shown.measures, measures)
+	                                      : 0};
+
+	if (probe->bindings->len == 0)
+		probe_table_remove(changes->tracer->probe_table, probe);
+	else
+		g_array_append_val(changes->list, change);
+}

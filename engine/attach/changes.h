@@ -1,0 +1,33 @@
+/* Gathers what one request does to the probes, so that it is done in one go and its failures are told once.
+ */
+#pragma once
+
+#include "engine/attach/probe_table.h"
+
+/* What is wanted of every point that a spec matches. */
+typedef struct {
+	Spec *spec;
+	Measures measures;
+	AttachFlags flags;
+} Wish;
+
+typedef struct Changes Changes;
+
+Changes *changes_new(Tracer *tracer);
+void changes_free(Changes *changes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
+
+/* Attaches the points of these Matches. */
+void changes_attach(Changes *changes, const GArray *matches, const Wish *wish);
+/* The same for an earlier wish and a file that has come since. A probe that the user has changed only gains
+ * the file. */
+void changes_extend(Changes *changes, const GArray *matches, const Wish *wish);
+/* Takes measures off a probe, which may be NULL. */
+void changes_detach(Changes *changes, TracedProbe *probe, Measures measures);
+
+bool changes_are_none(const Changes *changes);
+/* When it `is_lenient`, the user did not ask for these very points just now, so no failure is an error. */
+void changes_carry_out(Changes *changes, bool is_lenient);
+
+/* What is left on; 0 once only counting would be. */
+Measures measures_without(Measures had, Measures taken);
