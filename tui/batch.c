@@ -4,6 +4,7 @@
 #include "engine/export/json.h"
 #include "engine/export/text.h"
 #include "engine/export/words.h"
+#include "symbols/elf/download.h"
 #include "symbols/error.h"
 #include "tui/startup.h"
 
@@ -78,6 +79,8 @@ static void await_news(Batch *batch)
 		{batch->timer_fd, POLLIN, 0},
 	};
 
+	if (batch->must_stop)
+		download_cancel_all();
 	poll(sources, batch->must_stop ? 1 : G_N_ELEMENTS(sources), -1);
 	batch->must_stop |= sources[1].revents || sources[2].revents;
 	snapshot_unref(batch->snapshot);

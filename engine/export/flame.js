@@ -8,7 +8,9 @@ const frames = Array.from(document.querySelectorAll('.frame'), element => ({
 	size: Number(element.dataset.size),
 }));
 const frameOf = new Map(frames.map(frame => [frame.element, frame]));
-const [field, matched, details, reset] = ['search', 'matched', 'details', 'reset'].map(id => document.getElementById(id));
+const NARROWEST_LABEL = 24;
+const [bar, field, matched, details, reset] =
+	['bar', 'search', 'matched', 'details', 'reset'].map(id => document.getElementById(id));
 const contains = (outer, inner) =>
 	outer.depth <= inner.depth && outer.start <= inner.start && inner.start < outer.start + outer.size;
 
@@ -18,6 +20,7 @@ function zoom(focus) {
 		const above = !inside && contains(frame, focus);
 		frame.element.classList.toggle('hidden', !inside && !above);
 		frame.element.classList.toggle('above', above);
+		frame.element.classList.toggle('narrow', inside && innerWidth * frame.size / focus.size < NARROWEST_LABEL);
 		frame.element.setAttribute('x', (inside ? 100 * (frame.start - focus.start) / focus.size : 0) + '%');
 		frame.element.setAttribute('width', (inside ? 100 * frame.size / focus.size : 100) + '%');
 	}
@@ -56,3 +59,14 @@ document.addEventListener('keydown', event => {
 });
 field.addEventListener('input', () => search(field.value));
 reset.addEventListener('click', () => zoom(frames[0]));
+
+// A deep graph is taller than the window: start at its root, and keep the bar in sight.
+const pinBar = () => bar.setAttribute('transform', `translate(0 ${scrollY})`);
+addEventListener('scroll', pinBar);
+addEventListener('load', () => {
+	if (!frames.length)
+		return;
+	zoom(frames[0]);
+	scrollBy(0, frames[0].element.querySelector('rect').getBoundingClientRect().bottom + 12 - innerHeight);
+	pinBar();
+});

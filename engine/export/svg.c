@@ -5,8 +5,8 @@
 #include <math.h>
 
 #define ROW 17
-#define TOP 76
-#define BOTTOM 30
+#define TOP 92
+#define BOTTOM 12
 /* Browsers slow to a crawl beyond this many frames; the narrowest are left out. */
 #define MOST_FRAMES 20000
 
@@ -24,7 +24,7 @@ static const char style[] = "text, input { font: 12px sans-serif; fill: #222 }\n
 							".frame:hover rect { stroke: #222 }\n"
 							".match rect { fill: #d98cf0 }\n"
 							".above { opacity: 0.55 }\n"
-							".hidden { display: none }\n";
+							".hidden, .narrow text { display: none }\n";
 
 typedef struct {
 	const CallTree *tree;
@@ -170,6 +170,23 @@ static void write_notes(const Flame *flame, const Snapshot *snapshot)
 	put(flame, " %s</text>\n", note ?: "");
 }
 
+static void write_bar(const Flame *flame, const Snapshot *snapshot)
+{
+	const GraphRequest *request = flame->request;
+
+	put(flame, "<g id=\"bar\"><rect width=\"100%%\" height=\"%d\" fill=\"#fdfcf8\"/>\n"
+	    "<text id=\"heading\" x=\"1%%\" y=\"22\">%s: %s</text>\n", TOP, graph_words[request->kind].title,
+	    request->spec ?: snapshot->target.name ?: "");
+	write_notes(flame, snapshot);
+	fputs("<foreignObject x=\"1%\" y=\"28\" width=\"220\" height=\"26\">"
+	      "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"search\" size=\"26\"/>"
+	      "</foreignObject>\n"
+	      "<text id=\"matched\" x=\"1%\" dx=\"225\" y=\"45\"/>\n"
+	      "<text id=\"reset\" class=\"hidden\" x=\"99%\" y=\"45\" text-anchor=\"end\">reset zoom</text>\n"
+	      "<text id=\"details\" x=\"1%\" y=\"84\"/></g>\n",
+	      flame->out);
+}
+
 void svg_write(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request, FILE *out)
 {
 	g_autoptr(CallTree) tree = call_tree_new(snapshot, baseline, request);
@@ -183,20 +200,11 @@ void svg_write(const Snapshot *snapshot, const Snapshot *baseline, const GraphRe
 	        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 	        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
 	        "<style>\n%s</style>\n"
-	        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcf8\"/>\n",
-	        TOP + rows_height + BOTTOM, style);
-	put(&flame, "<text id=\"heading\" x=\"1%%\" y=\"22\">%s: %s</text>\n", graph_words[request->kind].title,
-	    request->spec ?: snapshot->target.name ?: "");
-	fputs("<foreignObject x=\"1%\" y=\"28\" width=\"220\" height=\"26\">"
-	      "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"search\" size=\"26\"/>"
-	      "</foreignObject>\n"
-	      "<text id=\"matched\" x=\"1%\" dx=\"225\" y=\"45\"/>\n"
-	      "<text id=\"reset\" class=\"hidden\" x=\"99%\" y=\"45\" text-anchor=\"end\">reset zoom</text>\n",
-	      out);
-	write_notes(&flame, snapshot);
-	fprintf(out, "<svg x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n", TOP, rows_height);
+	        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcf8\"/>\n"
+	        "<svg x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
+	        TOP + rows_height + BOTTOM, style, TOP, rows_height);
 	write_frames(&flame, tree->root, 0);
-	fprintf(out,
-	        "</svg>\n<text id=\"details\" x=\"1%%\" y=\"%u\"/>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-	        TOP + rows_height + ROW, flame_script);
+	fputs("</svg>\n", out);
+	write_bar(&flame, snapshot);
+	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
 }

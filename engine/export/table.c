@@ -1,7 +1,7 @@
 #include "engine/export/table.h"
 
 /* A longer cell pushes the rest of its own row aside, rather than every row's. */
-#define WIDEST_ALIGNED 48
+#define WIDEST_ALIGNED 72
 #define GAP 2
 
 struct Table {

@@ -170,20 +170,30 @@ static Level *find_level(GArray *levels, uint32_t parent, const Level *like)
 	return NULL;
 }
 
+static void renumber_levels(GArray *levels)
+{
+	g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
+	uint32_t count = 0;
+
+	ARRAY_FOREACH (Level, level, levels) {
+		level->parent = GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(level->parent)));
+		g_hash_table_insert(new_ids, GUINT_TO_POINTER(level->id), GUINT_TO_POINTER(++count));
+		level->id = count;
+	}
+}
+
 /* Each run numbered its levels for itself, so they are matched by the chain that leads to them. */
 static void merge_levels(GArray *sum, GArray *more)
 {
 	g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
-	uint32_t highest_id = 0;
 
-	ARRAY_FOREACH (const Level, level, sum)
-		highest_id = MAX(highest_id, level->id);
+	renumber_levels(sum);
 	ARRAY_FOREACH (Level, level, more) {
 		uint32_t parent = GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(level->parent)));
 		Level *ours = find_level(sum, parent, level);
 
 		g_hash_table_insert(new_ids, GUINT_TO_POINTER(level->id),
-		                    GUINT_TO_POINTER(ours ? ours->id : ++highest_id));
+		                    GUINT_TO_POINTER(ours ? ours->id : sum->len + 1));
 		if (ours) {
 			spent_add(&ours->self, &level->self);
 			append(&ours->calls, &level->calls);
@@ -192,7 +202,7 @@ static void merge_levels(GArray *sum, GArray *more)
 		} else {
 			Level shared = level_share(level);
 
-			shared.id = highest_id;
+			shared.id = sum->len + 1;
 			shared.parent = parent;
 			g_array_append_val(sum, shared);
 		}

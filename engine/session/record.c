@@ -24,7 +24,7 @@ static json_t *decode(Source *source, Span span)
 {
 	json_error_t fault;
 	json_t *value = json_loadb(span.start, (size_t)(span.end - span.start),
-	                           JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
+	                           JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
 
 	if (!value)
 		fail_at(source, span.start + MAX(fault.position - 1, 0), fault.text);
@@ -181,9 +181,12 @@ bool record_flag(Record *record, const char *key, bool otherwise)
 
 char *record_inner_text(Record *record, const char *key, const json_t *value)
 {
+	GString *text = g_string_new(NULL);
+
 	if (!json_is_string(value))
 		record_fail(record, key, "\"%s\" must hold text in double quotes", key);
-	return text_escape(json_string_value(value) ?: "");
+	text_append_escaped(text, json_string_value(value) ?: "", json_string_length(value));
+	return g_string_free(text, FALSE);
 }
 
 const char *record_text(Record *record, const char *key)

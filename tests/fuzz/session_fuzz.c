@@ -35,6 +35,29 @@ static Session *saved_and_loaded(const Session *session)
 	return again;
 }
 
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+/* Changing bytes nearly always breaks the JSON, so most mutations swap one value for another instead. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	static const char *const values[] = {
+		"null",  "0",    "1", "2", "4294967295", "9223372036854775807", "-9223372036854775807",
+		"false", "\"\"", "[]"};
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	g_autoptr(GString) text = g_string_new_len((const char *)data, (gssize)size);
+	const char *colon = strstr(text->str + g_rand_int_range(random, 0, (gint32)size + 1), "\": ");
+
+	if (!colon || seed % 4 == 0)
+		return LLVMFuzzerMutate(data, size, room);
+
+	gssize start = colon + strlen("\": ") - text->str;
+
+	g_string_erase(text, start, (gssize)strcspn(text->str + start, ",}\n"));
+	g_string_insert(text, start, values[g_rand_int_range(random, 0, G_N_ELEMENTS(values))]);
+	memcpy(data, text->str, MIN(text->len, room));
+	return MIN(text->len, room);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(Session) session = session_parse((const char *)data, size, "input", NULL);
