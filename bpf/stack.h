@@ -137,11 +137,9 @@ __noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u
 		tally = tally_create(&stack_tallies, &key);
 	if (!tally)
 		return false;
-	if (!tally->frames_sent) {
-		if (unwinder && !stack_send(unwinder))
-			return false;
+	/* With the ring full, the count is kept and the frames go with a later hit. */
+	if (!tally->frames_sent && (!unwinder || stack_send(unwinder)))
 		tally->frames_sent = true;
-	}
 	__sync_fetch_and_add(&tally->count, 1);
 	if (weight)
 		__sync_fetch_and_add(&tally->sum, weight);

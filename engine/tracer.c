@@ -376,6 +376,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->interval_ns = tracer->interval_ns;
 	if (tracer->programs) {
 		snapshot->lost = read_losses(tracer->programs);
+		snapshot->lost.stacks += tallies_unnamed_stacks(tracer->tallies);
 		snapshot->timeline = events_publish(tracer->events);
 	}
 	return snapshot;

@@ -240,14 +240,9 @@ static bool prepare(Tracer *tracer, Pending *pending)
 {
 	ProbeChange *change = pending->change;
 
-	if (change->probe->came_late)
-		arming_note(pending->arming.notes,
-		            "attached moments after its file was loaded: its first calls there may be missing");
 	ARRAY_FOREACH (const Binding, binding, change->probe->bindings) {
 		if (binding->point->obstacle)
 			return refuse(&change->error, ERROR_UNSUPPORTED, "%s", binding->point->obstacle);
-		if (binding->point->caveat)
-			arming_note(pending->arming.notes, "%s", binding->point->caveat);
 
 		void *prepared = backend_of(binding)->prepare(tracer, binding, &pending->arming, &change->error);
 
@@ -260,6 +255,13 @@ static bool prepare(Tracer *tracer, Pending *pending)
 		return refuse(&change->error, ERROR_UNSUPPORTED, "%s",
 		              pending->arming.notes->len ? pending->arming.notes->str
 		                                         : "it cannot have this measure");
+	ARRAY_FOREACH (const Binding, binding, change->probe->bindings) {
+		if (binding->point->caveat)
+			arming_note(pending->arming.notes, "%s", binding->point->caveat);
+	}
+	if (change->probe->came_late)
+		arming_note(pending->arming.notes,
+		            "attached moments after its file was loaded: its first calls there may be missing");
 	return true;
 }
 

@@ -5,6 +5,8 @@
 #include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
 
+#define DRAIN_PERIOD_NS (5 * NS_PER_MS)
+
 typedef struct {
 	uint64_t count;
 	uint64_t weight;
@@ -20,6 +22,7 @@ struct Tallies {
 	Tracer *tracer;
 	GHashTable *accounts; /* by owner */
 	int reading_fd;
+	uint64_t unnamed;
 };
 
 uint64_t readings_count(const GArray *readings, enum tally_kind kind)
@@ -128,6 +131,35 @@ static void forget_readings(G_GNUC_UNUSED void *owner, void *value, G_GNUC_UNUSE
 	g_array_set_size(account->stacks, 0);
 }
 
+/* Naming can take seconds, so the ring is kept flowing meanwhile. */
+static void name_stacks(Tallies *tallies)
+{
+	g_autoptr(GList) accounts = g_hash_table_get_values(tallies->accounts);
+	StackTable *table = tallies->tracer->stacks;
+	uint64_t drained_ns = loop_now_ns();
+
+	tallies->unnamed = 0;
+	for (const GList *link = accounts; link; link = link->next) {
+		ARRAY_FOREACH (const Reading, reading, ((const Account *)link->data)->stacks) {
+			KnownStack *stack = stack_table_find(table, reading->key.item);
+
+			if (stack)
+				stack_table_path(table, stack);
+			else if (!reading->tally.frames_sent || tallies->tracer->finished)
+				tallies->unnamed += reading->tally.count;
+			if (loop_now_ns() - drained_ns > DRAIN_PERIOD_NS) {
+				programs_drain(tallies->tracer->programs);
+				drained_ns = loop_now_ns();
+			}
+		}
+	}
+}
+
+uint64_t tallies_unnamed_stacks(const Tallies *tallies)
+{
+	return tallies->unnamed;
+}
+
 /* A stack is sent before it is counted, and counted after its hit; so this order never shows too many stacks.
  */
 void tallies_read(Tallies *tallies)
@@ -137,6 +169,7 @@ void tallies_read(Tallies *tallies)
 		read_map(tallies, "stack_tallies");
 	programs_drain(tallies->tracer->programs);
 	read_map(tallies, "tallies");
+	name_stacks(tallies);
 }
 
 void tallies_clear(Tallies *tallies)

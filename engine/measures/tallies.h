@@ -21,6 +21,9 @@ void tallies_read(Tallies *tallies);
 /* Starts every counter again from zero. */
 void tallies_clear(Tallies *tallies);
 
+/* As last read: the hits on stacks whose frames found no room in the ring. A later hit can still bring them.
+ */
+uint64_t tallies_unnamed_stacks(const Tallies *tallies);
 /* As last read: an owner's Readings other than stacks, or NULL. */
 const GArray *tallies_of(const Tallies *tallies, uint16_t owner);
 /* As last read: an owner's Stacks in their fixed order, with what they gained since `former`, which may be
