@@ -34,6 +34,15 @@ static void press(Console *console, Key key)
 		run_bound_line(console, line);
 }
 
+/* A question may come up while the user is busy with other keys, which must not dismiss it unread. */
+static void answer(Console *console, Key key)
+{
+	if (key == 'y' || key == 'Y')
+		console_answer(console, true);
+	else if (key == 'n' || key == 'N' || key == 'q' || key == ESCAPE_KEY || key == CONTROL_KEY('c'))
+		console_answer(console, false);
+}
+
 static Pane *pane_under(const Console *console, int x, int y)
 {
 	for (guint i = 0; i < console->panes->len; i++) {
@@ -90,7 +99,7 @@ void dispatch_input(Console *console, const Input *input)
 			prompt_feed(console->prompt, input);
 	} else if (console->question.text) {
 		if (input->kind == INPUT_KEY)
-			console_answer(console, input->key == 'y' || input->key == 'Y');
+			answer(console, input->key);
 	} else if (input->kind == INPUT_KEY) {
 		press(console, input->key);
 	} else if (!from_keyboard) {

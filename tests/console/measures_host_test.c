@@ -72,18 +72,6 @@ static void tracepoints_are_a_key_away_and_fire_for_the_target(UNUSED_STATE)
 	console_quit(terminal);
 }
 
-static void a_wide_kernel_glob_is_asked_about_first(UNUSED_STATE)
-{
-	Terminal *terminal = console_start_on(fixture_start("paths"), 160, 45);
-	terminal_type(terminal, "/k:*\r");
-	terminal_wait_for(terminal, "/k:\\* +\\d{4,} of");
-	terminal_keys(terminal, "a");
-	terminal_wait_for(terminal, "Attach to all \\d+ points.*\\(y/n\\)");
-	terminal_keys(terminal, "n");
-	assert_lacks(terminal_wait_for(terminal, "0 attached(.|\n)*q quit"), "◌");
-	console_quit(terminal);
-}
-
 static void a_costly_probe_is_paused_and_a_key_resumes_it(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("paths", "4000000000");
@@ -104,7 +92,6 @@ int main(void)
 		TEST(a_live_probe_s_condition_is_edited),
 		TEST(the_lines_that_bash_reads_appear_among_its_wake_ups),
 		TEST(tracepoints_are_a_key_away_and_fire_for_the_target),
-		TEST(a_wide_kernel_glob_is_asked_about_first),
 		TEST(a_costly_probe_is_paused_and_a_key_resumes_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 #include "tests/unit/stage.h"
 
+#include "tui/commands/command.h"
+
 static Snapshot *catalogue(void)
 {
 	Snapshot *snapshot = stage_snapshot();
@@ -158,6 +160,27 @@ static void the_kernel_s_points_are_a_prefix_away(UNUSED_STATE)
 	assert_string_equal(listed_names(console), "proc_read");
 }
 
+static void attaching_over_a_thousand_kernel_points_is_asked_about(UNUSED_STATE)
+{
+	const char *names[1002] = {NULL};
+	for (size_t i = 0; i + 1 < G_N_ELEMENTS(names); i++)
+		names[i] = textf("call%zu", i);
+	Snapshot *snapshot = catalogue();
+	Point *points = (Point *)stage_module(snapshot, "k", names)->points;
+	for (size_t i = 0; names[i]; i++)
+		points[i].kind = POINT_KERNEL_FUNCTION;
+	Console *console = browsing(snapshot);
+	stage_press(console, "/ 'k:call*' Enter");
+
+	/* Directly, since a key would be refused for want of an engine. */
+	const char *argument;
+	assert_true(command_find("attach-all", &argument, NULL)->run(console, "", NULL));
+	stage_press(console, "j");
+	assert_matches(stage_screen(console), "Attach to all 1001 points.*\\(y/n\\)");
+	stage_press(console, "n");
+	assert_contains(stage_screen(console), "q quit");
+}
+
 static void costs_add_up_and_a_paused_probe_says_how_to_resume(UNUSED_STATE)
 {
 	Snapshot *snapshot = catalogue();
@@ -200,6 +223,7 @@ int main(void)
 		TEST(a_probe_outside_the_catalogue_has_a_row_with_its_reason),
 		TEST(a_stripped_executable_says_what_would_help),
 		TEST(the_kernel_s_points_are_a_prefix_away),
+		TEST(attaching_over_a_thousand_kernel_points_is_asked_about),
 		TEST(costs_add_up_and_a_paused_probe_says_how_to_resume),
 		TEST(clicks_select_rows_and_run_hints),
 	};

@@ -112,8 +112,7 @@ void probing_confirm(Console *console, const Notice *notice)
 	Confirmation *confirmation = g_malloc(sizeof *confirmation + size);
 	confirmation->measures = notice->confirm_measures;
 	memcpy(confirmation->spec, notice->confirm_spec, size);
-	/* The rest of the sentence is the remedy for batch mode. */
-	char *text = g_strdup_printf("%.*s. Attach to them all?", (int)strcspn(notice->text, ";"), notice->text);
+	char *text = g_strconcat(notice->text, ". Attach to them all?", NULL);
 	console_ask(console, (Question){text, attach_confirmed, confirmation, g_free});
 }
 
