@@ -352,6 +352,7 @@ const View flame_view = {
                             {"clear", "clear"},
                             {0}},
 	.state_size = sizeof(Flame),
+	.flags = (const ViewFlag[]){{"invert", offsetof(Flame, inverted)}, {0}},
 	.clear_state = clear_state,
 	.update = update,
 	.draw_caption = draw_caption,
