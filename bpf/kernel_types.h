@@ -108,6 +108,7 @@ struct return_instance {
 struct uprobe_task {
 	unsigned long vaddr;
 	struct uprobe *active_uprobe;
+	unsigned long xol_vaddr;
 	struct return_instance *return_instances;
 };
 

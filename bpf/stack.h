@@ -30,6 +30,29 @@ static __always_inline void stack_add_kernel_frames(struct unwinder *unwinder, v
 	unwinder->stack.depth = bytes > 0 ? bytes / sizeof(__u64) : 0;
 }
 
+/* The most that a stepped instruction, or the code that return probes return to, takes up. */
+#define PROBE_CODE_BYTES 32
+
+/* User probes make a task run in a page of the kernel's. This moves the start to the code that it stands for.
+ */
+static __always_inline void leave_probe_page(struct walk_start *start, struct task_struct *task)
+{
+	struct uprobe_task *probed = BPF_CORE_READ(task, utask);
+
+	if (!probed)
+		return;
+
+	struct return_instance *pending = BPF_CORE_READ(probed, return_instances);
+	__u64 into_step = start->pc - BPF_CORE_READ(probed, xol_vaddr);
+
+	if (BPF_CORE_READ(probed, active_uprobe) && into_step < PROBE_CODE_BYTES) {
+		start->pc = BPF_CORE_READ(probed, vaddr) + into_step;
+	} else if (pending && start->pc - pending_trampoline(task) < PROBE_CODE_BYTES) {
+		start->pc = without_signature(BPF_CORE_READ(pending, orig_ret_vaddr)) - 1;
+		start->registers[REGISTER_SP] = BPF_CORE_READ(pending, stack) + RETURN_POPS;
+	}
+}
+
 /* Starts the user part where the current task entered the kernel. A kernel thread has none. */
 __noinline int stack_start_in_task(struct unwinder *unwinder)
 {
@@ -44,9 +67,8 @@ __noinline int stack_start_in_task(struct unwinder *unwinder)
 		return 0;
 	}
 	registers_by_dwarf_number(unwinder->start.registers, &registers);
-	/* While a probed instruction is stepped, it runs at another address. */
-	unwinder->start.pc =
-		BPF_CORE_READ(task, utask, active_uprobe) ? BPF_CORE_READ(task, utask, vaddr) : registers.pc;
+	unwinder->start.pc = registers.pc;
+	leave_probe_page(&unwinder->start, task);
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->has_user_stack = true;
 	return 0;

@@ -53,6 +53,7 @@ static __always_inline bool stack_send_of_task(struct unwinder *unwinder, const 
 	BPF_CORE_READ_STR_INTO(&stack->comm, task, comm);
 	registers_by_dwarf_number(unwinder->start.registers, &registers);
 	unwinder->start.pc = registers.pc;
+	leave_probe_page(&unwinder->start, task);
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->trampoline = pending_trampoline(task);
 	lookup_begin(&unwinder->lookup, current, task);

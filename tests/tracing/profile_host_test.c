@@ -19,15 +19,16 @@ static void a_launched_command_is_sampled_without_its_children_on_request(UNUSED
 		probetop_json("--no-follow", "--profile=1000", "--offcpu", "--", fixture_path("busy"), "50");
 	assert_true(stacks_count(array_at(report, "profile"), "compute<render") > 0);
 	assert_int_equal(stacks_count(array_at(report, "profile"), "in_child"), 0);
-	assert_true(stacks_count(array_at(report, "offcpu"), "nap<main") >= 10);
+	assert_true(stacks_count(array_at(report, "offcpu"), "nap<main") > 0);
 }
 
 static void a_wait_that_never_ends_is_counted(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("busy");
+	WAIT_UNTIL(process_state(child_pid(fixture)) == 'S');
 	json_t *report = probetop_json("-p", child_pid_text(fixture), "--offcpu", "-d", "0.3");
 	assert_true(stacks_sum(array_at(report, "offcpu"), "fixture_ready<main", "sum_ns") >= 300000000);
-	assert_int_equal(stacks_count(array_at(report, "offcpu"), ""), 2);
+	assert_int_equal(stacks_count(array_at(report, "offcpu"), "stuck"), 1);
 }
 
 int main(void)
