@@ -1,6 +1,7 @@
 #include "symbols/calls.h"
 
 #include "symbols/code/body.h"
+#include "symbols/code/callers.h"
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/frame_tracking.h"
 #include "symbols/code/linkage.h"
@@ -178,8 +179,8 @@ GArray *calls_list(Module *module, uint64_t entry, GError **error)
 	g_autoptr(Body) body = module_facts(module)->native ? body_read(module, entry) : NULL;
 
 	if (!body || !body_step_at(body, entry)) {
-		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "the function at 0x%" PRIx64 " cannot be decoded",
-		            entry);
+		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED,
+		            "the function at 0x%" PRIx64 " cannot be decoded", entry);
 		return NULL;
 	}
 
@@ -198,12 +199,25 @@ GArray *calls_list(Module *module, uint64_t entry, GError **error)
 	return calls;
 }
 
+GArray *calls_list_returns_from(Module *module, uint64_t entry)
+{
+	g_autoptr(GArray) callers = callers_list(module, entry);
+	GArray *returns = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	Instruction call;
+
+	for (guint i = 0; i < callers->len; i++)
+		if (code_decode(module, g_array_index(callers, uint64_t, i), &call) && call.flow == FLOW_CALL)
+			g_array_append_vals(returns, &(uint64_t){call.address + call.length}, 1);
+	return returns;
+}
+
 bool calls_find_returning_to(Module *module, uint64_t return_address, CallSite *call)
 {
 	CodeRange range;
-	g_autoptr(Body) body = module_facts(module)->native && module_code_range(module, return_address - 1, &range)
-	                           ? body_read(module, range.start)
-	                           : NULL;
+	g_autoptr(Body) body =
+		module_facts(module)->native && module_code_range(module, return_address - 1, &range)
+			? body_read(module, range.start)
+			: NULL;
 	const Step *after = body ? body_step_at(body, return_address) : NULL;
 
 	if (!after || after == body_step(body, 0) || !is_call(after - 1) || step_after(body, after - 1) != after)

@@ -29,6 +29,8 @@ typedef struct {
 /* CallSites by address, those of cold parts included. NULL if the function cannot be decoded. */
 GArray *calls_list(Module *module, uint64_t entry, GError **error);
 
+/* The uint64_t return addresses of what look like the module's direct calls of a function. */
+GArray *calls_list_returns_from(Module *module, uint64_t entry);
 /* The call that returns to an address; false if none is known to. */
 bool calls_find_returning_to(Module *module, uint64_t return_address, CallSite *call);
 

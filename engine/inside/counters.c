@@ -6,8 +6,6 @@
 
 #include "engine/arrays.h"
 
-#define CALLERS_MAX 256
-
 struct Counters {
 	Tracer *tracer;
 	const GPtrArray *levels;
@@ -26,7 +24,8 @@ Counters *counters_new(Tracer *tracer, const GPtrArray *levels)
 
 	counters->tracer = tracer;
 	counters->levels = levels;
-	counters->callees = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+	counters->callees =
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
 	return counters;
 }
 
@@ -73,18 +72,6 @@ static const Callee *target_of(Counters *counters, const struct spent_key *key, 
 	return callee;
 }
 
-static void add_caller(Timed *timed, Code caller)
-{
-	ARRAY_FOREACH (const Code, known, timed->callers) {
-		if (known->image == caller.image && known->address == caller.address)
-			return;
-	}
-	if (caller.image && timed->callers->len < CALLERS_MAX) {
-		g_array_append_val(timed->callers, caller);
-		timed->is_outdated = true;
-	}
-}
-
 static void read_counter(void *data, const void *key_bytes, const void *value)
 {
 	Counters *counters = data;
@@ -96,10 +83,11 @@ static void read_counter(void *data, const void *key_bytes, const void *value)
 		return;
 	}
 
-	Count count = {key->call, key->target ? target_of(counters, key, value) : NULL, *(const struct spent *)value};
+	Count count = {key->call, key->target ? target_of(counters, key, value) : NULL,
+	               *(const struct spent *)value};
 
 	if (key->call == CALL_CALLERS && count.callee)
-		add_caller(timed, count.callee->code);
+		timed_add_caller(timed, count.callee->code);
 	else
 		g_array_append_val(timed->counts, count);
 }

@@ -4,6 +4,9 @@
 #include "engine/arrays.h"
 #include "engine/measures/tallies.h"
 
+/* A trap takes up to about a tenth of this. */
+#define BRIEF_CALL_NS 100000
+
 static Spent spent_of(const struct spent *counter)
 {
 	return (Spent){
@@ -87,6 +90,25 @@ static GArray *list_calls(const Timed *timed)
 	return calls;
 }
 
+static bool has_brief_calls(const Timed *timed)
+{
+	Spent all = timed->self;
+
+	ARRAY_FOREACH (const Call, call, timed->calls)
+		spent_add(&all, &call->total);
+	return all.sum_ns < all.count * BRIEF_CALL_NS;
+}
+
+static const char *note_of(Store *store, const Timed *timed)
+{
+	g_autoptr(GString) note = g_string_new(timed->coverage);
+
+	if (has_brief_calls(timed))
+		arming_note(note,
+		            "these calls are so brief that the probes' own time is a large part of the figures");
+	return note->len ? store_text(store, note->str) : NULL;
+}
+
 void timed_refresh(Tracer *tracer, Timed *timed)
 {
 	g_autoptr(GArray) former_blocked = timed->blocked;
@@ -112,13 +134,13 @@ void timed_drop_results(Timed *timed)
 	timed->self = timed->recent_self = (Spent){0};
 }
 
-Level timed_publish(const Timed *timed)
+Level timed_publish(Store *store, const Timed *timed)
 {
 	Level level = level_share(&timed->outline->level);
 
 	level.id = timed->id;
 	level.is_live = timed->uses != NULL;
-	level.note = timed->coverage;
+	level.note = note_of(store, timed);
 	level.calls = timed->calls ? g_array_ref(timed->calls) : list_calls(timed);
 	level.blocked = timed->blocked ? g_array_ref(timed->blocked) : NULL;
 	level.self = timed->self;

@@ -159,7 +159,7 @@ static void publish(Insides *insides)
 			probe->shown.inside = levels_new();
 		}
 		if (probe->shown.inside) {
-			Level level = timed_publish(timed);
+			Level level = timed_publish(insides->tracer->store, timed);
 
 			g_array_append_val(probe->shown.inside, level);
 		}

@@ -13,9 +13,9 @@ typedef struct Timed {
 
 	bool is_wanted; /* while the level above it, or its probe, is */
 	bool is_outdated;
-	GArray *uses;           /* Use; NULL while it is not live */
-	const char *coverage;   /* what its figures leave out, in the store; or NULL */
-	GArray *callers;        /* Code: return addresses that have been seen, of a function with unseen exits */
+	GArray *uses;         /* Use; NULL while it is not live */
+	const char *coverage; /* what its figures leave out, in the store; or NULL */
+	GArray *callers;      /* Code: return addresses that have been seen, of a function with unseen exits */
 	bool has_unseen_exits;
 
 	GArray *counts; /* Count, as last read */
@@ -44,8 +44,11 @@ static inline uint16_t call_number(const Outline *outline, guint index)
 GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
                         GError **error);
 
+/* Notes a return address of the function. A new one makes the level outdated. */
+void timed_add_caller(Timed *timed, Code caller);
+
 /* Turns its counts into the figures that are shown, and begins a new interval. */
 void timed_refresh(Tracer *tracer, Timed *timed);
 void timed_drop_results(Timed *timed);
 /* It holds its own references. */
-Level timed_publish(const Timed *timed);
+Level timed_publish(Store *store, const Timed *timed);

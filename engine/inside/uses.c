@@ -6,6 +6,10 @@
 #include "engine/attach/returns.h"
 #include "symbols/error.h"
 
+#define CALLERS_MAX 256
+/* The rest are probed once they are seen to call. */
+#define CALLERS_FORESEEN_MAX 32
+
 typedef struct {
 	Tracer *tracer;
 	Timed *timed;
@@ -26,7 +30,8 @@ static bool has_condition(const Choosing *choosing)
 }
 
 /* Adds the hook at each return of a function, those of its tail calls included. False if some are missing. */
-static bool add_returns(const Choosing *choosing, Code function, union inside_hook own, union inside_hook tailed)
+static bool add_returns(const Choosing *choosing, Code function, union inside_hook own,
+                        union inside_hook tailed)
 {
 	g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
@@ -38,12 +43,14 @@ static bool add_returns(const Choosing *choosing, Code function, union inside_ho
 		const SiteUse *exit = &g_array_index(exits, SiteUse, i);
 
 		if (exit->roles & ROLE_RETURN)
-			add_use(choosing, (Use){{exit->image, exit->address}, .hook = i < watch.own_returns ? own : tailed});
+			add_use(choosing,
+			        (Use){{exit->image, exit->address}, .hook = i < watch.own_returns ? own : tailed});
 	}
 	return !watch.has_unseen;
 }
 
-static bool plan_condition(const Choosing *choosing, Code entry, const Site *site, uint32_t *id, GError **error)
+static bool plan_condition(const Choosing *choosing, Code entry, const Site *site, uint32_t *id,
+                           GError **error)
 {
 	ARRAY_FOREACH (const Binding, binding, choosing->probe->bindings) {
 		Place place = {.kind = PLACE_ENTRY, .address = entry.address};
@@ -51,17 +58,39 @@ static bool plan_condition(const Choosing *choosing, Code entry, const Site *sit
 		if (binding->image != entry.image)
 			continue;
 		for (uint32_t i = 0; i < binding->point->place_count; i++)
-			if (binding->point->places[i].address == entry.address && binding->point->places[i].kind == PLACE_CLONE)
+			if (binding->point->places[i].address == entry.address &&
+			    binding->point->places[i].kind == PLACE_CLONE)
 				place.kind = PLACE_CLONE;
 
-		g_autoptr(ValuePlan) plan =
-			values_plan(entry.image->module, binding->point, &place, site, choosing->probe->spec, false, error);
+		g_autoptr(ValuePlan) plan = values_plan(entry.image->module, binding->point, &place, site,
+		                                        choosing->probe->spec, false, error);
 
 		if (plan && plan_tests_return(plan))
-			arming_note(choosing->notes, "its calls are timed whatever its result and duration turn out to be");
+			arming_note(choosing->notes,
+			            "its calls are timed whatever its result and duration turn out to be");
 		return plan && plans_add(choosing->tracer->plans, binding->point, plan, id, error);
 	}
 	return true;
+}
+
+void timed_add_caller(Timed *timed, Code caller)
+{
+	ARRAY_FOREACH (const Code, known, timed->callers) {
+		if (known->image == caller.image && known->address == caller.address)
+			return;
+	}
+	if (caller.image && timed->callers->len < CALLERS_MAX) {
+		g_array_append_val(timed->callers, caller);
+		timed->is_outdated = true;
+	}
+}
+
+static void foresee_callers(Timed *timed, Code entry)
+{
+	g_autoptr(GArray) returns = calls_list_returns_from(entry.image->module, entry.address);
+
+	for (guint i = 0; i < returns->len && i < CALLERS_FORESEEN_MAX; i++)
+		timed_add_caller(timed, (Code){entry.image, g_array_index(returns, uint64_t, i)});
 }
 
 static bool add_entry(const Choosing *choosing, Code entry, GError **error)
@@ -168,7 +197,8 @@ static void add_call(const Choosing *choosing, const OutlinedSite *outlined)
 	add_use(choosing, (Use){{outlined->image, site->instruction.address}, .hook = hook, .call = site});
 }
 
-GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes, GError **error)
+GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
+                        GError **error)
 {
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
 	Choosing choosing = {tracer, timed, probe, uses, notes};
@@ -176,12 +206,14 @@ GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, 
 	ARRAY_FOREACH (const Code, entry, timed->outline->entries) {
 		if (!add_entry(&choosing, *entry, error))
 			return NULL;
+		if (timed->has_unseen_exits)
+			foresee_callers(timed, *entry);
 		if (module_facts(entry->image->module)->go)
 			arming_note(notes, "the kernel does not see a goroutine wait, so its time is not split");
 	}
 	if (timed->has_unseen_exits)
-		arming_note(notes, "it may leave by a jump that cannot be followed, so the first such calls from each "
-		                   "caller count as unfinished");
+		arming_note(notes, "it may leave by a jump that cannot be followed, so the first calls from a new "
+		                   "caller may count as unfinished");
 	ARRAY_FOREACH (const Code, caller, timed->callers)
 		add_caller(&choosing, *caller);
 	ARRAY_FOREACH (const OutlinedSite, site, timed->outline->sites)

@@ -326,9 +326,14 @@ COMMAND(run_call)
 	return true;
 }
 
-COMMAND(run_source)
+COMMAND(run_list)
 {
-	g_autoptr(Spec) spec = spec_parse(argument, error);
+	const char *chosen = *argument ? argument : pane_selected_spec(console_active_pane(console));
+	if (!chosen)
+		return refuse(error, ERROR_FAILED, "Select a function first, or name one.");
+	g_autoptr(Spec) spec = spec_parse(chosen, error);
+	if (spec && is_kernel_kind(spec->kind))
+		return refuse(error, ERROR_UNSUPPORTED, "The kernel's source is not shown.");
 	if (spec)
 		show_function(console_show(console, &source_view), spec->point_text);
 	return spec;
@@ -363,8 +368,8 @@ const View source_view = {
 		(const Command[]){
 			{"inside", "[SPEC]", "time every call that the function makes, or stop", run_inside,
              complete_point, COMMAND_TRACES},
-			{"list", "SPEC", "show the source of a function, or around a line", run_source, complete_point,
-             0},
+			{"list", "[SPEC]", "show the source of the selected function, or of SPEC", run_list,
+             complete_point, 0},
 			{"blocked", NULL, "list the stacks where the function blocked", run_blocked, NULL, 0},
 			{"call", "next|previous|slowest", "select another of the function's calls", run_call, NULL, 0},
 			{0}},
@@ -373,6 +378,7 @@ const View source_view = {
                                   {0}},
 	.bindings = "bind 7 view source\n"
 				"bind i inside\n"
+				"bind v list\n"
 				"bind source b blocked\n"
 				"bind source ] call next\n"
 				"bind source [ call previous\n"
