@@ -82,7 +82,7 @@ static void redis_is_drilled_into_down_to_a_command(UNUSED_STATE)
 	terminal_keys(terminal, "i");
 	terminal_wait_for(terminal, "calls +total");
 	child_succeed(redis_load(redis, "get", 200));
-	terminal_type(terminal, "/cal[l]\r");
+	terminal_type(terminal, "/call\r");
 	descend_into(terminal, "call");
 	terminal_wait_for(terminal, "calls +total");
 

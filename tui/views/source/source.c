@@ -107,12 +107,21 @@ static bool row_matches(Pane *pane, size_t index)
 	return filter_matches(pane->filter, entry->kind == ENTRY_CALL ? entry->call->callee : entry->text);
 }
 
-static size_t first_match(Pane *pane)
+/* A callee of that very name, or else the match that takes longest, or else the first. */
+static size_t best_match(Pane *pane)
 {
-	size_t row = 0;
-	while (row + 1 < pane->rows && !row_matches(pane, row))
-		row++;
-	return row;
+	size_t best = 0;
+	uint64_t best_score = 0;
+	for (size_t row = 0; row < pane->rows; row++) {
+		const Entry *entry = entry_at(pane, row);
+		bool is_exact = entry->call && g_str_equal(entry->call->callee, filter_text(pane->filter));
+		uint64_t score = ((uint64_t)is_exact << 63) + entry->spent.sum_ns + 1;
+		if (score > best_score && row_matches(pane, row)) {
+			best = row;
+			best_score = score;
+		}
+	}
+	return best;
 }
 
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
@@ -135,7 +144,7 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 			source_text_read(stop->level->file, reader->map, pane->console->viewing ? 0 : target->pid);
 	reader->sheet = sheet_make(stop, pane->snapshot, pane->console->recent_only);
 	pane->rows = reader->sheet.entries->len;
-	pane->default_row = pane->filter ? first_match(pane) : sheet_first_choice(&reader->sheet, stop);
+	pane->default_row = pane->filter ? best_match(pane) : sheet_first_choice(&reader->sheet, stop);
 	if (!pane->anchored && pane->list.height > 0) {
 		size_t half = (size_t)pane->list.height / 2;
 		pane->top = pane->default_row > half + half / 2 ? pane->default_row - half : 0;
@@ -378,7 +387,7 @@ const View source_view = {
                                   {0}},
 	.bindings = "bind 7 view source\n"
 				"bind i inside\n"
-				"bind v list\n"
+				"bind V list\n"
 				"bind source b blocked\n"
 				"bind source ] call next\n"
 				"bind source [ call previous\n"
