@@ -50,6 +50,13 @@ typedef struct {
 	int64_t blocks[1000];
 } ByLine;
 
+static int64_t figure_of(const char *text)
+{
+	g_autoptr(GString) digits = g_string_new(text);
+	g_string_replace(digits, ",", "", 0);
+	return g_ascii_strtoll(digits->str, NULL, 10);
+}
+
 static void add_valgrind_records(ByLine *lines, const char *log, const char *source)
 {
 	char **records =
@@ -61,10 +68,8 @@ static void add_valgrind_records(ByLine *lines, const char *log, const char *sou
 			text_match(record, "([\\d,]+) direct,") ?: text_match(record, "([\\d,]+) bytes in");
 		if (!line || !strstr(record, "in loss record"))
 			continue;
-		GString *digits = g_string_new(bytes);
-		g_string_replace(digits, ",", "", 0);
-		lines->bytes[atoi(line)] += atol(keep(g_string_free(digits, FALSE), g_free));
-		lines->blocks[atoi(line)] += atol(text_match(record, "bytes in (\\d+) blocks"));
+		lines->bytes[figure_of(line)] += figure_of(bytes);
+		lines->blocks[figure_of(line)] += figure_of(text_match(record, "bytes in ([\\d,]+) blocks"));
 	}
 }
 

@@ -55,7 +55,7 @@ static void check_waits(const json_t *stacks, Child *fixture)
 static void running_and_blocked_time_are_found_in_threads_and_children(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("busy", G_STRINGIFY(EACH_MS));
-	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--profile=" G_STRINGIFY(HZ), "--offcpu");
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), textf("--profile=%d", HZ), "--offcpu");
 	fixture_finish(fixture);
 	json_t *report = probetop_finish(probetop);
 	check_samples(array_at(report, "profile"));
