@@ -104,6 +104,14 @@ static void enter_keeps_the_filter_and_esc_clears_it(UNUSED_STATE)
 	assert_contains(stage_screen(console), "13 points");
 }
 
+static void the_runtime_s_functions_end_their_module(UNUSED_STATE)
+{
+	Snapshot *snapshot = stage_snapshot();
+	stage_module(snapshot, "server", ARGV("_init", "frame_dummy", "main"));
+	stage_module(snapshot, "libc.so.6", ARGV("_exit", "malloc"));
+	assert_string_equal(listed_names(browsing(snapshot)), "main _init frame_dummy malloc _exit");
+}
+
 static void probes_lead_the_list_once(UNUSED_STATE)
 {
 	Snapshot *snapshot = catalogue();
@@ -218,6 +226,7 @@ int main(void)
 		TEST(an_alias_finds_its_function),
 		TEST(a_file_finds_its_functions),
 		TEST(enter_keeps_the_filter_and_esc_clears_it),
+		TEST(the_runtime_s_functions_end_their_module),
 		TEST(probes_lead_the_list_once),
 		TEST(a_point_attached_further_down_keeps_its_place),
 		TEST(a_probe_outside_the_catalogue_has_a_row_with_its_reason),

@@ -135,6 +135,22 @@ static bool is_wanted(const PointList *list, PointKinds kinds)
 	return kinds & (in_kernel ? KERNEL_POINTS : ~KERNEL_POINTS);
 }
 
+/* What compilers and runtimes add is seldom what the user came for. */
+static bool is_plumbing(const Point *point)
+{
+	return point->name[0] == '_' || (!point->file && (g_str_equal(point->name, "frame_dummy") ||
+	                                                  g_str_has_suffix(point->name, "register_tm_clones")));
+}
+
+static void list_module(PointRows *rows, const PointList *list, GHashTable *leading)
+{
+	g_autoptr(GPtrArray) plumbing = g_ptr_array_new();
+	for (const Point *point = list->points; point < list->points + list->count; point++)
+		if (!g_hash_table_contains(leading, point))
+			g_ptr_array_add(is_plumbing(point) ? plumbing : rows->rest, (void *)point);
+	g_ptr_array_extend(rows->rest, plumbing, NULL, NULL);
+}
+
 static void list_rest(PointRows *rows)
 {
 	rows->total = rows->unlisted->len;
@@ -153,10 +169,8 @@ static void list_rest(PointRows *rows)
 		g_hash_table_add(leading, rows->leading->pdata[i]);
 	for (guint i = 0; rows->catalogue && i < rows->catalogue->len; i++) {
 		const PointList *list = rows->catalogue->pdata[i];
-		size_t count = is_wanted(list, rows->kinds) ? list->count : 0;
-		for (size_t j = 0; j < count; j++)
-			if (!g_hash_table_contains(leading, &list->points[j]))
-				g_ptr_array_add(rows->rest, (void *)&list->points[j]);
+		if (is_wanted(list, rows->kinds))
+			list_module(rows, list, leading);
 	}
 }
 
