@@ -68,7 +68,8 @@ static void drop_args_prefix(ValueRequest *value)
 	                : g_str_has_prefix(expression, "args.") ? strlen("args.")
 	                                                        : 0;
 
-	memmove(expression, expression + length, strlen(expression + length) + 1);
+	if (length)
+		memmove(expression, expression + length, strlen(expression + length) + 1);
 }
 
 static void respell_fields(Spec *spec)
