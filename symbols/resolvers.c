@@ -78,6 +78,9 @@ static void *find_twins(Module *module)
 		const Symbol *symbol = &g_array_index(symbols, Symbol, i);
 		if (!symbol->indirect || (i && symbol[-1].address == symbol->address && symbol[-1].indirect))
 			continue;
+		/* glibc has a second resolver for its own calls to the same function. */
+		if (g_str_has_prefix(symbol->name, "__GI_"))
+			continue;
 		g_autoptr(GArray) candidates = resolver_candidates(module, symbol->address);
 		void *key = candidates->len ? GSIZE_TO_POINTER(g_array_index(candidates, uint64_t, 0)) : NULL;
 		const Symbol *other = g_hash_table_lookup(choosers, key);

@@ -16,6 +16,7 @@ typedef enum {
 	CHOICE_UNKNOWN,
 	CHOICE_KNOWN,
 	CHOICE_ELSEWHERE, /* outside the file */
+	CHOICE_NONE,      /* the resolver is run only for its side effects */
 } Choice;
 
 typedef struct {
@@ -81,7 +82,12 @@ static Choice ask_own_copy(Tracer *tracer, Image *image, uint64_t resolver, uint
 		    images_open_mapped(tracer->images, getpid(), code) != image ||
 		    !module_load_bias(image->module, code->start, code->offset, &bias))
 			continue;
-		*address = ((uint64_t(*)(uint64_t))(bias + resolver))(getauxval(AT_HWCAP)) - bias;
+
+		uint64_t chosen = ((uint64_t(*)(uint64_t))(bias + resolver))(getauxval(AT_HWCAP));
+
+		if (!chosen)
+			return CHOICE_NONE;
+		*address = chosen - bias;
 		return module_is_code(image->module, *address) ? CHOICE_KNOWN : CHOICE_ELSEWHERE;
 	}
 	return CHOICE_UNKNOWN;
@@ -122,6 +128,8 @@ bool indirect_resolve(Tracer *tracer, Image *image, uint64_t resolver, GArray *a
 	g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	bool is_ambiguous = false;
 
+	if (likely == CHOICE_NONE)
+		return refuse(error, ERROR_UNSUPPORTED, "it is an indirect function with no implementation");
 	if (likely == CHOICE_ELSEWHERE)
 		return refuse(error, ERROR_UNSUPPORTED, "it is served by the vDSO, which cannot be probed");
 	if (likely == CHOICE_KNOWN)

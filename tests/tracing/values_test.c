@@ -151,8 +151,10 @@ static void lines_show_locals_and_markers_their_operands(UNUSED_STATE)
 	for (const char *const *build = c_builds(); *build; build++) {
 		json_t *report = c_report(*build);
 		assert_string_equal(events_of(report, "arguments.c:"), "doubled=200");
-		assert_string_equal(events_of(report, "arguments:marker"),
-		                    "arg0=-5 arg1:string=\"text\" arg2=7 arg3=241");
+		/* On arm64, gcc may locate a global by a label that is in no symbol table. */
+		assert_matches(events_of(report, "arguments:marker"),
+		               textf("^arg0=-5 arg1:string=\"text\" arg2=7 arg3=(241%s)$",
+		                     processor_facts()->call_push ? "" : "|\\? .*"));
 	}
 }
 
