@@ -181,7 +181,7 @@ static UnwindStep follow_rules(Machine *machine, Dwarf_Frame *frame, UnwindState
 			caller->known |= register_bit(number);
 	}
 	if (!(caller->known & register_bit(processor->stack_pointer))) {
-		caller->values[processor->stack_pointer] = machine->frame_address;
+		caller->values[(unsigned)processor->stack_pointer % UNWIND_REGISTERS] = machine->frame_address;
 		caller->known |= register_bit(processor->stack_pointer);
 	}
 	return STEP_DONE;
@@ -217,7 +217,7 @@ static UnwindStep follow_frame_pointer(Machine *machine, bool zero_ends, UnwindS
 	const ProcessorFacts *processor = processor_facts();
 	const UnwindState *state = machine->state;
 	RegisterSet both = register_bit(processor->frame_pointer) | register_bit(processor->stack_pointer);
-	uint64_t record = state->values[processor->frame_pointer];
+	uint64_t record = state->values[(unsigned)processor->frame_pointer % UNWIND_REGISTERS];
 	if ((state->known & both) != both)
 		return STEP_NO_RULE;
 	if (record == 0 && zero_ends)
