@@ -58,7 +58,7 @@ typedef struct {
 	double megabytes;
 } Costs;
 
-static Costs measure(guint scale)
+static Costs measure(guint scale, int rounds)
 {
 	g_autoptr(Store) store = store_new();
 	g_autoptr(Snapshot) results = snapshot_new(store);
@@ -70,7 +70,7 @@ static Costs measure(guint scale)
 
 	results->probes = g_array_append_val(probe_array_new(), probe);
 	results->timeline = generate_events(scale * EVENTS);
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < rounds; round++) {
 		double start = now_ms();
 
 		assert_true(session_save(results, NULL, path, NULL));
@@ -90,8 +90,8 @@ static Costs measure(guint scale)
 
 static void sessions(UNUSED_STATE)
 {
-	Costs usual = measure(1);
-	Costs tenfold = measure(10);
+	Costs usual = measure(1, ROUNDS);
+	Costs tenfold = measure(10, 1);
 
 	table_begin("A session of 50,000 stacks, 20 frames deep, and 100,000 events", FIGURE_HEADINGS);
 	figure("Size", usual.megabytes, "MB", 0);
