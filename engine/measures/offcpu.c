@@ -15,7 +15,8 @@
 typedef struct {
 	struct bpf_object *object;
 	struct bpf_link *link;
-	GArray *cut_short; /* Stack: waits that were under way when it was switched off */
+	GSource *gate_watch; /* until the tracer lets anything count */
+	GArray *cut_short;   /* Stack: waits that were under way when it was switched off */
 } OffCpu;
 
 typedef struct {
@@ -71,6 +72,18 @@ static void find_blocked_threads(SurveyRun *run)
 	bpf_link__destroy(link);
 }
 
+static void begin_when_tracing(void *data)
+{
+	SurveyRun *run = data;
+	volatile struct settings *settings = programs_settings(run->tracer->programs);
+
+	if (!settings->tracing)
+		return;
+	loop_cancel(&((OffCpu *)run->state)->gate_watch);
+	settings->waits_from_ns = MAX(settings->waits_from_ns, run->tracer->started_ns);
+	find_blocked_threads(run);
+}
+
 static bool start(SurveyRun *run, GError **error)
 {
 	OffCpu *offcpu = run->state;
@@ -89,7 +102,8 @@ static bool start(SurveyRun *run, GError **error)
 	if (!offcpu->cut_short)
 		offcpu->cut_short = g_array_new(FALSE, FALSE, sizeof(Stack));
 	programs_settings(tracer->programs)->waits_from_ns = loop_now_ns();
-	find_blocked_threads(run);
+	offcpu->gate_watch = loop_every(tracer->host->context, NS_PER_MS, begin_when_tracing, run);
+	begin_when_tracing(run);
 	return true;
 }
 
@@ -98,6 +112,7 @@ static void stop(SurveyRun *run)
 	OffCpu *offcpu = run->state;
 	const Tracer *tracer = run->tracer;
 
+	loop_cancel(&offcpu->gate_watch);
 	g_clear_pointer(&offcpu->link, bpf_link__destroy);
 
 	g_autoptr(GArray) waits = list_waits(tracer);
@@ -116,6 +131,7 @@ static void release(SurveyRun *run)
 {
 	OffCpu *offcpu = run->state;
 
+	loop_cancel(&offcpu->gate_watch);
 	bpf_link__destroy(offcpu->link);
 	bpf_object__close(offcpu->object);
 	g_clear_pointer(&offcpu->cut_short, g_array_unref);
