@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Keeps the clocks of the threads that have been in a timed function, and takes the stacks where they block. */
+/* Keeps the clocks of the threads that have been in a timed function, and takes the stacks where they block.
+ */
 #include "bpf/inside_maps.h"
 #include "bpf/stack_later.h"
 

@@ -105,7 +105,7 @@ struct moment {
 };
 
 struct visit {
-	struct moment since; /* its own code resumed or, while it is in a call, that began */
+	struct moment since;  /* its own code resumed or, while it is in a call, that began */
 	__u64 return_address; /* 0 if unknown */
 	bool is_in_call;
 	bool is_adopted;

@@ -143,7 +143,8 @@ static bool has_use(const GArray *uses, const Use *wanted)
 
 static const char *switch_on(const Hooks *hooks, const Use *use)
 {
-	volatile union inside_hook *slot = slot_with(hooks, use->id, use->hook.bits) ?: slot_with(hooks, use->id, 0);
+	volatile union inside_hook *slot =
+		slot_with(hooks, use->id, use->hook.bits) ?: slot_with(hooks, use->id, 0);
 
 	if (!slot)
 		return "an instruction serves " G_STRINGIFY(INSIDE_HOOKS) " purposes already";

@@ -139,8 +139,9 @@ static bool is_same_call(const OutlinedCall *left, const OutlinedCall *right)
 	const Call *a = &left->shown;
 	const Call *b = &right->shown;
 
-	return a->line && a->line == b->line && a->file == b->file && a->callee == b->callee && a->via == b->via &&
-	       a->is_tail == b->is_tail && left->callee.code.image == right->callee.code.image &&
+	return a->line && a->line == b->line && a->file == b->file && a->callee == b->callee &&
+	       a->via == b->via && a->is_tail == b->is_tail &&
+	       left->callee.code.image == right->callee.code.image &&
 	       left->callee.code.address == right->callee.code.address;
 }
 

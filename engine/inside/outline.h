@@ -57,6 +57,7 @@ bool outline_add_point(Tracer *tracer, Outline *outline, Image *image, const Poi
 void calls_sort(GArray *calls);
 
 /*
- * An array with the one Level of the function that a spec means, or that holds its line. SEARCH_FOUND sets it.
+ * An array with the one Level of the function that a spec means, or that holds its line. SEARCH_FOUND sets
+ * it.
  */
 Search outline_open(Tracer *tracer, const char *spec, GArray **levels, GError **error);

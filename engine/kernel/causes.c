@@ -57,7 +57,7 @@ static const char *lack_of_privilege(void)
 		return "root lacks CAP_SYS_ADMIN here: start the container with --privileged or --cap-add SYS_ADMIN";
 	if (access("/proc/self/uid_map", F_OK) == 0 && !file_has("/proc/self/uid_map", " 4294967295"))
 		return "root in a user namespace may not trace: run probetop on the host, or in a container that is "
-		       "not rootless";
+			   "not rootless";
 	return NULL;
 }
 
@@ -68,7 +68,7 @@ static const char *cause_of_refusal(void)
 	if (prctl(PR_GET_SECCOMP) > 0)
 		return "a seccomp filter may forbid it: start the container with --security-opt seccomp=unconfined";
 	return "the kernel forbids it even to root, by a security module or a policy of its own: ask whoever "
-	       "runs this machine";
+		   "runs this machine";
 }
 
 char *cause_of(int failure, const Needs *needs)

@@ -100,7 +100,7 @@ static const char FORMAT[] =
 	"print fmt: \"100%% cups=%*d state=%s%s, kind=%s %ps %08x\", 3, REC->cups, "
 	"REC->state & 3 ? __print_flags(REC->state & 3, \"|\", { 1, \"HOT\" }, { 2, \"A,B\" }) : \"COLD\", "
 	"REC->state & 4 ? \"+\" : \"\", __print_symbolic(REC->kind, { KIND_TEA, \"tea\" }), REC->hook, "
-    "REC->mask\n";
+	"REC->mask\n";
 
 static const char *spelt(const Type *type, uint64_t number)
 {
