@@ -38,8 +38,8 @@ ALL_TESTS := $(sort $(HOST_TESTS) $(if $(SANITIZE),,$(GUEST_TESTS) $(TESTS_6.12)
 KERNELS := 6.1 6.12
 # The slowest first.
 GUEST_CHECKS := $(if $(filter x86_64,$(HOST_ARCH)),check-arm64) $(KERNELS:%=check-%)
-# On arm64, `max` is what signs return addresses.
-CPU ?= $(if $(filter arm64,$(ARCH)),max)
+# Only `max` has AVX2 on x86-64, and signs return addresses on arm64.
+CPU ?= max
 
 .PHONY: test-programs check check-address $(GUEST_CHECKS) test
 test-programs: $(ALL_TESTS) fixtures $(if $(filter-out $(call tests_in,unit),$(ALL_TESTS)),$(BUILD)/probetop)

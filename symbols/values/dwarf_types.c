@@ -285,7 +285,11 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 	Dwarf_Die target;
 	int tag = dwarf_tag(die);
 	/* That is how gcc describes a transparent union of pointers, such as connect()'s address. */
-	if (tag == DW_TAG_union_type && type->size == sizeof(uint64_t) && dwarf_haschildren(die) == 0) {
+	bool transparent =
+		tag == DW_TAG_union_type && type->size == sizeof(uint64_t) && dwarf_haschildren(die) == 0;
+	bool null_pointer = tag == DW_TAG_unspecified_type && g_strcmp0(type->name, "decltype(nullptr)") == 0;
+	bool go_function = tag == DW_TAG_subroutine_type && module_facts(types->module)->go;
+	if (transparent || null_pointer || go_function) {
 		read_words(types, type, 1);
 	} else if (is_record(tag)) {
 		*type = (Type){TYPE_RECORD,     type->name,
@@ -304,10 +308,6 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 	} else if (tag == DW_TAG_ptr_to_member_type) {
 		read_words(types, type,
 		           bare_type_of(die, &target) && dwarf_tag(&target) == DW_TAG_subroutine_type ? 2 : 1);
-	} else if (tag == DW_TAG_unspecified_type
-	               ? g_strcmp0(type->name, "decltype(nullptr)") == 0
-	               : tag == DW_TAG_subroutine_type && module_facts(types->module)->go) {
-		read_words(types, type, 1);
 	}
 }
 

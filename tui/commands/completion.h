@@ -24,6 +24,6 @@ bool completion_has_more_words(const Completion *completion);
 
 void complete_point(Console *console, Completion *completion);
 /* The last word, as a value or the subject of a condition at the point with that spec or name. */
-void complete_value(Console *console, const char *point, Completion *completion);
+void complete_value(Console *console, const char *text, Completion *completion);
 void complete_probe(Console *console, Completion *completion);
 void complete_path(Console *console, Completion *completion);
