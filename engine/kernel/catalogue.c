@@ -246,7 +246,7 @@ static Search explain_miss(const Spec *spec, const GPtrArray *lists, GError **er
 	return SEARCH_FAILED;
 }
 
-/* Where the installed modules cannot be seen, as in a container, any name could be one. */
+/* Where the installed modules cannot be seen, as in a container, any name but a built-in's could be one. */
 static bool could_be_module(const char *name)
 {
 	struct utsname system = {0};
@@ -255,8 +255,11 @@ static bool could_be_module(const char *name)
 
 	g_autofree char *path = g_build_filename("/lib/modules", system.release, "modules.dep", NULL);
 	g_autofree char *file = g_strdelimit(g_strconcat("/", name, ".ko", NULL), "-", '_');
+	g_autofree char *present = g_build_filename("/sys/module", name, NULL);
 	g_autofree char *installed = NULL;
 
+	if (access(present, F_OK) == 0 && !kernel_module_stamp(name))
+		return false;
 	return !g_file_get_contents(path, &installed, NULL, NULL) ||
 	       strstr(g_strdelimit(installed, "-", '_'), file);
 }
