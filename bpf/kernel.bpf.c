@@ -14,6 +14,7 @@
 struct scratch {
 	__u64 in_use;
 	__u64 began_ns;        /* for cost_end() */
+	__u64 unsaved_caller;  /* a return address that is still in the link register; or 0 */
 	bool is_foreign;       /* the current task is no part of the target */
 	bool function_is_gone; /* from the stack: it has returned */
 	struct hit hit;
@@ -28,10 +29,12 @@ static __always_inline void hit_start_stack(void *context, struct hit *hit, bool
 		(const struct scratch *)((char *)hit - __builtin_offsetof(struct scratch, hit));
 	struct stack_record *stack = &hit->unwinder.stack;
 
-	if (at_return && scratch->function_is_gone) {
+	if (at_return ? scratch->function_is_gone : scratch->unsaved_caller) {
 		long bytes = bpf_get_stack(context, stack->frames + 1, (KERNEL_FRAMES_MAX - 1) * sizeof(__u64), 0);
 
-		stack->frames[0] = hit->values.call.entry_pc;
+		stack->frames[0] = hit->values.site_address;
+		if (!at_return)
+			stack->frames[1] = scratch->unsaved_caller;
 		stack->depth = 1 + (bytes > 0 ? bytes / sizeof(__u64) : 0);
 	} else {
 		stack_add_kernel_frames(&hit->unwinder, context, 0);
@@ -64,6 +67,7 @@ static __always_inline struct scratch *claim_scratch(const struct settings *curr
 	if (!scratch)
 		return NULL;
 	scratch->began_ns = cost_begin(current);
+	scratch->unsaved_caller = 0;
 	scratch->is_foreign = false;
 	scratch->function_is_gone = false;
 	scratch->hit.pid = pid;
@@ -249,6 +253,7 @@ int on_kprobe(struct machine_registers *registers)
 	if (!scratch)
 		return 0;
 	registers_by_dwarf_number(scratch->hit.values.registers, registers);
+	scratch->unsaved_caller = link_register(scratch->hit.values.registers);
 	enter_function(registers, scratch, hook);
 	return 0;
 }

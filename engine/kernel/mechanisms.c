@@ -234,8 +234,9 @@ bool mechanisms_link(Mechanisms *mechanisms, const LinkRequest *request, LinkPai
 	*links = (LinkPair){-1, -1};
 	if (request->mechanism == MECHANISM_TRAMPOLINE)
 		return link_trampoline(mechanisms, request, links, error);
-	return link_shared_program(mechanisms, request, false, links, error) &&
-	       (!request->with_return || link_shared_program(mechanisms, request, true, links, error));
+	/* The later one runs first, and the entry must see the return address before it is swapped. */
+	return (!request->with_return || link_shared_program(mechanisms, request, true, links, error)) &&
+	       link_shared_program(mechanisms, request, false, links, error);
 }
 
 uint64_t mechanisms_count_skipped(const Mechanisms *mechanisms)
