@@ -117,6 +117,18 @@ static bool is_in_bare_loop(const Body *body, const Step *start)
 	return false;
 }
 
+/* What follows a call that never returns may be code for another state of the stack, such as Go's for growing
+ * it. */
+static bool has_other_frame(Module *module, const CallSite *call, uint64_t address, int64_t risen)
+{
+	Formula there = frame_address_at(module, address);
+	int stack_pointer = processor_facts()->stack_pointer;
+
+	return there.is_known && call->frame_address.is_known && there.sum.base == stack_pointer &&
+	       call->frame_address.sum.base == stack_pointer &&
+	       there.sum.offset != call->frame_address.sum.offset - risen;
+}
+
 /* Other paths may pass the site too, since it only ends a call that is open. An emulated one is cheapest. */
 static void find_back(const Body *body, const Step *step, CallSite *call)
 {
@@ -127,6 +139,11 @@ static void find_back(const Body *body, const Step *step, CallSite *call)
 	for (int i = 0; step && i < BACK_INSTRUCTIONS_MAX && offset == (int16_t)offset; i++) {
 		const Instruction *instruction = &step->instruction;
 
+		if (has_other_frame(body->module, call, instruction->address,
+		                    -offset - processor_facts()->call_push)) {
+			call->never_returns = i == 0;
+			return;
+		}
 		if (instruction->reservation || (instruction->hazard && call->back) ||
 		    (body_jumps_to(body, instruction->address) && is_in_bare_loop(body, step)))
 			return;
