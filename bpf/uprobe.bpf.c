@@ -111,13 +111,11 @@ static __always_inline struct thread *begin_hit(const struct machine_registers *
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = bpf_task_storage_get(&own_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
-	/* A thread's first hit allocates without waiting, which can fail for a moment. */
+	/* It can fail for a moment; on Linux 6.1, whenever another thread of this CPU is allocating its own. */
 	if (!thread)
 		thread = bpf_task_storage_get(&own_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (!thread) {
-		count_loss(LOSS_HITS);
+	if (!thread)
 		return NULL;
-	}
 	thread->hit.pid = pid;
 	thread->hit.tid = current_tid(current);
 	thread->hit.values.site_address = registers->pc;
@@ -190,6 +188,15 @@ static __always_inline bool count_plainly(struct settings *current, const struct
 	return true;
 }
 
+static __always_inline void count_missed_site(const struct site *site)
+{
+	for (int i = 0; i < SITE_HOOKS; i++)
+		if (site->hooks[i].flags & HOOK_ON)
+			count_loss(LOSS_HITS);
+	if (site->roles & (ROLE_RETURN | ROLE_TAIL_JUMP))
+		count_loss(LOSS_CALLS);
+}
+
 SEC("uprobe.s")
 int on_site(struct machine_registers *registers)
 {
@@ -207,6 +214,8 @@ int on_site(struct machine_registers *registers)
 	if (!count_plainly(current, site, pid)) {
 		struct thread *thread = begin_hit(registers, current, pid);
 
+		if (!thread)
+			count_missed_site(site);
 		if (!thread || link_is_superseded(current, &thread->link, cookie))
 			return 0;
 		play_roles(thread, site, id, registers);
@@ -224,6 +233,8 @@ int on_return(struct machine_registers *registers)
 	__u32 pid = current ? link_pid(current, cookie) : 0;
 	struct thread *thread = current && pid ? begin_hit(registers, current, pid) : NULL;
 
+	if (pid && !thread)
+		count_loss(LOSS_CALLS);
 	if (!thread)
 		return 0;
 
