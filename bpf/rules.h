@@ -108,14 +108,14 @@ static long identify_area(struct task_struct *task, struct vm_area_struct *area,
 
 	if (!(area->vm_flags & VM_EXEC)) {
 		lookup->result = LOOKUP_NOT_CODE;
+	} else if (!inode && area->vm_start != (__u64)BPF_CORE_READ(task, mm, context.vdso)) {
+		lookup->mapping.image = IMAGE_ANONYMOUS;
+		lookup->mapping.bias = 0;
+		lookup->result = LOOKUP_FOUND;
 	} else if (file) {
 		lookup->mapping.image = file->image;
 		lookup->mapping.bias =
 			area->vm_start - area->vm_pgoff * lookup->page_bytes - file->address_less_offset;
-		lookup->result = LOOKUP_FOUND;
-	} else if (!inode && area->vm_start != (__u64)BPF_CORE_READ(task, mm, context.vdso)) {
-		lookup->mapping.image = IMAGE_ANONYMOUS;
-		lookup->mapping.bias = 0;
 		lookup->result = LOOKUP_FOUND;
 	}
 	return 0;

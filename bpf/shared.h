@@ -133,6 +133,7 @@ enum rule_kind {
 	RULE_SIGNAL,
 	RULE_OUTERMOST,
 	RULE_RARE,
+	RULE_LARGE,
 };
 
 #define RULE_CFA_OFFSET_MAX ((1 << 26) - 1)
@@ -169,7 +170,8 @@ struct image {
 	__u64 stamp;
 };
 
-/* Device numbers are left out: an overlay shows the engine one and the kernel side another. */
+/* Device numbers are left out: an overlay shows the engine one and the kernel side another. The vDSO's is all
+ * zero. */
 struct file_key {
 	__u32 inode;
 	__u32 size;

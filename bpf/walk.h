@@ -140,6 +140,11 @@ static __always_inline long leave_frame(struct unwinder *unwinder, __u64 cfa, __
 	return return_to(unwinder, pc, cfa);
 }
 
+static __always_inline __s64 from_frame_address(union rule large, __s64 offset)
+{
+	return offset ? offset - 8 - large.cfa_offset : 0;
+}
+
 static __always_inline long leave_signal_frame(struct unwinder *unwinder)
 {
 	__u64 frame = unwinder->sp;
@@ -208,6 +213,9 @@ static long walk_one_frame(__u32 index, struct walk_loop *loop)
 		return leave_frame(unwinder, unwinder->sp + rule.cfa_offset, rule.fp_offset, rule.return_offset);
 	case RULE_FROM_FP:
 		return leave_frame(unwinder, unwinder->fp + rule.cfa_offset, rule.fp_offset, rule.return_offset);
+	case RULE_LARGE:
+		return leave_frame(unwinder, unwinder->sp + rule.cfa_offset, from_frame_address(rule, rule.fp_offset),
+		                   from_frame_address(rule, rule.return_offset));
 	case RULE_PLT:
 		return leave_frame(unwinder, unwinder->sp + ((__s32)(unwinder->pc & 15) >= rule.cfa_offset ? 16 : 8),
 		                   0, -8);

@@ -86,8 +86,11 @@ bool tracer_can_measure(const Tracer *tracer)
 
 bool tracer_prepare_stacks(Tracer *tracer)
 {
+	Image *vdso = images_open_mapped(tracer->images, 0, &(MappedCode){.path = "[vdso]"});
+	bool has_vdso = !vdso || images_prefetch(tracer->images, vdso, PART_ROWS);
+
 	tracer->wants_stacks = true;
-	return prefetch_all(tracer, PART_ROWS);
+	return prefetch_all(tracer, PART_ROWS) && has_vdso;
 }
 
 static void on_interval(void *tracer)

@@ -58,7 +58,7 @@ static Formula frame_address_at(Module *module, uint64_t address)
 
 	if (!frame_rule_at(module, address, &row, &end) && !frame_rule_derive(module, address, &row))
 		return (Formula){0};
-	if (row.kind == UNWIND_FROM_SP)
+	if (row.kind == UNWIND_FROM_SP || row.kind == UNWIND_LARGE)
 		return register_plus(processor_facts()->stack_pointer, row.cfa_offset, false);
 	if (row.kind == UNWIND_FROM_FP)
 		return register_plus(processor_facts()->frame_pointer, row.cfa_offset, false);

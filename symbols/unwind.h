@@ -11,6 +11,7 @@ typedef enum {
 	UNWIND_SIGNAL,    /* the kernel's signal frame is at the stack pointer */
 	UNWIND_OUTERMOST, /* a thread's first frame */
 	UNWIND_RARE,      /* only unwind_step() can follow it */
+	UNWIND_LARGE,     /* as UNWIND_FROM_SP, but the saved registers' offsets count from sp - 8 */
 } UnwindKind;
 
 /* Holds from its address to the next row's. */

@@ -9,7 +9,7 @@ static union rule rule_of(const UnwindRow *row)
 	static const enum rule_kind kinds[] = {
 		[UNWIND_NONE] = RULE_NONE, [UNWIND_FROM_SP] = RULE_FROM_SP, [UNWIND_FROM_FP] = RULE_FROM_FP,
 		[UNWIND_PLT] = RULE_PLT,   [UNWIND_SIGNAL] = RULE_SIGNAL,   [UNWIND_OUTERMOST] = RULE_OUTERMOST,
-		[UNWIND_RARE] = RULE_RARE,
+		[UNWIND_RARE] = RULE_RARE, [UNWIND_LARGE] = RULE_LARGE,
 	};
 	bool fits = row->cfa_offset >= -RULE_CFA_OFFSET_MAX && row->cfa_offset <= RULE_CFA_OFFSET_MAX;
 
@@ -60,6 +60,15 @@ static void register_file(const Programs *programs, Image *image)
 	bpf_map_update_elem(programs_map(programs, "files"), &key, &file, BPF_ANY);
 }
 
+static void register_vdso(const Programs *programs, const Image *image)
+{
+	uint64_t bias;
+
+	if (module_load_bias(image->module, 0, 0, &bias))
+		bpf_map_update_elem(programs_map(programs, "files"), &(struct file_key){0},
+		                    &(struct file_image){image->id, -(int64_t)bias}, BPF_ANY);
+}
+
 void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows)
 {
 	const ModuleFacts *facts = module_facts(image->module);
@@ -74,6 +83,10 @@ void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows)
 		row.stamp_address = facts->build_id_address;
 		memcpy(&row.stamp, facts->build_id, sizeof(row.stamp));
 	}
-	if (bpf_map_update_elem(programs_map(programs, "images"), &id, &row, BPF_ANY) == 0)
+	if (bpf_map_update_elem(programs_map(programs, "images"), &id, &row, BPF_ANY) != 0)
+		return;
+	if (facts->fd < 0)
+		register_vdso(programs, image);
+	else
 		register_file(programs, image);
 }

@@ -18,7 +18,8 @@ typedef enum {
 	SAVED_OTHERWISE,
 } Saving;
 
-static Saving saving_of(Dwarf_Frame *frame, int number, int16_t *offset)
+/* `origin` is where the offset counts from, itself counted from the frame address. */
+static Saving saving_of(Dwarf_Frame *frame, int number, int64_t origin, int16_t *offset)
 {
 	Dwarf_Op memory[3], *ops;
 	size_t count;
@@ -30,7 +31,7 @@ static Saving saving_of(Dwarf_Frame *frame, int number, int16_t *offset)
 		return SAVED_OTHERWISE;
 	if (ops[1].atom == DW_OP_stack_value)
 		return SAVED_AS_FRAME_ADDRESS;
-	int64_t distance = (int64_t)ops[1].number;
+	int64_t distance = (int64_t)ops[1].number - origin;
 	if (ops[1].atom != DW_OP_plus_uconst || distance < INT16_MIN || distance > INT16_MAX)
 		return SAVED_OTHERWISE;
 	*offset = (int16_t)distance;
@@ -67,21 +68,33 @@ static UnwindKind frame_address_rule(Dwarf_Frame *frame, int32_t *offset)
 	return ops[0].number == (Dwarf_Word)processor_facts()->frame_pointer ? UNWIND_FROM_FP : UNWIND_RARE;
 }
 
-static UnwindKind fill_row(Dwarf_Frame *frame, int return_column, UnwindRow *row)
+static UnwindKind fill_row(Dwarf_Frame *frame, int return_column, int64_t origin, UnwindRow *row)
 {
 	const ProcessorFacts *processor = processor_facts();
-	Saving caller = saving_of(frame, return_column, &row->return_offset);
+	Saving caller = saving_of(frame, return_column, origin, &row->return_offset);
 	if (caller == SAVED_NOWHERE)
 		return UNWIND_OUTERMOST;
 	if (caller != SAVED_IN_FRAME && (caller != SAVED_IN_PLACE || return_column != processor->link_register))
 		return UNWIND_RARE;
-	if (saving_of(frame, processor->frame_pointer, &row->fp_offset) > SAVED_IN_FRAME)
+	if (saving_of(frame, processor->frame_pointer, origin, &row->fp_offset) > SAVED_IN_FRAME)
 		return UNWIND_RARE;
 	int16_t unused;
-	Saving stack = saving_of(frame, processor->stack_pointer, &unused);
+	Saving stack = saving_of(frame, processor->stack_pointer, origin, &unused);
 	if (stack == SAVED_IN_FRAME || stack == SAVED_OTHERWISE)
 		return UNWIND_RARE;
 	return frame_address_rule(frame, &row->cfa_offset);
+}
+
+/* On arm64 the registers are saved at the bottom of a frame, which may be too far from its top for a row. */
+static UnwindKind fill_row_of_any_size(Dwarf_Frame *frame, int return_column, UnwindRow *row)
+{
+	UnwindKind kind = fill_row(frame, return_column, 0, row);
+	int32_t size;
+	if (kind != UNWIND_RARE || frame_address_rule(frame, &size) != UNWIND_FROM_SP)
+		return kind;
+	*row = (UnwindRow){0};
+	return fill_row(frame, return_column, -(int64_t)size - 8, row) == UNWIND_FROM_SP ? UNWIND_LARGE
+	                                                                                 : UNWIND_RARE;
 }
 
 Dwarf_Frame *frame_rules_find(Module *module, uint64_t address)
@@ -109,7 +122,7 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 	bool signal;
 	int return_column = dwarf_frame_info(frame, NULL, end, &signal);
 	UnwindRow found = {0};
-	UnwindKind kind = signal ? UNWIND_SIGNAL : fill_row(frame, return_column, &found);
+	UnwindKind kind = signal ? UNWIND_SIGNAL : fill_row_of_any_size(frame, return_column, &found);
 	free(frame);
 
 	/* Go leaves out where it saves the frame pointer: below the return address, once it has a frame. */
@@ -117,7 +130,8 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 	    found.cfa_offset > processor_facts()->call_push && !is_in_eh_frame(module, address))
 		found.fp_offset = (int16_t)(found.return_offset - 8);
 
-	bool has_offsets = kind == UNWIND_FROM_SP || kind == UNWIND_FROM_FP || kind == UNWIND_PLT;
+	bool has_offsets =
+		kind == UNWIND_FROM_SP || kind == UNWIND_FROM_FP || kind == UNWIND_PLT || kind == UNWIND_LARGE;
 	*row = has_offsets ? found : (UnwindRow){0};
 	row->address = (uint32_t)address;
 	row->kind = kind;
@@ -130,7 +144,7 @@ bool frame_is_open(Module *module, uint64_t address)
 	uint64_t end;
 	if (!frame_rule_at(module, address, &row, &end))
 		return false;
-	return row.kind == UNWIND_FROM_FP ||
+	return row.kind == UNWIND_FROM_FP || row.kind == UNWIND_LARGE ||
 	       (row.kind == UNWIND_FROM_SP && row.cfa_offset != processor_facts()->call_push);
 }
 

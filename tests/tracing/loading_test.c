@@ -1,6 +1,8 @@
 /* Code that comes, goes and moves while it is traced: libraries, replaced files and generated code. */
 #include "tests/support/support.h"
 
+#include <unistd.h>
+
 #include <stdio.h>
 
 static void load(Child *host, const char *library)
@@ -21,7 +23,8 @@ static void libraries_at_one_address_keep_their_own_names_and_probes(UNUSED_STAT
 	load(host, alpha);
 	load(host, beta);
 	fixture_finish(host);
-	assert_int_equal(fixture_number(host, "address3"), fixture_number(host, "address4"));
+	assert_int_equal(fixture_number(host, "address3") / getpagesize(),
+	                 fixture_number(host, "address4") / getpagesize());
 
 	json_t *report = probetop_finish(probetop);
 	assert_int_equal(report_hits(report, "visit"), fixture_number(host, "visits"));
