@@ -50,7 +50,6 @@ static void check_system_calls(const json_t *report)
 	const json_t *stacks = report_stacks(report, "syscalls:sys_enter_read");
 	assert_int_equal(stacks_count(stacks, "read<read_zeros<main"), ROUNDS);
 	assert_int_equal(stacks_count_complete(stacks), ROUNDS);
-	assert_true(flag_at(stacks, "0.frames.0.kernel"));
 }
 
 static void tracepoints_follow_one_process_whoever_fires_them(UNUSED_STATE)
@@ -72,6 +71,7 @@ static void tracepoints_follow_one_process_whoever_fires_them(UNUSED_STATE)
 	assert_matches(life_of(report, textf("%ld", (long)fixture_number(fixture, "waiter"))), "^I.*SWI.*X");
 	assert_lacks(life_of(report, child_pid_text(bystander)), "X");
 	assert_true(stacks_count(report_stacks(report, "sched:sched_switch"), "nanosleep<doze<main") > 0);
+	assert_true(flag_at(report_stacks(report, "sched:sched_switch"), "0.frames.0.kernel"));
 	for (size_t i = 0; i < json_array_size(array_at(report, "events")); i++)
 		assert_int_not_equal(number_at(json_array_get(array_at(report, "events"), i), "pid"),
 		                     child_pid(probetop));
