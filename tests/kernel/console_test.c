@@ -37,7 +37,7 @@ static void a_kernel_function_is_found_measured_and_detached(UNUSED_STATE)
 {
 	const char *reader = private_copy(fixture_path("reader"));
 	Child *fixture = fixture_start(reader, ROUNDS);
-	Terminal *terminal = terminal_start(240, 45, ARGV(probetop_path(), "-i", "0.5", "--max-overhead", "0"));
+	Terminal *terminal = terminal_start(340, 45, ARGV(probetop_path(), "-i", "0.5", "--max-overhead", "0"));
 	terminal_wait_for(terminal, "^ probetop +kernel");
 	press_space_on(terminal, "vfs_read", "●");
 	terminal_wait_for(terminal, "ssize_t vfs_read\\(struct file \\*file");

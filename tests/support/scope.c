@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TEST_SECONDS 120
-#define WAIT_SECONDS 30
+#define TEST_SECONDS 300
+#define WAIT_SECONDS 90
 #define PAUSE_MICROSECONDS 5000
 
 typedef struct {

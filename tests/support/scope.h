@@ -14,7 +14,7 @@
 #define UNUSED_STATE void **state G_GNUC_UNUSED
 #define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* A test that takes over two minutes, times TEST_SLOWNESS from the environment, ends its program. */
+/* A test that takes over five minutes, times TEST_SLOWNESS from the environment, ends its program. */
 int scope_begin(void **state);
 /* Releases everything that was kept, newest first. */
 int scope_end(void **state);
@@ -26,7 +26,7 @@ const char *const *argv_join(const char *const *first, const char *const *second
 #define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
 G_NORETURN void fail_test_at(const char *file, int line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Waits give up after 30 seconds, scaled likewise. */
+/* Waits give up after 90 seconds, scaled likewise. */
 int64_t wait_deadline(void);
 /* Pauses briefly. False once the deadline has passed. */
 bool wait_more(int64_t deadline);

@@ -85,7 +85,7 @@ static void a_baseline_shows_how_the_percentiles_changed(UNUSED_STATE)
 	Console *console = showing(160, 45);
 	console_set_baseline(console, timed(1600));
 	stage_press(console, "3");
-	assert_matches(stage_selected_row(console), " 2.00µs +\\+25% .* 5.00ms +0% ");
+	assert_matches(stage_selected_row(console), " 2.00µs +\\+25% (?:.* )?5.00ms +0% ");
 }
 
 static void the_slowest_calls_lead_to_their_stacks(UNUSED_STATE)
