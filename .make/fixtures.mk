@@ -43,7 +43,7 @@ fixture_recipe.c = $(or $($*.compiler),$(FIXTURE_CC)) $(fixture_link)
 fixture_recipe.S = $(fixture_recipe.c)
 fixture_recipe.cc = $(or $($*.compiler),$(FIXTURE_CXX)) -std=gnu++17 $(fixture_link)
 fixture_recipe.cpp = $(fixture_recipe.cc)
-fixture_recipe.rs = $(FIXTURE_RUSTC) --edition 2021 -C opt-level=2 -g $($*.flags) -o $@ $(fixture_sources)
+fixture_recipe.rs = env -u MAKEFLAGS -u MFLAGS $(FIXTURE_RUSTC) --edition 2021 -C opt-level=2 -g $($*.flags) -o $@ $(fixture_sources)
 fixture_recipe.go = CGO_ENABLED=0 GOARCH=$(ARCH:x86_64=amd64) GOCACHE=$(abspath $(OUT))/go-cache \
 	$(FIXTURE_GO) build $($*.flags) -o $@ $(fixture_sources)
 
