@@ -153,10 +153,20 @@ static GPtrArray *facts_of(const json_t *report)
 	return facts;
 }
 
-static void stop(Child *child)
+static bool stops_in_a_system_call(Child *child)
 {
 	child_signal(child, SIGSTOP);
 	WAIT_UNTIL(process_state(child_pid(child)) == 'T');
+	if (g_ascii_isdigit(*file_text(textf("/proc/%d/syscall", child_pid(child)))))
+		return true;
+	child_signal(child, SIGCONT);
+	return false;
+}
+
+/* Anywhere else, it could be between a function's entry and its moved probe. */
+static void stop(Child *child)
+{
+	WAIT_UNTIL(stops_in_a_system_call(child));
 }
 
 /* Two tracers, with selection off and on, watch the very same stretch of one process's life. */
