@@ -11,6 +11,7 @@
 
 #define LARGEST_MAP (256 << 20)
 #define LONGEST_LINE 65536
+#define MAP_OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 /* Start times come in clock ticks, and files are stamped by a coarse clock. */
 #define CLOCK_SLACK_S 2
 
@@ -91,21 +92,26 @@ static uint64_t start_ticks_of(uint32_t pid)
 	return field ? g_ascii_strtoull(field, NULL, 10) : 0;
 }
 
-/* A process names its map by the pid that it sees, and keeps it in its own /tmp. */
-static int open_from_inside(uint32_t pid, uid_t *owner)
+/* A process names its map by the pid that it sees, and keeps it in its own /tmp. -1 with `has_ended` if the
+ * process is too far gone to say where that is. */
+static int open_from_inside(uint32_t pid, uid_t *owner, bool *has_ended)
 {
 	g_autofree char *status = read_process_file(pid, "status");
 	const char *pids = status ? strstr(status, "\nNStgid:") : NULL,
 			   *user = status ? strstr(status, "\nUid:") : NULL;
 
-	if (!pids || !user)
+	*has_ended = !pids || !user;
+	if (*has_ended)
 		return -1;
 	const char *innermost = memrchr(pids, '\t', 1 + strcspn(pids + 1, "\n"));
-	g_autofree char *path = g_strdup_printf("/proc/%" PRIu32 "/root/tmp/perf-%" PRIu64 ".map", pid,
-	                                        g_ascii_strtoull(innermost, NULL, 10));
+	g_autofree char *root = g_strdup_printf("/proc/%" PRIu32 "/root", pid);
+	g_autofree char *path =
+		g_strdup_printf("%s/tmp/perf-%" PRIu64 ".map", root, g_ascii_strtoull(innermost, NULL, 10));
+	int fd = open(path, MAP_OPEN_FLAGS);
 
 	*owner = (uid_t)g_ascii_strtoull(user + strlen("\nUid:"), NULL, 10);
-	return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	*has_ended = fd < 0 && access(root, F_OK) != 0;
+	return fd;
 }
 
 /* Nobody removes these files, so one may be an earlier process's; and anybody may write to /tmp. */
@@ -115,12 +121,14 @@ static int open_map(const JitNames *names, uint32_t pid, uint64_t start_ticks)
 	double started = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) +
 	                 (double)start_ticks / (double)sysconf(_SC_CLK_TCK);
 	uid_t owner = 0;
-	int fd = start_ticks ? open_from_inside(pid, &owner)
-	                     : open(outside, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	bool has_ended;
+	int fd = open_from_inside(pid, &owner, &has_ended);
 	struct stat status;
 
+	if (has_ended)
+		fd = open(outside, MAP_OPEN_FLAGS);
 	if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	               (!start_ticks || status.st_uid == owner || status.st_uid == 0) &&
+	               (has_ended || status.st_uid == owner || status.st_uid == 0) &&
 	               (double)status.st_mtime + CLOCK_SLACK_S >= (start_ticks ? started : names->created)))
 		return fd;
 	close(fd);
