@@ -115,6 +115,7 @@ void tracer_open_gate(Tracer *tracer)
 {
 	if (!tracer->programs || tracer->finished || programs_settings(tracer->programs)->tracing)
 		return;
+	kernel_probes_refresh(tracer->kernel_probes);
 	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 	programs_settings(tracer->programs)->tracing = true;
 }
@@ -175,6 +176,7 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 
 	tracer->host = host;
 	tracer->store = store_new();
+	tracer->exiting = g_hash_table_new(NULL, NULL);
 	tracer->images = images_new(host->context, host->options.debug_directories, on_image_read, tracer);
 	tracer->scope = scope_new(tracer->images, kernel_catalogue_new((KernelCatalogueOptions){
 												  .context = host->context,
@@ -233,6 +235,7 @@ void tracer_free(Tracer *tracer)
 	programs_free(tracer->programs);
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
+	g_hash_table_unref(tracer->exiting);
 	g_clear_error(&tracer->obstacle);
 	store_unref(tracer->store);
 	g_free(tracer);
@@ -257,7 +260,7 @@ static void read_results(Tracer *tracer)
 	uint64_t now_ns = loop_now_ns();
 
 	if (tracer->programs && tracer->has_measured) {
-		open_calls_sweep(tracer);
+		open_calls_refresh(tracer);
 		kernel_probes_refresh(tracer->kernel_probes);
 		tallies_read(tracer->tallies);
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);

@@ -36,6 +36,7 @@ typedef struct Tracer {
 	bool is_warm;
 	bool has_measured;
 	bool has_opened_calls;
+	GHashTable *exiting; /* the pids of processes whose open calls have yet to be swept */
 	bool finished;
 	uint64_t started_ns;
 	uint64_t refreshed_ns;

@@ -252,7 +252,7 @@ void programs_drain(Programs *programs)
 	ring_drain(programs->records);
 }
 
-void map_visit(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
+void map_scan(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
 {
 	uint32_t capacity = BATCH_BYTES / (key_size + value_size);
 	g_autofree char *keys = g_malloc_n(capacity, key_size);
@@ -266,5 +266,19 @@ void map_visit(int fd, size_t key_size, size_t value_size, MapVisitor *visit, vo
 		result = bpf_map_lookup_batch(fd, &position, &position, keys, values, &count, NULL);
 		for (uint32_t i = 0; i < count && (result == 0 || result == -ENOENT); i++)
 			visit(data, keys + i * key_size, values + i * value_size);
+	}
+}
+
+void map_walk(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
+{
+	g_autofree void *key = g_malloc(key_size);
+	g_autofree void *next = g_malloc(key_size);
+	g_autofree void *value = g_malloc(value_size);
+
+	for (bool has_more = bpf_map_get_next_key(fd, NULL, next) == 0; has_more;) {
+		memcpy(key, next, key_size);
+		has_more = bpf_map_get_next_key(fd, key, next) == 0;
+		if (bpf_map_lookup_elem(fd, key, value) == 0)
+			visit(data, key, value);
 	}
 }

@@ -39,5 +39,10 @@ void programs_drain(Programs *programs);
 
 /* How many entries a table of results may hold: `usual`, unless PROBETOP_TABLE_LIMIT is less. */
 uint32_t programs_table_limit(uint32_t usual);
-/* Visits every entry of a hash map. The visitor may delete entries. */
-void map_visit(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data);
+/*
+ * Both visit every entry of a hash map, and the visitor may delete the one that it is given. For as long as
+ * map_scan() takes, the kernel skips all kprobe and tracepoint programs on that CPU. map_walk() leaves them
+ * alone, but is slower and loses its place if the kernel side deletes an entry.
+ */
+void map_scan(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data);
+void map_walk(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data);

@@ -65,7 +65,7 @@ static void read_sources(Costs *costs)
 	if (!programs_settings(programs)->has_new_costs)
 		return;
 	programs_settings(programs)->has_new_costs = false;
-	map_visit(programs_map(programs, "costs"), sizeof(uint32_t), sizeof(struct cost), read_source, costs);
+	map_walk(programs_map(programs, "costs"), sizeof(uint32_t), sizeof(struct cost), read_source, costs);
 }
 
 static Source *source_of(const Costs *costs, const Toll *toll)

@@ -98,7 +98,7 @@ void counters_read(Counters *counters)
 		if (level_with_id(counters, id))
 			g_array_set_size(level_with_id(counters, id)->counts, 0);
 	counters->fd = programs_map(counters->tracer->programs, "spent");
-	map_visit(counters->fd, sizeof(struct spent_key), sizeof(struct spent), read_counter, counters);
+	map_walk(counters->fd, sizeof(struct spent_key), sizeof(struct spent), read_counter, counters);
 }
 
 static void sweep_entry(void *data, const void *key_bytes, G_GNUC_UNUSED const void *value)
@@ -114,7 +114,7 @@ static void sweep_entry(void *data, const void *key_bytes, G_GNUC_UNUSED const v
 void counters_sweep(Counters *counters)
 {
 	counters->fd = programs_map(counters->tracer->programs, "visits");
-	map_visit(counters->fd, sizeof(struct visit_key), sizeof(struct visit), sweep_entry, counters);
+	map_scan(counters->fd, sizeof(struct visit_key), sizeof(struct visit), sweep_entry, counters);
 	counters->fd = programs_map(counters->tracer->programs, "open_calls");
-	map_visit(counters->fd, sizeof(struct visit_key), sizeof(struct open_call), sweep_entry, counters);
+	map_scan(counters->fd, sizeof(struct visit_key), sizeof(struct open_call), sweep_entry, counters);
 }

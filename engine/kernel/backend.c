@@ -16,6 +16,7 @@ struct KernelProbes {
 	uint32_t btf_edition; /* of the catalogue, when it was opened */
 	KernelFrames *names;
 	uint64_t skipped;
+	bool has_told_of_skipped;
 };
 
 /* What a probe wants of one place. */
@@ -52,17 +53,20 @@ void kernel_probes_free(KernelProbes *probes)
 void kernel_probes_refresh(KernelProbes *probes)
 {
 	volatile struct settings *settings = programs_settings(probes->tracer->programs);
-	uint64_t skipped = probes->taps ? taps_count_skipped(probes->taps) : 0;
+	uint64_t before = probes->skipped;
 
-	if (settings->system_wide)
-		__sync_fetch_and_add(&settings->lost[LOSS_HITS], skipped - probes->skipped);
-	else if (skipped > 0 && probes->skipped == 0)
-		host_notify(probes->tracer->host, NOTICE_INFO,
-		            "the kernel has skipped %" PRIu64
-		            " hits, of any process, that interrupted a BPF program: counts of points that interrupts "
-		            "reach may be a little low",
-		            skipped);
-	probes->skipped = skipped;
+	probes->skipped = probes->taps ? taps_count_skipped(probes->taps) : 0;
+	if (probes->skipped == before || (!settings->tracing && !probes->tracer->finished))
+		return;
+	if (settings->system_wide) {
+		__sync_fetch_and_add(&settings->lost[LOSS_HITS], probes->skipped - before);
+	} else if (!probes->has_told_of_skipped) {
+		probes->has_told_of_skipped = true;
+		host_notify(probes->tracer->host, NOTICE_WARNING,
+		            "the kernel has skipped hits that interrupted BPF's own work (%" PRIu64
+		            " so far, of any process): counts of points that interrupts reach may be a little low",
+		            probes->skipped - before);
+	}
 }
 
 static KernelBtf *current_btf(KernelProbes *probes, GError **error)

@@ -11,5 +11,6 @@ KernelProbes *kernel_probes_new(Tracer *tracer);
 /* After the probes and their plans. */
 void kernel_probes_free(KernelProbes *probes);
 
-/* Call at each refresh: accounts for the hits that the kernel ran no program for. */
+/* Call at each refresh, and just before tracing begins: accounts for the hits that the kernel ran no program
+ * for. */
 void kernel_probes_refresh(KernelProbes *probes);

@@ -194,6 +194,6 @@ static void forget_slowest(void *data, const void *key, G_GNUC_UNUSED const void
 
 void latency_clear(Tracer *tracer)
 {
-	map_visit(programs_map(tracer->programs, "slowest"), sizeof(struct tally_key), sizeof(struct slowest),
-	          forget_slowest, tracer);
+	map_walk(programs_map(tracer->programs, "slowest"), sizeof(struct tally_key), sizeof(struct slowest),
+	         forget_slowest, tracer);
 }

@@ -34,8 +34,8 @@ static GArray *list_waits(const Tracer *tracer)
 {
 	GArray *waits = g_array_new(FALSE, FALSE, sizeof(OpenWait));
 
-	map_visit(programs_map(tracer->programs, "waits"), sizeof(uint32_t), sizeof(struct wait), keep_wait,
-	          waits);
+	map_scan(programs_map(tracer->programs, "waits"), sizeof(uint32_t), sizeof(struct wait), keep_wait,
+	         waits);
 	programs_drain(tracer->programs);
 	return waits;
 }

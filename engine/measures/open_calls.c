@@ -6,11 +6,15 @@
 #include "engine/attach/probe_table.h"
 #include "engine/measures/events.h"
 
+static bool process_exists(uint32_t pid)
+{
+	return kill((pid_t)pid, 0) == 0 || errno != ESRCH;
+}
+
 static bool may_still_return(const Tracer *tracer, const struct call_key *key, const TracedProbe *probe)
 {
-	bool has_process = key->pid == 0 || kill((pid_t)key->pid, 0) == 0 || errno != ESRCH;
-
-	return !tracer->finished && probe && probe->watches_returns && has_process;
+	return !tracer->finished && probe && probe->watches_returns &&
+	       (key->pid == 0 || process_exists(key->pid));
 }
 
 static void sweep_call(void *data, const void *key, const void *value)
@@ -41,8 +45,22 @@ static void sweep_call(void *data, const void *key, const void *value)
 void open_calls_sweep(Tracer *tracer)
 {
 	if (tracer->has_opened_calls)
-		map_visit(programs_map(tracer->programs, "calls"), sizeof(struct call_key), sizeof(struct call),
-		          sweep_call, tracer);
+		map_scan(programs_map(tracer->programs, "calls"), sizeof(struct call_key), sizeof(struct call),
+		         sweep_call, tracer);
+}
+
+/* A process is reported as it exits, and is gone only once it has been reaped. */
+static gboolean is_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+	return !process_exists(GPOINTER_TO_UINT(pid));
+}
+
+void open_calls_refresh(Tracer *tracer)
+{
+	guint gone = g_hash_table_foreach_remove(tracer->exiting, is_gone, NULL);
+
+	if (gone > 0 || tracer->finished || programs_settings(tracer->programs)->system_wide)
+		open_calls_sweep(tracer);
 }
 
 bool open_calls_exist(const Tracer *tracer)

@@ -6,4 +6,6 @@
 /* Counts as unfinished the calls of processes that are gone and of probes that no longer wait; at the end,
  * all. */
 void open_calls_sweep(Tracer *tracer);
+/* Sweeps if a process may have ended since the last time. */
+void open_calls_refresh(Tracer *tracer);
 bool open_calls_exist(const Tracer *tracer);

@@ -120,7 +120,7 @@ static void take_reading(void *data, const void *key, const void *value)
 static void read_map(Tallies *tallies, const char *name)
 {
 	tallies->reading_fd = programs_map(tallies->tracer->programs, name);
-	map_visit(tallies->reading_fd, sizeof(struct tally_key), sizeof(struct tally), take_reading, tallies);
+	map_walk(tallies->reading_fd, sizeof(struct tally_key), sizeof(struct tally), take_reading, tallies);
 }
 
 static void forget_readings(G_GNUC_UNUSED void *owner, void *value, G_GNUC_UNUSED void *data)

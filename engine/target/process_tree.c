@@ -167,6 +167,8 @@ static void on_exit_record(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 		count_unobserved(tree, member, record->time_ns, true);
 	surveys_note_process(tree->tracer->surveys, PROCESS_EXITED, record->pid, record->time_ns);
 	links_remove_process(tree->tracer->links, record->pid);
+	if (tree->tracer->has_opened_calls)
+		g_hash_table_add(tree->tracer->exiting, GUINT_TO_POINTER(record->pid));
 	g_hash_table_remove(tree->members, GUINT_TO_POINTER(record->pid));
 	tree->listener(tree->listener_data, record->pid, (int)record->detail);
 }

@@ -254,7 +254,7 @@ static void pass_over_table(Census *census, bool empties)
 
 	census->endings = table_new((GDestroyNotify)g_array_unref);
 	census->serial++;
-	map_visit(census->blocks_fd, sizeof(struct block_key), sizeof(struct block), visit_block, &pass);
+	map_scan(census->blocks_fd, sizeof(struct block_key), sizeof(struct block), visit_block, &pass);
 	census->taken_ns = loop_now_ns();
 	programs_drain(census->tracer->programs);
 	keep_live(census, live);
