@@ -5,6 +5,7 @@
  */
 #include "bpf/user_link.h"
 
+#include "bpf/cost.h"
 #include "bpf/shared_surveys.h"
 #include "bpf/stack_later.h"
 
@@ -321,12 +322,14 @@ int on_heap_site(struct machine_registers *registers)
 	if (!site || !current || !pid)
 		return 0;
 
+	__u64 began_ns = cost_begin(current);
 	struct thread *thread = begin_hit(registers, pid, epoch);
 
 	if (!thread)
 		serve_without_state(registers, site, pid, epoch);
 	else if (!link_is_superseded(current, &thread->link, cookie))
 		serve_site(thread, site, id, registers->pc);
+	cost_end(began_ns, COST_OF_HEAP_SITE, id);
 	return 0;
 }
 
@@ -341,8 +344,13 @@ int on_heap_return(struct machine_registers *registers)
 	__u32 pid = current && epoch ? link_pid(current, cookie) : 0;
 	struct thread *thread = site && pid ? begin_hit(registers, pid, epoch) : NULL;
 
-	if (site && thread)
-		close_call(thread, registers->sp - RETURN_POPS, registers->pc,
-		           register_value(thread, site->result_register));
+	if (!current || !site || !thread)
+		return 0;
+
+	__u64 began_ns = cost_begin(current);
+
+	close_call(thread, registers->sp - RETURN_POPS, registers->pc,
+	           register_value(thread, site->result_register));
+	cost_end(began_ns, COST_OF_HEAP_RETURN, id);
 	return 0;
 }

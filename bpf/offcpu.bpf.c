@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Times each wait of the target's threads, from leaving the CPU until running again, by the stack that waits.
  */
+#include "bpf/cost.h"
 #include "bpf/shared_surveys.h"
 #include "bpf/stack_later.h"
 #include "bpf/stack_of_task.h"
@@ -89,8 +90,14 @@ int on_switch(__u64 *context)
 
 	__u32 pid = current_pid(current);
 
-	if (is_traced(current, pid, PROCESS_FOLLOWED) && !begin_wait(context, current, pid))
+	if (!is_traced(current, pid, PROCESS_FOLLOWED))
+		return 0;
+
+	__u64 began_ns = cost_begin(current);
+
+	if (!begin_wait(context, current, pid))
 		count_loss(LOSS_SAMPLES);
+	cost_end(began_ns, COST_OF_OFFCPU, 0);
 	return 0;
 }
 

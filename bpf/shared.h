@@ -114,6 +114,10 @@ enum cost_source {
 	COST_OF_KERNEL_ENTRY, /* these two by probe */
 	COST_OF_KERNEL_RETURN,
 	COST_OF_INSIDE_SITE,
+	COST_OF_HEAP_SITE,
+	COST_OF_HEAP_RETURN,
+	COST_OF_PROFILE,
+	COST_OF_OFFCPU,
 };
 
 #define COST_SOURCE(kind, id) ((__u32)(kind) << 16 | (id))

@@ -107,6 +107,8 @@ typedef enum {
 
 typedef struct {
 	bool on;          /* its results stay when it is switched off */
+	bool paused;      /* off, for costing too much */
+	double cost;      /* recently, as a share of one CPU's wall time */
 	uint32_t hz;      /* the profile's */
 	const char *note; /* what its figures do not cover; or NULL */
 	GArray *stacks;   /* Stack, largest first, one for each path; NULL if never measured */

@@ -237,6 +237,12 @@ bool site_is_boundary(Module *module, uint64_t address)
 	return body && body_step_at(body, address);
 }
 
+bool site_is_emulated(Module *module, uint64_t address)
+{
+	Instruction instruction;
+	return code_decode(module, address, &instruction) && instruction.emulated;
+}
+
 bool site_is_entry(Module *module, uint64_t start)
 {
 	return !frame_is_open(module, start) && !linkage_stub_slot(module, start);

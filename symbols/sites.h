@@ -36,6 +36,8 @@ void site_clear(Site *site);
 
 /* Whether an instruction is known to start at this address. */
 bool site_is_boundary(Module *module, uint64_t address);
+/* Whether a probe on the instruction there needs no single step. */
+bool site_is_emulated(Module *module, uint64_t address);
 /* Whether nameless code may be a function of its own: it is no linkage stub, and no cold part with a frame.
  */
 bool site_is_entry(Module *module, uint64_t start);

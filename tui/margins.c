@@ -67,13 +67,18 @@ static void draw_totals(const Console *console, Pen *pen)
 		paused += probe->state == PROBE_PAUSED;
 		cost += probe->cost;
 	}
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
+		surveying |= snapshot->surveys[kind].on;
+		paused += snapshot->surveys[kind].paused;
+		cost += snapshot->surveys[kind].cost;
+	}
 
 	draw_total(pen, losses ? STYLE_WARNING : STYLE_DIM, "lost %s", units_count(losses).text);
 	if (console->viewing) {
 		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
 		return;
 	}
-	if (attached || cost > 0)
+	if (attached || surveying || cost > 0)
 		draw_total(pen, cost_style(cost), "cost %s", units_percent(cost).text);
 	if (console->frozen)
 		draw_total(pen, STYLE_WARNING, "frozen");
@@ -85,11 +90,9 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
 	if (paused)
 		draw_total(pen, STYLE_WARNING, "%zu paused", paused);
-	for (SurveyKind kind = SURVEY_KINDS; kind-- > 0;) {
-		surveying |= snapshot->surveys[kind].on;
+	for (SurveyKind kind = SURVEY_KINDS; kind-- > 0;)
 		if (snapshot->surveys[kind].on)
 			draw_total(pen, STYLE_GOOD, "%s", graph_names[kind]);
-	}
 	if (attached || !surveying)
 		draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
 }

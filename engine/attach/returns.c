@@ -23,15 +23,6 @@ bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *pla
 	return site_choose(module, place, needs, site, error);
 }
 
-static bool is_emulated(Module *module, uint64_t address)
-{
-	size_t available;
-	const uint8_t *bytes = module_bytes(module, address, &available);
-	Instruction instruction;
-
-	return bytes && processor_decode(bytes, available, address, &instruction) && instruction.emulated;
-}
-
 void uses_add_site(GArray *uses, SiteUse use, const Site *site)
 {
 	use.address = site->address;
@@ -47,7 +38,7 @@ void uses_add_site(GArray *uses, SiteUse use, const Site *site)
 			.roles = ROLE_REPEATS,
 			.taken_when = jump->taken_when,
 			.repeated_address = site->address,
-			.emulated = is_emulated(use.image->module, jump->address),
+			.emulated = site_is_emulated(use.image->module, jump->address),
 		};
 
 		g_array_append_val(uses, repeat);
@@ -61,7 +52,7 @@ static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_
 		.address = address,
 		.roles = role | (module_facts(image->module)->go ? ROLE_GOROUTINE : 0),
 		.taken_when = taken_when,
-		.emulated = is_emulated(image->module, address),
+		.emulated = site_is_emulated(image->module, address),
 	};
 
 	g_array_append_val(chain->uses, use);

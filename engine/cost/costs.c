@@ -2,6 +2,7 @@
 
 #include "engine/arrays.h"
 #include "engine/cost/calibration.h"
+#include "engine/measures/surveys.h"
 
 #define GOVERNOR_PERIOD_NS (300 * NS_PER_MS)
 
@@ -91,7 +92,7 @@ static void tolls_free(void *tolls)
 		g_array_unref(tolls);
 }
 
-/* The Tolls of each attached probe, by its id, having counted each source's payers. */
+/* The Tolls of each attached probe, by its id, having counted each source's payers. A survey shares none. */
 static GPtrArray *collect_tolls(const Costs *costs)
 {
 	const GPtrArray *probes = probe_table_all(costs->tracer->probe_table);
@@ -122,10 +123,17 @@ static double spent_ns(const Costs *costs, const GArray *tolls, Window window)
 		uint64_t samples = source->total.samples - source->before[window].samples;
 		uint64_t in_program_ns = source->total.sum_ns - source->before[window].sum_ns;
 
-		spent +=
-			(double)(samples * trap_ns(costs, toll->trap) + in_program_ns) * COST_SAMPLING / source->payers;
+		spent += (double)(samples * trap_ns(costs, toll->trap) + in_program_ns) * COST_SAMPLING /
+		         MAX(source->payers, 1);
 	}
 	return spent;
+}
+
+static double survey_spent_ns(const Costs *costs, SurveyKind kind, Window window)
+{
+	g_autoptr(GArray) tolls = surveys_tolls(costs->tracer->surveys, kind);
+
+	return spent_ns(costs, tolls, window);
 }
 
 static void close_window(G_GNUC_UNUSED void *id, void *value, void *window)
@@ -196,7 +204,32 @@ void costs_refresh(Costs *costs, uint64_t interval_ns)
 		if (probe->shown.measures & MEASURE_LATENCY)
 			probe->floor_ns = floor_ns(costs, tolls);
 	}
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
+		surveys_set_cost(costs->tracer->surveys, kind,
+		                 survey_spent_ns(costs, kind, WINDOW_REFRESH) / (double)MAX(interval_ns, 1));
 	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_REFRESH));
+}
+
+static char *describe_excess(const Tracer *tracer, double share)
+{
+	return g_strdup_printf("for costing %.0f%% of a CPU, over the budget of %g%%", share * 100,
+	                       tracer->host->settings.max_overhead * 100);
+}
+
+static void govern_surveys(const Costs *costs, uint64_t period_ns)
+{
+	Tracer *tracer = costs->tracer;
+
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
+		double share = survey_spent_ns(costs, kind, WINDOW_GOVERNOR) / (double)period_ns;
+
+		if (share <= tracer->host->settings.max_overhead)
+			continue;
+
+		g_autofree char *reason = describe_excess(tracer, share);
+
+		surveys_pause(tracer->surveys, kind, reason);
+	}
 }
 
 static void pause_probes(Tracer *tracer, GArray *changes, const GArray *shares)
@@ -204,9 +237,8 @@ static void pause_probes(Tracer *tracer, GArray *changes, const GArray *shares)
 	probe_table_apply(tracer->probe_table, changes);
 	for (guint i = 0; i < changes->len; i++) {
 		Probe *shown = &g_array_index(changes, ProbeChange, i).probe->shown;
-		g_autofree char *note = g_strdup_printf(
-			"detached for costing %.0f%% of a CPU, over the budget of %g%%",
-			g_array_index(shares, double, i) * 100, tracer->host->settings.max_overhead * 100);
+		g_autofree char *reason = describe_excess(tracer, g_array_index(shares, double, i));
+		g_autofree char *note = g_strconcat("detached ", reason, NULL);
 
 		shown->state = PROBE_PAUSED;
 		shown->note = store_text(tracer->store, note);
@@ -237,6 +269,8 @@ static void govern(void *data)
 			g_array_append_val(shares, share);
 		}
 	}
+	if (since_ns && !tracer->finished)
+		govern_surveys(costs, costs->governed_ns - since_ns);
 	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_GOVERNOR));
 	pause_probes(tracer, changes, shares);
 }
@@ -254,7 +288,7 @@ static bool has_latency(const ProbeTable *table)
 void costs_reconsider(Costs *costs)
 {
 	Tracer *tracer = costs->tracer;
-	bool has_probes = probe_table_has_attached(tracer->probe_table);
+	bool has_probes = probe_table_has_attached(tracer->probe_table) || surveys_are_on(tracer->surveys);
 	bool governs = has_probes && tracer->host->settings.max_overhead > 0;
 
 	if (!costs->is_calibrated && has_probes &&

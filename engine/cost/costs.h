@@ -1,4 +1,5 @@
-/* What each probe costs the target, and the governor that detaches one that costs more than the budget. */
+/* What each probe and survey costs the target, and the governor that detaches one that costs more than the
+ * budget. */
 #pragma once
 
 #include "engine/attach/probe_table.h"

@@ -178,6 +178,11 @@ static void clear(SurveyRun *run)
 		programs_settings(run->tracer->programs)->waits_from_ns = loop_now_ns();
 }
 
+static void list_tolls(G_GNUC_UNUSED const SurveyRun *run, GArray *tolls)
+{
+	g_array_append_vals(tolls, &(Toll){.source = COST_SOURCE(COST_OF_OFFCPU, 0)}, 1);
+}
+
 const Surveyor OFFCPU_SURVEYOR = {
 	.state_size = sizeof(OffCpu),
 	.start = start,
@@ -185,4 +190,5 @@ const Surveyor OFFCPU_SURVEYOR = {
 	.release = release,
 	.read = read_waits,
 	.clear = clear,
+	.list_tolls = list_tolls,
 };

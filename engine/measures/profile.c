@@ -198,6 +198,11 @@ static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, G_G
 		survey_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
 }
 
+static void list_tolls(G_GNUC_UNUSED const SurveyRun *run, GArray *tolls)
+{
+	g_array_append_vals(tolls, &(Toll){.source = COST_SOURCE(COST_OF_PROFILE, 0)}, 1);
+}
+
 const Surveyor PROFILE_SURVEYOR = {
 	.state_size = sizeof(Profile),
 	.start = start,
@@ -205,5 +210,6 @@ const Surveyor PROFILE_SURVEYOR = {
 	.release = release,
 	.read = read_samples,
 	.clear = clear,
+	.list_tolls = list_tolls,
 	.note_process = note_process,
 };

@@ -1,13 +1,16 @@
-/* What each measure of a whole target provides. Operations after `clear` may be NULL. */
+/* What each measure of a whole target provides. The last two operations may be NULL. */
 #pragma once
 
+#include "engine/attach/backend.h"
 #include "engine/measures/surveys.h"
 
 typedef struct {
 	Tracer *tracer;
 	Survey shown;
 	Heap *heap;
-	void *state; /* zeros at first; it lasts as long as the tracer */
+	const char *note_before_pause;
+	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
+	void *state;                   /* zeros at first; it lasts as long as the tracer */
 } SurveyRun;
 
 typedef struct {
@@ -20,7 +23,8 @@ typedef struct {
 	/* The Stacks as they are now, on or off, with what they gained since the ones that are shown. */
 	GArray *(*read)(SurveyRun *run);
 	void (*clear)(SurveyRun *run);
-	/* These two only while it is on. */
+	/* These three only while it is on. */
+	void (*list_tolls)(const SurveyRun *run, GArray *tolls);
 	void (*note_process)(SurveyRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns);
 	void (*note_file)(SurveyRun *run);
 } Surveyor;

@@ -1,6 +1,8 @@
 #include "engine/measures/surveyor.h"
 
 #include "engine/arrays.h"
+#include "engine/cost/costs.h"
+#include "engine/export/words.h"
 #include "engine/target/subject.h"
 
 #define USUAL_HZ 99
@@ -72,7 +74,7 @@ static void show_nothing_yet(SurveyRun *run)
 		run->shown.stacks = g_array_new(FALSE, FALSE, sizeof(Stack));
 }
 
-static bool is_any_on(const Surveys *surveys)
+bool surveys_are_on(const Surveys *surveys)
 {
 	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
 		if (surveys->runs[kind].shown.on)
@@ -96,7 +98,7 @@ bool surveys_start(Surveys *surveys, SurveyKind kind, uint32_t hz)
 {
 	Tracer *tracer = surveys->tracer;
 	SurveyRun *run = &surveys->runs[kind];
-	bool was_idle = !tracer->has_measured || (!is_any_on(surveys) && links_are_empty(tracer->links));
+	bool was_idle = !tracer->has_measured || (!surveys_are_on(surveys) && links_are_empty(tracer->links));
 	g_autoptr(GError) error = NULL;
 
 	if (!tracer_prepare_stacks(tracer))
@@ -105,6 +107,10 @@ bool surveys_start(Surveys *surveys, SurveyKind kind, uint32_t hz)
 		set_rate(surveys, hz ?: run->shown.hz ?: USUAL_HZ);
 	if (run->shown.on)
 		return true;
+	if (run->shown.paused)
+		run->shown.note = run->note_before_pause;
+	run->is_over_budget_by_choice = run->shown.paused;
+	run->shown.paused = false;
 	if (!SURVEYORS[kind]->start(run, &error)) {
 		host_report_error(tracer->host, error);
 		return true;
@@ -112,6 +118,7 @@ bool surveys_start(Surveys *surveys, SurveyKind kind, uint32_t hz)
 	run->shown.on = true;
 	if (!run->shown.stacks)
 		show_nothing_yet(run);
+	costs_reconsider(tracer->costs);
 	if (was_idle)
 		tracer_expect_results(tracer);
 	return true;
@@ -124,6 +131,33 @@ void surveys_stop(Surveys *surveys, SurveyKind kind)
 	if (run->shown.on)
 		SURVEYORS[kind]->stop(run);
 	run->shown.on = false;
+}
+
+GArray *surveys_tolls(const Surveys *surveys, SurveyKind kind)
+{
+	const SurveyRun *run = &surveys->runs[kind];
+	GArray *tolls = run->shown.on ? g_array_new(FALSE, FALSE, sizeof(Toll)) : NULL;
+
+	if (tolls)
+		SURVEYORS[kind]->list_tolls(run, tolls);
+	return tolls;
+}
+
+void surveys_set_cost(Surveys *surveys, SurveyKind kind, double share)
+{
+	surveys->runs[kind].shown.cost = share;
+}
+
+void surveys_pause(Surveys *surveys, SurveyKind kind, const char *reason)
+{
+	SurveyRun *run = &surveys->runs[kind];
+
+	if (run->is_over_budget_by_choice)
+		return;
+	surveys_stop(surveys, kind);
+	run->shown.paused = true;
+	run->note_before_pause = run->shown.note;
+	survey_note(run, "%s: stopped %s; switch it on again to accept that", graph_words[kind].title, reason);
 }
 
 void surveys_mark_leaks(Surveys *surveys, bool marked)

@@ -18,7 +18,14 @@ void surveys_free(Surveys *surveys);
 /* False while files are being read: ask again. A failure becomes a notice. `hz` is 0 for the usual rate. */
 bool surveys_start(Surveys *surveys, SurveyKind kind, uint32_t hz);
 void surveys_stop(Surveys *surveys, SurveyKind kind);
+bool surveys_are_on(const Surveys *surveys);
 void surveys_mark_leaks(Surveys *surveys, bool marked);
+
+/* The Tolls of one that is on; otherwise NULL. */
+GArray *surveys_tolls(const Surveys *surveys, SurveyKind kind);
+void surveys_set_cost(Surveys *surveys, SurveyKind kind, double share);
+/* Stops it and says why, unless the user has resumed it from such a pause. */
+void surveys_pause(Surveys *surveys, SurveyKind kind, const char *reason);
 
 void surveys_note_process(Surveys *surveys, ProcessChange change, uint32_t pid, uint64_t time_ns);
 /* A file has joined the tracer's scope. */

@@ -62,6 +62,21 @@ static void a_mark_tells_what_leaks_from_what_was_set_up_once(UNUSED_STATE)
 	fixture_finish(fixture);
 }
 
+static void costly_leak_tracking_is_stopped_with_its_results_and_a_key_resumes_it(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("timed");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	console_command(terminal, "set max-overhead 1");
+	terminal_keys(terminal, "A");
+	terminal_wait_for(terminal, "Nothing has been allocated yet");
+	child_send(fixture, "a 4000000000 1 0\n");
+	terminal_wait_for(terminal, "1 paused(.|\n)* repeat +timed.c(.|\n)*stopped for costing \\d+% of a CPU");
+	WAIT_UNTIL(process_patched_bytes(child_pid(fixture)) == 0);
+	terminal_keys(terminal, "A");
+	terminal_wait_for(terminal, "leaks +every \\S+ s +cost [1-9]\\d");
+	console_quit(terminal);
+}
+
 static void a_command_is_sampled_each_time_that_it_is_run(UNUSED_STATE)
 {
 	Terminal *terminal =
@@ -80,6 +95,7 @@ int main(void)
 		TEST(a_hot_frame_leads_to_its_callers_and_its_latency),
 		TEST(nginx_is_drawn_and_exported_from_its_master_pid),
 		TEST(a_mark_tells_what_leaks_from_what_was_set_up_once),
+		TEST(costly_leak_tracking_is_stopped_with_its_results_and_a_key_resumes_it),
 		TEST(a_command_is_sampled_each_time_that_it_is_run),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

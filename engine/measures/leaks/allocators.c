@@ -68,7 +68,10 @@ static HeapSite *site_at(const Finder *finder, Image *image, uint64_t address, c
 			return site;
 	}
 
-	HeapSite site = {.image = image, .address = address, .function = function};
+	HeapSite site = {.image = image,
+	                 .address = address,
+	                 .emulated = site_is_emulated(image->module, address),
+	                 .function = function};
 
 	site.row.result_register = (uint8_t)processor_facts()->c.results[0];
 	g_array_append_val(finder->sites, site);

@@ -8,6 +8,7 @@ typedef struct {
 	Image *image; /* another file, where the function tail-calls one */
 	uint64_t address;
 	struct heap_site row;
+	bool emulated;
 	bool return_probe;
 	const char *function; /* as the linker knows it */
 } HeapSite;

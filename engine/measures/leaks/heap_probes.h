@@ -13,5 +13,8 @@ void heap_probes_free(HeapProbes *probes);
 unsigned heap_probes_catch_up(HeapProbes *probes);
 void heap_probes_remove(HeapProbes *probes);
 
+/* Appends a Toll for each probe. */
+void heap_probes_list_tolls(const HeapProbes *probes, GArray *tolls);
+
 /* The files whose functions have been called, in the store; NULL if none. */
 const char *heap_probes_serving(const HeapProbes *probes);

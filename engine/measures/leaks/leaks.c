@@ -187,6 +187,11 @@ static void note_file(SurveyRun *run)
 		leaks->catch_up = loop_every(run->tracer->host->context, 0, catch_up, run);
 }
 
+static void list_tolls(const SurveyRun *run, GArray *tolls)
+{
+	heap_probes_list_tolls(((const Leaks *)run->state)->probes, tolls);
+}
+
 const Surveyor LEAKS_SURVEYOR = {
 	.state_size = sizeof(Leaks),
 	.start = start,
@@ -194,6 +199,7 @@ const Surveyor LEAKS_SURVEYOR = {
 	.release = release,
 	.read = read_blocks,
 	.clear = clear,
+	.list_tolls = list_tolls,
 	.note_process = note_process,
 	.note_file = note_file,
 };
