@@ -36,7 +36,7 @@ endif
 ALL_TESTS := $(sort $(HOST_TESTS) $(if $(SANITIZE),,$(GUEST_TESTS) $(TESTS_6.12)))
 
 KERNELS := 6.1 6.12
-# The slowest first.
+# Each takes one CPU. They run all at once, so that none is left to run alone at the end.
 GUEST_CHECKS := $(if $(filter x86_64,$(HOST_ARCH)),check-arm64) $(KERNELS:%=check-%)
 # Only `max` has AVX2 on x86-64, and signs return addresses on arm64.
 CPU ?= max
@@ -66,5 +66,5 @@ test:
 	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
 	$(Q)status=0; \
 		$(MAKE) --keep-going -j1 check check-address || status=1; \
-		$(MAKE) --keep-going $(PARALLEL) $(GUEST_CHECKS) || status=1; \
+		$(MAKE) --keep-going -j$(words $(GUEST_CHECKS)) $(GUEST_CHECKS) || status=1; \
 		tests/run --total build/logs/* && exit $$status
