@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/calls.h"
 #include "bpf/stack.h"
 #include "bpf/values.h"
 
@@ -15,8 +16,10 @@ struct hit {
 	struct call_key key;  /* all but `link` */
 	__u64 return_address; /* stays the same while the call is open; 0 where nothing can leave it stale */
 	__u64 returned_ns;
-	__u32 links; /* of the chain that is being closed */
-	__u64 task;  /* whose name the event bears, if not the current one's; otherwise 0 */
+	__u32 links;   /* of the chain that is being closed */
+	__u64 task;    /* whose name the event bears, if not the current one's; otherwise 0 */
+	__u64 ranking; /* the epoch and probe whose slowest calls were last looked at, and the least of them */
+	__u64 too_fast_ns;
 	struct values values;
 	struct unwinder unwinder;
 };
@@ -117,8 +120,6 @@ static __always_inline void stamp_event(struct hit *hit)
 	struct event_record *event = &hit->values.call.event;
 	struct task_struct *task = (struct task_struct *)hit->task;
 
-	event->pid = hit->pid;
-	event->tid = hit->tid;
 	event->cpu = bpf_get_smp_processor_id();
 	if (task)
 		BPF_CORE_READ_STR_INTO(&event->comm, task, comm);
@@ -133,7 +134,9 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 	event->hook = hook;
 	event->failed = 0;
 	event->duration_ns = 0;
-	if (hook.plan || hook.flags & (HOOK_EVENTS | HOOK_LATENCY))
+	event->pid = hit->pid;
+	event->tid = hit->tid;
+	if (hook.flags & (HOOK_EVENTS | HOOK_TESTS))
 		stamp_event(hit);
 }
 
@@ -151,7 +154,7 @@ static __always_inline struct call *calls_find(const struct hit *hit)
 {
 	struct call_key key = key_of_link(hit, 0);
 
-	return bpf_map_lookup_elem(&calls, &key);
+	return call_find(&key);
 }
 
 static __always_inline bool keep_strings(const struct hit *hit, const struct call_key *key)
@@ -174,28 +177,27 @@ __noinline int call_open(struct hit *hit)
 		return 0;
 
 	struct call_key key = key_of_link(hit, 0);
-	struct call call = {
-		.entry_pc = hit->values.site_address,
-		.return_address = hit->return_address,
-		.links = 1,
-		.event = hit->values.call.event,
-	};
-
-	call.event.time_ns = bpf_ktime_get_ns();
-
-	long failed = bpf_map_update_elem(&calls, &key, &call, BPF_NOEXIST);
-	struct call *first = failed ? bpf_map_lookup_elem(&calls, &key) : NULL;
+	struct call *call = &hit->values.call;
+	struct call *first = call_find(&key);
 
 	if (first) {
 		key.link = first->links++;
-		failed = bpf_map_update_elem(&calls, &key, &call, BPF_ANY);
+		call_remove(&key);
 	}
-	if (!failed && call.event.hook.flags & HOOK_HAS_STRINGS && !keep_strings(hit, &key)) {
-		failed = true;
+	call->entry_pc = hit->values.site_address;
+	call->return_address = hit->return_address;
+	call->links = 1;
+	call->jumped = false;
+	call->event.time_ns = bpf_ktime_get_ns();
+
+	bool is_kept = call_insert(&key, call);
+
+	if (is_kept && call->event.hook.flags & HOOK_HAS_STRINGS && !keep_strings(hit, &key)) {
+		is_kept = false;
 		/* Link 0 has no successors yet, and closing skips any other that is missing. */
-		bpf_map_delete_elem(&calls, &key);
+		call_remove(&key);
 	}
-	if (failed)
+	if (!is_kept)
 		count_loss(LOSS_CALLS);
 	return 0;
 }
@@ -207,13 +209,12 @@ __noinline int call_take(struct hit *hit, __u32 link)
 		return false;
 
 	struct call_key key = key_of_link(hit, link);
-	const struct call *call = bpf_map_lookup_elem(&calls, &key);
+	const struct call *call = call_find(&key);
 
 	if (!call)
 		return false;
 	hit->values.call = *call;
-	/* The engine sweeps this map too, and whoever deletes a call accounts for it. */
-	if (bpf_map_delete_elem(&calls, &key))
+	if (!call_remove(&key))
 		return false;
 	if (!(hit->values.call.event.hook.flags & HOOK_HAS_STRINGS))
 		return true;
@@ -228,11 +229,16 @@ __noinline int call_take(struct hit *hit, __u32 link)
 }
 
 /* Whether a duration is among the probe's longest so far. Races only make it say yes too often. */
-__noinline int is_among_slowest(__u32 probe, __u64 duration)
+__noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 {
 	const struct settings *current = settings_get();
 
-	if (!current || probe >= OWNER_PROFILE)
+	if (!hit || !current || probe >= OWNER_PROFILE)
+		return false;
+
+	__u64 ranking = (__u64)current->results_epoch << 32 | probe;
+
+	if (hit->ranking == ranking && duration <= hit->too_fast_ns)
 		return false;
 
 	struct tally_key key = {.epoch = current->results_epoch, .owner = probe};
@@ -243,7 +249,9 @@ __noinline int is_among_slowest(__u32 probe, __u64 duration)
 
 		return bpf_map_update_elem(&slowest, &key, &first, BPF_NOEXIST) != -E2BIG;
 	}
-	if (duration <= known->durations[0])
+	hit->ranking = ranking;
+	hit->too_fast_ns = known->durations[0];
+	if (duration <= hit->too_fast_ns)
 		return false;
 
 	int place = 0;
@@ -261,6 +269,7 @@ static __always_inline void send_slow_call(void *context, struct hit *hit)
 	bool has_stack =
 		take_stack(context, hit, true) && (unwinder->stack.id & STACK_ID_COPIED || stack_send(unwinder));
 
+	stamp_event(hit);
 	event->type = RECORD_SLOW_CALL;
 	event->kind = EVENT_IS_RETURN;
 	event->stack = has_stack ? unwinder->stack.id : 0;
@@ -273,10 +282,8 @@ static long close_link(__u32 link, struct hit_loop *loop)
 	struct hit *hit = loop->hit;
 	struct event_record *event = &hit->values.call.event;
 
-	if (link > 0 && link >= hit->links)
-		return 1;
 	if (!call_take(hit, link))
-		return link == 0;
+		return link == 0 || link + 1 >= hit->links;
 	if (link == 0)
 		hit->links = hit->values.call.links;
 
@@ -286,19 +293,27 @@ static long close_link(__u32 link, struct hit_loop *loop)
 	event->time_ns = hit->returned_ns;
 	event->tid = hit->tid;
 	event->cpu = bpf_get_smp_processor_id();
-	if (!hit_passes(hit, FETCH_AT_RETURN))
-		return 0;
+
+	bool is_last = link + 1 >= hit->links;
+	/* Latency alone needs the result and the thread's name only for a slow call. */
+	bool needs_values = hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_EVENTS);
+
+	if (needs_values && !hit_passes(hit, FETCH_AT_RETURN))
+		return is_last;
 	if (hook.flags & HOOK_COUNTS_AT_RETURN && hook.flags & HOOK_STACKS)
 		count_stack(loop->context, hit, hook.probe, true);
 	if (hook.flags & HOOK_EVENTS)
 		send_event(hit, EVENT_IS_RETURN);
 	if (!(hook.flags & HOOK_LATENCY))
-		return 0;
-	if (!tally_duration(hook.probe, event->duration_ns))
+		return is_last;
+	if (!tally_duration(hook.probe, event->duration_ns)) {
 		count_loss(LOSS_CALLS);
-	else if (is_among_slowest(hook.probe, event->duration_ns))
+	} else if (is_among_slowest(hit, hook.probe, event->duration_ns)) {
+		if (!needs_values)
+			hit_passes(hit, FETCH_AT_RETURN);
 		send_slow_call(loop->context, hit);
-	return 0;
+	}
+	return is_last;
 }
 
 static long abandon_link(__u32 link, struct hit_loop *loop)

@@ -26,6 +26,7 @@ ARRAY_MAP(rule_cache, BPF_MAP_TYPE_ARRAY, 0, struct cached_rule, 1 << RULE_CACHE
 
 ARRAY_MAP(sites, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct site, SITES_MAX);
 HASH_MAP(plans, __u32, struct plan, SITES_MAX);
+ARRAY_MAP(call_slots, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct call_slot, CALL_SLOTS);
 HASH_MAP(calls, struct call_key, struct call, CALLS_MAX);
 HASH_MAP(call_strings, struct call_key, struct strings, CALLS_MAX / 4);
 HASH_MAP(slowest, struct tally_key, struct slowest, SITES_MAX / 4);

@@ -267,6 +267,8 @@ enum hook_flags {
 	HOOK_COUNTS_AT_RETURN = 1 << 5, /* a return probe, or a condition that only the return decides */
 	HOOK_STRAY_RETURN = 1 << 6,     /* on a return: reports calls that were running before the probe was */
 	HOOK_HAS_STRINGS = 1 << 7,
+	HOOK_DISPENSABLE = 1 << 8, /* on a return that a return probe sees too */
+	HOOK_TESTS = 1 << 9,       /* its plan has a condition */
 };
 
 /* One probe's use of a site. It is one word, so that the engine switches it with one store. */
@@ -288,15 +290,22 @@ enum site_roles {
 	ROLE_TAIL_JUMP = 1 << 4, /* hands the open calls on to a function whose returns are watched */
 	ROLE_RETURN = 1 << 5,
 	ROLE_GOROUTINE = 1 << 6,
+	ROLE_HAS_EXITS =
+		1 << 7, /* with ROLE_OPENS: its calls are closed at exit sites, by their return address */
 };
 
 #define SITE_HOOKS 6
+/* After so many calls, an exit site costs more than the calls that it may yet find running are worth. */
+#define BUSY_RETURNS 1000
 
 struct site {
 	__u32 roles;
 	__u32 stack_depth;
 	__u32 taken_when; /* of a jump: a truth table over the processor's flags */
-	__u32 repeated_site;
+	union {
+		__u32 repeated_site; /* of a jump */
+		__u32 returns;       /* of a return: how often it has closed a call, up to BUSY_RETURNS */
+	};
 	union hook hooks[SITE_HOOKS];
 };
 
@@ -385,7 +394,13 @@ enum record_type {
 	RECORD_EVENT,
 	RECORD_SLOW_CALL,
 	RECORD_BLOCK_STACK,
+	RECORD_BUSY_PROBE,
 	RECORD_TYPES,
+};
+
+struct busy_record {
+	__u32 type;
+	__u32 probe;
 };
 
 struct process_record {
@@ -502,4 +517,17 @@ struct call {
 	__u32 links;  /* these two in link 0 only */
 	__u32 jumped; /* a tail jump is on its way to the next entry */
 	struct event_record event;
+};
+
+/* A slot costs a fraction of a hash map's insertion and deletion. */
+#define CALL_SLOT_BITS 10
+#define CALL_SLOTS (1 << CALL_SLOT_BITS)
+#define SLOT_IS_FULL 1
+#define SLOT_IS_FILLING 2
+
+struct call_slot {
+	__u64 tag;         /* 0, SLOT_IS_FILLING, or a hash of the key with SLOT_IS_FULL */
+	__u64 has_spilled; /* at some time, a call of this slot went to the hash map */
+	struct call_key key;
+	struct call call;
 };

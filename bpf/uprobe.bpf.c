@@ -52,10 +52,13 @@ static __always_inline bool is_same_frame(const struct hit *hit, const struct ca
 }
 
 /* Calls that are open at a function's entry either tail-called it or will never return. */
-static __always_inline void enter_function(struct hit *hit)
+static __always_inline void enter_function(struct thread *thread, __u32 roles)
 {
+	struct hit *hit = &thread->hit;
 	struct call *first = calls_find(hit);
 
+	if (first || roles & ROLE_HAS_EXITS)
+		hit->return_address = return_address_at(hit->values.registers, thread->entry_sp);
 	if (!first)
 		return;
 	if (first->return_address == hit->return_address ? first->jumped : is_same_frame(hit, first))
@@ -79,13 +82,29 @@ __noinline int close_calls(struct thread *thread)
 	return 0;
 }
 
-static __always_inline void return_from_function(struct thread *thread, const struct site *site)
+__noinline int count_return(struct site *site)
+{
+	if (!site || __sync_fetch_and_add(&site->returns, 1) != BUSY_RETURNS - 1)
+		return 0;
+	for (int i = 0; i < SITE_HOOKS; i++) {
+		struct busy_record record = {.type = RECORD_BUSY_PROBE, .probe = site->hooks[i].probe};
+
+		if (site->hooks[i].flags & HOOK_DISPENSABLE &&
+		    bpf_ringbuf_output(&records, &record, sizeof(record), 0))
+			site->returns = 0;
+	}
+	return 0;
+}
+
+static __always_inline void return_from_function(struct thread *thread, struct site *site)
 {
 	struct hit *hit = &thread->hit;
 	const struct call *first = calls_find(hit);
 
 	if (first && is_same_frame(hit, first)) {
 		close_calls(thread);
+		if (site->returns < BUSY_RETURNS)
+			count_return(site);
 		return;
 	}
 	if (first)
@@ -135,8 +154,7 @@ __noinline int play_entry(struct thread *thread, const struct site *site, __u32 
 	hit->return_address = 0;
 	if (roles & ROLE_OPENS) {
 		key_by_frame(thread, roles, thread->entry_sp);
-		hit->return_address = return_address_at(hit->values.registers, thread->entry_sp);
-		enter_function(hit);
+		enter_function(thread, roles);
 	}
 	for (int i = 0; i < SITE_HOOKS; i++) {
 		union hook hook = {.bits = *(const volatile __u64 *)&site->hooks[i].bits};
@@ -148,7 +166,7 @@ __noinline int play_entry(struct thread *thread, const struct site *site, __u32 
 	return 0;
 }
 
-static __always_inline void play_roles(struct thread *thread, const struct site *site, __u32 id,
+static __always_inline void play_roles(struct thread *thread, struct site *site, __u32 id,
                                        const struct machine_registers *registers)
 {
 	struct hit *hit = &thread->hit;
@@ -203,7 +221,7 @@ int on_site(struct machine_registers *registers)
 	struct settings *current = settings_get();
 	__u64 cookie = bpf_get_attach_cookie(registers);
 	__u32 id = cookie_site(cookie);
-	const struct site *site = bpf_map_lookup_elem(&sites, &id);
+	struct site *site = bpf_map_lookup_elem(&sites, &id);
 	__u32 pid = current ? link_pid(current, cookie) : 0;
 
 	if (!site || !current || !pid)

@@ -163,6 +163,7 @@ static void start_kernel_side(Tracer *tracer)
 	tracer->costs = costs_new(tracer);
 	tracer->kernel_probes = kernel_probes_new(tracer);
 	latency_listen(tracer);
+	probe_table_listen(tracer->probe_table);
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
 	settings->by_process = host->settings.by_process;
 	settings->hit_limit = host->options.max_hits;

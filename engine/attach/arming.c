@@ -46,6 +46,7 @@ bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *
 	hook->flags |=
 		(measures & MEASURE_STACKS ? HOOK_STACKS : 0) | (measures & MEASURE_EVENTS ? HOOK_EVENTS : 0);
 	hook->flags |= plan_has_strings(plan) ? HOOK_HAS_STRINGS : 0;
+	hook->flags |= plan && array_length(plan->tests) > 0 ? HOOK_TESTS : 0;
 	if (sees_return) {
 		hook->flags |= HOOK_OPENS_CALL | (measures & MEASURE_LATENCY ? HOOK_LATENCY : 0) |
 		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0);

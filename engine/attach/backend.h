@@ -21,6 +21,7 @@ typedef struct {
 	const Spec *spec;     /* for its values, its condition and whether it is a return probe */
 	GString *notes;       /* preparing adds what the figures will not cover */
 	GString *sites;       /* and where the probe sits */
+	bool is_busy;         /* so it need not wait for calls that were running before it */
 	bool watches_returns; /* set by arming_hook() */
 } Arming;
 

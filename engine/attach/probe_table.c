@@ -6,10 +6,15 @@
 #include "engine/measures/open_calls.h"
 #include "symbols/error.h"
 
+/* Probes that grow busy together are changed together. */
+#define RELIEF_DELAY_NS (10 * NS_PER_MS)
+
 struct ProbeTable {
 	Tracer *tracer;
 	GPtrArray *by_id;
 	GHashTable *by_spec;
+	GHashTable *newly_busy; /* ids */
+	GSource *relief;
 	guint first_free_id; /* none below it is free */
 };
 
@@ -79,6 +84,50 @@ static void traced_probe_free(Tracer *tracer, TracedProbe *probe)
 	g_free(probe);
 }
 
+static void rearm_chosen(ProbeTable *table, GHashTable *ids)
+{
+	g_autoptr(GArray) changes = probe_changes_new();
+
+	for (guint id = 0; id < table->by_id->len; id++) {
+		TracedProbe *probe = table->by_id->pdata[id];
+
+		if (probe && probe->shown.state == PROBE_ATTACHED &&
+		    (!ids || g_hash_table_contains(ids, GUINT_TO_POINTER(id))))
+			g_array_append_vals(changes, &(ProbeChange){.probe = probe, .measures = probe->shown.measures},
+			                    1);
+	}
+	probe_table_apply(table, changes);
+}
+
+static void relieve_busy_probes(void *data)
+{
+	ProbeTable *table = data;
+	g_autoptr(GHashTable) ids = table->newly_busy;
+
+	table->newly_busy = g_hash_table_new(NULL, NULL);
+	loop_cancel(&table->relief);
+	if (!table->tracer->finished)
+		rearm_chosen(table, ids);
+}
+
+static void note_busy_probe(void *data, const void *record, G_GNUC_UNUSED size_t size)
+{
+	ProbeTable *table = data;
+	TracedProbe *probe = probe_table_get(table, ((const struct busy_record *)record)->probe);
+
+	if (!probe || probe->shown.state != PROBE_ATTACHED)
+		return;
+	probe->is_busy = true;
+	g_hash_table_add(table->newly_busy, GUINT_TO_POINTER(probe->id));
+	if (!table->relief)
+		table->relief = loop_every(table->tracer->host->context, RELIEF_DELAY_NS, relieve_busy_probes, table);
+}
+
+void probe_table_listen(ProbeTable *table)
+{
+	programs_on_record(table->tracer->programs, RECORD_BUSY_PROBE, note_busy_probe, table);
+}
+
 ProbeTable *probe_table_new(Tracer *tracer)
 {
 	ProbeTable *table = g_new(ProbeTable, 1);
@@ -87,6 +136,7 @@ ProbeTable *probe_table_new(Tracer *tracer)
 		.tracer = tracer,
 		.by_id = g_ptr_array_new(),
 		.by_spec = g_hash_table_new(g_str_hash, g_str_equal),
+		.newly_busy = g_hash_table_new(NULL, NULL),
 		.first_free_id = 1,
 	};
 	return table;
@@ -96,6 +146,8 @@ void probe_table_free(ProbeTable *table)
 {
 	if (!table)
 		return;
+	loop_cancel(&table->relief);
+	g_hash_table_unref(table->newly_busy);
 	for (guint id = 0; id < table->by_id->len; id++)
 		if (table->by_id->pdata[id])
 			traced_probe_free(table->tracer, table->by_id->pdata[id]);
@@ -317,6 +369,7 @@ static void detach(Tracer *tracer, TracedProbe *probe)
 		probe->shown.note = probe->coverage;
 	probe->shown.state = PROBE_DETACHED;
 	probe->watches_returns = false;
+	probe->is_busy = false;
 	probe->is_over_budget_by_choice = false;
 }
 
@@ -355,6 +408,7 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 		               .measures = change->measures | MEASURE_COUNT,
 		               .required = change->required,
 		               .spec = change->spec ? change->spec : change->probe->spec,
+		               .is_busy = change->probe->is_busy,
 		               .notes = g_string_new(NULL),
 		               .sites = g_string_new(NULL)},
 			.prepared = g_ptr_array_new(),
@@ -378,16 +432,7 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 
 void probe_table_rearm(ProbeTable *table)
 {
-	g_autoptr(GArray) changes = probe_changes_new();
-
-	for (guint id = 0; id < table->by_id->len; id++) {
-		TracedProbe *probe = table->by_id->pdata[id];
-
-		if (probe && probe->shown.state == PROBE_ATTACHED)
-			g_array_append_vals(changes, &(ProbeChange){.probe = probe, .measures = probe->shown.measures},
-			                    1);
-	}
-	probe_table_apply(table, changes);
+	rearm_chosen(table, NULL);
 }
 
 bool probe_table_has_attached(const ProbeTable *table)

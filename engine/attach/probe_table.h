@@ -11,6 +11,7 @@ typedef struct {
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
 	bool came_late;       /* to a file that was running by the time it was noticed */
 	bool watches_returns;
+	bool is_busy;                  /* it has seen BUSY_RETURNS calls through one exit site */
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
 	uint64_t floor_ns;
@@ -28,6 +29,8 @@ typedef struct ProbeTable ProbeTable;
 
 ProbeTable *probe_table_new(Tracer *tracer);
 void probe_table_free(ProbeTable *table);
+/* Call once the kernel side exists. */
+void probe_table_listen(ProbeTable *table);
 
 /* TracedProbes by id, with NULL where there is none. */
 const GPtrArray *probe_table_all(const ProbeTable *table);

@@ -20,6 +20,7 @@ struct Programs {
 	GPtrArray *lifecycle_links;
 	struct settings *settings;
 	struct site *sites;
+	struct call_slot *call_slots;
 	Ring *records;
 	struct {
 		RecordHandler *handle;
@@ -173,8 +174,9 @@ static bool start(Programs *programs, GMainContext *context, Measures planned, G
 		return false;
 	programs->settings = map_memory(programs, "settings", sizeof(struct settings));
 	programs->sites = map_memory(programs, "sites", sizeof(struct site) * SITES_MAX);
+	programs->call_slots = map_memory(programs, "call_slots", sizeof(struct call_slot) * CALL_SLOTS);
 	programs->records = ring_new(programs_map(programs, "records"), dispatch, programs);
-	if (!programs->settings || !programs->sites || !programs->records)
+	if (!programs->settings || !programs->sites || !programs->call_slots || !programs->records)
 		return explain_failure(errno, error);
 	ring_watch(programs->records, context);
 
@@ -226,6 +228,8 @@ void programs_free(Programs *programs)
 		munmap(programs->settings, sizeof(struct settings));
 	if (programs->sites)
 		munmap(programs->sites, sizeof(struct site) * SITES_MAX);
+	if (programs->call_slots)
+		munmap(programs->call_slots, sizeof(struct call_slot) * CALL_SLOTS);
 	bpf_object__close(programs->lifecycle);
 	g_hash_table_unref(programs->maps);
 	g_free(programs);
@@ -239,6 +243,11 @@ volatile struct settings *programs_settings(const Programs *programs)
 volatile struct site *programs_sites(const Programs *programs)
 {
 	return programs->sites;
+}
+
+volatile struct call_slot *programs_call_slots(const Programs *programs)
+{
+	return programs->call_slots;
 }
 
 void programs_on_record(Programs *programs, enum record_type type, RecordHandler *handler, void *data)

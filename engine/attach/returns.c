@@ -83,7 +83,8 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 
 	g_hash_table_insert(chain->followed, key_of(image, entry), GINT_TO_POINTER(found));
 	if (found) {
-		uses_add_site(chain->uses, (SiteUse){.image = image, .roles = ROLE_ENTRY | ROLE_OPENS}, &site);
+		uses_add_site(chain->uses,
+		              (SiteUse){.image = image, .roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS}, &site);
 		add_exits(chain, image, &exits);
 		exits_clear(&exits);
 	}
@@ -125,23 +126,27 @@ static void add_exits(Chain *chain, Image *image, const Exits *exits)
 	}
 }
 
-bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, bool for_running_calls,
+bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, ReturnsWanted wanted,
                    GArray *uses, ReturnWatch *watch, GError **error)
 {
 	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
 	Chain chain = {.tracer = tracer, .uses = uses, .watch = watch, .followed = followed};
 	Exits exits;
 
-	*watch = (ReturnWatch){0};
-	if (!for_running_calls && array_length(entry->repeats) == 0 &&
-	    exits_allow_return_probe(image->module, function) && uprobe_returns_are_safe()) {
-		watch->by_return_probe = true;
+	*watch = (ReturnWatch){
+		.by_return_probe = wanted != RETURNS_AT_EXITS && array_length(entry->repeats) == 0 &&
+	                       exits_allow_return_probe(image->module, function) && uprobe_returns_are_safe(),
+	};
+	if (watch->by_return_probe && wanted == RETURNS_CHEAPLY)
 		return true;
-	}
-	if (!exits_find(image->module, function, &exits, error))
-		return false;
+	if (!exits_find(image->module, function, &exits, watch->by_return_probe ? NULL : error))
+		return watch->by_return_probe;
 	g_hash_table_insert(followed, key_of(image, function), GINT_TO_POINTER(true));
 	watch->own_returns = array_length(exits.returns);
+	if (watch->by_return_probe) {
+		g_array_set_size(exits.tail_jumps, 0);
+		exits.has_unseen = false;
+	}
 	add_exits(&chain, image, &exits);
 	exits_clear(&exits);
 	return true;

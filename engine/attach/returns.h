@@ -12,14 +12,19 @@ bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *pla
 /* Appends `use`, placed on the site, and the jumps that repeat the site. */
 void uses_add_site(GArray *uses, SiteUse use, const Site *site);
 
+typedef enum {
+	RETURNS_CHEAPLY,
+	RETURNS_OF_RUNNING_CALLS_TOO, /* which a return probe misses */
+	RETURNS_AT_EXITS,
+} ReturnsWanted;
+
 typedef struct {
-	bool by_return_probe; /* then nothing is added: set return_probe on the entry's use */
+	bool by_return_probe; /* then set return_probe on the entry's use; any exits are for running calls only */
 	guint own_returns;    /* the first so many uses that were added are the function's own */
 	guint returns;
 	bool has_unseen;
 } ReturnWatch;
 
-/* `entry` is the site from returns_choose_entry(). A return probe would miss calls that are running already.
- */
-bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, bool for_running_calls,
+/* `entry` is the site from returns_choose_entry(). */
+bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, ReturnsWanted wanted,
                    GArray *uses, ReturnWatch *watch, GError **error);

@@ -158,6 +158,8 @@ static void take_roles(SiteTable *table, const SiteUse *use)
 		row->taken_when = use->taken_when;
 	if (use->roles & ROLE_REPEATS)
 		row->repeated_site = id_of(table, use->image, use->repeated_address);
+	if (use->hook.flags & HOOK_DISPENSABLE)
+		row->returns = 0;
 	count_roles(table, use, 1);
 }
 

@@ -66,24 +66,32 @@ static void describe_site(const Placing *placing, const Place *place, const Site
 	g_string_append(text, site->emulated ? " (emulated)" : " (single-stepped)");
 	if (watch->by_return_probe)
 		g_string_append(text, ", return probe");
-	else if (watch->returns)
+	if (watch->returns)
 		g_string_append_printf(text, ", %u return site%s", watch->returns, watch->returns == 1 ? "" : "s");
 }
 
-static bool watch_return(const Placing *placing, const Place *place, const Site *site, ReturnWatch *watch,
-                         GError **error)
+/* With no entry there is nothing to test but the return value. */
+static bool reports_stray_returns(const Placing *placing, const ValuePlan *plan)
+{
+	return placing->arming->measures & MEASURE_EVENTS && !plan_tests_entry(plan) &&
+	       !plan_tests_duration(plan);
+}
+
+static bool watch_return(const Placing *placing, const Place *place, const Site *site, const ValuePlan *plan,
+                         ReturnWatch *watch, GError **error)
 {
 	Tracer *tracer = placing->tracer;
-	bool for_running_calls =
-		placing->arming->measures & MEASURE_EVENTS && subject_target(tracer->subject)->state != TARGET_HELD;
+	bool for_running_calls = reports_stray_returns(placing, plan) && !placing->arming->is_busy &&
+	                         subject_target(tracer->subject)->state != TARGET_HELD;
 	guint before = placing->uses->len;
 
 	if (!is_entry(place))
 		return refuse(error, ERROR_UNSUPPORTED,
 		              place->kind == PLACE_INLINED ? "an inlined copy has no return"
 		                                           : "only a function has a return");
-	if (!returns_watch(tracer, placing->binding->image, place->address, site, for_running_calls,
-	                   placing->uses, watch, error))
+	if (!returns_watch(tracer, placing->binding->image, place->address, site,
+	                   for_running_calls ? RETURNS_OF_RUNNING_CALLS_TOO : RETURNS_CHEAPLY, placing->uses,
+	                   watch, error))
 		return false;
 	if (watch->has_unseen && watch->returns == 0) {
 		g_array_set_size(placing->uses, before);
@@ -96,14 +104,11 @@ static bool watch_return(const Placing *placing, const Place *place, const Site 
 	return true;
 }
 
-/* With no entry there is nothing to test but the return value. */
-static void report_stray_returns(const Placing *placing, const ValuePlan *plan, union hook hook, guint first,
-                                 guint count)
+static void hook_stray_returns(const Placing *placing, union hook hook, guint first, const ReturnWatch *watch)
 {
-	if (!(hook.flags & HOOK_EVENTS) || plan_tests_entry(plan) || plan_tests_duration(plan))
-		return;
-	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & HOOK_COUNTS_AT_RETURN);
-	for (guint i = first; i < first + count; i++)
+	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_TESTS)) |
+	             (watch->by_return_probe ? HOOK_DISPENSABLE : 0);
+	for (guint i = first; i < first + watch->own_returns; i++)
 		g_array_index(placing->uses, SiteUse, i).hook = hook;
 }
 
@@ -133,11 +138,12 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	}
 
 	bool sees_return =
-		arming_wants_return(arming, plan) && watch_return(placing, place, &site, &watch, &unseen);
+		arming_wants_return(arming, plan) && watch_return(placing, place, &site, plan, &watch, &unseen);
 	SiteUse use = {
 		.image = binding->image,
 		.semaphore = place->semaphore,
-		.roles = (is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0),
+		.roles = (is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0) |
+	             (sees_return && !watch.by_return_probe ? ROLE_HAS_EXITS : 0),
 		.return_probe = watch.by_return_probe,
 	};
 
@@ -149,7 +155,8 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 		g_array_set_size(placing->uses, first_return);
 		return false;
 	}
-	report_stray_returns(placing, plan, use.hook, first_return, watch.own_returns);
+	if (reports_stray_returns(placing, plan))
+		hook_stray_returns(placing, use.hook, first_return, &watch);
 	uses_add_site(placing->uses, use, &site);
 	describe_site(placing, place, &site, &watch);
 	placing->placed++;

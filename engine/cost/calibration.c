@@ -69,7 +69,7 @@ static void measure_latency_as(const Bench *bench, uint16_t owner)
 {
 	volatile struct site *entry = &programs_sites(bench->tracer->programs)[SITE_ENTRY];
 
-	entry->roles = ROLE_ENTRY | ROLE_OPENS;
+	entry->roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS;
 	entry->hooks[0].bits =
 		(union hook){.probe = owner, .flags = HOOK_ON | HOOK_OPENS_CALL | HOOK_LATENCY}.bits;
 	time_calls(idle_emulated);

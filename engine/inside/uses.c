@@ -36,8 +36,8 @@ static bool add_returns(const Choosing *choosing, Code function, union inside_ho
 	g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
 
-	if (!returns_watch(choosing->tracer, function.image, function.address, &(Site){0}, true, exits, &watch,
-	                   NULL))
+	if (!returns_watch(choosing->tracer, function.image, function.address, &(Site){0}, RETURNS_AT_EXITS,
+	                   exits, &watch, NULL))
 		return false;
 	for (guint i = 0; i < exits->len; i++) {
 		const SiteUse *exit = &g_array_index(exits, SiteUse, i);

@@ -103,7 +103,7 @@ static bool add_returns(const Finder *finder, const Function *function, uint64_t
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
 
-	if (!returns_watch(finder->tracer, finder->image, entry, site, false, uses, &watch, error))
+	if (!returns_watch(finder->tracer, finder->image, entry, site, RETURNS_CHEAPLY, uses, &watch, error))
 		return false;
 	site_at(finder, finder->image, site->address, function->symbol)->return_probe = watch.by_return_probe;
 	ARRAY_FOREACH (const SiteUse, use, uses) {
