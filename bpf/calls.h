@@ -29,6 +29,18 @@ static __always_inline struct call *call_find(const struct call_key *key)
 	return slot->has_spilled ? bpf_map_lookup_elem(&calls, key) : NULL;
 }
 
+/* By way of the stack, since Linux 6.1 takes neither key nor value from anywhere else. */
+__noinline int call_spill(const struct call_key *key, const struct call *call)
+{
+	if (!key || !call)
+		return false;
+
+	struct call_key own_key = *key;
+	struct call own_call = *call;
+
+	return bpf_map_update_elem(&calls, &own_key, &own_call, BPF_ANY) == 0;
+}
+
 /* For a key that has no call. False if there is no room. */
 static __always_inline bool call_insert(const struct call_key *key, const struct call *call)
 {
@@ -43,11 +55,8 @@ static __always_inline bool call_insert(const struct call_key *key, const struct
 		return __sync_lock_test_and_set(&slot->tag, tag);
 	}
 
-	/* Linux 6.1 takes no value from scratch space. */
-	struct call copy = *call;
-
 	slot->has_spilled = true;
-	return bpf_map_update_elem(&calls, key, &copy, BPF_ANY) == 0;
+	return call_spill(key, call);
 }
 
 /* False if it was not there. The engine removes calls too, and whoever does accounts for them. */

@@ -13,6 +13,13 @@ static __always_inline __u64 cost_begin(const struct settings *current)
 	return current->samples_cost && bpf_get_prandom_u32() % COST_SAMPLING == 0 ? bpf_ktime_get_ns() : 0;
 }
 
+/* The same without calling the kernel, given any word that is the caller's own. */
+static __always_inline __u64 cost_begin_by(const struct settings *current, __u64 *dice)
+{
+	*dice = *dice * 6364136223846793005ULL + 1442695040888963407ULL;
+	return current->samples_cost && (*dice >> 32) % COST_SAMPLING == 0 ? bpf_ktime_get_ns() : 0;
+}
+
 __noinline int cost_record(__u32 source, __u64 began_ns)
 {
 	__u64 spent_ns = bpf_ktime_get_ns() - began_ns;

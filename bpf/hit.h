@@ -171,11 +171,8 @@ static __always_inline bool keep_strings(const struct hit *hit, const struct cal
 }
 
 /* Adds the call in hit->values to the chain at hit->key. */
-__noinline int call_open(struct hit *hit)
+static __always_inline void call_open(struct hit *hit)
 {
-	if (!hit)
-		return 0;
-
 	struct call_key key = key_of_link(hit, 0);
 	struct call *call = &hit->values.call;
 	struct call *first = call_find(&key);
@@ -199,7 +196,6 @@ __noinline int call_open(struct hit *hit)
 	}
 	if (!is_kept)
 		count_loss(LOSS_CALLS);
-	return 0;
 }
 
 /* Moves one link of the chain out of the maps and into hit->values. */
@@ -228,17 +224,24 @@ __noinline int call_take(struct hit *hit, __u32 link)
 	return true;
 }
 
+static __always_inline __u64 ranking_of(const struct settings *current, __u32 probe)
+{
+	return (__u64)current->results_epoch << 32 | probe;
+}
+
+static __always_inline bool may_be_among_slowest(const struct hit *hit, __u32 probe, __u64 duration)
+{
+	const struct settings *current = settings_get();
+
+	return current && (hit->ranking != ranking_of(current, probe) || duration > hit->too_fast_ns);
+}
+
 /* Whether a duration is among the probe's longest so far. Races only make it say yes too often. */
 __noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 {
 	const struct settings *current = settings_get();
 
 	if (!hit || !current || probe >= OWNER_PROFILE)
-		return false;
-
-	__u64 ranking = (__u64)current->results_epoch << 32 | probe;
-
-	if (hit->ranking == ranking && duration <= hit->too_fast_ns)
 		return false;
 
 	struct tally_key key = {.epoch = current->results_epoch, .owner = probe};
@@ -249,7 +252,7 @@ __noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 
 		return bpf_map_update_elem(&slowest, &key, &first, BPF_NOEXIST) != -E2BIG;
 	}
-	hit->ranking = ranking;
+	hit->ranking = ranking_of(current, probe);
 	hit->too_fast_ns = known->durations[0];
 	if (duration <= hit->too_fast_ns)
 		return false;
@@ -308,7 +311,8 @@ static long close_link(__u32 link, struct hit_loop *loop)
 		return is_last;
 	if (!tally_duration(hook.probe, event->duration_ns)) {
 		count_loss(LOSS_CALLS);
-	} else if (is_among_slowest(hit, hook.probe, event->duration_ns)) {
+	} else if (may_be_among_slowest(hit, hook.probe, event->duration_ns) &&
+	           is_among_slowest(hit, hook.probe, event->duration_ns)) {
 		if (!needs_values)
 			hit_passes(hit, FETCH_AT_RETURN);
 		send_slow_call(loop->context, hit);

@@ -41,7 +41,7 @@ struct thread {
 	struct unwinder unwinder;
 };
 
-TASK_MAP(own_threads, struct thread);
+TASK_MAP(heap_threads, struct thread);
 ARRAY_MAP(heap_sites, BPF_MAP_TYPE_ARRAY, 0, struct heap_site, HEAP_SITES_MAX);
 HASH_MAP(blocks, struct block_key, struct block, BLOCKS_MAX);
 
@@ -261,7 +261,7 @@ static __always_inline struct thread *begin_hit(const struct machine_registers *
                                                 __u16 epoch)
 {
 	struct thread *thread =
-		bpf_task_storage_get(&own_threads, bpf_get_current_task_btf(), NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+		bpf_task_storage_get(&heap_threads, bpf_get_current_task_btf(), NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	if (thread) {
 		thread->pid = pid;

@@ -10,10 +10,12 @@ struct thread {
 	__u32 repeating_site; /* a jump back to it has just been taken */
 	__u32 caller_use;
 	__u64 entry_sp;
+	__u64 exec_id;
+	__u64 dice;
 	struct hit hit;
 };
 
-TASK_MAP(own_threads, struct thread);
+TASK_MAP(site_threads, struct thread);
 
 static __always_inline void hit_start_stack(void *context __attribute__((unused)), struct hit *hit,
                                             bool at_return)
@@ -124,19 +126,30 @@ __noinline int run_hook(struct thread *thread, __u64 hook_bits)
 	return 0;
 }
 
+/* It can fail for a moment; on Linux 6.1, whenever another thread of this CPU is allocating its own. */
+static __always_inline struct thread *thread_storage(__u64 flags)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return bpf_task_storage_get(&site_threads, task, NULL, flags)
+	           ?: bpf_task_storage_get(&site_threads, task, NULL, flags);
+}
+
 static __always_inline struct thread *begin_hit(const struct machine_registers *registers,
                                                 const struct settings *current, __u32 pid)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread = bpf_task_storage_get(&own_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = thread_storage(BPF_LOCAL_STORAGE_GET_F_CREATE);
 
-	/* It can fail for a moment; on Linux 6.1, whenever another thread of this CPU is allocating its own. */
-	if (!thread)
-		thread = bpf_task_storage_get(&own_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	if (!thread)
 		return NULL;
-	thread->hit.pid = pid;
-	thread->hit.tid = current_tid(current);
+	/* Only exec changes a thread's id, and makes it the process's. */
+	if (thread->hit.pid != pid || thread->exec_id != task->self_exec_id) {
+		thread->hit.pid = pid;
+		thread->hit.tid = current_tid(current);
+		thread->exec_id = task->self_exec_id;
+		thread->dice = bpf_get_prandom_u32();
+	}
 	thread->hit.values.site_address = registers->pc;
 	registers_by_dwarf_number(thread->hit.values.registers, registers);
 	return thread;
@@ -192,7 +205,8 @@ static __always_inline void play_roles(struct thread *thread, struct site *site,
 }
 
 /* A site with one probe that only counts needs neither scratch space nor registers. */
-static __always_inline bool count_plainly(struct settings *current, const struct site *site, __u32 pid)
+static __always_inline bool count_plainly(struct settings *current, const struct site *site, __u32 id,
+                                          __u32 pid)
 {
 	union hook hook = {.bits = *(const volatile __u64 *)&site->hooks[0].bits};
 	__u64 others = 0;
@@ -202,7 +216,11 @@ static __always_inline bool count_plainly(struct settings *current, const struct
 	if (others || hook.flags != HOOK_ON || hook.plan || site->roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) ||
 	    current->relinking)
 		return false;
+
+	__u64 began_ns = cost_begin(current);
+
 	count_hit(current, hook.probe, pid);
+	cost_end(began_ns, COST_OF_SITE, id);
 	return true;
 }
 
@@ -227,17 +245,19 @@ int on_site(struct machine_registers *registers)
 	if (!site || !current || !pid)
 		return 0;
 
-	__u64 began_ns = cost_begin(current);
+	if (count_plainly(current, site, id, pid))
+		return 0;
 
-	if (!count_plainly(current, site, pid)) {
-		struct thread *thread = begin_hit(registers, current, pid);
+	struct thread *thread = begin_hit(registers, current, pid);
 
-		if (!thread)
-			count_missed_site(site);
-		if (!thread || link_is_superseded(current, &thread->link, cookie))
-			return 0;
-		play_roles(thread, site, id, registers);
-	}
+	if (!thread)
+		count_missed_site(site);
+	if (!thread || link_is_superseded(current, &thread->link, cookie))
+		return 0;
+
+	__u64 began_ns = cost_begin_by(current, &thread->dice);
+
+	play_roles(thread, site, id, registers);
 	cost_end(began_ns, COST_OF_SITE, id);
 	return 0;
 }
@@ -248,21 +268,22 @@ int on_return(struct machine_registers *registers)
 	__u64 now_ns = bpf_ktime_get_ns();
 	const struct settings *current = settings_get();
 	__u64 cookie = bpf_get_attach_cookie(registers);
-	__u32 pid = current ? link_pid(current, cookie) : 0;
-	struct thread *thread = current && pid ? begin_hit(registers, current, pid) : NULL;
+	struct thread *thread = thread_storage(0);
 
-	if (pid && !thread)
-		count_loss(LOSS_CALLS);
-	if (!thread)
+	/* Only a thread whose entry was seen has anything to close, so there is no need to ask who it is. */
+	if (!current || !thread || !cookie_is_for(cookie, thread->hit.pid) ||
+	    (!current->tracing && thread->hit.pid != current->self_pid))
 		return 0;
 
 	struct hit *hit = &thread->hit;
-	__u64 began_ns = cost_begin(current);
+	__u64 began_ns = cost_begin_by(current, &thread->dice);
 
+	hit->values.site_address = registers->pc;
+	registers_by_dwarf_number(hit->values.registers, registers);
 	hit->returned_ns = now_ns;
 	hit->return_address = registers->pc;
 	key_by_frame(thread, 0, registers->sp - RETURN_POPS);
-	close_calls(thread);
+	calls_close(NULL, hit, CALLS_MAX);
 	cost_end(began_ns, COST_OF_RETURN_PROBE, cookie_site(cookie));
 	return 0;
 }

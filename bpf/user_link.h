@@ -16,16 +16,25 @@ static __always_inline __u32 cookie_site(__u64 cookie)
 	return cookie % SITES_MAX;
 }
 
+static __always_inline __u32 cookie_pid(__u64 cookie)
+{
+	return (cookie >> COOKIE_SITE_BITS) % (1 << COOKIE_PID_BITS);
+}
+
+static __always_inline bool cookie_is_for(__u64 cookie, __u32 pid)
+{
+	return !cookie_pid(cookie) || cookie_pid(cookie) == pid;
+}
+
 /* The current pid, or 0 if the hit is not for this link. Return probes run the links of every process. */
 static __always_inline __u32 link_pid(const struct settings *current, __u64 cookie)
 {
 	__u32 pid = current_pid(current);
-	__u32 linked = (cookie >> COOKIE_SITE_BITS) % (1 << COOKIE_PID_BITS);
 
+	if (!cookie_is_for(cookie, pid))
+		return 0;
 	/* Only the links that time probes are for probetop itself. */
-	if (linked == current->self_pid)
-		return linked == pid ? pid : 0;
-	return (!linked || linked == pid) && is_traced(current, pid, PROCESS_LINKED) ? pid : 0;
+	return cookie_pid(cookie) == current->self_pid || is_traced(current, pid, PROCESS_LINKED) ? pid : 0;
 }
 
 /*

@@ -55,6 +55,14 @@ static __always_inline long read_string(char *into, __u32 size, __u64 address)
 #endif
 }
 
+static __always_inline __u64 extract_bits(const struct fetch *fetch, __u64 word)
+{
+	__u32 unused_bits = (64U - fetch->bits) % 64;
+	__u64 value = word >> (fetch->shift % 64) << unused_bits;
+
+	return fetch->flags & FETCH_SIGNED ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
+}
+
 static __always_inline bool fetch_number(const struct values *values, const struct fetch *fetch,
                                          __u64 *number)
 {
@@ -78,10 +86,7 @@ static __always_inline bool fetch_number(const struct values *values, const stru
 		value = loaded + fetch->offsets[load];
 	}
 
-	__u32 unused_bits = (64U - fetch->bits) % 64;
-
-	value = value >> (fetch->shift % 64) << unused_bits;
-	*number = fetch->flags & FETCH_SIGNED ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
+	*number = extract_bits(fetch, value);
 	if (fetch->flags & FETCH_MAY_BE_INT && *number >> 32 == 0)
 		*number = (__s32)*number;
 	if (fetch->flags & FETCH_RECORD_OFFSET)
@@ -142,9 +147,15 @@ __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u
 static long fetch_one(__u32 index, struct values_loop *loop)
 {
 	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
+	struct values *values = loop->values;
 
-	if (fetch->base != FETCH_NOTHING && (fetch->flags & FETCH_AT_RETURN) == loop->phase)
-		fetch_value(loop->values, fetch, index);
+	if (fetch->base == FETCH_NOTHING || (fetch->flags & FETCH_AT_RETURN) != loop->phase)
+		return 0;
+	if (fetch->base == FETCH_REGISTER && !fetch->loads && !(fetch->flags & ~(FETCH_SIGNED | FETCH_AT_RETURN)))
+		values->call.event.values[index % PLAN_VALUES] =
+			extract_bits(fetch, values->registers[fetch->base_register % REGISTERS] + fetch->offsets[0]);
+	else
+		fetch_value(values, fetch, index);
 	return 0;
 }
 

@@ -71,7 +71,7 @@ void tracer_warm_up(Tracer *tracer)
 		return;
 	tracer->is_warm = true;
 	prefetch_all(tracer, PART_ROWS);
-	site_table_load(tracer->sites, NULL);
+	site_table_load(tracer->sites);
 }
 
 bool tracer_can_measure(const Tracer *tracer)

@@ -7,11 +7,6 @@
 #define ENOTSUPP 524
 
 typedef struct {
-	ObjectBytes *bytes;
-	struct bpf_object *loaded[UPROBE_MECHANISMS];
-} Object;
-
-typedef struct {
 	uint32_t id;
 	Image *image;
 	uint64_t offset;
@@ -29,8 +24,9 @@ typedef struct {
 
 struct LinkSet {
 	Links *links;
-	Object *object;
+	ObjectBytes *object;
 	const char *program;
+	struct bpf_object *loaded[UPROBE_MECHANISMS];
 	bool at_return;
 	GHashTable *addresses; /* by id */
 	GPtrArray *batches;
@@ -41,20 +37,10 @@ struct Links {
 	Programs *programs;
 	Closer *closer;
 	UprobeMechanism mechanism;
-	GPtrArray *objects;
 	GPtrArray *sets;
 	GHashTable *anchors; /* by pid */
 	uint64_t generation;
 };
-
-static void object_free(void *data)
-{
-	Object *object = data;
-
-	for (int mechanism = 0; mechanism < UPROBE_MECHANISMS; mechanism++)
-		bpf_object__close(object->loaded[mechanism]);
-	g_free(object);
-}
 
 static void address_free(void *data)
 {
@@ -77,6 +63,8 @@ static void link_set_free(void *data)
 
 	g_ptr_array_unref(set->batches);
 	g_hash_table_unref(set->addresses);
+	for (int mechanism = 0; mechanism < UPROBE_MECHANISMS; mechanism++)
+		bpf_object__close(set->loaded[mechanism]);
 	g_free(set);
 }
 
@@ -88,7 +76,6 @@ Links *links_new(Programs *programs, Closer *closer)
 		.programs = programs,
 		.closer = closer,
 		.mechanism = uprobe_best_mechanism(),
-		.objects = g_ptr_array_new_with_free_func(object_free),
 		.sets = g_ptr_array_new_with_free_func(link_set_free),
 		.anchors = g_hash_table_new(NULL, NULL),
 	};
@@ -100,22 +87,8 @@ void links_free(Links *links)
 	if (!links)
 		return;
 	g_ptr_array_unref(links->sets);
-	g_ptr_array_unref(links->objects);
 	g_hash_table_unref(links->anchors);
 	g_free(links);
-}
-
-static Object *find_object(Links *links, ObjectBytes *bytes)
-{
-	for (guint i = 0; i < links->objects->len; i++)
-		if (((Object *)links->objects->pdata[i])->bytes == bytes)
-			return links->objects->pdata[i];
-
-	Object *object = g_new0(Object, 1);
-
-	object->bytes = bytes;
-	g_ptr_array_add(links->objects, object);
-	return object;
 }
 
 LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, bool at_return)
@@ -124,7 +97,7 @@ LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, b
 
 	*set = (LinkSet){
 		.links = links,
-		.object = find_object(links, object),
+		.object = object,
 		.program = program,
 		.at_return = at_return,
 		.addresses = g_hash_table_new_full(NULL, NULL, NULL, address_free),
@@ -136,11 +109,11 @@ LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, b
 
 static const struct bpf_program *program_for(LinkSet *set, UprobeMechanism mechanism, GError **error)
 {
-	struct bpf_object **loaded = &set->object->loaded[mechanism];
-	ObjectSetup *setup = mechanism == UPROBE_MULTI ? uprobe_prepare_for_multi : NULL;
+	struct bpf_object **loaded = &set->loaded[mechanism];
+	UprobeProgram choice = {set->program, mechanism};
 
 	if (!*loaded)
-		*loaded = programs_load(set->links->programs, set->object->bytes, setup, NULL, error);
+		*loaded = programs_load(set->links->programs, set->object, uprobe_choose_program, &choice, error);
 	return *loaded ? bpf_object__find_program_by_name(*loaded, set->program) : NULL;
 }
 

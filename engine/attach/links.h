@@ -17,9 +17,9 @@ typedef struct LinkSet LinkSet;
 Links *links_new(Programs *programs, Closer *closer);
 void links_free(Links *links);
 
-/* The set belongs to `links`. Its object is loaded on first use, once for all of its programs. */
+/* The set belongs to `links`. Its program is loaded on first use. */
 LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, bool at_return);
-/* Loads the object now, so that its shared maps exist and the first attachment is quick. */
+/* Loads the program now, so that its shared maps exist and the first attachment is quick. */
 bool link_set_load(LinkSet *set, GError **error);
 
 /* `id`, below SITES_MAX, is what the program sees, and always means this address. Holds are counted. */

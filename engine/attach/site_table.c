@@ -46,9 +46,10 @@ void site_table_free(SiteTable *table)
 	g_free(table);
 }
 
-bool site_table_load(SiteTable *table, GError **error)
+void site_table_load(SiteTable *table)
 {
-	return link_set_load(table->breakpoints, error);
+	link_set_load(table->breakpoints, NULL);
+	link_set_load(table->return_probes, NULL);
 }
 
 LinkSet *site_table_link_set(const SiteTable *table, bool at_return)
@@ -85,13 +86,15 @@ bool site_table_reserve(SiteTable *table, GArray *uses, GError **error)
 {
 	g_autoptr(GHashTable) hooks = g_hash_table_new(NULL, NULL);
 
-	if (!site_table_load(table, error))
+	if (!link_set_load(table->breakpoints, error))
 		return false;
 	ARRAY_FOREACH (SiteUse, use, uses) {
 		use->id = id_of(table, use->image, use->address);
 		if (!use->id)
 			return refuse(error, ERROR_FAILED,
 			              "all %d sites have been used: choose the target again to start afresh", SITES_MAX);
+		if (use->return_probe && !link_set_load(table->return_probes, error))
+			return false;
 		while (use->hook.bits && !g_hash_table_add(hooks, hook_key(use, use->ordinal)))
 			use->ordinal++;
 	}

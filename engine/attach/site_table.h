@@ -26,7 +26,8 @@ typedef struct {
 SiteTable *site_table_new(Programs *programs, Links *links);
 void site_table_free(SiteTable *table);
 
-bool site_table_load(SiteTable *table, GError **error);
+/* Ahead of need, so that the first attachment is quick. */
+void site_table_load(SiteTable *table);
 
 LinkSet *site_table_link_set(const SiteTable *table, bool at_return);
 

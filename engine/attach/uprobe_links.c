@@ -114,13 +114,16 @@ bool uprobe_returns_are_safe(void)
 	return verdict == SAFE;
 }
 
-void uprobe_prepare_for_multi(struct bpf_object *object, G_GNUC_UNUSED void *data)
+void uprobe_choose_program(struct bpf_object *object, void *data)
 {
+	const UprobeProgram *choice = data;
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, object)
 	{
-		bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
+		bpf_program__set_autoload(program, g_str_equal(bpf_program__name(program), choice->name));
+		if (choice->mechanism == UPROBE_MULTI)
+			bpf_program__set_expected_attach_type(program, ATTACH_UPROBE_MULTI);
 	}
 }
 

@@ -20,8 +20,13 @@ UprobeMechanism uprobe_best_mechanism(void);
  */
 bool uprobe_returns_are_safe(void);
 
-/* An ObjectSetup that readies every program for UPROBE_MULTI. */
-void uprobe_prepare_for_multi(struct bpf_object *object, void *data);
+typedef struct {
+	const char *name;
+	UprobeMechanism mechanism;
+} UprobeProgram;
+
+/* An ObjectSetup that loads only a UprobeProgram, since verifying is most of the time that starting takes. */
+void uprobe_choose_program(struct bpf_object *object, void *data);
 
 typedef struct {
 	const struct bpf_program *program;

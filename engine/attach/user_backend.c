@@ -143,7 +143,7 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 		.image = binding->image,
 		.semaphore = place->semaphore,
 		.roles = (is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0) |
-	             (sees_return && !watch.by_return_probe ? ROLE_HAS_EXITS : 0),
+	             (sees_return && (watch.returns || !watch.by_return_probe) ? ROLE_HAS_EXITS : 0),
 		.return_probe = watch.by_return_probe,
 	};
 
