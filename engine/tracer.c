@@ -1,5 +1,7 @@
 #include "engine/tracer.h"
 
+#include <malloc.h>
+
 #include "engine/attach/plans.h"
 #include "engine/attach/probe_table.h"
 #include "engine/attach/requests.h"
@@ -72,6 +74,8 @@ void tracer_warm_up(Tracer *tracer)
 	tracer->is_warm = true;
 	prefetch_all(tracer, PART_ROWS);
 	site_table_load(tracer->sites);
+	/* libbpf has read and dropped the kernel's types for each program. */
+	malloc_trim(0);
 }
 
 bool tracer_can_measure(const Tracer *tracer)
@@ -265,7 +269,7 @@ static void read_results(Tracer *tracer)
 		kernel_probes_refresh(tracer->kernel_probes);
 		tallies_read(tracer->tallies);
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
-		results_refresh(tracer);
+		results_refresh(tracer, now_ns);
 		insides_refresh(tracer->insides);
 		surveys_refresh(tracer->surveys);
 	}

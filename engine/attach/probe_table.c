@@ -50,10 +50,8 @@ void traced_probe_drop_results(TracedProbe *probe)
 	probe->swept_calls = 0;
 }
 
-void traced_probe_clock(const Tracer *tracer, TracedProbe *probe)
+void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns)
 {
-	uint64_t now_ns = loop_now_ns();
-
 	if (probe->shown.state == PROBE_ATTACHED && tracer->has_measured)
 		probe->shown.attached_ns += now_ns - MAX(probe->clocked_ns, tracer->started_ns);
 	probe->clocked_ns = now_ns;
@@ -338,7 +336,7 @@ static void switch_on(Tracer *tracer, const Pending *pending)
 		pending->arming.notes->len ? store_text(tracer->store, pending->arming.notes->str) : NULL;
 	probe->watches_returns = pending->arming.watches_returns;
 	probe->shown.measures = pending->arming.measures;
-	traced_probe_clock(tracer, probe);
+	traced_probe_clock(tracer, probe, loop_now_ns());
 	probe->is_over_budget_by_choice |= probe->shown.state == PROBE_PAUSED;
 	probe->shown.state = PROBE_ATTACHED;
 	probe->shown.note = probe->coverage;
@@ -364,7 +362,7 @@ static void detach(Tracer *tracer, TracedProbe *probe)
 {
 	ARRAY_FOREACH (Binding, binding, probe->bindings)
 		disarm(tracer, binding, NULL);
-	traced_probe_clock(tracer, probe);
+	traced_probe_clock(tracer, probe, loop_now_ns());
 	if (probe->shown.state != PROBE_ATTACHED)
 		probe->shown.note = probe->coverage;
 	probe->shown.state = PROBE_DETACHED;

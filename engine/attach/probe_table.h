@@ -21,7 +21,7 @@ typedef struct {
 
 void traced_probe_drop_results(TracedProbe *probe);
 /* Brings shown.attached_ns up to date. */
-void traced_probe_clock(const Tracer *tracer, TracedProbe *probe);
+void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns);
 /* Its Tolls; NULL unless it is attached. */
 GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe);
 

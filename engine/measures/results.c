@@ -65,13 +65,13 @@ static void note_untested(Tracer *tracer, TracedProbe *probe, uint64_t untested)
 	probe->shown.note = store_text(tracer->store, note->str);
 }
 
-static void refresh_probe(Tracer *tracer, TracedProbe *probe)
+static void refresh_probe(Tracer *tracer, TracedProbe *probe, uint64_t read_ns)
 {
 	Probe *shown = &probe->shown;
 	const GArray *readings = tallies_of(tracer->tallies, probe->id);
 	uint64_t hits = readings_count(readings, TALLY_HITS);
 
-	traced_probe_clock(tracer, probe);
+	traced_probe_clock(tracer, probe, read_ns);
 	shown->recent_hits = hits - shown->hits;
 	shown->hits = hits;
 	g_clear_pointer(&shown->by_process, g_array_unref);
@@ -86,13 +86,13 @@ static void refresh_probe(Tracer *tracer, TracedProbe *probe)
 	}
 }
 
-void results_refresh(Tracer *tracer)
+void results_refresh(Tracer *tracer, uint64_t read_ns)
 {
 	const GPtrArray *probes = probe_table_all(tracer->probe_table);
 
 	for (guint id = 0; id < probes->len; id++)
 		if (probes->pdata[id])
-			refresh_probe(tracer, probes->pdata[id]);
+			refresh_probe(tracer, probes->pdata[id], read_ns);
 }
 
 void results_clear(Tracer *tracer)

@@ -7,7 +7,7 @@
 char *process_label(const char *comm, uint32_t pid);
 
 /* After the tallies have been read. */
-void results_refresh(Tracer *tracer);
+void results_refresh(Tracer *tracer, uint64_t read_ns);
 void results_clear(Tracer *tracer);
 /* The Probes for a snapshot. */
 GArray *results_publish(const Tracer *tracer);
