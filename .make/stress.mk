@@ -6,6 +6,11 @@ $(STRESS_PROGRAMS): %: %.o $(call helpers_of,stress/) $(TEST_LIBRARIES)
 	$(call step,LINK)
 	$(Q)$(LINK) -lcmocka
 
+ifeq ($(SANITIZE),thread)
+$(BUILD)/probetop: $(BUILD)/tests/stress/thread/references.o
+$(BUILD)/probetop: private LDFLAGS += -Wl,--wrap=g_array_unref,--wrap=g_ptr_array_unref,--wrap=g_atomic_rc_box_release_full
+endif
+
 .PHONY: stress stress-programs stress-address stress-thread stress-kills
 stress-programs: $(STRESS_PROGRAMS) $(BUILD)/probetop $(FIXTURE_DIR)/toil
 

@@ -236,7 +236,8 @@ const char *abilities_function_obstacle(void)
 			obstacle = ability_obstacle(mechanisms[i]);
 	}
 	return obstacle
-	           ?: "PROBETOP_KERNEL_MECHANISM names no mechanism: set it to multi, fentry or kprobe, or unset "
+	           ?: "PROBETOP_KERNEL_MECHANISM allows no mechanism: set it to multi, fentry or kprobe, or "
+	              "unset "
 	              "it";
 }
 

@@ -121,8 +121,10 @@ static void random_use_leaks_nothing_and_harms_nobody(UNUSED_STATE)
 	alarm(0);
 	int64_t seconds = g_ascii_strtoll(g_getenv("STRESS_SECONDS") ?: "600", NULL, 10);
 	Child *toil = fixture_start("toil");
-	Terminal *console =
-		terminal_start(160, 45, ARGV(probetop_path(), "-p", child_pid_text(toil), "-i", "0.2"));
+	/* Space may fall on a kernel frame, and kernel functions are probed only in guests. */
+	Terminal *console = terminal_start(160, 45,
+	                                   ARGV("env", "PROBETOP_KERNEL_MECHANISM=none", probetop_path(), "-p",
+	                                        child_pid_text(toil), "-i", "0.2"));
 	terminal_wait_for(console, "toil_");
 	pid_t pid = terminal_pid(console);
 	/* A stray key must never end the run, name a file, or turn the console on anything but its own target. */

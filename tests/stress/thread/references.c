@@ -1,0 +1,42 @@
+/*
+ * Linked into builds with ThreadSanitizer, which cannot see GLib count references. It is told that whoever
+ * drops one has seen all that earlier holders did to that object, and nothing more.
+ */
+#include <glib.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+void __tsan_acquire(void *address);
+void __tsan_release(void *address);
+
+/* Keeps the telling in the order of the dropping. Being GLib's, it orders nothing for the sanitizer. */
+static GMutex dropping;
+static _Thread_local int depth;
+
+static void begin_drop(void *object)
+{
+	if (depth++ == 0)
+		g_mutex_lock(&dropping);
+	__tsan_release(object);
+	__tsan_acquire(object);
+}
+
+static void end_drop(void)
+{
+	if (--depth == 0)
+		g_mutex_unlock(&dropping);
+}
+
+#define WRAP(function, parameters, ...)                                                                      \
+	void __real_##function parameters;                                                                       \
+	void __wrap_##function parameters;                                                                       \
+	void __wrap_##function parameters                                                                        \
+	{                                                                                                        \
+		begin_drop(object);                                                                                  \
+		__real_##function(__VA_ARGS__);                                                                      \
+		end_drop();                                                                                          \
+	}
+
+WRAP(g_array_unref, (void *object), object)
+WRAP(g_ptr_array_unref, (void *object), object)
+WRAP(g_atomic_rc_box_release_full, (void *object, GDestroyNotify clear), object, clear)
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
