@@ -96,18 +96,26 @@ static Stock count_stock(pid_t pid)
 	return stock;
 }
 
+/* Files are read and written in the order asked for. */
+static void await_errands(Terminal *console)
+{
+	static int serial;
+	const char *done = scratch_path(textf("stock-%d.json", ++serial));
+	command(console, textf("save %s", done));
+	WAIT_UNTIL(g_file_test(done, G_FILE_TEST_EXISTS));
+}
+
 /* Brings the console back to nothing attached and no results, which also shows that it still answers. */
 static Stock take_stock(Terminal *console, Child *toil)
 {
 	terminal_resize(console, 160, 45);
 	escape(console);
+	/* A session that is still loading would attach its probes afterwards. */
+	await_errands(console);
 	for (const char *const *line = ARGV("profile off", "offcpu off", "leaks off", "detach-all", "clear");
 	     *line; line++)
 		command(console, *line);
-	static int serial;
-	const char *done = scratch_path(textf("stock-%d.json", ++serial));
-	command(console, textf("save %s", done));
-	WAIT_UNTIL(g_file_test(done, G_FILE_TEST_EXISTS));
+	await_errands(console);
 	WAIT_UNTIL(process_patched_bytes(child_pid(toil)) == 0);
 	toil_await_round(toil);
 	Stock stock, former = {0};
