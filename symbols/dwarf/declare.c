@@ -283,6 +283,25 @@ static bool is_variadic(Dwarf_Die *function)
 	return false;
 }
 
+/* Go lists them as parameters that vary, and some twice. */
+static void append_go_results(GString *out, Dwarf_Die *function)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GString) types = g_string_new(NULL);
+	Dwarf_Die child, storage;
+
+	for (int status = dwarf_child(function, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !has_flag(&child, DW_AT_variable_parameter) ||
+		    !g_hash_table_add(names, (void *)(dwarf_diename(&child) ?: "")))
+			continue;
+		g_autofree char *type = declare(type_of(&child, &storage), NULL);
+
+		g_string_append_printf(types, "%s%s", types->len ? ", " : "", type);
+	}
+	if (types->len)
+		g_string_append_printf(out, g_hash_table_size(names) > 1 ? " (%s)" : " %s", types->str);
+}
+
 /* Constructors and destructors return nothing, not void. */
 static bool is_named_after_class(const char *name, const char *own_name)
 {
@@ -313,8 +332,10 @@ char *declare_function(Dwarf_Die *function, const char *name, const GArray *para
 	if (is_variadic(function))
 		g_string_append(out, out->len > bare + 1 ? ", ..." : "...");
 	g_string_append(out, syntax == SYNTAX_C && out->len == bare + 1 ? "void)" : ")");
-	if (syntax == SYNTAX_GO)
+	if (syntax == SYNTAX_GO) {
+		append_go_results(out, &origin);
 		return g_strconcat("func ", out->str, NULL);
+	}
 	if (syntax == SYNTAX_RUST) {
 		g_autofree char *type = result ? declare(result, NULL) : NULL;
 

@@ -202,6 +202,14 @@ static void reading_details_can_be_cancelled(UNUSED_STATE)
 	assert_null(catalogue_read_details(listed_fixture("names").module, &cancelled));
 }
 
+static void go_signatures_end_in_their_results(UNUSED_STATE)
+{
+	Listed listed = listed_fixture("goroutines");
+
+	assert_string_equal(listed_one(listed, "main.descend")->signature, "func main.descend(depth int) int");
+	assert_matches(listed_one(listed, "main.describe")->signature, "last int8\\) \\(int, string\\)$");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -218,6 +226,7 @@ int main(void)
 		TEST(a_nameless_function_goes_by_its_own_start),
 		TEST(the_vdso_has_names_but_cannot_be_attached),
 		TEST(reading_details_can_be_cancelled),
+		TEST(go_signatures_end_in_their_results),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
