@@ -359,8 +359,10 @@ static __always_inline void calls_close(void *context, struct hit *hit, __u32 li
 __noinline int hit_stray_return(struct hit *hit, __u64 hook_bits)
 {
 	union hook hook = {.bits = hook_bits};
+	const struct settings *current = settings_get();
 
-	if (!hit)
+	/* Past the limit on hits no call is opened, so every return would pass for one. */
+	if (!hit || !current || (current->hit_limit && current->hits_taken >= current->hit_limit))
 		return 0;
 	begin_event(hit, hook);
 	hit->values.call.event.time_ns = hit->returned_ns;
