@@ -58,6 +58,7 @@ void probe_drop_results(Probe *probe)
 	g_clear_pointer(&probe->inside, g_array_unref);
 	probe->hits = 0;
 	probe->recent_hits = 0;
+	probe->recent_ns = 0;
 	probe->cost = 0;
 }
 

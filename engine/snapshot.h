@@ -87,6 +87,7 @@ typedef struct {
 	uint64_t attached_ns; /* the time that its hits cover; 0 if that is the snapshot's */
 	uint64_t hits;
 	uint64_t recent_hits;
+	uint64_t recent_ns; /* the time that those cover; 0 if that is the whole interval */
 	uint64_t cost_ns;   /* of one hit; 0 if unknown */
 	double cost;        /* recently, as a share of one CPU's wall time */
 	GArray *stacks;     /* Stack, largest first, one for each path; NULL if never measured */
@@ -122,6 +123,7 @@ typedef struct {
 	uint64_t older_frees; /* of other blocks */
 	uint64_t recent_allocations;
 	uint64_t recent_frees;
+	uint64_t recent_ns;   /* the time that these cover; 0 if that is the whole interval */
 	int64_t recent_bytes; /* growth, including that of paths which have no blocks left */
 	uint64_t marked_ns;   /* CLOCK_MONOTONIC, when the user said "from now"; 0 if not */
 	GArray *since_mark;   /* Stack, of the blocks allocated since then; NULL without a mark */

@@ -48,12 +48,17 @@ void traced_probe_drop_results(TracedProbe *probe)
 	probe_drop_results(&probe->shown);
 	g_clear_pointer(&probe->slow_candidates, g_array_unref);
 	probe->swept_calls = 0;
+	probe->unread_ns = 0;
 }
 
 void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns)
 {
-	if (probe->shown.state == PROBE_ATTACHED && tracer->has_measured)
-		probe->shown.attached_ns += now_ns - MAX(probe->clocked_ns, tracer->started_ns);
+	if (probe->shown.state == PROBE_ATTACHED && tracer->has_measured) {
+		uint64_t more_ns = now_ns - MAX(probe->clocked_ns, tracer->started_ns);
+
+		probe->shown.attached_ns += more_ns;
+		probe->unread_ns += more_ns;
+	}
 	probe->clocked_ns = now_ns;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
 	bool is_busy;                  /* it has seen BUSY_RETURNS calls through one exit site */
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
+	uint64_t unread_ns;            /* the part of that time since the last refresh */
 	uint64_t floor_ns;
 	uint64_t swept_calls;    /* unfinished ones that the engine found */
 	GArray *slow_candidates; /* latency.c's */

@@ -64,7 +64,8 @@ static void write_hits(const Page *page)
 	table_add(table, "hits", "hits/s", has_costs ? "cost" : NULL, "probe", "where");
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		uint64_t hits = page->recent ? probe->recent_hits : probe->hits;
-		uint64_t time_ns = page->recent ? snapshot->interval_ns : probe_time_ns(snapshot, probe);
+		uint64_t time_ns =
+			page->recent ? probe->recent_ns ?: snapshot->interval_ns : probe_time_ns(snapshot, probe);
 		Figure cost = units_percent((double)hits * (double)probe->cost_ns / (double)MAX(time_ns, 1));
 		g_autofree char *title = probe_title(probe);
 		g_autofree char *place = text_place(probe->module, probe->file, probe->line);

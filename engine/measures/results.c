@@ -73,9 +73,13 @@ static void refresh_probe(Tracer *tracer, TracedProbe *probe, uint64_t read_ns)
 
 	traced_probe_clock(tracer, probe, read_ns);
 	shown->recent_hits = hits - shown->hits;
+	shown->recent_ns = probe->unread_ns;
+	probe->unread_ns = 0;
 	shown->hits = hits;
 	g_clear_pointer(&shown->by_process, g_array_unref);
 	shown->by_process = hits_by_process(tracer, readings);
+	if (tracer->finished && shown->state == PROBE_PENDING && probe->bindings->len == 0)
+		shown->note = store_text(tracer->store, "never attached: its file was not seen to be loaded");
 	note_untested(tracer, probe, readings_count(readings, TALLY_UNTESTED));
 	if (shown->latency || shown->measures & MEASURE_LATENCY || readings_count(readings, TALLY_DURATION))
 		latency_refresh(tracer, probe, readings);

@@ -99,6 +99,26 @@ static void the_slowest_calls_lead_to_their_stacks(UNUSED_STATE)
 	assert_matches(stage_selected_row(console), "^query +100 ");
 }
 
+static void a_long_name_loses_its_scopes_before_its_own_part(UNUSED_STATE)
+{
+	Snapshot *snapshot = timed(2000);
+	g_array_index(snapshot->probes, Probe, 0).name =
+		"settings::net::Panel<a::b>::onToggle(std::string const&)";
+	Console *console = stage_console(80, 24);
+	stage_publish(console, snapshot);
+	stage_press(console, "3");
+	assert_matches(stage_screen(console), "^│ …onToggle\\(?\\S* +5 ");
+}
+
+static void a_probe_attached_within_the_interval_is_rated_by_its_own_time(UNUSED_STATE)
+{
+	Snapshot *snapshot = timed(2000);
+	g_array_index(snapshot->probes, Probe, 1).recent_ns = 500000000;
+	Console *console = stage_console(160, 45);
+	stage_publish(console, snapshot);
+	assert_matches(stage_screen(console), "query +100 +8.00 ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -108,6 +128,8 @@ int main(void)
 		TEST(the_window_shows_the_last_interval_alone),
 		TEST(a_baseline_shows_how_the_percentiles_changed),
 		TEST(the_slowest_calls_lead_to_their_stacks),
+		TEST(a_long_name_loses_its_scopes_before_its_own_part),
+		TEST(a_probe_attached_within_the_interval_is_rated_by_its_own_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,8 +148,8 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 	const Histogram *histogram = shown_histogram(pane, probe);
 	bool live = probe_is_live(probe) && (probe->measures & MEASURE_LATENCY);
 	Pen name = row_pen(row, NAME);
-	filter_write(pane->filter, &name, live ? STYLE_TEXT : STYLE_DIM,
-	             text_skip_columns(probe->name, pane->shift));
+	draw_scoped_name(&name, live ? STYLE_TEXT : STYLE_DIM, text_skip_columns(probe->name, pane->shift),
+	                 pane->filter);
 	row_write(row, CALLS, STYLE_NUMBER, units_count(histogram->count).text);
 	row_write(row, RATE, STYLE_TEXT,
 	          calls_per_second(pane, probe, latency->total.count, latency->recent.count).text);

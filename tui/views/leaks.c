@@ -230,7 +230,7 @@ static void draw_calls(const Pane *pane, Pen *pen, const char *label, uint64_t t
 {
 	const Snapshot *snapshot = pane->snapshot;
 	Figure rate = snapshot->finished ? units_rate(total, snapshot->elapsed_ns)
-	                                 : units_rate(recent, snapshot->interval_ns);
+	                                 : units_rate(recent, snapshot->heap.recent_ns ?: snapshot->interval_ns);
 	pen_write(pen, STYLE_NUMBER, units_count(total).text);
 	pen_format(pen, STYLE_DIM, " %s, ", label);
 	pen_format(pen, STYLE_TEXT, "%s/s   ", rate.text);
@@ -247,7 +247,8 @@ static void draw_details(Pane *pane, Area area)
 	draw_calls(pane, &balance, "allocations", heap->allocations, heap->recent_allocations);
 	draw_calls(pane, &balance, "frees", heap->frees, heap->recent_frees);
 	pen_write(&balance, growth_style(heap->recent_bytes), growth_figure(heap->recent_bytes).text);
-	pen_format(&balance, STYLE_DIM, " in the last %.2g s", (double)pane->snapshot->interval_ns / 1e9);
+	pen_format(&balance, STYLE_DIM, " in the last %.2g s",
+	           (double)(heap->recent_ns ?: pane->snapshot->interval_ns) / 1e9);
 
 	Pen rest = area_take_line(&area);
 	pen_write(&rest, STYLE_NUMBER, units_count(heap->older_frees).text);

@@ -1,6 +1,7 @@
 #include "tui/views/parts.h"
 
 #include "engine/session/baseline.h"
+#include "symbols/functions/names.h"
 #include "tui/commands/keymap.h"
 
 char *describe_place(const char *file, uint32_t line, const char *module)
@@ -54,11 +55,34 @@ void draw_following(const Pane *pane, Pen *pen)
 		pen_write(pen, STYLE_DIM, " following ");
 }
 
+/* What follows the next `::`, or a tracepoint's `:`, outside brackets; NULL in the last scope. */
+static const char *next_scope(const char *name, const char *end)
+{
+	for (int depth = 0; name < end; name++) {
+		depth += (strchr("<([{", *name) != NULL) - (strchr(">)]}", *name) != NULL);
+		if (depth == 0 && name[0] == ':' && name[1] != ':' && name + 1 < end)
+			return name + 1;
+	}
+	return NULL;
+}
+
+void draw_scoped_name(Pen *pen, Style style, const char *name, const Filter *filter)
+{
+	const char *end = name + name_bare_length(name);
+	int room = pen_room(pen) + text_width(end) - (*end != '\0');
+	const char *shown = name;
+	for (const char *inner; text_width(shown) + (shown != name) > room && (inner = next_scope(shown, end));)
+		shown = inner;
+	if (shown != name)
+		pen_write(pen, STYLE_DIM, "…");
+	filter_write(filter, pen, style, shown);
+}
+
 void draw_caption_name(Pen *pen, const char *name)
 {
 	pen_write(pen, STYLE_TEXT, " ");
 	Pen part = pen_take(pen, MIN(text_width(name), MAX(pen_room(pen) - 32, 16)));
-	pen_write(&part, STYLE_STRONG, name);
+	draw_scoped_name(&part, STYLE_STRONG, name, NULL);
 	pen_write(pen, STYLE_TEXT, " ");
 }
 
@@ -66,7 +90,7 @@ Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, ui
 {
 	const Snapshot *snapshot = pane->snapshot;
 	return snapshot->finished ? units_rate(total, probe_time_ns(snapshot, probe))
-	                          : units_rate(recent, snapshot->interval_ns);
+	                          : units_rate(recent, probe->recent_ns ?: snapshot->interval_ns);
 }
 
 const Probe *find_in_baseline(const Console *console, const Probe *probe)

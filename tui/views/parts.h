@@ -8,6 +8,8 @@
 char *describe_place(const char *file, uint32_t line, const char *module);
 /* "last 2 s" or "since start", for a caption. */
 void draw_window(const Pane *pane, Pen *pen);
+/* A name that does not fit loses its outer scopes first: `…Panel::onToggle`. */
+void draw_scoped_name(Pen *pen, Style style, const char *name, const Filter *filter);
 /* A function's name in a caption, cut so that what follows has room. */
 void draw_caption_name(Pen *pen, const char *name);
 /* For the caption of a view that follows its last row: whether it does just now. */

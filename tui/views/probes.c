@@ -254,7 +254,7 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 	if (!probe)
 		name.end = row_pen(row, WHERE).x - !row->table->columns[WHERE].hidden;
 	Style style = probe_is_live(probe) ? STYLE_STRONG : point->obstacle ? STYLE_DIM : STYLE_TEXT;
-	filter_write(pane->filter, &name, style, text_skip_columns(point->name, pane->shift));
+	draw_scoped_name(&name, style, text_skip_columns(point->name, pane->shift), pane->filter);
 	if (probe) {
 		if (probe->condition)
 			pen_format(&name, STYLE_MATCH, " if %s", probe->condition);

@@ -140,8 +140,8 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 	Pen what = row_pen(row, WHAT);
 	bool has_values = event->argument_count || event->result;
 	Pen name = pen_take(&what, MIN(text_width(event->probe), pen_room(&what) * (has_values ? 3 : 5) / 5));
-	filter_write(pane->filter, &name, probe && is_kernel_kind(probe->kind) ? STYLE_KERNEL : STYLE_STRONG,
-	             event->probe);
+	draw_scoped_name(&name, probe && is_kernel_kind(probe->kind) ? STYLE_KERNEL : STYLE_STRONG, event->probe,
+	                 pane->filter);
 	if (event->kind == EVENT_UNFINISHED)
 		pen_write(&what, STYLE_WARNING, " [unfinished]");
 	event_draw_values(&what, event, pane->filter, pane->shift);

@@ -12,6 +12,7 @@ typedef struct {
 	HeapProbes *probes;
 	Census *census;
 	uint16_t epoch; /* blocks and counters of others are from before a clear, or before a pause */
+	uint64_t cleared_ns;
 	GSource *catch_up;
 } Leaks;
 
@@ -20,6 +21,7 @@ static void clear(SurveyRun *run)
 	Leaks *leaks = run->state;
 
 	leaks->epoch = leaks->epoch % UINT16_MAX + 1;
+	leaks->cleared_ns = loop_now_ns();
 	census_restart(leaks->census, leaks->epoch);
 	if (run->shown.on)
 		programs_settings(run->tracer->programs)->heap_epoch = leaks->epoch;
@@ -88,6 +90,7 @@ static uint64_t read_counter(const SurveyRun *run, enum heap_counter counter)
 
 static void read_balance(SurveyRun *run)
 {
+	const Leaks *leaks = run->state;
 	Heap *heap = run->heap;
 	uint64_t allocations = read_counter(run, HEAP_ALLOCATIONS);
 	uint64_t unseen = read_counter(run, HEAP_FREED_UNSEEN);
@@ -95,6 +98,7 @@ static void read_balance(SurveyRun *run)
 
 	heap->recent_allocations = allocations - MIN(allocations, heap->allocations);
 	heap->recent_frees = frees - MIN(frees, heap->frees);
+	heap->recent_ns = leaks->cleared_ns > run->tracer->refreshed_ns ? loop_now_ns() - leaks->cleared_ns : 0;
 	heap->allocations = allocations;
 	heap->frees = frees;
 	heap->older_frees = read_counter(run, HEAP_FREED_OLDER);
