@@ -1,7 +1,9 @@
 #include "tui/options.h"
 
 #include "symbols/error.h"
+#include "symbols/spelling.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 const EngineSettings options_console_settings = {.interval_ns = 2000000000, .max_overhead = 0.2};
@@ -55,6 +57,9 @@ static GStrv split_off_command(Options *options, char *const *argv)
 
 static bool settle_target(Options *options, char *const *operands, GError **error)
 {
+	if (operands[0] && options->surveys & 1U << SURVEY_PROFILE &&
+	    g_ascii_string_to_unsigned(operands[0], 10, 0, G_MAXUINT64, NULL, NULL))
+		return refuse(error, ERROR_USAGE, "A rate is joined to its option: --profile=%s.", operands[0]);
 	if (operands[0] && operands[1])
 		return refuse(error, ERROR_USAGE,
 		              "'%s' is one argument too many; to run a command, put -- before it.", operands[1]);
@@ -86,6 +91,26 @@ static unsigned count_readers_of_input(const Options *options)
 	return readers;
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+	struct stat a, b;
+
+	return path && other && stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool report_replaces_session(const Options *options)
+{
+	const char *report = options->output_path;
+	bool replaces = (report && g_strcmp0(report, options->save_path) == 0) ||
+	                is_same_file(report, options->save_path) || is_same_file(report, options->load_path) ||
+	                is_same_file(report, options->baseline_path);
+
+	for (guint i = 0; i < options->view_paths->len; i++)
+		replaces |= is_same_file(report, options->view_paths->pdata[i]);
+	return replaces;
+}
+
 static bool check_combination(const Options *options, GError **error)
 {
 	bool measures = options->probes->len || options->surveys || options->load_path;
@@ -106,9 +131,9 @@ static bool check_combination(const Options *options, GError **error)
 	if (is_dash(options->save_path) && options->format_given && !options->output_path)
 		return refuse(error, ERROR_USAGE,
 		              "--save - takes standard output; send the report elsewhere with -o FILE.");
-	if (options->save_path && g_strcmp0(options->save_path, options->output_path) == 0)
+	if (report_replaces_session(options))
 		return refuse(error, ERROR_USAGE,
-		              "The session would replace the report; give --save and -o different files.");
+		              "The report and a session would be the same file; give -o another.");
 	return true;
 }
 
@@ -117,6 +142,24 @@ static void settle_defaults(Options *options)
 	options->batch |= is_dash(options->save_path) || !isatty(STDOUT_FILENO);
 	if (!options->max_overhead_given && !options->batch && options->target_kind != TARGET_COMMAND)
 		options->settings.max_overhead = options_console_settings.max_overhead;
+}
+
+static bool explain_failure(const GError *failure, GError **error)
+{
+	const char *dashes = strstr(failure->message, "--");
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	if (failure->domain != G_OPTION_ERROR)
+		return refuse(error, ERROR_USAGE, "%s", failure->message);
+	for (const GOptionEntry *option = option_table; option->long_name; option++)
+		g_ptr_array_add(names, (void *)option->long_name);
+
+	g_autofree char *typed = dashes ? g_strndup(dashes + 2, strcspn(dashes + 2, "= ")) : NULL;
+	const char *near =
+		typed && failure->code == G_OPTION_ERROR_UNKNOWN_OPTION ? spelling_nearest(typed, names) : NULL;
+
+	return near ? refuse(error, ERROR_USAGE, "%s; did you mean --%s?", failure->message, near)
+	            : refuse(error, ERROR_USAGE, "%s; see probetop --help.", failure->message);
 }
 
 bool options_parse(Options *options, char *const *argv, GError **error)
@@ -132,10 +175,11 @@ bool options_parse(Options *options, char *const *argv, GError **error)
 	g_option_context_set_main_group(context, group);
 	g_option_context_set_help_enabled(context, FALSE);
 	if (!g_option_context_parse_strv(context, &words, &failure))
-		return refuse(error, ERROR_USAGE, "%s%s", failure->message,
-		              failure->domain == G_OPTION_ERROR ? "; see probetop --help." : "");
+		return explain_failure(failure, error);
 	if (options->help || options->version || options->doctor)
 		return true;
+	if (options->output_path && !options->format_given)
+		export_format_for_path(options->output_path, &options->report.format);
 	if (!settle_target(options, words + 1, error) || !check_combination(options, error))
 		return false;
 	settle_defaults(options);

@@ -130,6 +130,21 @@ static void list_as_missing(const Requests *requests, const Standing *request, P
 	host_notify(tracer->host, NOTICE_WARNING, "%s: %s", request->wish.spec->point_text, note);
 }
 
+static void list_as_awaited(const Requests *requests, const Standing *request)
+{
+	const Spec *spec = request->wish.spec;
+	const char *near = scope_nearest_module(requests->tracer->scope, spec->module);
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	g_string_printf(note, "its %s is not loaded, and will be attached moments after it is",
+	                spec_is_for_kernel(spec) ? "module" : "library");
+	if (!spec_is_for_kernel(spec) && near)
+		g_string_append_printf(note, "; did you mean %s?", near);
+	else if (!spec_is_for_kernel(spec))
+		g_string_append(note, "; give its path to see its first calls too");
+	list_as_missing(requests, request, PROBE_PENDING, note->str);
+}
+
 static void forget_missing(const Requests *requests, const Spec *spec)
 {
 	TracedProbe *probe = probe_table_find(requests->tracer->probe_table, spec->point_text);
@@ -169,12 +184,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 			changes_attach(changes, lookup->matches, &request.wish);
 			keep_standing(requests, request);
 		} else if (lookup->outcome == SEARCH_NO_MODULE && may_be_loaded_later(requests, lookup->spec)) {
-			list_as_missing(
-				requests, &request, PROBE_PENDING,
-				spec_is_for_kernel(lookup->spec)
-					? "its module is not loaded, and will be attached moments after it is"
-					: "its library is not loaded, and will be attached moments after it is; give its "
-					  "path to see its first calls too");
+			list_as_awaited(requests, &request);
 			keep_standing(requests, request);
 		} else if (lookup->spec && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(requests, &request, PROBE_FAILED, lookup->error->message);

@@ -1,7 +1,9 @@
 #include "engine/export/output.h"
 
 #include "engine/user.h"
+#include "symbols/error.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -34,8 +36,23 @@ static void open_file(Output *output)
 	output->failure = output->stream ? 0 : errno;
 }
 
+bool output_spares_programs(const char *path, GError **error)
+{
+	int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	char start[SELFMAG];
+	bool is_program = fd >= 0 && read(fd, start, SELFMAG) == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0;
+
+	if (fd >= 0)
+		close(fd);
+	return !is_program ||
+	       refuse(error, ERROR_FAILED, "%s is a program or a library; name another file to write to.", path);
+}
+
 Output *output_open(const char *path, GError **error)
 {
+	if (!output_spares_programs(path, error))
+		return NULL;
+
 	g_autoptr(Output) output = g_new0(Output, 1);
 
 	output->path = g_strdup(path);

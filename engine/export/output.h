@@ -10,6 +10,8 @@ typedef struct Output Output;
 
 /* A new file belongs to the user who ran sudo, wherever they may create one. */
 Output *output_open(const char *path, GError **error);
+/* Refuses an ELF file, whose name is often the one next to the output's on a command line. */
+bool output_spares_programs(const char *path, GError **error);
 Output *output_borrow(FILE *standard_output);
 /* Removes a file that output_open() created and that was never written to. */
 void output_free(Output *output);

@@ -151,6 +151,8 @@ static bool save(const char *path, const Contents *contents, GError **error)
 
 	if (!is_automatic(path) && stat(resolved, &status) == 0 && !S_ISREG(status.st_mode))
 		return write_through(resolved, contents, error);
+	if (!output_spares_programs(resolved, error))
+		return false;
 
 	user_files_begin();
 	if (is_automatic(path))
@@ -172,6 +174,17 @@ static bool save(const char *path, const Contents *contents, GError **error)
 bool session_save(const Snapshot *results, GHashTable *layout, const char *path, GError **error)
 {
 	return save(path, &(Contents){results, layout}, error);
+}
+
+bool session_would_replace_other_file(const char *path)
+{
+	FILE *file = !is_automatic(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+	char piece[PIECE_BYTES];
+	size_t length = file ? fread(piece, 1, sizeof piece, file) : 0;
+
+	if (file)
+		fclose(file);
+	return length > 0 && !session_check_beginning(piece, length, path, NULL);
 }
 
 bool session_check_path(const char *path, GError **error)

@@ -19,6 +19,8 @@ Session *session_read_merged(const char *const *paths, GError **error);
 bool session_save(const Snapshot *results, GHashTable *layout, const char *path, GError **error);
 /* Whether session_save() could create that file. */
 bool session_check_path(const char *path, GError **error);
+/* Whether there is a file at that path, with something in it that is plainly no session. */
+bool session_would_replace_other_file(const char *path);
 
 /* Messages call the text `name`. */
 Session *session_parse(const char *text, size_t length, const char *name, GError **error);

@@ -6,6 +6,7 @@
 #include "symbols/error.h"
 #include "symbols/libraries.h"
 #include "symbols/match.h"
+#include "symbols/spelling.h"
 
 Scope *scope_new(Images *images, KernelCatalogue *kernel)
 {
@@ -151,6 +152,35 @@ static Search explain_miss(const Spec *spec, const GPtrArray *images, GError **e
 	return SEARCH_FAILED;
 }
 
+const char *scope_nearest_module(const Scope *scope, const char *typed)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (guint i = 0; i < scope->members->len; i++) {
+		const char *name = module_facts(((const Image *)scope->members->pdata[i])->module)->name;
+		g_autofree char *stem = g_strndup(name, strcspn(name, "."));
+
+		g_ptr_array_add(names, (void *)g_intern_string(stem));
+	}
+	return spelling_nearest(typed, names);
+}
+
+static Search explain_missing_module(const Scope *scope, const Spec *spec, const GError *cause,
+                                     GError **error)
+{
+	bool is_name = !strchr(spec->module, '/');
+	const char *near = is_name ? scope_nearest_module(scope, spec->module) : NULL;
+
+	if (near)
+		g_set_error(error, PROBETOP_ERROR, cause->code, "%s Did you mean %s?", cause->message, near);
+	else if (is_name && spec->kind == POINT_FUNCTION)
+		g_set_error(error, PROBETOP_ERROR, cause->code, "%s A tracepoint is written t:%s.", cause->message,
+		            spec->point_text);
+	else
+		g_propagate_error(error, g_error_copy(cause));
+	return SEARCH_NO_MODULE;
+}
+
 static Search search_module(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
 	g_autoptr(GPtrArray) images = g_ptr_array_new();
@@ -162,10 +192,11 @@ static Search search_module(Scope *scope, const Spec *spec, GArray *matches, GEr
 			g_ptr_array_add(images, image);
 	}
 	if (images->len == 0) {
-		g_autofree char *path = libraries_locate(spec->module, error);
+		g_autoptr(GError) cause = NULL;
+		g_autofree char *path = libraries_locate(spec->module, &cause);
 
 		if (!path)
-			return SEARCH_NO_MODULE;
+			return explain_missing_module(scope, spec, cause, error);
 
 		Image *image = images_open(scope->images, path, error);
 

@@ -46,3 +46,5 @@ Search scope_search_image(Scope *scope, const Spec *spec, Image *image, GArray *
 
 /* The definition that the dynamic loader would bind a name to; NULL if there is none. */
 Image *scope_find_export(const Scope *scope, const char *symbol, uint64_t *address, bool *indirect);
+/* The short name of a member that is spelt nearly so, which is never freed; or NULL. */
+const char *scope_nearest_module(const Scope *scope, const char *typed);

@@ -3,44 +3,16 @@
 
 #include "symbols/functions/names.h"
 #include "symbols/functions/pattern.h"
+#include "symbols/spelling.h"
 #include "symbols/text.h"
 
 #define MOST_SUGGESTIONS 3
 #define MOST_NAMESAKES 6
-#define LONGEST_COMPARED 96
-#define FAR G_MAXUINT
 
 typedef struct {
 	unsigned distance;
 	char *name;
 } Suggestion;
-
-/* Letters to add, drop, change or swap, whatever their case. FAR if there are more than `most`. */
-static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length, unsigned most)
-{
-	unsigned rows[3][LONGEST_COMPARED + 1];
-
-	if (MAX(a_length, b_length) > LONGEST_COMPARED ||
-	    MAX(a_length, b_length) - MIN(a_length, b_length) > most)
-		return FAR;
-	for (size_t i = 0; i <= a_length; i++) {
-		unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-		unsigned least = row[0] = (unsigned)i;
-
-		for (size_t j = 1; j <= b_length; j++) {
-			row[j] = row[j - 1] + 1;
-			if (i > 0)
-				row[j] = MIN(row[j], MIN(above[j] + 1, above[j - 1] + (g_ascii_tolower(a[i - 1]) !=
-				                                                       g_ascii_tolower(b[j - 1]))));
-			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				row[j] = MIN(row[j], two_above[j - 2] + 1);
-			least = MIN(least, row[j]);
-		}
-		if (least > most)
-			return FAR;
-	}
-	return rows[a_length % 3][b_length] <= most ? rows[a_length % 3][b_length] : FAR;
-}
 
 static const char *last_scope(const char *name, size_t length)
 {
@@ -49,28 +21,24 @@ static const char *last_scope(const char *name, size_t length)
 	return colon ? colon + 1 : name;
 }
 
-static unsigned tolerance(size_t length)
-{
-	return (unsigned)MIN(1 + length / 5, 3);
-}
-
 /* A near spelling comes before a name that merely contains what was typed. */
 static unsigned distance_between(const char *typed, const char *name)
 {
 	size_t typed_length = strlen(typed), length = name_bare_length(name);
 	const char *typed_own = last_scope(typed, typed_length), *own = last_scope(name, length);
 	size_t typed_own_length = strlen(typed_own), own_length = length - (size_t)(own - name);
-	unsigned most = tolerance(typed_own_length);
-	unsigned whole = edit_distance(typed, typed_length, name, length, tolerance(typed_length));
+	unsigned most = spelling_tolerance(typed_own_length);
+	unsigned whole = spelling_distance(typed, typed_length, name, length, spelling_tolerance(typed_length));
 	unsigned part = own == name && typed_own == typed
-	                    ? FAR
-	                    : edit_distance(typed_own, typed_own_length, own, own_length, most);
+	                    ? SPELLING_FAR
+	                    : spelling_distance(typed_own, typed_own_length, own, own_length, most);
 
-	if (whole != FAR || part != FAR)
-		return whole != FAR ? whole : part + 1;
+	if (whole != SPELLING_FAR || part != SPELLING_FAR)
+		return whole != SPELLING_FAR ? whole : part + 1;
 	const char *inside = typed_own_length >= 3 ? strcasestr(own, typed_own) : NULL;
 
-	return inside && inside + typed_own_length <= name + length ? most + 2 + (unsigned)own_length : FAR;
+	return inside && inside + typed_own_length <= name + length ? most + 2 + (unsigned)own_length
+	                                                            : SPELLING_FAR;
 }
 
 static void consider(Suggestion *best, unsigned distance, const char *name)
@@ -104,7 +72,7 @@ static bool append_near_names(GString *out, const Spec *spec, const GPtrArray *l
 
 	g_string_replace(typed, "*", "", 0);
 	for (size_t i = 0; i < MOST_SUGGESTIONS; i++)
-		best[i] = (Suggestion){FAR, NULL};
+		best[i] = (Suggestion){SPELLING_FAR, NULL};
 	for (guint i = 0; i < lists->len; i++) {
 		const PointList *list = lists->pdata[i];
 

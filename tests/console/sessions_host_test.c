@@ -122,6 +122,23 @@ static void the_config_applies_and_the_history_persists(UNUSED_STATE)
 	console_quit(terminal);
 }
 
+static void saving_asks_before_it_replaces_another_kind_of_file(UNUSED_STATE)
+{
+	Terminal *terminal = tracing_leaf(fixture_start("paths", "10"));
+	const char *path = scratch_write("notes.c", "int kept;\n");
+	console_command(terminal, textf("save %s", path));
+	terminal_wait_for(terminal, "is no session. Replace it");
+	terminal_keys(terminal, "n");
+	save_as(terminal, "other.json");
+	assert_string_equal(file_text(path), "int kept;\n");
+
+	console_command(terminal, textf("save %s", path));
+	terminal_wait_for(terminal, "is no session. Replace it");
+	terminal_keys(terminal, "y");
+	WAIT_UNTIL(*file_text(path) == '{');
+	console_quit(terminal);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +148,7 @@ int main(void)
 		TEST(a_saved_command_starts_only_when_the_user_agrees),
 		TEST(a_damaged_session_leaves_the_running_one_alone),
 		TEST(the_config_applies_and_the_history_persists),
+		TEST(saving_asks_before_it_replaces_another_kind_of_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

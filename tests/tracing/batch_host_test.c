@@ -190,6 +190,23 @@ static void listing_needs_no_privileges(UNUSED_STATE)
 	assert_string_equal(text_at(point, "params.1.type"), "char **");
 }
 
+static void the_name_of_the_output_picks_a_format_unless_one_is_given(UNUSED_STATE)
+{
+	const char *path = scratch_path("report.json");
+	child_succeed(probetop_run("--count", "main", "-o", path, "--", fixture_path("once")));
+	assert_int_equal(report_hits(parse_json(file_text(path)), "main"), 1);
+	child_succeed(probetop_run("--count", "main", "-f", "text", "-o", path, "--", fixture_path("once")));
+	assert_contains(file_text(path), "hits/s");
+}
+
+static void no_event_follows_the_limit_on_hits(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "100");
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--events", "leaf", "--max-hits", "3");
+	fixture_go(fixture);
+	assert_int_equal(json_array_size(array_at(probetop_finish(probetop), "events")), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -207,6 +224,8 @@ int main(void)
 		TEST(under_sudo_the_command_and_the_report_are_the_users),
 		TEST(a_command_gets_the_descriptors_that_it_would_without_probetop),
 		TEST(listing_needs_no_privileges),
+		TEST(the_name_of_the_output_picks_a_format_unless_one_is_given),
+		TEST(no_event_follows_the_limit_on_hits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

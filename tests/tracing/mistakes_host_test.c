@@ -95,6 +95,32 @@ static void a_miss_in_a_stripped_binary_says_what_would_help(UNUSED_STATE)
 	assert_matches(message, "--debug-dir|dbgsym");
 }
 
+static void no_output_replaces_a_program_or_a_session_that_is_read(UNUSED_STATE)
+{
+	const char *binary = private_copy(fixture_path("once")), *session = scratch_path("kept.json");
+	assert_contains(refusal(probetop_run("--count", "main", "--save", binary, "--", binary)), "is a program");
+	assert_contains(refusal(probetop_run("--count", "main", "-o", binary, "--", binary)), "is a program");
+	output_of("cmp", binary, fixture_path("once"));
+
+	child_succeed(probetop_run("--count", "main", "--save", session, "--", binary));
+	const char *saved = file_text(session);
+	assert_int_equal(child_wait(probetop_run("--view", session, "-o", scratch_path("./kept.json"))), 2);
+	assert_string_equal(file_text(session), saved);
+}
+
+static void a_near_miss_is_answered_with_what_was_meant(UNUSED_STATE)
+{
+	const char *once = fixture_path("once");
+	assert_contains(child_err(probetop_run("--stakcs", "main")), "did you mean --stacks?");
+	assert_contains(child_err(probetop_run("--profile", "499", "--", once)), "--profile=499");
+	assert_contains(refusal(probetop_run("--count", "sched:sched_switch", "--", once)),
+	                "t:sched:sched_switch");
+
+	Child *probetop = probetop_run("--count", "libcc:malloc", "--", once);
+	assert_contains(child_err(probetop), "did you mean libc?");
+	assert_contains(child_out(probetop), "never attached");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +132,8 @@ int main(void)
 		TEST(a_command_that_cannot_run_is_named),
 		TEST(a_misspelt_name_gets_near_names),
 		TEST(a_miss_in_a_stripped_binary_says_what_would_help),
+		TEST(no_output_replaces_a_program_or_a_session_that_is_read),
+		TEST(a_near_miss_is_answered_with_what_was_meant),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

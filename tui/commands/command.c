@@ -2,6 +2,7 @@
 
 #include "engine/user.h"
 #include "symbols/error.h"
+#include "symbols/spelling.h"
 #include "tui/views/views.h"
 
 #define BLANKS " \t"
@@ -36,10 +37,16 @@ char *take_word(const char **text)
 static bool refuse_name(const char *name, GError **error)
 {
 	g_autoptr(GString) near = g_string_new(NULL);
-	for (const CommandGroup *group = command_groups(); group->title; group++)
-		for (const Command *command = group->commands; command->name; command++)
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	for (const CommandGroup *group = command_groups(); group->title; group++) {
+		for (const Command *command = group->commands; command->name; command++) {
+			g_ptr_array_add(names, (void *)command->name);
 			if (g_ascii_strncasecmp(command->name, name, CLAMP(strlen(name), 1, 3)) == 0)
 				g_string_append_printf(near, "%s%s", near->len ? " or " : "", command->name);
+		}
+	}
+	if (!near->len)
+		g_string_assign(near, spelling_nearest(name, names) ?: "");
 	if (near->len)
 		return refuse(error, ERROR_USAGE, "No command is called \"%s\"; did you mean %s?", name, near->str);
 	return refuse(error, ERROR_USAGE, "No command is called \"%s\"; :help lists them.", name);

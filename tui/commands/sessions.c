@@ -51,14 +51,26 @@ static void say_saved(Console *console, void *data)
 	console_say(console, NOTICE_INFO, "Saved the session to %s.", ((FileJob *)data)->path);
 }
 
+static void start_saving(Console *console, void *path)
+{
+	FileJob job = {.path = g_strdup(path),
+	               .results = snapshot_ref(console->shown),
+	               .arrangement = arrangement_capture(console)};
+	errands_add(console->errands,
+	            (Errand){"saving", write_session, say_saved, g_memdup2(&job, sizeof job), file_job_free});
+}
+
 COMMAND(run_save)
 {
 	FileJob *job = file_job_new(argument, error);
 	if (!job)
 		return false;
-	job->results = snapshot_ref(console->shown);
-	job->arrangement = arrangement_capture(console);
-	errands_add(console->errands, (Errand){"saving", write_session, say_saved, job, file_job_free});
+	if (session_would_replace_other_file(job->path))
+		console_ask(console, (Question){g_strdup_printf("%s is no session. Replace it?", job->path),
+		                                start_saving, g_strdup(job->path), g_free});
+	else
+		start_saving(console, job->path);
+	file_job_free(job);
 	return true;
 }
 
