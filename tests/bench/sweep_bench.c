@@ -19,20 +19,29 @@ static const char *commonest_reason(const json_t *stacks)
 	return "";
 }
 
-static const char *share_cell(const json_t *stacks)
+static int64_t lost_in(const json_t *report)
 {
-	int64_t count = stacks_count(stacks, "");
-	assert_true(count > 0);
-	double percent = 100.0 * (double)stacks_count_complete(stacks) / (double)count;
-	return textf("%.2f%% of %" G_GINT64_FORMAT "%s", percent, count,
-	             percent < 99 ? textf(", **missed**%s", commonest_reason(stacks)) : "");
+	return number_at(report, "lost.stacks") + number_at(report, "lost.samples");
+}
+
+/* A lost stack counts as one that is not complete. */
+static const char *share_cell(const json_t *report, const char *path)
+{
+	const json_t *stacks = array_at(report, path);
+	int64_t kept = stacks_count(stacks, "");
+	int64_t complete = stacks_count_complete(stacks);
+	int64_t lost = lost_in(report);
+	assert_true(kept > 0);
+	double percent = 100.0 * (double)complete / (double)(kept + lost);
+	const char *cause = lost > kept - complete ? "; most of the rest were lost" : commonest_reason(stacks);
+	return textf("%.2f%% of %" G_GINT64_FORMAT "%s", percent, kept + lost,
+	             percent < 99 ? textf(", **missed**%s", cause) : "");
 }
 
 static void report_row(const char *what, const json_t *sampled, const json_t *probed)
 {
-	table_row("%s | %s | %s | %" G_GINT64_FORMAT, what, share_cell(array_at(sampled, "profile")),
-	          share_cell(array_at(probed, "probes.0.stacks")),
-	          number_at(sampled, "lost.stacks") + number_at(probed, "lost.stacks"));
+	table_row("%s | %s | %s | %" G_GINT64_FORMAT, what, share_cell(sampled, "profile"),
+	          share_cell(probed, "probes.0.stacks"), lost_in(sampled) + lost_in(probed));
 }
 
 static void sweep_command(const char *what, const char *const *command)
