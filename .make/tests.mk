@@ -64,6 +64,7 @@ test:
 	$(Q)rm -rf build/logs
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
+	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) test-programs ARCH=arm64)
 	$(Q)status=0; \
 		$(MAKE) --keep-going -j1 check check-address || status=1; \
 		$(MAKE) --keep-going -j$(words $(GUEST_CHECKS)) $(GUEST_CHECKS) || status=1; \
