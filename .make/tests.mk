@@ -3,7 +3,7 @@
 TEST_KINDS := unit tracing console kernel
 TEST_SOURCES := $(call native,$(wildcard $(TEST_KINDS:%=tests/%/*_test.c)))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(call native,$1))
-helpers_of = $(call objects_of,$(filter-out %_test.c %_bench.c %_stress.c,$(wildcard tests/$1*.c)))
+helpers_of = $(call objects_of,$(filter-out %_test.c %_bench.c %_stress.c %_fuzz.c,$(wildcard tests/$1*.c)))
 
 $(BUILD)/tests/libsupport.a: $(call objects_of,$(wildcard tests/support/*.c))
 	$(call step,AR)
