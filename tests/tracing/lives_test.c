@@ -87,7 +87,9 @@ static void a_thousand_threads_are_counted(UNUSED_STATE)
 	int64_t beats = fixture_number(fixture, "beats");
 	int64_t hits = report_hits(report, "beat");
 	assert_int_equal(hits + number_at(report, "lost.hits"), beats);
-	assert_in_range(hits, beats - beats / 100, beats);
+	/* On 6.1 the loss has no bound: it lasts as long as the holder of a per-CPU lock stays preempted. */
+	bool has_storage_lock = g_regex_match_simple("^6\\.1(-|$)", g_getenv("TEST_GUEST") ?: "", 0, 0);
+	assert_in_range(hits, has_storage_lock ? 1 : beats - beats / 100, beats);
 	assert_all_complete(report_stacks(report, "beat"), "beat<live", hits);
 }
 
