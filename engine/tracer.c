@@ -122,6 +122,7 @@ void tracer_open_gate(Tracer *tracer)
 	kernel_probes_refresh(tracer->kernel_probes);
 	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 	programs_settings(tracer->programs)->tracing = true;
+	surveys_begin(tracer->surveys);
 }
 
 void tracer_expect_results(Tracer *tracer)

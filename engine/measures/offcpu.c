@@ -9,14 +9,14 @@
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
+#include "engine/target/subject.h"
 #include "offcpu.skel.h"
 #include "symbols/error.h"
 
 typedef struct {
 	struct bpf_object *object;
 	struct bpf_link *link;
-	GSource *gate_watch; /* until the tracer lets anything count */
-	GArray *cut_short;   /* Stack: waits that were under way when it was switched off */
+	GArray *cut_short; /* Stack: waits that were under way when it was switched off */
 } OffCpu;
 
 typedef struct {
@@ -72,16 +72,14 @@ static void find_blocked_threads(SurveyRun *run)
 	bpf_link__destroy(link);
 }
 
-static void begin_when_tracing(void *data)
+static void begin(SurveyRun *run)
 {
-	SurveyRun *run = data;
 	volatile struct settings *settings = programs_settings(run->tracer->programs);
 
-	if (!settings->tracing)
-		return;
-	loop_cancel(&((OffCpu *)run->state)->gate_watch);
 	settings->waits_from_ns = MAX(settings->waits_from_ns, run->tracer->started_ns);
-	find_blocked_threads(run);
+	/* A held command waits for probetop, not for anything of its own. */
+	if (subject_target(run->tracer->subject)->state != TARGET_HELD)
+		find_blocked_threads(run);
 }
 
 static bool start(SurveyRun *run, GError **error)
@@ -102,8 +100,8 @@ static bool start(SurveyRun *run, GError **error)
 	if (!offcpu->cut_short)
 		offcpu->cut_short = g_array_new(FALSE, FALSE, sizeof(Stack));
 	programs_settings(tracer->programs)->waits_from_ns = loop_now_ns();
-	offcpu->gate_watch = loop_every(tracer->host->context, NS_PER_MS, begin_when_tracing, run);
-	begin_when_tracing(run);
+	if (programs_settings(tracer->programs)->tracing)
+		begin(run);
 	return true;
 }
 
@@ -112,7 +110,6 @@ static void stop(SurveyRun *run)
 	OffCpu *offcpu = run->state;
 	const Tracer *tracer = run->tracer;
 
-	loop_cancel(&offcpu->gate_watch);
 	g_clear_pointer(&offcpu->link, bpf_link__destroy);
 
 	g_autoptr(GArray) waits = list_waits(tracer);
@@ -131,7 +128,6 @@ static void release(SurveyRun *run)
 {
 	OffCpu *offcpu = run->state;
 
-	loop_cancel(&offcpu->gate_watch);
 	bpf_link__destroy(offcpu->link);
 	bpf_object__close(offcpu->object);
 	g_clear_pointer(&offcpu->cut_short, g_array_unref);
@@ -191,4 +187,5 @@ const Surveyor OFFCPU_SURVEYOR = {
 	.read = read_waits,
 	.clear = clear,
 	.list_tolls = list_tolls,
+	.begin = begin,
 };

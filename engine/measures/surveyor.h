@@ -1,4 +1,4 @@
-/* What each measure of a whole target provides. The last two operations may be NULL. */
+/* What each measure of a whole target provides. The last three operations may be NULL. */
 #pragma once
 
 #include "engine/attach/backend.h"
@@ -23,8 +23,9 @@ typedef struct {
 	/* The Stacks as they are now, on or off, with what they gained since the ones that are shown. */
 	GArray *(*read)(SurveyRun *run);
 	void (*clear)(SurveyRun *run);
-	/* These three only while it is on. */
+	/* These four only while it is on. */
 	void (*list_tolls)(const SurveyRun *run, GArray *tolls);
+	void (*begin)(SurveyRun *run); /* the tracer has just begun to let things count */
 	void (*note_process)(SurveyRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns);
 	void (*note_file)(SurveyRun *run);
 } Surveyor;

@@ -172,6 +172,13 @@ void surveys_note_process(Surveys *surveys, ProcessChange change, uint32_t pid, 
 			SURVEYORS[kind]->note_process(&surveys->runs[kind], change, pid, time_ns);
 }
 
+void surveys_begin(Surveys *surveys)
+{
+	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
+		if (surveys->runs[kind].shown.on && SURVEYORS[kind]->begin)
+			SURVEYORS[kind]->begin(&surveys->runs[kind]);
+}
+
 void surveys_note_file(Surveys *surveys)
 {
 	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)

@@ -27,6 +27,8 @@ void surveys_set_cost(Surveys *surveys, SurveyKind kind, double share);
 /* Stops it and says why, unless the user has resumed it from such a pause. */
 void surveys_pause(Surveys *surveys, SurveyKind kind, const char *reason);
 
+/* The tracer has just begun to let things count. */
+void surveys_begin(Surveys *surveys);
 void surveys_note_process(Surveys *surveys, ProcessChange change, uint32_t pid, uint64_t time_ns);
 /* A file has joined the tracer's scope. */
 void surveys_note_file(Surveys *surveys);

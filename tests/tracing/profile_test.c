@@ -1,5 +1,7 @@
 #include "tests/support/support.h"
 
+#include <inttypes.h>
+
 #define HZ 250
 #define EACH_MS 200
 #define NAP_NS 20000000
@@ -49,7 +51,11 @@ static void check_waits(const json_t *stacks, Child *fixture)
 	assert_true(flag_at(first_stack_with(stacks, "nap<main"), "frames.0.kernel"));
 
 	/* It blocked before tracing began. */
-	assert_true(stacks_sum(stacks, "stuck", "sum_ns") >= fixture_number(fixture, "elapsed") * 1000);
+	int64_t stuck_ns = stacks_sum(stacks, "stuck", "sum_ns");
+	int64_t elapsed_ns = fixture_number(fixture, "elapsed") * 1000;
+	if (stuck_ns < elapsed_ns)
+		fail_test("stuck waited %" PRId64 " ns of %" PRId64 ":\n%s", stuck_ns, elapsed_ns,
+		          stacks_text(stacks));
 	assert_true(flag_at(first_stack_with(stacks, "stuck"), "complete"));
 }
 
