@@ -6,6 +6,7 @@
 #include "bpf/stack_later.h"
 #include "bpf/stack_of_task.h"
 
+#define EEXIST 17
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
 
@@ -139,8 +140,11 @@ int on_thread(struct bpf_iter__task *context)
 	}
 
 	struct wait wait = {.since_ns = current->waits_from_ns, .stack = unwinder->stack.id};
+	int failure = bpf_map_update_elem(&waits, &thread, &wait, BPF_NOEXIST);
 
-	if (bpf_map_update_elem(&waits, &thread, &wait, BPF_NOEXIST) == 0 && blocked_mark(task) != mark) {
+	if (failure && failure != -EEXIST)
+		count_loss(LOSS_SAMPLES);
+	if (!failure && blocked_mark(task) != mark) {
 		const struct wait *kept = bpf_map_lookup_elem(&waits, &thread);
 
 		if (kept && kept->stack == wait.stack)
