@@ -10,6 +10,21 @@ Child *probetop_start_argv(const char *const *arguments)
 	return probetop;
 }
 
+static json_t *stacks_of_command(const char *function, const char *const *command)
+{
+	Child *probetop = probetop_start_argv(argv_join(ARGV("--stacks", function, "--"), command));
+	return report_stacks(probetop_finish(probetop), function);
+}
+
+json_t *probetop_stacks_across_signals(const char *function, const char *const *command)
+{
+	json_t *stacks = stacks_of_command(function, command);
+	if (!find_by(stacks, "reason", "beyond the part of the stack that was copied"))
+		return stacks;
+	print_message("running again after a cut stack:\n%s", stacks_text(stacks));
+	return stacks_of_command(function, command);
+}
+
 void probetop_wait_until_tracing(Child *probetop)
 {
 	child_wait_for_err(probetop, "^probetop: tracing$");

@@ -11,6 +11,12 @@
 /* Runs it with `-b -f json` to its end, which must be a success, and gives the report. */
 #define probetop_json(...) probetop_finish(probetop_run("-b", "-f", "json", __VA_ARGS__))
 
+/*
+ * The stacks of a function in a command that may use an alternate signal stack. About one run in a thousand
+ * is refused a mapping lookup there and gets a cut stack, so a run with that reason is made once more.
+ */
+json_t *probetop_stacks_across_signals(const char *function, const char *const *command);
+
 /* Starts it with `-b -f json` and waits until it is tracing. Its input is a launched command's. */
 #define probetop_start(...) probetop_start_argv(ARGV(__VA_ARGS__))
 Child *probetop_start_argv(const char *const *arguments);
