@@ -69,6 +69,13 @@ __noinline int send_event(struct hit *hit, __u32 kind)
 	return 0;
 }
 
+/* The hit that reaches the limit may be preempted halfway, and the engine must not read before it is done. */
+static __always_inline void add_hits_under_way(struct settings *current, __s64 change)
+{
+	if (current && current->hit_limit)
+		__sync_fetch_and_add(&current->hits_under_way, change);
+}
+
 /* False once the limit on hits has been reached. */
 static __always_inline bool count_hit(struct settings *current, __u16 probe, __u32 pid)
 {

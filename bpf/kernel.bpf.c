@@ -66,6 +66,7 @@ static __always_inline struct scratch *claim_scratch(const struct settings *curr
 
 	if (!scratch)
 		return NULL;
+	add_hits_under_way(settings_get(), 1);
 	scratch->began_ns = cost_begin(current);
 	scratch->unsaved_caller = 0;
 	scratch->is_foreign = false;
@@ -79,6 +80,7 @@ static __always_inline struct scratch *claim_scratch(const struct settings *curr
 static __always_inline void release_scratch(struct scratch *scratch, enum cost_source part, __u32 probe)
 {
 	cost_end(scratch->began_ns, part, probe);
+	add_hits_under_way(settings_get(), -1);
 	asm volatile("" ::: "memory");
 	*(volatile __u64 *)&scratch->in_use = 0;
 }

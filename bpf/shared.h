@@ -38,6 +38,7 @@ struct settings {
 	__u64 waits_from_ns; /* 0 while blocked time is not measured */
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
+	__u64 hits_under_way; /* kept only under a limit on hits */
 	__u64 lost[LOSS_KINDS];
 };
 

@@ -219,7 +219,9 @@ static __always_inline bool count_plainly(struct settings *current, const struct
 
 	__u64 began_ns = cost_begin(current);
 
+	add_hits_under_way(current, 1);
 	count_hit(current, hook.probe, pid);
+	add_hits_under_way(current, -1);
 	cost_end(began_ns, COST_OF_SITE, id);
 	return true;
 }
@@ -257,7 +259,9 @@ int on_site(struct machine_registers *registers)
 
 	__u64 began_ns = cost_begin_by(current, &thread->dice);
 
+	add_hits_under_way(current, 1);
 	play_roles(thread, site, id, registers);
+	add_hits_under_way(current, -1);
 	cost_end(began_ns, COST_OF_SITE, id);
 	return 0;
 }
@@ -266,7 +270,7 @@ SEC("uretprobe.s")
 int on_return(struct machine_registers *registers)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
-	const struct settings *current = settings_get();
+	struct settings *current = settings_get();
 	__u64 cookie = bpf_get_attach_cookie(registers);
 	struct thread *thread = thread_storage(0);
 
@@ -283,7 +287,9 @@ int on_return(struct machine_registers *registers)
 	hit->returned_ns = now_ns;
 	hit->return_address = registers->pc;
 	key_by_frame(thread, 0, registers->sp - RETURN_POPS);
+	add_hits_under_way(current, 1);
 	calls_close(NULL, hit, CALLS_MAX);
+	add_hits_under_way(current, -1);
 	cost_end(began_ns, COST_OF_RETURN_PROBE, cookie_site(cookie));
 	return 0;
 }

@@ -144,7 +144,8 @@ static void watch_hit_limit(void *data)
 		return;
 	if (!tracer->limit_reached_ns)
 		tracer->limit_reached_ns = loop_now_ns();
-	if (!open_calls_exist(tracer) || loop_now_ns() - tracer->limit_reached_ns > LIMIT_GRACE_NS)
+	if ((!settings->hits_under_way && !open_calls_exist(tracer)) ||
+	    loop_now_ns() - tracer->limit_reached_ns > LIMIT_GRACE_NS)
 		tracer_finish(tracer);
 }
 
@@ -320,6 +321,16 @@ void tracer_clear(Tracer *tracer)
 	tracer_probes_changed(tracer);
 }
 
+static void stop_tracing(volatile struct settings *settings)
+{
+	uint64_t deadline_ns = loop_now_ns() + LIMIT_GRACE_NS;
+
+	settings->tracing = false;
+	do
+		g_usleep(LAST_HITS_US);
+	while (settings->hits_under_way && loop_now_ns() < deadline_ns);
+}
+
 void tracer_finish(Tracer *tracer)
 {
 	if (tracer->finished)
@@ -327,10 +338,8 @@ void tracer_finish(Tracer *tracer)
 	tracer->finished = true;
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
-	if (tracer->programs) {
-		programs_settings(tracer->programs)->tracing = false;
-		g_usleep(LAST_HITS_US);
-	}
+	if (tracer->programs)
+		stop_tracing(programs_settings(tracer->programs));
 	read_results(tracer);
 	if (tracer->programs)
 		events_flush(tracer->events);

@@ -83,8 +83,8 @@ static void a_new_child_is_followed_and_its_unobserved_time_reported(UNUSED_STAT
 	int line = 1;
 	WAIT_UNTIL((order(crowd, "w", ++line), !child_running(probetop)));
 	json_t *report = probetop_finish(probetop);
-	assert_int_equal(stacks_count(report_stacks(report, "child_task"), "child_task<work<member"), 1);
-	assert_int_equal(stacks_count_complete(report_stacks(report, "child_task")), 1);
+	assert_all_complete(report_stacks(report, "child_task"), "child_task<work<member", 1);
+	assert_int_equal(report_hits(report, "child_task"), 1);
 	assert_int_equal(number_at(report, "target.children"), 1);
 	assert_int_equal(number_at(report, "target.missed_children"), 0);
 	assert_true(number_at(report, "target.unobserved_ns") > 0);
