@@ -10,19 +10,18 @@ Child *probetop_start_argv(const char *const *arguments)
 	return probetop;
 }
 
-static json_t *stacks_of_command(const char *function, const char *const *command)
+static json_t *stacks_of_command(const char *function, const char *program, const char *argument)
 {
-	Child *probetop = probetop_start_argv(argv_join(ARGV("--stacks", function, "--"), command));
-	return report_stacks(probetop_finish(probetop), function);
+	return report_stacks(probetop_json("--stacks", function, "--", program, argument), function);
 }
 
-json_t *probetop_stacks_across_signals(const char *function, const char *const *command)
+json_t *probetop_stacks_across_signals(const char *function, const char *program, const char *argument)
 {
-	json_t *stacks = stacks_of_command(function, command);
+	json_t *stacks = stacks_of_command(function, program, argument);
 	if (!find_by(stacks, "reason", "beyond the part of the stack that was copied"))
 		return stacks;
 	print_message("running again after a cut stack:\n%s", stacks_text(stacks));
-	return stacks_of_command(function, command);
+	return stacks_of_command(function, program, argument);
 }
 
 void probetop_wait_until_tracing(Child *probetop)

@@ -14,8 +14,9 @@
 /*
  * The stacks of a function in a command that may use an alternate signal stack. About one run in a thousand
  * is refused a mapping lookup there and gets a cut stack, so a run with that reason is made once more.
+ * `argument` may be NULL.
  */
-json_t *probetop_stacks_across_signals(const char *function, const char *const *command);
+json_t *probetop_stacks_across_signals(const char *function, const char *program, const char *argument);
 
 /* Starts it with `-b -f json` and waits until it is tracing. Its input is a launched command's. */
 #define probetop_start(...) probetop_start_argv(ARGV(__VA_ARGS__))

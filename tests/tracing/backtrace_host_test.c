@@ -7,7 +7,7 @@ static void check_against_gdb(const char *fixture, const char *const *ways)
 {
 	for (const char *const *way = ways; *way; way++) {
 		Child *gdb = gdb_start("arrive", ARGV("--args", fixture_path(fixture), *way));
-		json_t *stacks = probetop_stacks_across_signals("arrive", ARGV(fixture_path(fixture), *way));
+		json_t *stacks = probetop_stacks_across_signals("arrive", fixture_path(fixture), *way);
 		assert_stack_agrees(member_at(stacks, "0"), gdb);
 	}
 }

@@ -55,7 +55,7 @@ static void check_detours(const char *fixture)
 		"arrive<thread_body",
 		"arrive<never_return<by_last_instruction<main",
 	};
-	json_t *stacks = probetop_stacks_across_signals("arrive", ARGV(fixture_path(fixture)));
+	json_t *stacks = probetop_stacks_across_signals("arrive", fixture_path(fixture), NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(chains); i++)
 		if (stacks_count(stacks, chains[i]) != 1)
 			fail_test("no one stack has %s:\n%s", chains[i], stacks_text(stacks));
