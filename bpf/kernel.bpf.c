@@ -59,14 +59,14 @@ __noinline __u32 claim_any_scratch(void)
 	return SCRATCHES_PER_CPU;
 }
 
-static __always_inline struct scratch *claim_scratch(const struct settings *current, __u32 pid)
+static __always_inline struct scratch *claim_scratch(struct settings *current, __u32 pid)
 {
 	__u32 index = claim_any_scratch();
 	struct scratch *scratch = bpf_map_lookup_elem(&kernel_scratch, &index);
 
 	if (!scratch)
 		return NULL;
-	add_hits_under_way(settings_get(), 1);
+	add_hits_under_way(current, 1);
 	scratch->began_ns = cost_begin(current);
 	scratch->unsaved_caller = 0;
 	scratch->is_foreign = false;
@@ -146,7 +146,7 @@ static __always_inline __u64 address_of(const void *context)
 
 static __always_inline void hit_tracepoint(void *context)
 {
-	const struct settings *current = settings_get();
+	struct settings *current = settings_get();
 	__u64 cookie = bpf_get_attach_cookie(context);
 	const struct kernel_site *site = site_of(cookie);
 
@@ -197,7 +197,7 @@ int on_tracepoint(void *context)
 /* `frame` is any address on the stack that is the same at the call's entry and at its return. */
 static __always_inline struct scratch *begin_call(const struct kernel_site *site, __u64 cookie, __u64 frame)
 {
-	const struct settings *current = settings_get();
+	struct settings *current = settings_get();
 	__u32 pid = current ? current_pid(current) : 0;
 	struct scratch *scratch = current && current_is_traced(current, pid) ? claim_scratch(current, pid) : NULL;
 
