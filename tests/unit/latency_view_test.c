@@ -110,6 +110,18 @@ static void a_long_name_loses_its_scopes_before_its_own_part(UNUSED_STATE)
 	assert_matches(stage_screen(console), "^│ …onToggle\\(?\\S* +5 ");
 }
 
+static void methods_of_one_name_keep_their_classes(UNUSED_STATE)
+{
+	Snapshot *snapshot = timed(2000);
+	g_array_index(snapshot->probes, Probe, 0).name = "net::Panel::onToggle(bool)";
+	g_array_index(snapshot->probes, Probe, 1).name = "Switch::onToggle(bool)";
+	Console *console = stage_console(80, 24);
+	stage_publish(console, snapshot);
+	stage_press(console, "3");
+	assert_matches(stage_screen(console), "^│ …Panel::onToggle\\S* +5 ");
+	assert_matches(stage_screen(console), "^│ Switch::onToggle\\S* +100 ");
+}
+
 static void a_probe_attached_within_the_interval_is_rated_by_its_own_time(UNUSED_STATE)
 {
 	Snapshot *snapshot = timed(2000);
@@ -129,6 +141,7 @@ int main(void)
 		TEST(a_baseline_shows_how_the_percentiles_changed),
 		TEST(the_slowest_calls_lead_to_their_stacks),
 		TEST(a_long_name_loses_its_scopes_before_its_own_part),
+		TEST(methods_of_one_name_keep_their_classes),
 		TEST(a_probe_attached_within_the_interval_is_rated_by_its_own_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -122,6 +122,12 @@ static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 	table->columns[P50_CHANGE].hidden = table->columns[P99_CHANGE].hidden = !pane->console->baseline;
+
+	/* Long names may claim a quarter of the pane, since a class can be all that tells two methods apart. */
+	Column *name = &table->columns[NAME];
+	int most = pane->frame.width / 4;
+	for (size_t i = 0; i < pane->rows && name->width < most; i++)
+		name->width = CLAMP(text_width(timed_probe(pane, i)->name), name->width, most);
 }
 
 static void draw_duration(const Row *row, size_t column, uint64_t ns, uint64_t floor_ns)
