@@ -126,6 +126,12 @@ static bool is_within_reservation(const Cursor *cursor)
 	return false;
 }
 
+static bool is_barred_call(const Cursor *cursor, SiteNeeds needs)
+{
+	Flow flow = cursor->step->instruction.flow;
+	return needs & SITE_AVOIDS_CALLS && (flow == FLOW_CALL || flow == FLOW_CALL_INDIRECT);
+}
+
 static bool pass_hazards(Cursor *cursor, SiteNeeds needs, GError **error)
 {
 	const Instruction *first = &cursor->step->instruction;
@@ -139,6 +145,12 @@ static bool pass_hazards(Cursor *cursor, SiteNeeds needs, GError **error)
 			return refuse(error, ERROR_UNSUPPORTED,
 			              "The code at 0x%" PRIx64 " is %s, and no later instruction can stand in for it.",
 			              first->address, first->hazard);
+	if (is_barred_call(cursor, needs))
+		return refuse(
+			error, ERROR_UNSUPPORTED,
+			"The code at 0x%" PRIx64
+			" is a call, and this kernel would kill a process with a shadow stack for a probe on it.",
+			cursor->step->instruction.address);
 	return true;
 }
 
@@ -160,7 +172,7 @@ static bool still_serves(const Cursor *cursor, SiteNeeds needs)
 	const Site *site = &cursor->site;
 	UnwindRow row;
 	uint64_t end;
-	if (needs & SITE_KEEPS_RETURN && cursor->return_touched)
+	if (is_barred_call(cursor, needs) || (needs & SITE_KEEPS_RETURN && cursor->return_touched))
 		return false;
 	/* The call that crashes is the one whose arguments matter most. */
 	if (needs & SITE_KEEPS_ARGUMENTS &&

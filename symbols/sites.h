@@ -17,6 +17,7 @@ typedef enum {
 	SITE_KEEPS_ARGUMENTS = 1 << 0, /* argument registers and memory are as they were at the place */
 	SITE_KEEPS_RETURN = 1 << 1,    /* the return address is where a return probe expects it */
 	SITE_MAY_MOVE = 1 << 2,        /* prefer an instruction that the kernel emulates */
+	SITE_AVOIDS_CALLS = 1 << 3,    /* the process has a shadow stack, which a probed call would upset */
 } SiteNeeds;
 
 typedef struct {
