@@ -51,6 +51,9 @@ bool module_load_bias(const Module *module, uint64_t start, uint64_t offset, uin
 const uint8_t *module_bytes(Module *module, uint64_t address, size_t *available);
 /* Whether an address is in an executable segment. */
 bool module_is_code(const Module *module, uint64_t address);
+/* Whether Go's compiler or assembler made the function at an address. A Go program may have C functions too.
+ */
+bool module_is_go_code(Module *module, uint64_t address);
 
 /* The code around an address: a sized symbol or, where there is none, a call-frame record. */
 typedef struct {

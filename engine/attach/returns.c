@@ -29,7 +29,8 @@ void uses_add_site(GArray *uses, SiteUse use, const Site *site)
 	use.stack_depth = site->stack_depth;
 	use.emulated = site->emulated;
 	use.roles |= array_length(site->repeats) > 0 ? ROLE_REPEATED : 0;
-	use.roles |= use.roles & ROLE_ENTRY && module_facts(use.image->module)->go ? ROLE_GOROUTINE : 0;
+	use.roles |=
+		use.roles & ROLE_ENTRY && module_is_go_code(use.image->module, use.address) ? ROLE_GOROUTINE : 0;
 	g_array_append_val(uses, use);
 	ARRAY_FOREACH (const Jump, jump, site->repeats) {
 		SiteUse repeat = {
@@ -50,7 +51,7 @@ static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_
 	SiteUse use = {
 		.image = image,
 		.address = address,
-		.roles = role | (module_facts(image->module)->go ? ROLE_GOROUTINE : 0),
+		.roles = role | (module_is_go_code(image->module, address) ? ROLE_GOROUTINE : 0),
 		.taken_when = taken_when,
 		.emulated = site_is_emulated(image->module, address),
 	};

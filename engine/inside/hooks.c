@@ -91,7 +91,7 @@ static void describe_site(Hooks *hooks, Use *use)
 
 	use->emulated =
 		bytes && processor_decode(bytes, available, use->code.address, &instruction) && instruction.emulated;
-	row->in_go = module_facts(module)->go;
+	row->in_go = module_is_go_code(module, use->code.address);
 	if (use->hook.role == INSIDE_ENTER) {
 		row->stack_depth = use->stack_depth;
 		row->entry_distance = use->entry_distance;

@@ -208,7 +208,7 @@ GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, 
 			return NULL;
 		if (timed->has_unseen_exits)
 			foresee_callers(timed, *entry);
-		if (module_facts(entry->image->module)->go)
+		if (module_is_go_code(entry->image->module, entry->address))
 			arming_note(notes, "the kernel does not see a goroutine wait, so its time is not split");
 	}
 	if (timed->has_unseen_exits)

@@ -153,3 +153,13 @@ SourcePosition go_table_position(Module *module, uint64_t address)
 	return *path ? (SourcePosition){g_string_chunk_insert_const(table->paths, path), (uint32_t)line}
 	             : (SourcePosition){0};
 }
+
+bool module_is_go_code(Module *module, uint64_t address)
+{
+	const Table *table = table_of(module);
+
+	/* Before Go 1.18 the table has a layout that is not read, so only the file can be asked. */
+	if (!table)
+		return module_facts(module)->go;
+	return address >= start_of(table, 0) && address < start_of(table, table->count);
+}
