@@ -19,6 +19,13 @@ typedef enum {
 	BASE_RECORD,   /* the address of a tracepoint's record */
 } FetchBase;
 
+/* libc++ keeps a short string inside its three words, and one bit says whether it has done so. */
+typedef enum {
+	STRING_PLAIN,      /* the fetch gives the address of the characters */
+	STRING_FLAG_FIRST, /* it gives the address of libc++'s default layout: capacity, size, pointer */
+	STRING_FLAG_LAST,  /* or of its alternate one: pointer, size, capacity */
+} StringLayout;
+
 /*
  * v = base + offsets[0]; then `loads` times: v = *v + offsets[i + 1]. Every load is a pointer but the last,
  * which reads `size` bytes. Then v >>= shift, and v is cut to `bits` and sign-extended if `is_signed`.
@@ -39,6 +46,7 @@ typedef struct {
 	uint8_t
 		length_value; /* 1 + the index of an earlier value that is this string's length; 0: it ends in NUL */
 	uint16_t string_limit; /* of a character array, which need not end in NUL; 0 otherwise */
+	StringLayout string_layout;
 } Fetch;
 
 typedef struct {
