@@ -1,6 +1,6 @@
 # Test programs: every tests/KIND/NAME_test.c. The folder's other C files are linked into each of them.
 
-TEST_KINDS := unit tracing console kernel
+TEST_KINDS := unit tracing console kernel matrix
 TEST_SOURCES := $(call native,$(wildcard $(TEST_KINDS:%=tests/%/*_test.c)))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(call native,$1))
 helpers_of = $(call objects_of,$(filter-out %_test.c %_bench.c %_stress.c %_fuzz.c,$(wildcard tests/$1*.c)))

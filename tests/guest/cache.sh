@@ -1,35 +1,69 @@
 #!/bin/bash
-# Sourced. Debian 12's packages for any processor, unpacked into a cache and never installed.
+# Sourced, by a script that has `set -e`. Packages of any Debian suite and processor, unpacked into a cache and
+# never installed. A SOURCE is a suite and an architecture, such as sid-amd64.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/probetop
 mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
 
-# private_apt ARCHITECTURE TOOL ARGUMENT...: an apt that knows nothing of this machine's own packages.
+# The exit status of a script whose download the mirror cannot serve. Whatever needed it is reported as skipped.
+unavailable=77
+
+# private_apt SOURCE TOOL ARGUMENT...: an apt that knows nothing of this machine's own packages.
 private_apt() {
-	local state=$cache/apt-$1
-	"$2" -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State=$state" \
-		-o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o Dir::Cache::pkgcache=pkgcache.bin \
-		-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null -o Dir::Etc::PreferencesParts=/dev/null \
+	local state=$cache/apt-$1 architecture=${1##*-}
+	flock "$state/in-use" "$2" -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" \
+		-o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" \
+		-o Dir::Cache::pkgcache=pkgcache.bin -o "Dir::Etc::SourceList=$state/sources.list" \
+		-o Dir::Etc::SourceParts=/dev/null -o Dir::Etc::PreferencesParts=/dev/null \
 		-o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true -o Acquire::Languages=none \
-		-o Acquire::Retries=3 -o APT::Install-Recommends=false "${@:3}"
+		-o Acquire::Retries=3 -o APT::Install-Recommends=false "${@:3}" || exit $unavailable
 }
 
+# update_lists SOURCE: lists of the last half hour are good enough.
 update_lists() {
-	local state=$cache/apt-$1 key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+	local state=$cache/apt-$1 suite=${1%-*} key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 	mkdir -p "$state/lists/partial" "$state/archives/partial"
-	: >"$state/status"
-	printf 'deb %s %s %s main\n' "$key" "$mirror" bookworm "$key" "$mirror-security" bookworm-security \
-		>"$state/sources.list"
-	# The machine's hooks for an update are about its own lists.
-	printf '#clear APT::Update;\n' >"$state/apt.conf"
-	private_apt "$1" apt-get -c "$state/apt.conf" update
+	(
+		flock 8
+		[[ -z $(find "$state" -maxdepth 1 -name updated -mmin -30) ]] || exit 0
+		: >"$state/status"
+		{
+			echo "deb $key $mirror $suite main"
+			[[ $suite != bookworm ]] || echo "deb $key $mirror-security $suite-security main"
+		} >"$state/sources.list"
+		# The machine's hooks for an update are about its own lists.
+		printf '#clear APT::Update;\n' >"$state/apt.conf"
+		private_apt "$1" apt-get -c "$state/apt.conf" --error-on=any update
+		touch "$state/updated"
+	) 8>"$state/updating"
+}
+
+# unpack_archives: the .deb files of the current folder become a file system there. Nothing is configured.
+unpack_archives() {
+	mkdir -p usr/{bin,sbin,lib,lib64} etc/alternatives
+	ln -sfn usr/{bin,sbin,lib,lib64} .
+	for package in *.deb; do
+		dpkg-deb --fsys-tarfile "$package" |
+			tar -x --keep-directory-symlink --exclude=./usr/share/{doc,locale,man} --no-same-owner
+	done
+	rm ./*.deb
+	find usr -type l -lname '/*' | while read -r link; do
+		ln -sfnr "$PWD$(readlink "$link")" "$link"
+	done
+}
+
+# download_with_dependencies SOURCE PACKAGE...: into the current folder.
+download_with_dependencies() {
+	mkdir partial
+	private_apt "$1" apt-get -o "Dir::Cache::archives=$PWD" install -y --download-only "${@:2}"
+	rmdir partial
 }
 
 # cached NAME COMMAND...: unless $cache/NAME is there, has the command fill the current folder and keeps that.
 cached() {
 	local folder=$cache/$1
 	[[ ! -d $folder ]] || return 0
-	mkdir -p "$cache"
+	mkdir -p "${folder%/*}"
 	(
 		flock 9
 		[[ ! -d $folder ]] || exit 0
@@ -39,16 +73,16 @@ cached() {
 		cd "$folder.partial" || exit
 		"${@:2}" >&2
 		mv "$folder.partial" "$folder"
-	) 9>"$cache/lock"
+	) 9>"$folder.lock"
 }
 
 unpack_kernel() {
-	local version=$1 architecture=$2 package
-	update_lists "$architecture"
+	local version=$1 architecture=$2 source=bookworm-$2 package
+	update_lists "$source"
 	package=linux-image-$version-$architecture
-	package=$(private_apt "$architecture" apt-cache -q=0 depends "${package/-6.1-/-}" |
-		awk '$1 == "Depends:" { print $2; exit }')
-	private_apt "$architecture" apt-get download "$package" busybox-static
+	package=$(private_apt "$source" apt-cache -q=0 depends "${package/-6.1-/-}" |
+		awk '$1 == "Depends:" && !found++ { print $2 }')
+	private_apt "$source" apt-get download "$package" busybox-static
 	dpkg-deb -x busybox-static_*.deb busybox
 	# Graphics, sound and most drivers are the bulk of a kernel package, and of no use in a guest.
 	dpkg-deb --fsys-tarfile "$package"_*.deb |
@@ -73,25 +107,15 @@ kernel_for() {
 	cached "linux-$1-$2" unpack_kernel "$@"
 }
 
-# What the build links with, and what tests run. None of it is configured, so the few links that matter are made here.
+# What the build links with, and what tests run.
 sysroot_packages=(libc6-dev libc6-dbg libgcc-12-dev libstdc++-12-dev libglib2.0-dev libbpf-dev libdw-dev libelf-dev
-	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libiberty-dev libcmocka-dev
+	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libzstd-dev libiberty-dev libcmocka-dev
 	libdebuginfod-dev systemtap-sdt-dev libc-bin bash dash coreutils grep sed mawk gzip findutils diffutils util-linux mount
 	procps kmod binutils tmux ncurses-base)
 
 unpack_sysroot() {
-	local archives=$cache/apt-arm64/archives
-	update_lists arm64
-	private_apt arm64 apt-get install -y --download-only "${sysroot_packages[@]}"
-	mkdir -p usr/{bin,sbin,lib} etc/alternatives
-	ln -s usr/{bin,sbin,lib} .
-	for package in "$archives"/*.deb; do
-		dpkg-deb --fsys-tarfile "$package" |
-			tar -x --keep-directory-symlink --exclude=./usr/share/{doc,locale,man} --no-same-owner
-	done
-	rm "$archives"/*.deb
-	find usr -type l -lname '/*' | while read -r link; do
-		ln -sfnr "$PWD$(readlink "$link")" "$link"
-	done
+	update_lists bookworm-arm64
+	download_with_dependencies bookworm-arm64 "${sysroot_packages[@]}"
+	unpack_archives
 	ln -s mawk usr/bin/awk
 }

@@ -15,3 +15,4 @@
 #include "tests/support/report.h"
 #include "tests/support/scope.h"
 #include "tests/support/terminal.h"
+#include "tests/support/toolchain.h"
