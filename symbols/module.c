@@ -226,6 +226,11 @@ const ModuleFacts *module_facts(const Module *module)
 	return &module->facts;
 }
 
+bool module_has_changed(const Module *module)
+{
+	return module->file.contents && contents_have_changed(module->file.contents);
+}
+
 static const GElf_Phdr *segment_at(const Module *module, uint64_t address)
 {
 	for (guint i = 0; i < module->segments->len; i++) {

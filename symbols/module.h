@@ -42,6 +42,12 @@ void module_close(Module *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, module_close)
 
 const ModuleFacts *module_facts(const Module *module);
+/*
+ * Whether the file behind its descriptor has been overwritten or cut short since it was opened. It stays
+ * true, and nearly always costs one fstat(). Renaming another file over it, chmod, link and unlink do not
+ * count.
+ */
+bool module_has_changed(const Module *module);
 
 /* Conversions through the loadable segments; false outside them. */
 bool module_file_offset(const Module *module, uint64_t address, uint64_t *offset);

@@ -89,9 +89,15 @@ void images_free(Images *images)
 
 static char *identity_of(const struct stat *status)
 {
-	return g_strdup_printf("%ju:%ju:%jd:%jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
-	                       (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
-	                       status->st_mtim.tv_nsec);
+	return g_strdup_printf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+}
+
+/* A file that has been overwritten is another image, though it has the same inode. */
+static Image *find_unchanged(GHashTable *table, const char *key)
+{
+	Image *image = g_hash_table_lookup(table, key);
+
+	return image && !module_has_changed(image->module) ? image : NULL;
 }
 
 /* Takes over the module, which may be NULL, and closes it if its file is known already. */
@@ -105,7 +111,7 @@ static Image *adopt(Images *images, Module *opened, GError **error)
 	fstat(module_facts(module)->fd, &status);
 
 	g_autofree char *identity = identity_of(&status);
-	Image *image = g_hash_table_lookup(images->by_identity, identity);
+	Image *image = find_unchanged(images->by_identity, identity);
 
 	if (image)
 		return image;
@@ -148,7 +154,7 @@ Image *images_open_mapped(Images *images, uint32_t pid, const MappedCode *code)
 		return NULL;
 
 	g_autofree char *key = g_strdup_printf("%" PRIu64 ":%" PRIu64, code->device, code->inode);
-	Image *image = g_hash_table_lookup(images->by_mapping, key);
+	Image *image = find_unchanged(images->by_mapping, key);
 
 	if (!image) {
 		image = adopt(images, open_mapped_module(images, pid, code), NULL);

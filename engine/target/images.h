@@ -33,7 +33,7 @@ Images *images_new(GMainContext *context, const char *const *debug_directories, 
                    void *data);
 void images_free(Images *images);
 
-/* Images live as long as their table. */
+/* Images live as long as their table. A file whose contents have changed gets a new one. */
 Image *images_open(Images *images, const char *path, GError **error);
 /* NULL for memory that is no ELF file, and for a file that can no longer be opened. */
 Image *images_open_mapped(Images *images, uint32_t pid, const MappedCode *code);

@@ -94,39 +94,40 @@ static bool check_magic(int fd, const char *shown, GError **error)
 	              "%s is not an ELF file; name a compiled program or a shared library.", shown);
 }
 
-static bool begin(ElfFile *file, const char *shown, GError **error)
+static bool check_kind(int fd, const char *shown, GError **error)
 {
 	struct stat status;
 
-	if (fstat(file->fd, &status) < 0)
+	if (fstat(fd, &status) < 0)
 		return refuse_unopened(shown, errno, error);
-	if (!check_regular(&status, shown, error) || !check_magic(file->fd, shown, error))
-		return false;
-	start_libelf();
-	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-	if (elf_kind(file->elf) != ELF_K_ELF)
-		return refuse(error, ERROR_FAILED,
-		              "%s is cut short or corrupt (bad ELF header); rebuild or reinstall it.", shown);
-	return true;
+	return check_regular(&status, shown, error) && check_magic(fd, shown, error);
 }
 
 bool elf_file_from_fd(ElfFile *file, int fd, const char *path, GError **error)
 {
 	g_autofree char *shown = text_escape(path);
 
-	*file = (ElfFile){.fd = fd};
-	if (begin(file, shown, error))
+	*file = (ElfFile){0};
+	if (!check_kind(fd, shown, error)) {
+		close(fd);
+		return false;
+	}
+	file->contents = contents_open(fd);
+	if (!file->contents)
+		return refuse_unopened(shown, errno, error);
+	start_libelf();
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	if (elf_kind(file->elf) == ELF_K_ELF)
 		return true;
-	elf_end(file->elf);
-	close(fd);
-	*file = (ElfFile){.fd = -1};
-	return false;
+	elf_file_close(file);
+	return refuse(error, ERROR_FAILED,
+	              "%s is cut short or corrupt (bad ELF header); rebuild or reinstall it.", shown);
 }
 
 bool elf_file_from_memory(ElfFile *file, void *image, size_t size)
 {
 	start_libelf();
-	*file = (ElfFile){.elf = elf_memory(image, size), .fd = -1};
+	*file = (ElfFile){.elf = elf_memory(image, size)};
 	if (elf_kind(file->elf) != ELF_K_ELF)
 		elf_file_close(file);
 	return file->elf != NULL;
@@ -134,12 +135,9 @@ bool elf_file_from_memory(ElfFile *file, void *image, size_t size)
 
 void elf_file_close(ElfFile *file)
 {
-	if (!file->elf)
-		return;
 	elf_end(file->elf);
-	if (file->fd >= 0)
-		close(file->fd);
-	*file = (ElfFile){.fd = -1};
+	contents_unref(file->contents);
+	*file = (ElfFile){0};
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)

@@ -1,13 +1,15 @@
 /* Opens ELF files that anybody may have written, and finds their sections. */
 #pragma once
 
+#include "symbols/elf/contents.h"
+
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
 
 typedef struct {
-	Elf *elf; /* NULL while closed */
-	int fd;   /* -1 for an image in memory */
+	Elf *elf;           /* NULL while closed */
+	Contents *contents; /* NULL for an image in memory */
 } ElfFile;
 
 /* Never blocks, whatever is at the path. -1 on failure. */

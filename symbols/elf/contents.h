@@ -1,0 +1,27 @@
+/*
+ * The bytes that a file had when it was opened. Anybody may overwrite or truncate it afterwards, so the parts
+ * that matter are copied to memory. Reference-counted, and safe to use from any thread.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Contents Contents;
+
+/* Takes over the descriptor of a regular file, on failure too. NULL, with errno set, on failure. */
+Contents *contents_open(int fd);
+Contents *contents_ref(Contents *contents);
+void contents_unref(Contents *contents);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, contents_unref)
+
+int contents_fd(const Contents *contents);
+size_t contents_size(const Contents *contents);
+
+/* Whether the file has had other contents since it was opened. Nearly always this costs one fstat(). */
+bool contents_have_changed(Contents *contents);
+
+/* Copies a part to memory, unless it is there. NULL if it lies outside the file or has been lost. */
+const uint8_t *contents_keep(Contents *contents, uint64_t offset, uint64_t size);
+bool contents_are_kept(Contents *contents, uint64_t offset, uint64_t size);
