@@ -139,6 +139,7 @@ enum rule_kind {
 	RULE_OUTERMOST,
 	RULE_RARE,
 	RULE_LARGE,
+	RULE_GOROUTINE, /* Go has called C: as UNWIND_GOROUTINE in symbols/unwind.h */
 };
 
 #define RULE_CFA_OFFSET_MAX ((1 << 26) - 1)
@@ -147,9 +148,9 @@ union rule {
 	struct {
 		__s16 fp_offset;
 		__s16 return_offset;
-		__u32 kind : 3;
+		__u32 kind : 4;
 		__u32 unloadable : 1;
-		__s32 cfa_offset : 28;
+		__s32 cfa_offset : 27;
 	};
 	__u64 bits;
 };
@@ -334,6 +335,12 @@ enum fetch_flags {
 	FETCH_MAY_BE_INT = 1 << 4,
 };
 
+enum fetch_string_layout {
+	FETCH_STRING_PLAIN,
+	FETCH_STRING_FLAG_FIRST,
+	FETCH_STRING_FLAG_LAST,
+};
+
 /* As symbols/values.h describes it. */
 struct fetch {
 	__u8 base;
@@ -345,6 +352,7 @@ struct fetch {
 	__u8 flags;
 	__u8 string_slot;
 	__u8 length_value;
+	__u8 string_layout;
 	__u16 string_limit;
 	__s64 offsets[FETCH_LOADS + 1];
 };
@@ -390,6 +398,7 @@ enum record_type {
 	RECORD_EXIT,
 	RECORD_STACK,
 	RECORD_STACK_COPY,
+	RECORD_SIDE_COPY, /* a copy_record of other memory that the next RECORD_STACK_COPY with its id needs */
 	RECORD_MAPPING,
 	RECORD_CREDIT,
 	RECORD_EVENT,

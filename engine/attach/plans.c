@@ -9,6 +9,8 @@ G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS &
                 VALUE_TESTS_MAX == PLAN_TESTS);
 G_STATIC_ASSERT(VALUE_LOADS_MAX == FETCH_LOADS && VALUE_STRING_BYTES == STRING_BYTES);
 G_STATIC_ASSERT(VALUE_TEST_STRING_BYTES == TEST_STRING_BYTES);
+G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST &&
+                (int)STRING_FLAG_LAST == FETCH_STRING_FLAG_LAST);
 
 /* Plans are kept for good, since open calls and events on their way still name them. */
 struct Plans {
@@ -114,6 +116,7 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 	             (value->at_return ? FETCH_AT_RETURN : 0) | (fetch->may_be_int ? FETCH_MAY_BE_INT : 0);
 	out->string_slot = has_string_slot(value) ? plan->strings++ : 0;
 	out->length_value = fetch->length_value;
+	out->string_layout = fetch->string_layout;
 	out->string_limit = fetch->string_limit;
 	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
 }
