@@ -52,6 +52,21 @@ char program_license[] SEC("license") = "Dual BSD/GPL";
 /* Keeps the compiler from moving a bounds check to a copy that the verifier does not connect with it. */
 #define PIN(variable) asm volatile("" : "+r"(variable))
 
+/* The same number, of which the compiler then knows nothing. */
+static __always_inline __u64 opaque(__u64 number)
+{
+	PIN(number);
+	return number;
+}
+
+/*
+ * Counts from 0 while below both `count` and the constant `limit`. Every loop with two bounds is written with
+ * it: clang 18 and later would merge them into one test for `!=`, in which verifiers before Linux 6.8 see no
+ * bound.
+ */
+#define FOR_BELOW(index, count, limit)                                                                       \
+	for (__u32 index = 0; index < (limit) && index < opaque(count); index++)
+
 #define PID_NAMESPACE_DEPTH 32
 
 ARRAY_MAP(settings, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct settings, 1);
@@ -87,10 +102,10 @@ static __always_inline __u64 mix(__u64 hash, __u64 word)
 __noinline __u32 pid_in_namespace(__u64 pid_address, __u32 namespace_inode)
 {
 	struct pid *pid = (struct pid *)pid_address;
-	__u32 deepest = BPF_CORE_READ(pid, level);
+	__u32 levels = BPF_CORE_READ(pid, level) + 1;
 	const char *numbers = (const char *)pid + bpf_core_field_offset(pid->numbers);
 
-	for (__u32 level = 0; level <= deepest && level < PID_NAMESPACE_DEPTH; level++) {
+	FOR_BELOW (level, levels, PID_NAMESPACE_DEPTH) {
 		struct upid *number = (struct upid *)(numbers + level * bpf_core_type_size(struct upid));
 
 		if (BPF_CORE_READ(number, ns, ns.inum) == namespace_inode)

@@ -76,21 +76,35 @@ cached() {
 	) 9>"$folder.lock"
 }
 
+# dependencies_of SOURCE PACKAGE PATTERN: those whose names match.
+dependencies_of() {
+	private_apt "$1" apt-cache -q=0 depends "$2" | awk -v pattern="$3" '$1 ~ /Depends:$/ && $2 ~ pattern { print $2 }'
+}
+
 unpack_kernel() {
-	local version=$1 architecture=$2 source=bookworm-$2 package
+	local version=$1 architecture=$2 suite=bookworm latest=linux-image-$2 image parts package release
+	case $version in
+	5.10) suite=bullseye ;;
+	6.12) latest=linux-image-$version-$architecture ;;
+	newest) suite=sid ;;
+	esac
+	local source=$suite-$architecture
 	update_lists "$source"
-	package=linux-image-$version-$architecture
-	package=$(private_apt "$source" apt-cache -q=0 depends "${package/-6.1-/-}" |
-		awk '$1 == "Depends:" && !found++ { print $2 }')
-	private_apt "$source" apt-get download "$package" busybox-static
+	image=$(dependencies_of "$source" "$latest" '^linux-image-')
+	# Newer suites keep the kernel and its modules in packages of their own.
+	parts=$(dependencies_of "$source" "$image" '^linux-(base|binary|modules)-')
+	# shellcheck disable=SC2086
+	private_apt "$source" apt-get download "$image" $parts busybox-static
 	dpkg-deb -x busybox-static_*.deb busybox
 	# Graphics, sound and most drivers are the bulk of a kernel package, and of no use in a guest.
-	dpkg-deb --fsys-tarfile "$package"_*.deb |
-		tar -x --transform 's,^\./usr/lib/,./lib/,' --exclude sound --exclude drivers/gpu --exclude drivers/media \
-			--exclude drivers/net/ethernet --exclude drivers/net/wireless --exclude drivers/scsi \
-			--exclude drivers/infiniband --exclude drivers/staging
-	mv boot/vmlinuz-* vmlinuz
-	local release=${package#linux-image-}
+	for package in linux-*.deb; do
+		dpkg-deb --fsys-tarfile "$package" |
+			tar -x --transform 's,^\./usr/lib/,./lib/,' --exclude sound --exclude drivers/gpu --exclude drivers/media \
+				--exclude drivers/net/ethernet --exclude drivers/net/wireless --exclude drivers/scsi \
+				--exclude drivers/infiniband --exclude drivers/staging
+	done
+	find . -type f -name 'vmlinuz*' -exec mv {} vmlinuz \;
+	release=${image#linux-image-}
 	depmod -b . "$release"
 
 	mkdir -p initramfs/{bin,drivers}
