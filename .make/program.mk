@@ -1,6 +1,6 @@
 # The program: BPF skeletons, one archive of the three floors, and main.
 
-PACKAGES := glib-2.0 libbpf libdw libelf ncursesw readline jansson libtraceevent zlib liblzma
+PACKAGES := glib-2.0 libbpf libdw libelf ncursesw readline jansson libtraceevent zlib liblzma libzstd
 LIBRARIES := -liberty -lm -pthread
 LIBRARIES_x86_64 := -lZydis
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
