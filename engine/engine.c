@@ -7,6 +7,7 @@
 
 #include "engine/attach/descriptors.h"
 #include "engine/attach/requests.h"
+#include "engine/cause.h"
 #include "engine/inside/insides.h"
 #include "engine/inside/outline.h"
 #include "engine/kernel/catalogue.h"
@@ -55,6 +56,7 @@ struct Engine {
 	Ticket done;
 	uint64_t published_ns;
 	GSource *publish_timer;
+	int shortage_told;
 };
 
 static void request_free(void *data)
@@ -66,11 +68,25 @@ static void request_free(void *data)
 	g_free(request);
 }
 
+/* Most readers of /proc take a failure for a process that has gone, and go on without it. */
+static void warn_of_shortage(Engine *engine)
+{
+	int shortage = procfs_take_shortage();
+
+	if (shortage && shortage != engine->shortage_told && engine->tracer) {
+		engine->shortage_told = shortage;
+		host_notify(engine->host, NOTICE_WARNING,
+		            "some processes, threads or files may be left out, since /proc could not be read: %s",
+		            cause_describe(shortage));
+	}
+}
+
 static void publish(void *data)
 {
 	Engine *engine = data;
 	Snapshot *snapshot;
 
+	warn_of_shortage(engine);
 	if (engine->tracer) {
 		snapshot = tracer_snapshot(engine->tracer);
 	} else {

@@ -1,12 +1,16 @@
 #include "engine/procfs.h"
 
+#include "engine/cause.h"
 #include "engine/shell.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -27,13 +31,74 @@ enum {
 	STAT_RESIDENT_PAGES = 21,
 };
 
-static char *read_entry(uint32_t pid, const char *entry, gsize *length)
+static _Atomic int shortage;
+
+static bool is_gone(int number)
+{
+	return number == ENOENT || number == ESRCH;
+}
+
+static bool is_shortage(int number)
+{
+	return number == EMFILE || number == ENFILE || number == ENOMEM;
+}
+
+static void note_failure(void)
+{
+	if (is_shortage(errno))
+		shortage = errno;
+}
+
+int procfs_take_shortage(void)
+{
+	return atomic_exchange(&shortage, 0);
+}
+
+static bool has_directory(uint32_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u", pid);
+
+	return access(path, F_OK) == 0;
+}
+
+bool procfs_explain(uint32_t pid, int number, GError **error)
+{
+	if (number == EACCES || number == EPERM)
+		return refuse(error, ERROR_PERMISSION, "You may not inspect process %u; run probetop with sudo.",
+		              pid);
+	if (!is_gone(number))
+		return refuse(error, ERROR_FAILED, "Cannot inspect process %u: %s.", pid, cause_describe(number));
+	if (access("/proc/self/stat", F_OK) != 0)
+		return refuse(error, ERROR_FAILED,
+		              "Cannot inspect process %u: /proc is not mounted for this pid namespace.", pid);
+	if (pid && (kill((pid_t)pid, 0) == 0 || errno == EPERM) && !has_directory(pid))
+		return refuse(error, ERROR_PERMISSION, "/proc hides process %u from you; run probetop with sudo.",
+		              pid);
+	return refuse(error, ERROR_NOT_FOUND, "Process %u has exited; choose one that is running.", pid);
+}
+
+char *procfs_read(uint32_t pid, const char *entry, gsize *length)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/%s", pid, entry);
-	g_autofree char *contents = NULL;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	g_file_get_contents(path, &contents, length, NULL);
-	return g_steal_pointer(&contents);
+	if (fd < 0) {
+		note_failure();
+		return NULL;
+	}
+
+	GString *contents = g_string_new(NULL);
+	char piece[4096];
+	ssize_t got;
+
+	while ((got = read(fd, piece, sizeof piece)) > 0)
+		g_string_append_len(contents, piece, got);
+	if (got < 0)
+		note_failure();
+	else if (length)
+		*length = contents->len;
+	close(fd);
+	return g_string_free(contents, got < 0);
 }
 
 static uint64_t number_in(const char *text)
@@ -41,24 +106,26 @@ static uint64_t number_in(const char *text)
 	return g_ascii_strtoull(text, NULL, 10);
 }
 
-/* The first number on a line of /proc/PID/status, or 0. */
-static uint64_t read_status(uint32_t pid, const char *key)
+/* The first number on a line of /proc/PID/status; 0 if there is no such line, and -1 on failure. */
+static int64_t read_status(uint32_t pid, const char *key)
 {
-	g_autofree char *status = read_entry(pid, "status", NULL);
+	g_autofree char *status = procfs_read(pid, "status", NULL);
 	g_autofree char *heading = g_strconcat("\n", key, ":", NULL);
 	const char *line = status ? strstr(status, heading) : NULL;
 
-	return line ? number_in(line + strlen(heading)) : 0;
+	return !status ? -1 : line ? (int64_t)number_in(line + strlen(heading)) : 0;
 }
 
 /* Fills in all but the user and the command. */
 static bool read_stat(uint32_t pid, ProcessFacts *facts)
 {
-	g_autofree char *stat = read_entry(pid, "stat", NULL);
+	g_autofree char *stat = procfs_read(pid, "stat", NULL);
 	char *name = stat ? strchr(stat, '(') : NULL;
 	char *name_end = stat ? strrchr(stat, ')') : NULL;
 
 	*facts = (ProcessFacts){.pid = pid};
+	if (stat)
+		errno = ESRCH; /* what a text that is cut short means */
 	if (!name || !name_end || !name_end[1])
 		return false;
 
@@ -81,7 +148,7 @@ static GStrv read_arguments(uint32_t pid)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
 	gsize length = 0;
-	g_autofree char *bytes = read_entry(pid, "cmdline", &length);
+	g_autofree char *bytes = procfs_read(pid, "cmdline", &length);
 
 	/* A program that rewrites its title pads it with NULs or spaces. */
 	while (length && (bytes[length - 1] == '\0' || bytes[length - 1] == ' '))
@@ -125,14 +192,20 @@ static int compare_ids(const void *left, const void *right)
 static GArray *list_numbered_entries(const char *path)
 {
 	GArray *ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+	DIR *directory = opendir(path);
 
-	for (const char *name; directory && (name = g_dir_read_name(directory));) {
-		uint32_t id = (uint32_t)number_in(name);
+	if (!directory) {
+		note_failure();
+		return ids;
+	}
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		uint32_t id = (uint32_t)number_in(entry->d_name);
 
 		if (id)
 			g_array_append_val(ids, id);
 	}
+	closedir(directory);
+	errno = ESRCH; /* what an empty list then means */
 	g_array_sort(ids, compare_ids);
 	return ids;
 }
@@ -204,7 +277,7 @@ GArray *procfs_list_descendants(uint32_t pid)
 static bool is_alive(uint32_t thread)
 {
 	ProcessFacts facts;
-	bool alive = read_stat(thread, &facts) && !facts.zombie;
+	bool alive = read_stat(thread, &facts) ? !facts.zombie : !is_gone(errno);
 
 	process_facts_clear(&facts);
 	return alive;
@@ -244,10 +317,19 @@ static bool find_by_pid(const char *text, uint32_t *pid, GError **error)
 
 	/* A thread's id, as top -H shows it, stands for its process. */
 	g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL);
-	*pid = (uint32_t)read_status((uint32_t)number, "Tgid");
-	if (!read_stat(*pid, &facts))
+
+	int64_t process = read_status((uint32_t)number, "Tgid");
+
+	*pid = (uint32_t)process;
+	if (process < 0 || !read_stat(*pid, &facts)) {
+		g_autoptr(GError) cause = NULL;
+
+		procfs_explain((uint32_t)number, errno, &cause);
+		if (cause->code != ERROR_NOT_FOUND)
+			return refuse(error, cause->code, "%s", cause->message);
 		return refuse(error, ERROR_NOT_FOUND, "No process has pid %s; check it with ps, or give a name.",
 		              text);
+	}
 	process_facts_clear(&facts);
 	if (has_ended(&facts))
 		return refuse(error, ERROR_NOT_FOUND, "Process %s has already exited; give a running one.", text);
@@ -317,11 +399,21 @@ static GArray *find_eldest_namesakes(const char *name)
 	return eldest;
 }
 
+static bool can_read_processes(void)
+{
+	g_autofree char *own = procfs_read((uint32_t)getpid(), "stat", NULL);
+
+	return own;
+}
+
 static bool find_by_name(const char *name, uint32_t *pid, GError **error)
 {
 	g_autoptr(GArray) found = find_eldest_namesakes(name);
 	g_autofree char *shown = text_escape(name);
 
+	if (found->len == 0 && !can_read_processes())
+		return refuse(error, ERROR_FAILED, "Cannot look for '%s' in /proc: %s.", shown,
+		              cause_describe(errno));
 	if (found->len == 0)
 		return refuse(error, ERROR_NOT_FOUND,
 		              "No process is named '%s'; check it with ps, or start it with probetop -- COMMAND.",
@@ -377,16 +469,10 @@ static bool parse_code_mapping(char *line, MappedCode *code)
 
 GArray *procfs_read_code_mappings(uint32_t pid, GError **error)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/maps", live_thread(pid));
-	g_autofree char *text = NULL;
-	g_autoptr(GError) failure = NULL;
+	g_autofree char *text = procfs_read(live_thread(pid), "maps", NULL);
 
-	if (!g_file_get_contents(path, &text, NULL, &failure)) {
-		if (failure->code == G_FILE_ERROR_ACCES || failure->code == G_FILE_ERROR_PERM)
-			g_set_error(error, PROBETOP_ERROR, ERROR_PERMISSION,
-			            "You may not inspect process %u; run probetop with sudo.", pid);
-		else
-			g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND, "Process %u has exited.", pid);
+	if (!text) {
+		procfs_explain(pid, errno, error);
 		return NULL;
 	}
 
@@ -410,13 +496,17 @@ static int open_if_mapped(const char *path, const MappedCode *code, bool inode_m
 	struct stat status;
 	int fd = -1;
 
-	if (handle < 0)
+	if (handle < 0) {
+		note_failure();
 		return -1;
+	}
 	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode) &&
 	    (status.st_ino == code->inode || inode_may_differ)) {
 		g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
 
 		fd = open(same, O_RDONLY | O_CLOEXEC);
+		if (fd < 0)
+			note_failure();
 	}
 	close(handle);
 	return fd;
