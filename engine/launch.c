@@ -1,27 +1,25 @@
 #include "engine/launch.h"
 
-#include "engine/procfs.h"
+#include "engine/launch/executable.h"
+#include "engine/launch/inheritance.h"
+#include "engine/launch/relay.h"
 #include "engine/user.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
-#define INTERPRETER_LINE_BYTES 256
-#define INTERPRETER_DEPTH 5
-#define LINE_BYTES 4096
 #define READ_BYTES_AT_ONCE (256 * 1024)
 #define CANNOT_RUN 127
 
@@ -29,7 +27,9 @@ struct Launch {
 	pid_t pid;
 	int pidfd;
 	int gate; /* carries the word to go one way, and an errno the other; -1 once released */
-	int terminal;
+	pid_t relay;
+	int output; /* the socket from the relay; -1 if the output is not captured */
+	uint64_t lines_dropped;
 	bool reaped;
 	int status;
 	char *name;
@@ -49,31 +49,11 @@ typedef struct {
 	int gate;
 } ChildPlan;
 
-/* Rising. They are the command's, as in `probetop -- diff <(a) <(b)`; every other one is ours. */
-static GArray *inherited_fds;
-
-void launch_note_inherited_fds(void)
-{
-	inherited_fds = procfs_list_own_fds();
-}
-
 static void close_fd(int *fd)
 {
 	if (*fd >= 0)
 		close(*fd);
 	*fd = -1;
-}
-
-static void reset_signals(void)
-{
-	static const unsigned long default_action[4];
-	sigset_t none;
-
-	/* The C library's wrapper will not touch the signals that it reserves for threads. */
-	for (int number = 1; number < NSIG; number++)
-		syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / CHAR_BIT);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 /*
@@ -97,38 +77,16 @@ static bool become(const User *user)
 	                               syscall(SYS_setresuid, user->uid, user->uid, user->uid) == 0);
 }
 
-static void close_between(int first, int last, int spared)
-{
-	if (first < spared)
-		close_range((unsigned)first, (unsigned)MIN(last, spared - 1), 0);
-	if (last > spared)
-		close_range((unsigned)MAX(first, spared + 1), (unsigned)last, 0);
-}
-
-static void close_our_fds(int gate)
-{
-	int first = STDERR_FILENO + 1;
-
-	for (guint i = 0; inherited_fds && i < inherited_fds->len; i++) {
-		int fd = g_array_index(inherited_fds, int, i);
-
-		if (fd >= first) {
-			close_between(first, fd - 1, gate);
-			first = fd + 1;
-		}
-	}
-	close_between(first, INT_MAX, gate);
-}
-
 /* The child sends 0 when it is ready to be held, and an errno whenever it fails. */
 G_GNUC_NORETURN static void run_child(const ChildPlan *plan)
 {
 	int verdict = 0;
 	char go;
 
-	reset_signals();
 	if (redirect(plan) && become(plan->user) && access(plan->path, X_OK) == 0) {
-		close_our_fds(plan->gate);
+		inheritance_restore_fds(plan->gate);
+		inheritance_restore_limits();
+		inheritance_restore_signals();
 		if (write(plan->gate, &verdict, sizeof verdict) < 0 ||
 		    TEMP_FAILURE_RETRY(read(plan->gate, &go, 1)) != 1)
 			_exit(CANNOT_RUN);
@@ -139,101 +97,17 @@ G_GNUC_NORETURN static void run_child(const ChildPlan *plan)
 	_exit(CANNOT_RUN);
 }
 
-static bool refuse_to_run(const char *name, int cause, GError **error)
-{
-	const User *user = user_invoking();
-
-	if (cause == EACCES && user->through_sudo)
-		return refuse(error, ERROR_PERMISSION,
-		              "Cannot run '%s': commands run as the user who ran sudo, who may not execute it.",
-		              name);
-	if (cause == EACCES)
-		return refuse(error, ERROR_PERMISSION, "Cannot run '%s': it is not executable; try chmod +x.", name);
-	return refuse(error, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_FAILED, "Cannot run '%s': %s.", name,
-	              g_strerror(cause));
-}
-
 static bool hear_verdict(const Launch *launch, GError **error)
 {
 	int verdict = 0;
 
 	TEMP_FAILURE_RETRY(read(launch->gate, &verdict, sizeof verdict));
-	return verdict == 0 || refuse_to_run(launch->name, verdict, error);
-}
-
-static char *find_program(const char *name, GError **error)
-{
-	g_autofree char *shown = text_escape(name);
-	g_autofree char *path = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
-	struct stat status;
-
-	if (!path && g_file_test(name, G_FILE_TEST_IS_REGULAR))
-		g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND, "No command '%s' is on PATH; did you mean ./%s?",
-		            shown, shown);
-	else if (!path)
-		g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND, "No command '%s' is on PATH; give its full path.",
-		            shown);
-	else if (stat(path, &status) != 0)
-		refuse_to_run(shown, errno, error);
-	else if (!S_ISREG(status.st_mode))
-		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "Cannot run '%s': it is %s; give a program.", shown,
-		            S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-	else
-		return g_steal_pointer(&path);
-	return NULL;
-}
-
-static void read_head(const char *path, char head[INTERPRETER_LINE_BYTES + 1])
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? 0 : read(fd, head, INTERPRETER_LINE_BYTES);
-
-	head[MAX(length, 0)] = '\0';
-	close_fd(&fd);
-}
-
-/* The program that a #! line names. For `/usr/bin/env NAME` that is NAME: env only passes through. */
-static const char *interpreter_in(char *line)
-{
-	char *rest = NULL;
-
-	line[strcspn(line, "\n")] = '\0';
-
-	const char *interpreter = strtok_r(line, " \t", &rest);
-
-	if (interpreter && g_str_has_suffix(interpreter, "/env"))
-		for (const char *word; (word = strtok_r(NULL, " \t", &rest));)
-			if (word[0] != '-' && !strchr(word, '='))
-				return word;
-	return interpreter ?: "";
-}
-
-static char *find_executable(const char *program, const char *shown, GError **error)
-{
-	g_autofree char *path = g_strdup(program);
-	char head[INTERPRETER_LINE_BYTES + 1];
-
-	for (int depth = 0; depth < INTERPRETER_DEPTH; depth++) {
-		read_head(path, head);
-		if (g_str_has_prefix(head, ELFMAG))
-			return realpath(path, NULL) ?: g_steal_pointer(&path);
-		if (!g_str_has_prefix(head, "#!"))
-			break;
-		g_free(path);
-		path = find_program(interpreter_in(head + 2), error);
-		if (!path) {
-			g_prefix_error(error, "The #! line of '%s' is wrong. ", shown);
-			return NULL;
-		}
-	}
-	g_set_error(error, PROBETOP_ERROR, ERROR_FAILED,
-	            "Cannot run '%s': it is neither a readable program nor a script with a #! line.", shown);
-	return NULL;
+	return verdict == 0 || executable_refuse(launch->name, verdict, error);
 }
 
 static GStrv command_environment(const User *user, CommandOutput output)
 {
-	GStrv environment = g_get_environ();
+	GStrv environment = inheritance_environment();
 
 	if (user->through_sudo && user->name) {
 		environment = g_environ_setenv(environment, "HOME", user->home, TRUE);
@@ -244,21 +118,8 @@ static GStrv command_environment(const User *user, CommandOutput output)
 	return output == OUTPUT_CAPTURED ? g_environ_setenv(environment, "TERM", "dumb", TRUE) : environment;
 }
 
-/* A terminal rather than a pipe, so that the command's output is line-buffered. Returns the command's end. */
-static int open_terminal(Launch *launch)
-{
-	struct termios modes;
-
-	launch->terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK);
-	if (launch->terminal < 0 || unlockpt(launch->terminal) != 0 || tcgetattr(launch->terminal, &modes) != 0)
-		return -1;
-	cfmakeraw(&modes);
-	tcsetattr(launch->terminal, TCSANOW, &modes);
-	return ioctl(launch->terminal, TIOCGPTPEER, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-}
-
-/* With signals blocked, so that none of our handlers ever runs in the child. */
-static pid_t fork_child(const ChildPlan *plan)
+/* With signals blocked in the child, so that none of our handlers ever runs there. */
+static pid_t fork_blocked(void)
 {
 	sigset_t all;
 	sigset_t former;
@@ -268,35 +129,76 @@ static pid_t fork_child(const ChildPlan *plan)
 
 	pid_t pid = fork();
 
-	if (pid == 0)
-		run_child(plan);
-	pthread_sigmask(SIG_SETMASK, &former, NULL);
+	if (pid != 0)
+		pthread_sigmask(SIG_SETMASK, &former, NULL);
 	return pid;
 }
 
-static bool start_child(Launch *launch, ChildPlan *plan, GError **error)
+/* A terminal rather than a pipe, so that the command's output is line-buffered. Gives both of its ends. */
+static bool open_terminal(int *master, ChildPlan *plan)
 {
-	int ends[2] = {-1, -1};
+	struct termios modes;
 
-	if ((plan->output != OUTPUT_CAPTURED || (plan->terminal = open_terminal(launch)) >= 0) &&
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-		launch->gate = ends[0];
-		plan->gate = ends[1];
-		launch->pid = fork_child(plan);
-	}
+	*master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (*master < 0 || unlockpt(*master) != 0 || tcgetattr(*master, &modes) != 0)
+		return false;
+	cfmakeraw(&modes);
+	tcsetattr(*master, TCSANOW, &modes);
+	plan->terminal = ioctl(*master, TIOCGPTPEER, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+	/* Only its owner can open it again, as /dev/stderr. */
+	return plan->terminal >= 0 &&
+	       (!plan->user->through_sudo || fchown(plan->terminal, plan->user->uid, -1) == 0);
+}
+
+static bool start_command(Launch *launch, ChildPlan *plan)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return false;
+	launch->gate = ends[0];
+	plan->gate = ends[1];
+	launch->pid = fork_blocked();
+	if (launch->pid == 0)
+		run_child(plan);
 	if (launch->pid > 0)
 		launch->pidfd = (int)syscall(SYS_pidfd_open, launch->pid, 0);
+	return launch->pidfd >= 0;
+}
 
+static bool start_relay(Launch *launch, int master)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
+		return false;
+	launch->output = ends[0];
+	launch->relay = fork_blocked();
+	if (launch->relay == 0)
+		relay_run(master, ends[1]);
+	close(ends[1]);
+	return launch->relay > 0 &&
+	       TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, -1)) == 1;
+}
+
+static bool start_children(Launch *launch, ChildPlan *plan, GError **error)
+{
+	int master = -1;
+	bool started =
+		plan->output == OUTPUT_CAPTURED
+			? open_terminal(&master, plan) && start_command(launch, plan) && start_relay(launch, master)
+			: start_command(launch, plan);
 	int cause = errno;
 
+	close_fd(&master);
 	close_fd(&plan->gate);
 	close_fd(&plan->terminal);
-	return launch->pidfd >= 0 ? hear_verdict(launch, error) : refuse_to_run(launch->name, cause, error);
+	return started ? hear_verdict(launch, error) : executable_refuse(launch->name, cause, error);
 }
 
 Launch *launch_hold(const char *const *argv, CommandOutput output, GError **error)
 {
-	g_autofree char *path = find_program(argv[0], error);
+	g_autofree char *path = executable_locate(argv[0], error);
 
 	if (!path)
 		return NULL;
@@ -306,28 +208,26 @@ Launch *launch_hold(const char *const *argv, CommandOutput output, GError **erro
 	ChildPlan plan = {path, (char *const *)argv, environment, user, output, .terminal = -1, .gate = -1};
 	Launch *launch = g_new(Launch, 1);
 
-	*launch = (Launch){.pidfd = -1, .gate = -1, .terminal = -1, .line = g_string_new(NULL)};
+	*launch = (Launch){.pidfd = -1, .gate = -1, .output = -1, .line = g_string_new(NULL)};
 	launch->name = text_escape(argv[0]);
-	launch->executable = find_executable(path, launch->name, error);
-	if (!launch->executable || !start_child(launch, &plan, error))
+	launch->executable = executable_resolve(path, launch->name, error);
+	if (!launch->executable || !start_children(launch, &plan, error))
 		g_clear_pointer(&launch, launch_free);
 	return launch;
 }
 
-static void *reap_later(void *pid)
+static void *reap(void *pid)
 {
 	TEMP_FAILURE_RETRY(waitpid(GPOINTER_TO_INT(pid), NULL, 0));
 	return NULL;
 }
 
 /* A command may take its time over SIGTERM, or ignore it; nobody waits for that. */
-static void terminate(pid_t pid)
+static void reap_later(pid_t pid)
 {
 	pthread_t reaper;
 
-	kill(pid, SIGTERM);
-	kill(pid, SIGCONT);
-	if (pthread_create(&reaper, NULL, reap_later, GINT_TO_POINTER(pid)) == 0)
+	if (pthread_create(&reaper, NULL, reap, GINT_TO_POINTER(pid)) == 0)
 		pthread_detach(reaper);
 }
 
@@ -337,13 +237,17 @@ void launch_free(Launch *launch)
 		return;
 	if (launch->pid > 0 && !launch->reaped && launch->gate >= 0) {
 		kill(launch->pid, SIGKILL);
-		reap_later(GINT_TO_POINTER(launch->pid));
+		reap(GINT_TO_POINTER(launch->pid));
 	} else if (launch->pid > 0 && !launch->reaped) {
-		terminate(launch->pid);
+		kill(launch->pid, SIGTERM);
+		kill(launch->pid, SIGCONT);
+		reap_later(launch->pid);
 	}
+	if (launch->relay > 0)
+		reap_later(launch->relay);
 	close_fd(&launch->pidfd);
 	close_fd(&launch->gate);
-	close_fd(&launch->terminal);
+	close_fd(&launch->output);
 	g_string_free(launch->line, TRUE);
 	g_free(launch->name);
 	g_free(launch->executable);
@@ -388,7 +292,7 @@ bool launch_reap(Launch *launch, int *exit_code, int *signal)
 
 int launch_output_fd(const Launch *launch)
 {
-	return launch->terminal;
+	return launch->output;
 }
 
 static void end_line(Launch *launch, GPtrArray *lines)
@@ -409,20 +313,29 @@ static void take_output(Launch *launch, const char *bytes, size_t length, GPtrAr
 	for (size_t i = 0; i < length; i++) {
 		if (bytes[i] == '\n')
 			end_line(launch, lines);
-		else if (launch->line->len < LINE_BYTES)
+		else if (launch->line->len < RELAY_LINE_BYTES)
 			g_string_append_c(launch->line, bytes[i]);
 		else
 			launch->line_cut = true;
 	}
 }
 
+/* The lines before a gap go too, so that those that are kept are always the latest, without a hole. */
+static void skip_gap(Launch *launch, uint64_t missing, GPtrArray *lines)
+{
+	launch->lines_dropped += lines->len + missing;
+	g_ptr_array_set_size(lines, 0);
+	g_string_truncate(launch->line, 0);
+	launch->line_cut = false;
+}
+
 bool launch_read_output(Launch *launch, GPtrArray *lines)
 {
-	char bytes[4096];
+	RelayPacket packet;
 
 	/* Bounded, or a command that never stops writing would keep the caller here. */
 	for (ssize_t total = 0, length; total < READ_BYTES_AT_ONCE; total += length) {
-		length = TEMP_FAILURE_RETRY(read(launch->terminal, bytes, sizeof bytes));
+		length = TEMP_FAILURE_RETRY(read(launch->output, &packet, sizeof packet));
 		if (length < 0 && errno == EAGAIN)
 			break;
 		if (length <= 0) {
@@ -430,7 +343,17 @@ bool launch_read_output(Launch *launch, GPtrArray *lines)
 				end_line(launch, lines);
 			return false;
 		}
-		take_output(launch, bytes, (size_t)length, lines);
+		if (packet.lines_dropped)
+			skip_gap(launch, packet.lines_dropped, lines);
+		take_output(launch, packet.text, (size_t)length - offsetof(RelayPacket, text), lines);
 	}
 	return true;
+}
+
+uint64_t launch_take_dropped(Launch *launch)
+{
+	uint64_t dropped = launch->lines_dropped;
+
+	launch->lines_dropped = 0;
+	return dropped;
 }

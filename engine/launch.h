@@ -5,9 +5,6 @@
 
 typedef struct Launch Launch;
 
-/* Call before opening anything: the descriptors that are open now are handed on to commands. */
-void launch_note_inherited_fds(void);
-
 /*
  * Forks a child that waits to exec, as the user who ran sudo if one did. If probetop dies first, the child
  * exits without running anything. A command that does not exist or cannot be run is refused here.
@@ -29,5 +26,10 @@ bool launch_reap(Launch *launch, int *exit_code, int *signal);
 
 /* Readable when there is captured output; -1 if it is not captured. */
 int launch_output_fd(const Launch *launch);
-/* Adds the whole lines that are waiting, escaped, to an array that frees them. False at the end of output. */
+/*
+ * Adds the whole lines that are waiting, escaped, to an array that frees them. False at the end of output.
+ * The command never waits for this: if it is far ahead, older lines are dropped, those in the array included.
+ */
 bool launch_read_output(Launch *launch, GPtrArray *lines);
+/* How many lines have been dropped since the last call. */
+uint64_t launch_take_dropped(Launch *launch);

@@ -1,24 +1,42 @@
+#include "engine/cause.h"
 #include "engine/export/json.h"
 #include "engine/export/text.h"
-#include "engine/launch.h"
+#include "engine/launch/inheritance.h"
 #include "engine/listing.h"
+#include "engine/procfs.h"
+#include "symbols/error.h"
 #include "tui/batch.h"
 #include "tui/console.h"
 #include "tui/doctor.h"
 #include "tui/shell_completion.h"
 #include "tui/usage.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-/* Or the first files that are opened would stand in for them, and receive the report. */
+#define FDS_TO_START 16
+
+/* Or the first files that are opened would stand in for them, and receive the report. A launched command
+ * finds them closed. */
 static void fill_closed_standard_fds(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", O_RDONLY);
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+/* GLib aborts if it cannot make a main loop. Whatever needs more than these says so itself. */
+static bool check_descriptor_limit(GError **error)
+{
+	g_autoptr(GArray) inherited = procfs_list_own_fds();
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_max >= inherited->len + FDS_TO_START ||
+	       refuse(error, ERROR_FAILED, "Cannot start: %s.", cause_describe(EMFILE));
 }
 
 static bool list_points(const Options *options, Output *output, GError **error)
@@ -81,8 +99,8 @@ int main(int argc, char **argv)
 	g_auto(Options) options = {0};
 	g_autoptr(GError) error = NULL;
 
+	inheritance_record();
 	fill_closed_standard_fds();
-	launch_note_inherited_fds();
 	setlocale(LC_ALL, "");
 	setlocale(LC_NUMERIC, "C"); /* reports are read by programs too */
 	signal(SIGPIPE, SIG_IGN);
@@ -91,7 +109,7 @@ int main(int argc, char **argv)
 
 	if (serve_tool(argc, argv))
 		return STATUS_DONE;
-	if (!options_parse(&options, argv, &error))
+	if (!options_parse(&options, argv, &error) || !check_descriptor_limit(&error))
 		return status_of_error(error);
 	if (options.help || options.version || options.doctor || options.list_spec)
 		return run_query(&options);
