@@ -1,6 +1,6 @@
 #include "engine/export/output.h"
 
-#include "engine/user.h"
+#include "engine/destination.h"
 #include "symbols/error.h"
 
 #include <elf.h>
@@ -12,28 +12,17 @@
 struct Output {
 	char *path;
 	FILE *stream;
-	bool created;
+	Destination created; /* without a name if the file was there before */
 	bool begun;
-	int failure; /* an errno */
+	int failure; /* for destination_explain() */
 };
 
 static bool explain(const Output *output, GError **error)
 {
 	if (output->failure)
 		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(output->failure), "Cannot write %s: %s.",
-		            output->path ?: "to standard output", g_strerror(output->failure));
+		            output->path ?: "to standard output", destination_explain(output->failure));
 	return !output->failure;
-}
-
-static void open_file(Output *output)
-{
-	int fd = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-	output->created = fd >= 0;
-	if (fd < 0 && errno == EEXIST)
-		fd = open(output->path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
-	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
-	output->failure = output->stream ? 0 : errno;
 }
 
 bool output_spares_programs(const char *path, GError **error)
@@ -54,13 +43,11 @@ Output *output_open(const char *path, GError **error)
 		return NULL;
 
 	g_autoptr(Output) output = g_new0(Output, 1);
+	int fd;
 
 	output->path = g_strdup(path);
-	user_files_begin();
-	open_file(output);
-	user_files_end();
-	if (output->failure == EACCES)
-		open_file(output);
+	output->failure = destination_open(path, 0, &fd, &output->created);
+	output->stream = output->failure ? NULL : fdopen(fd, "w");
 	return explain(output, error) ? g_steal_pointer(&output) : NULL;
 }
 
@@ -73,8 +60,9 @@ void output_free(Output *output)
 {
 	if (!output)
 		return;
-	if (output->created && !output->begun)
-		unlink(output->path);
+	if (output->created.name && !output->begun)
+		unlinkat(output->created.folder, output->created.name, 0);
+	destination_clear(&output->created);
 	if (output->path && output->stream)
 		fclose(output->stream);
 	g_free(output->path);

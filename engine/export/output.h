@@ -8,7 +8,7 @@
 
 typedef struct Output Output;
 
-/* A new file belongs to the user who ran sudo, wherever they may create one. */
+/* Under sudo, by the rules of engine/destination.h. */
 Output *output_open(const char *path, GError **error);
 /* Refuses an ELF file, whose name is often the one next to the output's on a command line. */
 bool output_spares_programs(const char *path, GError **error);

@@ -1,3 +1,4 @@
+#include "engine/destination.h"
 #include "engine/export/json.h"
 #include "engine/export/output.h"
 #include "engine/session/merge.h"
@@ -7,9 +8,7 @@
 #include "symbols/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define LARGEST_GIB 2
 #define LARGEST_BYTES ((size_t)LARGEST_GIB << 30)
@@ -96,41 +95,21 @@ typedef struct {
 	GHashTable *layout;
 } Contents;
 
-/* These two give 0 or an errno. */
-static int fill(int fd, const Contents *contents)
+static void write_contents(FILE *file, const void *data)
 {
-	const User *user = user_invoking();
-	FILE *file = fdopen(fd, "w");
+	const Contents *contents = data;
 
-	/* Some file systems have neither modes nor owners, and are still good for a session. */
-	fchmod(fd, 0600);
-	if (user->through_sudo && fchown(fd, user->uid, user->gid) != 0)
-		errno = 0;
 	json_write_session(contents->results, contents->layout, file);
-
-	int failure = fflush(file) != 0 || ferror(file) || fsync(fd) != 0 ? errno ?: EIO : 0;
-
-	return fclose(file) != 0 && !failure ? errno : failure;
-}
-
-static int replace(const char *path, const Contents *contents)
-{
-	g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
-
-	if (fd < 0)
-		return errno;
-
-	int failure = contents->results ? fill(fd, contents) : close(fd);
-
-	if (contents->results && !failure && rename(temporary, path) != 0)
-		failure = errno;
-	if (!contents->results || failure)
-		unlink(temporary);
-	return failure;
 }
 
 /* A pipe or a device is written to, never replaced. */
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 static bool write_through(const char *path, const Contents *contents, GError **error)
 {
 	if (!contents->results && !g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -140,35 +119,28 @@ static bool write_through(const char *path, const Contents *contents, GError **e
 
 	if (!output)
 		return false;
-	json_write_session(contents->results, contents->layout, output_stream(output));
+	write_contents(output_stream(output), contents);
 	return output_flush(output, error);
 }
 
 static bool save(const char *path, const Contents *contents, GError **error)
 {
 	g_autofree char *resolved = resolve(path);
-	struct stat status;
 
-	if (!is_automatic(path) && stat(resolved, &status) == 0 && !S_ISREG(status.st_mode))
+	if (!is_automatic(path) && is_stream(resolved))
 		return write_through(resolved, contents, error);
 	if (!output_spares_programs(resolved, error))
 		return false;
-
-	user_files_begin();
-	if (is_automatic(path))
+	if (is_automatic(path)) {
+		user_files_begin();
 		g_mkdir_with_parents(user_invoking()->state_directory, 0700);
+		user_files_end();
+	}
 
-	g_autofree char *behind_links = realpath(resolved, NULL);
-	int failure = replace(behind_links ?: resolved, contents);
-
-	user_files_end();
-	/* Where only root may write, a link is replaced rather than followed. */
-	if ((failure == EACCES || failure == EPERM) && !is_automatic(path))
-		failure = replace(resolved, contents);
-
+	int failure = destination_replace(resolved, contents->results ? write_contents : NULL, contents);
 	g_autofree char *name = text_escape(resolved);
 
-	return !failure || refuse(error, ERROR_FAILED, "Cannot save %s: %s.", name, g_strerror(failure));
+	return !failure || refuse(error, ERROR_FAILED, "Cannot save %s: %s.", name, destination_explain(failure));
 }
 
 bool session_save(const Snapshot *results, GHashTable *layout, const char *path, GError **error)
