@@ -1,7 +1,11 @@
 #include "engine/loop.h"
 
+#include "engine/procfs.h"
+
 #include <glib-unix.h>
+#include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 typedef struct {
 	LoopCallback *callback;
@@ -48,10 +52,28 @@ void loop_cancel(GSource **source)
 	g_clear_pointer(source, g_source_unref);
 }
 
+/* What this process's time namespace adds to the kernel's own clock. */
+static int64_t namespace_offset_ns;
+
+static void read_namespace_offset(void)
+{
+	g_autofree char *offsets = procfs_read((uint32_t)getpid(), "timens_offsets", NULL);
+	char *rest = offsets ? strstr(offsets, "monotonic") : NULL;
+
+	if (!rest)
+		return;
+
+	int64_t seconds = g_ascii_strtoll(rest + strlen("monotonic"), &rest, 10);
+
+	namespace_offset_ns = seconds * (int64_t)NS_PER_SECOND + g_ascii_strtoll(rest, NULL, 10);
+}
+
 uint64_t loop_now_ns(void)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct timespec now;
 
+	pthread_once(&once, read_namespace_offset);
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - (uint64_t)namespace_offset_ns;
 }

@@ -15,5 +15,5 @@ GSource *loop_every(GMainContext *context, uint64_t period_ns, LoopCallback *cal
 /* Clears the pointer, which may already be NULL. */
 void loop_cancel(GSource **source);
 
-/* CLOCK_MONOTONIC, as the kernel side stamps its records. */
+/* CLOCK_MONOTONIC without the offset of any time namespace, as BPF and perf stamp their records. */
 uint64_t loop_now_ns(void);

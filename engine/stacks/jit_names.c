@@ -1,5 +1,6 @@
 #include "engine/stacks/jit_names.h"
 
+#include "engine/procfs.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdbool.h>
@@ -69,22 +70,13 @@ void jit_names_free(JitNames *names)
 	g_free(names);
 }
 
-static char *read_process_file(uint32_t pid, const char *name)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%" PRIu32 "/%s", pid, name);
-	char *contents = NULL;
-
-	g_file_get_contents(path, &contents, NULL, NULL);
-	return contents;
-}
-
 /* 0 if the process is gone. */
 static uint64_t start_ticks_of(uint32_t pid)
 {
 	enum {
 		FIELDS_BEFORE_START = 20
 	};
-	g_autofree char *stat = read_process_file(pid, "stat");
+	g_autofree char *stat = procfs_read(pid, "stat", NULL);
 	const char *field = stat ? strrchr(stat, ')') : NULL;
 
 	for (int i = 0; field && i < FIELDS_BEFORE_START; i++)
@@ -96,7 +88,7 @@ static uint64_t start_ticks_of(uint32_t pid)
  * process is too far gone to say where that is. */
 static int open_from_inside(uint32_t pid, uid_t *owner, bool *has_ended)
 {
-	g_autofree char *status = read_process_file(pid, "status");
+	g_autofree char *status = procfs_read(pid, "status", NULL);
 	const char *pids = status ? strstr(status, "\nNStgid:") : NULL,
 			   *user = status ? strstr(status, "\nUid:") : NULL;
 
@@ -114,12 +106,18 @@ static int open_from_inside(uint32_t pid, uid_t *owner, bool *has_ended)
 	return fd;
 }
 
+/* A process may be older than the boot of our time namespace; the kernel's nanoseconds then wrap around. */
+static double seconds_since_boot(uint64_t ticks)
+{
+	return (double)(int64_t)(ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK))) / 1e9;
+}
+
 /* Nobody removes these files, so one may be an earlier process's; and anybody may write to /tmp. */
 static int open_map(const JitNames *names, uint32_t pid, uint64_t start_ticks)
 {
 	g_autofree char *outside = g_strdup_printf("/tmp/perf-%" PRIu32 ".map", pid);
-	double started = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) +
-	                 (double)start_ticks / (double)sysconf(_SC_CLK_TCK);
+	double started =
+		seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) + seconds_since_boot(start_ticks);
 	uid_t owner = 0;
 	bool has_ended;
 	int fd = open_from_inside(pid, &owner, &has_ended);
