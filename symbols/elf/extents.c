@@ -1,6 +1,6 @@
 #include "symbols/elf/extents.h"
 
-#include "symbols/elf/cursor.h"
+#include "symbols/elf/encoded.h"
 #include "symbols/module_parts.h"
 
 #include <dwarf.h>
@@ -8,66 +8,52 @@
 
 /* libdw splits .eh_frame into records but leaves their encoded pointers to its caller. */
 typedef struct {
-	const unsigned char *ident;
+	Elf *elf;
 	Elf_Data data;
 	uint64_t address; /* of the data's first byte */
 	bool is_eh_frame;
 } Records;
 
-static size_t encoded_size(const Records *records, uint8_t encoding)
-{
-	switch (encoding & 0x07) {
-	case DW_EH_PE_absptr:
-		return records->ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-	case DW_EH_PE_udata2:
-		return 2;
-	case DW_EH_PE_udata4:
-		return 4;
-	case DW_EH_PE_udata8:
-		return 8;
-	default:
-		return 0;
-	}
-}
+/* How the records that share a common entry encode the addresses of their code and of their handlers. */
+typedef struct {
+	uint8_t code;
+	uint8_t handlers;
+} Encodings;
 
 static bool read_encoded(const Records *records, Cursor *cursor, uint8_t encoding, uint64_t *value)
 {
-	size_t size = encoded_size(records, encoding);
 	uint64_t place = records->address + (uint64_t)(cursor->next - (const uint8_t *)records->data.d_buf);
 
-	cursor->big_endian = records->ident[EI_DATA] == ELFDATA2MSB;
-	*value = cursor_number(cursor, size);
-	if (size == 0 || cursor->failed)
-		return false;
-	if ((encoding & DW_EH_PE_signed) && size < 8 && *value >> (8 * size - 1))
-		*value |= UINT64_MAX << (8 * size);
-	if ((encoding & 0x70) == DW_EH_PE_pcrel)
-		*value += place;
-	return true;
+	return encoding != DW_EH_PE_omit && encoded_read(records->elf, cursor, place, encoding, value);
 }
 
-/* How the records that share a common entry encode their addresses. */
-static uint8_t address_encoding(Records *records, Dwarf_Off offset)
+static bool read_entry(Records *records, Dwarf_Off offset, Dwarf_Off *next, Dwarf_CFI_Entry *entry)
 {
+	return dwarf_next_cfi((const unsigned char *)elf_getident(records->elf, NULL), &records->data,
+	                      records->is_eh_frame, offset, next, entry) == 0;
+}
+
+static Encodings encodings_at(Records *records, Dwarf_Off offset)
+{
+	Encodings encodings = {DW_EH_PE_absptr, DW_EH_PE_omit};
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
 
-	if (dwarf_next_cfi(records->ident, &records->data, records->is_eh_frame, offset, &next, &entry) != 0 ||
-	    !dwarf_cfi_cie_p(&entry))
-		return DW_EH_PE_omit;
+	if (!read_entry(records, offset, &next, &entry) || !dwarf_cfi_cie_p(&entry))
+		return (Encodings){DW_EH_PE_omit, DW_EH_PE_omit};
 	const uint8_t *data = entry.cie.augmentation_data;
 	size_t used = 0;
 
 	for (const char *letter = entry.cie.augmentation; *letter && used < entry.cie.augmentation_data_size;
 	     letter++) {
 		if (*letter == 'R')
-			return data[used];
-		if (*letter == 'P')
-			used += 1 + encoded_size(records, data[used]);
+			encodings.code = data[used++];
 		else if (*letter == 'L')
-			used++;
+			encodings.handlers = data[used++];
+		else if (*letter == 'P')
+			used += 1 + encoded_size(records->elf, data[used]);
 	}
-	return DW_EH_PE_absptr;
+	return encodings;
 }
 
 /* For a file whose section headers are gone, as the unwinder in the process finds the records. */
@@ -82,7 +68,7 @@ static bool locate_by_segment(Module *module, Records *records)
 
 		if (!index || size < 4)
 			continue;
-		Records header = {records->ident, {.d_buf = (void *)index}, segment.p_vaddr, true};
+		Records header = {records->elf, {.d_buf = (void *)index}, segment.p_vaddr, true};
 		Cursor cursor = {.next = index + 4, .end = index + size};
 
 		if (!read_encoded(&header, &cursor, index[1], &records->address))
@@ -98,8 +84,7 @@ static bool locate(Module *module, Records *records)
 	GElf_Shdr header;
 	Elf_Data *data = elf_section_data(elf_section_named(module_elf(module), ".eh_frame", &header));
 
-	*records = (Records){.ident = (const unsigned char *)elf_getident(module_elf(module), NULL),
-	                     .is_eh_frame = true};
+	*records = (Records){.elf = module_elf(module), .is_eh_frame = true};
 	if (!data)
 		return locate_by_segment(module, records);
 	records->data = *data;
@@ -107,49 +92,90 @@ static bool locate(Module *module, Records *records)
 	return true;
 }
 
-static void add_extents(GArray *extents, Module *module, Records *records)
+static void add_records(GArray *found, Module *module, Records *records)
 {
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off common = (Dwarf_Off)-1;
-	uint8_t encoding = DW_EH_PE_omit;
+	Encodings encodings = {DW_EH_PE_omit, DW_EH_PE_omit};
 
-	for (Dwarf_Off offset = 0, next;
-	     dwarf_next_cfi(records->ident, &records->data, records->is_eh_frame, offset, &next, &entry) == 0 &&
-	     next > offset;
+	for (Dwarf_Off offset = 0, next; read_entry(records, offset, &next, &entry) && next > offset;
 	     offset = next) {
 		if (dwarf_cfi_cie_p(&entry))
 			continue;
 		if (entry.fde.CIE_pointer != common) {
 			common = entry.fde.CIE_pointer;
-			encoding = address_encoding(records, common);
+			encodings = encodings_at(records, common);
 		}
 		Cursor cursor = {.next = entry.fde.start, .end = entry.fde.end};
-		uint64_t start, length;
+		uint64_t start, length, handlers;
 
-		if (read_encoded(records, &cursor, encoding, &start) &&
-		    read_encoded(records, &cursor, encoding & 0x0f, &length) && start > 0 && start + length > start &&
-		    module_is_code(module, start + length - 1)) {
-			Extent extent = {start, start + length};
+		if (!read_encoded(records, &cursor, encodings.code, &start) ||
+		    !read_encoded(records, &cursor, encodings.code & 0x0f, &length) || start == 0 ||
+		    start + length <= start || !module_is_code(module, start + length - 1))
+			continue;
+		cursor_leb128(&cursor);
+		if (!read_encoded(records, &cursor, encodings.handlers, &handlers))
+			handlers = 0;
+		FrameRecord record = {start, start + length, handlers, records->is_eh_frame};
 
-			g_array_append_val(extents, extent);
-		}
+		g_array_append_val(found, record);
 	}
 }
 
-GArray *extents_read(Module *module)
+static void add_debug_records(GArray *found, Module *module)
 {
-	GArray *extents = g_array_new(FALSE, FALSE, sizeof(Extent));
-	Records records;
-
-	if (locate(module, &records))
-		add_extents(extents, module, &records);
 	Elf_Data *debug_frame = module_debug_cfi(module)
 	                            ? elf_section_data(elf_debug_section(module_debug_elf(module), "frame"))
 	                            : NULL;
 
 	if (debug_frame)
-		add_extents(extents, module, &(Records){records.ident, *debug_frame, 0, false});
-	g_array_sort(extents, extents_compare);
+		add_records(found, module, &(Records){module_elf(module), *debug_frame, 0, false});
+}
+
+static void *read_own_records(Module *module)
+{
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(FrameRecord));
+	Records records;
+
+	if (locate(module, &records))
+		add_records(found, module, &records);
+	if (module_debug_elf(module) == module_elf(module))
+		add_debug_records(found, module);
+	g_array_sort(found, extents_compare);
+	return found;
+}
+
+GArray *extents_own_records(Module *module)
+{
+	static const ModuleCache cache = {read_own_records, (GDestroyNotify)g_array_unref};
+
+	return module_cache(module, &cache);
+}
+
+const FrameRecord *extents_record_at(Module *module, uint64_t address)
+{
+	GArray *records = extents_own_records(module);
+	size_t before = extents_count_up_to(records, address);
+	const FrameRecord *record = before > 0 ? &g_array_index(records, FrameRecord, before - 1) : NULL;
+
+	return record && address < record->end ? record : NULL;
+}
+
+GArray *extents_read(Module *module)
+{
+	g_autoptr(GArray) records = g_array_copy(extents_own_records(module));
+	GArray *extents = g_array_new(FALSE, FALSE, sizeof(Extent));
+
+	if (module_debug_elf(module) != module_elf(module)) {
+		add_debug_records(records, module);
+		g_array_sort(records, extents_compare);
+	}
+	for (guint i = 0; i < records->len; i++) {
+		const FrameRecord *record = &g_array_index(records, FrameRecord, i);
+		Extent extent = {record->start, record->end};
+
+		g_array_append_val(extents, extent);
+	}
 	return extents;
 }
 

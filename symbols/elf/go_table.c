@@ -1,105 +1,52 @@
 #include "symbols/elf/go_table.h"
 
 #include "symbols/elf/cursor.h"
-#include "symbols/elf/file.h"
+#include "symbols/elf/extents.h"
+#include "symbols/elf/go_header.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/text.h"
 
-#define MAGIC_1_18 0xfffffff0
-#define MAGIC_1_20 0xfffffff1
-
-/* Where the 32-bit members of a function's record are. */
+/* Where the 32-bit members of a function's record are, after its start. */
 enum {
-	RECORD_NAME = 4,
-	RECORD_FILES = 20,
-	RECORD_LINES = 24,
-	RECORD_UNIT = 32,
+	RECORD_NAME = 0,
+	RECORD_DEPTHS = 12,
+	RECORD_FILES = 16,
+	RECORD_LINES = 20,
+	RECORD_UNIT = 28,
 };
-
-/* The header: two numbers, the start of the code, and the offsets of five tables. */
-typedef struct {
-	Elf *elf;
-	Elf_Data *data;
-	uint64_t quantum; /* of instruction lengths */
-	uint64_t count;
-	uint64_t text;
-	uint64_t names, units, files, programs, functions;
-	GStringChunk *paths;
-} Table;
 
 static void *read_header(Module *module)
 {
-	Table table = {.elf = module_elf(module)};
-	Elf_Scn *section = elf_section_named(table.elf, ".gopclntab", NULL);
-	GElf_Shdr text;
-
-	table.data =
-		elf_section_data(section ? section : elf_section_named(table.elf, ".data.rel.ro.gopclntab", NULL));
-	Cursor cursor = cursor_at(table.elf, table.data, 0);
-	uint64_t magic = cursor_number(&cursor, 4);
-
-	cursor_skip(&cursor, 2);
-	table.quantum = cursor_number(&cursor, 1);
-	size_t word = cursor_number(&cursor, 1) == 4 ? 4 : 8;
-	uint64_t file_count, *members[] = {&table.count, &file_count,  &table.text,     &table.names,
-	                                   &table.units, &table.files, &table.programs, &table.functions};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-		*members[i] = cursor_number(&cursor, word);
-	if (cursor.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || table.count > table.data->d_size / 8)
-		return NULL;
-	if (table.text == 0 && elf_section_named(table.elf, ".text", &text))
-		table.text = text.sh_addr;
-	table.paths = g_string_chunk_new(4096);
-	return g_memdup2(&table, sizeof table);
+	return go_header_read(module);
 }
 
-static void free_table(void *table)
+static const GoHeader *table_of(Module *module)
 {
-	g_string_chunk_free(((Table *)table)->paths);
-	g_free(table);
-}
-
-static const Table *table_of(Module *module)
-{
-	static const ModuleCache cache = {read_header, free_table};
+	static const ModuleCache cache = {read_header, (GDestroyNotify)go_header_free};
 
 	return module_facts(module)->go ? module_cache(module, &cache) : NULL;
 }
 
-static uint64_t number_at(const Table *table, uint64_t offset)
+static const char *string_at(const GoHeader *table, uint64_t offset)
 {
-	Cursor cursor = cursor_at(table->elf, table->data, offset);
-
-	return cursor_number(&cursor, 4);
-}
-
-static const char *string_at(const Table *table, uint64_t offset)
-{
-	Cursor cursor = cursor_at(table->elf, table->data, offset);
+	Cursor cursor = cursor_at(module_elf(table->module), &table->data, offset);
 
 	return cursor_string(&cursor);
 }
 
-/* The index has a pair for each function, its start and its record, and then the end of the last. */
-static uint64_t start_of(const Table *table, uint64_t function)
+static uint64_t member_of(const GoHeader *table, uint64_t function, unsigned member)
 {
-	return table->text + number_at(table, table->functions + 8 * function);
-}
-
-static uint64_t member_of(const Table *table, uint64_t function, unsigned member)
-{
-	return number_at(table,
-	                 table->functions + number_at(table, table->functions + 8 * function + 4) + member);
+	return go_header_number(table, go_header_record(table, function) + member, 4);
 }
 
 /* A program is pairs of a change in value and the length of code that it holds for. Gives where it stopped.
  */
-static uint64_t run_program(const Table *table, uint64_t function, unsigned member, uint64_t address,
+static uint64_t run_program(const GoHeader *table, uint64_t function, unsigned member, uint64_t address,
                             uint64_t *value)
 {
-	uint64_t program = member_of(table, function, member), start = start_of(table, function), reached = start;
-	Cursor cursor = cursor_at(table->elf, table->data, table->programs + program);
+	uint64_t program = member_of(table, function, member);
+	uint64_t start = go_header_start(table, function), reached = start;
+	Cursor cursor = cursor_at(module_elf(table->module), &table->data, table->programs + program);
 
 	*value = UINT64_MAX;
 	while (program > 0 && reached <= address && !cursor.failed) {
@@ -115,10 +62,10 @@ static uint64_t run_program(const Table *table, uint64_t function, unsigned memb
 
 bool go_table_add_symbols(Module *module, GArray *symbols)
 {
-	const Table *table = table_of(module);
+	const GoHeader *table = table_of(module);
 
 	for (uint64_t i = 0; table && i < table->count; i++) {
-		uint64_t start = start_of(table, i), next = start_of(table, i + 1), line;
+		uint64_t start = go_header_start(table, i), next = go_header_start(table, i + 1), line;
 		Symbol symbol = {.address = start,
 		                 .name = string_at(table, table->names + member_of(table, i, RECORD_NAME)),
 		                 .binding = STB_GLOBAL};
@@ -132,34 +79,74 @@ bool go_table_add_symbols(Module *module, GArray *symbols)
 	return table != NULL;
 }
 
-SourcePosition go_table_position(Module *module, uint64_t address)
+static bool find_function(const GoHeader *table, uint64_t address, uint64_t *function)
 {
-	const Table *table = table_of(module);
-	uint64_t low = 0, high = table ? table->count : 0, file, line;
+	if (!table || address < go_header_start(table, 0) || address >= go_header_start(table, table->count))
+		return false;
+	uint64_t low = 0, high = table->count;
 
-	if (high == 0 || address < start_of(table, 0))
-		return (SourcePosition){0};
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
 
-		*(start_of(table, middle) <= address ? &low : &high) = middle;
+		*(go_header_start(table, middle) <= address ? &low : &high) = middle;
 	}
-	if (run_program(table, low, RECORD_FILES, address, &file) <= address ||
-	    run_program(table, low, RECORD_LINES, address, &line) <= address)
-		return (SourcePosition){0};
-	uint64_t name = number_at(table, table->units + 4 * (member_of(table, low, RECORD_UNIT) + file));
-	g_autofree char *path = text_escape(string_at(table, table->files + name));
-
-	return *path ? (SourcePosition){g_string_chunk_insert_const(table->paths, path), (uint32_t)line}
-	             : (SourcePosition){0};
+	*function = low;
+	return true;
 }
 
+static const char *file_name(const GoHeader *table, uint64_t function, uint64_t file)
+{
+	if (table->layout == GO_LAYOUT_1_2)
+		return string_at(table, go_header_number(table, table->files + 4 * file, 4));
+	uint64_t entry = table->units + 4 * (member_of(table, function, RECORD_UNIT) + file);
+
+	return string_at(table, table->files + go_header_number(table, entry, 4));
+}
+
+static void *new_paths(G_GNUC_UNUSED Module *module)
+{
+	return g_string_chunk_new(4096);
+}
+
+SourcePosition go_table_position(Module *module, uint64_t address)
+{
+	static const ModuleCache paths = {new_paths, (GDestroyNotify)g_string_chunk_free};
+	const GoHeader *table = table_of(module);
+	uint64_t function, file, line;
+
+	if (!find_function(table, address, &function) ||
+	    run_program(table, function, RECORD_FILES, address, &file) <= address ||
+	    run_program(table, function, RECORD_LINES, address, &line) <= address)
+		return (SourcePosition){0};
+	g_autofree char *path = text_escape(file_name(table, function, file));
+
+	if (!*path)
+		return (SourcePosition){0};
+	return (SourcePosition){g_string_chunk_insert_const(module_cache(module, &paths), path), (uint32_t)line};
+}
+
+bool go_table_stack_depth(Module *module, uint64_t address, uint64_t *depth, uint64_t *end)
+{
+	const GoHeader *table = table_of(module);
+	uint64_t function;
+
+	if (!find_function(table, address, &function))
+		return false;
+	*end = run_program(table, function, RECORD_DEPTHS, address, depth);
+	return *end > address;
+}
+
+/* Go's own linker lists C functions in the table too, but knows no stack depths for them. */
 bool module_is_go_code(Module *module, uint64_t address)
 {
-	const Table *table = table_of(module);
+	uint64_t depth, end;
 
-	/* Before Go 1.18 the table has a layout that is not read, so only the file can be asked. */
-	if (!table)
-		return module_facts(module)->go;
-	return address >= start_of(table, 0) && address < start_of(table, table->count);
+	if (table_of(module))
+		return go_table_stack_depth(module, address, &depth, &end);
+	if (!module_facts(module)->go)
+		return false;
+	/* Go writes nothing to .eh_frame, while C compilers describe every function there. */
+	const FrameRecord *record = extents_record_at(module, address);
+
+	return !record || !record->is_loaded;
 }

@@ -4,7 +4,10 @@
 
 #include "symbols/dwarf/source.h"
 
-/* Appends a Symbol for each function. False if there is no table in the layout of Go 1.18 and later. */
+/* Appends a Symbol for each function. False if there is no table. */
 bool go_table_add_symbols(Module *module, GArray *symbols);
 
 SourcePosition go_table_position(Module *module, uint64_t address);
+
+/* How far the stack pointer has dropped since the function's entry, and up to where that holds. */
+bool go_table_stack_depth(Module *module, uint64_t address, uint64_t *depth, uint64_t *end);
