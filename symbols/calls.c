@@ -6,6 +6,7 @@
 #include "symbols/code/frame_tracking.h"
 #include "symbols/code/linkage.h"
 #include "symbols/code/registers.h"
+#include "symbols/code/witness.h"
 #include "symbols/error.h"
 
 #include <dwarf.h>
@@ -187,13 +188,15 @@ static bool grows_go_stack(Module *module, const Step *step)
 {
 	CodeRange range;
 
-	return module_facts(module)->go && module_code_range(module, step->instruction.target, &range) &&
-	       range.symbol && g_str_has_prefix(range.symbol, "runtime.morestack");
+	return module_is_go_code(module, step->instruction.address) &&
+	       module_code_range(module, step->instruction.target, &range) && range.symbol &&
+	       g_str_has_prefix(range.symbol, "runtime.morestack");
 }
 
 GArray *calls_list(Module *module, uint64_t entry, GError **error)
 {
-	g_autoptr(Body) body = module_facts(module)->native ? body_read(module, entry) : NULL;
+	g_autoptr(Body) body =
+		module_facts(module)->native && witness_entry(module, entry, NULL) ? body_read(module, entry) : NULL;
 
 	if (!body || !body_step_at(body, entry)) {
 		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED,
@@ -230,11 +233,8 @@ GArray *calls_list_returns_from(Module *module, uint64_t entry)
 
 bool calls_find_returning_to(Module *module, uint64_t return_address, CallSite *call)
 {
-	CodeRange range;
 	g_autoptr(Body) body =
-		module_facts(module)->native && module_code_range(module, return_address - 1, &range)
-			? body_read(module, range.start)
-			: NULL;
+		module_facts(module)->native ? witness_body_around(module, return_address, NULL) : NULL;
 	const Step *after = body ? body_step_at(body, return_address) : NULL;
 
 	if (!after || after == body_step(body, 0) || !is_call(after - 1) || step_after(body, after - 1) != after)

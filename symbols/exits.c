@@ -3,6 +3,7 @@
 #include "symbols/code/body.h"
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/linkage.h"
+#include "symbols/code/witness.h"
 #include "symbols/error.h"
 
 #include <inttypes.h>
@@ -34,6 +35,8 @@ static void add_tail_jump(Module *module, const Step *step, Exits *exits)
 bool exits_find(Module *module, uint64_t entry, Exits *exits, GError **error)
 {
 	*exits = (Exits){0};
+	if (module_facts(module)->native && !witness_entry(module, entry, error))
+		return false;
 	g_autoptr(Body) body = module_facts(module)->native ? body_read(module, entry) : NULL;
 	if (!body || !body_step_at(body, entry))
 		return refuse(error, ERROR_UNSUPPORTED,

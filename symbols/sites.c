@@ -4,6 +4,7 @@
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/linkage.h"
 #include "symbols/code/registers.h"
+#include "symbols/code/witness.h"
 #include "symbols/error.h"
 
 #include <inttypes.h>
@@ -160,7 +161,7 @@ static RegisterSet argument_registers(const Cursor *cursor)
 	if (!cursor->is_entry)
 		return UINT32_MAX;
 	const CallingConvention *convention =
-		module_facts(cursor->body->module)->go ? &processor->go : &processor->c;
+		module_is_go_code(cursor->body->module, cursor->body->entry) ? &processor->go : &processor->c;
 	RegisterSet registers = 0;
 	for (int i = 0; i < convention->argument_count; i++)
 		registers |= register_bit(convention->arguments[i]);
@@ -237,16 +238,10 @@ static bool find_repeats(Cursor *cursor, const Place *place, const Step *retry, 
 	return true;
 }
 
-static Body *body_around(Module *module, uint64_t address)
-{
-	CodeRange range;
-	return module_code_range(module, address, &range) ? body_read(module, range.start) : NULL;
-}
-
 bool site_is_boundary(Module *module, uint64_t address)
 {
-	g_autoptr(Body) body = module_facts(module)->native ? body_around(module, address) : NULL;
-	return body && body_step_at(body, address);
+	g_autoptr(Body) body = module_facts(module)->native ? witness_body_around(module, address, NULL) : NULL;
+	return body != NULL;
 }
 
 bool site_is_emulated(Module *module, uint64_t address)
@@ -260,6 +255,15 @@ bool site_is_entry(Module *module, uint64_t start)
 	return !frame_is_open(module, start) && !linkage_stub_slot(module, start);
 }
 
+static Body *read_vetted_body(Module *module, const Place *place, bool is_entry, GError **error)
+{
+	if (place->marker_arguments)
+		return witness_marker_body(module, place->address, error);
+	if (!is_entry)
+		return witness_body_around(module, place->address, error);
+	return witness_entry(module, place->address, error) ? body_read(module, place->address) : NULL;
+}
+
 bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site, GError **error)
 {
 	*site = (Site){0};
@@ -268,17 +272,18 @@ bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site
 		              module_facts(module)->name);
 
 	bool is_entry = place->kind != PLACE_INSIDE && place->kind != PLACE_INLINED;
-	g_autoptr(Body) body = is_entry || place->marker_arguments ? body_read(module, place->address)
-	                                                           : body_around(module, place->address);
-	Cursor cursor = {
-		.body = body, .step = body ? body_step_at(body, place->address) : NULL, .is_entry = is_entry};
+	g_autoptr(Body) body = read_vetted_body(module, place, is_entry, error);
+	if (!body)
+		return false;
+	Cursor cursor = {.body = body, .step = body_step_at(body, place->address), .is_entry = is_entry};
 	if (!cursor.step)
 		return refuse(error, ERROR_UNSUPPORTED,
 		              "No instruction is known to start at 0x%" PRIx64
 		              ", and a probe there could corrupt the program.",
 		              place->address);
 
-	const Step *retry = is_entry && module_facts(module)->go ? pass_go_stack_check(&cursor) : NULL;
+	const Step *retry =
+		is_entry && module_is_go_code(module, place->address) ? pass_go_stack_check(&cursor) : NULL;
 	if (!pass_hazards(&cursor, needs, error))
 		return false;
 	if (needs & SITE_MAY_MOVE && !place->marker_arguments && !place->repeats)

@@ -168,7 +168,7 @@ static void walk(Reader *reader, uint64_t address)
 		if (part.marks[offset] & MARK_START)
 			return;
 		if (!processor_decode(part.bytes + offset, part.end - address, address, &step.instruction)) {
-			body->incomplete |= !may_not_return;
+			body->meets_data |= !may_not_return;
 			return;
 		}
 		part.marks[offset] |= MARK_START;
@@ -434,7 +434,7 @@ Body *body_read(Module *module, uint64_t entry)
 		if (!pending->len)
 			fill_gaps(&reader);
 	}
-	body->incomplete |= pending->len > 0;
+	body->incomplete |= body->meets_data || pending->len > 0;
 	body->has_unknown_labels |= body->incomplete || has_route(body, ROUTE_UNKNOWN);
 	return body;
 }
@@ -451,6 +451,11 @@ void body_free(Body *body)
 const Step *body_step_at(const Body *body, uint64_t address)
 {
 	return marks_at(body, address) & MARK_INTERIOR ? NULL : find_step(body, address);
+}
+
+bool body_covers(const Body *body, uint64_t address)
+{
+	return marks_at(body, address) & (MARK_START | MARK_INTERIOR);
 }
 
 bool body_jumps_to(const Body *body, uint64_t address)

@@ -27,6 +27,7 @@ typedef struct {
 	GArray *steps;   /* Step, by address */
 	GArray *parts;   /* the stretches of code that they lie in */
 	bool incomplete; /* some path leads into bytes that cannot be decoded, or the function is too large */
+	bool meets_data; /* it is the former */
 	bool has_unknown_labels; /* a jump may land anywhere in it */
 } Body;
 
@@ -41,6 +42,9 @@ static inline const Step *body_step(const Body *body, guint index)
 
 /* The instruction that starts at an address; NULL if none does, or if another one covers that byte too. */
 const Step *body_step_at(const Body *body, uint64_t address);
+
+/* Whether an address is any byte of one of its instructions. */
+bool body_covers(const Body *body, uint64_t address);
 
 /* Whether the function's own code jumps there directly, or else through a table or a label's address. */
 bool body_jumps_to(const Body *body, uint64_t address);

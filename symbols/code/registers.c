@@ -19,6 +19,14 @@ Effects code_effects(Module *module, const Instruction *instruction)
 	return effects;
 }
 
+uint64_t code_skip_fillers(Module *module, uint64_t address, uint64_t limit)
+{
+	Instruction filler;
+	while (address < limit && code_decode(module, address, &filler) && filler.flow == FLOW_FILLER)
+		address += filler.length;
+	return address;
+}
+
 bool code_ends_call(Module *module, uint64_t address)
 {
 	Instruction call;

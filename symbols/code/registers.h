@@ -38,5 +38,7 @@ uint64_t holding_function(Module *module, const Holding *holding);
 /* The instruction at an address of the module. */
 bool code_decode(Module *module, uint64_t address, Instruction *instruction);
 Effects code_effects(Module *module, const Instruction *instruction);
+/* The first address from this one on that holds no nop, or `limit` if they reach that far. */
+uint64_t code_skip_fillers(Module *module, uint64_t address, uint64_t limit);
 /* Whether a byte could be the last of a call, so that a return address follows it. */
 bool code_ends_call(Module *module, uint64_t address);

@@ -14,8 +14,9 @@
 
 static bool is_member(const Region *region, guint step)
 {
-	return region->members[step] && (routine_instruction(region->routine, step)->flow != FLOW_FILLER ||
-	                                 module_facts(region->routine->module)->go);
+	return region->members[step] &&
+	       (routine_instruction(region->routine, step)->flow != FLOW_FILLER ||
+	        module_is_go_code(region->routine->module, region->routine->body->entry));
 }
 
 /* Marks the steps that control reaches from one, stopping at members; or, with `forwards`, never going back.

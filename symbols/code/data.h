@@ -1,0 +1,7 @@
+/* Finds data among the code. Assembly keeps its tables there, sometimes under a function's kind of symbol. */
+#pragma once
+
+#include "symbols/module.h"
+
+/* Whether an instruction nearby reads or writes memory at an address, or in an array that starts there. */
+bool data_is_read_at(Module *module, uint64_t address);
