@@ -1,6 +1,6 @@
 /*
  * All that probetop knows about a processor: its registers, its calling conventions and its instructions.
- * One file in processor/ implements this for each. Registers go by their DWARF numbers throughout.
+ * The files in processor/ implement this for each. Registers go by their DWARF numbers throughout.
  */
 #pragma once
 
@@ -38,6 +38,9 @@ typedef struct {
 	uint8_t call_push;          /* the bytes that a call pushes */
 	uint64_t code_address_mask; /* strips the signature from a return address */
 	RegisterSet preserved;      /* by a callee */
+	uint8_t
+		home_bytes; /* of stack arguments' space, where Microsoft's convention lets a callee save registers */
+	int8_t result_address; /* where the address for a result in memory arrives, if not as an argument */
 	CallingConvention c;
 	CallingConvention go;
 	uint32_t import_relocations[2]; /* the types that fill a slot with a named function's address */
@@ -68,7 +71,7 @@ typedef struct {
 typedef struct {
 	uint32_t size;
 	uint32_t alignment;
-	bool is_aggregate;
+	bool is_complex;
 	bool is_packed;       /* some field is not aligned */
 	bool by_reference;    /* C++ cannot copy it bit by bit */
 	uint32_t field_count; /* may exceed those that are listed */
@@ -192,6 +195,30 @@ typedef struct {
 
 /* Slower than processor_decode(), which must have accepted the same bytes. */
 void processor_effects(const uint8_t *bytes, const Instruction *instruction, Effects *effects);
+
+/* Bytes of a general or vector register, or of memory. */
+typedef struct {
+	bool in_memory;
+	int8_t number;  /* of the register, or of the one that holds the address; NO_REGISTER if not followed */
+	int32_t offset; /* within the register, or from that address */
+} Storage;
+
+#define MOVE_BYTES_MAX 16
+#define MOVES_MAX 2
+
+/* A copy of bytes. What it leaves in the rest of a register is not said. */
+typedef struct {
+	Storage from;
+	Storage to;
+	uint8_t size;
+	bool is_bit; /* only the lowest bit is kept */
+} Move;
+
+/*
+ * The copies that an instruction makes, with registers as they are before it, and how many there are. Any
+ * other change to a vector register is listed as a copy from NO_REGISTER.
+ */
+int processor_moves(const uint8_t *bytes, const Instruction *instruction, Move moves[MOVES_MAX]);
 
 typedef enum {
 	REACH_SHORT, /* jumps that get no further than SHORT_REACH_BYTES */

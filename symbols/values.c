@@ -1,6 +1,7 @@
 #include "symbols/values.h"
 
 #include "symbols/values/dwarf_scope.h"
+#include "symbols/values/habits.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,13 @@ static void add_operands(ValueScope *scope, const Whereabouts *where, const char
 	}
 }
 
+static void add_registers(ValueScope *scope, Language language)
+{
+	bool is_go = language == LANGUAGE_GO || language == LANGUAGE_GO_ASSEMBLY;
+	scope->is_convention_assumed = language != LANGUAGE_C && language != LANGUAGE_GO;
+	scope_add_undescribed(scope, is_go ? &processor_facts()->go : &processor_facts()->c);
+}
+
 ValuePlan *values_plan(Module *module, const Point *point, const Place *place, const Site *site,
                        const Spec *spec, bool show_defaults, GError **error)
 {
@@ -59,8 +67,7 @@ ValuePlan *values_plan(Module *module, const Point *point, const Place *place, c
 	} else if (!dwarf_scope_fill(&scope, &where, point, place)) {
 		scope.advice = "No debug information describes its variables.";
 		if (is_entry)
-			scope_add_undescribed(&scope,
-			                      module_facts(module)->go ? &processor_facts()->go : &processor_facts()->c);
+			add_registers(&scope, language_at(module, place->address));
 	}
 	if (!is_entry)
 		scope.no_result = "Only a whole function has one.";

@@ -50,11 +50,12 @@ typedef struct {
 } Fetch;
 
 typedef struct {
-	char *name;       /* its key in an event */
-	bool at_return;   /* fetched when the call returns */
-	bool is_result;   /* fills an event's `return` */
-	bool shown;       /* false if only a test needs it */
-	char *unreadable; /* why it cannot be fetched; NULL if it can */
+	char *name;         /* its key in an event */
+	bool at_return;     /* fetched when the call returns */
+	bool is_result;     /* fills an event's `return` */
+	bool shown;         /* false if only a test needs it */
+	char *unreadable;   /* why it cannot be fetched; NULL if it can */
+	const char *caveat; /* static text that is shown after it; or NULL */
 	Fetch fetch;
 	struct ValueStyle *style;
 } Value;

@@ -1,17 +1,10 @@
 /* arm64 under AAPCS64, and what Linux's uprobes do with its instructions. */
-#include "symbols/processor.h"
+#include "symbols/processor/arm64.h"
 
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-	FP = 29,
-	LR = 30,
-	SP = 31,
-	PC = 32,
-};
 
 const ProcessorFacts *processor_facts(void)
 {
@@ -26,6 +19,7 @@ const ProcessorFacts *processor_facts(void)
 		.call_push = 0,
 		.code_address_mask = (UINT64_C(1) << 48) - 1,
 		.preserved = 0x3ff80000, /* x19 to x29 */
+		.result_address = 8,
 		.c = {{0, 1, 2, 3, 4, 5, 6, 7}, 8, 8, {0, 1}, 0},
 		.go = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, 16, 16, {0, 1}, 8},
 		.import_relocations = {R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT},
@@ -124,22 +118,6 @@ bool processor_parse_operand(const char *text, Operand *operand)
 	char *end;
 	operand->sum.offset = (int64_t)strtoull(text, &end, 0);
 	return end != text && strcmp(end, operand->in_memory ? "]" : "") == 0;
-}
-
-static uint32_t bits(uint32_t word, int first, int count)
-{
-	return word >> first & ((1U << count) - 1);
-}
-
-static int64_t signed_bits(uint32_t word, int first, int count)
-{
-	int64_t sign = INT64_C(1) << (count - 1);
-	return ((int64_t)bits(word, first, count) ^ sign) - sign;
-}
-
-static bool is(uint32_t word, uint32_t mask, uint32_t pattern)
-{
-	return (word & mask) == pattern;
 }
 
 static bool is_address_of_code(uint32_t word)
@@ -268,17 +246,6 @@ bool processor_decode(const uint8_t *bytes, size_t available, uint64_t address, 
 		instruction->hazard = "part of a memory copy, which must run in one piece";
 	}
 	return bits(word, 25, 4) != 1 && bits(word, 25, 4) != 3;
-}
-
-/* Register 31 is the stack pointer in some fields, and zero in the others. */
-static int8_t or_stack(uint32_t word, int first)
-{
-	return (int8_t)bits(word, first, 5);
-}
-
-static int8_t or_zero(uint32_t word, int first)
-{
-	return (int8_t)(bits(word, first, 5) == SP ? NO_REGISTER : or_stack(word, first));
 }
 
 static void set_destination(Effects *effects, int8_t number)

@@ -1,33 +1,12 @@
 /* x86-64 under the System V ABI, and what Linux's uprobes do with its instructions. */
-#include "symbols/processor.h"
+#include "symbols/processor/x86_64.h"
 
-#include <Zydis/Zydis.h>
 #include <ctype.h>
 #include <elf.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-	RAX,
-	RDX,
-	RCX,
-	RBX,
-	RSI,
-	RDI,
-	RBP,
-	RSP,
-	R8,
-	R9,
-	R10,
-	R11,
-	R12,
-	R13,
-	R14,
-	R15,
-	RIP,
-};
 
 const ProcessorFacts *processor_facts(void)
 {
@@ -42,6 +21,8 @@ const ProcessorFacts *processor_facts(void)
 		.call_push = 8,
 		.code_address_mask = UINT64_MAX,
 		.preserved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+		.home_bytes = 32,
+		.result_address = NO_REGISTER,
 		.c = {{RDI, RSI, RDX, RCX, R8, R9}, 6, 8, {RAX, RDX}, 8},
 		.go = {{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11}, 9, 15, {RAX, RBX}, 8},
 		.import_relocations = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT},
@@ -93,7 +74,7 @@ Passing processor_pass_result(const Shape *shape, PassingState *state)
 {
 	Passing passing = {.way = PASSED_IN_REGISTERS, .registers = {NO_REGISTER, NO_REGISTER}};
 	Class classes[2];
-	if (!shape->by_reference && shape->field_count == 1 && has_long_double(shape))
+	if (!shape->by_reference && (shape->field_count == 1 || shape->is_complex) && has_long_double(shape))
 		return passing;
 	if (shape->by_reference || !classify(shape, classes)) {
 		state->general++;
@@ -269,7 +250,7 @@ bool processor_decode(const uint8_t *bytes, size_t available, uint64_t address, 
 	return true;
 }
 
-static int8_t number_of(ZydisRegister name)
+int8_t general_number(ZydisRegister name)
 {
 	static const int8_t numbers[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
 	                                 R8,  R9,  R10, R11, R12, R13, R14, R15};
@@ -285,7 +266,7 @@ bool processor_find_register(const char *name, Operand *operand)
 		if (strcmp(name, ZydisRegisterGetString(known)) != 0)
 			continue;
 		*operand = (Operand){
-			.sum = {number_of(known), NO_REGISTER, 1, 0},
+			.sum = {general_number(known), NO_REGISTER, 1, 0},
 			.size = (uint8_t)(ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, known) / 8),
 			.shift = known >= ZYDIS_REGISTER_AH && known <= ZYDIS_REGISTER_BH ? 8 : 0,
 		};
@@ -342,7 +323,8 @@ bool processor_parse_operand(const char *text, Operand *operand)
 static void note_memory(const ZydisDecodedOperand *operand, const Instruction *instruction, Effects *effects)
 {
 	const ZydisDecodedOperandMem *memory = &operand->mem;
-	Sum sum = {number_of(memory->base), number_of(memory->index), memory->scale, memory->disp.value};
+	Sum sum = {general_number(memory->base), general_number(memory->index), memory->scale,
+	           memory->disp.value};
 	if (memory->base == ZYDIS_REGISTER_RIP)
 		sum.offset = (int64_t)instruction->target;
 	effects->reads |= register_bit(sum.base) | register_bit(sum.index);
@@ -369,9 +351,9 @@ static void note_copy(const ZydisDecodedOperand *source, Effects *effects)
 	} else if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
 		effects->operation = OPERATION_SUM;
 		effects->sum.offset = source->imm.value.s;
-	} else if (number_of(source->reg.value) != NO_REGISTER) {
+	} else if (general_number(source->reg.value) != NO_REGISTER) {
 		effects->operation = OPERATION_SUM;
-		effects->sum.index = number_of(source->reg.value);
+		effects->sum.index = general_number(source->reg.value);
 	}
 }
 
@@ -380,7 +362,7 @@ static void note_addition(const ZydisDecodedOperand *source, bool subtracts, Eff
 	if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 		effects->sum.offset = subtracts ? -source->imm.value.s : source->imm.value.s;
 	else if (source->type == ZYDIS_OPERAND_TYPE_REGISTER && !subtracts)
-		effects->sum.index = number_of(source->reg.value);
+		effects->sum.index = general_number(source->reg.value);
 	else
 		return;
 	effects->operation = OPERATION_SUM;
@@ -392,7 +374,7 @@ static void note_result(ZydisMnemonic mnemonic, const ZydisDecodedOperand *opera
 	if (operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER || operands[0].size < 32 ||
 	    !(operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 		return;
-	effects->destination = number_of(operands[0].reg.value);
+	effects->destination = general_number(operands[0].reg.value);
 	switch (mnemonic) {
 	case ZYDIS_MNEMONIC_MOVSX:
 	case ZYDIS_MNEMONIC_MOVSXD:
@@ -435,6 +417,12 @@ static void note_stack(const ZydisDecodedInstruction *decoded, Effects *effects)
 		effects->stack_known = false;
 }
 
+bool decode_operands(const uint8_t *bytes, const Instruction *instruction, ZydisDecodedInstruction *decoded,
+                     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT])
+{
+	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&full_decoder, bytes, instruction->length, decoded, operands));
+}
+
 void processor_effects(const uint8_t *bytes, const Instruction *instruction, Effects *effects)
 {
 	*effects = (Effects){.destination = NO_REGISTER, .sum = {NO_REGISTER, NO_REGISTER, 1, 0}};
@@ -444,8 +432,7 @@ void processor_effects(const uint8_t *bytes, const Instruction *instruction, Eff
 		effects->stack_known = true;
 		return;
 	}
-	if (!ZYAN_SUCCESS(
-			ZydisDecoderDecodeFull(&full_decoder, bytes, instruction->length, &decoded, operands))) {
+	if (!decode_operands(bytes, instruction, &decoded, operands)) {
 		effects->reads = effects->writes = UINT32_MAX;
 		effects->may_trap = true;
 		return;
@@ -457,7 +444,7 @@ void processor_effects(const uint8_t *bytes, const Instruction *instruction, Eff
 			note_memory(operand, instruction, effects);
 		if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
 			continue;
-		RegisterSet bit = register_bit(number_of(operand->reg.value));
+		RegisterSet bit = register_bit(general_number(operand->reg.value));
 		effects->reads |= operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? bit : 0;
 		effects->writes |= operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? bit : 0;
 	}

@@ -9,6 +9,8 @@ typedef struct {
 	int visits;
 	bool unknown;
 	bool has_long_array;
+	int stated_depth; /* how many of the records around the current field have their passing stated */
+	Doubt doubt;
 } Flattening;
 
 static void flatten(Flattening *flat, Type *type, uint64_t offset, int depth);
@@ -44,14 +46,18 @@ static void flatten(Flattening *flat, Type *type, uint64_t offset, int depth)
 	Shape *shape = &flat->shape;
 	const GArray *members = type_members(type);
 	shape->alignment = MAX(shape->alignment, type->alignment);
-	shape->by_reference |= type->by_reference;
+	shape->by_reference |= type->by_reference && !flat->stated_depth;
+	if (type->may_be_by_reference && !flat->stated_depth)
+		flat->doubt |= DOUBT_ADDRESS;
 	if (shape->by_reference)
 		return;
 	if (depth > TYPE_DEEPEST || ++flat->visits > FIELDS_VISITED_MAX || type->kind == TYPE_UNKNOWN ||
 	    (type->kind == TYPE_RECORD && !members) || type->size > INT32_MAX) {
 		flat->unknown = true;
 	} else if (type->kind == TYPE_RECORD) {
+		flat->stated_depth += type->passing_is_stated;
 		flatten_members(flat, members, offset, depth);
+		flat->stated_depth -= type->passing_is_stated;
 	} else if (type->kind == TYPE_ARRAY) {
 		type_members(type->target);
 		uint64_t step = MAX(type->target->size, 1);
@@ -59,16 +65,20 @@ static void flatten(Flattening *flat, Type *type, uint64_t offset, int depth)
 		for (uint64_t at = 0;
 		     at < type->size && !flat->unknown && (!at || shape->field_count <= SHAPE_FIELDS_MAX); at += step)
 			flatten(flat, type->target, offset + at, depth + 1);
-	} else {
+	} else if (type->size) {
+		/* Compilers, and their versions and options, differ on these. */
+		if (type->kind == TYPE_VECTOR ? type->size != 8 && type->size != 16
+		                              : type->kind == TYPE_INTEGER && type->size > 8 && depth == 0)
+			flat->doubt |= DOUBT_REGISTERS;
 		add_field(shape, type, offset, type->size);
 		shape->alignment = MAX(shape->alignment, (uint32_t)type->size);
-		shape->is_packed |= type->size && offset % type->size;
+		shape->is_packed |= offset % type->size != 0;
 	}
 }
 
 static Flattening flattened(Type *type)
 {
-	Flattening flat = {.shape = {.alignment = 1, .is_aggregate = type->kind >= TYPE_ARRAY}};
+	Flattening flat = {.shape = {.alignment = 1, .is_complex = type->is_complex}};
 	flatten(&flat, type, 0, 0);
 	flat.unknown &= !flat.shape.by_reference;
 	flat.shape.size = (uint32_t)type->size;
@@ -76,6 +86,34 @@ static Flattening flattened(Type *type)
 	while (flat.shape.size % flat.shape.alignment)
 		flat.shape.alignment /= 2;
 	return flat;
+}
+
+/* Unnamed bit-fields are not described. One may sit in any padding, and turn a float's word into an integer.
+ */
+static bool may_hide_integer(const Flattening *flat)
+{
+	const Shape *shape = &flat->shape;
+	uint32_t floats = 0, integers = 0;
+	if (shape->size > 2 * sizeof(uint64_t) || shape->field_count > SHAPE_FIELDS_MAX)
+		return false;
+	for (const Field *field = shape->fields; field < shape->fields + shape->field_count; field++)
+		if (field->offset + (uint64_t)field->size <= shape->size)
+			*(field->kind == FIELD_INTEGER ? &integers : &floats) |= ((1U << field->size) - 1)
+			                                                         << field->offset;
+	for (uint32_t word = 0; word * 8 < shape->size; word++) {
+		uint32_t bytes = (0xffU << word * 8) & ((1U << shape->size) - 1);
+		if (!(integers & bytes) && (floats & bytes) != bytes)
+			return true;
+	}
+	return false;
+}
+
+Doubt convention_doubt(Type *type)
+{
+	Flattening flat = flattened(type);
+	if (flat.shape.by_reference)
+		return DOUBT_NONE;
+	return flat.doubt | (may_hide_integer(&flat) ? DOUBT_REGISTERS : DOUBT_NONE);
 }
 
 static Piece on_stack(uint32_t offset)
@@ -107,13 +145,15 @@ static Location location_from(const Passing *passing)
 	return location;
 }
 
-/* Rust promises no convention, but passes scalars and fat pointers as C would. */
+/* Rust promises no convention, but passes scalars, fat pointers and values of no size as C would. */
 static bool rust_follows_c(const Type *type)
 {
-	return type->kind <= TYPE_FLOAT ? type->size <= sizeof(uint64_t) : type->name && type->name[0] == '&';
+	if (type->kind <= TYPE_FLOAT || type->size == 0)
+		return type->size <= sizeof(uint64_t);
+	return type->name && type->name[0] == '&' && type->size == 2 * sizeof(uint64_t);
 }
 
-static void locate_c(GArray *variables, bool is_rust)
+static PassingState locate_c(GArray *variables, bool is_rust)
 {
 	PassingState state = {0};
 	bool lost = false;
@@ -142,6 +182,7 @@ static void locate_c(GArray *variables, bool is_rust)
 				is_foreign ? location_of(piece_unreadable(UNKNOWN_CONVENTION)) : location_from(&passing);
 		}
 	}
+	return state;
 }
 
 /* Go gives each field a register of its own, or else puts the whole value on the stack. */
@@ -230,10 +271,10 @@ static void locate_go(GArray *variables, bool has_registers)
 	}
 }
 
-void convention_locate(GArray *variables, Language language)
+PassingState convention_locate(GArray *variables, Language language)
 {
-	if (language == LANGUAGE_GO || language == LANGUAGE_GO_ASSEMBLY)
-		locate_go(variables, language == LANGUAGE_GO);
-	else
-		locate_c(variables, language == LANGUAGE_RUST);
+	if (language != LANGUAGE_GO && language != LANGUAGE_GO_ASSEMBLY)
+		return locate_c(variables, language == LANGUAGE_RUST);
+	locate_go(variables, language == LANGUAGE_GO);
+	return (PassingState){0};
 }

@@ -11,10 +11,21 @@ typedef enum {
 	LANGUAGE_RUST,
 	LANGUAGE_GO,
 	LANGUAGE_GO_ASSEMBLY, /* all on the stack */
+	LANGUAGE_OTHER,       /* its convention is not known, so C's is only a guess */
 } Language;
 
 /*
  * Sets the location of each parameter and result among the Variables, which are in their declared order. For
- * Go, the locations that they come with reveal parameters that are missing from the list.
+ * Go, the locations that they come with reveal parameters that are missing from the list. Returns what the
+ * parameters have taken.
  */
-void convention_locate(GArray *variables, Language language);
+PassingState convention_locate(GArray *variables, Language language);
+
+/* What the description of a type leaves open about how C and C++ pass it. */
+typedef enum {
+	DOUBT_NONE = 0,
+	DOUBT_ADDRESS = 1 << 0,   /* whether it goes by value or by its address */
+	DOUBT_REGISTERS = 1 << 1, /* which it takes: compilers differ, or it has members that are not described */
+} Doubt;
+
+Doubt convention_doubt(Type *type);

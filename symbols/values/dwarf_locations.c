@@ -2,7 +2,9 @@
 
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/linkage.h"
+#include "symbols/dwarf/source.h"
 #include "symbols/module_parts.h"
+#include "symbols/values/prologue.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -51,6 +53,13 @@ static Piece register_plus(uint64_t number, uint64_t offset)
 	return piece_at(BASE_REGISTER, (int)number, (int64_t)offset);
 }
 
+static Piece register_at_entry(const Whereabouts *where, uint64_t number, uint64_t offset)
+{
+	Piece piece = register_plus(number, offset);
+	piece.chain.base_register += where->is_for_tracing ? AS_AT_ENTRY : 0;
+	return piece;
+}
+
 static Piece plus(Piece piece, uint64_t offset)
 {
 	if (piece.chain.bits != 64 && !piece.unreadable)
@@ -65,7 +74,7 @@ static Piece frame_address(const Whereabouts *where)
 	UnwindRow row;
 	uint64_t end;
 	if (where->at_entry)
-		return register_plus((uint64_t)processor->stack_pointer, processor->call_push);
+		return register_at_entry(where, (uint64_t)processor->stack_pointer, processor->call_push);
 	if (!frame_rule_at(where->module, where->address, &row, &end) ||
 	    (row.kind != UNWIND_FROM_SP && row.kind != UNWIND_FROM_FP))
 		return piece_unreadable("in a frame whose address is not known here");
@@ -86,7 +95,7 @@ static Piece frame_base(const Translation *outer)
 	    !expression_at(where, &attribute, &ops, &count) || count == 0)
 		return piece_unreadable(TOO_COMPLEX);
 	/* A register serves as the base only once the prologue has run. */
-	if (where->at_entry && ops[0].atom != DW_OP_call_frame_cfa)
+	if (where->at_entry && !where->is_for_tracing && ops[0].atom != DW_OP_call_frame_cfa)
 		return piece_unreadable(NOT_YET_STORED);
 	Translation translation = {.where = where, .attribute = &attribute, .is_frame_base = true};
 	return translate(&translation, ops, count).pieces[0];
@@ -118,7 +127,7 @@ static Piece value_at_entry(const Translation *translation, const Dwarf_Op *op)
 	    dwarf_getlocation(&attribute, &ops, &count) != 0 || count != 1 || ops->atom < DW_OP_reg0 ||
 	    ops->atom > DW_OP_reg31)
 		return piece_unreadable(OPTIMISED_OUT);
-	return register_plus(ops->atom - DW_OP_reg0, 0);
+	return register_at_entry(translation->where, ops->atom - DW_OP_reg0, 0);
 }
 
 static Piece block_constant(const Dwarf_Block *block)
@@ -142,6 +151,20 @@ static Piece combine(Translation *translation, uint8_t atom)
 		return piece_unreadable(TOO_COMPLEX);
 	left.chain.bits = (uint8_t)MIN(left.chain.bits, __builtin_popcountll(constant));
 	return left;
+}
+
+/* LLVM widens a value by converting it to its own width and then to the variable's. */
+static Piece converted(Translation *translation, const Dwarf_Op *op)
+{
+	Dwarf_Die type;
+	Piece piece = pop(translation);
+	if (dwarf_getlocation_die(translation->attribute, op, &type) != 0 ||
+	    source_number(&type, DW_AT_encoding) != DW_ATE_unsigned)
+		return piece_unreadable(TOO_COMPLEX);
+	bool is_bit = g_strcmp0(dwarf_diename(&type), "DW_ATE_unsigned_1") == 0;
+	uint64_t bits = is_bit ? 1 : source_number(&type, DW_AT_byte_size) * 8;
+	piece.chain.bits = (uint8_t)MIN(piece.chain.bits, bits);
+	return bits ? piece : piece_unreadable(TOO_COMPLEX);
 }
 
 static Piece loaded(Piece address, uint64_t size)
@@ -191,6 +214,9 @@ static Piece result_of(Translation *translation, const Dwarf_Op *op)
 	case DW_OP_minus:
 	case DW_OP_and:
 		return combine(translation, op->atom);
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		return converted(translation, op);
 	case DW_OP_deref:
 	case DW_OP_deref_size:
 		return loaded(pop(translation), op->atom == DW_OP_deref ? sizeof(uint64_t) : op->number);
@@ -263,6 +289,21 @@ Location dwarf_locate(const Whereabouts *where, Dwarf_Die *variable)
 	return location_of(piece_unreadable(OPTIMISED_OUT));
 }
 
+bool dwarf_is_located(const Whereabouts *where, Dwarf_Die *variable)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+	return dwarf_attr(variable, DW_AT_location, &attribute) && expression_at(where, &attribute, &ops, &count);
+}
+
+bool dwarf_has_home(Dwarf_Die *variable)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+	return !dwarf_attr(variable, DW_AT_location, &attribute) || dwarf_formblock(&attribute, &block) == 0;
+}
+
 static uint64_t find_object(Elf *elf, const char *name)
 {
 	GElf_Shdr header;
@@ -302,5 +343,7 @@ bool dwarf_lives_in_frame(Dwarf_Die *variable)
 	Dwarf_Op *ops;
 	size_t count;
 	return dwarf_attr(variable, DW_AT_location, &attribute) &&
-	       dwarf_getlocation(&attribute, &ops, &count) == 0 && count > 0 && ops[0].atom == DW_OP_fbreg;
+	       dwarf_getlocation(&attribute, &ops, &count) == 0 && count > 0 &&
+	       (ops[0].atom == DW_OP_fbreg || ops[0].atom == DW_OP_breg0 + processor_facts()->frame_pointer ||
+	        ops[0].atom == DW_OP_breg0 + processor_facts()->stack_pointer);
 }

@@ -12,9 +12,14 @@ typedef struct {
 	uint64_t site_address;
 	bool at_entry;   /* of that function, where no frame is set up yet */
 	bool first_view; /* of several states at this address, take the earliest: before any statement has run */
+	bool is_for_tracing; /* back to the entry: the frame's address and entry values are given AS_AT_ENTRY */
 } Whereabouts;
 
 Location dwarf_locate(const Whereabouts *where, Dwarf_Die *variable);
+/* Whether its list of locations has an entry for the address. */
+bool dwarf_is_located(const Whereabouts *where, Dwarf_Die *variable);
+/* Whether it has no such list, so that whatever is said of it holds for the whole function. */
+bool dwarf_has_home(Dwarf_Die *variable);
 
 /* The variable under a symbol, through the linkage table if another module may have the copy that is used. */
 bool global_locate(const Whereabouts *where, const char *symbol, Piece *piece);

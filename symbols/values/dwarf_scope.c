@@ -1,17 +1,22 @@
 #include "symbols/values/dwarf_scope.h"
 
-#include "symbols/code/callers.h"
+#include "symbols/code/registers.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/dwarf/source.h"
 #include "symbols/functions/names.h"
 #include "symbols/module_parts.h"
-#include "symbols/values/convention.h"
 #include "symbols/values/dwarf_types.h"
+#include "symbols/values/parameters.h"
 
 #include <dwarf.h>
 #include <string.h>
 
 #define VARIABLES_MAX 1024
+
+static bool is_go(const Whereabouts *where)
+{
+	return module_is_go_code(where->module, where->address);
+}
 
 static bool is_variable(Dwarf_Die *die)
 {
@@ -48,7 +53,7 @@ static bool take_copy(GArray *copies, Dwarf_Die *original, Dwarf_Die *copy)
  */
 static GArray *variables_in(const Whereabouts *where, Dwarf_Die *scope)
 {
-	bool is_whole = module_facts(where->module)->go && dwarf_tag(scope) == DW_TAG_subprogram;
+	bool is_whole = is_go(where) && dwarf_tag(scope) == DW_TAG_subprogram;
 	Dwarf_Die origin = is_whole ? *scope : scopes_origin_of(scope);
 	GArray *dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	list_variables(&origin, dies, false);
@@ -61,21 +66,25 @@ static GArray *variables_in(const Whereabouts *where, Dwarf_Die *scope)
 	return dies;
 }
 
-static bool is_parameter(Dwarf_Die *die)
+/* Go flags its results so, and other languages the parameters that a function may change. */
+static bool is_parameter(const Whereabouts *where, Dwarf_Die *die)
 {
-	return dwarf_tag(die) == DW_TAG_formal_parameter && !dwarf_has_flag(die, DW_AT_variable_parameter);
+	return dwarf_tag(die) == DW_TAG_formal_parameter &&
+	       !(dwarf_has_flag(die, DW_AT_variable_parameter) && is_go(where));
 }
 
 static Variable variable_of(const Whereabouts *where, Dwarf_Die *die, Role role)
 {
-	return (Variable){dwarf_diename(die), role, dwarf_type_of(where->module, die), dwarf_locate(where, die),
-	                  false};
+	return (Variable){.name = dwarf_diename(die),
+	                  .role = role,
+	                  .type = dwarf_type_of(where->module, die),
+	                  .location = dwarf_locate(where, die)};
 }
 
 static bool holds_argument(const Whereabouts *where, const Piece *piece)
 {
 	const ProcessorFacts *processor = processor_facts();
-	const CallingConvention *convention = module_facts(where->module)->go ? &processor->go : &processor->c;
+	const CallingConvention *convention = is_go(where) ? &processor->go : &processor->c;
 	if (piece->chain.base_register == processor->stack_pointer)
 		return piece->chain.offsets[0] >= processor->call_push;
 	return memchr(convention->arguments, piece->chain.base_register, convention->argument_count) != NULL;
@@ -90,85 +99,6 @@ static void drop_unset_pieces(const Whereabouts *where, Variable *variable)
 		if (!piece->unreadable && piece->chain.base == BASE_REGISTER &&
 		    (variable->role != ROLE_PARAMETER || !holds_argument(where, piece)))
 			piece->unreadable = NOT_YET_STORED;
-	}
-}
-
-static bool fails_as(const Location *location, const char *why)
-{
-	return location->count && g_strcmp0(location->pieces[0].unreadable, why) == 0;
-}
-
-/* What is known of how far a function keeps to the calling convention. */
-typedef struct {
-	Language language;
-	bool is_clone;
-	bool by_llvm; /* which drops unused arguments and results of local functions, and keeps their names */
-	bool is_local;
-	bool optimised;
-	bool lost_parameter;
-} Habits;
-
-static Habits habits_of(const Whereabouts *where, const Place *place, GArray *dies)
-{
-	Dwarf_Die function = where->function, origin = scopes_origin_of(&function), unit;
-	Dwarf_Attribute attribute;
-	const char *producer =
-		dwarf_formstring(dwarf_attr(dwarf_diecu(&origin, &unit, NULL, NULL), DW_AT_producer, &attribute));
-	const Symbol *symbol = symtab_at(module_symtab(where->module), where->address);
-	BodyKind kind = BODY_WHOLE;
-	if (symbol)
-		name_stem_length(symbol->name, &kind);
-	Habits habits = {
-		.is_clone = place->kind == PLACE_CLONE || kind != BODY_WHOLE,
-		.by_llvm = producer && (strstr(producer, "clang") || strstr(producer, "LLVM")),
-		.is_local = !symbol || symbol->binding == STB_LOCAL,
-	};
-	if (dwarf_srclang(&unit) == DW_LANG_Rust)
-		habits.language = LANGUAGE_RUST;
-	else if (dwarf_srclang(&unit) == DW_LANG_Go)
-		habits.language =
-			symbol && g_str_has_suffix(symbol->name, ".abi0") ? LANGUAGE_GO_ASSEMBLY : LANGUAGE_GO;
-
-	bool any_in_frame = false;
-	for (guint i = 0; i < dies->len; i++) {
-		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
-		if (!is_parameter(die))
-			continue;
-		any_in_frame |= dwarf_lives_in_frame(die);
-		habits.optimised |= !dwarf_lives_in_frame(die);
-		habits.lost_parameter |= !dwarf_hasattr(die, DW_AT_location);
-	}
-	habits.optimised |= !any_in_frame;
-	return habits;
-}
-
-/* The convention gives what the caller passed. DWARF may already reflect the first statements. */
-static bool trusts_convention(const Habits *habits, const Location *described, const Location *conventional)
-{
-	if (habits->is_clone || fails_as(conventional, UNKNOWN_CONVENTION))
-		return false;
-	if (!habits->by_llvm || !habits->optimised)
-		return true;
-	/* Callers that can see that an argument is unused do not pass it. */
-	if (!habits->is_local && habits->language == LANGUAGE_C)
-		return !fails_as(described, OPTIMISED_OUT);
-	return fails_as(described, NOT_YET_STORED) && !habits->lost_parameter;
-}
-
-static void apply_convention(ValueScope *scope, const Whereabouts *where, const Habits *habits)
-{
-	g_autoptr(GArray) conventional = g_array_copy(scope->variables);
-	convention_locate(conventional, habits->language);
-	bool may_drop_result = habits->is_clone || (habits->by_llvm && habits->is_local && habits->optimised);
-	for (guint i = 0; i < conventional->len; i++) {
-		Variable *variable = &g_array_index(scope->variables, Variable, i);
-		const Location *location = &g_array_index(conventional, Variable, i).location;
-		if (variable->role == ROLE_RESULT && may_drop_result &&
-		    !callers_use_result(where->module, where->address))
-			variable->location =
-				location_of(piece_unreadable("used by no caller, so it may be optimised out"));
-		else if (variable->role != ROLE_PARAMETER || trusts_convention(habits, &variable->location, location))
-			variable->location = *location;
 	}
 }
 
@@ -193,10 +123,11 @@ static bool fill_at_entry(ValueScope *scope, Whereabouts *where, const Place *pl
 {
 	where->at_entry = where->first_view = true;
 	g_autoptr(GArray) dies = variables_in(where, &where->function);
+	g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	Role result_role = ROLE_RESULT;
 	for (guint i = 0; i < dies->len; i++) {
 		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
-		Role role = is_parameter(die)                   ? ROLE_PARAMETER
+		Role role = is_parameter(where, die)            ? ROLE_PARAMETER
 		            : dwarf_tag(die) == DW_TAG_variable ? ROLE_OTHER
 		                                                : result_role;
 		/* Go sometimes lists a result twice. */
@@ -205,6 +136,11 @@ static bool fill_at_entry(ValueScope *scope, Whereabouts *where, const Place *pl
 		result_role = role == ROLE_RESULT ? ROLE_LATER_RESULT : result_role;
 		Variable variable = variable_of(where, die, role);
 		drop_unset_pieces(where, &variable);
+		if (role == ROLE_PARAMETER)
+			g_array_append_val(parameters, *die);
+		/* clang gives one name to all of a parameter pack. The later ones go by their numbers. */
+		if (role == ROLE_PARAMETER && has_variable(scope, variable.name))
+			variable.name = NULL;
 		g_array_append_val(scope->variables, variable);
 	}
 	Variable result = {.role = ROLE_RESULT, .type = dwarf_type_of(where->module, &where->function)};
@@ -214,8 +150,8 @@ static bool fill_at_entry(ValueScope *scope, Whereabouts *where, const Place *pl
 	if (scope->variables->len == 0 && !dwarf_has_flag(&where->function, DW_AT_prototyped))
 		return false;
 
-	Habits habits = habits_of(where, place, dies);
-	apply_convention(scope, where, &habits);
+	Habits habits = habits_of(where, place, parameters);
+	parameters_locate(scope, where, &habits, parameters);
 	scope->no_result = "It returns nothing.";
 	if (is_variadic(&where->function))
 		scope->convention = &processor_facts()->c;
@@ -238,7 +174,7 @@ static void add_block(ValueScope *scope, const Whereabouts *where, Dwarf_Die *bl
 	g_autoptr(GArray) dies = variables_in(where, block);
 	for (guint i = 0; i < dies->len; i++) {
 		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
-		bool is_local = !is_parameter(die);
+		bool is_local = !is_parameter(where, die);
 		Variable variable = variable_of(where, die, is_local ? locals : ROLE_PARAMETER);
 		bool is_early = is_local && line && source_number(die, DW_AT_decl_line) > line;
 		if ((is_local && !variable.name) || (is_early && has_variable(scope, variable.name)))
@@ -247,7 +183,10 @@ static void add_block(ValueScope *scope, const Whereabouts *where, Dwarf_Die *bl
 			variable.location = location_of(piece_unreadable("not declared until a later line"));
 		if (is_early || (is_local && dwarf_has_flag(die, DW_AT_artificial)))
 			variable.role = ROLE_OTHER;
-		hide(scope, variable.name);
+		if (is_local)
+			hide(scope, variable.name);
+		else if (has_variable(scope, variable.name))
+			variable.name = NULL;
 		g_array_append_val(scope->variables, variable);
 	}
 }

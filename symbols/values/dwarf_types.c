@@ -1,11 +1,15 @@
 #include "symbols/values/dwarf_types.h"
 
 #include "symbols/dwarf/source.h"
+#include "symbols/values/dwarf_classes.h"
+#include "symbols/values/dwarf_numbers.h"
 
 #include <dwarf.h>
 #include <string.h>
 
 #define POINTER_CHAIN_MAX 32
+#define ATTRIBUTE_GO_KIND 0x2900
+#define GO_KIND_STRING 24
 
 typedef struct {
 	Module *module;
@@ -51,8 +55,7 @@ bool dwarf_has_flag(Dwarf_Die *die, unsigned name)
 	return dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) == 0 && flag;
 }
 
-/* The type that a DIE names, without typedefs and qualifiers. False for void. */
-static bool bare_type_of(Dwarf_Die *die, Dwarf_Die *type)
+bool dwarf_bare_type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) ||
@@ -141,53 +144,6 @@ static void add_member(Types *types, Type *record, Dwarf_Die *die)
 	g_array_append_val(record->members, member);
 }
 
-static bool copies_or_moves(Dwarf_Die *method, const char *class_name)
-{
-	const char *name = dwarf_diename(method);
-	if (!name || !class_name || strlen(name) != strcspn(class_name, "<") ||
-	    !g_str_has_prefix(class_name, name))
-		return false;
-	Dwarf_Die parameter, type;
-	int count = 0;
-	bool takes_own = false;
-	FOR_EACH_CHILD(parameter, method)
-	{
-		if (dwarf_tag(&parameter) != DW_TAG_formal_parameter || dwarf_hasattr(&parameter, DW_AT_artificial))
-			continue;
-		count++;
-		takes_own =
-			bare_type_of(&parameter, &type) &&
-			(dwarf_tag(&type) == DW_TAG_reference_type || dwarf_tag(&type) == DW_TAG_rvalue_reference_type) &&
-			bare_type_of(&type, &type) && g_strcmp0(dwarf_diename(&type), class_name) == 0;
-	}
-	return count == 1 && takes_own;
-}
-
-/* clang says so; for gcc it follows from the class's own methods. Its members' count too, but not here. */
-static bool is_passed_by_reference(Dwarf_Die *record)
-{
-	if (dwarf_hasattr(record, DW_AT_calling_convention))
-		return source_number(record, DW_AT_calling_convention) == DW_CC_pass_by_reference;
-	bool has_deleted = false, has_usable = false;
-	Dwarf_Die die;
-	FOR_EACH_CHILD(die, record)
-	{
-		if (source_number(&die, DW_AT_virtuality))
-			return true;
-		if (dwarf_tag(&die) != DW_TAG_subprogram)
-			continue;
-		const char *name = dwarf_diename(&die);
-		bool copies = copies_or_moves(&die, dwarf_diename(record)),
-			 deleted = dwarf_hasattr(&die, DW_AT_deleted);
-		if ((copies || (name && name[0] == '~')) && !deleted && !dwarf_hasattr(&die, DW_AT_artificial) &&
-		    source_number(&die, DW_AT_defaulted) != DW_DEFAULTED_in_class)
-			return true;
-		has_deleted |= copies && deleted;
-		has_usable |= copies && !deleted;
-	}
-	return has_deleted && !has_usable;
-}
-
 static void complete_record(Type *type)
 {
 	Types *types = type->source;
@@ -196,34 +152,11 @@ static void complete_record(Type *type)
 		return;
 	type->size = source_number(&record, DW_AT_byte_size);
 	type->alignment = (uint32_t)source_number(&record, DW_AT_alignment);
-	type->by_reference = is_passed_by_reference(&record);
+	dwarf_read_class_passing(type, &record);
 	type->members = g_array_new(FALSE, FALSE, sizeof(Member));
 	FOR_EACH_CHILD(die, &record)
 	if (dwarf_tag(&die) == DW_TAG_member || dwarf_tag(&die) == DW_TAG_inheritance)
 		add_member(types, type, &die);
-}
-
-static void read_float(Type *type)
-{
-	bool is_long = type->size > sizeof(double) && type->name &&
-	               (strstr(type->name, "long double") || strstr(type->name, "64x"));
-	type->kind = is_long ? TYPE_LONG_DOUBLE : TYPE_FLOAT;
-}
-
-static void read_base(Types *types, Type *type, Dwarf_Die *die)
-{
-	uint64_t encoding = source_number(die, DW_AT_encoding);
-	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
-	if (encoding == DW_ATE_boolean) {
-		type->kind = TYPE_BOOLEAN;
-	} else if (encoding == DW_ATE_float || encoding == DW_ATE_decimal_float) {
-		read_float(type);
-	} else if (encoding == DW_ATE_complex_float) {
-		type->kind = TYPE_ARRAY;
-		type->target = type_new(types->pool, type->size > 16 ? TYPE_LONG_DOUBLE : TYPE_FLOAT, type->size / 2);
-	} else {
-		type->kind = type->size == 1 && g_strcmp0(type->name, "char") == 0 ? TYPE_CHARACTER : TYPE_INTEGER;
-	}
 }
 
 static void read_enum(Types *types, Type *type, Dwarf_Die *die, int depth)
@@ -241,20 +174,71 @@ static void read_enum(Types *types, Type *type, Dwarf_Die *die, int depth)
 	}
 }
 
+/* Ada's and Pascal's ranges of integers or of an enumeration. */
+static void read_subrange(Types *types, Type *type, Dwarf_Die *die, int depth)
+{
+	const Type *base = type_of(types, die, depth + 1);
+	if (base->kind < TYPE_INTEGER || base->kind > TYPE_ENUM)
+		return;
+	Dwarf_Attribute attribute;
+	Dwarf_Sword lowest;
+	bool is_narrower = type->size && type->size < base->size;
+	type->kind = base->kind;
+	type->size = type->size ? type->size : base->size;
+	type->enumerators = base->enumerators ? g_array_ref(base->enumerators) : NULL;
+	/* A narrower range that has no negative values may use its top bit. */
+	type->is_signed =
+		base->is_signed &&
+		(!is_narrower || dwarf_formsdata(dwarf_attr(die, DW_AT_lower_bound, &attribute), &lowest) != 0 ||
+	     lowest < 0);
+	type->unreadable = dwarf_hasattr(die, DW_AT_GNU_bias) ? UNKNOWN_ENCODING : base->unreadable;
+}
+
+/* Fortran's. One whose length is passed beside it has no size. */
+static void read_string(Types *types, Type *type, Dwarf_Die *die)
+{
+	if (dwarf_hasattr(die, DW_AT_data_location) || dwarf_hasattr(die, DW_AT_type) || type->size == 0)
+		return;
+	type->kind = TYPE_ARRAY;
+	type->target = type_new(types->pool, TYPE_CHARACTER, 1);
+}
+
+static uint64_t count_elements(Dwarf_Die *range)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit;
+	Dwarf_Word last;
+	Dwarf_Sword first = 0;
+	if (dwarf_formudata(dwarf_attr(range, DW_AT_upper_bound, &attribute), &last) != 0)
+		return source_number(range, DW_AT_count);
+	if (dwarf_hasattr(range, DW_AT_lower_bound))
+		first = (Dwarf_Sword)source_number(range, DW_AT_lower_bound);
+	else if (dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(range, &unit, NULL, NULL)), &first) != 0)
+		first = 0;
+	return last + 1 - (uint64_t)first;
+}
+
+static bool has_stride(Dwarf_Die *die, const Type *element)
+{
+	return dwarf_hasattr(die, DW_AT_bit_stride) ||
+	       (dwarf_hasattr(die, DW_AT_byte_stride) && source_number(die, DW_AT_byte_stride) != element->size);
+}
+
 static void read_array(Types *types, Type *type, Dwarf_Die *die, int depth)
 {
 	uint64_t counts[TYPE_DEEPEST];
 	int dimensions = 0;
+	Type *element = type_of(types, die, depth + 1);
+	bool is_irregular = dwarf_hasattr(die, DW_AT_data_location) || has_stride(die, element);
 	Dwarf_Die range;
 	FOR_EACH_CHILD(range, die)
 	{
-		Dwarf_Attribute attribute;
-		Dwarf_Word last;
-		bool bounded = dwarf_formudata(dwarf_attr(&range, DW_AT_upper_bound, &attribute), &last) == 0;
+		is_irregular |= has_stride(&range, element);
 		if (dimensions < TYPE_DEEPEST)
-			counts[dimensions++] = bounded ? last + 1 : source_number(&range, DW_AT_count);
+			counts[dimensions++] = count_elements(&range);
 	}
-	Type *element = type_of(types, die, depth + 1);
+	if (is_irregular || (dimensions > 1 && source_number(die, DW_AT_ordering) == DW_ORD_col_major))
+		type->unreadable = "an array that is not laid out as in C";
 	for (; dimensions > 1; dimensions--) {
 		Type *row = type_new(types->pool, TYPE_ARRAY, counts[dimensions - 1] * element->size);
 		row->target = element;
@@ -288,7 +272,10 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 	bool transparent =
 		tag == DW_TAG_union_type && type->size == sizeof(uint64_t) && dwarf_haschildren(die) == 0;
 	bool null_pointer = tag == DW_TAG_unspecified_type && g_strcmp0(type->name, "decltype(nullptr)") == 0;
-	bool go_function = tag == DW_TAG_subroutine_type && module_facts(types->module)->go;
+	bool go_function = tag == DW_TAG_subroutine_type && dwarf_hasattr(die, ATTRIBUTE_GO_KIND);
+	/* Go's generic and named strings have other names. */
+	if (source_number(die, ATTRIBUTE_GO_KIND) == GO_KIND_STRING)
+		type->name = "string";
 	if (transparent || null_pointer || go_function) {
 		read_words(types, type, 1);
 	} else if (is_record(tag)) {
@@ -297,7 +284,11 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 		               .source = types, .key = types->records->len};
 		g_array_append_val(types->records, *die);
 	} else if (tag == DW_TAG_base_type) {
-		read_base(types, type, die);
+		dwarf_read_number(type, die, types->pool);
+	} else if (tag == DW_TAG_subrange_type) {
+		read_subrange(types, type, die, depth);
+	} else if (tag == DW_TAG_string_type) {
+		read_string(types, type, die);
 	} else if (tag == DW_TAG_enumeration_type) {
 		read_enum(types, type, die, depth);
 	} else if (tag == DW_TAG_array_type) {
@@ -307,14 +298,14 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 		read_pointer(types, type, die, depth);
 	} else if (tag == DW_TAG_ptr_to_member_type) {
 		read_words(types, type,
-		           bare_type_of(die, &target) && dwarf_tag(&target) == DW_TAG_subroutine_type ? 2 : 1);
+		           dwarf_bare_type_of(die, &target) && dwarf_tag(&target) == DW_TAG_subroutine_type ? 2 : 1);
 	}
 }
 
 static Type *type_of(Types *types, Dwarf_Die *die, int depth)
 {
 	Dwarf_Die bare;
-	if (depth > POINTER_CHAIN_MAX || !bare_type_of(die, &bare))
+	if (depth > POINTER_CHAIN_MAX || !dwarf_bare_type_of(die, &bare))
 		return types->unknown;
 	Type *type = g_hash_table_lookup(types->by_die, bare.addr);
 	if (type)
@@ -330,7 +321,7 @@ Type *dwarf_type_of(Module *module, Dwarf_Die *die)
 {
 	static const ModuleCache cache = {types_new, types_free};
 	Dwarf_Die bare;
-	if (dwarf_tag(die) == DW_TAG_subprogram && !bare_type_of(die, &bare))
+	if (dwarf_tag(die) == DW_TAG_subprogram && !dwarf_bare_type_of(die, &bare))
 		return NULL;
 	return type_of(module_cache(module, &cache), die, 0);
 }

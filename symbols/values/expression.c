@@ -8,6 +8,8 @@
 #define NAMES_LISTED_MAX 40
 #define NESTING_MAX 16
 #define RAW_ARGUMENTS_MAX 32
+#define ONLY_A_REGISTER "only a register: the calling convention is not known"
+#define ONLY_A_STACK_SLOT "only a stack slot: the calling convention is not known"
 
 Type *scope_word_type(void)
 {
@@ -22,8 +24,17 @@ void scope_add_undescribed(ValueScope *scope, const CallingConvention *conventio
 		.role = ROLE_RESULT,
 		.type = scope_word_type(),
 		.location = location_of(piece_in_register(convention->results[0])),
+		.caveat = scope->is_convention_assumed ? ONLY_A_REGISTER : NULL,
 	};
 	g_array_append_val(scope->variables, result);
+}
+
+Variable *scope_result(const ValueScope *scope)
+{
+	for (guint i = 0; i < scope->variables->len; i++)
+		if (g_array_index(scope->variables, Variable, i).role == ROLE_RESULT)
+			return &g_array_index(scope->variables, Variable, i);
+	return NULL;
 }
 
 bool object_select(Object *object, const char *name)
@@ -37,11 +48,17 @@ bool object_select(Object *object, const char *name)
 	return true;
 }
 
+uint8_t object_bits(const Object *object)
+{
+	const Type *type = object->variable.type;
+	if (object->bit_size)
+		return object->bit_size;
+	return type->bit_size ? type->bit_size : (uint8_t)(CLAMP(type->size, 1, 8) * 8);
+}
+
 Piece object_read(const Object *object)
 {
-	uint8_t bits =
-		object->bit_size ? object->bit_size : (uint8_t)(CLAMP(object->variable.type->size, 1, 8) * 8);
-	return location_read(&object->variable.location, object->bit_offset, bits);
+	return location_read(&object->variable.location, object->bit_offset, object_bits(object));
 }
 
 Piece object_address(const Object *object)
@@ -150,11 +167,16 @@ static bool find_argument(const ValueScope *scope, const char *name, Variable *v
 	const CallingConvention *convention = scope->convention;
 	if (!convention)
 		return false;
-	int64_t slot = (int64_t)number - convention->argument_count;
-	Piece piece = slot < 0 ? piece_in_register(convention->arguments[number])
+	const PassingState *taken = &scope->after_parameters;
+	int64_t index =
+		(int64_t)(number - scope->parameter_count) + MIN(taken->general, convention->argument_count);
+	int64_t slot = index - convention->argument_count;
+	Piece piece = slot < 0 ? piece_in_register(convention->arguments[index])
 	                       : piece_at(BASE_REGISTER, processor_facts()->stack_pointer,
-	                                  convention->stack_offset + slot * 8);
+	                                  convention->stack_offset + round_up(taken->stack, 8) + slot * 8);
 	*variable = (Variable){.type = scope_word_type(), .location = location_of(piece)};
+	if (scope->is_convention_assumed)
+		variable->caveat = slot < 0 ? ONLY_A_REGISTER : ONLY_A_STACK_SLOT;
 	return true;
 }
 
@@ -256,6 +278,8 @@ static bool select_element(Parser *parser, Object *object, int64_t index)
 	if (object->variable.type->kind == TYPE_REFERENCE)
 		object_follow(object);
 	Type *type = object->variable.type;
+	if (type->unreadable)
+		return complain(parser, "what comes before the index is %s.", type->unreadable);
 	Type *element = type->kind == TYPE_WORD ? type : type->target;
 	if (element)
 		type_members(element);

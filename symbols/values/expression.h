@@ -16,6 +16,8 @@ bool expression_evaluate(const ValueScope *scope, const char *text, Object *obje
 bool object_select(Object *object, const char *member);
 /* Turns a pointer into what it points at. */
 void object_follow(Object *object);
+/* How many bits object_read() reads. */
+uint8_t object_bits(const Object *object);
 /* Its value; or, for anything larger than a register, its first 64 bits. */
 Piece object_read(const Object *object);
 Piece object_address(const Object *object);

@@ -59,6 +59,20 @@ void location_append(Location *location, Piece piece, uint32_t offset, uint32_t 
 		location->pieces[location->count++] = piece;
 }
 
+bool location_fails_as(const Location *location, const char *why)
+{
+	return location->count && g_strcmp0(location->pieces[0].unreadable, why) == 0;
+}
+
+RegisterSet location_registers(const Location *location)
+{
+	RegisterSet registers = 0;
+	for (const Piece *piece = location->pieces; piece < location->pieces + location->count; piece++)
+		if (!piece->unreadable && piece->chain.base == BASE_REGISTER)
+			registers |= register_bit(piece->chain.base_register);
+	return registers & ~register_bit(processor_facts()->stack_pointer);
+}
+
 static Piece piece_holding(const Location *location, uint64_t offset, uint64_t size)
 {
 	for (int i = 0; i < location->count; i++) {
@@ -86,9 +100,12 @@ Piece location_read(const Location *location, uint64_t bit_offset, uint8_t bits)
 		return piece;
 	if (shift > 64 || piece.chain.shift + shift + bits > 64)
 		return piece_unreadable("split between places");
+	/* Bits that a mask has cleared are zero. */
+	if (shift >= piece.chain.bits)
+		return piece_constant(0);
 	piece.in_memory = false;
 	piece.chain.shift += shift;
-	piece.chain.bits = bits;
+	piece.chain.bits = MIN(bits, piece.chain.bits - shift);
 	return piece;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 	uint32_t size;
 	const char *unreadable; /* why, as static text; or NULL */
 	bool in_memory;         /* `chain` gives its address, not its value */
-	Fetch chain;            /* only its base, loads, offsets and size count */
+	Fetch chain;            /* only its base, loads, offsets, size, shift and bits count */
 } Piece;
 
 typedef struct {
@@ -35,6 +35,11 @@ void piece_load(Piece *piece, uint8_t size);
 Location location_of(Piece whole);
 /* Pieces past the limit are left out, and so read as optimised out. */
 void location_append(Location *location, Piece piece, uint32_t offset, uint32_t size);
+
+/* Whether its first piece is unreadable for this reason. */
+bool location_fails_as(const Location *location, const char *why);
+/* The registers that its pieces are in or are reached through, but for the stack pointer. */
+RegisterSet location_registers(const Location *location);
 
 /* Up to 64 bits of the object, as a value whose chain is a whole Fetch but for its sign. */
 Piece location_read(const Location *location, uint64_t bit_offset, uint8_t bits);

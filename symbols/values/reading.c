@@ -31,7 +31,8 @@ static bool split_counted_string(const Object *object, Object *characters, Objec
 
 static bool is_text(const Type *type)
 {
-	return (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY) && type->target->kind == TYPE_CHARACTER;
+	return !type->unreadable && (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY) &&
+	       type->target->kind == TYPE_CHARACTER;
 }
 
 /* A reference shows what it refers to, unless all that could be said of that is its address. */
@@ -84,6 +85,11 @@ static void read_string(const ValueScope *scope, const Object *object, Reading *
 
 static const char *why_no_number(Type *type)
 {
+	if (type->unreadable)
+		return type->unreadable;
+	if (type->size == 0 && type->kind != TYPE_UNKNOWN && type->kind != TYPE_ARRAY &&
+	    (type->kind != TYPE_RECORD || (type_members(type) && type->size == 0)))
+		return "of a type that has no size";
 	if (type->kind == TYPE_RECORD)
 		return "a struct: name its members";
 	if (type->kind == TYPE_ARRAY || type->kind == TYPE_VECTOR)
@@ -104,11 +110,12 @@ static void read_number(const ValueScope *scope, Object *object, ValueFormat for
 		reading_give_up(reading, why);
 		return;
 	}
-	if (bits && bits < (object->bit_size ? object->bit_size : type->size * 8))
+	if (bits && bits < object_bits(object))
 		object->bit_size = bits;
 	Fetch *fetch = &reading->value.fetch;
 	settle(scope, reading, object_read(object), fetch);
 	fetch->is_signed = format == FORMAT_INT || (format == FORMAT_NATURAL && type->is_signed);
+	fetch->is_signed &= fetch->bits >= object_bits(object);
 	fetch->may_be_int = format == FORMAT_INT && type->kind == TYPE_WORD && !bits && fetch->bits == 64;
 }
 
@@ -116,6 +123,7 @@ Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, u
 {
 	Role role = object.variable.role;
 	Reading reading = {.value.at_return = role == ROLE_RESULT || role == ROLE_LATER_RESULT};
+	reading.value.caveat = object.variable.caveat;
 	look_through_reference(&object, format);
 	reading.type = object.variable.type;
 

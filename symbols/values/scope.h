@@ -19,6 +19,7 @@ typedef struct {
 	Type *type;
 	Location location;     /* as at the place */
 	bool is_record_offset; /* a tracepoint's dynamic string: give it the type of a 4-byte integer */
+	const char *caveat;    /* static text to show after its value; or NULL */
 } Variable;
 
 typedef struct ValueScope ValueScope;
@@ -27,9 +28,12 @@ struct ValueScope {
 	GArray *variables; /* Variable; the first of a name hides the later ones */
 	/* Set where argN, past the parameters, is simply the Nth integer argument: no description, or varargs. */
 	const CallingConvention *convention;
-	const char *advice;    /* a sentence on why there are few names; or NULL */
-	const char *no_result; /* a sentence on why there is no ROLE_RESULT; or NULL */
-	const Site *site;      /* NULL if the probe sits at the place */
+	bool is_convention_assumed; /* the function may follow another one, so such an argN is only a register */
+	guint parameter_count;      /* optional: the argN that comes after the parameters, */
+	PassingState after_parameters; /* and what they have taken */
+	const char *advice;            /* a sentence on why there are few names; or NULL */
+	const char *no_result;         /* a sentence on why there is no ROLE_RESULT; or NULL */
+	const Site *site;              /* NULL if the probe sits at the place */
 	/* Optional: looks up a name that is no local one. */
 	bool (*find_global)(const ValueScope *scope, const char *name, Variable *variable);
 	void *context;
@@ -40,6 +44,9 @@ ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show
 
 /* Makes argN and retval mean what the calling convention has there, for a function that nothing describes. */
 void scope_add_undescribed(ValueScope *scope, const CallingConvention *convention);
+
+/* The variable with ROLE_RESULT; NULL if there is none. */
+Variable *scope_result(const ValueScope *scope);
 
 /* The type of such values. Never changed, and never freed. */
 Type *scope_word_type(void);

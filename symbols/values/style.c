@@ -142,4 +142,6 @@ void value_append(const Value *value, const Fetched *fetched, GString *out)
 	} else {
 		append_number(value, fetched->number, out);
 	}
+	if (value->caveat && !value->unreadable)
+		g_string_append_printf(out, " (%s)", value->caveat);
 }

@@ -56,16 +56,21 @@ struct Type {
 	uint64_t size;
 	uint32_t alignment; /* 0 if natural */
 	bool is_signed;
-	Type *target;        /* of a pointer, reference or array; never NULL for those */
-	GArray *enumerators; /* Enumerator */
-	Speller *speller;    /* one reference; or NULL */
+	bool is_complex;        /* an array that stands for a complex number */
+	uint8_t bit_size;       /* of an integer that does not fill its bytes; otherwise 0 */
+	const char *unreadable; /* why its bytes cannot be shown as its kind suggests, as static text; or NULL */
+	Type *target;           /* of a pointer, reference or array; never NULL for those */
+	GArray *enumerators;    /* Enumerator */
+	Speller *speller;       /* one reference; or NULL */
 
 	/* A record is filled in by `complete` on first use, which may also correct its size. */
 	void (*complete)(Type *type);
 	void *source;
 	uint64_t key;
-	GArray *members;   /* Member; NULL for a record that is only declared */
-	bool by_reference; /* C++ passes its address, since it cannot be copied bit by bit */
+	GArray *members;          /* Member; NULL for a record that is only declared */
+	bool by_reference;        /* C++ passes its address, since it cannot be copied bit by bit */
+	bool may_be_by_reference; /* its constructors leave that open */
+	bool passing_is_stated;   /* by the compiler, so that its members do not matter */
 };
 
 /* Owns the types that are made with it; release it with g_ptr_array_unref(). */
