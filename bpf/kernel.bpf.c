@@ -17,6 +17,7 @@ struct scratch {
 	__u64 unsaved_caller;  /* a return address that is still in the link register; or 0 */
 	bool is_foreign;       /* the current task is no part of the target */
 	bool function_is_gone; /* from the stack: it has returned */
+	bool in_trampoline;    /* which newer kernels enter by a jump, so that the function has no frame yet */
 	struct hit hit;
 };
 
@@ -29,11 +30,12 @@ static __always_inline void hit_start_stack(void *context, struct hit *hit, bool
 		(const struct scratch *)((char *)hit - __builtin_offsetof(struct scratch, hit));
 	struct stack_record *stack = &hit->unwinder.stack;
 
-	if (at_return ? scratch->function_is_gone : scratch->unsaved_caller) {
+	/* Where the kernel reports the function too, the engine keeps one of the two frames. */
+	if (scratch->in_trampoline || (at_return ? scratch->function_is_gone : scratch->unsaved_caller)) {
 		long bytes = bpf_get_stack(context, stack->frames + 1, (KERNEL_FRAMES_MAX - 1) * sizeof(__u64), 0);
 
 		stack->frames[0] = hit->values.site_address;
-		if (!at_return)
+		if (scratch->unsaved_caller)
 			stack->frames[1] = scratch->unsaved_caller;
 		stack->depth = 1 + (bytes > 0 ? bytes / sizeof(__u64) : 0);
 	} else {
@@ -71,6 +73,7 @@ static __always_inline struct scratch *claim_scratch(struct settings *current, _
 	scratch->unsaved_caller = 0;
 	scratch->is_foreign = false;
 	scratch->function_is_gone = false;
+	scratch->in_trampoline = false;
 	scratch->hit.pid = pid;
 	scratch->hit.tid = current_tid(current);
 	scratch->hit.task = 0;
@@ -293,6 +296,7 @@ int on_fentry(void *context)
 
 	if (!scratch)
 		return 0;
+	scratch->in_trampoline = true;
 #pragma unroll
 	for (int i = 0; i < TRAMPOLINE_ARGUMENTS; i++)
 		bpf_get_func_arg(context, i, &scratch->hit.values.registers[site->argument_registers[i] % REGISTERS]);
@@ -310,6 +314,7 @@ int on_fexit(void *context)
 
 	if (!scratch || !site)
 		return 0;
+	scratch->in_trampoline = true;
 	bpf_get_func_ret(context, &scratch->hit.values.registers[site->result_register % REGISTERS]);
 	leave_function(context, scratch, site, now);
 	return 0;

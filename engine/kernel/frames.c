@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/arrays.h"
+#include "engine/kernel/mechanisms.h"
 #include "symbols/frames.h"
 #include "symbols/kernel/vmlinux.h"
 
@@ -14,6 +15,7 @@ struct KernelFrames {
 	const char *const *debug_directories;
 	Kallsyms *kallsyms;
 	uint64_t modules_stamp;
+	int trampolines_made;
 	int64_t checked_us;
 	Vmlinux *vmlinux;
 	GHashTable *by_address; /* GPtrArray of Frame */
@@ -46,15 +48,19 @@ void kernel_frames_free(KernelFrames *namer)
 	g_free(namer);
 }
 
-static void keep_up_with_modules(KernelFrames *namer)
+static void keep_up_with_new_code(KernelFrames *namer)
 {
-	if (namer->kallsyms && g_get_monotonic_time() - namer->checked_us < 50 * G_TIME_SPAN_MILLISECOND)
+	bool is_first = !namer->kallsyms;
+	int trampolines_made = mechanisms_trampolines_made();
+	bool is_stale = is_first || trampolines_made != namer->trampolines_made;
+
+	if (!is_stale && g_get_monotonic_time() - namer->checked_us < 50 * G_TIME_SPAN_MILLISECOND)
 		return;
 
 	uint64_t stamp = kernel_modules_stamp();
-	bool is_first = !namer->kallsyms;
 
-	if (is_first || stamp != namer->modules_stamp) {
+	if (is_stale || stamp != namer->modules_stamp) {
+		namer->trampolines_made = trampolines_made;
 		kallsyms_free(namer->kallsyms);
 		namer->kallsyms = kallsyms_read(KALLSYMS_PATH);
 		namer->modules_stamp = stamp;
@@ -139,7 +145,7 @@ void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t co
 	bool after_tracer = false;
 
 	if (count > 0)
-		keep_up_with_modules(namer);
+		keep_up_with_new_code(namer);
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = addresses[i] - (i > 0 && !is_interrupt(callee));
 		const KernelSymbol *symbol = kallsyms_at(namer->kallsyms, address);
@@ -163,7 +169,7 @@ void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t co
 
 void kernel_frames_append_symbol(KernelFrames *namer, uint64_t address, GString *out)
 {
-	keep_up_with_modules(namer);
+	keep_up_with_new_code(namer);
 
 	const KernelSymbol *symbol = kallsyms_at(namer->kallsyms, address);
 

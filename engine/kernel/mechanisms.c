@@ -215,6 +215,13 @@ static bool link_shared_program(Mechanisms *mechanisms, const LinkRequest *reque
 	               : refuse(error, ERROR_UNSUPPORTED, "%s", (*refusal)->message);
 }
 
+static gint trampolines_made;
+
+int mechanisms_trampolines_made(void)
+{
+	return g_atomic_int_get(&trampolines_made);
+}
+
 static bool link_trampoline(const Mechanisms *mechanisms, const LinkRequest *request, LinkPair *links,
                             GError **error)
 {
@@ -225,6 +232,7 @@ static bool link_trampoline(const Mechanisms *mechanisms, const LinkRequest *req
 	bool linked = object && link_from(object, request, false, links, error) &&
 	              (!request->with_return || link_from(object, request, true, links, error));
 
+	g_atomic_int_add(&trampolines_made, linked);
 	bpf_object__close(object);
 	return linked;
 }

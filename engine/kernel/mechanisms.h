@@ -39,3 +39,5 @@ typedef struct {
 bool mechanisms_link(Mechanisms *mechanisms, const LinkRequest *request, LinkPair *links, GError **error);
 /* How often the kernel has left out a program that several points share, because another one was running. */
 uint64_t mechanisms_count_skipped(const Mechanisms *mechanisms);
+/* By this process so far. Each is new code in the kernel, with a new name in kallsyms. Any thread may ask. */
+int mechanisms_trampolines_made(void);

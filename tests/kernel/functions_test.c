@@ -65,6 +65,7 @@ static json_t *trace_reads(const char *mechanism, Child *fixture)
 	assert_int_equal(stacks_count(stacks, "read<wait_on_pipe"), number_at(latency, "count"));
 	assert_string_equal(text_at(stacks, "0.frames.0.function"), "ksys_read");
 	assert_string_not_equal(text_at(stacks, "0.frames.1.function"), "ksys_read");
+	assert_null(text_match(text_at(stacks, "0.frames.1.function"), "^(0x|bpf_)"));
 	return report;
 }
 
