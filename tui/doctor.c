@@ -23,6 +23,7 @@ void doctor_write(const char *const *debug_directories, FILE *out)
 	g_autofree char *shown_vmlinux = vmlinux ? text_escape(vmlinux) : NULL;
 	struct utsname system = {0};
 
+	abilities_load_programs();
 	uname(&system);
 	fprintf(out, "Linux %s on %s\n\n", system.release, system.machine);
 	for (Ability ability = 0; ability < ABILITIES; ability++)

@@ -8,13 +8,12 @@
 #include "engine/attach/uprobe_links.h"
 #include "engine/kernel/causes.h"
 #include "engine/kernel/perf_events.h"
+#include "engine/kernel/trial_loads.h"
 #include "symbols/kernel/tracefs.h"
 #include "symbols/kernel/vmlinux.h"
 
 /* A kernel that gets as far as missing this name would have taken a real one. */
 #define NO_SUCH_FUNCTION "probetop_trial"
-/* It exists to be probed, and nothing but the kernel's own tests calls it. */
-#define IDLE_FUNCTION "bpf_fentry_test1"
 
 typedef struct {
 	const char *name;
@@ -60,14 +59,7 @@ static char *try_btf(const Needs *needs)
 
 static char *try_programs(const Needs *needs)
 {
-	g_autoptr(GMainContext) context = g_main_context_new();
-	g_autoptr(GError) error = NULL;
-	char *obstacle = judge(load_empty_program(BPF_PROG_TYPE_KPROBE, 0, 0), 0, needs);
-
-	if (obstacle)
-		return obstacle;
-	programs_free(programs_new(context, MEASURE_COUNT, &error));
-	return error ? cause_of(EOPNOTSUPP, needs) : NULL;
+	return judge(load_empty_program(BPF_PROG_TYPE_KPROBE, 0, 0), 0, needs);
 }
 
 static char *try_uprobes(const Needs *needs)
@@ -79,7 +71,7 @@ static char *try_multi_uprobes(const Needs *needs)
 {
 	if (uprobe_best_mechanism() == UPROBE_MULTI)
 		return NULL;
-	return judge(load_empty_program(BPF_PROG_TYPE_KPROBE, 0, 0), 0, needs) ?: cause_of(EOPNOTSUPP, needs);
+	return try_programs(needs) ?: cause_of(EOPNOTSUPP, needs);
 }
 
 static char *try_tracepoints(const Needs *needs)
@@ -165,6 +157,9 @@ static const Trial TRIALS[ABILITIES] = {
 	[ABILITY_TRACEPOINTS] =
 		{"tracepoints", "t: points", try_tracepoints, {{"EVENT_TRACING"}, "4.7", false}, NULL},
 	[ABILITY_SAMPLES] = {"timer samples", "--profile", try_samples, {{"PERF_EVENTS"}, "4.9", false}, NULL},
+	[ABILITY_SWITCHES] = {"context switches", "--offcpu", try_programs, {{"BPF_EVENTS"}, "6.1", false}, NULL},
+	[ABILITY_HEAP] = {"heap probes", "--leaks", try_uprobes, {{"UPROBE_EVENTS"}, "6.1", false}, NULL},
+	[ABILITY_INSIDE] = {"call breakdowns", "--inside", try_uprobes, {{"UPROBE_EVENTS"}, "6.1", false}, NULL},
 	[ABILITY_KERNEL_ADDRESSES] = {"kernel addresses",
                                   "k: points, and the names of kernel frames",
                                   try_addresses,
@@ -173,7 +168,7 @@ static const Trial TRIALS[ABILITIES] = {
 	[ABILITY_MULTI_KPROBES] = {"multi-kprobes",
                                "k: points, thousands at once",
                                try_multi_kprobes,
-                               {{"FPROBE"}, "5.18", true},
+                               {{"FPROBE"}, "6.1", true},
                                "multi"},
 	[ABILITY_TRAMPOLINES] = {"fentry and fexit",
                              "k: points, with no return missed",
@@ -197,18 +192,50 @@ const char *ability_purpose(Ability ability)
 	return TRIALS[ability].purpose;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static char *obstacles[ABILITIES];
+
 const char *ability_obstacle(Ability ability)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static char *obstacles[ABILITIES];
 	static bool tried[ABILITIES];
 
 	pthread_mutex_lock(&lock);
 	if (!tried[ability])
 		obstacles[ability] = TRIALS[ability].try(&TRIALS[ability].needs);
 	tried[ability] = true;
+
+	const char *obstacle = obstacles[ability];
+
 	pthread_mutex_unlock(&lock);
-	return obstacles[ability];
+	return obstacle;
+}
+
+static void add_obstacle(Ability ability, const GError *refusal)
+{
+	pthread_mutex_lock(&lock);
+	obstacles[ability] = cause_of_age(&TRIALS[ABILITY_PROGRAMS].needs) ?: g_strdup(refusal->message);
+	pthread_mutex_unlock(&lock);
+}
+
+void abilities_load_programs(void)
+{
+	g_autoptr(GMainContext) context = g_main_context_new();
+	g_autoptr(GError) refusal_of_all = NULL;
+	Programs *programs = programs_new(context, MEASURE_COUNT, &refusal_of_all);
+
+	if (programs)
+		trial_load(programs, ABILITY_PROGRAMS, &refusal_of_all);
+	for (Ability ability = 0; ability < ABILITIES; ability++) {
+		g_autoptr(GError) refusal = NULL;
+
+		if (ability == ABILITY_BTF || ability == ABILITY_KERNEL_ADDRESSES || ability_obstacle(ability))
+			continue;
+		if (refusal_of_all)
+			add_obstacle(ability, refusal_of_all);
+		else if (ability != ABILITY_PROGRAMS && !trial_load(programs, ability, &refusal))
+			add_obstacle(ability, refusal);
+	}
+	programs_free(programs);
 }
 
 static bool is_allowed(Ability mechanism)

@@ -10,6 +10,9 @@ typedef enum {
 	ABILITY_MULTI_UPROBES,
 	ABILITY_TRACEPOINTS,
 	ABILITY_SAMPLES,
+	ABILITY_SWITCHES,
+	ABILITY_HEAP,
+	ABILITY_INSIDE,
 	ABILITY_KERNEL_ADDRESSES,
 	ABILITY_MULTI_KPROBES,
 	ABILITY_TRAMPOLINES,
@@ -22,6 +25,11 @@ const char *ability_name(Ability ability);
 const char *ability_purpose(Ability ability);
 /* NULL if it works. Otherwise the cause and the remedy, which last for good. */
 const char *ability_obstacle(Ability ability);
+/*
+ * The trials behind ability_obstacle() are quick, and use empty programs. This loads the real ones too, which
+ * takes a second or two, and makes an obstacle of each refusal.
+ */
+void abilities_load_programs(void);
 
 /* Whether a way to probe kernel functions works, and PROBETOP_KERNEL_MECHANISM does not name another. */
 bool ability_may_probe_functions(Ability mechanism);

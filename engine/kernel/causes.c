@@ -71,13 +71,24 @@ static const char *cause_of_refusal(void)
 		   "runs this machine";
 }
 
-char *cause_of(int failure, const Needs *needs)
+char *cause_of_age(const Needs *needs)
 {
 	struct utsname system = {0};
 
 	uname(&system);
-	if (strverscmp(system.release, needs->since) < 0)
-		return g_strdup_printf("Linux %s is too old: use %s or later", system.release, needs->since);
+	if (strverscmp(system.release, needs->since) >= 0)
+		return NULL;
+	return g_strdup_printf("Linux %s is too old: use %s or later", system.release, needs->since);
+}
+
+char *cause_of(int failure, const Needs *needs)
+{
+	char *age = cause_of_age(needs);
+	struct utsname system = {0};
+
+	if (age)
+		return age;
+	uname(&system);
 	for (const char *const *option = needs->options; *option; option++)
 		if (is_built_without(system.release, *option))
 			return g_strdup_printf("this kernel was built without CONFIG_%s: use one that has it", *option);

@@ -11,6 +11,8 @@ typedef struct {
 
 /* The cause and the remedy for a failure with this errno. The caller frees it. */
 char *cause_of(int failure, const Needs *needs);
+/* The same for a kernel that is too old; NULL if this one is not. */
+char *cause_of_age(const Needs *needs);
 /* The same for /proc/kallsyms having only zeros. */
 char *cause_of_hidden_addresses(void);
 
