@@ -29,6 +29,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *outcomes; /* by build id, for the life of the process */
 static _Atomic bool timed_out;
 static _Atomic unsigned cancellations;
+static void (*enter_cache)(void);
+static void (*leave_cache)(void);
+
+void download_guard_cache(void (*enter)(void), void (*leave)(void))
+{
+	enter_cache = enter;
+	leave_cache = leave;
+}
 
 void download_init(Download *download)
 {
@@ -160,7 +168,11 @@ static void fetch(const uint8_t *build_id, size_t length, Download *download)
 	if (session) {
 		client.set_data(session, download);
 		client.set_progress(session, report_progress);
+		if (enter_cache)
+			enter_cache();
 		fd = client.find(session, build_id, (int)length, &outcome.path);
+		if (leave_cache)
+			leave_cache();
 		client.end(session);
 		timed_out = fd == -ETIME && !is_cancelled(download);
 	}

@@ -10,6 +10,10 @@ typedef struct {
 	unsigned cancellations; /* how many there had been when it was asked for */
 } Download;
 
+/* Call before any download. The two are then called, on the downloading thread, around each use of the cache.
+ */
+void download_guard_cache(void (*enter)(void), void (*leave)(void));
+
 void download_init(Download *download);
 /* Ends every download that has been asked for, running or not. Any thread may call this. */
 void download_cancel_all(void);
