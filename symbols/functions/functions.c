@@ -41,8 +41,14 @@ static bool is_second_body(Module *module, const char *symbol)
 void functions_write_name(Module *module, const Symbol *symbol, GString *out, BodyKind *kind)
 {
 	*kind = BODY_WHOLE;
+	size_t length = name_stem_length(symbol->name, kind);
+
 	/* In Go a dot is part of the name. */
-	size_t length = module_facts(module)->go ? strlen(symbol->name) : name_stem_length(symbol->name, kind);
+	if (symbol->name[length] && module_facts(module)->go &&
+	    (!symbol->address || module_is_go_code(module, symbol->address))) {
+		length = strlen(symbol->name);
+		*kind = BODY_WHOLE;
+	}
 	g_autofree char *stem = g_strndup(symbol->name, length);
 
 	name_append_demangled(g_string_truncate(out, 0), stem);

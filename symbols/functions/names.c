@@ -15,7 +15,8 @@ static const struct {
 	{"cold", BODY_COLD},       {"part", BODY_PART},         {"isra", BODY_CLONE},
 	{"constprop", BODY_CLONE}, {"specialized", BODY_CLONE}, {"argprom", BODY_CLONE},
 	{"argelim", BODY_CLONE},   {"lto_priv", BODY_WHOLE},    {"llvm", BODY_WHOLE},
-	{"__uniq", BODY_WHOLE},    {"localalias", BODY_WHOLE},
+	{"__uniq", BODY_WHOLE},    {"localalias", BODY_WHOLE},  {"__part", BODY_COLD},
+	{"eh", BODY_COLD},         {"warm", BODY_COLD},
 };
 
 static bool read_suffix_word(const char *word, size_t length, BodyKind *kind)

@@ -9,7 +9,7 @@ typedef enum {
 	BODY_WHOLE,
 	BODY_CLONE, /* a copy with rearranged arguments: .isra, .constprop */
 	BODY_PART,  /* its later part, which its own start calls */
-	BODY_COLD,  /* its unlikely branches, which it jumps to */
+	BODY_COLD,  /* a fragment that it jumps to, such as its unlikely branches */
 } BodyKind;
 
 /* The length of a symbol without the suffixes that compilers add to copies and parts. */
