@@ -75,15 +75,15 @@ static __always_inline bool fetch_number(const struct values *values, const stru
 	else if (fetch->base == FETCH_RECORD)
 		value += values->record_address;
 
-	for (__u32 load = 1; load <= FETCH_LOADS && load <= fetch->loads; load++) {
-		__u64 size = load == fetch->loads ? fetch->size : sizeof(__u64);
+	FOR_BELOW (load, fetch->loads, FETCH_LOADS) {
+		__u64 size = load + 1 == fetch->loads ? fetch->size : sizeof(__u64);
 		__u64 loaded = 0;
 
 		*number = value;
 		PIN(size);
 		if (size > sizeof(loaded) || read_memory(&loaded, size, value))
 			return false;
-		value = loaded + fetch->offsets[load];
+		value = loaded + fetch->offsets[load + 1];
 	}
 
 	*number = extract_bits(fetch, value);
@@ -94,7 +94,7 @@ static __always_inline bool fetch_number(const struct values *values, const stru
 	return true;
 }
 
-/* These two turn *number from the string's address into its length. */
+/* These three turn *number from the string's address into its length. */
 static __always_inline bool fetch_terminated_string(char *slot, const struct fetch *fetch, __u64 *number)
 {
 	__u64 size = fetch->string_limit ? fetch->string_limit + 1 : STRING_BYTES + 2;
@@ -125,6 +125,31 @@ static __always_inline bool fetch_counted_string(char *slot, const struct event_
 	return true;
 }
 
+/* libc++'s std::string. Its characters end in NUL, which shows that its words were understood. */
+static __always_inline bool fetch_flagged_string(char *slot, bool is_flag_first, __u64 *number)
+{
+	const __u64 *words = (const __u64 *)slot;
+
+	if (read_memory(slot, 3 * sizeof(*words), *number))
+		return false;
+
+	__u8 flags = is_flag_first ? words[0] : words[2] >> 56;
+	bool is_long = is_flag_first ? flags & 1 : flags >> 7;
+	__u64 length = is_long ? words[1] : flags >> is_flag_first;
+
+	if (!is_long && length >= 3 * sizeof(*words) - 1)
+		return false;
+	*number = !is_long ? *number + is_flag_first : is_flag_first ? words[2] : words[0];
+	PIN(length);
+	if (length > STRING_BYTES)
+		length = STRING_BYTES + 1;
+	if (read_memory(slot, length + 1, *number) || (length <= STRING_BYTES && slot[length]))
+		return false;
+	slot[length] = 0;
+	*number = length;
+	return true;
+}
+
 __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u32 index)
 {
 	if (!values || !fetch)
@@ -135,7 +160,9 @@ __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u
 	bool fetched = fetch_number(values, fetch, &number);
 	char *slot = values->strings.slots[fetch->string_slot % PLAN_STRINGS];
 
-	if (fetched && fetch->flags & FETCH_STRING)
+	if (fetched && fetch->string_layout != FETCH_STRING_PLAIN)
+		fetched = fetch_flagged_string(slot, fetch->string_layout == FETCH_STRING_FLAG_FIRST, &number);
+	else if (fetched && fetch->flags & FETCH_STRING)
 		fetched = fetch->length_value ? fetch_counted_string(slot, event, fetch->length_value - 1, &number)
 		                              : fetch_terminated_string(slot, fetch, &number);
 	event->values[index % PLAN_VALUES] = number;
@@ -209,7 +236,7 @@ __noinline int values_evaluate(struct values *values, const struct plan *plan, _
 	if (!values || !plan)
 		return VERDICT_PASS;
 	bpf_loop(plan->values, fetch_one, &loop, 0);
-	for (__u32 i = 0; i < PLAN_TESTS && i < plan->tests; i++) {
+	FOR_BELOW (i, plan->tests, PLAN_TESTS) {
 		if ((plan->test[i].flags & FETCH_AT_RETURN) != phase)
 			continue;
 

@@ -3,6 +3,7 @@
 #include "symbols/dwarf/source.h"
 #include "symbols/values/dwarf_classes.h"
 #include "symbols/values/dwarf_numbers.h"
+#include "symbols/values/dwarf_strings.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -148,8 +149,10 @@ static void complete_record(Type *type)
 {
 	Types *types = type->source;
 	Dwarf_Die record = g_array_index(types->records, Dwarf_Die, type->key), die;
-	if (dwarf_hasattr(&record, DW_AT_declaration) && !find_definition(types, &record))
+	if (dwarf_hasattr(&record, DW_AT_declaration) && !find_definition(types, &record)) {
+		dwarf_define_string(type, &record, types->pool);
 		return;
+	}
 	type->size = source_number(&record, DW_AT_byte_size);
 	type->alignment = (uint32_t)source_number(&record, DW_AT_alignment);
 	dwarf_read_class_passing(type, &record);
@@ -157,6 +160,7 @@ static void complete_record(Type *type)
 	FOR_EACH_CHILD(die, &record)
 	if (dwarf_tag(&die) == DW_TAG_member || dwarf_tag(&die) == DW_TAG_inheritance)
 		add_member(types, type, &die);
+	dwarf_find_string_layout(type);
 }
 
 static void read_enum(Types *types, Type *type, Dwarf_Die *die, int depth)

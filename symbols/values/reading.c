@@ -2,7 +2,7 @@
 
 #include "symbols/values/style.h"
 
-/* Strings that keep their length instead of ending in NUL: Go's, Rust's and libstdc++'s. */
+/* Strings that keep their length instead of ending in NUL: Go's, Rust's and most of C++'s. */
 static const struct {
 	const char *type_pattern;
 	const char *characters[3];
@@ -10,8 +10,11 @@ static const struct {
 } counted_strings[] = {
 	{"string", {"str"}, "len"},
 	{"&str", {"data_ptr"}, "length"},
+	{"&mut str", {"data_ptr"}, "length"},
 	{"basic_string<char,*", {"_M_dataplus", "_M_p"}, "_M_string_length"},
 	{"basic_string_view<char,*", {"_M_str"}, "_M_len"},
+	{"basic_string_view<char,*", {"__data_"}, "__size_"},
+	{"basic_string_view<char,*", {"__data"}, "__size"},
 };
 
 static bool split_counted_string(const Object *object, Object *characters, Object *length)
@@ -29,6 +32,11 @@ static bool split_counted_string(const Object *object, Object *characters, Objec
 	return false;
 }
 
+static bool is_flagged_string(Type *type)
+{
+	return type->kind == TYPE_RECORD && type_members(type) && type->string_layout != STRING_PLAIN;
+}
+
 static bool is_text(const Type *type)
 {
 	return !type->unreadable && (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY) &&
@@ -44,7 +52,7 @@ static void look_through_reference(Object *object, ValueFormat format)
 	object_follow(&referred);
 	TypeKind kind = referred.variable.type->kind;
 	if ((kind > TYPE_UNKNOWN && kind <= TYPE_FLOAT) ||
-	    (format <= FORMAT_STRING && split_counted_string(&referred, &characters, &length)))
+	    (format <= FORMAT_STRING && (is_flagged_string(referred.variable.type) || split_counted_string(&referred, &characters, &length))))
 		*object = referred;
 }
 
@@ -78,6 +86,7 @@ static void read_string(const ValueScope *scope, const Object *object, Reading *
 	Fetch *fetch = &reading->value.fetch;
 	settle(scope, reading, in_place ? object_address(object) : object_read(object), fetch);
 	fetch->is_string = true;
+	fetch->string_layout = object->is_raw_memory ? STRING_PLAIN : type->string_layout;
 	fetch->is_record_offset = object->variable.is_record_offset;
 	if (type->kind == TYPE_ARRAY && type->size > 1 && type->size <= VALUE_STRING_BYTES)
 		fetch->string_limit = (uint16_t)type->size;
@@ -132,7 +141,7 @@ Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, u
 		reading.is_counted = true;
 		read_string(scope, &characters, &reading);
 		settle(scope, &reading, object_read(&length), &reading.length);
-	} else if (format == FORMAT_STRING ||
+	} else if ((format <= FORMAT_STRING && is_flagged_string(object.variable.type)) || format == FORMAT_STRING ||
 	           (format == FORMAT_NATURAL && (is_text(reading.type) || object.variable.is_record_offset))) {
 		read_string(scope, &object, &reading);
 	} else {

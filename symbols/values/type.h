@@ -1,9 +1,7 @@
 /* Types as far as fetching needs them, whatever describes them: DWARF, BTF or a tracepoint's format. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "symbols/values.h"
 
 /* Deeper nesting of members and arrays than this is taken for corruption. */
 #define TYPE_DEEPEST 24
@@ -71,6 +69,7 @@ struct Type {
 	bool by_reference;        /* C++ passes its address, since it cannot be copied bit by bit */
 	bool may_be_by_reference; /* its constructors leave that open */
 	bool passing_is_stated;   /* by the compiler, so that its members do not matter */
+	StringLayout string_layout; /* of libc++'s std::string */
 };
 
 /* Owns the types that are made with it; release it with g_ptr_array_unref(). */
