@@ -453,8 +453,10 @@ void processor_effects(const uint8_t *bytes, const Instruction *instruction, Eff
 	else if (decoded.operand_count)
 		note_result(decoded.mnemonic, operands, effects);
 	note_stack(&decoded, effects);
-	if (decoded.mnemonic == ZYDIS_MNEMONIC_XOR && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	    effects->destination != NO_REGISTER && operands[0].reg.value == operands[1].reg.value)
+	/* With one register on both sides, the result does not depend on what it held. */
+	bool cancels = decoded.mnemonic == ZYDIS_MNEMONIC_XOR || decoded.mnemonic == ZYDIS_MNEMONIC_SBB;
+	if (cancels && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && effects->destination != NO_REGISTER &&
+	    operands[0].reg.value == operands[1].reg.value)
 		effects->reads = 0;
 	effects->may_trap = decoded.mnemonic == ZYDIS_MNEMONIC_DIV || decoded.mnemonic == ZYDIS_MNEMONIC_IDIV ||
 	                    decoded.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED;

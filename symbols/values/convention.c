@@ -61,7 +61,7 @@ static void flatten(Flattening *flat, Type *type, uint64_t offset, int depth)
 	} else if (type->kind == TYPE_ARRAY) {
 		type_members(type->target);
 		uint64_t step = MAX(type->target->size, 1);
-		flat->has_long_array |= type->size > step;
+		flat->has_long_array |= type->size > step && !type->is_complex;
 		for (uint64_t at = 0;
 		     at < type->size && !flat->unknown && (!at || shape->field_count <= SHAPE_FIELDS_MAX); at += step)
 			flatten(flat, type->target, offset + at, depth + 1);
@@ -116,6 +116,17 @@ Doubt convention_doubt(Type *type)
 	return flat.doubt | (may_hide_integer(&flat) ? DOUBT_REGISTERS : DOUBT_NONE);
 }
 
+bool convention_passes_address(Type *type)
+{
+	Flattening flat = flattened(type);
+	return !flat.unknown && processor_pass_argument(&flat.shape, &(PassingState){0}).by_address;
+}
+
+Shape convention_shape(Type *type)
+{
+	return flattened(type).shape;
+}
+
 static Piece on_stack(uint32_t offset)
 {
 	return piece_at(BASE_REGISTER, processor_facts()->stack_pointer, offset);
@@ -150,7 +161,7 @@ static bool rust_follows_c(const Type *type)
 {
 	if (type->kind <= TYPE_FLOAT || type->size == 0)
 		return type->size <= sizeof(uint64_t);
-	return type->name && type->name[0] == '&' && type->size == 2 * sizeof(uint64_t);
+	return type_is_fat_pointer(type);
 }
 
 static PassingState locate_c(GArray *variables, bool is_rust)

@@ -29,3 +29,7 @@ typedef enum {
 } Doubt;
 
 Doubt convention_doubt(Type *type);
+/* Whether C and C++ pass an address in place of an argument of this type. */
+bool convention_passes_address(Type *type);
+/* Its scalar fields, in order. */
+Shape convention_shape(Type *type);

@@ -25,6 +25,12 @@ typedef struct {
 static bool expression_at(const Whereabouts *where, Dwarf_Attribute *attribute, Dwarf_Op **ops, size_t *count)
 {
 	Dwarf_Addr base, start, end;
+	Dwarf_Block block;
+	/* Go uses a form that libdw refuses since DWARF 4. With a short length, the right one has the same bytes.
+	 */
+	if (attribute->form == DW_FORM_block1 && dwarf_formblock(attribute, &block) == 0 &&
+	    block.length <= INT8_MAX)
+		attribute->form = DW_FORM_exprloc;
 	for (ptrdiff_t at = 0; (at = dwarf_getlocations(attribute, at, &base, &start, &end, ops, count)) > 0;)
 		if (start <= where->address &&
 		    (where->address < end || (where->first_view && start == where->address)))
@@ -68,7 +74,7 @@ static Piece plus(Piece piece, uint64_t offset)
 	return piece;
 }
 
-static Piece frame_address(const Whereabouts *where)
+Piece dwarf_frame_address(const Whereabouts *where)
 {
 	const ProcessorFacts *processor = processor_facts();
 	UnwindRow row;
@@ -139,12 +145,30 @@ static Piece block_constant(const Dwarf_Block *block)
 	return piece_constant(value);
 }
 
+static Piece shifted(Piece piece, uint64_t bits)
+{
+	if (piece.unreadable || bits >= piece.chain.bits)
+		return piece_unreadable(TOO_COMPLEX);
+	piece.chain.shift += bits;
+	piece.chain.bits -= bits;
+	return piece;
+}
+
+static Piece inverted(Piece piece)
+{
+	if (piece.unreadable || piece.chain.base != BASE_ZERO || piece.chain.loads || piece.chain.bits != 64)
+		return piece_unreadable(TOO_COMPLEX);
+	return piece_constant(~(uint64_t)piece.chain.offsets[0]);
+}
+
 static Piece combine(Translation *translation, uint8_t atom)
 {
 	Piece right = pop(translation), left = pop(translation);
 	uint64_t constant = (uint64_t)right.chain.offsets[0];
 	if (right.unreadable || right.chain.base != BASE_ZERO || right.chain.loads || right.chain.bits != 64)
 		return piece_unreadable(TOO_COMPLEX);
+	if (atom == DW_OP_shr)
+		return shifted(left, constant);
 	if (atom != DW_OP_and)
 		return plus(left, atom == DW_OP_plus ? constant : -constant);
 	if (constant == 0 || (constant & (constant + 1)))
@@ -190,7 +214,7 @@ static Piece result_of(Translation *translation, const Dwarf_Op *op)
 	case DW_OP_fbreg:
 		return plus(frame_base(translation), op->number);
 	case DW_OP_call_frame_cfa:
-		return frame_address(translation->where);
+		return dwarf_frame_address(translation->where);
 	case DW_OP_addr:
 		return global(translation->where, op->number);
 	case DW_OP_addrx:
@@ -213,7 +237,10 @@ static Piece result_of(Translation *translation, const Dwarf_Op *op)
 	case DW_OP_plus:
 	case DW_OP_minus:
 	case DW_OP_and:
+	case DW_OP_shr:
 		return combine(translation, op->atom);
+	case DW_OP_not:
+		return inverted(pop(translation));
 	case DW_OP_convert:
 	case DW_OP_GNU_convert:
 		return converted(translation, op);
@@ -239,6 +266,8 @@ static Piece finish_piece(Translation *translation)
 {
 	Piece piece = translation->depth ? pop(translation) : piece_unreadable(OPTIMISED_OUT);
 	piece.in_memory = !translation->is_value;
+	if (piece.in_memory && !piece.unreadable && piece.chain.bits != 64)
+		piece = piece_unreadable(TOO_COMPLEX);
 	if (translation->failure)
 		piece = piece_unreadable(translation->failure);
 	translation->depth = 0;

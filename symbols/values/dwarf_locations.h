@@ -16,6 +16,8 @@ typedef struct {
 } Whereabouts;
 
 Location dwarf_locate(const Whereabouts *where, Dwarf_Die *variable);
+/* The stack pointer as it was before the call, as a register and an offset. */
+Piece dwarf_frame_address(const Whereabouts *where);
 /* Whether its list of locations has an entry for the address. */
 bool dwarf_is_located(const Whereabouts *where, Dwarf_Die *variable);
 /* Whether it has no such list, so that whatever is said of it holds for the whole function. */

@@ -7,6 +7,7 @@
 #include "symbols/module_parts.h"
 #include "symbols/values/dwarf_types.h"
 #include "symbols/values/parameters.h"
+#include "symbols/values/quirks.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -172,10 +173,13 @@ static void add_block(ValueScope *scope, const Whereabouts *where, Dwarf_Die *bl
                       Role locals)
 {
 	g_autoptr(GArray) dies = variables_in(where, block);
+	Habits habits = habits_inside(where);
 	for (guint i = 0; i < dies->len; i++) {
 		Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
 		bool is_local = !is_parameter(where, die);
 		Variable variable = variable_of(where, die, is_local ? locals : ROLE_PARAMETER);
+		quirks_drop_unframed(where, &habits, &variable.location);
+		quirks_correct(where, &habits, variable.type, &variable.location);
 		bool is_early = is_local && line && source_number(die, DW_AT_decl_line) > line;
 		if ((is_local && !variable.name) || (is_early && has_variable(scope, variable.name)))
 			continue;

@@ -31,7 +31,8 @@ static const char *version_of(Dwarf_Die *declaration)
 void dwarf_define_string(Type *type, Dwarf_Die *declaration, GPtrArray *pool)
 {
 	/* Another allocator may add members. */
-	if (!is_string(type) || !g_regex_match_simple(", std::(\\w+::)?allocator<char> ?>$", type->name, G_REGEX_RAW, 0))
+	if (!is_string(type) ||
+	    !g_regex_match_simple(", std::(\\w+::)?allocator<char> ?>$", type->name, G_REGEX_RAW, 0))
 		return;
 	const char *version = version_of(declaration);
 	if (g_strcmp0(version, "__cxx11") == 0) {
@@ -63,7 +64,8 @@ static bool find_offset(Type *type, const char *const *path, uint64_t *offset)
 void dwarf_find_string_layout(Type *type)
 {
 	/* Where a long string's pointer is, in newer and in older versions. */
-	static const char *const paths[][5] = {{"__rep_", "__l", "__data_"}, {"__r_", "__value_", "__l", "__data_"}};
+	static const char *const paths[][5] = {{"__rep_", "__l", "__data_"},
+	                                       {"__r_", "__value_", "__l", "__data_"}};
 	uint64_t offset;
 	for (size_t i = 0; is_string(type) && type->size == 3 * WORD && i < G_N_ELEMENTS(paths); i++)
 		if (find_offset(type, paths[i], &offset) && offset != WORD)

@@ -152,6 +152,12 @@ Habits habits_of(const Whereabouts *where, const Place *place, const GArray *par
 	return habits;
 }
 
+Habits habits_inside(const Whereabouts *where)
+{
+	Dwarf_Die function = where->function, unit = unit_of(&function);
+	return (Habits){language_of(language_code_of(&unit), NULL), .compiler = compiler_of(producer_of(&unit))};
+}
+
 /* The manglings of Rust, D, Swift, Free Pascal, OCaml and gfortran's modules. */
 static bool is_foreign_symbol(const char *name)
 {

@@ -27,5 +27,8 @@ typedef struct {
 /* Of `where->function`, whose parameters are these Dwarf_Dies. */
 Habits habits_of(const Whereabouts *where, const Place *place, const GArray *parameters);
 
+/* Of any place in it; only the language and the compiler are filled in. */
+Habits habits_inside(const Whereabouts *where);
+
 /* The language of code that has no description of its parameters. C, where nothing tells. */
 Language language_at(Module *module, uint64_t address);

@@ -59,6 +59,14 @@ void location_append(Location *location, Piece piece, uint32_t offset, uint32_t 
 		location->pieces[location->count++] = piece;
 }
 
+void location_drop(Location *location, RegisterSet bases, const char *why)
+{
+	for (Piece *piece = location->pieces; piece < location->pieces + location->count; piece++)
+		if (!piece->unreadable && piece->chain.base == BASE_REGISTER &&
+		    bases & register_bit(piece->chain.base_register))
+			piece->unreadable = why;
+}
+
 bool location_fails_as(const Location *location, const char *why)
 {
 	return location->count && g_strcmp0(location->pieces[0].unreadable, why) == 0;

@@ -36,6 +36,9 @@ Location location_of(Piece whole);
 /* Pieces past the limit are left out, and so read as optimised out. */
 void location_append(Location *location, Piece piece, uint32_t offset, uint32_t size);
 
+/* Makes the pieces unreadable that are in, or are reached through, one of these registers. */
+void location_drop(Location *location, RegisterSet bases, const char *why);
+
 /* Whether its first piece is unreadable for this reason. */
 bool location_fails_as(const Location *location, const char *why);
 /* The registers that its pieces are in or are reached through, but for the stack pointer. */

@@ -138,29 +138,37 @@ static void trace_bytes(Tracing *tracing, Word address, uint32_t offset, uint32_
 	}
 }
 
-/* A value that is worked out from a register or from memory, with the same steps applied to their origin. */
-static Piece trace_computed(Tracing *tracing, const Fetch *chain)
+/* The `bits` lowest bits, after a shift, of the word at an address. */
+static Piece trace_bits(Tracing *tracing, Word address, uint8_t shift, uint8_t bits)
+{
+	Tracing part = {tracing->prologue, tracing->step, tracing->is_home, {.is_late = false}};
+	trace_bytes(&part, word_plus(address, shift / 8), 0, (shift % 8 + bits + 7U) / 8);
+	tracing->origin.is_late |= part.origin.is_late;
+	return location_read(&part.origin.location, shift % 8, bits);
+}
+
+/* A value of `size` bytes that is worked out from a register or memory: the same steps, from their origin. */
+static Piece trace_computed(Tracing *tracing, const Fetch *chain, uint32_t size)
 {
 	int64_t addend = chain->offsets[chain->loads];
-	Piece piece;
-	if (chain->loads) {
-		Word address = trace_chain(tracing, chain, chain->loads - 1);
-		Tracing part = {tracing->prologue, tracing->step, tracing->is_home, {.is_late = false}};
-		trace_bytes(&part, address, 0, chain->size);
-		tracing->origin.is_late |= part.origin.is_late;
-		piece = location_read(&part.origin.location, 0, chain->size * 8);
-	} else if (chain->base_register < AS_AT_ENTRY && addend == 0 && chain->bits <= 8) {
-		Location first = location_of(
-			piece_of_byte(tracing->prologue, trace_byte(tracing, register_address(chain->base_register))));
-		piece = location_read(&first, 0, 8);
-	} else {
-		piece =
-			piece_of_word(tracing->prologue, word_plus(trace_chain(tracing, chain, 0), -(uint64_t)addend));
-	}
-	if (addend && (piece.chain.shift || (piece.chain.bits != 64 && !piece.chain.loads)))
+	int width = chain->loads ? chain->size * 8 : 64;
+	uint8_t bits = (uint8_t)MIN(MIN(chain->bits, width - chain->shift), (int)MIN(size, 8) * 8);
+	if (chain->shift >= width)
+		return piece_unreadable(NOT_YET_STORED);
+	if (!addend && chain->loads)
+		return trace_bits(tracing, trace_chain(tracing, chain, chain->loads - 1), chain->shift, bits);
+	if (!addend && chain->base_register < AS_AT_ENTRY)
+		return trace_bits(tracing, register_address(chain->base_register), chain->shift, bits);
+
+	Piece piece =
+		chain->loads
+			? trace_bits(tracing, trace_chain(tracing, chain, chain->loads - 1), 0, (uint8_t)width)
+			: piece_of_word(tracing->prologue, word_plus(trace_chain(tracing, chain, 0), -(uint64_t)addend));
+	if (piece.chain.shift || (!piece.unreadable && piece.chain.bits < width))
 		return piece_unreadable(NOT_YET_STORED);
 	piece_add(&piece, addend);
-	piece.chain.bits = MIN(piece.chain.bits, chain->bits);
+	piece.chain.shift = chain->shift;
+	piece.chain.bits = bits;
 	return piece;
 }
 
@@ -175,7 +183,7 @@ static void trace_piece(Tracing *tracing, Piece piece, uint32_t size)
 	} else if (is_register) {
 		trace_bytes(tracing, register_address(chain->base_register), piece.offset, MIN(size, 8));
 	} else if (!piece.in_memory) {
-		location_append(location, trace_computed(tracing, chain), piece.offset, piece.size);
+		location_append(location, trace_computed(tracing, chain, size), piece.offset, piece.size);
 	} else {
 		Word address = trace_chain(tracing, chain, chain->loads);
 		Piece object = piece_of_word(tracing->prologue, address);
@@ -198,4 +206,23 @@ Origin prologue_trace(Prologue *prologue, guint step, const Location *location, 
 	if (tracing.origin.location.count == 0)
 		tracing.origin.location = location_of(piece_unreadable(OPTIMISED_OUT));
 	return tracing.origin;
+}
+
+void prologue_anchor(Prologue *prologue, guint step, Location *location)
+{
+	int stack_pointer = processor_facts()->stack_pointer;
+	Word top = prologue_read_register(prologue, MAX(step, prologue->body_step), stack_pointer);
+	if (!prologue->completes_frame && word_equal(top, (Word){stack_pointer, 0}))
+		location_drop(location, register_bit(stack_pointer), NOT_YET_STORED);
+	if (step >= prologue->body_step)
+		return;
+	if (!prologue->completes_frame || top.term != stack_pointer)
+		location_drop(location, register_bit(stack_pointer), NOT_YET_STORED);
+	for (Piece *piece = location->pieces; piece < location->pieces + location->count; piece++) {
+		if (!piece->unreadable && piece->chain.base == BASE_REGISTER &&
+		    piece->chain.base_register == stack_pointer) {
+			piece->chain.base_register += AS_AT_ENTRY;
+			piece->chain.offsets[0] = (int64_t)word_plus(top, piece->chain.offsets[0]).offset;
+		}
+	}
 }

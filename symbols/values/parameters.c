@@ -28,7 +28,7 @@ typedef struct {
 	const Habits *habits;
 	Argument *arguments;
 	guint count;
-	RegisterSet reads;    /* by the function's first instructions */
+	const Prologue *prologue;
 	RegisterSet assigned; /* by the convention */
 	bool is_known;        /* the convention is the function's own, as far as its habits tell */
 	bool is_refuted;      /* the debug information proves that it is not */
@@ -134,6 +134,10 @@ static bool may_be_home_slot(const Call *call, const Argument *argument)
 {
 	const ProcessorFacts *processor = processor_facts();
 	const Piece *first = &argument->described.location.pieces[0];
+	/* Microsoft's convention passes nothing in the first two of the usual registers. */
+	for (const Argument *other = call->arguments; other < call->arguments + call->count; other++)
+		if ((unsigned)register_rank(&other->described.location) < 2 && !other->described.is_late)
+			return false;
 	return call->habits->language == LANGUAGE_C && is_on_stack(first) &&
 	       argument->variable->type->size <= sizeof(uint64_t) && !argument->is_doubtful &&
 	       first->chain.offsets[0] < processor->c.stack_offset + processor->home_bytes &&
@@ -170,17 +174,35 @@ static void weigh(Call *call, bool result_in_doubt)
 	}
 }
 
+/* Whether each register or slot of its conventional place is shown to be in use, so that callers fill it. */
+static bool is_all_used(const Call *call, const Argument *argument)
+{
+	const Location *location = &argument->conventional;
+	RegisterSet described =
+		argument->verdict == VERDICT_AGREES ? location_registers(&argument->described.location) : 0;
+	for (const Piece *piece = location->pieces; piece < location->pieces + location->count; piece++)
+		/* What a local function reads there may be another argument, which has moved up. */
+		if (!piece->unreadable && !(described & register_bit(piece->chain.base_register)) &&
+		    (call->habits->is_local || !prologue_reads(call->prologue, piece)))
+			return false;
+	return true;
+}
+
 /* Callers that LLVM can see do not pass what the function does not use. */
 static bool may_be_left_out(const Call *call, const Argument *argument)
 {
 	const Habits *habits = call->habits;
-	RegisterSet registers = location_registers(&argument->conventional);
-	if (habits->compiler != COMPILER_LLVM)
+	const Location *conventional = &argument->conventional;
+	if (habits->compiler != COMPILER_LLVM || (!habits->is_local && is_all_used(call, argument)))
 		return false;
 	if (argument->verdict != VERDICT_SILENT ||
 	    location_fails_as(&argument->described.location, OPTIMISED_OUT))
 		return true;
-	return (registers & ~call->reads) || (habits->is_local && habits->is_optimised && call->has_lost);
+	for (const Piece *piece = conventional->pieces; piece < conventional->pieces + conventional->count;
+	     piece++)
+		if (is_from_register(piece) && !is_on_stack(piece) && !prologue_reads(call->prologue, piece))
+			return true;
+	return habits->is_local && habits->is_optimised && call->has_lost;
 }
 
 static bool has_optimised_out_part(const Argument *argument)
@@ -207,8 +229,8 @@ static Location settle(const Call *call, const Argument *argument, bool is_sure)
 {
 	const Origin *described = &argument->described;
 	if (argument->verdict == VERDICT_AGREES) {
-		bool is_whole =
-			is_sure && (call->habits->compiler != COMPILER_LLVM || !has_optimised_out_part(argument));
+		bool is_whole = is_sure && (call->habits->compiler != COMPILER_LLVM ||
+		                            !has_optimised_out_part(argument) || is_all_used(call, argument));
 		return is_whole || is_computed(&described->location.pieces[0]) ? argument->conventional
 		                                                               : described->location;
 	}
@@ -281,7 +303,7 @@ void parameters_locate(ValueScope *scope, const Whereabouts *where, const Habits
 	g_autoptr(Prologue) prologue = witness_prologue(where);
 	g_autofree Argument *arguments = g_new0(Argument, dies->len + 1);
 	GArray *variables = scope->variables;
-	Call call = {habits, arguments, .reads = prologue_reads(prologue)};
+	Call call = {habits, arguments, .prologue = prologue};
 	call.is_known = habits->language != LANGUAGE_OTHER && !habits->is_clone && !habits->has_own_convention;
 	for (Variable *variable = (Variable *)variables->data; call.count < dies->len; variable++) {
 		if (variable->role != ROLE_PARAMETER)
@@ -289,7 +311,7 @@ void parameters_locate(ValueScope *scope, const Whereabouts *where, const Habits
 		Argument *argument = &arguments[call.count];
 		*argument = (Argument){variable, .is_doubtful = is_doubtful(habits, variable->type)};
 		argument->described = witness_parameter(
-			where, prologue, habits, &g_array_index(dies, Dwarf_Die, call.count++), variable->type->size);
+			where, prologue, habits, &g_array_index(dies, Dwarf_Die, call.count++), variable->type);
 		variable->location = argument->described.location;
 	}
 	scope->after_parameters = convention_locate(variables, habits->language);

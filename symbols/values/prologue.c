@@ -174,6 +174,18 @@ static RegisterSet result_registers(void)
 	return register_bit(convention->results[0]) | register_bit(convention->results[1]);
 }
 
+static uint64_t slot_bit(uint64_t offset)
+{
+	return offset / 8 < 64 ? UINT64_C(1) << offset / 8 : 0;
+}
+
+static void note_slots_read(Prologue *prologue, guint step, const Effects *effects)
+{
+	Word address = effects->reads_memory ? value_of_sum(prologue, step, &effects->sum) : UNKNOWN;
+	for (uint64_t at = 0; address.term == processor_facts()->stack_pointer && at < effects->size; at += 8)
+		prologue->slots_read |= slot_bit(address.offset + at);
+}
+
 typedef struct {
 	RegisterSet written;
 	bool in_body;
@@ -190,12 +202,15 @@ static uint64_t advance(Prologue *prologue, Module *module, const Instruction *i
 	Effects effects = code_effects(module, instruction);
 	prologue->reads |= effects.reads & ~progress->written;
 	progress->written |= effects.writes;
+	note_slots_read(prologue, step, &effects);
 	switch (instruction->flow) {
 	case FLOW_CALL:
 	case FLOW_CALL_INDIRECT:
 		/* Profiling hooks and stack probes are called without arguments, and keep every register. */
-		if (progress->in_body || progress->written & register_bit(processor_facts()->c.arguments[0]))
+		if (progress->in_body || progress->written & register_bit(processor_facts()->c.arguments[0])) {
 			forget_registers(prologue, step, result_registers(), true);
+			progress->written |= result_registers();
+		}
 		progress->has_called |= progress->in_body;
 		break;
 	case FLOW_BRANCH:
@@ -214,18 +229,22 @@ static uint64_t advance(Prologue *prologue, Module *module, const Instruction *i
 	return instruction->flow == FLOW_JUMP ? instruction->target : instruction->address + instruction->length;
 }
 
+bool function_has_frame(Module *module, uint64_t address)
+{
+	UnwindRow row;
+	CodeRange range;
+	uint64_t end;
+	return !module_code_range(module, address, &range) || !frame_rule_at(module, range.start, &row, &end) ||
+	       end < range.end;
+}
+
 /* A function may set up its frame only on the paths that need one. */
 static bool has_frame_elsewhere(Prologue *prologue, Module *module, uint64_t entry)
 {
 	int stack_pointer = processor_facts()->stack_pointer;
-	UnwindRow row;
-	CodeRange range;
-	uint64_t end;
-	if (!word_equal(prologue_read_register(prologue, prologue->body_step, stack_pointer),
-	                (Word){stack_pointer, 0}))
-		return false;
-	return !frame_rule_at(module, entry, &row, &end) || !module_code_range(module, entry, &range) ||
-	       end < range.end;
+	return word_equal(prologue_read_register(prologue, prologue->body_step, stack_pointer),
+	                  (Word){stack_pointer, 0}) &&
+	       function_has_frame(module, entry);
 }
 
 Prologue *prologue_follow(Module *module, uint64_t entry, uint64_t body)
@@ -287,9 +306,11 @@ bool prologue_completes_frame(const Prologue *prologue)
 	return prologue->completes_frame;
 }
 
-RegisterSet prologue_reads(const Prologue *prologue)
+bool prologue_reads(const Prologue *prologue, const Piece *piece)
 {
-	return prologue->reads;
+	if (piece->chain.base_register == processor_facts()->stack_pointer)
+		return prologue->slots_read & slot_bit((uint64_t)piece->chain.offsets[0]);
+	return prologue->reads & register_bit(piece->chain.base_register);
 }
 
 RegisterSet prologue_stores_through(const Prologue *prologue)

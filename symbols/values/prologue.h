@@ -24,9 +24,17 @@ guint prologue_body_step(const Prologue *prologue);
 /* Whether the stack pointer has by then got the value that it keeps for the rest of the function. */
 bool prologue_completes_frame(const Prologue *prologue);
 
-/* The registers whose values from the entry are read on the path, and those that it stores through. */
-RegisterSet prologue_reads(const Prologue *prologue);
+/* Whether the function around an address moves the stack pointer on any path, or may do so. */
+bool function_has_frame(Module *module, uint64_t address);
+
+/* Whether the path reads the register or stack slot that a piece is in, or is reached through, at the entry.
+ */
+bool prologue_reads(const Prologue *prologue, const Piece *piece);
+/* The registers whose values from the entry it stores through. */
 RegisterSet prologue_stores_through(const Prologue *prologue);
+
+/* Corrects a location for a step that counts from the stack pointer of the finished frame, as LLVM's do. */
+void prologue_anchor(Prologue *prologue, guint step, Location *location);
 
 typedef struct {
 	Location location;

@@ -38,6 +38,7 @@ struct Prologue {
 	guint body_step;
 	bool completes_frame;
 	RegisterSet reads;
+	uint64_t slots_read; /* a bit for each word above the stack pointer at the entry */
 	RegisterSet stores_through;
 };
 

@@ -52,7 +52,8 @@ static void look_through_reference(Object *object, ValueFormat format)
 	object_follow(&referred);
 	TypeKind kind = referred.variable.type->kind;
 	if ((kind > TYPE_UNKNOWN && kind <= TYPE_FLOAT) ||
-	    (format <= FORMAT_STRING && (is_flagged_string(referred.variable.type) || split_counted_string(&referred, &characters, &length))))
+	    (format <= FORMAT_STRING && (is_flagged_string(referred.variable.type) ||
+	                                 split_counted_string(&referred, &characters, &length))))
 		*object = referred;
 }
 
@@ -141,7 +142,8 @@ Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, u
 		reading.is_counted = true;
 		read_string(scope, &characters, &reading);
 		settle(scope, &reading, object_read(&length), &reading.length);
-	} else if ((format <= FORMAT_STRING && is_flagged_string(object.variable.type)) || format == FORMAT_STRING ||
+	} else if ((format <= FORMAT_STRING && is_flagged_string(object.variable.type)) ||
+	           format == FORMAT_STRING ||
 	           (format == FORMAT_NATURAL && (is_text(reading.type) || object.variable.is_record_offset))) {
 		read_string(scope, &object, &reading);
 	} else {

@@ -125,7 +125,8 @@ void value_append(const Value *value, const Fetched *fetched, GString *out)
 {
 	/* A zero is the string's own address only if no pointer on the way to it could have been the null one. */
 	const Fetch *fetch = &value->fetch;
-	bool is_null = fetch->is_string && fetched->number == 0 && !fetch->string_limit && fetch->string_layout == STRING_PLAIN &&
+	bool is_null = fetch->is_string && fetched->number == 0 && !fetch->string_limit &&
+	               fetch->string_layout == STRING_PLAIN &&
 	               (fetch->loads <= 1 || fetch->offsets[fetch->loads - 1] != 0) &&
 	               (fetch->loads != 1 || fetch->offsets[0] != 0);
 	if (value->unreadable) {

@@ -75,3 +75,8 @@ void type_list_members(Type *type, GPtrArray *names)
 	for (guint i = 0; i < members->len; i++)
 		g_ptr_array_add(names, (char *)g_array_index(members, Member, i).name);
 }
+
+bool type_is_fat_pointer(const Type *type)
+{
+	return type->name && type->name[0] == '&' && type->size == 2 * sizeof(uint64_t);
+}

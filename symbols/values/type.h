@@ -65,10 +65,10 @@ struct Type {
 	void (*complete)(Type *type);
 	void *source;
 	uint64_t key;
-	GArray *members;          /* Member; NULL for a record that is only declared */
-	bool by_reference;        /* C++ passes its address, since it cannot be copied bit by bit */
-	bool may_be_by_reference; /* its constructors leave that open */
-	bool passing_is_stated;   /* by the compiler, so that its members do not matter */
+	GArray *members;            /* Member; NULL for a record that is only declared */
+	bool by_reference;          /* C++ passes its address, since it cannot be copied bit by bit */
+	bool may_be_by_reference;   /* its constructors leave that open */
+	bool passing_is_stated;     /* by the compiler, so that its members do not matter */
 	StringLayout string_layout; /* of libc++'s std::string */
 };
 
@@ -78,6 +78,9 @@ Type *type_new(GPtrArray *pool, TypeKind kind, uint64_t size);
 
 /* A record's Members; NULL if they are not known. */
 const GArray *type_members(Type *type);
+
+/* Rust's references to strings, slices and trait objects. */
+bool type_is_fat_pointer(const Type *type);
 
 /* Looks through bases and anonymous members too; the offset counts from the start of `type`. */
 bool type_find_member(Type *type, const char *name, Member *member);

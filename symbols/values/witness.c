@@ -1,6 +1,7 @@
 #include "symbols/values/witness.h"
 
 #include "symbols/dwarf/scopes.h"
+#include "symbols/values/quirks.h"
 
 #define PROLOGUE_ROWS_MAX 64
 
@@ -54,16 +55,6 @@ Prologue *witness_prologue(const Whereabouts *where)
 	return prologue_follow(where->module, where->address, first_statement(where));
 }
 
-static void drop_pieces(Location *location, RegisterSet bases)
-{
-	for (int i = 0; i < location->count; i++) {
-		Piece *piece = &location->pieces[i];
-		if (!piece->unreadable && piece->chain.base == BASE_REGISTER &&
-		    bases & register_bit(piece->chain.base_register))
-			piece->unreadable = NOT_YET_STORED;
-	}
-}
-
 /* The registers that nothing arrives in. A location that is traced back to one of them was not yet in force.
  */
 static RegisterSet idle_registers(const Habits *habits)
@@ -79,7 +70,7 @@ static RegisterSet idle_registers(const Habits *habits)
 }
 
 Origin witness_parameter(const Whereabouts *where, Prologue *prologue, const Habits *habits,
-                         Dwarf_Die *parameter, uint64_t size)
+                         Dwarf_Die *parameter, Type *type)
 {
 	Whereabouts later = *where;
 	later.is_for_tracing = true;
@@ -93,9 +84,15 @@ Origin witness_parameter(const Whereabouts *where, Prologue *prologue, const Hab
 
 	Location described = dwarf_locate(&later, parameter);
 	if (is_home && !prologue_completes_frame(prologue))
-		drop_pieces(&described, register_bit(processor_facts()->stack_pointer));
-	Origin origin = prologue_trace(prologue, step, &described, size, is_home);
-	drop_pieces(&origin.location, idle_registers(habits));
+		location_drop(&described, register_bit(processor_facts()->stack_pointer), NOT_YET_STORED);
+	else if (habits->compiler == COMPILER_LLVM)
+		prologue_anchor(prologue, step, &described);
+	/* Only a home in the frame, or in a register that nothing arrives in, is filled later. */
+	is_home &=
+		habits->compiler == COMPILER_OTHER || !(location_registers(&described) & ~idle_registers(habits));
+	Origin origin = prologue_trace(prologue, step, &described, type->size, is_home);
+	location_drop(&origin.location, idle_registers(habits), NOT_YET_STORED);
+	quirks_correct(where, habits, type, &origin.location);
 	/* Free Pascal names wrong registers. */
 	origin.is_late |= habits->compiler == COMPILER_OTHER && !dwarf_lives_in_frame(parameter);
 	return origin;

@@ -9,4 +9,4 @@ Prologue *witness_prologue(const Whereabouts *where);
 
 /* A parameter's first location, traced back to the entry. */
 Origin witness_parameter(const Whereabouts *where, Prologue *prologue, const Habits *habits,
-                         Dwarf_Die *parameter, uint64_t size);
+                         Dwarf_Die *parameter, Type *type);

@@ -1,0 +1,62 @@
+#include "symbols/values/quirks.h"
+
+#include "symbols/values/prologue.h"
+
+#define NO_FRAME "in a frame that is not set up here"
+
+static bool is_among_stack_arguments(const Whereabouts *where, const Location *location)
+{
+	const Piece *piece = &location->pieces[0];
+	if (location->count != 1 || piece->unreadable || !piece->in_memory || piece->chain.loads ||
+	    piece->chain.base != BASE_REGISTER)
+		return false;
+	Piece frame = dwarf_frame_address(where);
+	return !frame.unreadable && piece->chain.base_register == frame.chain.base_register &&
+	       piece->chain.offsets[0] >= frame.chain.offsets[0];
+}
+
+/* Where an object's address is passed on the stack, LLVM may give that slot as the object's own place. */
+static void add_missing_load(const Whereabouts *where, const Habits *habits, Type *type, Location *location)
+{
+	if (type->kind < TYPE_ARRAY || !is_among_stack_arguments(where, location))
+		return;
+	if (habits->language == LANGUAGE_C && convention_passes_address(type))
+		piece_load(&location->pieces[0], sizeof(uint64_t));
+	else if (habits->language != LANGUAGE_C && type->size > sizeof(uint64_t) && !type_is_fat_pointer(type))
+		*location = location_of(piece_unreadable(UNKNOWN_CONVENTION));
+}
+
+/* Go lists a piece for each field, and often none for the padding between them. */
+static void add_missing_padding(Type *type, Location *location)
+{
+	if (location->count < 2)
+		return;
+	Shape shape = convention_shape(type);
+	if (shape.field_count != location->count)
+		return;
+	for (int i = 0; i < location->count; i++)
+		if (location->pieces[i].size != shape.fields[i].size)
+			return;
+	for (int i = 0; i < location->count; i++)
+		location->pieces[i].offset = shape.fields[i].offset;
+}
+
+void quirks_correct(const Whereabouts *where, const Habits *habits, Type *type, Location *location)
+{
+	G_STATIC_ASSERT(LOCATION_PIECES_MAX <= SHAPE_FIELDS_MAX);
+	if (habits->compiler == COMPILER_LLVM)
+		add_missing_load(where, habits, type, location);
+	else if (habits->compiler == COMPILER_GO)
+		add_missing_padding(type, location);
+}
+
+void quirks_drop_unframed(const Whereabouts *where, const Habits *habits, Location *location)
+{
+	const ProcessorFacts *processor = processor_facts();
+	if (habits->compiler != COMPILER_LLVM)
+		return;
+	Piece frame = dwarf_frame_address(where);
+	if (!frame.unreadable && frame.chain.base_register == processor->stack_pointer &&
+	    frame.chain.offsets[0] == processor->call_push && function_has_frame(where->module, where->address))
+		location_drop(location, register_bit(processor->stack_pointer), NO_FRAME);
+}
