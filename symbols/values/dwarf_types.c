@@ -136,6 +136,7 @@ static void add_member(Types *types, Type *record, Dwarf_Die *die)
 		return;
 	Member member = {dwarf_diename(die), type_of(types, die, 0), offset * 8, (uint8_t)bits};
 	member.bit_offset += source_number(die, DW_AT_data_bit_offset);
+	record->alignment = MAX(record->alignment, (uint32_t)source_number(die, DW_AT_alignment));
 	/* Before DWARF 4, bits count from the most significant end of a storage unit. */
 	if (dwarf_hasattr(die, DW_AT_bit_offset)) {
 		uint64_t unit =

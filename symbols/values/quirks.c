@@ -26,19 +26,30 @@ static void add_missing_load(const Whereabouts *where, const Habits *habits, Typ
 		*location = location_of(piece_unreadable(UNKNOWN_CONVENTION));
 }
 
-/* Go lists a piece for each field, and often none for the padding between them. */
-static void add_missing_padding(Type *type, Location *location)
+static bool move_to_fields(const Shape *shape, Location *location)
+{
+	for (int i = 0; i < location->count; i++)
+		if (shape->field_count != location->count || location->pieces[i].size != shape->fields[i].size)
+			return false;
+	for (int i = 0; i < location->count; i++)
+		location->pieces[i].offset = shape->fields[i].offset;
+	return true;
+}
+
+/* Go lists a piece for each field. Those for the padding between them may be missing, or of the wrong size. */
+static void correct_padding(Type *type, Location *location)
 {
 	if (location->count < 2)
 		return;
 	Shape shape = convention_shape(type);
-	if (shape.field_count != location->count)
-		return;
-	for (int i = 0; i < location->count; i++)
-		if (location->pieces[i].size != shape.fields[i].size)
-			return;
-	for (int i = 0; i < location->count; i++)
-		location->pieces[i].offset = shape.fields[i].offset;
+	Location unpadded = {0};
+	for (const Piece *piece = location->pieces; piece < location->pieces + location->count; piece++)
+		if (g_strcmp0(piece->unreadable, OPTIMISED_OUT) != 0)
+			unpadded.pieces[unpadded.count++] = *piece;
+	if (unpadded.count && move_to_fields(&shape, &unpadded))
+		*location = unpadded;
+	else
+		move_to_fields(&shape, location);
 }
 
 void quirks_correct(const Whereabouts *where, const Habits *habits, Type *type, Location *location)
@@ -47,7 +58,7 @@ void quirks_correct(const Whereabouts *where, const Habits *habits, Type *type, 
 	if (habits->compiler == COMPILER_LLVM)
 		add_missing_load(where, habits, type, location);
 	else if (habits->compiler == COMPILER_GO)
-		add_missing_padding(type, location);
+		correct_padding(type, location);
 }
 
 void quirks_drop_unframed(const Whereabouts *where, const Habits *habits, Location *location)
