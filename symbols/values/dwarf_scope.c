@@ -6,6 +6,7 @@
 #include "symbols/functions/names.h"
 #include "symbols/module_parts.h"
 #include "symbols/values/dwarf_types.h"
+#include "symbols/values/extent.h"
 #include "symbols/values/parameters.h"
 #include "symbols/values/quirks.h"
 
@@ -311,12 +312,11 @@ static bool find_global(const ValueScope *scope, const char *name, Variable *var
 
 bool dwarf_scope_fill(ValueScope *scope, Whereabouts *where, const Point *point, const Place *place)
 {
-	uint64_t entry;
 	if (!scopes_function_at(where->module, where->address, &where->function))
 		return false;
 	scope->context = where;
 	scope->find_global = find_global;
-	where->at_entry = scopes_entry_of(&where->function, &entry) && entry == where->address;
+	where->at_entry = extent_is_entered_at(where);
 	if (place->kind == PLACE_INLINED)
 		return fill_inlined(scope, where, point);
 	if (place->kind != PLACE_INSIDE)

@@ -1,6 +1,5 @@
 #include "symbols/values/prologue_parts.h"
 
-#include "symbols/code/frame_rules.h"
 #include "symbols/code/registers.h"
 
 #define STEPS_MAX 512
@@ -229,25 +228,13 @@ static uint64_t advance(Prologue *prologue, Module *module, const Instruction *i
 	return instruction->flow == FLOW_JUMP ? instruction->target : instruction->address + instruction->length;
 }
 
-bool function_has_frame(Module *module, uint64_t address)
-{
-	UnwindRow row;
-	CodeRange range;
-	uint64_t end;
-	return !module_code_range(module, address, &range) || !frame_rule_at(module, range.start, &row, &end) ||
-	       end < range.end;
-}
-
-/* A function may set up its frame only on the paths that need one. */
-static bool has_frame_elsewhere(Prologue *prologue, Module *module, uint64_t entry)
+static bool has_moved_stack(Prologue *prologue, guint step)
 {
 	int stack_pointer = processor_facts()->stack_pointer;
-	return word_equal(prologue_read_register(prologue, prologue->body_step, stack_pointer),
-	                  (Word){stack_pointer, 0}) &&
-	       function_has_frame(module, entry);
+	return !word_equal(prologue_read_register(prologue, step, stack_pointer), (Word){stack_pointer, 0});
 }
 
-Prologue *prologue_follow(Module *module, uint64_t entry, uint64_t body)
+Prologue *prologue_follow(Module *module, uint64_t entry, uint64_t body, bool has_frame)
 {
 	Prologue *prologue = g_new(Prologue, 1);
 	*prologue = (Prologue){
@@ -271,8 +258,9 @@ Prologue *prologue_follow(Module *module, uint64_t entry, uint64_t body)
 		if (instruction.flow == FLOW_FILLER && prologue->body_step == step && step + 1 < limit)
 			prologue->body_step++;
 	}
-	prologue->completes_frame =
-		progress.in_body && !progress.frame_grows && !has_frame_elsewhere(prologue, module, entry);
+	/* A function may set up its frame only on the paths that need one. */
+	prologue->completes_frame = progress.in_body && !progress.frame_grows &&
+	                            (!has_frame || has_moved_stack(prologue, prologue->body_step));
 	return prologue;
 }
 

@@ -12,7 +12,7 @@
 typedef struct Prologue Prologue;
 
 /* Goes some way past `body`, the address at which the function's first statement begins. */
-Prologue *prologue_follow(Module *module, uint64_t entry, uint64_t body);
+Prologue *prologue_follow(Module *module, uint64_t entry, uint64_t body, bool has_frame);
 void prologue_free(Prologue *prologue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prologue, prologue_free)
 
@@ -23,9 +23,6 @@ uint64_t prologue_step_address(const Prologue *prologue, guint step);
 guint prologue_body_step(const Prologue *prologue);
 /* Whether the stack pointer has by then got the value that it keeps for the rest of the function. */
 bool prologue_completes_frame(const Prologue *prologue);
-
-/* Whether the function around an address moves the stack pointer on any path, or may do so. */
-bool function_has_frame(Module *module, uint64_t address);
 
 /* Whether the path reads the register or stack slot that a piece is in, or is reached through, at the entry.
  */

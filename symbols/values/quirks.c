@@ -1,6 +1,6 @@
 #include "symbols/values/quirks.h"
 
-#include "symbols/values/prologue.h"
+#include "symbols/values/extent.h"
 
 #define NO_FRAME "in a frame that is not set up here"
 
@@ -36,7 +36,8 @@ static bool move_to_fields(const Shape *shape, Location *location)
 	return true;
 }
 
-/* Go lists a piece for each field. Those for the padding between them may be missing, or of the wrong size. */
+/* Go lists a piece for each field. Those for the padding between them may be missing, or of the wrong size.
+ */
 static void correct_padding(Type *type, Location *location)
 {
 	if (location->count < 2)
@@ -68,6 +69,6 @@ void quirks_drop_unframed(const Whereabouts *where, const Habits *habits, Locati
 		return;
 	Piece frame = dwarf_frame_address(where);
 	if (!frame.unreadable && frame.chain.base_register == processor->stack_pointer &&
-	    frame.chain.offsets[0] == processor->call_push && function_has_frame(where->module, where->address))
+	    frame.chain.offsets[0] == processor->call_push && extent_has_frame(where))
 		location_drop(location, register_bit(processor->stack_pointer), NO_FRAME);
 }

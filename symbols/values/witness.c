@@ -1,6 +1,7 @@
 #include "symbols/values/witness.h"
 
 #include "symbols/dwarf/scopes.h"
+#include "symbols/values/extent.h"
 #include "symbols/values/quirks.h"
 
 #define PROLOGUE_ROWS_MAX 64
@@ -52,7 +53,7 @@ static uint64_t first_statement(const Whereabouts *where)
 
 Prologue *witness_prologue(const Whereabouts *where)
 {
-	return prologue_follow(where->module, where->address, first_statement(where));
+	return prologue_follow(where->module, where->address, first_statement(where), extent_has_frame(where));
 }
 
 /* The registers that nothing arrives in. A location that is traced back to one of them was not yet in force.
