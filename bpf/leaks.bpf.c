@@ -11,6 +11,8 @@
 
 /* Allocators nest two or three deep. A call that an exception left open is replaced in time. */
 #define OPEN_CALLS 4
+#define STRING_PIECE 256
+#define STRING_PIECES_MAX (1 << 23)
 
 struct allocation {
 	__u64 serial; /* 0 if the slot is free */
@@ -21,7 +23,7 @@ struct allocation {
 	__u64 result_pointer; /* 0 if the block is returned */
 	__u32 site;
 	__u16 epoch;
-	bool frees_only;  /* realloc to nothing */
+	bool frees_only;  /* the old block is gone even if no new one comes */
 	__u64 resized;    /* the block that was taken out of the table, should the call fail */
 	struct block old; /* its time is 0 if it is older than the trace */
 };
@@ -38,6 +40,7 @@ struct thread {
 		__u64 size;
 	} last_block;
 	struct allocation calls[OPEN_CALLS];
+	char string_piece[STRING_PIECE];
 	struct unwinder unwinder;
 };
 
@@ -104,6 +107,16 @@ static __always_inline __u64 register_value(const struct thread *thread, __u64 n
 	return thread->unwinder.start.registers[number % REGISTERS];
 }
 
+/* 0 if the call frees none. */
+static __always_inline __u64 block_to_free(const struct heap_site *site, __u64 argument)
+{
+	if (!(site->roles & HEAP_FREES))
+		return 0;
+	if (site->roles & HEAP_STORES_RESULT && read_user(&argument, sizeof(argument), argument))
+		return 0;
+	return argument;
+}
+
 /* The call that is open in this frame or, if there is none, the slot that is least likely to be needed. */
 static __always_inline struct allocation *slot_for(struct thread *thread, __u64 entry_sp)
 {
@@ -149,11 +162,12 @@ __noinline int open_call(struct thread *thread, const struct heap_site *site, __
 	__u64 return_address = return_address_at(thread->unwinder.start.registers, entry_sp);
 	struct allocation *call = slot_for(thread, entry_sp);
 	bool is_tail_call = is_open_at(call, entry_sp, return_address) && call->site != id;
+	__u64 block = register_value(thread, site->block_register);
 
-	if (is_tail_call)
+	if (is_tail_call || (site->roles & HEAP_UNLESS_GIVEN && block))
 		return 0;
 
-	__u64 block = register_value(thread, site->block_register);
+	__u64 freed = block_to_free(site, block);
 	__u64 size = register_value(thread, site->size_register);
 	__u64 elements = site->roles & HEAP_HAS_COUNT ? register_value(thread, site->count_register) : 1;
 
@@ -165,10 +179,10 @@ __noinline int open_call(struct thread *thread, const struct heap_site *site, __
 	call->result_pointer = site->roles & HEAP_STORES_RESULT ? block : 0;
 	call->site = id;
 	call->epoch = thread->epoch;
-	call->frees_only = !size || !elements;
+	call->frees_only = !size || !elements || site->roles & HEAP_ALWAYS_FREES;
 	call->resized = 0;
-	if (site->roles & HEAP_FREES && block)
-		release_resized(thread, call, block);
+	if (freed)
+		release_resized(thread, call, freed);
 	return 0;
 }
 
@@ -233,6 +247,33 @@ __noinline int restore_resized(struct thread *thread, const struct allocation *c
 	return 0;
 }
 
+struct string_end {
+	struct thread *thread;
+	__u64 address;
+};
+
+static long pass_string_piece(__u32 piece __attribute__((unused)), struct string_end *end)
+{
+	long copied =
+		bpf_probe_read_user_str(end->thread->string_piece, STRING_PIECE, (const void *)end->address);
+
+	if (copied > 0)
+		end->address += copied - 1;
+	return copied < STRING_PIECE;
+}
+
+/* With its NUL. The string has just been written, so its pages are in memory. */
+__noinline int take_size_from_string(struct thread *thread, struct allocation *call, __u64 address)
+{
+	struct string_end end = {thread, address};
+
+	if (!thread || !call)
+		return 0;
+	bpf_loop(STRING_PIECES_MAX, pass_string_piece, &end, 0);
+	call->size = end.address - address + 1;
+	return 0;
+}
+
 __noinline int close_call(struct thread *thread, __u64 entry_sp, __u64 return_address, __u64 result)
 {
 	if (!thread)
@@ -247,6 +288,10 @@ __noinline int close_call(struct thread *thread, __u64 entry_sp, __u64 return_ad
 		return 0;
 	if (call->result_pointer && ((__u32)result || read_user(&address, sizeof(address), call->result_pointer)))
 		address = 0;
+	if (site->roles & HEAP_IN_PLACE)
+		address = result >= call->size ? call->resized : 0;
+	if (address && site->roles & HEAP_IS_STRING)
+		take_size_from_string(thread, call, address);
 	if (address)
 		add_block(thread, call, address, return_address);
 	else if (call->resized && !call->frees_only && call->epoch == thread->epoch)
@@ -279,9 +324,11 @@ static __noinline void serve_without_state(const struct machine_registers *regis
 
 	registers_by_dwarf_number(values, registers);
 
-	struct block_key key = key_of(pid, epoch, values[site->block_register % REGISTERS]);
+	struct block_key key = key_of(pid, epoch, block_to_free(site, values[site->block_register % REGISTERS]));
 
-	if (site->roles & HEAP_FREES && remove_block(&key))
+	if (site->roles & HEAP_FREES_MANY)
+		count(epoch, HEAP_MASS_FREES, 1);
+	if (key.address && remove_block(&key))
 		count(epoch, HEAP_FREED, 1);
 	if (site->roles & HEAP_ALLOCATES)
 		count_loss(LOSS_ALLOCATIONS);
@@ -290,12 +337,14 @@ static __noinline void serve_without_state(const struct machine_registers *regis
 static __always_inline void serve_site(struct thread *thread, const struct heap_site *site, __u32 id,
                                        __u64 pc)
 {
-	__u64 block = register_value(thread, site->block_register);
+	__u64 block = block_to_free(site, register_value(thread, site->block_register));
 	__u64 sp = register_value(thread, REGISTER_SP);
 
 	if (site->roles & HEAP_ALLOCATES) {
 		open_call(thread, site, id, pc);
-	} else if (site->roles & HEAP_FREES && block) {
+	} else if (site->roles & HEAP_FREES_MANY) {
+		count(thread->epoch, HEAP_MASS_FREES, 1);
+	} else if (block) {
 		struct block_key key = key_of(thread->pid, thread->epoch, block);
 
 		free_block(thread, &key);

@@ -25,12 +25,17 @@ enum heap_roles {
 	HEAP_RETURNS = 1 << 2,
 	HEAP_HAS_COUNT = 1 << 3,     /* the size is that of one element */
 	HEAP_STORES_RESULT = 1 << 4, /* through a pointer, and returns an error number */
+	HEAP_IS_STRING = 1 << 5,     /* the size is that of the string in the new block */
+	HEAP_ALWAYS_FREES = 1 << 6,  /* even when it fails */
+	HEAP_IN_PLACE = 1 << 7,      /* returns the size that the same block has now */
+	HEAP_UNLESS_GIVEN = 1 << 8,  /* allocates nothing if the caller brings a buffer */
+	HEAP_FREES_MANY = 1 << 9,    /* without saying which blocks */
 };
 
 /* What an address in an allocator is for. Registers are by DWARF number. */
 struct heap_site {
-	__u8 roles;
-	__u8 block_register; /* the block to free, or where the result is stored */
+	__u16 roles;
+	__u8 block_register; /* the block to free, where the result is stored, or the caller's buffer */
 	__u8 size_register;
 	__u8 count_register;
 	__u8 result_register;
@@ -61,6 +66,7 @@ enum heap_counter {
 	HEAP_FREED,
 	HEAP_FREED_OLDER,
 	HEAP_FREED_UNSEEN, /* its address was handed out again */
+	HEAP_MASS_FREES,   /* calls that freed a whole heap */
 	HEAP_COUNTERS,
 };
 

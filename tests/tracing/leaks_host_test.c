@@ -11,6 +11,14 @@ static Child *start_with_allocator(const char *fixture, const char *library)
 	return child;
 }
 
+/* The version that this distribution has. */
+static const char *mimalloc(void)
+{
+	const char *name = text_match(output_of("/sbin/ldconfig", "-p"), "libmimalloc\\.so\\.\\d+");
+	assert_non_null(name);
+	return name;
+}
+
 static void check_allocator(const char *library)
 {
 	assert_contains(text_at(check_leaks_of(start_with_allocator("heap", library)), "leaks.allocator"),
@@ -27,6 +35,42 @@ static void jemalloc_is_tracked(UNUSED_STATE)
 static void tcmalloc_is_tracked(UNUSED_STATE)
 {
 	check_allocator("libtcmalloc_minimal.so.4");
+}
+
+/* Built as C, its operator new aborts where it should throw, so the C++ fixture is told not to try that. */
+static void mimalloc_is_tracked(UNUSED_STATE)
+{
+	const char *library = mimalloc();
+	assert_contains(text_at(check_leaks_of(start_with_allocator("heap", library)), "leaks.allocator"),
+	                library);
+	check_leaks_of(fixture_start("/usr/bin/env", textf("LD_PRELOAD=%s", library),
+	                             fixture_path("heap_objects"), "quietly"));
+}
+
+static void own_entry_points_are_tracked_once(UNUSED_STATE)
+{
+	const char *const libraries[][2] = {
+		{"libjemalloc.so.2", "left by_jemalloc"},
+		{"libtcmalloc_minimal.so.4", "left by_tcmalloc"},
+		{mimalloc(), "left by_mimalloc_strings"},
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+		Child *fixture = start_with_allocator("heap_extensions", libraries[i][0]);
+		json_t *report = check_leaks_of(fixture);
+		assert_contains(child_out(fixture), libraries[i][1]);
+		assert_int_equal(number_at(report, "leaks.allocations"), fixture_number(fixture, "allocations"));
+		assert_int_equal(number_at(report, "leaks.older_frees"), 0);
+		assert_null(member_at(report, "leaks_note"));
+	}
+}
+
+static void a_heap_that_is_destroyed_at_once_is_noted(UNUSED_STATE)
+{
+	Child *fixture = start_with_allocator("heap_extensions", mimalloc());
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--leaks");
+	child_send(fixture, "\n\n");
+	fixture_finish(fixture);
+	assert_contains(text_at(probetop_finish(probetop), "leaks_note"), "heap was destroyed");
 }
 
 static void a_static_program_is_tracked(UNUSED_STATE)
@@ -188,6 +232,9 @@ int main(void)
 		TEST(each_call_site_has_the_bytes_and_blocks_that_valgrind_finds),
 		TEST(jemalloc_is_tracked),
 		TEST(tcmalloc_is_tracked),
+		TEST(mimalloc_is_tracked),
+		TEST(own_entry_points_are_tracked_once),
+		TEST(a_heap_that_is_destroyed_at_once_is_noted),
 		TEST(a_static_program_is_tracked),
 		TEST(a_sandboxed_process_is_tracked_unharmed),
 		TEST(new_may_throw_through_the_cpp_runtime),

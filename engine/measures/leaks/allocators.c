@@ -3,50 +3,8 @@
 #include "engine/arrays.h"
 #include "engine/attach/indirect.h"
 #include "engine/attach/returns.h"
+#include "engine/measures/leaks/interfaces.h"
 #include "symbols/error.h"
-
-/* Its arguments are counted from 1, and 0 is none. */
-typedef struct {
-	const char *symbol;
-	int size;
-	int count;
-	int block;  /* to be freed */
-	int result; /* where the new block is stored, if it is not returned */
-} Function;
-
-static const Function C_FUNCTIONS[] = {
-	{"malloc", .size = 1},
-	{"calloc", .count = 1, .size = 2},
-	{"realloc", .block = 1, .size = 2},
-	{"reallocarray", .block = 1, .count = 2, .size = 3},
-	{"posix_memalign", .result = 1, .size = 3},
-	{"aligned_alloc", .size = 2},
-	{"memalign", .size = 2},
-	{"valloc", .size = 1},
-	{"pvalloc", .size = 1},
-	{"free", .block = 1},
-	{"cfree", .block = 1},
-	{"free_sized", .block = 1},
-	{"free_aligned_sized", .block = 1},
-	{"mallocx", .size = 1},
-	{"rallocx", .block = 1, .size = 2},
-	{"dallocx", .block = 1},
-	{"sdallocx", .block = 1},
-};
-
-/* Programs that build jemalloc in give it a prefix, and tcmalloc has a few names that are no aliases. */
-static const char *const PREFIXES[] = {"", "je_", "_rjem_", "tc_"};
-
-/* The global operators new, new[], delete and delete[], and the further parameters that each may have. */
-static const Function OPERATORS[] = {
-	{"_Znwm", .size = 1},
-	{"_Znam", .size = 1},
-	{"_ZdlPv", .block = 1},
-	{"_ZdaPv", .block = 1},
-};
-static const char *const OVERLOADS[] = {
-	"", "m", "RKSt9nothrow_t", "St11align_val_t", "mSt11align_val_t", "St11align_val_tRKSt9nothrow_t",
-};
 
 typedef struct {
 	Tracer *tracer;
@@ -78,18 +36,25 @@ static HeapSite *site_at(const Finder *finder, Image *image, uint64_t address, c
 	return &g_array_index(finder->sites, HeapSite, finder->sites->len - 1);
 }
 
-static void describe_arguments(struct heap_site *row, const Function *function)
+static bool allocates(const HeapFunction *function)
 {
-	row->roles |= (function->block ? HEAP_FREES : 0) | (function->size ? HEAP_ALLOCATES : 0) |
+	return function->size || function->roles & HEAP_IS_STRING;
+}
+
+static void describe_arguments(struct heap_site *row, const HeapFunction *function)
+{
+	row->roles |= function->roles | (function->block ? HEAP_FREES : 0) |
+	              (allocates(function) ? HEAP_ALLOCATES : 0) | (function->buffer ? HEAP_UNLESS_GIVEN : 0) |
 	              (function->count ? HEAP_HAS_COUNT : 0) | (function->result ? HEAP_STORES_RESULT : 0);
-	row->block_register = argument_register(function->block ?: function->result);
+	row->block_register = argument_register(function->block ?: function->result ?: function->buffer);
 	row->size_register = argument_register(function->size);
 	row->count_register = argument_register(function->count);
 }
 
-static bool keeps_arguments(const Site *site, const Function *function)
+static bool keeps_arguments(const Site *site, const HeapFunction *function)
 {
-	const int needed[] = {function->size, function->count, function->block, function->result};
+	const int needed[] = {function->size, function->count, function->block, function->result,
+	                      function->buffer};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
 		if (needed[i] && site->overwritten & register_bit(argument_register(needed[i])))
@@ -97,7 +62,7 @@ static bool keeps_arguments(const Site *site, const Function *function)
 	return true;
 }
 
-static bool add_returns(const Finder *finder, const Function *function, uint64_t entry, const Site *site,
+static bool add_returns(const Finder *finder, const HeapFunction *function, uint64_t entry, const Site *site,
                         GError **error)
 {
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
@@ -115,12 +80,12 @@ static bool add_returns(const Finder *finder, const Function *function, uint64_t
 	return true;
 }
 
-static bool add_entry(const Finder *finder, const Function *function, uint64_t entry, const Site *site,
+static bool add_entry(const Finder *finder, const HeapFunction *function, uint64_t entry, const Site *site,
                       GError **error)
 {
 	if (!keeps_arguments(site, function))
 		return refuse(error, ERROR_UNSUPPORTED, "its arguments are gone at the first safe instruction");
-	if (function->size && !add_returns(finder, function, entry, site, error))
+	if (allocates(function) && !add_returns(finder, function, entry, site, error))
 		return false;
 
 	struct heap_site *row = &site_at(finder, finder->image, site->address, function->symbol)->row;
@@ -131,7 +96,7 @@ static bool add_entry(const Finder *finder, const Function *function, uint64_t e
 	return true;
 }
 
-static bool add_function(const Finder *finder, const Function *function, uint64_t entry, GError **error)
+static bool add_function(const Finder *finder, const HeapFunction *function, uint64_t entry, GError **error)
 {
 	Place place = {.kind = PLACE_ENTRY, .address = entry};
 	Site site;
@@ -145,7 +110,7 @@ static bool add_function(const Finder *finder, const Function *function, uint64_
 	return added;
 }
 
-static bool add_symbol(const Finder *finder, Function function, const char *symbol, bool exported_only,
+static bool add_symbol(const Finder *finder, HeapFunction function, const char *symbol, bool exported_only,
                        GError **error)
 {
 	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -164,42 +129,34 @@ static bool add_symbol(const Finder *finder, Function function, const char *symb
 		if (!failure && g_hash_table_add(finder->entries, GSIZE_TO_POINTER(*entry)))
 			add_function(finder, &function, *entry, &failure);
 	}
-	if (failure && function.block)
+	if (failure && (function.block || function.roles & HEAP_FREES_MANY))
 		return refuse(error, ERROR_UNSUPPORTED, "%s cannot be probed: %s", symbol, failure->message);
 	if (failure)
 		g_ptr_array_add(finder->unseen, (void *)function.symbol);
 	return true;
 }
 
-static bool add_c_functions(const Finder *finder, const char *prefix, GError **error)
+static bool add_spelling(const Finder *finder, const HeapInterface *interface, const char *prefix,
+                         const char *suffix, GError **error)
 {
 	/* What a library keeps to itself under a plain name, as the loader does, serves nobody else. */
 	bool exported_only = !*prefix && !module_facts(finder->image->module)->executable;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(C_FUNCTIONS); i++) {
-		g_autofree char *symbol = g_strconcat(prefix, C_FUNCTIONS[i].symbol, NULL);
+	for (const HeapFunction *function = interface->functions; function->symbol; function++) {
+		g_autofree char *symbol = g_strconcat(prefix, function->symbol, suffix, NULL);
 
-		if (!add_symbol(finder, C_FUNCTIONS[i], symbol, exported_only, error))
+		if (!add_symbol(finder, *function, symbol, exported_only, error))
 			return false;
 	}
 	return true;
 }
 
-static bool add_operators(const Finder *finder, GError **error)
+static bool add_interface(const Finder *finder, const HeapInterface *interface, GError **error)
 {
-	const char *name = module_facts(finder->image->module)->name;
-
-	/* The C++ runtimes' own only call malloc and free, which are cheaper to watch. */
-	if (g_str_has_prefix(name, "libstdc++") || g_str_has_prefix(name, "libc++"))
-		return true;
-	for (size_t i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
-		for (size_t j = 0; j < G_N_ELEMENTS(OVERLOADS); j++) {
-			g_autofree char *symbol = g_strconcat(OPERATORS[i].symbol, OVERLOADS[j], NULL);
-
-			if (!add_symbol(finder, OPERATORS[i], symbol, false, error))
+	for (const char *const *prefix = interface->prefixes; *prefix; prefix++)
+		for (const char *const *suffix = interface->suffixes; *suffix; suffix++)
+			if (!add_spelling(finder, interface, *prefix, *suffix, error))
 				return false;
-		}
-	}
 	return true;
 }
 
@@ -211,8 +168,9 @@ GArray *allocators_find_sites(Tracer *tracer, Image *image, GPtrArray *unseen, G
 
 	if (!module_facts(image->module)->native)
 		return g_steal_pointer(&sites);
-	for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++)
-		if (!add_c_functions(&finder, PREFIXES[i], error))
+	for (const HeapInterface *interface = HEAP_INTERFACES; interface->functions; interface++)
+		if ((!interface->applies_to || interface->applies_to(image->module)) &&
+		    !add_interface(&finder, interface, error))
 			return NULL;
-	return add_operators(&finder, error) ? g_steal_pointer(&sites) : NULL;
+	return g_steal_pointer(&sites);
 }

@@ -106,6 +106,8 @@ static void read_balance(SurveyRun *run)
 		survey_note(run,
 		            "some blocks were freed by a function that is not watched, so others that are listed "
 		            "may have been too");
+	if (read_counter(run, HEAP_MASS_FREES))
+		survey_note(run, "a whole heap was destroyed at once, and its blocks may still be listed");
 	if (programs_settings(run->tracer->programs)->lost[LOSS_ALLOCATIONS])
 		survey_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
 		            programs_table_limit(BLOCKS_MAX));
