@@ -1,15 +1,18 @@
 #include "engine/attach/changes.h"
 
 #include "engine/arrays.h"
+#include "engine/attach/restart.h"
 #include "engine/cost/costs.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
 
 struct Changes {
 	Tracer *tracer;
-	GArray *list;        /* ProbeChange */
-	GHashTable *changed; /* TracedProbe */
-	GPtrArray *specs;    /* that the list borrows */
+	GArray *list;         /* ProbeChange */
+	GHashTable *changed;  /* TracedProbe */
+	GHashTable *refused;  /* TracedProbe, once the changes are carried out */
+	GHashTable *outdated; /* TracedProbe, whose figures were gathered under another condition */
+	GPtrArray *specs;     /* that the list borrows */
 	size_t without_room;
 	const TracedProbe *replaced; /* the first whose condition gives way to another */
 };
@@ -22,6 +25,8 @@ Changes *changes_new(Tracer *tracer)
 		.tracer = tracer,
 		.list = probe_changes_new(),
 		.changed = g_hash_table_new(NULL, NULL),
+		.refused = g_hash_table_new(NULL, NULL),
+		.outdated = g_hash_table_new(NULL, NULL),
 		.specs = g_ptr_array_new_with_free_func((GDestroyNotify)spec_unref),
 	};
 	return changes;
@@ -33,6 +38,8 @@ void changes_free(Changes *changes)
 		return;
 	g_array_unref(changes->list);
 	g_hash_table_unref(changes->changed);
+	g_hash_table_unref(changes->refused);
+	g_hash_table_unref(changes->outdated);
 	g_ptr_array_unref(changes->specs);
 	g_free(changes);
 }
@@ -42,10 +49,16 @@ static bool fires(const TracedProbe *probe)
 	return probe->shown.state == PROBE_ATTACHED || probe->shown.state == PROBE_PAUSED;
 }
 
+/* NULL unless it has been attached. A probe that never was only shows the spec that was refused. */
+static const Spec *accepted_spec(const TracedProbe *probe)
+{
+	return probe->shown.sites ? probe->spec : NULL;
+}
+
 /* A probe keeps the values and the condition that a later spec is silent about. */
 static Spec *combine_specs(const TracedProbe *probe, Spec *spec, AttachFlags flags)
 {
-	const Spec *former = probe->spec;
+	const Spec *former = accepted_spec(probe);
 
 	if (!former || flags & ATTACH_REPLACE ||
 	    (!former->values_text && !former->condition_text && !former->at_return))
@@ -89,6 +102,9 @@ static void add_attachment(Changes *changes, TracedProbe *probe, const Wish *wis
 		.required = wish->flags & ATTACH_WHERE_POSSIBLE ? 0 : wish->measures & ~MEASURE_COUNT,
 	};
 
+	if (accepted_spec(probe) && programs_settings(changes->tracer->programs)->tracing &&
+	    g_strcmp0(probe->shown.condition, change.spec->condition_text) != 0)
+		g_hash_table_add(changes->outdated, probe);
 	g_ptr_array_add(changes->specs, change.spec);
 	g_array_append_val(changes->list, change);
 }
@@ -156,6 +172,18 @@ static void report_failures(Host *host, const Changes *changes, bool is_lenient)
 		            changes->list->len, first->probe->shown.name, first->error->message);
 }
 
+/* Hits that were counted, or calls that were opened, under one condition must not be shown under another. */
+static void restart_outdated(const Changes *changes)
+{
+	g_autoptr(GArray) restarts = probe_changes_new();
+
+	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
+		if (!change->error && g_hash_table_contains(changes->outdated, change->probe))
+			g_array_append_val(restarts, *change);
+	}
+	restart_probes(changes->tracer, restarts);
+}
+
 void changes_carry_out(Changes *changes, bool is_lenient)
 {
 	Tracer *tracer = changes->tracer;
@@ -165,10 +193,26 @@ void changes_carry_out(Changes *changes, bool is_lenient)
 		report_replaced_condition(tracer->host, &changes->replaced->shown);
 	probe_table_apply(tracer->probe_table, changes->list);
 	report_failures(tracer->host, changes, is_lenient);
+	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
+		if (change->error)
+			g_hash_table_add(changes->refused, change->probe);
+	}
+	restart_outdated(changes);
 	if (changes->list->len > 0 && tracer->costs)
 		costs_reconsider(tracer->costs);
 	if (was_idle && probe_table_has_attached(tracer->probe_table))
 		tracer_expect_results(tracer);
+}
+
+bool changes_were_refused(const Changes *changes, const GArray *matches)
+{
+	ARRAY_FOREACH (const Match, match, matches) {
+		for (size_t i = 0; i < match->points->count; i++)
+			if (!g_hash_table_contains(changes->refused, probe_table_find(changes->tracer->probe_table,
+			                                                              match->points->points[i].spec)))
+				return false;
+	}
+	return true;
 }
 
 Measures measures_without(Measures had, Measures taken)

@@ -28,6 +28,8 @@ void changes_detach(Changes *changes, TracedProbe *probe, Measures measures);
 bool changes_are_none(const Changes *changes);
 /* When it `is_lenient`, the user did not ask for these very points just now, so no failure is an error. */
 void changes_carry_out(Changes *changes, bool is_lenient);
+/* Afterwards: whether every point of these Matches was. */
+bool changes_were_refused(const Changes *changes, const GArray *matches);
 
 /* What is left on; 0 once only counting would be. */
 Measures measures_without(Measures had, Measures taken);

@@ -13,6 +13,7 @@ typedef struct {
 	GArray *matches;
 	Search outcome;
 	GError *error;
+	bool is_attempted; /* its points were to be attached */
 } Lookup;
 
 /* A request that also holds for files that join the target later. */
@@ -105,6 +106,17 @@ static void keep_standing(Requests *requests, Standing request)
 	                     g_memdup2(&request, sizeof(request)));
 }
 
+/* What the user was refused just now must not come back with the next file. */
+static void keep_unless_refused(Requests *requests, const Changes *changes, const GArray *matches, Wish wish)
+{
+	if (matches->len == 0 || (!(wish.flags & ATTACH_KEEP_MISSING) && changes_were_refused(changes, matches)))
+		return;
+
+	bool in_executable = g_array_index(matches, Match, 0).image == requests->tracer->scope->executable;
+
+	keep_standing(requests, (Standing){.wish = wish, .in_executable = in_executable});
+}
+
 /* Only a kernel module, or a library where processes are watched, can be expected to turn up by name. */
 static bool may_be_loaded_later(const Requests *requests, const Spec *spec)
 {
@@ -167,7 +179,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 		return requests_attach(requests, specs, measures, flags);
 	if (!lookups || !has_rows)
 		return false;
-	ARRAY_FOREACH (const Lookup, lookup, lookups) {
+	ARRAY_FOREACH (Lookup, lookup, lookups) {
 		Standing request = {.wish = {.spec = lookup->spec, .measures = measures, .flags = flags}};
 
 		if (lookup->spec && lookup->spec->kind == POINT_ADDRESS && flags & ATTACH_KEEP_MISSING) {
@@ -178,11 +190,9 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 			unsafe += globs_leave_out_unsafe(lookup->matches, lookup->spec, lookups->len == 1);
 			if (!globs_may_attach(tracer->host, lookup->matches, lookup->spec, measures, flags))
 				continue;
-			request.in_executable =
-				g_array_index(lookup->matches, Match, 0).image == tracer->scope->executable;
 			forget_missing(requests, lookup->spec);
 			changes_attach(changes, lookup->matches, &request.wish);
-			keep_standing(requests, request);
+			lookup->is_attempted = true;
 		} else if (lookup->outcome == SEARCH_NO_MODULE && may_be_loaded_later(requests, lookup->spec)) {
 			list_as_awaited(requests, &request);
 			keep_standing(requests, request);
@@ -194,6 +204,10 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	}
 	globs_report_left_out(tracer->host, unsafe, changes_are_none(changes));
 	changes_carry_out(changes, flags & ATTACH_KEEP_MISSING);
+	ARRAY_FOREACH (const Lookup, lookup, lookups) {
+		if (lookup->is_attempted)
+			keep_unless_refused(requests, changes, lookup->matches, (Wish){lookup->spec, measures, flags});
+	}
 	return true;
 }
 

@@ -37,8 +37,49 @@ static void a_live_probe_s_condition_is_edited(UNUSED_STATE)
 	terminal_type(terminal, "1E\x17\x17 == nonsense\r");
 	terminal_wait_for(terminal, "if value > 1 (.|\n)*nonsense");
 	terminal_type(terminal, "E\x15refine\r");
-	terminal_wait_for(terminal, "● fixture_report +ste +2 ");
+	terminal_wait_for(terminal, "● fixture_report +ste +0 ");
 	console_quit(terminal);
+}
+
+static void a_mistyped_value_does_not_stick(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "5");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	console_command(terminal, "latency leaf typo");
+	terminal_wait_for(terminal, "cannot attach leaf: .*typo");
+	console_command(terminal, "latency leaf");
+	terminal_wait_for(terminal, "● leaf +t +0 ");
+	console_command(terminal, "events leaf if slip > 1");
+	terminal_wait_for(terminal, "cannot attach leaf: .*slip");
+	console_command(terminal, "stacks leaf");
+	terminal_wait_for(terminal, "● leaf +st +0 ");
+	fixture_go(fixture);
+	terminal_wait_for(terminal, "● leaf +st +20 ");
+	console_quit(terminal);
+}
+
+static void a_new_condition_gets_figures_of_its_own(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("paths", "1");
+	const char *session = scratch_path("session");
+	Terminal *terminal =
+		console_start(160, 45, "-i", "0.2", "--save", session, "-p", child_pid_text(fixture), "--count",
+	                  "leaf", "--stacks", "proc_often", "--latency", "proc_often", "--events", "proc_often");
+	terminal_wait_for(terminal, "2 attached");
+	child_send(fixture, "\n\n\n");
+	terminal_wait_for(terminal, "● proc_often +ste +3 ");
+	console_command(terminal, "count proc_often if pid > 1");
+	terminal_wait_for(terminal, "● proc_often if .* ste +0 ");
+	child_send(fixture, "\n\n");
+	terminal_wait_for(terminal, "● proc_often if .* ste +2 ");
+	console_quit(terminal);
+
+	json_t *report = probetop_json("--view", session);
+	assert_int_equal(report_hits(report, "leaf"), 5 * 4);
+	assert_int_equal(report_hits(report, "proc_often"), 2);
+	assert_int_equal(stacks_count(report_stacks(report, "proc_often"), ""), 2);
+	assert_int_equal(number_at(report_probe(report, "proc_often"), "latency.count"), 2);
+	assert_int_equal(json_array_size(array_at(report_probe(report, "proc_often"), "latency.slowest")), 2);
 }
 
 static void the_lines_that_bash_reads_appear_among_its_wake_ups(UNUSED_STATE)
@@ -90,6 +131,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_function_is_timed_and_its_calls_listed_from_the_keyboard),
 		TEST(a_live_probe_s_condition_is_edited),
+		TEST(a_mistyped_value_does_not_stick),
+		TEST(a_new_condition_gets_figures_of_its_own),
 		TEST(the_lines_that_bash_reads_appear_among_its_wake_ups),
 		TEST(tracepoints_are_a_key_away_and_fire_for_the_target),
 		TEST(a_costly_probe_is_paused_and_a_key_resumes_it),

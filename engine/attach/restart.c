@@ -1,0 +1,58 @@
+#include "engine/attach/restart.h"
+
+#include "engine/arrays.h"
+#include "engine/measures/events.h"
+
+/* The kernel side keeps everything under a probe's id, so one with a new id inherits nothing. NULL if none is
+ * left. */
+static TracedProbe *replace(ProbeTable *table, TracedProbe *former)
+{
+	g_autoptr(GArray) bindings = g_array_copy(former->bindings);
+	TracedProbe *probe = NULL;
+
+	ARRAY_FOREACH (const Binding, binding, bindings)
+		point_list_ref(binding->owner);
+	probe_table_remove(table, former);
+	ARRAY_FOREACH (const Binding, binding, bindings) {
+		probe = probe_table_bind(table, &(Match){.image = binding->image, .points = binding->owner},
+		                         binding->point);
+		point_list_unref(binding->owner);
+	}
+	return probe;
+}
+
+static void detach_all(Tracer *tracer, const GArray *changes)
+{
+	g_autoptr(GArray) detachments = probe_changes_new();
+
+	ARRAY_FOREACH (const ProbeChange, change, changes)
+		g_array_append_vals(detachments, &(ProbeChange){.probe = change->probe}, 1);
+	probe_table_apply(tracer->probe_table, detachments);
+}
+
+void restart_probes(Tracer *tracer, const GArray *changes)
+{
+	g_autoptr(GArray) attachments = probe_changes_new();
+
+	if (changes->len == 0)
+		return;
+	detach_all(tracer, changes);
+	events_flush(tracer->events);
+	ARRAY_FOREACH (const ProbeChange, change, changes) {
+		ProbeChange again = *change;
+		const char *name = change->probe->shown.name;
+
+		again.probe = replace(tracer->probe_table, change->probe);
+		if (again.probe)
+			g_array_append_val(attachments, again);
+		else
+			host_notify(tracer->host, NOTICE_ERROR,
+			            "%s is detached, since there are too many probes: clear the results", name);
+	}
+	probe_table_apply(tracer->probe_table, attachments);
+	ARRAY_FOREACH (const ProbeChange, change, attachments) {
+		if (change->error)
+			host_notify(tracer->host, NOTICE_WARNING, "cannot attach %s: %s", change->probe->shown.name,
+			            change->error->message);
+	}
+}
