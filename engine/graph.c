@@ -1,5 +1,7 @@
 #include "engine/graph.h"
 
+#include <math.h>
+
 #include "engine/arrays.h"
 
 const char *const graph_names[] = {
@@ -154,6 +156,48 @@ static void add_snapshot(Builder *builder, const Snapshot *snapshot)
 		if (!request->spec || g_strcmp0(request->spec, probe->spec) == 0)
 			add_stacks(builder, probe->stacks, is_frame || request->spec ? NULL : probe->name);
 	}
+}
+
+static uint64_t count_stacks(const GArray *stacks, bool recent_only)
+{
+	uint64_t count = 0;
+
+	ARRAY_FOREACH (const Stack, stack, stacks)
+		count += graph_amount(GRAPH_STACKS, stack, recent_only);
+	return count;
+}
+
+static uint64_t count_hits_without_stack(const Snapshot *snapshot, const GraphRequest *request)
+{
+	uint64_t missing = 0;
+
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		uint64_t hits = request->recent_only ? probe->recent_hits : probe->hits;
+
+		if (probe->stacks && (!request->spec || g_strcmp0(request->spec, probe->spec) == 0))
+			missing += hits - MIN(hits, count_stacks(probe->stacks, request->recent_only));
+	}
+	return missing;
+}
+
+uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *request, uint64_t amount)
+{
+	const Losses *lost = &snapshot->lost;
+
+	/* Hits from before stacks were switched on have none either, and are no loss. */
+	if (request->kind == GRAPH_STACKS)
+		return amount + (lost->stacks ? MIN(lost->stacks, count_hits_without_stack(snapshot, request)) : 0);
+
+	/* A block whose stack was lost is listed without one. */
+	if (request->kind == GRAPH_LEAKS)
+		return amount;
+
+	uint64_t kept = count_stacks(snapshot->surveys[request->kind].stacks, false);
+	uint64_t unnamed =
+		lost->stacks - MIN(lost->stacks, count_hits_without_stack(snapshot, &(GraphRequest){0}));
+	double more = ceil((double)amount * ((double)lost->samples + (double)unnamed) / (double)MAX(kept, 1));
+
+	return amount + (uint64_t)MIN(more, 0x1p62);
 }
 
 static int compare_names_backwards(const void *left, const void *right)

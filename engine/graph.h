@@ -54,5 +54,10 @@ double call_node_change(const CallTree *tree, const CallNode *node);
 unsigned graphs_measured(const Snapshot *snapshot);
 /* A stack's size in the graph's unit. */
 uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only);
+/*
+ * What the size of a graph's stacks would be with those that were lost. Losses are counted for the whole run,
+ * so each graph bears all that can be its own.
+ */
+uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *request, uint64_t amount);
 /* The same for paths through functions of the same names, whatever their lines and their store. */
 uint64_t path_chain_key(const Path *path);

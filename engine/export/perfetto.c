@@ -95,12 +95,25 @@ static void write_event(JsonWriter *json, Track *track, const Event *event, guin
 	}
 }
 
+/* A function ends together with the one that it tail-calls, which is the inner one and so has to come first.
+ */
+static int compare_ends(const void *left, const void *right)
+{
+	const Event *a = *(const Event *const *)left;
+	const Event *b = *(const Event *const *)right;
+
+	if (a->time_ns != b->time_ns)
+		return a->time_ns < b->time_ns ? -1 : 1;
+	return (a->duration_ns > b->duration_ns) - (a->duration_ns < b->duration_ns);
+}
+
 void perfetto_write(const Snapshot *snapshot, FILE *out)
 {
 	g_autoptr(GPtrArray) events = timeline_sorted(snapshot->timeline);
 	g_autoptr(GHashTable) tracks = g_hash_table_new_full(NULL, NULL, NULL, track_free);
 	JsonWriter json = {.out = out};
 
+	g_ptr_array_sort(events, compare_ends);
 	json_writer_open(&json, NULL, '{');
 	json_writer_open(&json, "traceEvents", '[');
 	for (guint i = 0; i < events->len; i++)

@@ -119,7 +119,9 @@ static void write_chain(const Page *page, GraphKind kind, const Chain *chain, ui
 	text_write_path(sum->path, chain->varying, out);
 }
 
-static void write_chains(const Page *page, GraphKind kind, const char *title, const GArray *stacks)
+/* `graph` is the one that these stacks make up, if any. */
+static void write_chains(const Page *page, GraphKind kind, const GraphRequest *graph, const char *title,
+                         const GArray *stacks)
 {
 	g_autoptr(GPtrArray) chains = list_chains(page, kind, stacks);
 	guint listed = MIN(chains->len, page->most_paths ?: G_MAXUINT);
@@ -139,11 +141,12 @@ static void write_chains(const Page *page, GraphKind kind, const char *title, co
 		return;
 
 	uint64_t total = graph_amount(kind, &all, false);
+	uint64_t taken = graph ? graph_amount_with_lost(page->snapshot, graph, all.count) : all.count;
 
 	fprintf(page->out, "\n%s: ", title);
 	write_amount(kind, &all, page->out);
 	if (all.count)
-		fprintf(page->out, ", %s complete", units_share(complete, all.count).text);
+		fprintf(page->out, ", %s complete", units_share(complete, taken).text);
 	fputc('\n', page->out);
 	for (guint i = 0; i < listed; i++)
 		write_chain(page, kind, chains->pdata[i], total);
@@ -156,13 +159,14 @@ void text_write_stacks(const Page *page, const Probe *probe)
 {
 	g_autofree char *title = g_strconcat("Stacks of ", probe->name, NULL);
 
-	write_chains(page, GRAPH_STACKS, title, probe->stacks);
+	write_chains(page, GRAPH_STACKS, &(GraphRequest){GRAPH_STACKS, probe->spec, .recent_only = page->recent},
+	             title, probe->stacks);
 }
 
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks)
 {
 	if (array_length(stacks))
-		write_chains(page, GRAPH_OFFCPU, title, stacks);
+		write_chains(page, GRAPH_OFFCPU, NULL, title, stacks);
 }
 
 static void write_balance(const Page *page)
@@ -194,10 +198,11 @@ void text_write_surveys(const Page *page)
 			g_string_append(title, ", where it grew");
 		if (kind == GRAPH_LEAKS)
 			write_balance(page);
-		write_chains(page, kind, title->str, survey->stacks);
+		write_chains(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
+		             survey->stacks);
 		if (survey->note)
 			fprintf(page->out, "\nNote: %s\n", survey->note);
 	}
 	if (snapshot->heap.since_mark && !page->recent)
-		write_chains(page, GRAPH_LEAKS, "Outstanding memory since the mark", snapshot->heap.since_mark);
+		write_chains(page, GRAPH_LEAKS, NULL, "Outstanding memory since the mark", snapshot->heap.since_mark);
 }

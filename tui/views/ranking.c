@@ -111,6 +111,9 @@ void ranking_build(Ranking *ranking, const Snapshot *snapshot, const RankingRequ
 		add_stacks(ranking, places, cache, probe);
 		add_baseline(ranking, places, cache, probe);
 	}
+	ranking->with_lost = graph_amount_with_lost(
+		snapshot, &(GraphRequest){GRAPH_STACKS, request->spec, .recent_only = request->recent_only},
+		ranking->total);
 	/* The sort is stable, so ties keep the snapshot's order, which is by name. */
 	g_array_sort(ranking->paths, compare_ranked);
 }

@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
 	GArray *paths;  /* RankedPath, most frequent first */
-	uint64_t total; /* these two count what the filter hides too */
+	uint64_t total; /* these three count what the filter hides too */
+	uint64_t with_lost;
 	uint64_t complete;
 	uint64_t baseline_total;
 } Ranking;

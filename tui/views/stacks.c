@@ -108,8 +108,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 		return;
 	draw_caption_name(pen, pane->console->subject_name ?: "all attached");
 	if (ranking->total)
-		pen_format(pen, ranking->complete == ranking->total ? STYLE_DIM : STYLE_WARNING, " %s complete ",
-		           units_share(ranking->complete, ranking->total).text);
+		pen_format(pen, ranking->complete == ranking->with_lost ? STYLE_DIM : STYLE_WARNING, " %s complete ",
+		           units_share(ranking->complete, ranking->with_lost).text);
 	if (ranking->total || pane->console->recent_only)
 		draw_window(pane, pen);
 	if (stacks->by_line)

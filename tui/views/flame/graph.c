@@ -116,9 +116,10 @@ void graph_draw_caption(const Graph *graph, const Pane *pane, Pen *pen)
 		return;
 	draw_subject(graph, pane, pen);
 	if (total) {
-		uint64_t incomplete = incomplete_amount(graph);
-		pen_format(pen, incomplete ? STYLE_WARNING : STYLE_DIM, " %s complete ",
-		           units_share(total - incomplete, total).text);
+		uint64_t complete = total - incomplete_amount(graph);
+		uint64_t with_lost = graph_amount_with_lost(graph->snapshot, &graph->request, total);
+		pen_format(pen, complete < with_lost ? STYLE_WARNING : STYLE_DIM, " %s complete ",
+		           units_share(complete, with_lost).text);
 	}
 	if (graph->request.kind == GRAPH_LEAKS && pane->snapshot->heap.since_mark && !graph->request.recent_only)
 		pen_write(pen, STYLE_MATCH, " since the mark ");
