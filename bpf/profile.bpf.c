@@ -6,6 +6,45 @@
 /* The kernel runs one sampling program at a time on a CPU. */
 ARRAY_MAP(own_unwinders, BPF_MAP_TYPE_PERCPU_ARRAY, 0, struct unwinder, 1);
 
+/* How many processes have lost their sampling events. */
+ARRAY_MAP(own_dropped, BPF_MAP_TYPE_ARRAY, 0, __u64, 1);
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct task_struct___one_context {
+	struct perf_event_context *perf_event_ctxp;
+};
+
+/* Before Linux 6.2: for hardware events, and for software events. */
+struct task_struct___two_contexts {
+	struct perf_event_context *perf_event_ctxp[2];
+};
+
+#pragma clang attribute pop
+
+static __always_inline bool has_perf_events(void *task)
+{
+	struct task_struct___one_context *one = task;
+	struct task_struct___two_contexts *two = task;
+
+	return bpf_core_field_exists(one->perf_event_ctxp) ? BPF_CORE_READ(one, perf_event_ctxp)
+	                                                   : BPF_CORE_READ(two, perf_event_ctxp[1]);
+}
+
+/* The kernel takes a process's events away when it runs a program that its user may not inspect. */
+SEC("raw_tp/sched_process_exec")
+int on_exec(struct bpf_raw_tracepoint_args *context)
+{
+	const struct settings *current = settings_get();
+	__u32 first = 0;
+	__u64 *dropped = bpf_map_lookup_elem(&own_dropped, &first);
+
+	if (current && dropped && is_traced(current, current_pid(current), PROCESS_FOLLOWED) &&
+	    !has_perf_events((void *)context->args[0]))
+		__sync_fetch_and_add(dropped, 1);
+	return 0;
+}
+
 SEC("perf_event")
 int on_sample(void *context)
 {

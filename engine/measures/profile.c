@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/arrays.h"
+#include "engine/cause.h"
 #include "engine/measures/tallies.h"
 #include "engine/target/process_tree.h"
 #include "profile.skel.h"
@@ -19,7 +20,10 @@
 
 typedef struct {
 	struct bpf_object *object;
-	GArray *events; /* descriptors; NULL while it is off */
+	GArray *events;              /* descriptors; NULL while it is off */
+	struct bpf_link *exec_watch; /* only while a tree is sampled */
+	uint64_t dropped;            /* the processes that had lost their events when they were last opened */
+	GSource *check;
 } Profile;
 
 /* A sample of a clock stands for a fixed amount of CPU time. Those of a cycle counter only average that. */
@@ -43,7 +47,7 @@ static int add_event(Profile *profile, struct perf_event_attr event, pid_t threa
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
 	g_array_append_val(profile->events, fd);
 
-	int program = bpf_program__fd(bpf_object__next_program(profile->object, NULL));
+	int program = bpf_program__fd(bpf_object__find_program_by_name(profile->object, "on_sample"));
 
 	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) == 0 ? 0 : errno;
 }
@@ -140,7 +144,47 @@ static void close_event(void *fd)
 
 static void stop(SurveyRun *run)
 {
-	g_clear_pointer(&((Profile *)run->state)->events, g_array_unref);
+	Profile *profile = run->state;
+
+	loop_cancel(&profile->check);
+	g_clear_pointer(&profile->exec_watch, bpf_link__destroy);
+	g_clear_pointer(&profile->events, g_array_unref);
+}
+
+static int watch_and_sample_tree(SurveyRun *run)
+{
+	Profile *profile = run->state;
+	int failure = sample_tree(run);
+
+	if (!failure)
+		profile->exec_watch =
+			bpf_program__attach(bpf_object__find_program_by_name(profile->object, "on_exec"));
+	return failure || profile->exec_watch ? failure : errno;
+}
+
+/* Such a process may have threads and children by now, so all events are opened anew and none is doubled. */
+static void restore_dropped_events(void *data)
+{
+	SurveyRun *run = data;
+	Profile *profile = run->state;
+	uint32_t first = 0;
+	uint64_t dropped = 0;
+
+	loop_cancel(&profile->check);
+	if (!profile->exec_watch ||
+	    bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(profile->object, "own_dropped"), &first,
+	                        &dropped) ||
+	    dropped == profile->dropped)
+		return;
+	profile->dropped = dropped;
+	survey_note(run, "the kernel stops sampling a process that runs a set-user-ID, set-group-ID or "
+	                 "unreadable program: its first moments there are missing");
+	g_array_set_size(profile->events, 0);
+
+	int failure = sample_tree(run);
+
+	if (failure)
+		survey_note(run, "some threads are no longer sampled: %s", cause_describe(failure));
 }
 
 static bool explain_failure(const SurveyRun *run, int number, GError **error)
@@ -167,7 +211,7 @@ static bool start(SurveyRun *run, GError **error)
 	profile->events = g_array_new(FALSE, FALSE, sizeof(int));
 	g_array_set_clear_func(profile->events, close_event);
 
-	int failure = survey_has_tree(run) ? sample_tree(run) : sample_machine(run);
+	int failure = survey_has_tree(run) ? watch_and_sample_tree(run) : sample_machine(run);
 
 	if (failure)
 		stop(run);
@@ -182,6 +226,7 @@ static void release(SurveyRun *run)
 
 static GArray *read_samples(SurveyRun *run)
 {
+	restore_dropped_events(run);
 	return tallies_stacks(run->tracer->tallies, OWNER_PROFILE, run->shown.stacks);
 }
 
@@ -192,8 +237,11 @@ static void clear(SurveyRun *run)
 
 static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, G_GNUC_UNUSED uint64_t time_ns)
 {
+	Profile *profile = run->state;
 	int failure = change == PROCESS_WAS_HELD ? add_thread(run, pid) : 0;
 
+	if (change == PROCESS_EXECUTED && !profile->check)
+		profile->check = loop_every(run->tracer->host->context, NS_PER_MS, restore_dropped_events, run);
 	if (failure)
 		survey_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
 }

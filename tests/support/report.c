@@ -150,3 +150,13 @@ void assert_all_complete(const json_t *stacks, const char *chain, int64_t count)
 		fail_test("not all complete, with %" PRId64 " through %s:\n%.8000s", count, chain,
 		          stacks_text(stacks));
 }
+
+/* Timers that fire late are not made up for, so on a loaded machine there are fewer, and in a guest far
+ * fewer. */
+void assert_sampled(const json_t *stacks, const char *chain, int64_t expected)
+{
+	int64_t found = stacks_count(stacks, chain);
+	if (found < expected / (g_getenv("TEST_GUEST") ? 5 : 2) || found > expected * 3 / 2)
+		fail_test("%s has %" PRId64 " samples instead of about %" PRId64 ":\n%s", chain, found, expected,
+		          stacks_text(stacks));
+}

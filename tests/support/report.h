@@ -34,3 +34,5 @@ int64_t stacks_count_complete(const json_t *stacks);
 void assert_nothing_lost(const json_t *report);
 /* Every STACK is complete, and this many hits came through the chain. */
 void assert_all_complete(const json_t *stacks, const char *chain, int64_t count);
+/* About so many samples came through the chain, as its CPU time and the rate have it. */
+void assert_sampled(const json_t *stacks, const char *chain, int64_t expected);

@@ -4,18 +4,8 @@
 
 #define HZ 250
 #define EACH_MS 200
+#define EACH_SAMPLES (HZ * EACH_MS / 1000)
 #define NAP_NS 20000000
-
-/* Timers that fire late are not made up for, so on a loaded machine there may be fewer, and in a guest far
- * fewer. */
-static void assert_sampled(const json_t *stacks, const char *chain, int milliseconds)
-{
-	int expected = HZ * milliseconds / 1000;
-	int64_t found = stacks_count(stacks, chain);
-	if (found < (g_getenv("TEST_GUEST") ? 1 : expected / 4) || found > expected * 3 / 2)
-		fail_test("%s has %d samples instead of about %d:\n%s", chain, (int)found, expected,
-		          stacks_text(stacks));
-}
 
 static const json_t *first_stack_with(const json_t *stacks, const char *chain)
 {
@@ -30,9 +20,9 @@ static const json_t *first_stack_with(const json_t *stacks, const char *chain)
 
 static void check_samples(const json_t *stacks)
 {
-	assert_sampled(stacks, "compute<parse<main", EACH_MS);
-	assert_sampled(stacks, "compute<render", 2 * EACH_MS);
-	assert_sampled(stacks, "compute<in_child", EACH_MS);
+	assert_sampled(stacks, "compute<parse<main", EACH_SAMPLES);
+	assert_sampled(stacks, "compute<render", 2 * EACH_SAMPLES);
+	assert_sampled(stacks, "compute<in_child", EACH_SAMPLES);
 	/* It runs only to exit. */
 	assert_in_range(stacks_count(stacks, "stuck"), 0, 3);
 	assert_true(flag_at(first_stack_with(stacks, "compute<render"), "complete"));
