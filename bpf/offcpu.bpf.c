@@ -7,6 +7,7 @@
 #include "bpf/stack_of_task.h"
 
 #define EEXIST 17
+#define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
 
@@ -33,10 +34,12 @@ HASH_MAP(waits, __u32, struct wait, WAITS_MAX);
 /* Interrupts are off during a switch. */
 ARRAY_MAP(own_unwinders, BPF_MAP_TYPE_PERCPU_ARRAY, 0, struct unwinder, 1);
 
-/* Kernel threads with nothing to do sleep without counting as load. */
-static __always_inline bool is_waiting(__u32 state)
+/* A kernel thread with nothing to do sleeps interruptibly, or without counting as load. */
+static __always_inline bool is_waiting(const struct task_struct *task, __u32 state)
 {
-	return state && !(state & (TASK_DEAD | TASK_NOLOAD));
+	if (!state || state & (TASK_DEAD | TASK_NOLOAD))
+		return false;
+	return state & TASK_UNINTERRUPTIBLE || !(BPF_CORE_READ(task, flags) & PF_KTHREAD);
 }
 
 static __always_inline void end_wait(const struct settings *current, __u32 thread)
@@ -86,7 +89,7 @@ int on_switch(__u64 *context)
 	if (!current || !current->tracing || !current->waits_from_ns)
 		return 0;
 	end_wait(current, next->pid);
-	if (is_preempted || !is_waiting(state))
+	if (is_preempted || !is_waiting((const struct task_struct *)context[1], state))
 		return 0;
 
 	__u32 pid = current_pid(current);
@@ -111,7 +114,7 @@ static __always_inline __u64 blocked_mark(struct task_struct *task)
 	const struct task_struct___switches *counts = (const void *)task;
 	__u32 state = BPF_CORE_READ(task, __state);
 
-	return (BPF_CORE_READ(counts, nvcsw) + BPF_CORE_READ(counts, nivcsw)) * 2 + is_waiting(state);
+	return (BPF_CORE_READ(counts, nvcsw) + BPF_CORE_READ(counts, nivcsw)) * 2 + is_waiting(task, state);
 }
 
 /* Begins a wait for a thread that was blocked before anything was measured, as in a deadlock. */

@@ -149,8 +149,9 @@ static GArray *read_waits(SurveyRun *run)
 {
 	const OffCpu *offcpu = run->state;
 	uint64_t now_ns = loop_now_ns();
-	g_autoptr(GArray) waits = list_waits(run->tracer);
+	/* In this order, a wait that ends meanwhile cannot be in both. */
 	g_autoptr(GArray) ended = tallies_stacks(run->tracer->tallies, OWNER_OFFCPU, NULL);
+	g_autoptr(GArray) waits = list_waits(run->tracer);
 	g_autoptr(StackSums) sums = stack_sums_new();
 
 	ARRAY_FOREACH (const OpenWait, open, waits) {

@@ -9,6 +9,8 @@ static void the_whole_machine_is_sampled_with_programs_that_come_and_go(UNUSED_S
 	assert_true(stacks_count(array_at(report, "profile"), "compute<in_child<main") > 0);
 	assert_true(stacks_count(array_at(report, "offcpu"), "nap<main") > 0);
 	assert_int_equal(stacks_count(array_at(report, "profile"), "do_idle"), 0);
+	assert_int_equal(stacks_count(array_at(report, "offcpu"), "schedule<smpboot_thread_fn"), 0);
+	assert_int_equal(stacks_count(array_at(report, "offcpu"), "schedule_timeout<kcompactd"), 0);
 }
 
 static void a_binary_gets_only_the_stacks_that_pass_through_it(UNUSED_STATE)
