@@ -1,4 +1,5 @@
 #include "engine/cause.h"
+#include "engine/download_cache.h"
 #include "engine/export/json.h"
 #include "engine/export/text.h"
 #include "engine/launch/inheritance.h"
@@ -111,6 +112,7 @@ int main(int argc, char **argv)
 		return STATUS_DONE;
 	if (!options_parse(&options, argv, &error) || !check_descriptor_limit(&error))
 		return status_of_error(error);
+	download_cache_guard();
 	if (options.help || options.version || options.doctor || options.list_spec)
 		return run_query(&options);
 	if (!options_read_sessions(&options, &error))

@@ -90,6 +90,29 @@ static void a_stripped_program_is_traced_by_its_downloaded_names(UNUSED_STATE)
 	                "long helper(long amount)");
 }
 
+static const char *owner_of_download(void)
+{
+	Server *server = server_start();
+	Child *probetop = child_start(argv_join(server->environment, ARGV("-l", "helper", server->app)),
+	                              &(ChildOptions){.environment = ARGV("SUDO_UID=65534", "SUDO_GID=65534")});
+
+	await_request(server);
+	send_fixture(server, "names-static", 100);
+	child_succeed(probetop);
+	return output_of("find", scratch_path("cache"), "-name", "debuginfo", "-printf", "%U");
+}
+
+static void under_sudo_the_users_cache_is_written_as_them(UNUSED_STATE)
+{
+	assert_string_equal(owner_of_download(), "65534");
+}
+
+static void under_sudo_roots_cache_is_written_as_root(UNUSED_STATE)
+{
+	output_of("chmod", "755", scratch_path(""));
+	assert_string_equal(owner_of_download(), "0");
+}
+
 static void a_download_of_another_build_is_refused(UNUSED_STATE)
 {
 	Server *server = server_start();
@@ -139,6 +162,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_stripped_program_is_traced_by_its_downloaded_names),
+		TEST(under_sudo_the_users_cache_is_written_as_them),
+		TEST(under_sudo_roots_cache_is_written_as_root),
 		TEST(a_download_of_another_build_is_refused),
 		TEST(a_file_that_the_server_lacks_is_reported),
 		TEST(an_interrupt_ends_a_download_that_hangs),
