@@ -6,8 +6,8 @@
 /* The kernel runs one sampling program at a time on a CPU. */
 ARRAY_MAP(own_unwinders, BPF_MAP_TYPE_PERCPU_ARRAY, 0, struct unwinder, 1);
 
-/* How many processes have lost their sampling events. */
-ARRAY_MAP(own_dropped, BPF_MAP_TYPE_ARRAY, 0, __u64, 1);
+/* The set of processes that have lost their perf events, until the engine has opened new ones. */
+HASH_MAP(own_dropped, __u32, __u32, 1024);
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -36,12 +36,10 @@ SEC("raw_tp/sched_process_exec")
 int on_exec(struct bpf_raw_tracepoint_args *context)
 {
 	const struct settings *current = settings_get();
-	__u32 first = 0;
-	__u64 *dropped = bpf_map_lookup_elem(&own_dropped, &first);
+	__u32 pid = current ? current_pid(current) : 0;
 
-	if (current && dropped && is_traced(current, current_pid(current), PROCESS_FOLLOWED) &&
-	    !has_perf_events((void *)context->args[0]))
-		__sync_fetch_and_add(dropped, 1);
+	if (current && is_traced(current, pid, PROCESS_FOLLOWED) && !has_perf_events((void *)context->args[0]))
+		bpf_map_update_elem(&own_dropped, &pid, &pid, BPF_ANY);
 	return 0;
 }
 

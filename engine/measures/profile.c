@@ -22,7 +22,6 @@ typedef struct {
 	struct bpf_object *object;
 	GArray *events;              /* descriptors; NULL while it is off */
 	struct bpf_link *exec_watch; /* only while a tree is sampled */
-	uint64_t dropped;            /* the processes that had lost their events when they were last opened */
 	GSource *check;
 } Profile;
 
@@ -162,21 +161,36 @@ static int watch_and_sample_tree(SurveyRun *run)
 	return failure || profile->exec_watch ? failure : errno;
 }
 
+static void keep_pid(void *pids, const void *pid, G_GNUC_UNUSED const void *value)
+{
+	g_array_append_vals(pids, pid, 1);
+}
+
+/* The record of a process's mappings is a perf event too. False if no process has lost its events. */
+static bool follow_dropped_processes(const SurveyRun *run)
+{
+	const Tracer *tracer = run->tracer;
+	int fd = bpf_object__find_map_fd_by_name(((const Profile *)run->state)->object, "own_dropped");
+	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	map_walk(fd, sizeof(uint32_t), sizeof(uint32_t), keep_pid, pids);
+	ARRAY_FOREACH (const uint32_t, pid, pids) {
+		bpf_map_delete_elem(fd, pid);
+		spaces_follow(tracer->spaces, *pid, tracer->host->options.follow_children);
+		spaces_adopt(tracer->spaces, *pid);
+	}
+	return pids->len > 0;
+}
+
 /* Such a process may have threads and children by now, so all events are opened anew and none is doubled. */
 static void restore_dropped_events(void *data)
 {
 	SurveyRun *run = data;
 	Profile *profile = run->state;
-	uint32_t first = 0;
-	uint64_t dropped = 0;
 
 	loop_cancel(&profile->check);
-	if (!profile->exec_watch ||
-	    bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(profile->object, "own_dropped"), &first,
-	                        &dropped) ||
-	    dropped == profile->dropped)
+	if (!profile->exec_watch || !follow_dropped_processes(run))
 		return;
-	profile->dropped = dropped;
 	survey_note(run, "the kernel stops sampling a process that runs a set-user-ID, set-group-ID or "
 	                 "unreadable program: its first moments there are missing");
 	g_array_set_size(profile->events, 0);

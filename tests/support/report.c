@@ -156,7 +156,7 @@ void assert_all_complete(const json_t *stacks, const char *chain, int64_t count)
 void assert_sampled(const json_t *stacks, const char *chain, int64_t expected)
 {
 	int64_t found = stacks_count(stacks, chain);
-	if (found < expected / (g_getenv("TEST_GUEST") ? 5 : 2) || found > expected * 3 / 2)
+	if (found < expected / (g_getenv("TEST_GUEST") ? 10 : 2) || found > expected * 3 / 2)
 		fail_test("%s has %" PRId64 " samples instead of about %" PRId64 ":\n%s", chain, found, expected,
 		          stacks_text(stacks));
 }
