@@ -6,6 +6,7 @@
 #pragma once
 
 #include "tests/support/child.h"
+#include "tests/support/compare.h"
 #include "tests/support/files.h"
 #include "tests/support/gdb.h"
 #include "tests/support/nginx.h"
