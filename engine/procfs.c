@@ -1,6 +1,7 @@
 #include "engine/procfs.h"
 
 #include "engine/cause.h"
+#include "engine/loop.h"
 #include "engine/shell.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
@@ -8,12 +9,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <time.h>
 #include <unistd.h>
 
 #define PF_KTHREAD 0x00200000
@@ -28,6 +27,7 @@ enum {
 	STAT_USER_TICKS = 11,
 	STAT_SYSTEM_TICKS = 12,
 	STAT_THREADS = 17,
+	STAT_STARTED_TICKS = 19,
 	STAT_RESIDENT_PAGES = 21,
 };
 
@@ -43,7 +43,7 @@ static bool is_shortage(int number)
 	return number == EMFILE || number == ENFILE || number == ENOMEM;
 }
 
-static void note_failure(void)
+void procfs_note_failure(void)
 {
 	if (is_shortage(errno))
 		shortage = errno;
@@ -83,7 +83,7 @@ char *procfs_read(uint32_t pid, const char *entry, gsize *length)
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0) {
-		note_failure();
+		procfs_note_failure();
 		return NULL;
 	}
 
@@ -94,7 +94,7 @@ char *procfs_read(uint32_t pid, const char *entry, gsize *length)
 	while ((got = read(fd, piece, sizeof piece)) > 0)
 		g_string_append_len(contents, piece, got);
 	if (got < 0)
-		note_failure();
+		procfs_note_failure();
 	else if (length)
 		*length = contents->len;
 	close(fd);
@@ -139,6 +139,7 @@ static bool read_stat(uint32_t pid, ProcessFacts *facts)
 	facts->parent = (uint32_t)number_in(fields[STAT_PARENT]);
 	facts->kernel_thread = number_in(fields[STAT_FLAGS]) & PF_KTHREAD;
 	facts->cpu_ticks = number_in(fields[STAT_USER_TICKS]) + number_in(fields[STAT_SYSTEM_TICKS]);
+	facts->started_ticks = number_in(fields[STAT_STARTED_TICKS]);
 	facts->threads = (uint32_t)number_in(fields[STAT_THREADS]);
 	facts->resident_bytes = number_in(fields[STAT_RESIDENT_PAGES]) * (uint64_t)sysconf(_SC_PAGESIZE);
 	return true;
@@ -195,7 +196,7 @@ static GArray *list_numbered_entries(const char *path)
 	DIR *directory = opendir(path);
 
 	if (!directory) {
-		note_failure();
+		procfs_note_failure();
 		return ids;
 	}
 	for (const struct dirent *entry; (entry = readdir(directory));) {
@@ -221,9 +222,14 @@ GArray *procfs_list_own_fds(void)
 	return fds;
 }
 
+GArray *procfs_list_pids(void)
+{
+	return list_numbered_entries("/proc");
+}
+
 static GArray *list_processes(bool (*read_facts)(uint32_t, ProcessFacts *))
 {
-	g_autoptr(GArray) pids = list_numbered_entries("/proc");
+	g_autoptr(GArray) pids = procfs_list_pids();
 	GArray *processes = g_array_sized_new(FALSE, FALSE, sizeof(ProcessFacts), pids->len);
 
 	g_array_set_clear_func(processes, (GDestroyNotify)process_facts_clear);
@@ -294,8 +300,7 @@ GArray *procfs_list_threads(uint32_t pid)
 	return threads;
 }
 
-/* A thread whose /proc entries show the process's memory; the main one's go blank when it exits. */
-static uint32_t live_thread(uint32_t pid)
+uint32_t procfs_live_thread(uint32_t pid)
 {
 	if (is_alive(pid))
 		return pid;
@@ -307,7 +312,36 @@ static uint32_t live_thread(uint32_t pid)
 
 bool procfs_has_seccomp(uint32_t pid)
 {
-	return read_status(live_thread(pid), "Seccomp") != 0;
+	return read_status(procfs_live_thread(pid), "Seccomp") != 0;
+}
+
+bool procfs_is_ptraced(uint32_t thread)
+{
+	return read_status(thread, "TracerPid") > 0;
+}
+
+bool procfs_catches_signal(uint32_t thread, int signal)
+{
+	static const char heading[] = "\nSigCgt:";
+	g_autofree char *status = procfs_read(thread, "status", NULL);
+	const char *line = status ? strstr(status, heading) : NULL;
+
+	return line && g_ascii_strtoull(line + strlen(heading), NULL, 16) >> (signal - 1) & 1;
+}
+
+uint64_t procfs_age_ns(uint32_t pid)
+{
+	ProcessFacts facts;
+	struct timespec now;
+
+	if (!read_stat(pid, &facts))
+		return UINT64_MAX;
+	process_facts_clear(&facts);
+	clock_gettime(CLOCK_BOOTTIME, &now);
+
+	uint64_t now_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+
+	return now_ns - MIN(now_ns, facts.started_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }
 
 static bool find_by_pid(const char *text, uint32_t *pid, GError **error)
@@ -336,7 +370,7 @@ static bool find_by_pid(const char *text, uint32_t *pid, GError **error)
 	return true;
 }
 
-static void drop_deleted_mark(char *path)
+void procfs_drop_deleted_mark(char *path)
 {
 	if (g_str_has_suffix(path, " (deleted)"))
 		path[strlen(path) - strlen(" (deleted)")] = '\0';
@@ -364,7 +398,7 @@ static bool is_called(const ProcessFacts *process, const char *name)
 	g_autofree char *executable = g_file_read_link(link, NULL);
 
 	if (executable)
-		drop_deleted_mark(executable);
+		procfs_drop_deleted_mark(executable);
 	if (executable && path_means(executable, name))
 		return true;
 	/* A script's name comes after its interpreter's. */
@@ -437,110 +471,4 @@ bool procfs_find_process(const char *pid_or_name, uint32_t *pid, GError **error)
 	bool is_number = *pid_or_name && !pid_or_name[strspn(pid_or_name, "0123456789")];
 
 	return is_number ? find_by_pid(pid_or_name, pid, error) : find_by_name(pid_or_name, pid, error);
-}
-
-static void mapped_code_clear(void *code)
-{
-	g_free(((MappedCode *)code)->path);
-}
-
-/* Reads `START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH`; false unless it is executable. */
-static bool parse_code_mapping(char *line, MappedCode *code)
-{
-	code->start = g_ascii_strtoull(line, &line, 16);
-	code->end = *line ? g_ascii_strtoull(line + 1, &line, 16) : 0;
-	if (strlen(line) < strlen(" r-xp 0 0:0 0") || line[3] != 'x')
-		return false;
-	code->offset = g_ascii_strtoull(line + strlen(" r-xp"), &line, 16);
-
-	unsigned major = (unsigned)g_ascii_strtoull(line, &line, 16);
-	unsigned minor = (unsigned)g_ascii_strtoull(line + 1, &line, 16);
-
-	code->device = makedev(major, minor);
-	code->inode = g_ascii_strtoull(line, &line, 10);
-
-	GString *path = g_string_new(line + strspn(line, " "));
-
-	g_string_replace(path, "\\012", "\n", 0);
-	code->path = g_string_free(path, FALSE);
-	drop_deleted_mark(code->path);
-	return true;
-}
-
-GArray *procfs_read_code_mappings(uint32_t pid, GError **error)
-{
-	g_autofree char *text = procfs_read(live_thread(pid), "maps", NULL);
-
-	if (!text) {
-		procfs_explain(pid, errno, error);
-		return NULL;
-	}
-
-	GArray *mappings = g_array_new(FALSE, FALSE, sizeof(MappedCode));
-	MappedCode code;
-
-	g_array_set_clear_func(mappings, mapped_code_clear);
-	for (char *rest = text; rest;)
-		if (parse_code_mapping(strsep(&rest, "\n"), &code))
-			g_array_append_val(mappings, code);
-	return mappings;
-}
-
-/*
- * Devices are not compared: on overlayfs and btrfs, stat() gives another than the mapping does. The file is
- * looked at before it is opened, since its owner may have put a FIFO or a device in its place.
- */
-static int open_if_mapped(const char *path, const MappedCode *code, bool inode_may_differ)
-{
-	int handle = open(path, O_PATH | O_CLOEXEC);
-	struct stat status;
-	int fd = -1;
-
-	if (handle < 0) {
-		note_failure();
-		return -1;
-	}
-	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode) &&
-	    (status.st_ino == code->inode || inode_may_differ)) {
-		g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
-
-		fd = open(same, O_RDONLY | O_CLOEXEC);
-		if (fd < 0)
-			note_failure();
-	}
-	close(handle);
-	return fd;
-}
-
-/* Whether the range still maps the file that it did, rather than one loaded there since. */
-static bool is_still_mapped(uint32_t pid, const MappedCode *code)
-{
-	g_autoptr(GArray) mappings = procfs_read_code_mappings(pid, NULL);
-
-	for (guint i = 0; mappings && i < mappings->len; i++) {
-		const MappedCode *now = &g_array_index(mappings, MappedCode, i);
-
-		if (now->start == code->start)
-			return now->inode == code->inode && now->device == code->device;
-	}
-	return false;
-}
-
-int procfs_open_mapped_file(uint32_t pid, const MappedCode *code)
-{
-	uint32_t thread = live_thread(pid);
-	g_autofree char *mapped =
-		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, thread, code->start, code->end);
-	g_autofree char *executable = g_strdup_printf("/proc/%u/exe", thread);
-	g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", thread, code->path);
-	const char *const ways[] = {mapped, in_its_root, code->path, executable};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
-		int fd = open_if_mapped(ways[i], code, false);
-
-		if (fd >= 0)
-			return fd;
-	}
-	/* Some stacked file systems number a file differently in its mappings. */
-	return code->inode && is_still_mapped(pid, code) ? open_if_mapped(mapped, code, true) : -1;
 }

@@ -11,6 +11,7 @@ typedef struct {
 	uint32_t uid;
 	uint32_t threads;
 	uint64_t cpu_ticks;
+	uint64_t started_ticks; /* since boot */
 	uint64_t resident_bytes;
 	bool kernel_thread;
 	bool zombie;   /* its main thread has exited; others may live on */
@@ -32,6 +33,8 @@ char *procfs_read(uint32_t pid, const char *entry, gsize *length);
 /* False, with errno, if it cannot be read. */
 bool procfs_read_process(uint32_t pid, ProcessFacts *facts);
 void process_facts_clear(ProcessFacts *facts);
+/* uint32_t pids, rising. */
+GArray *procfs_list_pids(void);
 /* ProcessFacts of every process, by pid. */
 GArray *procfs_list_processes(void);
 
@@ -47,21 +50,14 @@ GArray *procfs_list_own_fds(void);
 
 /* Whether a seccomp filter or strict mode restricts the process's system calls, or may do so. */
 bool procfs_has_seccomp(uint32_t pid);
+bool procfs_is_ptraced(uint32_t thread);
+bool procfs_catches_signal(uint32_t thread, int signal);
+/* The time since its fork, to a clock tick; UINT64_MAX if it is gone. */
+uint64_t procfs_age_ns(uint32_t pid);
 
-typedef struct {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	uint64_t device; /* as makedev() gives it */
-	uint64_t inode;  /* 0 for memory that is no file */
-	char *path;      /* raw, without " (deleted)"; "[vdso]"; "" if anonymous */
-} MappedCode;
-
-/* MappedCode for each executable mapping, by address; read through a live thread if the main one is gone. */
-GArray *procfs_read_code_mappings(uint32_t pid, GError **error);
-
-/*
- * Opens the very file that is mapped, even if it was deleted or replaced or is in another mount namespace.
- * Once the process is gone, only a file at that path with that inode will do. -1 on failure.
- */
-int procfs_open_mapped_file(uint32_t pid, const MappedCode *code);
+/* A thread whose /proc entries show the process's memory; the main one's go blank when it exits. */
+uint32_t procfs_live_thread(uint32_t pid);
+/* Remembers errno for procfs_take_shortage(), if it is of that kind. */
+void procfs_note_failure(void);
+/* Cuts " (deleted)" off a path that the kernel gave. */
+void procfs_drop_deleted_mark(char *path);

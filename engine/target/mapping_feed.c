@@ -172,6 +172,9 @@ static MappedCode code_of(const MmapRecord *record)
 		.offset = record->offset,
 		.device = makedev(record->major, record->minor),
 		.inode = record->inode,
+		.executable = true,
+		.writable = record->protection & PROT_WRITE,
+		.shared = record->flags & MAP_SHARED,
 		.path = g_strndup(record->path,
 	                      strlen(record->path) -
 	                          (g_str_has_suffix(record->path, " (deleted)") ? strlen(" (deleted)") : 0)),

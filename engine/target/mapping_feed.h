@@ -2,7 +2,7 @@
  * gone. */
 #pragma once
 
-#include "engine/procfs.h"
+#include "engine/procfs_maps.h"
 
 typedef enum {
 	FEED_MAPPED,

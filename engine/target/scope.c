@@ -60,33 +60,31 @@ bool scope_add_binary(Scope *scope, const char *path, GError **error)
 	return true;
 }
 
-/* Through any thread that lives, since a main thread that has exited has no executable. */
-static bool runs_file(uint32_t pid, const Image *image)
+static bool is_file(const Image *image, const struct stat *wanted)
 {
-	g_autoptr(GArray) threads = procfs_list_threads(pid);
-	struct stat running;
 	struct stat file;
 
-	if (threads->len == 0)
-		return false;
-
-	g_autofree char *link = g_strdup_printf("/proc/%u/task/%u/exe", pid, g_array_index(threads, uint32_t, 0));
-
-	return stat(link, &running) == 0 && fstat(module_facts(image->module)->fd, &file) == 0 &&
-	       running.st_ino == file.st_ino && running.st_size == file.st_size;
+	return fstat(module_facts(image->module)->fd, &file) == 0 && wanted->st_ino == file.st_ino &&
+	       wanted->st_size == file.st_size;
 }
 
 /* Libraries are mapped downwards, so from the top is the order in which the loader searches them. */
 bool scope_add_process(Scope *scope, uint32_t pid, GError **error)
 {
-	g_autoptr(GArray) mappings = procfs_read_code_mappings(pid, error);
+	g_autoptr(GArray) mappings = procfs_read_mappings(pid, error);
+	struct stat running = {0};
+	g_autofree char *link = g_strdup_printf("/proc/%u/exe", procfs_live_thread(pid));
 
 	if (!mappings)
 		return false;
+	stat(link, &running);
 	for (guint i = mappings->len; i-- > 0;) {
-		Image *image = images_open_mapped(scope->images, pid, &g_array_index(mappings, MappedCode, i));
+		const MappedCode *mapping = &g_array_index(mappings, MappedCode, i);
+		/* An executable that has moved its code to other memory still maps its data. */
+		bool has_code = mapping->executable || (mapping->inode && mapping->inode == running.st_ino);
+		Image *image = has_code ? images_open_mapped(scope->images, pid, mapping) : NULL;
 
-		if (scope_add(scope, image) && !scope->executable && runs_file(pid, image))
+		if (scope_add(scope, image) && !scope->executable && is_file(image, &running))
 			set_executable(scope, image);
 	}
 	return true;
