@@ -164,23 +164,40 @@ static uint64_t mean_pass_ns(const Costs *costs, const GArray *tolls, TollPart p
 	return sum.samples ? sum.sum_ns / sum.samples : unsampled_ns;
 }
 
-/* The cheapest way through: a single-stepped entry adds its second trap to what is measured. */
+/* Whether a toll counts: once some that play its part have been sampled, only those do. */
+static bool is_taken(const Costs *costs, const GArray *tolls, const Toll *toll)
+{
+	if (source_of(costs, toll))
+		return true;
+	ARRAY_FOREACH (const Toll, other, tolls) {
+		if (other->part == toll->part && source_of(costs, other))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A single-stepped entry adds its second trap to what is measured. Where a probe has sites of several sorts,
+ * as an indirect function's candidates do, the floor is known only if those that are taken agree.
+ */
 static uint64_t floor_ns(const Costs *costs, const GArray *tolls)
 {
 	const Calibration *calibration = &costs->calibration;
-	uint64_t step_ns = calibration->stepped_ns - MIN(calibration->stepped_ns, calibration->emulated_ns);
-	uint64_t at_return_ns = 0;
+	unsigned entries = 0, returns = 0; /* a bit for each Trap */
 
 	ARRAY_FOREACH (const Toll, toll, tolls) {
 		if (toll->trap == TRAP_UNMEASURED)
 			return 0;
-		if (toll->part == TOLL_ENTRY && toll->trap == TRAP_EMULATED)
-			step_ns = 0;
-		if (toll->part == TOLL_RETURN)
-			at_return_ns = toll->trap == TRAP_RETURN_PROBE ? calibration->return_probe_floor_ns
-			                                               : calibration->return_site_floor_ns;
+		if (toll->part != TOLL_ON_THE_WAY && is_taken(costs, tolls, toll))
+			*(toll->part == TOLL_ENTRY ? &entries : &returns) |= 1U << toll->trap;
 	}
-	return at_return_ns ? at_return_ns + step_ns : 0;
+	if (!returns || entries & (entries - 1))
+		return 0;
+	return (returns & 1U << TRAP_RETURN_PROBE ? calibration->return_probe_floor_ns
+	                                          : calibration->return_site_floor_ns) +
+	       (entries & 1U << TRAP_STEPPED
+	            ? calibration->stepped_ns - MIN(calibration->stepped_ns, calibration->emulated_ns)
+	            : 0);
 }
 
 void costs_refresh(Costs *costs, uint64_t interval_ns)
