@@ -17,9 +17,9 @@ SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *context)
 {
 	struct task_struct *task = (struct task_struct *)context->args[1];
-	const struct settings *current = settings_get();
+	struct settings *current = settings_get();
 
-	if (!current || !current->follow_children || BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid))
+	if (!current || BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid))
 		return 0;
 
 	__u32 parent = current_pid(current);
@@ -28,8 +28,13 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 
 	if (!bpf_map_lookup_elem(&processes, &parent))
 		return 0;
-	if (bpf_map_update_elem(&processes, &child, &process, BPF_ANY) || !report(RECORD_FORK, child, parent))
+	if (!current->follow_children) {
+		current->has_unfollowed_child = true;
+	} else if (bpf_map_update_elem(&processes, &child, &process, BPF_ANY) ||
+	           !report(RECORD_FORK, child, parent)) {
+		current->has_unfollowed_child = true;
 		count_loss(LOSS_CHILDREN);
+	}
 	return 0;
 }
 

@@ -34,8 +34,9 @@ struct settings {
 	__u8 relinking; /* an address may have links of several generations */
 	__u8 samples_cost;
 	__u8 has_new_costs;
-	__u16 heap_epoch;    /* 0 while leaks are not tracked */
-	__u64 waits_from_ns; /* 0 while blocked time is not measured */
+	__u8 has_unfollowed_child; /* which may have inherited breakpoints */
+	__u16 heap_epoch;          /* 0 while leaks are not tracked */
+	__u64 waits_from_ns;       /* 0 while blocked time is not measured */
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 hits_under_way; /* kept only under a limit on hits */

@@ -176,7 +176,7 @@ static void *run(void *data)
 
 	do {
 		if (engine->tracer)
-			requests_catch_up(engine->tracer->requests);
+			tracer_catch_up(engine->tracer);
 		publish_news(engine);
 		if (engine->tracer)
 			tracer_warm_up(engine->tracer);
@@ -317,7 +317,7 @@ static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
 	g_autoptr(GError) error = NULL;
 
 	if (subject_hold(tracer->subject, &error)) {
-		if (!requests_catch_up(tracer->requests) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
+		if (!tracer_catch_up(tracer) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
 			return false;
 		tracer_restart_idle_clock(tracer);
 		tracer_open_gate(tracer);

@@ -19,6 +19,7 @@
 #include "engine/stacks/unwind_tables.h"
 #include "engine/target/process_tree.h"
 #include "engine/target/subject.h"
+#include "symbols/conduct/loading.h"
 
 #define FIRST_RESULTS_NS (400 * NS_PER_MS)
 #define LIMIT_POLL_NS (10 * NS_PER_MS)
@@ -46,15 +47,49 @@ static void on_kernel_read(void *data)
 	host_announce(tracer->host, NEWS_URGENT);
 }
 
-static void on_file_mapped(void *data, Image *image)
+void tracer_note_file(void *data, Image *image)
 {
 	Tracer *tracer = data;
 
-	if (scope_add(tracer->scope, image) && tracer->host->options.browsing)
+	scope_add(tracer->scope, image);
+	if (tracer->host->options.browsing)
 		images_prefetch(tracer->images, image, PART_NAMES);
 	if (tracer->wants_stacks)
 		images_prefetch(tracer->images, image, PART_ROWS);
 	surveys_note_file(tracer->surveys);
+}
+
+static void on_code_remapped(void *data, uint32_t pid, Image *image, const MappedCode *code)
+{
+	Tracer *tracer = data;
+
+	if (!tracer->links)
+		return;
+	/* The loader makes the code of a file with text relocations writable for a moment. */
+	if (code->writable && code->inode && !loading_has_text_relocations(image->module))
+		links_note_writable(tracer->links, pid, image, code->offset, code->end - code->start);
+	links_audit_process(tracer->links, pid);
+}
+
+static void on_link_trouble(void *data, const GPtrArray *warnings)
+{
+	Tracer *tracer = data;
+
+	for (guint i = 0; i < warnings->len; i++)
+		host_notify(tracer->host, NOTICE_WARNING, "%s", (const char *)warnings->pdata[i]);
+	probe_table_note_troubles(tracer->probe_table);
+}
+
+bool tracer_catch_up(Tracer *tracer)
+{
+	if (!tracer->finished && safety_review(&tracer->safety, tracer->scope)) {
+		probe_table_rearm(tracer->probe_table);
+		surveys_note_file(tracer->surveys);
+		host_notify(tracer->host, NOTICE_WARNING,
+		            "a file that the target has loaded makes return probes unsafe: returns are now seen at "
+		            "the functions' exits, which costs more");
+	}
+	return requests_catch_up(tracer->requests);
 }
 
 static bool prefetch_all(const Tracer *tracer, ImagePart part)
@@ -159,7 +194,12 @@ static void start_kernel_side(Tracer *tracer)
 
 	volatile struct settings *settings = programs_settings(tracer->programs);
 
-	tracer->links = links_new(tracer->programs, host->closer);
+	tracer->links = links_new((LinksOptions){.context = host->context,
+	                                         .programs = tracer->programs,
+	                                         .closer = host->closer,
+	                                         .scope = tracer->scope,
+	                                         .on_trouble = on_link_trouble,
+	                                         .data = tracer});
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
 	tracer->tree = process_tree_new(tracer, subject_note_exit, tracer);
 	tracer->stacks = stack_table_new(tracer);
@@ -191,7 +231,8 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 												  .debug_directories = host->options.debug_directories,
 												  .on_change = on_kernel_read,
 												  .data = tracer}));
-	tracer->spaces = spaces_new(host->context, tracer->images, on_file_mapped, tracer);
+	tracer->spaces = spaces_new(host->context, tracer->images,
+	                            (MappingListener){tracer_note_file, on_code_remapped, tracer});
 	tracer->probe_table = probe_table_new(tracer);
 	tracer->requests = requests_new(tracer);
 	tracer->insides = insides_new(tracer);
@@ -202,6 +243,7 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 		tracer_free(tracer);
 		return NULL;
 	}
+	tracer->safety = safety_for_target(subject_target(tracer->subject));
 	if (host->options.browsing && target->kind == TARGET_KERNEL)
 		kernel_catalogue_browse(tracer->scope->kernel);
 	if (host->options.browsing) {
@@ -338,8 +380,10 @@ void tracer_finish(Tracer *tracer)
 	tracer->finished = true;
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
-	if (tracer->programs)
+	if (tracer->programs) {
 		stop_tracing(programs_settings(tracer->programs));
+		links_audit_once_more(tracer->links);
+	}
 	read_results(tracer);
 	if (tracer->programs)
 		events_flush(tracer->events);

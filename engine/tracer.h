@@ -1,6 +1,7 @@
 /* Everything that the engine keeps for one target. Its parts reach one another through it. */
 #pragma once
 
+#include "engine/attach/safety.h"
 #include "engine/attach/site_table.h"
 #include "engine/host.h"
 #include "engine/target/scope.h"
@@ -12,6 +13,7 @@ typedef struct Tracer {
 	Images *images;
 	Scope *scope;
 	Spaces *spaces;
+	Safety safety;
 	struct Subject *subject;
 	struct ProbeTable *probe_table;
 	struct Requests *requests;
@@ -53,6 +55,11 @@ typedef struct Tracer {
 
 Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error);
 void tracer_free(Tracer *tracer);
+
+/* Makes a file part of the target. `data` is the Tracer. */
+void tracer_note_file(void *data, Image *image);
+/* Brings the probes in line with the files that have joined the target. False while some are being read. */
+bool tracer_catch_up(Tracer *tracer);
 
 /* In the console, gets ready for the first probe once there is something to browse. */
 void tracer_warm_up(Tracer *tracer);

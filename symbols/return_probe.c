@@ -1,7 +1,7 @@
 /*
  * A return probe replaces the return address for as long as the call lasts. That is harmless only if nothing
- * that runs meanwhile reads the address, unwinds through it or leaves the stack, so this looks at all of
- * that.
+ * that runs meanwhile reads the address, unwinds through it or leaves the stack, so this looks at the
+ * function and all that it calls. conduct/return_addresses.c looks at the rest of the process.
  */
 #include "symbols/sites.h"
 
@@ -9,6 +9,8 @@
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/linkage.h"
 #include "symbols/code/registers.h"
+#include "symbols/conduct/library_calls.h"
+#include "symbols/conduct/return_addresses.h"
 
 /* The kernel skips returns nested deeper than 64, and a signal handler adds its own calls to these. */
 #define HEIGHT_MAX 12
@@ -17,74 +19,25 @@
 #define LIBRARY_HEIGHT 2
 #define INSTRUCTIONS_MAX 20000
 
-static const char *const allocators[] = {
-	"malloc",   "calloc", "realloc", "reallocarray",  "free",           "cfree",
-	"memalign", "valloc", "pvalloc", "aligned_alloc", "posix_memalign", NULL,
-};
-
-/* By their standards these call nothing back, throw nothing and are no cancellation points. */
-static const char *const plain_imports[] = {
-	"memchr",        "memcmp",        "bcmp",         "memcpy",           "memmove",
-	"mempcpy",       "memrchr",       "memset",       "stpcpy",           "strcasecmp",
-	"strcat",        "strchr",        "strchrnul",    "strcmp",           "strcpy",
-	"strcspn",       "strdup",        "strlen",       "strncasecmp",      "strncmp",
-	"strncpy",       "strnlen",       "strrchr",      "strspn",           "strstr",
-	"__memcpy_chk",  "__memmove_chk", "__memset_chk", "__errno_location", "__stack_chk_fail",
-	"clock_gettime", "gettimeofday",  NULL,
-};
-
-typedef struct {
-	GHashTable
-		*heights; /* by entry: 1 for a leaf, one more than its callees' for others, UNSAFE or ALLOCATOR */
-	bool unwinds_anywhere;
-} Verdicts;
-
-static bool uses_any(Module *module, const char *const *symbols)
+/* Other allocators record their callers, and are judged like any function. */
+static bool has_libc_allocator(Module *module)
 {
 	uint64_t address;
-	bool indirect;
-	for (; *symbols; symbols++) {
-		/* A static program has them built in. The C library, which exports them, merely offers them. */
-		if (linkage_find_slot(module, *symbols) ||
-		    (module_find_function(module, *symbols, false, &address, &indirect) &&
-		     !module_find_function(module, "sigaction", true, &address, &indirect)))
-			return true;
-	}
-	return false;
+	return library_is_libc(module) || (module_facts(module)->executable &&
+	                                   module_find_function(module, "_int_malloc", false, &address, NULL));
 }
 
-/*
- * Any function can be left by a signal handler that throws or switches stacks, or by asynchronous
- * cancellation, which needs the return address only if there are destructors to run.
- */
-static bool unwinds_anywhere(Module *module)
+/* By entry: 1 for a leaf, one more than its callees' for others, UNSAFE or ALLOCATOR. */
+static void *heights_new(Module *module)
 {
-	static const char *const cancelling[] = {"pthread_setcanceltype", NULL};
-	static const char *const cleaning[] = {"_Unwind_Resume", NULL};
-	static const char *const handling[] = {"sigaction", "signal", "sigset", "__sysv_signal", NULL};
-	static const char *const leaving[] = {"__cxa_throw", "swapcontext", "setcontext", NULL};
-	return (uses_any(module, cancelling) && uses_any(module, cleaning)) ||
-	       (uses_any(module, handling) && uses_any(module, leaving));
-}
-
-static void *verdicts_new(Module *module)
-{
-	Verdicts *verdicts = g_new(Verdicts, 1);
-	*verdicts = (Verdicts){g_hash_table_new(NULL, NULL), unwinds_anywhere(module)};
-	for (const char *const *name = allocators; *name; name++) {
+	GHashTable *heights = g_hash_table_new(NULL, NULL);
+	for (const char *const *name = LIBC_ALLOCATORS; *name && has_libc_allocator(module); name++) {
 		uint64_t address;
 		bool indirect;
 		if (module_find_function(module, *name, false, &address, &indirect) && !indirect)
-			g_hash_table_insert(verdicts->heights, GSIZE_TO_POINTER(address), GINT_TO_POINTER(ALLOCATOR));
+			g_hash_table_insert(heights, GSIZE_TO_POINTER(address), GINT_TO_POINTER(ALLOCATOR));
 	}
-	return verdicts;
-}
-
-static void verdicts_free(void *cache)
-{
-	Verdicts *verdicts = cache;
-	g_hash_table_unref(verdicts->heights);
-	g_free(verdicts);
+	return heights;
 }
 
 static bool overlaps(int64_t start, int64_t size, int64_t word)
@@ -118,7 +71,7 @@ static bool inspects_frame(const Effects *effects, const UnwindRow *row)
 
 typedef struct {
 	Module *module;
-	Verdicts *verdicts;
+	GHashTable *heights;
 	size_t instructions;
 	bool gave_up;
 } Inquiry;
@@ -128,7 +81,7 @@ static int height_of(Inquiry *inquiry, uint64_t entry, int depth);
 static int import_height(Module *module, uint64_t slot)
 {
 	const char *name = linkage_slot_symbol(module, slot);
-	return name && (g_strv_contains(plain_imports, name) || g_strv_contains(allocators, name))
+	return name && (g_strv_contains(LIBC_PLAIN_FUNCTIONS, name) || g_strv_contains(LIBC_ALLOCATORS, name))
 	           ? LIBRARY_HEIGHT
 	           : UNSAFE;
 }
@@ -190,7 +143,7 @@ static int measure(Inquiry *inquiry, uint64_t entry, int depth)
 
 static int height_of(Inquiry *inquiry, uint64_t entry, int depth)
 {
-	GHashTable *heights = inquiry->verdicts->heights;
+	GHashTable *heights = inquiry->heights;
 	int height = GPOINTER_TO_INT(g_hash_table_lookup(heights, GSIZE_TO_POINTER(entry)));
 	if (height)
 		return height == ALLOCATOR ? LIBRARY_HEIGHT : height;
@@ -210,13 +163,13 @@ static int height_of(Inquiry *inquiry, uint64_t entry, int depth)
 
 bool exits_allow_return_probe(Module *module, uint64_t entry)
 {
-	static const ModuleCache cache = {verdicts_new, verdicts_free};
+	static const ModuleCache cache = {heights_new, (GDestroyNotify)g_hash_table_unref};
 	if (!module_facts(module)->native || module_facts(module)->go)
 		return false;
-	Inquiry inquiry = {.module = module, .verdicts = module_cache(module, &cache)};
+	Inquiry inquiry = {.module = module, .heights = module_cache(module, &cache)};
 	bool allocates =
-		GPOINTER_TO_INT(g_hash_table_lookup(inquiry.verdicts->heights, GSIZE_TO_POINTER(entry))) == ALLOCATOR;
-	if (!allocates && (inquiry.verdicts->unwinds_anywhere || height_of(&inquiry, entry, 0) >= UNSAFE))
+		GPOINTER_TO_INT(g_hash_table_lookup(inquiry.heights, GSIZE_TO_POINTER(entry))) == ALLOCATOR;
+	if (!allocates && height_of(&inquiry, entry, 0) >= UNSAFE)
 		return false;
 
 	/* Each pass through a loop around the site would add one more pending return. */

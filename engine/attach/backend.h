@@ -72,6 +72,8 @@ typedef struct {
 	void (*discard)(Tracer *tracer, void *prepared);
 	/* Appends the Tolls of one that fires. May be NULL. */
 	void (*list_tolls)(Tracer *tracer, const void *armed, GArray *tolls);
+	/* Adds, as lent texts, the reasons why one that fires may have missed hits. May be NULL. */
+	void (*list_troubles)(Tracer *tracer, const void *armed, GPtrArray *texts);
 } Backend;
 
 extern const Backend USER_BACKEND;

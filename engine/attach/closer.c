@@ -90,3 +90,8 @@ bool closer_is_busy(const Closer *closer)
 {
 	return worker_backlog(closer->worker) > 0;
 }
+
+bool closer_is_behind(const Closer *closer)
+{
+	return worker_backlog(closer->worker) >= CLOSING_THREADS;
+}

@@ -17,3 +17,5 @@ void closer_take_fd(Closer *closer, int fd);
 void closer_take_link(Closer *closer, struct bpf_link *link);
 /* Whether a link that it was given may still fire. */
 bool closer_is_busy(const Closer *closer);
+/* Whether it has more than it can close at one time, so that links which can wait should not be opened. */
+bool closer_is_behind(const Closer *closer);

@@ -1,60 +1,17 @@
-#include "engine/attach/links.h"
+#include "engine/attach/links_parts.h"
 
 #include <errno.h>
 #include <unistd.h>
 
+#include "engine/loop.h"
+
 /* The kernel's own, which it lets out although no header has it. */
 #define ENOTSUPP 524
-
-typedef struct {
-	uint32_t id;
-	Image *image;
-	uint64_t offset;
-	uint64_t semaphore;
-	unsigned holds;
-	bool linked;
-	char *failure;
-} Address;
-
-/* Addresses of one file that come and go together, because one link holds them all. */
-typedef struct {
-	GPtrArray *addresses;
-	GHashTable *by_pid; /* UprobeLink */
-} Batch;
-
-struct LinkSet {
-	Links *links;
-	ObjectBytes *object;
-	const char *program;
-	struct bpf_object *loaded[UPROBE_MECHANISMS];
-	bool at_return;
-	GHashTable *addresses; /* by id */
-	GPtrArray *batches;
-	bool changed;
-};
-
-struct Links {
-	Programs *programs;
-	Closer *closer;
-	UprobeMechanism mechanism;
-	GPtrArray *sets;
-	GHashTable *anchors; /* by pid */
-	uint64_t generation;
-};
 
 static void address_free(void *data)
 {
 	g_free(((Address *)data)->failure);
 	g_free(data);
-}
-
-static void batch_free(void *data)
-{
-	Batch *batch = data;
-
-	g_hash_table_unref(batch->by_pid);
-	g_ptr_array_unref(batch->addresses);
-	g_free(batch);
 }
 
 static void link_set_free(void *data)
@@ -68,16 +25,19 @@ static void link_set_free(void *data)
 	g_free(set);
 }
 
-Links *links_new(Programs *programs, Closer *closer)
+Links *links_new(LinksOptions options)
 {
 	Links *links = g_new(Links, 1);
 
 	*links = (Links){
-		.programs = programs,
-		.closer = closer,
+		.options = options,
 		.mechanism = uprobe_best_mechanism(),
 		.sets = g_ptr_array_new_with_free_func(link_set_free),
-		.anchors = g_hash_table_new(NULL, NULL),
+		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.leases = leases_new(options.context, options.closer, links_note_file_state, links),
+		.breakpoints = g_hash_table_new(NULL, NULL),
+		.trouble_texts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.told = g_hash_table_new(NULL, NULL),
 	};
 	return links;
 }
@@ -86,8 +46,14 @@ void links_free(Links *links)
 {
 	if (!links)
 		return;
+	loop_cancel(&links->audit_timer);
+	g_queue_clear(&links->unaudited);
 	g_ptr_array_unref(links->sets);
-	g_hash_table_unref(links->anchors);
+	leases_free(links->leases);
+	g_hash_table_unref(links->processes);
+	g_hash_table_unref(links->breakpoints);
+	g_hash_table_unref(links->trouble_texts);
+	g_hash_table_unref(links->told);
 	g_free(links);
 }
 
@@ -101,25 +67,26 @@ LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, b
 		.program = program,
 		.at_return = at_return,
 		.addresses = g_hash_table_new_full(NULL, NULL, NULL, address_free),
-		.batches = g_ptr_array_new_with_free_func(batch_free),
+		.batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free),
 	};
 	g_ptr_array_add(links->sets, set);
 	return set;
 }
 
-static const struct bpf_program *program_for(LinkSet *set, UprobeMechanism mechanism, GError **error)
+const struct bpf_program *link_set_program(LinkSet *set, UprobeMechanism mechanism, GError **error)
 {
 	struct bpf_object **loaded = &set->loaded[mechanism];
 	UprobeProgram choice = {set->program, mechanism};
 
 	if (!*loaded)
-		*loaded = programs_load(set->links->programs, set->object, uprobe_choose_program, &choice, error);
+		*loaded =
+			programs_load(set->links->options.programs, set->object, uprobe_choose_program, &choice, error);
 	return *loaded ? bpf_object__find_program_by_name(*loaded, set->program) : NULL;
 }
 
 bool link_set_load(LinkSet *set, GError **error)
 {
-	return program_for(set, set->links->mechanism, error) != NULL;
+	return link_set_program(set, set->links->mechanism, error) != NULL;
 }
 
 void link_set_hold(LinkSet *set, uint32_t id, Image *image, uint64_t address, uint64_t semaphore)
@@ -128,10 +95,8 @@ void link_set_hold(LinkSet *set, uint32_t id, Image *image, uint64_t address, ui
 
 	if (!held) {
 		held = g_new(Address, 1);
-		*held = (Address){.id = id, .image = image};
-		if (!module_file_offset(image->module, address, &held->offset) ||
-		    (semaphore && !module_file_offset(image->module, semaphore, &held->semaphore)))
-			held->failure = g_strdup("its address is not in the file");
+		*held = (Address){.id = id, .is_new = true};
+		held->failure = g_strdup(probed_code_describe(&held->code, image, address, semaphore));
 		g_hash_table_insert(set->addresses, GUINT_TO_POINTER(id), held);
 	}
 	set->changed |= held->holds++ == 0;
@@ -149,7 +114,7 @@ const char *link_set_failure(const LinkSet *set, uint32_t id)
 	return ((const Address *)g_hash_table_lookup(set->addresses, GUINT_TO_POINTER(id)))->failure;
 }
 
-static uint64_t cookie_of(const Links *links, uint32_t pid, uint32_t id)
+uint64_t links_cookie(const Links *links, uint32_t pid, uint32_t id)
 {
 	return links->generation << COOKIE_GENERATION_SHIFT | (uint64_t)pid << COOKIE_SITE_BITS | id;
 }
@@ -158,7 +123,7 @@ UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *modul
 {
 	uint64_t offset;
 	UprobeRequest request = {
-		.program = program_for(set, set->links->mechanism, NULL),
+		.program = link_set_program(set, set->links->mechanism, NULL),
 		.mechanism = set->links->mechanism,
 		.at_return = set->at_return,
 		.file_fd = module_facts(module)->fd,
@@ -166,54 +131,12 @@ UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *modul
 		.count = 1,
 		.offsets = &offset,
 		.semaphores = &(uint64_t){0},
-		.cookies = &(uint64_t){cookie_of(set->links, getpid(), id)},
+		.cookies = &(uint64_t){links_cookie(set->links, getpid(), id)},
 	};
 
 	return request.program && module_file_offset(module, address, &offset)
-	           ? uprobe_link_open(&request, set->links->closer)
+	           ? uprobe_link_open(&request, set->links->options.closer)
 	           : NULL;
-}
-
-/* 0, or the error. A process that has just exited is none. */
-static int link_batch(LinkSet *set, Batch *batch, uint32_t pid, uint32_t anchor)
-{
-	Links *links = set->links;
-	UprobeMechanism mechanism = anchor == pid ? links->mechanism : UPROBE_PERF;
-	const Address *first = batch->addresses->pdata[0];
-	guint count = batch->addresses->len;
-	g_autofree uint64_t *offsets = g_new(uint64_t, count);
-	g_autofree uint64_t *semaphores = g_new(uint64_t, count);
-	g_autofree uint64_t *cookies = g_new(uint64_t, count);
-
-	for (guint i = 0; i < count; i++) {
-		const Address *address = batch->addresses->pdata[i];
-
-		offsets[i] = address->offset;
-		semaphores[i] = address->semaphore;
-		cookies[i] = cookie_of(links, pid, address->id);
-	}
-
-	UprobeRequest request = {
-		.program = program_for(set, mechanism, NULL),
-		.mechanism = mechanism,
-		.at_return = set->at_return,
-		.file_fd = module_facts(first->image->module)->fd,
-		.thread = anchor,
-		.count = count,
-		.offsets = offsets,
-		.semaphores = semaphores,
-		.cookies = cookies,
-	};
-
-	if (!request.program)
-		return ENOEXEC;
-
-	UprobeLink *link = uprobe_link_open(&request, links->closer);
-
-	if (!link)
-		return errno == ESRCH ? 0 : errno;
-	g_hash_table_insert(batch->by_pid, GUINT_TO_POINTER(pid), link);
-	return 0;
 }
 
 static char *describe_refusal(int number)
@@ -226,31 +149,24 @@ static char *describe_refusal(int number)
 	return g_strdup_printf("the kernel refused the probe: %s", g_strerror(number));
 }
 
-static int link_everywhere(LinkSet *set, Batch *batch)
+/* `inspections` has one for each LinkedProcess. */
+static int link_everywhere(Batch *batch, GHashTable *inspections)
 {
-	GHashTableIter processes;
-	void *pid;
-	void *anchor;
+	GHashTableIter iterator;
+	void *process, *inspection;
 	int failure = 0;
 
-	g_hash_table_iter_init(&processes, set->links->anchors);
-	while (!failure && g_hash_table_iter_next(&processes, &pid, &anchor))
-		failure = link_batch(set, batch, GPOINTER_TO_UINT(pid), GPOINTER_TO_UINT(anchor));
+	g_hash_table_iter_init(&iterator, inspections);
+	while (!failure && g_hash_table_iter_next(&iterator, &process, &inspection))
+		failure = batch_link(batch, process, inspection, true);
 	return failure;
 }
 
 /* One refusal fails a whole link, so a batch that fails is halved until the culprits stand alone. */
-static void add_batch(LinkSet *set, Address **addresses, guint count)
+static void add_batch(LinkSet *set, Address **addresses, guint count, GHashTable *inspections)
 {
-	Batch *batch = g_new(Batch, 1);
-
-	batch->addresses = g_ptr_array_sized_new(count);
-	batch->by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)uprobe_link_retire);
-	for (guint i = 0; i < count; i++)
-		g_ptr_array_add(batch->addresses, addresses[i]);
-	set->links->generation++;
-
-	int failure = link_everywhere(set, batch);
+	Batch *batch = batch_new(set, addresses, count);
+	int failure = link_everywhere(batch, inspections);
 
 	if (!failure) {
 		for (guint i = 0; i < count; i++)
@@ -263,8 +179,8 @@ static void add_batch(LinkSet *set, Address **addresses, guint count)
 		addresses[0]->failure = describe_refusal(failure);
 		return;
 	}
-	add_batch(set, addresses, count / 2);
-	add_batch(set, addresses + count / 2, count - count / 2);
+	add_batch(set, addresses, count / 2, inspections);
+	add_batch(set, addresses + count / 2, count - count / 2, inspections);
 }
 
 static bool has_released_address(const Batch *batch)
@@ -277,15 +193,15 @@ static bool has_released_address(const Batch *batch)
 
 static int compare_places(const void *left, const void *right)
 {
-	const Address *a = *(Address *const *)left;
-	const Address *b = *(Address *const *)right;
+	const ProbedCode *a = &(*(Address *const *)left)->code;
+	const ProbedCode *b = &(*(Address *const *)right)->code;
 
 	if (a->image != b->image)
 		return a->image->id - b->image->id;
 	return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static void link_missing_addresses(LinkSet *set)
+static void link_missing_addresses(LinkSet *set, GHashTable *inspections)
 {
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 	GHashTableIter iterator;
@@ -305,9 +221,9 @@ static void link_missing_addresses(LinkSet *set)
 	for (guint start = 0, end; start < missing->len; start = end) {
 		end = start + 1;
 		while (set->links->mechanism == UPROBE_MULTI && end < missing->len &&
-		       addresses[end]->image == addresses[start]->image)
+		       addresses[end]->code.image == addresses[start]->code.image)
 			end++;
-		add_batch(set, addresses + start, end - start);
+		add_batch(set, addresses + start, end - start, inspections);
 	}
 }
 
@@ -316,10 +232,47 @@ static gboolean is_released(G_GNUC_UNUSED void *id, void *address, G_GNUC_UNUSED
 	return ((const Address *)address)->holds == 0;
 }
 
-/* A link cannot drop one address. Its successor is in place before it goes, so no hit is missed. */
-static void commit_set(LinkSet *set)
+static GHashTable *inspect_all(const Links *links)
 {
-	g_autoptr(GPtrArray) outdated = g_ptr_array_new_with_free_func(batch_free);
+	GHashTable *inspections = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)inspection_free);
+	GHashTableIter processes;
+	void *process;
+
+	g_hash_table_iter_init(&processes, links->processes);
+	while (g_hash_table_iter_next(&processes, NULL, &process))
+		g_hash_table_insert(inspections, process, inspection_new(links->options.scope, process));
+	return inspections;
+}
+
+/* A new address that can fire in no process has failed, though the kernel took its link. */
+static void check_new_batches(const LinkSet *set, guint first, GHashTable *inspections)
+{
+	GHashTableIter iterator;
+	void *process, *inspection;
+
+	g_hash_table_iter_init(&iterator, inspections);
+	while (g_hash_table_iter_next(&iterator, &process, &inspection)) {
+		inspection_renew(inspection);
+		for (guint i = first; i < set->batches->len; i++)
+			batch_record(set->batches->pdata[i], process, inspection);
+	}
+	for (guint i = first; i < set->batches->len; i++) {
+		const Batch *batch = set->batches->pdata[i];
+
+		for (guint j = 0; j < batch->addresses->len; j++) {
+			Address *address = batch->addresses->pdata[j];
+
+			if (address->is_new)
+				address->failure = batch_explain_failure(batch, j);
+			address->is_new = false;
+		}
+	}
+}
+
+/* A link cannot drop one address. Its successor is in place before it goes, so no hit is missed. */
+static void commit_set(LinkSet *set, GHashTable *inspections)
+{
+	g_autoptr(GPtrArray) outdated = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
 
 	for (guint i = set->batches->len; i-- > 0;) {
 		const Batch *batch = set->batches->pdata[i];
@@ -330,54 +283,62 @@ static void commit_set(LinkSet *set)
 			((Address *)batch->addresses->pdata[j])->linked = false;
 		g_ptr_array_add(outdated, g_ptr_array_steal_index_fast(set->batches, i));
 	}
-	link_missing_addresses(set);
+
+	guint kept = set->batches->len;
+
+	link_missing_addresses(set, inspections);
+	check_new_batches(set, kept, inspections);
+	g_ptr_array_set_size(outdated, 0);
 	g_hash_table_foreach_remove(set->addresses, is_released, NULL);
 	set->changed = false;
 }
 
 void links_commit(Links *links)
 {
+	g_autoptr(GHashTable) inspections = inspect_all(links);
+
 	for (guint i = 0; i < links->sets->len; i++) {
 		LinkSet *set = links->sets->pdata[i];
 
 		if (set->changed) {
-			programs_settings(links->programs)->relinking = true;
-			commit_set(set);
+			programs_settings(links->options.programs)->relinking = true;
+			commit_set(set, inspections);
 		}
 	}
 	links_settle(links);
+	links_report_troubles(links);
+	links_schedule_audit(links);
 }
 
-bool links_add_process(Links *links, uint32_t pid, uint32_t anchor)
+GPtrArray *links_list_batches(const Links *links)
 {
-	int failure = 0;
+	GPtrArray *batches = g_ptr_array_new();
 
-	if (!g_hash_table_insert(links->anchors, GUINT_TO_POINTER(pid), GUINT_TO_POINTER(anchor)))
-		programs_settings(links->programs)->relinking = true;
-	links->generation++;
-	for (guint i = 0; i < links->sets->len; i++) {
-		LinkSet *set = links->sets->pdata[i];
+	for (guint i = 0; i < links->sets->len; i++)
+		g_ptr_array_extend(batches, ((const LinkSet *)links->sets->pdata[i])->batches, NULL, NULL);
+	return batches;
+}
 
-		for (guint j = 0; j < set->batches->len; j++) {
-			int one = link_batch(set, set->batches->pdata[j], pid, anchor);
+bool links_set_process(Links *links, const LinkedProcess *process)
+{
+	const LinkedProcess *former = g_hash_table_lookup(links->processes, GUINT_TO_POINTER(process->pid));
+	bool is_new = !former || former->anchor != process->anchor;
 
-			failure = one ? one : failure;
-		}
-	}
-	errno = failure;
-	return !failure;
+	g_hash_table_insert(links->processes, GUINT_TO_POINTER(process->pid),
+	                    g_memdup2(process, sizeof(*process)));
+	errno = links_update_process(links, process, is_new);
+	return errno == 0;
 }
 
 void links_remove_process(Links *links, uint32_t pid)
 {
-	if (!g_hash_table_remove(links->anchors, GUINT_TO_POINTER(pid)))
+	if (!g_hash_table_remove(links->processes, GUINT_TO_POINTER(pid)))
 		return;
-	for (guint i = 0; i < links->sets->len; i++) {
-		const LinkSet *set = links->sets->pdata[i];
 
-		for (guint j = 0; j < set->batches->len; j++)
-			g_hash_table_remove(((Batch *)set->batches->pdata[j])->by_pid, GUINT_TO_POINTER(pid));
-	}
+	g_autoptr(GPtrArray) batches = links_list_batches(links);
+
+	for (guint i = 0; i < batches->len; i++)
+		g_hash_table_remove(((Batch *)batches->pdata[i])->by_pid, GUINT_TO_POINTER(pid));
 }
 
 bool links_are_empty(const Links *links)
@@ -388,8 +349,16 @@ bool links_are_empty(const Links *links)
 	return true;
 }
 
+static gboolean is_unused(G_GNUC_UNUSED void *address, void *count, G_GNUC_UNUSED void *data)
+{
+	return count == NULL;
+}
+
 void links_settle(Links *links)
 {
-	if (!closer_is_busy(links->closer))
-		programs_settings(links->programs)->relinking = false;
+	leases_check(links->leases);
+	if (closer_is_busy(links->options.closer))
+		return;
+	programs_settings(links->options.programs)->relinking = false;
+	g_hash_table_foreach_remove(links->breakpoints, is_unused, NULL);
 }

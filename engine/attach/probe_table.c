@@ -291,11 +291,22 @@ GArray *probe_changes_new(void)
 	return changes;
 }
 
+/* A file that has been overwritten is left out once the probe is bound to a later one. */
+static bool is_superseded(const TracedProbe *probe, const Binding *binding)
+{
+	return binding != &g_array_index(probe->bindings, Binding, probe->bindings->len - 1) && binding->image &&
+	       module_has_changed(binding->image->module);
+}
+
 static bool prepare(Tracer *tracer, Pending *pending)
 {
 	ProbeChange *change = pending->change;
 
 	ARRAY_FOREACH (const Binding, binding, change->probe->bindings) {
+		if (is_superseded(change->probe, binding)) {
+			g_ptr_array_add(pending->prepared, NULL);
+			continue;
+		}
 		if (binding->point->obstacle)
 			return refuse(&change->error, ERROR_UNSUPPORTED, "%s", binding->point->obstacle);
 
@@ -325,9 +336,39 @@ static bool check(Tracer *tracer, const Pending *pending)
 	ProbeChange *change = pending->change;
 
 	for (guint i = 0; i < pending->prepared->len && !change->error; i++)
-		backend_of(&g_array_index(change->probe->bindings, Binding, i))
-			->check(tracer, pending->prepared->pdata[i], &change->error);
+		if (pending->prepared->pdata[i])
+			backend_of(&g_array_index(change->probe->bindings, Binding, i))
+				->check(tracer, pending->prepared->pdata[i], &change->error);
 	return !change->error;
+}
+
+/* Troubles stay in the note, because the hits that they cost stay missing. */
+static void note_troubles(Tracer *tracer, TracedProbe *probe)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	g_autoptr(GString) troubles = g_string_new(probe->troubles);
+	g_autoptr(GString) coverage = g_string_new(probe->coverage);
+
+	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
+		if (binding->armed && backend_of(binding)->list_troubles)
+			backend_of(binding)->list_troubles(tracer, binding->armed, texts);
+	}
+	for (guint i = 0; i < texts->len; i++) {
+		arming_note(troubles, "%s", (const char *)texts->pdata[i]);
+		arming_note(coverage, "%s", (const char *)texts->pdata[i]);
+	}
+	if (texts->len == 0)
+		return;
+	probe->troubles = store_text(tracer->store, troubles->str);
+	probe->shown.note = probe->coverage = store_text(tracer->store, coverage->str);
+}
+
+void probe_table_note_troubles(ProbeTable *table)
+{
+	for (guint id = 0; id < table->by_id->len; id++)
+		if (table->by_id->pdata[id])
+			note_troubles(table->tracer, table->by_id->pdata[id]);
+	tracer_probes_changed(table->tracer);
 }
 
 static void switch_on(Tracer *tracer, const Pending *pending)
@@ -337,6 +378,8 @@ static void switch_on(Tracer *tracer, const Pending *pending)
 	for (guint i = 0; i < probe->bindings->len; i++)
 		disarm(tracer, &g_array_index(probe->bindings, Binding, i), pending->prepared->pdata[i]);
 	adopt_spec(tracer->store, probe, (Spec *)pending->arming.spec);
+	if (probe->troubles)
+		arming_note(pending->arming.notes, "%s", probe->troubles);
 	probe->coverage =
 		pending->arming.notes->len ? store_text(tracer->store, pending->arming.notes->str) : NULL;
 	probe->watches_returns = pending->arming.watches_returns;
@@ -346,6 +389,7 @@ static void switch_on(Tracer *tracer, const Pending *pending)
 	probe->shown.state = PROBE_ATTACHED;
 	probe->shown.note = probe->coverage;
 	probe->shown.sites = store_text(tracer->store, pending->arming.sites->str);
+	note_troubles(tracer, probe);
 }
 
 static void give_up(Tracer *tracer, const Pending *pending)
@@ -353,7 +397,9 @@ static void give_up(Tracer *tracer, const Pending *pending)
 	TracedProbe *probe = pending->change->probe;
 
 	for (guint i = 0; i < pending->prepared->len; i++)
-		backend_of(&g_array_index(probe->bindings, Binding, i))->discard(tracer, pending->prepared->pdata[i]);
+		if (pending->prepared->pdata[i])
+			backend_of(&g_array_index(probe->bindings, Binding, i))
+				->discard(tracer, pending->prepared->pdata[i]);
 	if (probe->shown.state == PROBE_ATTACHED)
 		return;
 	if (!probe->spec)

@@ -9,6 +9,7 @@ typedef struct {
 	Spec *spec;           /* for its values, its condition and whether it is a return probe */
 	GArray *bindings;     /* Binding; none while its point is missing */
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
+	const char *troubles; /* the part of that which was found while it was attached */
 	bool came_late;       /* to a file that was running by the time it was noticed */
 	bool watches_returns;
 	bool is_busy;                  /* it has seen BUSY_RETURNS calls through one exit site */
@@ -62,5 +63,8 @@ GArray *probe_changes_new(void);
 void probe_table_apply(ProbeTable *table, GArray *changes);
 /* Arms the attached probes again, after a setting that concerns them has changed. */
 void probe_table_rearm(ProbeTable *table);
+
+/* Adds to the probes' notes what has been found wrong with their links. */
+void probe_table_note_troubles(ProbeTable *table);
 
 bool probe_table_has_attached(const ProbeTable *table);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "engine/attach/ring.h"
+#include "engine/cause.h"
+#include "engine/destination.h"
 #include "lifecycle.skel.h"
 #include "symbols/error.h"
 
@@ -32,7 +34,10 @@ G_GNUC_PRINTF(2, 0)
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
 	const char *path = g_getenv("PROBETOP_BPF_LOG");
-	FILE *log = path && level != LIBBPF_DEBUG ? fopen(path, "ae") : NULL;
+	int fd;
+	FILE *log = path && level != LIBBPF_DEBUG && destination_open(path, O_APPEND, &fd, NULL) == 0
+	                ? fdopen(fd, "a")
+	                : NULL;
 
 	if (log) {
 		vfprintf(log, format, arguments);
@@ -43,6 +48,10 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 
 static bool explain_failure(int number, GError **error)
 {
+	/* libbpf turns EMFILE into EBADFD when it loads a program. */
+	if (number == EMFILE || number == ENFILE || number == EBADFD)
+		return refuse(error, ERROR_FAILED, "cannot load a BPF program: %s",
+		              cause_describe(number == EBADFD ? EMFILE : number));
 	if (number == EPERM && geteuid() != 0)
 		return refuse(error, ERROR_PERMISSION, "tracing needs root privileges: run probetop with sudo");
 	if (number == EPERM)

@@ -2,7 +2,6 @@
 
 #include "engine/arrays.h"
 #include "engine/attach/indirect.h"
-#include "engine/attach/uprobe_links.h"
 
 /* Interpreters that dispatch by tail calls would otherwise have all of their code probed. */
 #define FUNCTIONS_FOLLOWED_MAX 128
@@ -20,7 +19,7 @@ bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *pla
 	SiteNeeds needs = SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN |
 	                  (tracer->host->settings.sites_at_entry ? 0 : SITE_MAY_MOVE);
 
-	return site_choose(module, place, needs, site, error);
+	return safety_choose_site(&tracer->safety, module, place, needs, site, error);
 }
 
 void uses_add_site(GArray *uses, SiteUse use, const Site *site)
@@ -136,7 +135,8 @@ bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *
 
 	*watch = (ReturnWatch){
 		.by_return_probe = wanted != RETURNS_AT_EXITS && array_length(entry->repeats) == 0 &&
-	                       exits_allow_return_probe(image->module, function) && uprobe_returns_are_safe(),
+	                       exits_allow_return_probe(image->module, function) &&
+	                       safety_allows_return_probes(&tracer->safety, tracer->scope),
 	};
 	if (watch->by_return_probe && wanted == RETURNS_CHEAPLY)
 		return true;

@@ -36,11 +36,12 @@ static bool is_entry(const Place *place)
 static bool choose_site(const Placing *placing, const Place *place, Site *site, GError **error)
 {
 	Module *module = placing->binding->image->module;
+	const Safety *safety = &placing->tracer->safety;
 	bool is_plain = !arming_needs_plan(placing->arming) && !placing->arming->spec->at_return;
 
 	/* A few instructions on, the code may be another inlined function's, and the stack would say so. */
 	if (!is_entry(place) && placing->arming->measures & MEASURE_STACKS)
-		return site_choose(module, place, 0, site, error);
+		return safety_choose_site(safety, module, place, 0, site, error);
 	if (!is_plain)
 		return returns_choose_entry(placing->tracer, module, place, site, error);
 	if (returns_choose_entry(placing->tracer, module, place, site, NULL)) {
@@ -48,7 +49,7 @@ static bool choose_site(const Placing *placing, const Place *place, Site *site, 
 			return true;
 		site_clear(site);
 	}
-	return site_choose(module, place, SITE_MAY_MOVE, site, error);
+	return safety_choose_site(safety, module, place, SITE_MAY_MOVE, site, error);
 }
 
 static void describe_site(const Placing *placing, const Place *place, const Site *site,
@@ -127,7 +128,7 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	/* The copies in an unrolled loop would all move to its branch, which has room for only a few hooks. */
 	if (!g_hash_table_add(placing->taken, GSIZE_TO_POINTER(site.address)) && !is_entry(place)) {
 		site_clear(&site);
-		if (!site_choose(binding->image->module, place, 0, &site, error))
+		if (!safety_choose_site(&placing->tracer->safety, binding->image->module, place, 0, &site, error))
 			return false;
 	}
 	if (arming_needs_plan(arming)) {
@@ -247,9 +248,16 @@ static void list_tolls(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *
 	}
 }
 
+static void list_troubles(Tracer *tracer, const void *armed, GPtrArray *texts)
+{
+	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed)
+		link_set_list_troubles(site_table_link_set(tracer->sites, false), use->id, texts);
+}
+
 const Backend USER_BACKEND = {.prepare = prepare,
                               .commit = commit,
                               .check = check,
                               .swap = swap,
                               .discard = discard,
-                              .list_tolls = list_tolls};
+                              .list_tolls = list_tolls,
+                              .list_troubles = list_troubles};

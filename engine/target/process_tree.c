@@ -5,14 +5,13 @@
 
 #include "engine/arrays.h"
 #include "engine/measures/surveys.h"
-#include "symbols/error.h"
 
 /* The threads of larger trees are not counted at every refresh. */
 #define PROCESSES_COUNTED_MAX 256
+#define CLOSING_POLL_NS (5 * NS_PER_MS)
 
 typedef struct {
-	uint32_t pid;
-	uint32_t anchor;
+	LinkedProcess process;
 	uint64_t forked_ns; /* while it waits for its links; otherwise 0 */
 } Member;
 
@@ -28,6 +27,8 @@ struct ProcessTree {
 	uint64_t missed_children;
 	uint64_t unobserved_ns;
 	bool has_warned;
+	bool is_waiting; /* some of the unlinked have had to wait for links to close */
+	bool has_waited;
 };
 
 static Member *find_member(const ProcessTree *tree, uint32_t pid)
@@ -39,7 +40,7 @@ static Member *add_member(ProcessTree *tree, uint32_t pid)
 {
 	Member *member = g_new(Member, 1);
 
-	*member = (Member){.pid = pid, .anchor = pid};
+	*member = (Member){.process = {.pid = pid, .anchor = pid}};
 	g_hash_table_insert(tree->members, GUINT_TO_POINTER(pid), member);
 	return member;
 }
@@ -47,18 +48,18 @@ static Member *add_member(ProcessTree *tree, uint32_t pid)
 static bool tell_kernel(const ProcessTree *tree, const Member *member, enum process_state state,
                         uint64_t flags)
 {
-	struct process process = {.state = state, .anchor = member->anchor};
+	struct process process = {.state = state, .anchor = member->process.anchor};
 
-	return bpf_map_update_elem(tree->processes_fd, &member->pid, &process, flags) == 0;
+	return bpf_map_update_elem(tree->processes_fd, &member->process.pid, &process, flags) == 0;
 }
 
 static void link_member(ProcessTree *tree, const Member *member)
 {
-	if (links_add_process(tree->tracer->links, member->pid, member->anchor) || tree->has_warned)
+	if (links_set_process(tree->tracer->links, &member->process) || tree->has_warned)
 		return;
 	tree->has_warned = true;
 	host_notify(tree->tracer->host, NOTICE_WARNING,
-	            "process %u, and perhaps later ones, could not be given every probe: %s", member->pid,
+	            "process %u, and perhaps later ones, could not be given every probe: %s", member->process.pid,
 	            g_strerror(errno));
 }
 
@@ -84,21 +85,57 @@ static void count_unobserved(ProcessTree *tree, Member *member, uint64_t until_n
 	member->forked_ns = 0;
 }
 
-/* One child a turn, newest first: when forks outrun us, the older ones have mostly exited already. */
+static void link_next_child(void *data);
+
+static void schedule_linking(ProcessTree *tree, uint64_t period_ns)
+{
+	loop_cancel(&tree->linker);
+	if (tree->unlinked.length > 0)
+		tree->linker = loop_every(tree->tracer->host->context, period_ns, link_next_child, tree);
+}
+
+/* A link slows every process that runs its function until it is closed, and closing is slower than opening.
+ */
+static bool must_wait_for_closing(ProcessTree *tree)
+{
+	Host *host = tree->tracer->host;
+
+	if (!closer_is_behind(host->closer) || links_are_empty(tree->tracer->links))
+		return false;
+	if (!tree->has_waited)
+		host_notify(host, NOTICE_WARNING,
+		            "children come and go faster than the kernel can remove their probes, so some get none "
+		            "and are counted as missed");
+	tree->has_waited = true;
+	return true;
+}
+
+/*
+ * One child a turn, newest first: when forks outrun us, the older ones have mostly exited already. After a
+ * wait the oldest goes first instead, since it is the likeliest to stay.
+ */
 static void link_next_child(void *data)
 {
 	ProcessTree *tree = data;
 	Member *member = NULL;
 
-	while (tree->unlinked.length > 0 && !(member && member->forked_ns))
-		member = find_member(tree, GPOINTER_TO_UINT(g_queue_pop_tail(&tree->unlinked)));
+	if (must_wait_for_closing(tree)) {
+		tree->is_waiting = true;
+		schedule_linking(tree, CLOSING_POLL_NS);
+		return;
+	}
+	while (tree->unlinked.length > 0 && !(member && member->forked_ns)) {
+		void *pid = tree->is_waiting ? g_queue_pop_head(&tree->unlinked) : g_queue_pop_tail(&tree->unlinked);
+
+		member = find_member(tree, GPOINTER_TO_UINT(pid));
+	}
 	if (member && member->forked_ns) {
 		link_member(tree, member);
 		if (tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST))
 			count_unobserved(tree, member, loop_now_ns(), false);
 	}
-	if (tree->unlinked.length == 0)
-		loop_cancel(&tree->linker);
+	tree->is_waiting &= tree->unlinked.length > 0;
+	schedule_linking(tree, 0);
 }
 
 static void on_fork(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
@@ -112,17 +149,17 @@ static void on_fork(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	tree->children++;
 	g_queue_push_tail(&tree->unlinked, GUINT_TO_POINTER(record->pid));
 	if (!tree->linker)
-		tree->linker = loop_every(tree->tracer->host->context, 0, link_next_child, tree);
+		schedule_linking(tree, 0);
 }
 
 static void move_anchor(ProcessTree *tree, Member *member, uint32_t anchor)
 {
-	member->anchor = anchor;
+	member->process.anchor = anchor;
 	if (member->forked_ns)
 		return;
 	link_member(tree, member);
 	tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST);
-	surveys_note_process(tree->tracer->surveys, PROCESS_RELINKED, member->pid, loop_now_ns());
+	surveys_note_process(tree->tracer->surveys, PROCESS_RELINKED, member->process.pid, loop_now_ns());
 }
 
 /* A thread that execs becomes the main one, and the kernel no longer knows the process by the former. */
@@ -133,8 +170,14 @@ static void on_exec(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	Member *member = find_member(tree, record->pid);
 
 	surveys_note_process(tree->tracer->surveys, PROCESS_EXECUTED, record->pid, record->time_ns);
-	if (member && record->detail)
+	if (!member)
+		return;
+	member->process.is_held = false;
+	member->process.executed_ns = record->time_ns;
+	if (record->detail)
 		move_anchor(tree, member, record->pid);
+	else if (!member->forked_ns)
+		link_member(tree, member);
 }
 
 static void on_anchor_exit(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
@@ -204,9 +247,9 @@ void process_tree_free(ProcessTree *tree)
 
 static bool add_running(ProcessTree *tree, uint32_t pid)
 {
-	Member member = {.pid = pid, .anchor = choose_anchor(pid, 0)};
+	Member member = {.process = {.pid = pid, .anchor = choose_anchor(pid, 0)}};
 
-	if (pid == (uint32_t)getpid() || !member.anchor)
+	if (pid == (uint32_t)getpid() || !member.process.anchor)
 		return false;
 	spaces_follow(tree->tracer->spaces, pid, tree->tracer->host->options.follow_children);
 	/* A child that the kernel side has just added itself arrives as a record. */
@@ -225,7 +268,7 @@ static bool add_running(ProcessTree *tree, uint32_t pid)
 bool process_tree_add_running(ProcessTree *tree, uint32_t pid, GError **error)
 {
 	if (!add_running(tree, pid))
-		return refuse(error, ERROR_NOT_FOUND, "process %u has exited: choose one that is running", pid);
+		return procfs_explain(pid, errno, error);
 
 	/* Until a listing shows nothing new, since those that it shows may fork before they are added. */
 	for (bool added = tree->tracer->host->options.follow_children; added;) {
@@ -240,18 +283,28 @@ bool process_tree_add_running(ProcessTree *tree, uint32_t pid, GError **error)
 
 void process_tree_add_held(ProcessTree *tree, uint32_t pid)
 {
-	const Member *member = add_member(tree, pid);
+	Member *member = add_member(tree, pid);
 
+	member->process.is_held = true;
 	spaces_follow(tree->tracer->spaces, pid, tree->tracer->host->options.follow_children);
 	tell_kernel(tree, member, PROCESS_HELD, BPF_ANY);
 	link_member(tree, member);
 	surveys_note_process(tree->tracer->surveys, PROCESS_WAS_HELD, pid, loop_now_ns());
 }
 
+bool process_tree_link_paused(void *data, uint32_t pid)
+{
+	ProcessTree *tree = data;
+	LinkedProcess paused = {.pid = pid, .anchor = pid, .is_paused = true, .executed_ns = loop_now_ns()};
+
+	links_set_process(tree->tracer->links, &paused);
+	return !links_await_loading(tree->tracer->links, pid, NULL);
+}
+
 void process_tree_add_everything(ProcessTree *tree)
 {
 	programs_settings(tree->tracer->programs)->system_wide = true;
-	links_add_process(tree->tracer->links, EVERY_PROCESS, EVERY_PROCESS);
+	links_set_process(tree->tracer->links, &(LinkedProcess){.pid = EVERY_PROCESS});
 }
 
 GArray *process_tree_list(const ProcessTree *tree)
@@ -262,7 +315,7 @@ GArray *process_tree_list(const ProcessTree *tree)
 
 	g_hash_table_iter_init(&members, tree->members);
 	while (g_hash_table_iter_next(&members, NULL, &member))
-		g_array_append_val(pids, ((const Member *)member)->pid);
+		g_array_append_val(pids, ((const Member *)member)->process.pid);
 	return pids;
 }
 

@@ -15,6 +15,8 @@ void process_tree_free(ProcessTree *tree);
 bool process_tree_add_running(ProcessTree *tree, uint32_t pid, GError **error);
 /* A child of ours, which counts from its exec. */
 void process_tree_add_held(ProcessTree *tree, uint32_t pid);
+/* A LoaderStep, on the tree, for such a child. */
+bool process_tree_link_paused(void *data, uint32_t pid);
 void process_tree_add_everything(ProcessTree *tree);
 
 /* The uint32_t pids. */

@@ -36,8 +36,7 @@ struct Space {
 
 struct Spaces {
 	Images *images;
-	MappingListener *listener;
-	void *listener_data;
+	MappingListener listener;
 	MappingFeed *feed;
 	bool feeds_everything;
 	GHashTable *by_pid; /* the newest Space */
@@ -111,7 +110,7 @@ static const Region *open_region(Spaces *spaces, const Space *space, Tenancy *te
 	region->is_lost = !region->image && code->inode && !g_str_has_prefix(code->path, "/memfd:") &&
 	                  !g_str_has_prefix(code->path, "/dev/zero");
 	if (region->image && space->followed)
-		spaces->listener(spaces->listener_data, region->image);
+		spaces->listener.on_file_mapped(spaces->listener.data, region->image);
 	return region;
 }
 
@@ -214,6 +213,16 @@ static void distrust(G_GNUC_UNUSED void *pid, void *space, G_GNUC_UNUSED void *d
 	((Space *)space)->fed = false;
 }
 
+static void report_remapping(const Spaces *spaces, const Space *space, const MappedCode *code)
+{
+	ARRAY_FOREACH (const Tenancy, old, space->tenancies) {
+		if (space->followed && old->region.image && is_current_and_overlaps(old, code)) {
+			spaces->listener.on_code_remapped(spaces->listener.data, space->pid, old->region.image, code);
+			return;
+		}
+	}
+}
+
 static void on_feed(void *data, const FeedRecord *record)
 {
 	Spaces *spaces = data;
@@ -221,7 +230,9 @@ static void on_feed(void *data, const FeedRecord *record)
 
 	switch (record->kind) {
 	case FEED_MAPPED:
-		add_mapping(spaces, newest_space(spaces, record->pid), &record->code, record->time_ns);
+		space = newest_space(spaces, record->pid);
+		report_remapping(spaces, space, &record->code);
+		add_mapping(spaces, space, &record->code, record->time_ns);
 		break;
 	case FEED_FORKED:
 		inherit(spaces, record);
@@ -237,11 +248,11 @@ static void on_feed(void *data, const FeedRecord *record)
 	}
 }
 
-Spaces *spaces_new(GMainContext *context, Images *images, MappingListener *listener, void *data)
+Spaces *spaces_new(GMainContext *context, Images *images, MappingListener listener)
 {
 	Spaces *spaces = g_new(Spaces, 1);
 
-	*spaces = (Spaces){.images = images, .listener = listener, .listener_data = data, .mappings_fd = -1};
+	*spaces = (Spaces){.images = images, .listener = listener, .mappings_fd = -1};
 	spaces->feed = mapping_feed_new(context, on_feed, spaces);
 	spaces->by_pid = g_hash_table_new(NULL, NULL);
 	return spaces;

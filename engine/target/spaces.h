@@ -16,10 +16,15 @@ typedef struct {
 	bool is_lost;
 } Region;
 
-/* Told of files that followed processes map. */
-typedef void MappingListener(void *data, Image *image);
+/* Told about the processes that are followed. */
+typedef struct {
+	void (*on_file_mapped)(void *data, Image *image);
+	/* A process has put `code` where it had code of that file, or has changed its protection. */
+	void (*on_code_remapped)(void *data, uint32_t pid, Image *image, const MappedCode *code);
+	void *data;
+} MappingListener;
 
-Spaces *spaces_new(GMainContext *context, Images *images, MappingListener *listener, void *data);
+Spaces *spaces_new(GMainContext *context, Images *images, MappingListener listener);
 void spaces_free(Spaces *spaces);
 
 /* Starts recording a process, its threads and, with `children`, its future children. */

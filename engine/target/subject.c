@@ -1,13 +1,15 @@
 #include "engine/target/subject.h"
 
+#include <errno.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/attach/descriptors.h"
 #include "engine/launch.h"
 #include "engine/shell.h"
+#include "engine/target/loader.h"
 #include "engine/target/process_tree.h"
+#include "engine/target/rebuilds.h"
 #include "symbols/error.h"
 #include "symbols/libraries.h"
 #include "symbols/text.h"
@@ -19,6 +21,7 @@ struct Subject {
 	Target target;
 	int pidfd; /* of a process that is not our child */
 	GSource *exit_watch;
+	Rebuilds *rebuilds; /* without a process, files are known by their paths */
 
 	GStrv argv;
 	Launch *launch;
@@ -57,6 +60,7 @@ static void on_output(void *data)
 
 	if (!launch_read_output(subject->launch, subject->output))
 		loop_cancel(&subject->output_watch);
+	subject->output_dropped += launch_take_dropped(subject->launch);
 	if (subject->output->len > OUTPUT_LINES_KEPT) {
 		subject->output_dropped += subject->output->len - OUTPUT_LINES_KEPT;
 		g_ptr_array_remove_range(subject->output, 0, subject->output->len - OUTPUT_LINES_KEPT);
@@ -75,6 +79,12 @@ static void on_end(void *data)
 	if (subject->output_watch)
 		on_output(subject);
 	subject->target.state = TARGET_ENDED;
+	if (subject->target.signal == SIGTRAP && subject->tracer->links &&
+	    !links_are_empty(subject->tracer->links))
+		host_notify(subject->tracer->host, NOTICE_WARNING,
+		            "%s died of SIGTRAP: if it copies or hooks its own code, it may have copied a probe's "
+		            "breakpoint. Attach with -p once it has started, or probe other functions",
+		            subject->target.name);
 	/* Batch mode prints a table for each refresh, and is about to ask for the final one. */
 	if (subject->tracer->host->options.browsing)
 		tracer_refresh(subject->tracer);
@@ -115,8 +125,7 @@ static bool open_process(Subject *subject, const char *pid_or_name, GError **err
 		return refuse(error, ERROR_UNSUPPORTED, "probetop does not trace itself: choose another process");
 	subject->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0);
 	if (subject->pidfd < 0 || !procfs_read_process(target->pid, &facts))
-		return refuse(error, ERROR_NOT_FOUND, "process %u has exited: choose one that is running",
-		              target->pid);
+		return procfs_explain(target->pid, errno, error);
 	target->name = store_text(tracer->store, facts.comm);
 	target->command = store_text(tracer->store, facts.command);
 	target->processes = 1;
@@ -164,7 +173,6 @@ bool subject_hold(Subject *subject, GError **error)
 	target->pid = launch_pid(launch);
 	target->exit_code = -1;
 	target->signal = 0;
-	descriptors_restore_limit(target->pid);
 	subject->exit_watch = loop_watch(tracer->host->context, launch_exit_fd(launch), on_end, subject);
 	if (launch_output_fd(launch) >= 0)
 		subject->output_watch =
@@ -176,11 +184,17 @@ bool subject_hold(Subject *subject, GError **error)
 
 bool subject_release(Subject *subject, GError **error)
 {
+	Tracer *tracer = subject->tracer;
+	uint32_t pid = subject->target.pid;
+	bool is_seized = tracer->links && links_await_loading(tracer->links, pid, NULL) && loader_seize(pid);
+
 	if (!launch_release(subject->launch, error)) {
 		subject->target.state = TARGET_FAILED;
 		loop_cancel(&subject->exit_watch);
 		return false;
 	}
+	if (is_seized)
+		loader_follow(pid, process_tree_link_paused, tracer->tree);
 	subject->target.state = TARGET_RUNNING;
 	subject_refresh(subject);
 	return true;
@@ -208,6 +222,8 @@ static bool open_target(Subject *subject, const TargetRequest *request, GError *
 		subject->target.name = store_text(subject->tracer->store, "kernel");
 	if (subject->tracer->tree)
 		process_tree_add_everything(subject->tracer->tree);
+	subject->rebuilds =
+		rebuilds_new(subject->tracer->host, subject->tracer->scope, tracer_note_file, subject->tracer);
 	return true;
 }
 
@@ -233,6 +249,7 @@ void subject_free(Subject *subject)
 	if (!subject)
 		return;
 	end_command(subject);
+	rebuilds_free(subject->rebuilds);
 	if (subject->pidfd >= 0)
 		close(subject->pidfd);
 	g_strfreev(subject->argv);

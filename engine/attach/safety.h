@@ -1,0 +1,25 @@
+/* Decides which kinds of probe the target's processes can bear, whatever function they are put on. */
+#pragma once
+
+#include "engine/snapshot.h"
+#include "engine/target/scope.h"
+#include "symbols/sites.h"
+
+typedef struct {
+	bool avoids_calls;       /* a process may have a shadow stack */
+	bool bars_return_probes; /* once set, it stays */
+	guint judged_files;      /* how many the target had when return probes were last allowed; 0 if never */
+	const Image *judged_executable;
+} Safety;
+
+Safety safety_for_target(const Target *target);
+
+/* Whether nothing that the target has loaded could meet a swapped return address. */
+bool safety_allows_return_probes(Safety *safety, const Scope *scope);
+/* Looks at files that have joined the target. True if return probes were allowed, and must now go. */
+bool safety_review(Safety *safety, const Scope *scope);
+
+/* site_choose(), off calls where that is needed and possible. A site on a call is checked again in each
+ * process. */
+bool safety_choose_site(const Safety *safety, Module *module, const Place *place, SiteNeeds needs, Site *site,
+                        GError **error);
