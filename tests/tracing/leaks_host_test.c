@@ -73,6 +73,14 @@ static void a_heap_that_is_destroyed_at_once_is_noted(UNUSED_STATE)
 	assert_contains(text_at(probetop_finish(probetop), "leaks_note"), "heap was destroyed");
 }
 
+static void tracking_goes_on_when_a_library_makes_return_probes_unsafe(UNUSED_STATE)
+{
+	json_t *report = check_leaks_of(fixture_start("heap_plugin", fixture_path("libside_stack.so")));
+	assert_contains(describe_json(array_at(report, "warnings")), "return probes");
+	assert_null(member_at(report, "leaks_note"));
+	assert_int_equal(number_at(report, "leaks.older_frees"), 0);
+}
+
 static void a_static_program_is_tracked(UNUSED_STATE)
 {
 	check_leaks_of(fixture_start("heap-static"));
@@ -235,6 +243,7 @@ int main(void)
 		TEST(mimalloc_is_tracked),
 		TEST(own_entry_points_are_tracked_once),
 		TEST(a_heap_that_is_destroyed_at_once_is_noted),
+		TEST(tracking_goes_on_when_a_library_makes_return_probes_unsafe),
 		TEST(a_static_program_is_tracked),
 		TEST(a_sandboxed_process_is_tracked_unharmed),
 		TEST(new_may_throw_through_the_cpp_runtime),

@@ -10,6 +10,7 @@ typedef struct {
 	Image *image;
 	GArray *sites;
 	uint32_t first_id;
+	bool has_served; /* through the sites that it had before */
 } Allocator;
 
 struct HeapProbes {
@@ -110,7 +111,7 @@ static bool check_sites(const HeapProbes *probes, const Allocator *allocator, GE
 /* Frees are watched before allocations are, so that no block is seen to come and not to go. */
 static bool attach(HeapProbes *probes, Image *image, GArray *sites, GError **error)
 {
-	Allocator allocator = {image, sites, probes->next_id};
+	Allocator allocator = {.image = image, .sites = sites, .first_id = probes->next_id};
 	Links *links = probes->run->tracer->links;
 
 	probes->next_id += sites->len;
@@ -152,6 +153,47 @@ static bool probe_file(HeapProbes *probes, Image *image)
 	return true;
 }
 
+static bool has_served(const HeapProbes *probes, const Allocator *allocator)
+{
+	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
+		uint32_t id = id_of(allocator, site);
+		struct heap_site row;
+
+		if (bpf_map_lookup_elem(probes->rows_fd, &id, &row) == 0 && row.has_served)
+			return true;
+	}
+	return allocator->has_served;
+}
+
+static bool has_return_probe(const Allocator *allocator)
+{
+	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
+		if (site->return_probe)
+			return true;
+	}
+	return false;
+}
+
+/* While both sets of sites are on, the kernel side takes the second of two hits for a call that is passed on.
+ */
+void heap_probes_obey_safety(HeapProbes *probes)
+{
+	if (!probes->run->tracer->safety.bars_return_probes)
+		return;
+	for (guint i = probes->allocators->len; i-- > 0;) {
+		Allocator former = g_array_index(probes->allocators, Allocator, i);
+
+		if (!has_return_probe(&former))
+			continue;
+		if (probe_file(probes, former.image))
+			g_array_index(probes->allocators, Allocator, probes->allocators->len - 1).has_served =
+				has_served(probes, &former);
+		release_sites(probes, &former);
+		links_commit(probes->run->tracer->links);
+		g_array_remove_index(probes->allocators, i);
+	}
+}
+
 unsigned heap_probes_catch_up(HeapProbes *probes)
 {
 	const GPtrArray *members = probes->run->tracer->scope->members;
@@ -160,7 +202,21 @@ unsigned heap_probes_catch_up(HeapProbes *probes)
 	for (guint i = 0; i < members->len; i++)
 		if (g_hash_table_add(probes->seen, members->pdata[i]))
 			added += probe_file(probes, members->pdata[i]);
+	heap_probes_obey_safety(probes);
 	return added;
+}
+
+void heap_probes_note_troubles(const HeapProbes *probes)
+{
+	ARRAY_FOREACH (const Allocator, allocator, probes->allocators) {
+		g_autoptr(GPtrArray) texts = g_ptr_array_new();
+
+		ARRAY_FOREACH (const HeapSite, site, allocator->sites)
+			link_set_list_troubles(probes->breakpoints, id_of(allocator, site), texts);
+		for (guint i = 0; i < texts->len; i++)
+			survey_note(probes->run, "allocations and frees in %s may have been missed: %s",
+			            module_facts(allocator->image->module)->name, (const char *)texts->pdata[i]);
+	}
 }
 
 void heap_probes_remove(HeapProbes *probes)
@@ -186,18 +242,6 @@ void heap_probes_list_tolls(const HeapProbes *probes, GArray *tolls)
 			g_array_append_vals(tolls, both, 1 + site->return_probe);
 		}
 	}
-}
-
-static bool has_served(const HeapProbes *probes, const Allocator *allocator)
-{
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		uint32_t id = id_of(allocator, site);
-		struct heap_site row;
-
-		if (bpf_map_lookup_elem(probes->rows_fd, &id, &row) == 0 && row.has_served)
-			return true;
-	}
-	return false;
 }
 
 const char *heap_probes_serving(const HeapProbes *probes)

@@ -11,7 +11,11 @@ void heap_probes_free(HeapProbes *probes);
 
 /* Probes the files that it has not seen yet, and says how many are allocators. */
 unsigned heap_probes_catch_up(HeapProbes *probes);
+/* Once return probes have become unsafe, moves to the functions' exits without missing a call. */
+void heap_probes_obey_safety(HeapProbes *probes);
 void heap_probes_remove(HeapProbes *probes);
+/* Tells the survey why some of the probes may have missed calls. */
+void heap_probes_note_troubles(const HeapProbes *probes);
 
 /* Appends a Toll for each probe. */
 void heap_probes_list_tolls(const HeapProbes *probes, GArray *tolls);

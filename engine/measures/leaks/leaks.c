@@ -63,6 +63,7 @@ static void stop(SurveyRun *run)
 	programs_settings(run->tracer->programs)->heap_epoch = 0;
 	loop_cancel(&leaks->catch_up);
 	run->heap->allocator = heap_probes_serving(leaks->probes);
+	heap_probes_note_troubles(leaks->probes);
 	heap_probes_remove(leaks->probes);
 	programs_drain(run->tracer->programs);
 	census_close(leaks->census);
@@ -136,6 +137,7 @@ static GArray *read_blocks(SurveyRun *run)
 
 	if (run->shown.on) {
 		census_take(leaks->census);
+		heap_probes_note_troubles(leaks->probes);
 		heap->allocator = heap_probes_serving(leaks->probes);
 	}
 	read_balance(run);
@@ -189,6 +191,7 @@ static void note_file(SurveyRun *run)
 {
 	Leaks *leaks = run->state;
 
+	heap_probes_obey_safety(leaks->probes);
 	if (!leaks->catch_up)
 		leaks->catch_up = loop_every(run->tracer->host->context, 0, catch_up, run);
 }
