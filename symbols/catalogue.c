@@ -216,11 +216,18 @@ PointList *catalogue_read_names(Module *module)
 	return read_points(module, NULL, !may_gain_more, NULL);
 }
 
-PointList *catalogue_read_details(Module *module, const _Atomic bool *cancelled)
+static PointList *read_details(Module *module, const _Atomic bool *cancelled)
 {
 	if (!module_dwarf(module))
 		return read_points(module, NULL, true, cancelled);
 	g_autoptr(GHashTable) instances = instances_find(module, cancelled);
 
 	return instances ? read_points(module, instances, true, cancelled) : NULL;
+}
+
+PointList *catalogue_read_details(Module *module, const _Atomic bool *cancelled)
+{
+	g_autoptr(PointList) list = read_details(module, cancelled);
+
+	return module_notice_loss(module) ? read_details(module, cancelled) : g_steal_pointer(&list);
 }

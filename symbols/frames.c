@@ -43,6 +43,7 @@ static void add_nameless_frame(GArray *frames, Module *module, uint64_t address,
 
 GArray *frames_at(Module *module, uint64_t address)
 {
+	module_notice_loss(module);
 	GArray *frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
 	g_autoptr(GArray) scopes = scopes_at(module, address);
 	SourcePosition position = source_of_address(module, address);

@@ -187,6 +187,8 @@ PointList *match_points(const Spec *spec, PointList *list, Module *module, GErro
 {
 	g_autoptr(PointList) out = point_list_new_selection(list);
 
+	if (module)
+		module_notice_loss(module);
 	if (spec->kind == POINT_ADDRESS) {
 		if (module && !add_addresses(out, spec, list, module, error))
 			return NULL;

@@ -1,10 +1,9 @@
 #include "symbols/module_parts.h"
 
+#include "symbols/elf/sectionless.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -98,6 +97,7 @@ static bool read_headers(Module *module, GError **error)
 	g_autofree char *shown = text_escape(module->facts.path);
 	GElf_Ehdr header = {0};
 
+	sectionless_restore(&module->file);
 	gelf_getehdr(module->file.elf, &header);
 	if (header.e_type == ET_REL)
 		return refuse(error, ERROR_UNSUPPORTED,
@@ -110,6 +110,7 @@ static bool read_headers(Module *module, GError **error)
 		              "%s is cut short or corrupt (its code is not all there); rebuild or reinstall it.",
 		              shown);
 	read_note_section(module);
+	module->facts.fd = module->file.contents ? contents_fd(module->file.contents) : -1;
 	module->facts.go |= elf_section_named(module->file.elf, ".go.buildinfo", NULL) != NULL;
 	module->facts.entry = header.e_entry;
 	module->facts.native = header.e_machine == own_header.e_machine &&
@@ -137,7 +138,6 @@ Module *module_open_fd(int fd, const char *path, const DebugSearch *search, GErr
 
 	if (!elf_file_from_fd(&module->file, fd, path, error) || !read_headers(module, error))
 		return NULL;
-	module->facts.fd = fd;
 	return g_steal_pointer(&module);
 }
 
@@ -168,14 +168,36 @@ Module *module_reopen(const Module *module, GError **error)
 	if (module->image)
 		return module_open_vdso(error);
 	DebugSearch search = {(const char *const *)module->debug_directories, module->root};
-	int fd = fcntl(module->facts.fd, F_DUPFD_CLOEXEC, 0);
+	g_autoptr(Module) copy = module_new(module->facts.path, &search);
 
-	if (fd < 0) {
-		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "%s cannot be opened again: %s.", module->facts.name,
-		            g_strerror(errno));
+	if (!elf_file_from_contents(&copy->file, module->file.contents)) {
+		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "%s cannot be opened again.", module->facts.name);
 		return NULL;
 	}
-	return module_open_fd(fd, module->facts.path, &search, error);
+	if (module->held_debug_file) {
+		copy->held_debug_file = contents_ref(module->held_debug_file);
+		copy->held_debug_path = g_strdup(module->held_debug_path);
+	}
+	return read_headers(copy, error) ? g_steal_pointer(&copy) : NULL;
+}
+
+void module_hold_files(Module *module)
+{
+	if (elf_has_dwarf(module->file.elf))
+		elf_file_keep_whole(&module->file);
+	module_debug_file(module);
+}
+
+bool module_notice_loss(Module *module)
+{
+	DebugFile *debug = module->findings->debug;
+	bool lost = elf_file_notice_loss(&module->file);
+
+	lost |= debug && elf_file_notice_loss(&debug->file);
+	lost |= debug && elf_file_notice_loss(&debug->shared);
+	if (lost)
+		module_refresh(module);
+	return lost;
 }
 
 void module_refresh(Module *module)
@@ -212,6 +234,8 @@ void module_close(Module *module)
 	findings_free(module->findings);
 	g_clear_pointer(&module->cfi, dwarf_cfi_end);
 	elf_file_close(&module->file);
+	contents_unref(module->held_debug_file);
+	g_free(module->held_debug_path);
 	g_array_unref(module->segments);
 	g_strfreev(module->debug_directories);
 	g_free(module->root);
@@ -334,7 +358,7 @@ struct Dwarf_CFI_s *module_cfi(Module *module)
 	if (!module->cfi_tried)
 		module->cfi = dwarf_getcfi_elf(module->file.elf);
 	module->cfi_tried = true;
-	return module->cfi;
+	return module->file.is_lost ? NULL : module->cfi;
 }
 
 Elf *module_debug_elf(Module *module)

@@ -38,6 +38,13 @@ Module *module_open_vdso(GError **error);
 Module *module_reopen(const Module *module, GError **error);
 /* Looks for its debug file again, which may have been downloaded. All that it has handed out stays valid. */
 void module_refresh(Module *module);
+/* Opens its debug file now, while the file is there and the process's root can be reached. */
+void module_hold_files(Module *module);
+/*
+ * Call before a question to the debug information. If a file has been overwritten and parts of it are lost,
+ * this refreshes the module, which goes on with what is left, and returns true.
+ */
+bool module_notice_loss(Module *module);
 void module_close(Module *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Module, module_close)
 

@@ -20,6 +20,8 @@ struct Module {
 	void *image; /* the vDSO's bytes */
 	char **debug_directories;
 	char *root;
+	Contents *held_debug_file; /* the last one found, for when it is no longer there; or NULL */
+	char *held_debug_path;
 	GArray *segments; /* GElf_Phdr, the loadable ones */
 	Dwarf_CFI *cfi;
 	bool cfi_tried;

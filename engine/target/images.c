@@ -123,6 +123,7 @@ static Image *adopt(Images *images, Module *opened, GError **error)
 	image = g_new0(Image, 1);
 	image->id = images->by_id->len;
 	image->module = g_steal_pointer(&module);
+	module_hold_files(image->module);
 	image->has[PART_DEBUG_FILE] = !download_is_wanted(image->module);
 	g_ptr_array_add(images->by_id, image);
 	g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);

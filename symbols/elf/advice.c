@@ -82,6 +82,11 @@ char *advice_for(Module *module, bool has_dwarf)
 		return problem
 		           ? g_strdup_printf("%s lacks some lines and parameters: %s.", module->facts.name, problem)
 		           : NULL;
+	if (module_debug_file(module)->is_stale && !stripped)
+		return g_strdup_printf(
+			"%s was rewritten by BOLT and its debug information was not, so lines, parameters "
+			"and inlined calls are unknown; build it with -g and run BOLT with -update-debug-sections.",
+			module->facts.name);
 	g_autofree char *remedy = remedy_for(module, stripped);
 
 	return g_strdup_printf("%s %s%s%s; %s.", module->facts.name,

@@ -168,11 +168,18 @@ bool contents_have_changed(Contents *contents)
 	return changed;
 }
 
+/* The first page after this one that differs from it in being kept. */
+static size_t end_of_run(const Contents *contents, size_t page, size_t end)
+{
+	const bool *other = memchr(contents->is_kept + page, !contents->is_kept[page], end - page);
+
+	return other ? (size_t)(other - contents->is_kept) : end;
+}
+
 static bool keep_pages(Contents *contents, size_t first, size_t end)
 {
 	for (size_t page = first, next; page < end; page = next) {
-		for (next = page + 1; next < end && contents->is_kept[next] == contents->is_kept[page];)
-			next++;
+		next = end_of_run(contents, page, end);
 		if (contents->is_kept[page])
 			continue;
 		/* A write moves the file's times before its bytes, so a check after the read covers the read. */
@@ -201,11 +208,46 @@ const uint8_t *contents_keep(Contents *contents, uint64_t offset, uint64_t size)
 	return kept ? contents->copy + offset : NULL;
 }
 
-bool contents_are_kept(Contents *contents, uint64_t offset, uint64_t size)
+bool contents_are_lost(Contents *contents)
 {
 	pthread_mutex_lock(&contents->lock);
-	bool kept = is_within(contents, offset, size) && all_kept(contents, offset, size);
+	bool lost = !all_kept(contents, 0, contents->size) && check_for_change(contents);
 
 	pthread_mutex_unlock(&contents->lock);
-	return kept;
+	return lost;
+}
+
+/* Where a part cannot be mapped, the file stays in its place. */
+void contents_overlay(Contents *contents, void *mapping)
+{
+	size_t end = pages_in(contents, contents->size);
+
+	pthread_mutex_lock(&contents->lock);
+	for (size_t page = 0, next; page < end; page = next) {
+		next = end_of_run(contents, page, end);
+		size_t offset = page * contents->page_size, size = (next - page) * contents->page_size;
+		uint8_t *place = (uint8_t *)mapping + offset;
+
+		/* With an old size of 0, mremap() maps shared memory a second time. */
+		if (contents->is_kept[page]) {
+			(void)mremap(contents->copy + offset, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+			mprotect(place, size, PROT_READ);
+		} else if (contents->changed) {
+			(void)mmap(place, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		}
+	}
+	pthread_mutex_unlock(&contents->lock);
+}
+
+uint8_t *contents_copy(Contents *contents, size_t spare)
+{
+	uint8_t *copy = g_try_malloc0(contents->size + spare);
+
+	pthread_mutex_lock(&contents->lock);
+	for (size_t at = 0; copy && at < contents->size; at += contents->page_size) {
+		if (contents->is_kept[at / contents->page_size])
+			memcpy(copy + at, contents->copy + at, MIN(contents->page_size, contents->size - at));
+	}
+	pthread_mutex_unlock(&contents->lock);
+	return copy;
 }

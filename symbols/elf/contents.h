@@ -24,4 +24,13 @@ bool contents_have_changed(Contents *contents);
 
 /* Copies a part to memory, unless it is there. NULL if it lies outside the file or has been lost. */
 const uint8_t *contents_keep(Contents *contents, uint64_t offset, uint64_t size);
-bool contents_are_kept(Contents *contents, uint64_t offset, uint64_t size);
+/* Whether the file has changed while some of it was not kept. */
+bool contents_are_lost(Contents *contents);
+
+/*
+ * Puts the kept parts, read-only, over a mapping of the whole file. Once the file has changed, the rest of
+ * the mapping becomes zeros.
+ */
+void contents_overlay(Contents *contents, void *mapping);
+/* The kept parts with zeros between them, then `spare` more zeros. NULL without the memory; g_free() it. */
+uint8_t *contents_copy(Contents *contents, size_t spare);

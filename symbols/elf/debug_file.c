@@ -1,5 +1,9 @@
 #include "symbols/elf/debug_file.h"
 
+#include "symbols/dwarf/package.h"
+#include "symbols/dwarf/supplement.h"
+#include "symbols/elf/compression.h"
+#include "symbols/elf/debug_paths.h"
 #include "symbols/elf/download.h"
 #include "symbols/module_parts.h"
 #include "symbols/text.h"
@@ -8,7 +12,7 @@
 #include <lzma.h>
 #include <zlib.h>
 
-#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+#define BOLT_UPDATES "-update-debug-sections"
 #define LARGEST_MINI_DEBUG_INFO (256 << 20)
 
 /* What the right file has: this build id or, where the module has none, this checksum. */
@@ -16,61 +20,13 @@ typedef struct {
 	const uint8_t *build_id;
 	size_t build_id_length;
 	GElf_Word checksum;
+	bool is_from_bolt;
 } Identity;
 
-static GPtrArray *debug_directories(const Module *module)
+/* BOLT moves a program's code about, and leaves its own command line in a note. */
+static Elf_Data *bolt_note(Elf *elf)
 {
-	GPtrArray *directories = g_ptr_array_new_with_free_func(g_free);
-
-	for (char **directory = module->debug_directories; directory && *directory; directory++)
-		g_ptr_array_add(directories, g_strdup(*directory));
-	if (module->root)
-		g_ptr_array_add(directories, g_build_filename(module->root, SYSTEM_DEBUG_DIRECTORY, NULL));
-	g_ptr_array_add(directories, g_strdup(SYSTEM_DEBUG_DIRECTORY));
-	return directories;
-}
-
-static void add_by_build_id(GPtrArray *paths, const Module *module, const Identity *identity)
-{
-	if (identity->build_id_length < 2)
-		return;
-	g_autoptr(GPtrArray) directories = debug_directories(module);
-	g_autoptr(GString) name = g_string_new(".build-id/");
-
-	for (size_t i = 0; i < identity->build_id_length; i++)
-		g_string_append_printf(name, i == 0 ? "%02x/" : "%02x", identity->build_id[i]);
-	g_string_append(name, ".debug");
-	for (guint i = 0; i < directories->len; i++)
-		g_ptr_array_add(paths, g_build_filename(directories->pdata[i], name->str, NULL));
-}
-
-static void add_in_both_roots(GPtrArray *paths, const Module *module, const char *folder, const char *name)
-{
-	if (module->root)
-		g_ptr_array_add(paths, g_build_filename(module->root, folder, name, NULL));
-	g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-}
-
-static char *real_folder_of(const char *path)
-{
-	g_autofree char *real = realpath(path, NULL);
-
-	return g_path_get_dirname(real ? real : path);
-}
-
-/* The places where gdb looks, and the top of each debug directory. */
-static void add_by_name(GPtrArray *paths, const Module *module, const char *name)
-{
-	g_autoptr(GPtrArray) directories = debug_directories(module);
-	g_autofree char *folder = real_folder_of(module->facts.path);
-	g_autofree char *hidden = g_build_filename(folder, ".debug", NULL);
-
-	add_in_both_roots(paths, module, folder, name);
-	add_in_both_roots(paths, module, hidden, name);
-	for (guint i = 0; i < directories->len; i++) {
-		g_ptr_array_add(paths, g_build_filename(directories->pdata[i], folder, name, NULL));
-		g_ptr_array_add(paths, g_build_filename(directories->pdata[i], name, NULL));
-	}
+	return elf_section_data(elf_section_named(elf, ".note.bolt_info", NULL));
 }
 
 static bool has_identity(Elf *elf, const Identity *identity)
@@ -78,6 +34,8 @@ static bool has_identity(Elf *elf, const Identity *identity)
 	const void *bytes;
 	size_t size;
 
+	if (supplement_has_id(elf, identity->build_id, identity->build_id_length))
+		return true;
 	if (identity->build_id_length > 0)
 		return dwelf_elf_gnu_build_id(elf, &bytes) == (ssize_t)identity->build_id_length &&
 		       memcmp(bytes, identity->build_id, identity->build_id_length) == 0;
@@ -94,12 +52,12 @@ void debug_file_note_problem(DebugFile *debug, const char *path, const char *wha
 }
 
 /* Returns the path of the file that it opened, or NULL. */
-static const char *open_first_match(DebugFile *debug, ElfFile *file, const GPtrArray *paths,
-                                    const Identity *identity)
+static char *open_first_match(DebugFile *debug, ElfFile *file, const DebugPaths *paths,
+                              const Identity *identity)
 {
-	for (guint i = 0; i < paths->len; i++) {
-		const char *path = paths->pdata[i];
-		int fd = elf_file_open_path(path, NULL);
+	for (size_t i = 0; i < debug_paths_count(paths); i++) {
+		g_autofree char *path = NULL;
+		int fd = debug_paths_open(paths, i, &path);
 
 		if (fd < 0)
 			continue;
@@ -110,24 +68,26 @@ static const char *open_first_match(DebugFile *debug, ElfFile *file, const GPtrA
 			                        identity->build_id_length > 0
 			                            ? "is from another build (its build id differs)"
 			                            : "is from another build (its checksum differs)");
+		} else if (identity->is_from_bolt && !bolt_note(file->elf)) {
+			debug_file_note_problem(debug, path, "is from before BOLT rewrote the code");
 		} else if (elf_has_dwarf(file->elf) || elf_section_of_type(file->elf, SHT_SYMTAB, NULL) ||
 		           elf_section_named(file->elf, ".debug_str", NULL)) {
 			g_clear_pointer(&debug->problem, g_free);
-			return path;
+			return g_steal_pointer(&path);
 		}
 		elf_file_close(file);
 	}
 	return NULL;
 }
 
-static void add_downloaded(GPtrArray *paths, DebugFile *debug, const Identity *identity)
+static void add_downloaded(DebugPaths *paths, DebugFile *debug, const Identity *identity)
 {
 	g_autofree char *problem = NULL;
-	char *path = download_outcome(identity->build_id, identity->build_id_length, &problem);
+	g_autofree char *path = download_outcome(identity->build_id, identity->build_id_length, &problem);
 
 	debug->was_requested |= path || problem;
 	if (path)
-		g_ptr_array_insert(paths, 0, path);
+		debug_paths_put_first(paths, path);
 	if (!debug->problem)
 		debug->problem = g_steal_pointer(&problem);
 }
@@ -154,28 +114,49 @@ static void open_mini_debug_info(DebugFile *debug, Module *module)
 	lzma_end(&stream);
 }
 
+static void hold(Module *module, const DebugFile *debug)
+{
+	contents_unref(module->held_debug_file);
+	g_free(module->held_debug_path);
+	module->held_debug_file = contents_ref(debug->file.contents);
+	module->held_debug_path = g_strdup(debug->path);
+}
+
+static bool open_held(DebugFile *debug, const Module *module)
+{
+	if (!module->held_debug_file || !elf_file_from_contents(&debug->file, module->held_debug_file))
+		return false;
+	debug->path = g_strdup(module->held_debug_path);
+	g_clear_pointer(&debug->problem, g_free);
+	return true;
+}
+
 DebugFile *debug_file_find(Module *module)
 {
 	DebugFile *debug = g_new0(DebugFile, 1);
+	const Elf_Data *bolt = bolt_note(module->file.elf);
 
+	debug->is_stale = bolt && !memmem(bolt->d_buf, bolt->d_size, BOLT_UPDATES, strlen(BOLT_UPDATES));
 	if (elf_has_dwarf(module->file.elf))
 		return debug;
-	Identity identity = {module->facts.build_id, module->facts.build_id_length, 0};
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	Identity identity = {module->facts.build_id, module->facts.build_id_length, .is_from_bolt = bolt != NULL};
+	g_autoptr(DebugPaths) paths = debug_paths_new(module);
 	const char *link = dwelf_elf_gnu_debuglink(module->file.elf, &identity.checksum);
 
-	add_by_build_id(paths, module, &identity);
+	debug_paths_add_by_build_id(paths, identity.build_id, identity.build_id_length);
 	if (link && !strchr(link, '/'))
-		add_by_name(paths, module, link);
+		debug_paths_add_by_name(paths, link);
 	if (!link && identity.build_id_length > 0) {
 		g_autofree char *base = g_path_get_basename(module->facts.path);
 		g_autofree char *usual = g_strconcat(base, ".debug", NULL);
 
-		add_by_name(paths, module, usual);
+		debug_paths_add_by_name(paths, usual);
 	}
 	add_downloaded(paths, debug, &identity);
-	debug->path = g_strdup(open_first_match(debug, &debug->file, paths, &identity));
-	if (!debug->path)
+	debug->path = open_first_match(debug, &debug->file, paths, &identity);
+	if (debug->path)
+		hold(module, debug);
+	else if (!open_held(debug, module))
 		open_mini_debug_info(debug, module);
 	return debug;
 }
@@ -194,54 +175,89 @@ void debug_file_free(DebugFile *debug)
 	g_free(debug);
 }
 
+static Dwarf *begin_dwarf(DebugFile *debug, ElfFile *file, const char *path)
+{
+	elf_file_keep_whole(file);
+	elf_file_notice_loss(file);
+	if (file->is_lost) {
+		debug_file_note_problem(debug, path, "has been overwritten since it was opened");
+		return NULL;
+	}
+	Dwarf *dwarf = compression_undo(file) && supplement_adapt_references(file)
+	                   ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
+	                   : NULL;
+
+	if (!dwarf)
+		debug_file_note_problem(debug, path, "has debug information that is corrupt");
+	return dwarf;
+}
+
 /* Left alone, libdw would take any file of the right name, and read names from the wrong offsets. */
 static bool join_shared_file(DebugFile *debug, Module *module, const char *owner)
 {
-	const char *name;
-	const void *build_id;
-	ssize_t length = dwelf_dwarf_gnu_debugaltlink(debug->dwarf, &name, &build_id);
+	Supplement wanted;
 
-	if (length <= 0)
-		return length == 0;
-	Identity identity = {build_id, (size_t)length, 0};
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *folder = g_path_is_absolute(name) ? g_strdup("/") : real_folder_of(owner);
-	g_autofree char *base = g_path_get_basename(name);
+	if (!supplement_wanted_by(module_debug_elf(module), &wanted))
+		return true;
+	Identity identity = {.build_id = wanted.id, .build_id_length = wanted.id_length};
+	g_autoptr(DebugPaths) paths = debug_paths_new(module);
 
-	add_by_build_id(paths, module, &identity);
-	add_in_both_roots(paths, module, folder, name);
-	add_by_name(paths, module, base);
-	if (g_str_has_prefix(name, SYSTEM_DEBUG_DIRECTORY "/")) {
-		for (char **directory = module->debug_directories; directory && *directory; directory++)
-			g_ptr_array_add(paths, g_build_filename(*directory, name + strlen(SYSTEM_DEBUG_DIRECTORY), NULL));
-	}
+	debug_paths_add_by_build_id(paths, wanted.id, wanted.id_length);
+	debug_paths_add_shared(paths, owner, wanted.name);
 	add_downloaded(paths, debug, &identity);
-	if (open_first_match(debug, &debug->shared, paths, &identity))
-		debug->shared_dwarf = dwarf_begin_elf(debug->shared.elf, DWARF_C_READ, NULL);
+	g_autofree char *path =
+		wanted.id_length > 0 ? open_first_match(debug, &debug->shared, paths, &identity) : NULL;
+
+	debug->shared_dwarf = path ? begin_dwarf(debug, &debug->shared, path) : NULL;
 	if (!debug->shared_dwarf) {
-		debug_file_note_problem(debug, name, "holds part of the debug information and is missing");
+		debug_file_note_problem(debug, wanted.name, "holds part of the debug information and is missing");
 		return false;
 	}
 	dwarf_setalt(debug->dwarf, debug->shared_dwarf);
 	return true;
 }
 
+static void join_package(DebugFile *debug, Module *module, ElfFile *skeletons)
+{
+	if (!package_is_wanted(debug->dwarf))
+		return;
+	g_autoptr(DebugPaths) paths = debug_paths_new(module);
+	g_autofree char *base = g_path_get_basename(module->facts.path);
+	g_autofree char *name = g_strconcat(base, ".dwp", NULL);
+	const char *problem = "";
+
+	debug_paths_add_by_name(paths, name);
+	for (size_t i = 0; problem && i < debug_paths_count(paths); i++) {
+		g_autofree char *path = NULL;
+		int fd = debug_paths_open(paths, i, &path);
+		ElfFile package;
+
+		if (fd < 0)
+			continue;
+		problem = elf_file_from_fd(&package, fd, path, NULL) ? package_join(&package, skeletons, debug->dwarf)
+		                                                     : "is cut short or corrupt";
+		elf_file_close(&package);
+		if (problem)
+			debug_file_note_problem(debug, path, problem);
+		else
+			g_clear_pointer(&debug->problem, g_free);
+	}
+}
+
 Dwarf *debug_file_dwarf(DebugFile *debug, Module *module)
 {
-	Elf *elf = module_debug_elf(module);
+	ElfFile *file = debug->file.elf ? &debug->file : &module->file;
 	const char *path = debug->path ? debug->path : module->facts.path;
 
 	if (debug->dwarf_tried)
 		return debug->dwarf;
 	debug->dwarf_tried = true;
-	if (!elf_has_dwarf(elf))
+	if (!elf_has_dwarf(file->elf) || debug->is_stale)
 		return NULL;
-	debug->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (!debug->dwarf)
-		debug_file_note_problem(
-			debug, path,
-			"has debug information that is corrupt, or compressed in a way that libdw cannot read");
-	else if (!join_shared_file(debug, module, path))
+	debug->dwarf = begin_dwarf(debug, file, path);
+	if (debug->dwarf && !join_shared_file(debug, module, path))
 		g_clear_pointer(&debug->dwarf, dwarf_end);
+	if (debug->dwarf)
+		join_package(debug, module, file);
 	return debug->dwarf;
 }

@@ -14,6 +14,7 @@ typedef struct {
 	Dwarf *dwarf;
 	Dwarf *shared_dwarf;
 	bool dwarf_tried;
+	bool is_stale;      /* BOLT rewrote the code, and not its debug information */
 	bool was_requested; /* from a server, before this search */
 	char *problem;      /* why some debug information is not used, as a clause; or NULL */
 } DebugFile;

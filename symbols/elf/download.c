@@ -1,9 +1,9 @@
 #include "symbols/elf/download.h"
 
+#include "symbols/dwarf/supplement.h"
 #include "symbols/module_parts.h"
 
 #include <dlfcn.h>
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -185,19 +185,13 @@ static void fetch(const uint8_t *build_id, size_t length, Download *download)
 
 void download_debug_file(Module *module, Download *download)
 {
-	const char *name;
-	const void *shared_id;
+	Supplement shared;
 
 	fetch(module->facts.build_id, module->facts.build_id_length, download);
 	module_refresh(module);
 	Elf *elf = module_debug_file(module)->file.elf;
-	Dwarf *dwarf = elf && elf_section_named(elf, ".gnu_debugaltlink", NULL) && !module_dwarf(module)
-	                   ? dwarf_begin_elf(elf, DWARF_C_READ, NULL)
-	                   : NULL;
-	ssize_t length = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &shared_id) : 0;
 
-	if (length > 0)
-		fetch(shared_id, (size_t)length, download);
-	dwarf_end(dwarf);
+	if (elf && supplement_wanted_by(elf, &shared) && shared.id_length > 0 && !module_dwarf(module))
+		fetch(shared.id, shared.id_length, download);
 	module_refresh(module);
 }

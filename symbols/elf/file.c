@@ -1,5 +1,6 @@
 #include "symbols/elf/file.h"
 
+#include "symbols/elf/truncation.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 
@@ -8,6 +9,8 @@
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LARGEST_KEPT_WHOLE (16 << 20)
 
 static void choose_elf_version(void)
 {
@@ -103,6 +106,72 @@ static bool check_kind(int fd, const char *shown, GError **error)
 	return check_regular(&status, shown, error) && check_magic(fd, shown, error);
 }
 
+/* Whether a section is needed to name the file's functions, or to find its debug file. */
+static bool gives_names(Elf *elf, const GElf_Shdr *header)
+{
+	static const char *const names[] = {
+		".gnu_debuglink", ".gnu_debugdata", ".gopclntab", ".data.rel.ro.gopclntab",
+		".go.module",     ".noptrdata",     NULL};
+
+	switch (header->sh_type) {
+	case SHT_SYMTAB:
+	case SHT_DYNSYM:
+	case SHT_STRTAB:
+	case SHT_GNU_versym:
+	case SHT_GNU_verdef:
+	case SHT_DYNAMIC:
+	case SHT_NOTE:
+		return true;
+	default:
+		return header->sh_type != SHT_NOBITS && g_strv_contains(names, elf_section_name(elf, header));
+	}
+}
+
+static void keep_names(ElfFile *file)
+{
+	GElf_Ehdr start;
+	GElf_Shdr header;
+
+	if (!gelf_getehdr(file->elf, &start))
+		return;
+	contents_keep(file->contents, start.e_phoff, (uint64_t)start.e_phnum * start.e_phentsize);
+	contents_keep(file->contents, start.e_shoff, (uint64_t)start.e_shnum * start.e_shentsize);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, &header) && gives_names(file->elf, &header))
+			contents_keep(file->contents, header.sh_offset, header.sh_size);
+	}
+}
+
+static void show_kept_parts(ElfFile *file)
+{
+	size_t size;
+	char *mapping = file->copy ? NULL : elf_rawfile(file->elf, &size);
+
+	/* If libelf could not map the file, it has read it into memory of its own. */
+	if (mapping && size == contents_size(file->contents) && (uintptr_t)mapping % (size_t)getpagesize() == 0)
+		contents_overlay(file->contents, mapping);
+}
+
+bool elf_file_from_contents(ElfFile *file, Contents *contents)
+{
+	start_libelf();
+	truncation_guard();
+	*file = (ElfFile){.elf = elf_begin(contents_fd(contents), ELF_C_READ_MMAP, NULL),
+	                  .contents = contents_ref(contents)};
+	keep_names(file);
+	if (contents_have_changed(contents)) {
+		elf_end(file->elf);
+		file->copy = contents_copy(contents, 0);
+		file->elf = elf_memory((char *)file->copy, contents_size(contents));
+		file->is_lost = contents_are_lost(contents);
+	}
+	if (elf_kind(file->elf) == ELF_K_ELF)
+		show_kept_parts(file);
+	else
+		elf_file_close(file);
+	return file->elf != NULL;
+}
+
 bool elf_file_from_fd(ElfFile *file, int fd, const char *path, GError **error)
 {
 	g_autofree char *shown = text_escape(path);
@@ -112,14 +181,12 @@ bool elf_file_from_fd(ElfFile *file, int fd, const char *path, GError **error)
 		close(fd);
 		return false;
 	}
-	file->contents = contents_open(fd);
-	if (!file->contents)
+	g_autoptr(Contents) contents = contents_open(fd);
+
+	if (!contents)
 		return refuse_unopened(shown, errno, error);
-	start_libelf();
-	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf_kind(file->elf) == ELF_K_ELF)
+	if (elf_file_from_contents(file, contents))
 		return true;
-	elf_file_close(file);
 	return refuse(error, ERROR_FAILED,
 	              "%s is cut short or corrupt (bad ELF header); rebuild or reinstall it.", shown);
 }
@@ -137,20 +204,65 @@ void elf_file_close(ElfFile *file)
 {
 	elf_end(file->elf);
 	contents_unref(file->contents);
+	g_free(file->copy);
+	g_clear_pointer(&file->buffers, g_ptr_array_unref);
 	*file = (ElfFile){0};
+}
+
+void elf_file_keep_whole(ElfFile *file)
+{
+	if (file->contents && contents_size(file->contents) <= LARGEST_KEPT_WHOLE &&
+	    contents_keep(file->contents, 0, contents_size(file->contents)))
+		show_kept_parts(file);
+}
+
+bool elf_file_notice_loss(ElfFile *file)
+{
+	if (!file->contents || file->is_lost || file->copy)
+		return false;
+	file->is_lost = contents_are_lost(file->contents);
+	/* Another handle may have kept more than this one shows. */
+	if (contents_have_changed(file->contents))
+		show_kept_parts(file);
+	return file->is_lost;
+}
+
+void elf_file_replace_section(ElfFile *file, Elf_Scn *section, void *bytes, size_t size)
+{
+	/* Which of the two libdw asks for depends on its version. */
+	Elf_Data *forms[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+	GElf_Shdr header;
+
+	if (!file->buffers)
+		file->buffers = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(file->buffers, bytes);
+	if (!forms[0] || !forms[1] || !gelf_getshdr(section, &header))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+		forms[i]->d_buf = bytes;
+		forms[i]->d_size = size;
+		forms[i]->d_type = ELF_T_BYTE;
+	}
+	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+	header.sh_size = size;
+	gelf_update_shdr(section, &header);
+}
+
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header)
+{
+	size_t names;
+
+	return (elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL) ?: "";
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	GElf_Shdr unused;
-	size_t names;
 
 	header = header ? header : &unused;
-	if (elf_getshdrstrndx(elf, &names) != 0)
-		return NULL;
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
 		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-		    g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
+		    strcmp(elf_section_name(elf, header), name) == 0)
 			return section;
 	}
 	return NULL;
