@@ -5,8 +5,10 @@
 #include "symbols/elf/advice.h"
 #include "symbols/elf/download.h"
 #include "symbols/elf/markers.h"
+#include "symbols/functions/futures.h"
 #include "symbols/functions/instances.h"
 #include "symbols/functions/namesakes.h"
+#include "symbols/functions/twins.h"
 #include "symbols/module_parts.h"
 #include "symbols/text.h"
 
@@ -133,6 +135,17 @@ static void add_function(Cataloguer *cataloguer, const Function *function, const
 	if (chief && cataloguer->instances && !chief->symbol->indirect &&
 	    scopes_function_at(cataloguer->module, chief->symbol->address, &storage))
 		die = &storage;
+	g_autofree char *future =
+		die ? futures_caveat(cataloguer->module, point.name, die, cataloguer->instances) : NULL;
+	g_autofree char *twins =
+		cataloguer->list->detailed
+			? twins_mark_places(cataloguer->module, (Place *)(void *)cataloguer->places->data,
+	                            cataloguer->places->len)
+			: NULL;
+	g_autofree char *own = point_join_caveats(future, point.caveat);
+	g_autofree char *caveat = point_join_caveats(twins, own);
+
+	point.caveat = caveat;
 	add_described(cataloguer, &point, die);
 }
 

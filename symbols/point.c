@@ -165,3 +165,8 @@ const char *point_kind_name(PointKind kind)
 
 	return names[kind];
 }
+
+char *point_join_caveats(const char *first, const char *second)
+{
+	return first && second ? g_strjoin(" ", first, second, NULL) : g_strdup(first ?: second);
+}

@@ -25,6 +25,7 @@ typedef enum {
 /* One place in the code that reaching a point means. Each pass through the point passes exactly one. */
 typedef struct {
 	PlaceKind kind;
+	bool is_shared; /* its code is another function's too, so the names of variables may not be this call's */
 	uint64_t address;
 	uint64_t semaphore;           /* a marker's, as an address; 0 if it has none */
 	const char *marker_arguments; /* a marker's operands, as its note spells them */
@@ -83,3 +84,5 @@ PointList *point_list_finish(PointList *list);
 
 /* The word for a kind in JSON. */
 const char *point_kind_name(PointKind kind);
+/* Either sentence may be NULL, and so is the result if both are. The caller frees it. */
+char *point_join_caveats(const char *first, const char *second);

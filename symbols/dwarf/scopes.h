@@ -35,3 +35,5 @@ GArray *scopes_at(Module *module, uint64_t address);
 Dwarf_Die scopes_origin_of(Dwarf_Die *die);
 /* Where a function or an inlined instance is entered. False if it has no code. */
 bool scopes_entry_of(Dwarf_Die *die, uint64_t *entry);
+/* NULL if it has none. */
+const char *scopes_linkage_name_of(Dwarf_Die *die);

@@ -254,14 +254,6 @@ static const Function *find_bodiless(Module *module, const char *name, SourcePos
 	return function;
 }
 
-static const char *linkage_name_of(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-
-	return name ? name : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-}
-
 /*
  * Headers give some of a library's functions an inline body that checks or adapts the arguments and then
  * calls the real one. Listed as the program's own, such a wrapper would hide the function that users mean.
@@ -276,7 +268,7 @@ static bool wraps_library_function(Module *module, Dwarf_Die *origin, const char
 static const Function *identify(Module *module, Dwarf_Die *unit, Dwarf_Die *origin)
 {
 	SourcePosition declared = source_of_declaration(module, origin);
-	const char *linkage_name = linkage_name_of(origin);
+	const char *linkage_name = scopes_linkage_name_of(origin);
 	const Function *function = find_copy_in_unit(module, unit, origin->addr, declared);
 
 	if (!function)

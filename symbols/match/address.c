@@ -4,6 +4,7 @@
 #include "symbols/error.h"
 #include "symbols/frames.h"
 #include "symbols/functions/functions.h"
+#include "symbols/functions/twins.h"
 #include "symbols/sites.h"
 
 #include <inttypes.h>
@@ -51,6 +52,7 @@ bool address_point_add(PointList *out, Module *module, uint64_t address, GError 
 	                             ? g_strdup(body->name)
 	                             : g_strdup_printf("%s+0x%" PRIx64, is_plain ? body->name : name,
 	                                               is_plain ? address - range.start : address);
+	g_autofree char *twins = twins_mark_places(module, &place, 1);
 
 	point_list_add(out, &(Point){
 							.kind = !body && place.kind == PLACE_ENTRY ? POINT_FUNCTION : POINT_ADDRESS,
@@ -61,6 +63,7 @@ bool address_point_add(PointList *out, Module *module, uint64_t address, GError 
 							.places = &place,
 							.place_count = 1,
 							.obstacle = obstacle,
+							.caveat = twins,
 						});
 	return true;
 }

@@ -2,6 +2,7 @@
 
 #include "symbols/elf/advice.h"
 #include "symbols/error.h"
+#include "symbols/functions/twins.h"
 #include "symbols/passes/lines.h"
 
 #include <inttypes.h>
@@ -29,6 +30,8 @@ static void add_line(PointList *out, Module *module, SourcePosition line, const 
 	g_autofree char *name = g_strdup_printf("%s:%" PRIu32, ending, line.line);
 	g_autofree char *spec = spec_spell_point(&(Spec){
 		.kind = POINT_LINE, .module = (char *)out->module, .file = (char *)ending, .line = line.line});
+	g_autofree char *twins = twins_mark_places(module, (Place *)(void *)places->data, places->len);
+	g_autofree char *caveat = point_join_caveats(twins, optimised ? CAVEAT_OPTIMISED : NULL);
 
 	if (places->len > 0)
 		point_list_add(out, &(Point){
@@ -39,7 +42,7 @@ static void add_line(PointList *out, Module *module, SourcePosition line, const 
 								.line = line.line,
 								.places = (const Place *)(void *)places->data,
 								.place_count = places->len,
-								.caveat = optimised ? CAVEAT_OPTIMISED : NULL,
+								.caveat = caveat,
 							});
 }
 
