@@ -6,11 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/procfs.h"
 #include "engine/worker.h"
 
 /* Most of the time goes on grace periods, which threads can share. */
-#define CLOSING_THREADS 8
-#define BACKLOG_WORTH_WAITING_FOR 16
+#define CLOSING_THREADS 64
+#define BACKLOG_WORTH_WAITING_FOR (2 * CLOSING_THREADS)
 
 struct Closer {
 	Worker *worker;
@@ -24,12 +25,26 @@ Closer *closer_new(GMainContext *context)
 	return closer;
 }
 
-/*
- * Leaves copies of our descriptors with an orphan, which exits when the returned one is closed. Only the last
- * close of a link waits for the kernel, so ours then return at once.
- */
-static int leave_descriptors_to_orphan(void)
+/* Keeps its share of the descriptors until the pipe is closed. */
+G_GNUC_NORETURN static void run_orphan(const GArray *fds, guint share, int pipe_fd)
 {
+	char byte;
+
+	for (guint i = 0; i < fds->len; i++)
+		if (i % CLOSING_THREADS != share && g_array_index(fds, int, i) != pipe_fd)
+			close(g_array_index(fds, int, i));
+	while (read(pipe_fd, &byte, 1) < 0 && errno == EINTR)
+		;
+	_exit(0);
+}
+
+/*
+ * Leaves copies of our descriptors with orphans, which exit when the returned one is closed. Only the last
+ * close of a link waits for the kernel, so ours then return at once, and theirs go on side by side.
+ */
+static int leave_descriptors_to_orphans(void)
+{
+	g_autoptr(GArray) fds = procfs_list_own_fds();
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
@@ -38,15 +53,13 @@ static int leave_descriptors_to_orphan(void)
 	pid_t child = fork();
 
 	if (child == 0) {
-		char byte;
-
 		close(ends[1]);
 		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 			close(fd);
 		setsid();
-		if (_Fork() == 0)
-			while (read(ends[0], &byte, 1) < 0 && errno == EINTR)
-				;
+		for (guint share = 0; share < CLOSING_THREADS; share++)
+			if (_Fork() == 0)
+				run_orphan(fds, share, ends[0]);
 		_exit(0);
 	}
 	if (child > 0)
@@ -58,7 +71,7 @@ static int leave_descriptors_to_orphan(void)
 void closer_free(Closer *closer)
 {
 	bool is_long = worker_backlog(closer->worker) > BACKLOG_WORTH_WAITING_FOR;
-	int orphan = is_long ? leave_descriptors_to_orphan() : -1;
+	int orphan = is_long ? leave_descriptors_to_orphans() : -1;
 
 	worker_free(closer->worker);
 	if (orphan >= 0)

@@ -9,7 +9,7 @@ struct bpf_link;
 typedef struct Closer Closer;
 
 Closer *closer_new(GMainContext *context);
-/* Waits for a short backlog. A long one is left to a child process that ends as soon as the kernel lets it.
+/* Waits for a short backlog. A long one is left to child processes that end as soon as the kernel lets them.
  */
 void closer_free(Closer *closer);
 
