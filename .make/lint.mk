@@ -16,7 +16,7 @@ $(OUT)/lint/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	$(Q)clang-tidy --quiet $< -- $(tidy_flags) -fno-caret-diagnostics
 	$(Q)touch $@
 
-.PHONY: lint lint-format lint-tidy lint-scripts lint-floors format
+.PHONY: lint lint-format lint-tidy lint-scripts lint-floors lint-layers format
 lint:
 	$(Q).make/setup build lint
 	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-floors lint-scripts lint-tidy
@@ -31,6 +31,9 @@ lint-scripts:
 
 lint-floors: $(OBJECTS) $(BUILD)/tui/main.o
 	$(Q).make/check-floors $(BUILD) $(SOURCES)
+
+lint-layers:
+	$(Q).make/check-layers engine symbols tui
 
 format:
 	$(Q)clang-format -i $(CODE)
