@@ -7,6 +7,15 @@
  */
 #pragma once
 
+#if __clang_major__ < 13
+#error "the BPF programs need clang 13 or later: name one with CLANG="
+#endif
+
+/* BPF_CORE_READ() declares a variable of the member's type, const or not, and then reads into it. */
+#if __has_warning("-Wdefault-const-init-var-unsafe")
+#pragma clang diagnostic ignored "-Wdefault-const-init-var-unsafe"
+#endif
+
 #include <linux/bpf.h>
 #include <linux/errno.h>
 #include <stdbool.h>
