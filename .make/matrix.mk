@@ -1,26 +1,49 @@
-# `make matrix`: probetop on what other compilers build. docs/toolchains.md describes it.
+# `make matrix`: probetop on what other compilers build, and built by them. docs/toolchains.md describes it.
 
 SEED ?= 1
+ifdef QUICK
+CELLS ?= gcc-*.O2.x86_64 gcc-newest.O2-stripped.* clang-newest.O3-*hardened.* clang-oldest.O0.* \
+	go-newest.cgo.* go-newest.cgo-stripped.x86_64 go-oldest.plain.x86_64 rust-newest.O2.x86_64
+BUILDERS ?= clang-newest
+GUESTS ?= 5.10 6.1 newest
+else
+BUILDERS ?= clang-13 clang-newest
+GUESTS ?= 5.10 6.1 6.12 newest $(if $(filter x86_64,$(HOST_ARCH)),6.1-arm64 6.12-arm64 newest-arm64)
+endif
+
 CORPUS := $(BUILD)/tests/matrix/corpus
-MATRIX_TESTS := $(call tests_in,matrix)
+LOADING_TEST := $(BUILD)/tests/matrix/kernels/loading_test
+TOOLCHAIN_TESTS := $(call tests_in,matrix)
+CROSS_CELLS = $(and $(filter x86_64,$(HOST_ARCH)), \
+	$(filter %.arm64,$(shell LIST=1 tests/matrix/corpus/run - $(CELLS:%='%'))))
 
-$(CORPUS)/generate $(CORPUS)/corpus_test: %: %.o $(filter-out %/generate.o,$(call helpers_of,matrix/corpus/)) \
-		$(BUILD)/tests/libsupport.a
+$(CORPUS)/generate $(CORPUS)/corpus_test: $(filter-out %/generate.o,$(call helpers_of,matrix/corpus/))
+$(CORPUS)/generate $(CORPUS)/corpus_test $(LOADING_TEST): %: %.o $(BUILD)/tests/libsupport.a
 	$(call step,LINK)
-	$(Q)$(LINK) -lcmocka
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(LIBRARIES) -lcmocka
 
-.PHONY: matrix matrix-programs check-corpus
-matrix-programs: $(MATRIX_TESTS) $(BUILD)/probetop
+MATRIX_CHECKS := check-corpus check-toolchains check-kernels
+.PHONY: matrix $(MATRIX_CHECKS) corpus-programs toolchain-programs kernels-programs
+corpus-programs: $(CORPUS)/generate $(CORPUS)/corpus_test $(BUILD)/probetop
+toolchain-programs: $(call with_probetop,$(TOOLCHAIN_TESTS))
+kernels-programs: $(LOADING_TEST) $(BUILD)/tests/kernel/functions_test $(BUILD)/probetop \
+	$(FIXTURE_DIR)/paths $(FIXTURE_DIR)/reader
 
-check-corpus: $(CORPUS)/generate $(CORPUS)/corpus_test $(BUILD)/probetop
+check-corpus:
+	$(Q)$(MAKE) $(PARALLEL) corpus-programs
 	$(Q)$(if $(CROSS_CELLS),$(MAKE) $(PARALLEL) ARCH=arm64)
 	$(Q)mkdir -p build/matrix && $(CORPUS)/generate build/matrix $(SEED)
 	$(Q)JOBS=$(JOBS) tests/matrix/corpus/run build/matrix $(CELLS:%='%')
 	$(Q)tests/run build/logs/corpus $(CORPUS)/corpus_test; status=$$?; cat build/matrix/table.md; exit $$status
 
-CROSS_CELLS = $(and $(filter x86_64,$(HOST_ARCH)),$(filter %.arm64,$(shell LIST=1 tests/matrix/corpus/run - $(CELLS:%='%'))))
+check-toolchains:
+	$(Q)$(MAKE) $(PARALLEL) toolchain-programs
+	$(Q)$(if $(TOOLCHAIN_TESTS),$(call run_here,toolchains,$(TOOLCHAIN_TESTS)))
+
+check-kernels:
+	$(Q)MAKE='$(MAKE) $(PARALLEL)' JOBS=$(JOBS) tests/matrix/kernels/run '$(BUILDERS)' $(GUESTS)
 
 matrix:
-	$(Q).make/setup build test matrix
-	$(Q)$(MAKE) $(PARALLEL) matrix-programs
-	$(Q)tests/run -j $(JOBS) build/logs/matrix $(MATRIX_TESTS)
+	$(Q).make/setup build test guest cross matrix
+	$(Q)rm -rf build/logs
+	$(Q)$(MAKE) --keep-going -j1 $(MATRIX_CHECKS); status=$$?; tests/run --total build/logs/* && exit $$status

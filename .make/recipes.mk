@@ -1,4 +1,4 @@
 # The recipes in docs/ are written for the demo's workload.
 ifeq ($(CROSS),)
-test-programs: $(OUT)/demo/bookshop
+test-programs guest-programs: $(OUT)/demo/bookshop
 endif

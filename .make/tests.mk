@@ -23,17 +23,22 @@ $(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/tests/%.o $$(call helpers_of,$$(dir
 chosen = $(if $T,$(sort $(foreach part,$T,$(foreach test,$1,$(if $(findstring $(part),$(test)),$(test))))),$1)
 tests_in = $(call chosen,$(filter $(1:%=$(BUILD)/tests/%/%),$(TEST_PROGRAMS)))
 
-# Tests named NAME_host_test need tools or speed that a guest lacks. Without root, a guest has to do all the same.
+# Tests named NAME_host_test need tools or speed that a guest lacks.
 GUEST_TESTS := $(filter-out %_host_test,$(call tests_in,kernel tracing))
-ifneq ($(CROSS),)
-GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
-else ifeq ($(AS_ROOT),)
+ifeq ($(CROSS),)
 HOST_TESTS := $(call tests_in,unit tracing console)
 else
-HOST_TESTS := $(call tests_in,unit)
-TESTS_6.12 := $(call tests_in,console) $(filter %_host_test,$(call tests_in,tracing))
+GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
 endif
-ALL_TESTS := $(sort $(HOST_TESTS) $(if $(SANITIZE),,$(GUEST_TESTS) $(TESTS_6.12)))
+
+# $(call with_probetop,TESTS): the tests, and what they run.
+with_probetop = $1 fixtures $(if $(call tracing_in,$1),$(BUILD)/probetop)
+tracing_in = $(filter-out $(call tests_in,unit),$1)
+
+# $(call run_here,LOGS,TESTS). Under sudo's variables, probetop would launch every command as the invoking user.
+run_here = mkdir -p build/logs/$1 && \
+	$(if $(and $(AS_ROOT),$(call tracing_in,$2)),$(AS_ROOT) env -u SUDO_UID -u SUDO_GID -u SUDO_USER "PATH=$$PATH" \
+	$(ONLY:%=ONLY='%')) tests/run -j $(JOBS) build/logs/$1 $2
 
 KERNELS := 6.1 6.12
 # Each takes one CPU. They run all at once, so that none is left to run alone at the end.
@@ -41,31 +46,38 @@ GUEST_CHECKS := $(if $(filter x86_64,$(HOST_ARCH)),check-arm64) $(KERNELS:%=chec
 # Only `max` has AVX2 on x86-64, and signs return addresses on arm64.
 CPU ?= max
 
-.PHONY: test-programs check check-address $(GUEST_CHECKS) test
-test-programs: $(ALL_TESTS) fixtures $(if $(filter-out $(call tests_in,unit),$(ALL_TESTS)),$(BUILD)/probetop)
+.PHONY: test-programs guest-programs check check-address check-newest $(GUEST_CHECKS) test test-all
+test-programs: $(call with_probetop,$(HOST_TESTS))
+guest-programs: $(call with_probetop,$(GUEST_TESTS))
 
 # One build's tests on this machine or in one guest, with no set-up.
 check: test-programs
-	$(Q)$(if $(HOST_TESTS),tests/run -j $(JOBS) build/logs/$(or $(SANITIZE),native) $(HOST_TESTS))
+	$(Q)$(if $(HOST_TESTS),$(call run_here,$(or $(SANITIZE),native),$(HOST_TESTS)))
 
 check-address:
 	$(Q)$(MAKE) check SANITIZE=address
 
-$(KERNELS:%=check-%): private GUEST = $*$(CROSS:%=-%)
-$(KERNELS:%=check-%): check-%: test-programs
-	$(Q)$(if $(GUEST_TESTS)$(TESTS_$*),tests/guest/run $(CPU:%=--cpu %) --share build/logs/$(GUEST) $(GUEST) \
-		tests/run build/logs/$(GUEST) $(GUEST_TESTS) $(TESTS_$*))
+$(KERNELS:%=check-%) check-newest: private GUEST = $*$(CROSS:%=-%)
+$(KERNELS:%=check-%) check-newest: check-%: guest-programs
+	$(Q)$(if $(GUEST_TESTS),tests/guest/check $(CPU:%=--cpu %) $(GUEST) build/logs/$(GUEST) $(GUEST_TESTS))
 
 check-arm64:
 	$(Q)$(MAKE) check-6.1 ARCH=arm64
 
+# Before test-all, a failed test does not stop the rest: it is in the total at the end.
 test:
-	$(Q).make/setup build test guest cross
+	$(Q).make/setup build test
 	$(Q)rm -rf build/logs
 	$(Q)$(MAKE) $(PARALLEL) test-programs
+	$(Q)$(MAKE) check; $(if $(filter test-all,$(MAKECMDGOALS)),true,tests/run --total build/logs/native)
+
+test-all: test
+	$(Q).make/setup guest cross matrix
+	$(Q)$(MAKE) $(PARALLEL) guest-programs
 	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
-	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) test-programs ARCH=arm64)
+	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) guest-programs ARCH=arm64)
 	$(Q)status=0; \
-		$(MAKE) --keep-going -j1 check check-address || status=1; \
+		$(MAKE) check-address || status=1; \
 		$(MAKE) --keep-going -j$(words $(GUEST_CHECKS)) $(GUEST_CHECKS) || status=1; \
+		$(MAKE) --keep-going -j1 $(MATRIX_CHECKS) QUICK=1 || status=1; \
 		tests/run --total build/logs/* && exit $$status
