@@ -217,7 +217,18 @@ bool contents_are_lost(Contents *contents)
 	return lost;
 }
 
-/* Where a part cannot be mapped, the file stays in its place. */
+/* The kernel puts breakpoints into every private mapping of a probed file, so this one is shared. */
+static void *map_part(const Contents *contents, size_t offset, size_t size)
+{
+	/* With an old size of 0, mremap() maps shared memory a second time. */
+	if (contents->is_kept[offset / contents->page_size])
+		return mremap(contents->copy + offset, 0, size, MREMAP_MAYMOVE);
+	if (contents->changed)
+		return mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return mmap(NULL, size, PROT_READ, MAP_SHARED, contents->fd, (off_t)offset);
+}
+
+/* Where a part cannot be mapped, what is there stays. */
 void contents_overlay(Contents *contents, void *mapping)
 {
 	size_t end = pages_in(contents, contents->size);
@@ -226,15 +237,12 @@ void contents_overlay(Contents *contents, void *mapping)
 	for (size_t page = 0, next; page < end; page = next) {
 		next = end_of_run(contents, page, end);
 		size_t offset = page * contents->page_size, size = (next - page) * contents->page_size;
-		uint8_t *place = (uint8_t *)mapping + offset;
+		void *part = map_part(contents, offset, size);
 
-		/* With an old size of 0, mremap() maps shared memory a second time. */
-		if (contents->is_kept[page]) {
-			(void)mremap(contents->copy + offset, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
-			mprotect(place, size, PROT_READ);
-		} else if (contents->changed) {
-			(void)mmap(place, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-		}
+		if (part != MAP_FAILED &&
+		    (mprotect(part, size, PROT_READ) != 0 || mremap(part, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+		                                                    (uint8_t *)mapping + offset) == MAP_FAILED))
+			munmap(part, size);
 	}
 	pthread_mutex_unlock(&contents->lock);
 }

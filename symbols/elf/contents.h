@@ -28,8 +28,8 @@ const uint8_t *contents_keep(Contents *contents, uint64_t offset, uint64_t size)
 bool contents_are_lost(Contents *contents);
 
 /*
- * Puts the kept parts, read-only, over a mapping of the whole file. Once the file has changed, the rest of
- * the mapping becomes zeros.
+ * Replaces a mapping of the whole file with a read-only one that never has breakpoints in it: the kept parts
+ * and, between them, the file or, once that has changed, zeros.
  */
 void contents_overlay(Contents *contents, void *mapping);
 /* The kept parts with zeros between them, then `spare` more zeros. NULL without the memory; g_free() it. */
