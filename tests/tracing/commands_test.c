@@ -16,7 +16,7 @@ static void a_single_malloc_is_caught_with_names_and_lines(UNUSED_STATE)
 	                 source_line("tests/fixtures/once.c", "only allocation"));
 	assert_int_equal(number_at(stacks, "0.frames.2.line"), source_line("tests/fixtures/once.c", "only call"));
 	/* Naming the frames takes longer than this program runs, and is no part of the time behind a rate. */
-	assert_in_range(number_at(report, "probes.0.attached_ns"), 1, number_at(report, "elapsed_ns"));
+	assert_int_equal(number_at(report, "probes.0.attached_ns"), number_at(report, "elapsed_ns"));
 	assert_nothing_lost(report);
 }
 

@@ -42,8 +42,8 @@ static void check_waits(const json_t *report)
 	json_t *serve = report_probe(report, "serve");
 	json_t *blocked = array_at(serve, "blocked");
 	assert_true(number_at(serve, "split.running_ns") >= ROUNDS * SPIN_NS / 2);
-	assert_true(number_at(call_of(report, "serve", "render"), "blocked_ns") > 0);
-	assert_true(stacks_count(blocked, "filter_slowly<render<serve") > 0);
+	assert_true(number_at(call_of(report, "serve", "render"), "blocked_ns") >= ROUNDS * SLEEP_NS / 2);
+	assert_true(stacks_count(blocked, "filter_slowly<render<serve") >= ROUNDS / 2);
 	assert_int_equal(stacks_count(blocked, "serve"), stacks_count(blocked, ""));
 }
 

@@ -59,7 +59,7 @@ static void only_this_kernels_vmlinux_adds_lines_and_inlined_frames(UNUSED_STATE
 	json_t *stacks = report_stacks(probetop_json("--debug-dir", right, "--stacks", "t:sched:sched_switch",
 	                                             "--", fixture_path("reader"), "3"),
 	                               "sched:sched_switch");
-	assert_true(stacks_count(stacks, "inner<schedule<do_nanosleep") > 0);
+	assert_true(stacks_count(stacks, "inner<schedule<do_nanosleep") >= 2);
 }
 
 static void mistakes_get_the_valid_names(UNUSED_STATE)

@@ -9,17 +9,19 @@ static void the_master_pid_of_nginx_gives_its_worker_with_complete_stacks(UNUSED
 	int64_t samples = stacks_count(stacks, "");
 	assert_true(samples >= 100);
 	assert_true(stacks_count(stacks, "ngx_process_events_and_timers") >= samples * 9 / 10);
-	assert_true(stacks_count(stacks, "deflate") > 0);
+	assert_true(stacks_count(stacks, "deflate") >= samples / 40);
 	assert_true(stacks_count_complete(stacks) >= samples * 99 / 100);
 }
 
 static void a_launched_command_is_sampled_without_its_children_on_request(UNUSED_STATE)
 {
-	json_t *report =
-		probetop_json("--no-follow", "--profile=1000", "--offcpu", "--", fixture_path("busy"), "50");
-	assert_true(stacks_count(array_at(report, "profile"), "compute<render") > 0);
+	Child *probetop = probetop_run("-f", "json", "--no-follow", "--profile=1000", "--offcpu", "--",
+	                               fixture_path("busy"), "50");
+	json_t *report = probetop_finish(probetop);
+	int64_t naps = fixture_number(probetop, "naps");
+	assert_sampled(array_at(report, "profile"), "compute<render", 2 * 50);
 	assert_int_equal(stacks_count(array_at(report, "profile"), "in_child"), 0);
-	assert_true(stacks_count(array_at(report, "offcpu"), "nap<main") > 0);
+	assert_in_range(stacks_count(array_at(report, "offcpu"), "nap<main"), naps - 2, naps);
 }
 
 static void a_wait_that_never_ends_is_counted(UNUSED_STATE)

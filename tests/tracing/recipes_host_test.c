@@ -2,6 +2,8 @@
 #include "tests/support/recipe.h"
 #include "tests/support/support.h"
 
+#define BOOKSHOP_WORKERS 3
+
 static const char *on_bookshop(const char *heading)
 {
 	private_copy(source_path("build/demo/bookshop"));
@@ -82,7 +84,11 @@ static void a_session_is_saved_loaded_and_compared(UNUSED_STATE)
 {
 	const char *output = on_bookshop("Save, load and compare");
 
-	assert_true(report_hits(parse_json(file_text(scratch_path("after.json"))), "handle_search") > 0);
+	const json_t *probe = report_probe(parse_json(file_text(scratch_path("after.json"))), "handle_search");
+
+	assert_true(number_at(probe, "hits") >= 10);
+	assert_in_range(number_at(probe, "latency.count"), number_at(probe, "hits") - BOOKSHOP_WORKERS,
+	                number_at(probe, "hits"));
 	assert_matches(output, "(?si)baseline.*handle_search");
 }
 

@@ -4,9 +4,9 @@
 static void it_says_so_wherever_they_run_out(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("paths", "1");
-	int limit = 8;
+	int limit = 16;
 
-	for (;; limit += 1 + limit / 16) {
+	for (;; limit += 1 + limit / 12) {
 		Child *probetop =
 			child_run(ARGV("prlimit", textf("--nofile=%d", limit), probetop_path(), "-f", "json", "-d",
 		                   "0.05", "--count", "leaf", "-p", child_pid_text(fixture)),
@@ -21,7 +21,7 @@ static void it_says_so_wherever_they_run_out(UNUSED_STATE)
 		assert_contains(child_err(probetop), "run out of file descriptors");
 		assert_lacks(child_err(probetop), "has exited");
 	}
-	assert_in_range(limit, 16, 256);
+	assert_in_range(limit, 32, 256);
 	fixture_finish(fixture);
 }
 

@@ -81,7 +81,8 @@ static void a_count_that_the_optimiser_spoilt_comes_with_a_warning(UNUSED_STATE)
 	                               build("clang -O2 -flto -fuse-ld=lld"));
 	json_t *probe = report_probe(probetop_finish(probetop), line_named("branch"));
 
-	assert_in_range(number_at(probe, "hits"), 1, fixture_number(probetop, "branch"));
+	assert_in_range(number_at(probe, "hits"), fixture_number(probetop, "branch") / 2,
+	                fixture_number(probetop, "branch"));
 	assert_contains(describe_json(probe), "The count can be off");
 }
 

@@ -70,7 +70,8 @@ static void tracepoints_follow_one_process_whoever_fires_them(UNUSED_STATE)
 	assert_matches(life_of(report, child_pid_text(fixture)), "^WI(I*S?WI*){" G_STRINGIFY(ROUNDS) ",}.*X");
 	assert_matches(life_of(report, textf("%ld", (long)fixture_number(fixture, "waiter"))), "^I.*SWI.*X");
 	assert_lacks(life_of(report, child_pid_text(bystander)), "X");
-	assert_true(stacks_count(report_stacks(report, "sched:sched_switch"), "nanosleep<doze<main") > 0);
+	assert_true(stacks_count(report_stacks(report, "sched:sched_switch"), "nanosleep<doze<main") >=
+	            ROUNDS / 2);
 	assert_true(flag_at(report_stacks(report, "sched:sched_switch"), "0.frames.0.kernel"));
 	for (size_t i = 0; i < json_array_size(array_at(report, "events")); i++)
 		assert_int_not_equal(number_at(json_array_get(array_at(report, "events"), i), "pid"),
