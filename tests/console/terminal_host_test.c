@@ -33,7 +33,7 @@ static void the_terminal_is_restored_however_the_console_ends(UNUSED_STATE)
 	Child *fixture = fixture_start("paths");
 	Terminal *terminal = start_shell();
 	const char *modes = terminal_modes(terminal);
-	static const int signals[] = {0, SIGTERM, SIGINT, SIGABRT, SIGILL};
+	static const int signals[] = {0, SIGTERM, SIGINT, SIGABRT, SIGILL, SIGBUS};
 	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
 		pid_t pid = start_in_shell(terminal, fixture);
 		assert_string_not_equal(terminal_modes(terminal), modes);

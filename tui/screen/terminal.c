@@ -1,5 +1,6 @@
 #include "tui/screen/terminal.h"
 
+#include "symbols/elf/truncation.h"
 #include "symbols/error.h"
 
 #include <curses.h>
@@ -70,6 +71,8 @@ static void on_fatal_signal(int number)
 {
 	rescue();
 	sigaction(number, &terminal.former[number], NULL);
+	/* That handler may pass the signal back to this one. */
+	terminal.former[number] = (struct sigaction){.sa_handler = SIG_DFL};
 	raise(number);
 }
 
@@ -94,6 +97,7 @@ static void catch_signals(void)
 	struct sigaction fatal = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
 	for (size_t i = 0; i < G_N_ELEMENTS(FATAL_SIGNALS); i++)
 		sigaction(FATAL_SIGNALS[i], &fatal, &terminal.former[FATAL_SIGNALS[i]]);
+	truncation_guard();
 	struct sigaction queued = {.sa_handler = on_queued_signal, .sa_flags = SA_RESTART};
 	for (size_t i = 0; i < G_N_ELEMENTS(QUEUED_SIGNALS); i++)
 		sigaction(QUEUED_SIGNALS[i], &queued, &terminal.former[QUEUED_SIGNALS[i]]);
@@ -106,6 +110,7 @@ static void release_signals(void)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(FATAL_SIGNALS); i++)
 		sigaction(FATAL_SIGNALS[i], &terminal.former[FATAL_SIGNALS[i]], NULL);
+	truncation_guard();
 	for (size_t i = 0; i < G_N_ELEMENTS(QUEUED_SIGNALS); i++)
 		sigaction(QUEUED_SIGNALS[i], &terminal.former[QUEUED_SIGNALS[i]], NULL);
 	/* A closing terminal sends several hang-ups, and the session has yet to be saved. */
