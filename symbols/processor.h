@@ -38,9 +38,8 @@ typedef struct {
 	uint8_t call_push;          /* the bytes that a call pushes */
 	uint64_t code_address_mask; /* strips the signature from a return address */
 	RegisterSet preserved;      /* by a callee */
-	uint8_t
-		home_bytes; /* of stack arguments' space, where Microsoft's convention lets a callee save registers */
-	int8_t result_address; /* where the address for a result in memory arrives, if not as an argument */
+	uint8_t home_bytes;         /* before the stack's arguments, where ms_abi lets a callee save registers */
+	int8_t result_address;      /* where the address for a result in memory arrives, if not as an argument */
 	CallingConvention c;
 	CallingConvention go;
 	uint32_t import_relocations[2]; /* the types that fill a slot with a named function's address */

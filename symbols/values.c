@@ -1,6 +1,7 @@
 #include "symbols/values.h"
 
 #include "symbols/values/dwarf_scope.h"
+#include "symbols/values/globals.h"
 #include "symbols/values/habits.h"
 
 #include <stdlib.h>

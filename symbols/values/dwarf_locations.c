@@ -1,9 +1,7 @@
 #include "symbols/values/dwarf_locations.h"
 
 #include "symbols/code/frame_rules.h"
-#include "symbols/code/linkage.h"
 #include "symbols/dwarf/source.h"
-#include "symbols/module_parts.h"
 #include "symbols/values/prologue.h"
 
 #include <dwarf.h>
@@ -331,39 +329,6 @@ bool dwarf_has_home(Dwarf_Die *variable)
 	Dwarf_Attribute attribute;
 	Dwarf_Block block;
 	return !dwarf_attr(variable, DW_AT_location, &attribute) || dwarf_formblock(&attribute, &block) == 0;
-}
-
-static uint64_t find_object(Elf *elf, const char *name)
-{
-	GElf_Shdr header;
-	GElf_Sym symbol;
-	Elf_Data *data = elf ? elf_section_data(elf_section_of_type(elf, SHT_SYMTAB, &header)) : NULL;
-	uint64_t address = 0;
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
-		    g_strcmp0(elf_strptr(elf, header.sh_link, symbol.st_name), name) != 0)
-			continue;
-		/* Static variables of several files may share a name. */
-		if (address)
-			return 0;
-		address = symbol.st_value;
-	}
-	return address;
-}
-
-bool global_locate(const Whereabouts *where, const char *symbol, Piece *piece)
-{
-	uint64_t slot = linkage_find_slot(where->module, symbol), address = slot;
-	if (!address)
-		address = find_object(module_elf(where->module), symbol);
-	if (!address)
-		address = find_object(module_debug_elf(where->module), symbol);
-	if (!address)
-		return false;
-	*piece = global(where, address);
-	if (slot)
-		piece_load(piece, sizeof(uint64_t));
-	return true;
 }
 
 bool dwarf_lives_in_frame(Dwarf_Die *variable)

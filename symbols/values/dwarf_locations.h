@@ -23,8 +23,5 @@ bool dwarf_is_located(const Whereabouts *where, Dwarf_Die *variable);
 /* Whether it has no such list, so that whatever is said of it holds for the whole function. */
 bool dwarf_has_home(Dwarf_Die *variable);
 
-/* The variable under a symbol, through the linkage table if another module may have the copy that is used. */
-bool global_locate(const Whereabouts *where, const char *symbol, Piece *piece);
-
 /* Whether a variable stays in the frame throughout, as all do in unoptimised code. */
 bool dwarf_lives_in_frame(Dwarf_Die *variable);

@@ -7,6 +7,7 @@
 #include "symbols/module_parts.h"
 #include "symbols/values/dwarf_types.h"
 #include "symbols/values/extent.h"
+#include "symbols/values/globals.h"
 #include "symbols/values/parameters.h"
 #include "symbols/values/quirks.h"
 
