@@ -1,5 +1,6 @@
 /* The expected values are the constants in the fixtures' sources. */
 #include "symbols/processor.h"
+#include "tests/support/passing.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>
@@ -20,30 +21,7 @@ static const char *const *c_builds(void)
 
 static json_t *trace(const char *fixture, const char *const *specs)
 {
-	const char *const *arguments = ARGV(probetop_path(), "-b", "-f", "json");
-	for (; *specs; specs++)
-		arguments = argv_join(arguments, ARGV("--events", *specs));
-	return probetop_finish(child_run(argv_join(arguments, ARGV("--", fixture_path(fixture))), NULL));
-}
-
-/* A line for each event of the probes whose names start so: "name=value name=value -> result". */
-static const char *events_of(const json_t *report, const char *probe)
-{
-	GString *lines = g_string_new(NULL);
-	size_t i;
-	json_t *event, *value;
-	json_array_foreach (array_at(report, "events"), i, event) {
-		const char *name, *separator = lines->len ? "\n" : "";
-		if (!g_str_has_prefix(text_at(event, "probe"), probe))
-			continue;
-		json_object_foreach (member_at(event, "args"), name, value) {
-			g_string_append_printf(lines, "%s%s=%s", separator, name, json_string_value(value));
-			separator = " ";
-		}
-		if (json_is_string(member_at(event, "return")))
-			g_string_append_printf(lines, "%s-> %s", separator, text_at(event, "return"));
-	}
-	return keep(g_string_free(lines, FALSE), g_free);
+	return trace_events(fixture_path(fixture), specs);
 }
 
 /* One run of each build serves all the tests of C functions. */
