@@ -61,12 +61,14 @@ ValuePlan *values_plan(Module *module, const Point *point, const Place *place, c
 	Whereabouts where = {.module = module, .address = place->address, .site_address = site->address};
 	bool is_entry = place->kind != PLACE_INSIDE && place->kind != PLACE_INLINED;
 
+	module_notice_loss(module);
 	if (!show_defaults && spec->values->len == 0 && spec->clauses->len == 0)
 		return value_plan_build(&scope, spec, false, error);
 	if (point->kind == POINT_USDT) {
 		add_operands(&scope, &where, place->marker_arguments ? place->marker_arguments : "", types);
-	} else if (!dwarf_scope_fill(&scope, &where, point, place)) {
-		scope.advice = "No debug information describes its variables.";
+	} else if (place->is_shared || !dwarf_scope_fill(&scope, &where, point, place)) {
+		scope.advice = place->is_shared ? "It shares its code with a function that has other variables."
+		                                : "No debug information describes its variables.";
 		if (is_entry)
 			add_registers(&scope, language_at(module, place->address));
 	}
