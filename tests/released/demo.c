@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
+#pragma GCC diagnostic ignored "-Wattributes" /* clang has no noipa */
 #define PROBED __attribute__((noipa))
 
 static int rounds;
