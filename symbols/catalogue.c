@@ -140,7 +140,7 @@ static void add_function(Cataloguer *cataloguer, const Function *function, const
 	g_autofree char *twins =
 		cataloguer->list->detailed
 			? twins_mark_places(cataloguer->module, (Place *)(void *)cataloguer->places->data,
-	                            cataloguer->places->len)
+	                            cataloguer->places->len, cataloguer->aliases)
 			: NULL;
 	g_autofree char *own = point_join_caveats(future, point.caveat);
 	g_autofree char *caveat = point_join_caveats(twins, own);

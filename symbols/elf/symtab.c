@@ -149,6 +149,11 @@ static int compare_symbols(const void *left, const void *right)
 	return order ? order : compare_familiarity(left, right);
 }
 
+static bool are_of_different_units(const Symbol *a, const Symbol *b)
+{
+	return a->unit && b->unit && strcmp(a->unit, b->unit) != 0;
+}
+
 /* An exported function is in both tables. The first symbol at an address gets the largest size. */
 static void drop_repeats(GArray *array)
 {
@@ -162,8 +167,9 @@ static void drop_repeats(GArray *array)
 			g_hash_table_remove_all(seen);
 		} else {
 			symbols[first].size = MAX(symbols[first].size, symbols[i].size);
-			if (strcmp(symbols[first].name, symbols[i].name) == 0 ||
-			    !g_hash_table_add(seen, (char *)symbols[i].name))
+			if (strcmp(symbols[first].name, symbols[i].name) == 0
+			        ? !are_of_different_units(&symbols[first], &symbols[i])
+			        : !g_hash_table_add(seen, (char *)symbols[i].name))
 				continue;
 		}
 		symbols[kept++] = symbols[i];

@@ -17,13 +17,19 @@ typedef struct {
 	Dwarf_Die die; /* its addr is NULL if the function is not described */
 } Twin;
 
+typedef enum {
+	EVIDENCE_NAMES,   /* they are not named as aliases are */
+	EVIDENCE_OUTLINE, /* one has no code, and looks like the other */
+	EVIDENCE_PROOF,
+} Evidence;
+
 /* The functions that one body stands for. */
 typedef struct {
 	Module *module;
 	const NamedBody *body;
 	Dwarf_Die *described; /* the function that the debug information has there; or NULL */
 	GArray *members;      /* Twin */
-	bool is_certain;
+	Evidence evidence;
 } Family;
 
 static void clear_twin(void *twin)
@@ -31,15 +37,32 @@ static void clear_twin(void *twin)
 	g_free(((Twin *)twin)->name);
 }
 
+/* Static functions of one name are the same function only if they were written in the same place. */
+static bool is_written_elsewhere(Module *module, Dwarf_Die *one, Dwarf_Die *other)
+{
+	return one->addr && other->addr &&
+	       source_of_declaration(module, one).file != source_of_declaration(module, other).file;
+}
+
 /* Takes over the name. */
 static void add_member(Family *family, char *name, const Dwarf_Die *die)
 {
-	for (guint i = 0; name && i < family->members->len; i++) {
-		if (strcmp(g_array_index(family->members, Twin, i).name, name) == 0)
-			g_clear_pointer(&name, g_free);
+	Twin twin = {name, die ? *die : (Dwarf_Die){0}};
+
+	for (guint i = 0; twin.name && i < family->members->len; i++) {
+		Twin *member = &g_array_index(family->members, Twin, i);
+
+		if (strcmp(member->name, twin.name) != 0)
+			continue;
+		g_autofree char *taken = g_steal_pointer(&twin.name);
+		const char *file = is_written_elsewhere(family->module, &member->die, &twin.die)
+		                       ? source_of_declaration(family->module, &twin.die).file
+		                       : NULL;
+
+		twin.name = file ? g_strdup_printf("%s@%s", taken, file) : NULL;
 	}
-	if (name)
-		g_array_append_vals(family->members, &(Twin){name, die ? *die : (Dwarf_Die){0}}, 1);
+	if (twin.name)
+		g_array_append_val(family->members, twin);
 }
 
 static bool is_mangled(const char *symbol)
@@ -47,7 +70,7 @@ static bool is_mangled(const char *symbol)
 	return g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R");
 }
 
-/* Whether a definition without code can be that of a symbol, rather than of a namesake. */
+/* Whether a definition can be that of a symbol, rather than of a namesake. */
 static bool may_define(Definition *definition, const Symbol *symbol)
 {
 	Dwarf_Die origin = scopes_origin_of(&definition->die), unit;
@@ -66,16 +89,18 @@ static bool may_define(Definition *definition, const Symbol *symbol)
 static Dwarf_Die *definition_of(Module *module, const Symbol *symbol)
 {
 	g_autofree char *stem = g_strndup(symbol->name, name_stem_length(symbol->name, &(BodyKind){0}));
-	Dwarf_Die *found = NULL;
+	Dwarf_Die *codeless = NULL, *there = NULL;
 
 	for (Definition *definition = definitions_named(module, stem); definition;
 	     definition = definition->next_named) {
-		if (definition->entry == symbol->address)
+		if (definition->entry == symbol->address && (!symbol->unit || may_define(definition, symbol)))
 			return &definition->die;
-		if (!definition->entry && !found && may_define(definition, symbol))
-			found = &definition->die;
+		if (definition->entry == symbol->address)
+			there = &definition->die;
+		else if (!definition->entry && !codeless && may_define(definition, symbol))
+			codeless = &definition->die;
 	}
-	return found;
+	return codeless ?: there;
 }
 
 /* Libraries make aliases weak, or form them by adding to the front of a name or `64` to its end. */
@@ -116,7 +141,8 @@ static void add_symbols(Family *family)
 
 		functions_write_name(family->module, symbol, name, &(BodyKind){0});
 		add_member(family, g_string_free(name, FALSE), die);
-		family->is_certain &= is_function;
+		if (!is_function)
+			family->evidence = EVIDENCE_NAMES;
 	}
 }
 
@@ -184,7 +210,7 @@ static void add_suspects(Family *family)
 		if (family->members->len == 0)
 			add_member(family, g_strdup(family->body->name), family->described);
 		add_member(family, declare_name(&definition->die), &definition->die);
-		family->is_certain = false;
+		family->evidence = EVIDENCE_OUTLINE;
 	}
 }
 
@@ -205,6 +231,11 @@ static bool have_one_signature(GArray *members)
 
 static char *describe(const Family *family)
 {
+	static const char *const wordings[][2] = {
+		[EVIDENCE_NAMES] = {"may share", ": unless they are aliases,"},
+		[EVIDENCE_OUTLINE] = {"probably shares", ", for which the compiler made none: if so,"},
+		[EVIDENCE_PROOF] = {"shares", ", so"},
+	};
 	g_autoptr(GString) others = g_string_new(NULL);
 	guint count = family->members->len, named = MIN(count, MOST_NAMED);
 
@@ -217,22 +248,19 @@ static char *describe(const Family *family)
 	if (count > named)
 		g_string_append_printf(others, " and %s%u more", count == MOST_COMPARED ? "at least " : "",
 		                       count - named);
-	return g_strdup_printf(
-		family->is_certain
-			? "%s shares its code with %s, so hits and values are those of all of them."
-			: "%s may share its code with %s; if they were folded, hits and values are those of all "
-			  "of them, under this one's names.",
-		g_array_index(family->members, Twin, 0).name, others->str);
+	return g_strdup_printf("%s %s its code with %s%s hits and values are those of all of them.",
+	                       g_array_index(family->members, Twin, 0).name, wordings[family->evidence][0],
+	                       others->str, wordings[family->evidence][1]);
 }
 
-static char *mark_place(Module *module, Place *place)
+static char *mark_place(Module *module, Place *place, GPtrArray *names)
 {
 	const NamedBody *body = functions_body_at(module, place->address);
 
 	if (!body || (module_facts(module)->go && module_is_go_code(module, place->address)))
 		return NULL;
 	g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Twin));
-	Family family = {module, body, NULL, members, true};
+	Family family = {module, body, NULL, members, EVIDENCE_PROOF};
 	Dwarf_Die described;
 
 	g_array_set_clear_func(members, clear_twin);
@@ -249,16 +277,23 @@ static char *mark_place(Module *module, Place *place)
 	}
 	if (members->len < 2)
 		return NULL;
-	place->is_shared = family.is_certain && (place->kind == PLACE_INSIDE || !have_one_signature(members));
+	place->is_shared = (place->kind == PLACE_INSIDE || !have_one_signature(members));
+	for (guint i = 0; names && i < members->len; i++) {
+		const char *name = g_array_index(members, Twin, i).name;
+
+		if (strcmp(name, body->name) != 0 &&
+		    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+			g_ptr_array_add(names, g_strdup(name));
+	}
 	return describe(&family);
 }
 
-char *twins_mark_places(Module *module, Place *places, size_t count)
+char *twins_mark_places(Module *module, Place *places, size_t count, GPtrArray *names)
 {
 	char *first = NULL;
 
 	for (Place *place = places; place < places + count; place++) {
-		g_autofree char *sentence = place->kind == PLACE_INLINED ? NULL : mark_place(module, place);
+		g_autofree char *sentence = place->kind == PLACE_INLINED ? NULL : mark_place(module, place, names);
 
 		first = first ?: g_steal_pointer(&sentence);
 	}

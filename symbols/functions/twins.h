@@ -9,6 +9,7 @@
 
 /*
  * Sets `is_shared` on each Place whose function has a twin with other variables, and returns a sentence on
- * the twins, which the caller frees; NULL if there are none.
+ * the twins, which the caller frees; NULL if there are none. Adds copies of their names to `names`, which may
+ * be NULL, unless they are there.
  */
-char *twins_mark_places(Module *module, Place *places, size_t count);
+char *twins_mark_places(Module *module, Place *places, size_t count, GPtrArray *names);

@@ -52,7 +52,7 @@ bool address_point_add(PointList *out, Module *module, uint64_t address, GError 
 	                             ? g_strdup(body->name)
 	                             : g_strdup_printf("%s+0x%" PRIx64, is_plain ? body->name : name,
 	                                               is_plain ? address - range.start : address);
-	g_autofree char *twins = twins_mark_places(module, &place, 1);
+	g_autofree char *twins = twins_mark_places(module, &place, 1, NULL);
 
 	point_list_add(out, &(Point){
 							.kind = !body && place.kind == PLACE_ENTRY ? POINT_FUNCTION : POINT_ADDRESS,

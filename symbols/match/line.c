@@ -30,7 +30,7 @@ static void add_line(PointList *out, Module *module, SourcePosition line, const 
 	g_autofree char *name = g_strdup_printf("%s:%" PRIu32, ending, line.line);
 	g_autofree char *spec = spec_spell_point(&(Spec){
 		.kind = POINT_LINE, .module = (char *)out->module, .file = (char *)ending, .line = line.line});
-	g_autofree char *twins = twins_mark_places(module, (Place *)(void *)places->data, places->len);
+	g_autofree char *twins = twins_mark_places(module, (Place *)(void *)places->data, places->len, NULL);
 	g_autofree char *caveat = point_join_caveats(twins, optimised ? CAVEAT_OPTIMISED : NULL);
 
 	if (places->len > 0)

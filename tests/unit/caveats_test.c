@@ -34,7 +34,11 @@ static void functions_that_gcc_folded_name_each_other(UNUSED_STATE)
 static void a_twin_whose_symbol_is_gone_is_suspected(UNUSED_STATE)
 {
 	assert_lacks(output_of("nm", fixture_path("twins")), "grow_right");
-	assert_twins(listed_fixture("twins"), "grow_left", "may share", "grow_left", "grow_right");
+	Listed listed = listed_fixture("twins");
+
+	assert_twins(listed, "grow_left", "probably shares", "grow_left", "grow_right");
+	assert_ptr_equal(listed_one(listed, "grow_right")->spec, listed_one(listed, "grow_left")->spec);
+	assert_true(listed_one(listed, "grow_left")->places[0].is_shared);
 }
 
 static void check_linker(const char *fixture)
@@ -60,6 +64,16 @@ static void so_do_those_of_gold_and_mold(UNUSED_STATE)
 {
 	check_linker("twins-gold");
 	check_linker("twins-mold");
+}
+
+static void static_namesakes_are_twins_unless_they_are_copies_of_one_function(UNUSED_STATE)
+{
+	Listed listed = listed_fixture("twins-lld");
+
+	assert_twins(listed, "tally", "shares", "tally", "tally@\\S+\\.c");
+	assert_true(listed_one(listed, "tally")->places[0].is_shared);
+	assert_int_equal(listed_one(listed, "from_header")->place_count, 1);
+	assert_string_equal(caveat_of(listed, "from_header"), "");
 }
 
 static void so_do_those_of_rustc(UNUSED_STATE)
@@ -104,6 +118,7 @@ int main(void)
 		TEST(functions_that_lld_folded_name_each_other),
 		TEST(so_do_those_of_gold_and_mold),
 		TEST(so_do_those_of_rustc),
+		TEST(static_namesakes_are_twins_unless_they_are_copies_of_one_function),
 		TEST(an_alias_is_no_twin),
 		TEST(symbols_alone_give_a_suspicion),
 		TEST(an_async_function_names_its_body),
