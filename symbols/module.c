@@ -13,11 +13,6 @@
 /* The linker's name for this program's own ELF header, which says what is native. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
 
-typedef struct {
-	const ModuleCache *kind;
-	void *contents;
-} CacheEntry;
-
 static void read_notes(Module *module, const GElf_Phdr *segment)
 {
 	Elf_Data *data = elf_getdata_rawchunk(module->file.elf, (int64_t)segment->p_offset, segment->p_filesz,
@@ -181,52 +176,6 @@ Module *module_reopen(const Module *module, GError **error)
 	return read_headers(copy, error) ? g_steal_pointer(&copy) : NULL;
 }
 
-void module_hold_files(Module *module)
-{
-	if (elf_has_dwarf(module->file.elf))
-		elf_file_keep_whole(&module->file);
-	module_debug_file(module);
-}
-
-bool module_notice_loss(Module *module)
-{
-	DebugFile *debug = module->findings->debug;
-	bool lost = elf_file_notice_loss(&module->file);
-
-	lost |= debug && elf_file_notice_loss(&debug->file);
-	lost |= debug && elf_file_notice_loss(&debug->shared);
-	if (lost)
-		module_refresh(module);
-	return lost;
-}
-
-void module_refresh(Module *module)
-{
-	Findings *findings = g_new(Findings, 1);
-
-	*findings =
-		(Findings){.caches = g_array_new(FALSE, FALSE, sizeof(CacheEntry)), .earlier = module->findings};
-	module->findings = findings;
-}
-
-static void findings_free(Findings *findings)
-{
-	if (!findings)
-		return;
-	for (guint i = findings->caches->len; i-- > 0;) {
-		CacheEntry *entry = &g_array_index(findings->caches, CacheEntry, i);
-
-		if (entry->contents)
-			entry->kind->destroy(entry->contents);
-	}
-	g_array_unref(findings->caches);
-	g_clear_pointer(&findings->extents, g_array_unref);
-	symtab_free(findings->symtab);
-	debug_file_free(findings->debug);
-	findings_free(findings->earlier);
-	g_free(findings);
-}
-
 void module_close(Module *module)
 {
 	if (!module)
@@ -348,60 +297,10 @@ struct Elf *module_elf(Module *module)
 	return module->file.elf;
 }
 
-struct Dwarf *module_dwarf(Module *module)
-{
-	return debug_file_dwarf(module_debug_file(module), module);
-}
-
 struct Dwarf_CFI_s *module_cfi(Module *module)
 {
 	if (!module->cfi_tried)
 		module->cfi = dwarf_getcfi_elf(module->file.elf);
 	module->cfi_tried = true;
 	return module->file.is_lost ? NULL : module->cfi;
-}
-
-Elf *module_debug_elf(Module *module)
-{
-	Elf *separate = module_debug_file(module)->file.elf;
-
-	return separate ? separate : module->file.elf;
-}
-
-struct Dwarf_CFI_s *module_debug_cfi(Module *module)
-{
-	return elf_debug_section(module_debug_elf(module), "frame") ? dwarf_getcfi(module_dwarf(module)) : NULL;
-}
-
-void *module_cache(Module *module, const ModuleCache *kind)
-{
-	for (guint i = 0; i < module->findings->caches->len; i++) {
-		if (g_array_index(module->findings->caches, CacheEntry, i).kind == kind)
-			return g_array_index(module->findings->caches, CacheEntry, i).contents;
-	}
-	CacheEntry entry = {kind, kind->build(module)};
-
-	g_array_append_val(module->findings->caches, entry);
-	return entry.contents;
-}
-
-DebugFile *module_debug_file(Module *module)
-{
-	if (!module->findings->debug)
-		module->findings->debug = debug_file_find(module);
-	return module->findings->debug;
-}
-
-SymbolTable *module_symtab(Module *module)
-{
-	if (!module->findings->symtab)
-		module->findings->symtab = symtab_read(module);
-	return module->findings->symtab;
-}
-
-GArray *module_extents(Module *module)
-{
-	if (!module->findings->extents)
-		module->findings->extents = extents_read(module);
-	return module->findings->extents;
 }

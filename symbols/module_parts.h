@@ -28,6 +28,9 @@ struct Module {
 	Findings *findings;
 };
 
+/* Frees the earlier ones too. */
+void findings_free(Findings *findings);
+
 DebugFile *module_debug_file(Module *module);
 SymbolTable *module_symtab(Module *module);
 /* The file that has the debug information, if any has: the separate one, or else the module's own. */
