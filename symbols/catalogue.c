@@ -100,6 +100,23 @@ static void add_described(Cataloguer *cataloguer, Point *point, Dwarf_Die *die)
 	point_list_add(cataloguer->list, point);
 }
 
+/* Adds to the point's caveat what its figures share with other functions, or leave to a future. */
+static char *complete_caveat(Cataloguer *cataloguer, const Point *point, Dwarf_Die *die)
+{
+	Module *module = cataloguer->module;
+	GArray *places = cataloguer->places;
+	/* Without debug information, only a second name can show a twin. */
+	bool may_have_twins =
+		cataloguer->instances || (cataloguer->list->detailed && cataloguer->aliases->len > 0);
+	g_autofree char *twins = may_have_twins ? twins_mark_places(module, (Place *)(void *)places->data,
+	                                                            places->len, cataloguer->aliases)
+	                                        : NULL;
+	g_autofree char *future = die ? futures_caveat(module, point->name, die, cataloguer->instances) : NULL;
+	g_autofree char *own = point_join_caveats(future, point->caveat);
+
+	return point_join_caveats(twins, own);
+}
+
 static void add_function(Cataloguer *cataloguer, const Function *function, const char *spec)
 {
 	Instances *instances =
@@ -135,15 +152,7 @@ static void add_function(Cataloguer *cataloguer, const Function *function, const
 	if (chief && cataloguer->instances && !chief->symbol->indirect &&
 	    scopes_function_at(cataloguer->module, chief->symbol->address, &storage))
 		die = &storage;
-	g_autofree char *future =
-		die ? futures_caveat(cataloguer->module, point.name, die, cataloguer->instances) : NULL;
-	g_autofree char *twins =
-		cataloguer->list->detailed
-			? twins_mark_places(cataloguer->module, (Place *)(void *)cataloguer->places->data,
-	                            cataloguer->places->len, cataloguer->aliases)
-			: NULL;
-	g_autofree char *own = point_join_caveats(future, point.caveat);
-	g_autofree char *caveat = point_join_caveats(twins, own);
+	g_autofree char *caveat = complete_caveat(cataloguer, &point, die);
 
 	point.caveat = caveat;
 	add_described(cataloguer, &point, die);

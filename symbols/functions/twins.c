@@ -40,7 +40,8 @@ static void clear_twin(void *twin)
 /* Static functions of one name are the same function only if they were written in the same place. */
 static bool is_written_elsewhere(Module *module, Dwarf_Die *one, Dwarf_Die *other)
 {
-	return one->addr && other->addr &&
+	return one->addr && other->addr && one->cu != other->cu &&
+	       !dwarf_hasattr_integrate(one, DW_AT_external) &&
 	       source_of_declaration(module, one).file != source_of_declaration(module, other).file;
 }
 
@@ -202,6 +203,10 @@ static void add_suspects(Family *family)
 
 	for (Definition *definition = definitions_without_code(family->module, family->described);
 	     definition && family->members->len < MOST_COMPARED; definition = definition->next_codeless) {
+		/* After link-time optimisation, a header's small functions are often inlined without a trace. */
+		if (definition->die.cu != family->described->cu &&
+		    is_written_elsewhere(family->module, &definition->die, family->described))
+			continue;
 		g_autofree char *other = outline_of(&definition->die);
 
 		outline = outline ?: outline_of(family->described);

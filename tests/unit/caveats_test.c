@@ -33,12 +33,15 @@ static void functions_that_gcc_folded_name_each_other(UNUSED_STATE)
 
 static void a_twin_whose_symbol_is_gone_is_suspected(UNUSED_STATE)
 {
-	assert_lacks(output_of("nm", fixture_path("twins")), "grow_right");
-	Listed listed = listed_fixture("twins");
+	for (const char *const *fixture = ARGV("twins", "twins-lto"); *fixture; fixture++) {
+		const char *symbols = output_of("nm", fixture_path(*fixture));
+		Listed listed = listed_fixture(*fixture);
 
-	assert_twins(listed, "grow_left", "probably shares", "grow_left", "grow_right");
-	assert_ptr_equal(listed_one(listed, "grow_right")->spec, listed_one(listed, "grow_left")->spec);
-	assert_true(listed_one(listed, "grow_left")->places[0].is_shared);
+		assert_true(!strstr(symbols, "grow_left") != !strstr(symbols, "grow_right"));
+		assert_twins(listed, "grow_left", "probably shares", "grow_left", "grow_right");
+		assert_ptr_equal(listed_one(listed, "grow_right")->spec, listed_one(listed, "grow_left")->spec);
+		assert_true(listed_one(listed, "grow_left")->places[0].is_shared);
+	}
 }
 
 static void check_linker(const char *fixture)
