@@ -315,7 +315,7 @@ static void read_results(Tracer *tracer)
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
 		results_refresh(tracer, now_ns);
 		insides_refresh(tracer->insides);
-		surveys_refresh(tracer->surveys);
+		surveys_refresh(tracer->surveys, now_ns);
 	}
 	if (tracer->programs) {
 		programs_drain(tracer->programs);
@@ -345,6 +345,7 @@ void tracer_probes_changed(Tracer *tracer)
 
 void tracer_clear(Tracer *tracer)
 {
+	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 	if (tracer->programs) {
 		tallies_clear(tracer->tallies);
 		latency_clear(tracer);
@@ -358,7 +359,6 @@ void tracer_clear(Tracer *tracer)
 	insides_clear(tracer->insides);
 	surveys_clear(tracer->surveys);
 	subject_refresh(tracer->subject);
-	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 	schedule_refresh(tracer, tracer->host->settings.interval_ns);
 	tracer_probes_changed(tracer);
 }

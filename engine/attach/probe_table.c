@@ -53,12 +53,9 @@ void traced_probe_drop_results(TracedProbe *probe)
 
 void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns)
 {
-	if (probe->shown.state == PROBE_ATTACHED && tracer->has_measured) {
-		uint64_t more_ns = now_ns - MAX(probe->clocked_ns, tracer->started_ns);
-
-		probe->shown.attached_ns += more_ns;
-		probe->unread_ns += more_ns;
-	}
+	if (probe->shown.state == PROBE_ATTACHED && tracer->has_measured &&
+	    (tracer->finished || programs_settings(tracer->programs)->tracing))
+		probe->unread_ns += now_ns - MAX(probe->clocked_ns, tracer->started_ns);
 	probe->clocked_ns = now_ns;
 }
 
@@ -400,10 +397,10 @@ static void give_up(Tracer *tracer, const Pending *pending)
 		if (pending->prepared->pdata[i])
 			backend_of(&g_array_index(probe->bindings, Binding, i))
 				->discard(tracer, pending->prepared->pdata[i]);
-	if (probe->shown.state == PROBE_ATTACHED)
+	/* It has been attached before. */
+	if (probe->shown.sites)
 		return;
-	if (!probe->spec)
-		adopt_spec(tracer->store, probe, (Spec *)pending->arming.spec);
+	adopt_spec(tracer->store, probe, (Spec *)pending->arming.spec);
 	probe->shown.measures = pending->change->measures | MEASURE_COUNT;
 	probe->shown.state = PROBE_FAILED;
 	probe->shown.note = store_text(tracer->store, pending->change->error->message);

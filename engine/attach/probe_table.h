@@ -15,14 +15,14 @@ typedef struct {
 	bool is_busy;                  /* it has seen BUSY_RETURNS calls through one exit site */
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
-	uint64_t unread_ns;            /* the part of that time since the last refresh */
+	uint64_t unread_ns;            /* the part of that time that no refresh has shown yet */
 	uint64_t floor_ns;
 	uint64_t swept_calls;    /* unfinished ones that the engine found */
 	GArray *slow_candidates; /* latency.c's */
 } TracedProbe;
 
 void traced_probe_drop_results(TracedProbe *probe);
-/* Brings shown.attached_ns up to date. */
+/* Brings unread_ns up to date. */
 void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns);
 /* Its Tolls; NULL unless it is attached. */
 GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe);
@@ -54,7 +54,7 @@ typedef struct {
 	Measures measures; /* 0 detaches it */
 	Spec *spec;        /* lent; NULL keeps the one that it has */
 	Measures required; /* of which it must get at least one */
-	GError *error;     /* the outcome. A probe that was attached then stays as it was. */
+	GError *error;     /* the outcome. A probe that has ever been attached then stays as it was. */
 } ProbeChange;
 
 /* An array of ProbeChange, with at most one for each probe. */

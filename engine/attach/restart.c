@@ -1,6 +1,7 @@
 #include "engine/attach/restart.h"
 
 #include "engine/arrays.h"
+#include "engine/inside/insides.h"
 #include "engine/measures/events.h"
 
 /* The kernel side keeps everything under a probe's id, so one with a new id inherits nothing. NULL if none is
@@ -42,6 +43,7 @@ void restart_probes(Tracer *tracer, const GArray *changes)
 		ProbeChange again = *change;
 		const char *name = change->probe->shown.name;
 
+		insides_forget(tracer->insides, change->probe);
 		again.probe = replace(tracer->probe_table, change->probe);
 		if (again.probe)
 			g_array_append_val(attachments, again);

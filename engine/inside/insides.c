@@ -346,6 +346,16 @@ void insides_climb(Insides *insides, uint32_t level)
 	insides_follow_probes(insides);
 }
 
+void insides_forget(Insides *insides, const TracedProbe *probe)
+{
+	for (guint id = insides->levels->len; id-- > 1;) {
+		const Timed *timed = insides->levels->pdata[id];
+
+		if (timed && probe_of(insides, timed) == probe)
+			timed_free(g_steal_pointer(&insides->levels->pdata[id]));
+	}
+}
+
 void insides_list_tolls(const Insides *insides, const TracedProbe *probe, GArray *tolls)
 {
 	EACH_LEVEL(timed, insides)

@@ -20,6 +20,9 @@ bool insides_descend(Insides *insides, uint32_t level, uint64_t address, const c
 /* Stops the levels that were entered below this one. Their results stay. */
 void insides_climb(Insides *insides, uint32_t level);
 
+/* Drops the levels of a probe that has been detached, with their results. */
+void insides_forget(Insides *insides, const TracedProbe *probe);
+
 /* Appends the Tolls of a probe's levels. */
 void insides_list_tolls(const Insides *insides, const TracedProbe *probe, GArray *tolls);
 

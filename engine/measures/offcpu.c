@@ -148,14 +148,13 @@ static void keep_from_shrinking(StackSums *sums, const GArray *former)
 static GArray *read_waits(SurveyRun *run)
 {
 	const OffCpu *offcpu = run->state;
-	uint64_t now_ns = loop_now_ns();
 	/* In this order, a wait that ends meanwhile cannot be in both. */
 	g_autoptr(GArray) ended = tallies_stacks(run->tracer->tallies, OWNER_OFFCPU, NULL);
 	g_autoptr(GArray) waits = list_waits(run->tracer);
 	g_autoptr(StackSums) sums = stack_sums_new();
 
 	ARRAY_FOREACH (const OpenWait, open, waits) {
-		Stack stack = measure_wait(run->tracer, &open->wait, now_ns);
+		Stack stack = measure_wait(run->tracer, &open->wait, run->read_ns);
 
 		if (stack.path)
 			stack_sums_add(sums, &stack);

@@ -74,6 +74,7 @@ static void refresh_probe(Tracer *tracer, TracedProbe *probe, uint64_t read_ns)
 	traced_probe_clock(tracer, probe, read_ns);
 	shown->recent_hits = hits - shown->hits;
 	shown->recent_ns = probe->unread_ns;
+	shown->attached_ns += probe->unread_ns;
 	probe->unread_ns = 0;
 	shown->hits = hits;
 	g_clear_pointer(&shown->by_process, g_array_unref);

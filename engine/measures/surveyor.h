@@ -8,6 +8,7 @@ typedef struct {
 	Tracer *tracer;
 	Survey shown;
 	Heap *heap;
+	uint64_t read_ns; /* the moment that the figures being read stand for */
 	const char *note_before_pause;
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	void *state;                   /* zeros at first; it lasts as long as the tracer */

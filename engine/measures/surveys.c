@@ -207,13 +207,15 @@ static void keep_to_binary(const Tracer *tracer, GArray *stacks)
 	g_array_set_size(stacks, kept);
 }
 
-void surveys_refresh(Surveys *surveys)
+void surveys_refresh(Surveys *surveys, uint64_t read_ns)
 {
 	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
 		SurveyRun *run = &surveys->runs[kind];
 
 		if (!run->shown.stacks)
 			continue;
+
+		run->read_ns = read_ns;
 
 		GArray *stacks = SURVEYORS[kind]->read(run);
 

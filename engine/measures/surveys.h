@@ -33,7 +33,8 @@ void surveys_note_process(Surveys *surveys, ProcessChange change, uint32_t pid, 
 /* A file has joined the tracer's scope. */
 void surveys_note_file(Surveys *surveys);
 
-/* Both after the tallies have been read or cleared. */
-void surveys_refresh(Surveys *surveys);
+/* Both after the tallies have been read or cleared. The figures run up to `read_ns`, however long reading
+ * takes. */
+void surveys_refresh(Surveys *surveys, uint64_t read_ns);
 void surveys_clear(Surveys *surveys);
 void surveys_publish(const Surveys *surveys, Snapshot *snapshot);

@@ -55,6 +55,9 @@ static void a_mistyped_value_does_not_stick(UNUSED_STATE)
 	terminal_wait_for(terminal, "● leaf +st +0 ");
 	fixture_go(fixture);
 	terminal_wait_for(terminal, "● leaf +st +20 ");
+	console_command(terminal, "detach leaf");
+	console_command(terminal, "events leaf blunder");
+	assert_matches(terminal_wait_for(terminal, "cannot attach leaf: .*blunder"), "○ leaf .* 20 ");
 	console_quit(terminal);
 }
 
@@ -62,12 +65,12 @@ static void a_new_condition_gets_figures_of_its_own(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("paths", "1");
 	const char *session = scratch_path("session");
-	Terminal *terminal =
-		console_start(160, 45, "-i", "0.2", "--save", session, "-p", child_pid_text(fixture), "--count",
-	                  "leaf", "--stacks", "proc_often", "--latency", "proc_often", "--events", "proc_often");
+	Terminal *terminal = console_start(160, 45, "-i", "0.2", "--save", session, "-p", child_pid_text(fixture),
+	                                   "--count", "leaf", "--stacks", "proc_often", "--latency", "proc_often",
+	                                   "--events", "proc_often", "--inside", "proc_often");
 	terminal_wait_for(terminal, "2 attached");
 	child_send(fixture, "\n\n\n");
-	terminal_wait_for(terminal, "● proc_often +ste +3 ");
+	terminal_wait_for(terminal, "● proc_often +stei? +3 ");
 	console_command(terminal, "count proc_often if pid > 1");
 	terminal_wait_for(terminal, "● proc_often if .* ste +0 ");
 	child_send(fixture, "\n\n");
@@ -79,6 +82,7 @@ static void a_new_condition_gets_figures_of_its_own(UNUSED_STATE)
 	assert_int_equal(report_hits(report, "proc_often"), 2);
 	assert_int_equal(stacks_count(report_stacks(report, "proc_often"), ""), 2);
 	assert_int_equal(number_at(report_probe(report, "proc_often"), "latency.count"), 2);
+	assert_int_equal(number_at(report_probe(report, "proc_often"), "self.count"), 2);
 	assert_int_equal(json_array_size(array_at(report_probe(report, "proc_often"), "latency.slowest")), 2);
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/report.h"
 
+#include "tests/support/invariants.h"
 #include "tests/support/scope.h"
 
 #include <inttypes.h>
@@ -17,7 +18,10 @@ json_t *parse_json(const char *text)
 	json_t *value = json_loads(text, JSON_REJECT_DUPLICATES, &error);
 	if (!value)
 		fail_test("not JSON (line %d: %s):\n%.4000s", error.line, error.text, text);
-	return keep(value, release_json);
+	keep(value, release_json);
+	if (json_object_get(value, "elapsed_ns") && json_object_get(value, "lost"))
+		assert_report_is_consistent(value);
+	return value;
 }
 
 const char *describe_json(const json_t *value)

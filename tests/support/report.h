@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A report or a session must also be consistent, as invariants.h has it. */
 json_t *parse_json(const char *text);
 /* For messages. */
 const char *describe_json(const json_t *value);

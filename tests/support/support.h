@@ -9,6 +9,7 @@
 #include "tests/support/compare.h"
 #include "tests/support/files.h"
 #include "tests/support/gdb.h"
+#include "tests/support/invariants.h"
 #include "tests/support/nginx.h"
 #include "tests/support/probetop.h"
 #include "tests/support/process.h"

@@ -37,9 +37,25 @@ static void a_tail_call_is_nested_in_perfetto(UNUSED_STATE)
 	assert_true(json_number_value(member_at(outer, "dur")) > json_number_value(member_at(inner, "dur")));
 }
 
+static void no_more_time_is_counted_than_has_passed(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("busy");
+
+	WAIT_UNTIL(process_state(child_pid(fixture)) == 'S');
+
+	json_t *report = probetop_json("-p", child_pid_text(fixture), "-d", "0.1", "--count", "nap", "--stacks",
+	                               "nap", "--latency", "nap", "--offcpu");
+	int64_t elapsed_ns = number_at(report, "elapsed_ns");
+
+	assert_int_equal(number_at(report_probe(report, "nap"), "attached_ns"), elapsed_ns);
+	assert_int_equal(stacks_sum(array_at(report, "offcpu"), "fixture_ready<main", "sum_ns"), elapsed_ns);
+	assert_blocked_fits(report, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(no_more_time_is_counted_than_has_passed),
 		TEST(lost_stacks_are_not_complete),
 		TEST(lost_samples_are_not_complete),
 		TEST(a_tail_call_is_nested_in_perfetto),
