@@ -30,13 +30,16 @@ bool safety_allows_return_probes(Safety *safety, const Scope *scope)
 	safety->judged_files = scope->members->len;
 	safety->judged_executable = scope->executable;
 	safety->bars_return_probes = !return_addresses_may_be_swapped(modules) || !uprobe_returns_are_safe();
+	safety->has_allowed |= !safety->bars_return_probes;
 	return !safety->bars_return_probes;
 }
 
 bool safety_review(Safety *safety, const Scope *scope)
 {
-	return safety->judged_files > 0 && !safety->bars_return_probes &&
-	       !safety_allows_return_probes(safety, scope);
+	if (!safety->has_allowed || safety_allows_return_probes(safety, scope))
+		return false;
+	safety->has_allowed = false;
+	return true;
 }
 
 bool safety_choose_site(const Safety *safety, Module *module, const Place *place, SiteNeeds needs, Site *site,

@@ -8,7 +8,8 @@
 typedef struct {
 	bool avoids_calls;       /* a process may have a shadow stack */
 	bool bars_return_probes; /* once set, it stays */
-	guint judged_files;      /* how many the target had when return probes were last allowed; 0 if never */
+	bool has_allowed;        /* return probes may exist */
+	guint judged_files;      /* how many the target had when it was last judged */
 	const Image *judged_executable;
 } Safety;
 
