@@ -6,7 +6,7 @@
 #include "bpf/user_link.h"
 
 #include "bpf/cost.h"
-#include "bpf/shared_surveys.h"
+#include "bpf/shared_profiles.h"
 #include "bpf/stack_later.h"
 
 /* Allocators nest two or three deep. A call that an exception left open is replaced in time. */

@@ -2,7 +2,7 @@
 /* Times each wait of the target's threads, from leaving the CPU until running again, by the stack that waits.
  */
 #include "bpf/cost.h"
-#include "bpf/shared_surveys.h"
+#include "bpf/shared_profiles.h"
 #include "bpf/stack_later.h"
 #include "bpf/stack_of_task.h"
 

@@ -1,7 +1,7 @@
 #include "engine/download_cache.h"
 
-#include "engine/destination.h"
-#include "engine/user.h"
+#include "engine/system/destination.h"
+#include "engine/system/user.h"
 #include "symbols/elf/download.h"
 
 /* Without a path of its own, libdebuginfod takes the folder of its early versions if that exists. */

@@ -7,11 +7,11 @@
 
 #include "engine/attach/descriptors.h"
 #include "engine/attach/requests.h"
-#include "engine/cause.h"
 #include "engine/inside/insides.h"
 #include "engine/inside/outline.h"
 #include "engine/kernel/catalogue.h"
-#include "engine/measures/surveys.h"
+#include "engine/measures/profiles.h"
+#include "engine/system/cause.h"
 #include "engine/target/subject.h"
 #include "symbols/elf/download.h"
 
@@ -32,7 +32,7 @@ struct Request {
 	Measures measures;
 	AttachFlags flags;
 	EngineSettings settings;
-	SurveyKind survey;
+	ProfileKind profile;
 	uint32_t hz;
 	bool marked;
 	uint32_t level;
@@ -363,31 +363,32 @@ Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures
 	                                .measures = measures});
 }
 
-static bool start_survey(Engine *engine, const Request *request)
+static bool start_profile(Engine *engine, const Request *request)
 {
 	return !tracer_can_measure(engine->tracer) ||
-	       surveys_start(engine->tracer->surveys, request->survey, request->hz);
+	       profiles_start(engine->tracer->profiles, request->profile, request->hz);
 }
 
-Ticket engine_start_survey(Engine *engine, SurveyKind kind, uint32_t hz)
+Ticket engine_start_profile(Engine *engine, ProfileKind kind, uint32_t hz)
 {
-	return submit(engine, (Request){.action = start_survey, .needs_tracer = true, .survey = kind, .hz = hz});
+	return submit(engine,
+	              (Request){.action = start_profile, .needs_tracer = true, .profile = kind, .hz = hz});
 }
 
-static bool stop_survey(Engine *engine, const Request *request)
+static bool stop_profile(Engine *engine, const Request *request)
 {
-	surveys_stop(engine->tracer->surveys, request->survey);
+	profiles_stop(engine->tracer->profiles, request->profile);
 	return true;
 }
 
-Ticket engine_stop_survey(Engine *engine, SurveyKind kind)
+Ticket engine_stop_profile(Engine *engine, ProfileKind kind)
 {
-	return submit(engine, (Request){.action = stop_survey, .needs_tracer = true, .survey = kind});
+	return submit(engine, (Request){.action = stop_profile, .needs_tracer = true, .profile = kind});
 }
 
 static bool mark_leaks(Engine *engine, const Request *request)
 {
-	surveys_mark_leaks(engine->tracer->surveys, request->marked);
+	profiles_mark_leaks(engine->tracer->profiles, request->marked);
 	return true;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 typedef struct Engine Engine;
 typedef uint64_t Ticket;
@@ -68,8 +68,8 @@ Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures
 /* Takes measures off; MEASURE_COUNT takes them all. NULL specs means every probe. */
 Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures);
 /* Measures the whole target. `hz` is the profile's; 0 keeps its rate, which at first is 99. */
-Ticket engine_start_survey(Engine *engine, SurveyKind kind, uint32_t hz);
-Ticket engine_stop_survey(Engine *engine, SurveyKind kind);
+Ticket engine_start_profile(Engine *engine, ProfileKind kind, uint32_t hz);
+Ticket engine_stop_profile(Engine *engine, ProfileKind kind);
 /* Counts the blocks that are allocated from now on apart, or stops doing so. */
 Ticket engine_mark_leaks(Engine *engine, bool marked);
 /* Puts the function that a spec means, or that holds its line, in the snapshots' `outlines`. */

@@ -3,7 +3,7 @@
 
 #include "engine/attach/closer.h"
 #include "engine/engine.h"
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 typedef enum {
 	NEWS_NONE,

@@ -3,7 +3,7 @@
 #include "engine/launch/executable.h"
 #include "engine/launch/inheritance.h"
 #include "engine/launch/relay.h"
-#include "engine/user.h"
+#include "engine/system/user.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 

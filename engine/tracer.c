@@ -12,8 +12,8 @@
 #include "engine/measures/events.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/open_calls.h"
+#include "engine/measures/profiles.h"
 #include "engine/measures/results.h"
-#include "engine/measures/surveys.h"
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/stacks/unwind_tables.h"
@@ -56,7 +56,7 @@ void tracer_note_file(void *data, Image *image)
 		images_prefetch(tracer->images, image, PART_NAMES);
 	if (tracer->wants_stacks)
 		images_prefetch(tracer->images, image, PART_ROWS);
-	surveys_note_file(tracer->surveys);
+	profiles_note_file(tracer->profiles);
 }
 
 static void on_code_remapped(void *data, uint32_t pid, Image *image, const MappedCode *code)
@@ -84,7 +84,7 @@ bool tracer_catch_up(Tracer *tracer)
 {
 	if (!tracer->finished && safety_review(&tracer->safety, tracer->scope)) {
 		probe_table_rearm(tracer->probe_table);
-		surveys_note_file(tracer->surveys);
+		profiles_note_file(tracer->profiles);
 		host_notify(tracer->host, NOTICE_WARNING,
 		            "a file that the target has loaded makes return probes unsafe: returns are now seen at "
 		            "the functions' exits, which costs more");
@@ -157,7 +157,7 @@ void tracer_open_gate(Tracer *tracer)
 	kernel_probes_refresh(tracer->kernel_probes);
 	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
 	programs_settings(tracer->programs)->tracing = true;
-	surveys_begin(tracer->surveys);
+	profiles_begin(tracer->profiles);
 }
 
 void tracer_expect_results(Tracer *tracer)
@@ -236,7 +236,7 @@ Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
 	tracer->probe_table = probe_table_new(tracer);
 	tracer->requests = requests_new(tracer);
 	tracer->insides = insides_new(tracer);
-	tracer->surveys = surveys_new(tracer);
+	tracer->profiles = profiles_new(tracer);
 	start_kernel_side(tracer);
 	tracer->subject = subject_open(tracer, target, error);
 	if (!tracer->subject) {
@@ -264,7 +264,7 @@ void tracer_free(Tracer *tracer)
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
 	subject_free(tracer->subject);
-	surveys_free(tracer->surveys);
+	profiles_free(tracer->profiles);
 	requests_free(tracer->requests);
 	insides_free(tracer->insides);
 	g_clear_pointer(&tracer->outlines, g_array_unref);
@@ -315,7 +315,7 @@ static void read_results(Tracer *tracer)
 		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
 		results_refresh(tracer, now_ns);
 		insides_refresh(tracer->insides);
-		surveys_refresh(tracer->surveys, now_ns);
+		profiles_refresh(tracer->profiles, now_ns);
 	}
 	if (tracer->programs) {
 		programs_drain(tracer->programs);
@@ -357,7 +357,7 @@ void tracer_clear(Tracer *tracer)
 	probe_table_prune(tracer->probe_table);
 	results_clear(tracer);
 	insides_clear(tracer->insides);
-	surveys_clear(tracer->surveys);
+	profiles_clear(tracer->profiles);
 	subject_refresh(tracer->subject);
 	schedule_refresh(tracer, tracer->host->settings.interval_ns);
 	tracer_probes_changed(tracer);
@@ -427,7 +427,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	if (!tracer->published_probes)
 		tracer->published_probes = results_publish(tracer);
 	subject_publish(tracer->subject, snapshot);
-	surveys_publish(tracer->surveys, snapshot);
+	profiles_publish(tracer->profiles, snapshot);
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->outlines = tracer->outlines ? g_array_ref(tracer->outlines) : NULL;

@@ -19,7 +19,7 @@ typedef struct Tracer {
 	struct Requests *requests;
 	struct Insides *insides;
 	GArray *outlines; /* the function that was last opened; or NULL */
-	struct Surveys *surveys;
+	struct Profiles *profiles;
 
 	/* All NULL when nothing can be traced, and `obstacle` says why. */
 	GError *obstacle;

@@ -1,9 +1,9 @@
 #include "tui/batch.h"
 
-#include "engine/arrays.h"
 #include "engine/export/json.h"
 #include "engine/export/text.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 #include "symbols/elf/download.h"
 #include "symbols/error.h"
 #include "tui/startup.h"

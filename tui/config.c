@@ -1,6 +1,6 @@
 #include "tui/config.h"
 
-#include "engine/user.h"
+#include "engine/system/user.h"
 #include "symbols/error.h"
 #include "tui/commands/command.h"
 

@@ -1,6 +1,6 @@
 #include "tui/history.h"
 
-#include "engine/user.h"
+#include "engine/system/user.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tui/lifecycle.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/arrangement.h"
 #include "tui/commands/sessions.h"
 #include "tui/config.h"
@@ -25,7 +25,7 @@ static void start_if_all_is_well(Console *console, G_GNUC_UNUSED void *data)
 }
 
 /* Without probes, the opening screen would show nothing of what was asked for. */
-static void open_on_surveys(Console *console, unsigned graphs)
+static void open_on_profiles(Console *console, unsigned graphs)
 {
 	if (graphs)
 		console_show(console, graphs == 1U << GRAPH_LEAKS ? &leaks_view : &flame_view);
@@ -39,7 +39,7 @@ static void start_engine(Console *console, const Options *options)
 	console->engine = startup_engine(&settled, true, &attached);
 
 	if (options->probes->len == 0)
-		open_on_surveys(console, options->surveys);
+		open_on_profiles(console, options->profiles);
 
 	bool own_command = options->target_kind == TARGET_COMMAND;
 	if (options->loaded)
@@ -65,7 +65,7 @@ void lifecycle_begin(Console *console, const Options *options)
 	console->viewing = true;
 	console_receive(console, snapshot_ref(options->viewed->results));
 	if (count_probes(console->latest) == 0)
-		open_on_surveys(console, graphs_measured(console->latest));
+		open_on_profiles(console, graphs_measured(console->latest));
 	arrangement_restore(console, options->viewed->layout);
 }
 

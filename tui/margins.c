@@ -1,6 +1,6 @@
 #include "tui/margins.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/errands.h"
 #include "tui/views/parts.h"
@@ -60,17 +60,17 @@ static void draw_totals(const Console *console, Pen *pen)
 		lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations + lost->samples;
 	size_t attached = 0;
 	size_t paused = 0;
-	bool surveying = false;
+	bool profileing = false;
 	double cost = 0;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		attached += probe->state == PROBE_ATTACHED;
 		paused += probe->state == PROBE_PAUSED;
 		cost += probe->cost;
 	}
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
-		surveying |= snapshot->surveys[kind].on;
-		paused += snapshot->surveys[kind].paused;
-		cost += snapshot->surveys[kind].cost;
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		profileing |= snapshot->profiles[kind].on;
+		paused += snapshot->profiles[kind].paused;
+		cost += snapshot->profiles[kind].cost;
 	}
 
 	draw_total(pen, losses ? STYLE_WARNING : STYLE_DIM, "lost %s", units_count(losses).text);
@@ -78,7 +78,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
 		return;
 	}
-	if (attached || surveying || cost > 0)
+	if (attached || profileing || cost > 0)
 		draw_total(pen, cost_style(cost), "cost %s", units_percent(cost).text);
 	if (console->frozen)
 		draw_total(pen, STYLE_WARNING, "frozen");
@@ -90,10 +90,10 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
 	if (paused)
 		draw_total(pen, STYLE_WARNING, "%zu paused", paused);
-	for (SurveyKind kind = SURVEY_KINDS; kind-- > 0;)
-		if (snapshot->surveys[kind].on)
+	for (ProfileKind kind = PROFILE_KINDS; kind-- > 0;)
+		if (snapshot->profiles[kind].on)
 			draw_total(pen, STYLE_GOOD, "%s", graph_names[kind]);
-	if (attached || !surveying)
+	if (attached || !profileing)
 		draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
 }
 

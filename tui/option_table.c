@@ -117,19 +117,19 @@ HANDLER(take_profile)
 		return refuse(error, ERROR_USAGE, "%s takes a rate from 1 to %d Hz, not '%s'.", option, HIGHEST_HZ,
 		              value);
 	OPTIONS->profile_hz = (uint32_t)hz;
-	OPTIONS->surveys |= 1U << SURVEY_PROFILE;
+	OPTIONS->profiles |= 1U << PROFILE_CPU;
 	return true;
 }
 
 HANDLER(take_offcpu)
 {
-	OPTIONS->surveys |= 1U << SURVEY_OFFCPU;
+	OPTIONS->profiles |= 1U << PROFILE_OFFCPU;
 	return true;
 }
 
 HANDLER(take_leaks)
 {
-	OPTIONS->surveys |= 1U << SURVEY_LEAKS;
+	OPTIONS->profiles |= 1U << PROFILE_LEAKS;
 	return true;
 }
 

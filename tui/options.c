@@ -57,7 +57,7 @@ static GStrv split_off_command(Options *options, char *const *argv)
 
 static bool settle_target(Options *options, char *const *operands, GError **error)
 {
-	if (operands[0] && options->surveys & 1U << SURVEY_PROFILE &&
+	if (operands[0] && options->profiles & 1U << PROFILE_CPU &&
 	    g_ascii_string_to_unsigned(operands[0], 10, 0, G_MAXUINT64, NULL, NULL))
 		return refuse(error, ERROR_USAGE, "A rate is joined to its option: --profile=%s.", operands[0]);
 	if (operands[0] && operands[1])
@@ -113,7 +113,7 @@ static bool report_replaces_session(const Options *options)
 
 static bool check_combination(const Options *options, GError **error)
 {
-	bool measures = options->probes->len || options->surveys || options->load_path;
+	bool measures = options->probes->len || options->profiles || options->load_path;
 	bool views = options->view_paths->len > 0;
 
 	if (options->list_spec && (measures || views || options->save_path || options->baseline_path))

@@ -16,8 +16,8 @@ typedef struct {
 	TargetKind target_kind; /* TARGET_KERNEL when none was given */
 	char *target_name;      /* of a binary or a process */
 	GStrv command;
-	GArray *probes;   /* ProbeOption, in the order given; never NULL */
-	unsigned surveys; /* a bit for each SurveyKind */
+	GArray *probes;    /* ProbeOption, in the order given; never NULL */
+	unsigned profiles; /* a bit for each ProfileKind */
 	uint32_t profile_hz;
 	EngineSettings settings;
 	bool interval_given;

@@ -1,8 +1,8 @@
 #include "tui/shell_completion.h"
 
-#include "engine/arrays.h"
 #include "engine/listing.h"
-#include "engine/procfs.h"
+#include "engine/system/arrays.h"
+#include "engine/system/procfs.h"
 #include "tui/options.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tui/startup.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 static CommandOutput command_output(const Options *options, bool for_console)
 {
@@ -30,7 +30,7 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 		.browsing = for_console,
 		.follow_children = options->follow_children,
 		.planned =
-			for_console || options->surveys || options->loaded ? 0 : MEASURE_COUNT | measures_asked(options),
+			for_console || options->profiles || options->loaded ? 0 : MEASURE_COUNT | measures_asked(options),
 		.max_hits = options->max_hits,
 		.debug_directories = options_debug_directories(options),
 	};
@@ -49,9 +49,9 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 		*attached = engine_attach(engine, (const char *const[]){probe->spec, NULL}, probe->measures,
 		                          options->confirmed ? ATTACH_CONFIRMED : 0);
 	}
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		if (options->surveys & 1U << kind)
-			*attached = engine_start_survey(engine, kind, kind == SURVEY_PROFILE ? options->profile_hz : 0);
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (options->profiles & 1U << kind)
+			*attached = engine_start_profile(engine, kind, kind == PROFILE_CPU ? options->profile_hz : 0);
 	return engine;
 }
 
@@ -62,10 +62,10 @@ bool startup_records_events(const Options *options)
 
 unsigned startup_graphs(const Options *options)
 {
-	unsigned graphs = options->surveys | (measures_asked(options) & MEASURE_STACKS ? 1U << GRAPH_STACKS : 0);
+	unsigned graphs = options->profiles | (measures_asked(options) & MEASURE_STACKS ? 1U << GRAPH_STACKS : 0);
 
-	for (SurveyKind kind = 0; options->loaded && kind < SURVEY_KINDS; kind++)
-		graphs |= (unsigned)options->loaded->results->surveys[kind].on << kind;
+	for (ProfileKind kind = 0; options->loaded && kind < PROFILE_KINDS; kind++)
+		graphs |= (unsigned)options->loaded->results->profiles[kind].on << kind;
 	return graphs;
 }
 

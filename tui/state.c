@@ -1,6 +1,6 @@
 #include "tui/state.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/text.h"
 #include "tui/commands/keymap.h"
 #include "tui/commands/probing.h"

@@ -1,7 +1,7 @@
 #include "tui/usage.h"
 
-#include "engine/arrays.h"
 #include "engine/export/table.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/reference.h"
 #include "tui/options.h"
 

@@ -1,9 +1,9 @@
 /* What every backend decides alike about a probe. */
 #include "engine/attach/backend.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/plans.h"
 #include "engine/measures/events.h"
+#include "engine/system/arrays.h"
 
 void arming_note(GString *notes, const char *format, ...)
 {

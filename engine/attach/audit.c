@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 #define PERIOD_NS (200 * NS_PER_MS)
 #define WAITING_PERIOD_NS (20 * NS_PER_MS)

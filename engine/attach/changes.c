@@ -1,8 +1,8 @@
 #include "engine/attach/changes.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/restart.h"
 #include "engine/cost/costs.h"
+#include "engine/system/arrays.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
 

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/procfs.h"
-#include "engine/worker.h"
+#include "engine/system/procfs.h"
+#include "engine/system/worker.h"
 
 /* Most of the time goes on grace periods, which threads can share. */
 #define CLOSING_THREADS 64

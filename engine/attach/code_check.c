@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/conduct/loading.h"
 #include "symbols/processor.h"
 

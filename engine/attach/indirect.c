@@ -4,7 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
 #include "symbols/passes.h"

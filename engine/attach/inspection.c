@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/arrays.h"
 #include "engine/attach/code_check.h"
 #include "engine/attach/shadow_stacks.h"
-#include "engine/loop.h"
+#include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 #include "symbols/conduct/code_copying.h"
 
 /* A program that copies its code has done so by this age. findings.c tells the user the same figure. */

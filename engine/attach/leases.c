@@ -5,7 +5,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 #define WRITER_POLL_NS (2 * NS_PER_MS)
 /* A network file system may never grant the lease again, and a writer may never write. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 /* The kernel's own, which it lets out although no header has it. */
 #define ENOTSUPP 524

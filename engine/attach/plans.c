@@ -1,7 +1,7 @@
 #include "engine/attach/plans.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/probe_table.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 

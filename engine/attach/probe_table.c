@@ -1,9 +1,9 @@
 #include "engine/attach/probe_table.h"
 
-#include "engine/arrays.h"
 #include "engine/inside/insides.h"
 #include "engine/kernel/backend.h"
 #include "engine/measures/open_calls.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 
 /* Probes that grow busy together are changed together. */

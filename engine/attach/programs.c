@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "engine/attach/ring.h"
-#include "engine/cause.h"
-#include "engine/destination.h"
+#include "engine/system/cause.h"
+#include "engine/system/destination.h"
 #include "lifecycle.skel.h"
 #include "symbols/error.h"
 

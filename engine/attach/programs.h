@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 #include "bpf/shared.h"
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 typedef struct Programs Programs;
 

@@ -1,9 +1,9 @@
 #include "engine/attach/requests.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/changes.h"
 #include "engine/kernel/catalogue.h"
 #include "engine/kernel/globs.h"
+#include "engine/system/arrays.h"
 #include "engine/target/subject.h"
 #include "symbols/match.h"
 

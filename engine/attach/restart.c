@@ -1,8 +1,8 @@
 #include "engine/attach/restart.h"
 
-#include "engine/arrays.h"
 #include "engine/inside/insides.h"
 #include "engine/measures/events.h"
+#include "engine/system/arrays.h"
 
 /* The kernel side keeps everything under a probe's id, so one with a new id inherits nothing. NULL if none is
  * left. */

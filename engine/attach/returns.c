@@ -1,7 +1,7 @@
 #include "engine/attach/returns.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/indirect.h"
+#include "engine/system/arrays.h"
 
 /* Interpreters that dispatch by tail calls would otherwise have all of their code probed. */
 #define FUNCTIONS_FOLLOWED_MAX 128

@@ -4,7 +4,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 struct Ring {
 	struct ring_buffer *buffer;

@@ -1,7 +1,7 @@
 /* Decides which kinds of probe the target's processes can bear, whatever function they are put on. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 #include "engine/target/scope.h"
 #include "symbols/sites.h"
 

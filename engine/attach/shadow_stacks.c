@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 
 /* Only a process that has a shadow stack could try this out, so the kernel's version has to do. */
 #define FIRST_SAFE_RELEASE "7.2"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "uprobe.skel.h"
 

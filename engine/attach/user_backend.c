@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-#include "engine/arrays.h"
 #include "engine/attach/indirect.h"
 #include "engine/attach/plans.h"
 #include "engine/attach/returns.h"
+#include "engine/system/arrays.h"
 #include "engine/target/subject.h"
 #include "symbols/error.h"
 

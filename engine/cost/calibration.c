@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "engine/arrays.h"
 #include "engine/attach/uprobe_links.h"
 #include "engine/cost/idle.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/tallies.h"
+#include "engine/system/arrays.h"
 
 #define ROUNDS 8
 #define CALLS_A_ROUND 16

@@ -1,8 +1,8 @@
 #include "engine/cost/costs.h"
 
-#include "engine/arrays.h"
 #include "engine/cost/calibration.h"
-#include "engine/measures/surveys.h"
+#include "engine/measures/profiles.h"
+#include "engine/system/arrays.h"
 
 #define GOVERNOR_PERIOD_NS (300 * NS_PER_MS)
 
@@ -92,7 +92,7 @@ static void tolls_free(void *tolls)
 		g_array_unref(tolls);
 }
 
-/* The Tolls of each attached probe, by its id, having counted each source's payers. A survey shares none. */
+/* The Tolls of each attached probe, by its id, having counted each source's payers. A profile shares none. */
 static GPtrArray *collect_tolls(const Costs *costs)
 {
 	const GPtrArray *probes = probe_table_all(costs->tracer->probe_table);
@@ -129,9 +129,9 @@ static double spent_ns(const Costs *costs, const GArray *tolls, Window window)
 	return spent;
 }
 
-static double survey_spent_ns(const Costs *costs, SurveyKind kind, Window window)
+static double profile_spent_ns(const Costs *costs, ProfileKind kind, Window window)
 {
-	g_autoptr(GArray) tolls = surveys_tolls(costs->tracer->surveys, kind);
+	g_autoptr(GArray) tolls = profiles_tolls(costs->tracer->profiles, kind);
 
 	return spent_ns(costs, tolls, window);
 }
@@ -221,9 +221,9 @@ void costs_refresh(Costs *costs, uint64_t interval_ns)
 		if (probe->shown.measures & MEASURE_LATENCY)
 			probe->floor_ns = floor_ns(costs, tolls);
 	}
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		surveys_set_cost(costs->tracer->surveys, kind,
-		                 survey_spent_ns(costs, kind, WINDOW_REFRESH) / (double)MAX(interval_ns, 1));
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		profiles_set_cost(costs->tracer->profiles, kind,
+		                  profile_spent_ns(costs, kind, WINDOW_REFRESH) / (double)MAX(interval_ns, 1));
 	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_REFRESH));
 }
 
@@ -233,19 +233,19 @@ static char *describe_excess(const Tracer *tracer, double share)
 	                       tracer->host->settings.max_overhead * 100);
 }
 
-static void govern_surveys(const Costs *costs, uint64_t period_ns)
+static void govern_profiles(const Costs *costs, uint64_t period_ns)
 {
 	Tracer *tracer = costs->tracer;
 
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
-		double share = survey_spent_ns(costs, kind, WINDOW_GOVERNOR) / (double)period_ns;
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		double share = profile_spent_ns(costs, kind, WINDOW_GOVERNOR) / (double)period_ns;
 
 		if (share <= tracer->host->settings.max_overhead)
 			continue;
 
 		g_autofree char *reason = describe_excess(tracer, share);
 
-		surveys_pause(tracer->surveys, kind, reason);
+		profiles_pause(tracer->profiles, kind, reason);
 	}
 }
 
@@ -287,7 +287,7 @@ static void govern(void *data)
 		}
 	}
 	if (since_ns && !tracer->finished)
-		govern_surveys(costs, costs->governed_ns - since_ns);
+		govern_profiles(costs, costs->governed_ns - since_ns);
 	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_GOVERNOR));
 	pause_probes(tracer, changes, shares);
 }
@@ -305,7 +305,7 @@ static bool has_latency(const ProbeTable *table)
 void costs_reconsider(Costs *costs)
 {
 	Tracer *tracer = costs->tracer;
-	bool has_probes = probe_table_has_attached(tracer->probe_table) || surveys_are_on(tracer->surveys);
+	bool has_probes = probe_table_has_attached(tracer->probe_table) || profiles_are_on(tracer->profiles);
 	bool governs = has_probes && tracer->host->settings.max_overhead > 0;
 
 	if (!costs->is_calibrated && has_probes &&

@@ -1,4 +1,4 @@
-/* What each probe and survey costs the target, and the governor that detaches one that costs more than the
+/* What each probe and profile costs the target, and the governor that detaches one that costs more than the
  * budget. */
 #pragma once
 

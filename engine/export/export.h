@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/export/output.h"
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 
 typedef enum {
 	EXPORT_TEXT,

@@ -1,7 +1,7 @@
 /* The formats that hold one kind of stack. A baseline may be NULL. */
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "engine/export/json.h"
 
-#include "engine/arrays.h"
 #include "engine/export/json_parts.h"
+#include "engine/system/arrays.h"
 
 static void write_histogram(JsonWriter *json, const Histogram *histogram)
 {
@@ -74,18 +74,18 @@ static void write_events(JsonWriter *json, const Timeline *timeline)
 	json_writer_put(json, "evicted_events", json_count(timeline_evicted(timeline)));
 }
 
-static void write_surveys(Report *report, const Snapshot *snapshot)
+static void write_profiles(Report *report, const Snapshot *snapshot)
 {
-	const Survey *surveys = snapshot->surveys;
+	const Profile *profiles = snapshot->profiles;
 	unsigned measured = graphs_measured(snapshot);
 	JsonWriter *json = &report->json;
 
 	if (measured & 1U << GRAPH_PROFILE) {
-		json_writer_put(json, "profile_hz", json_count(surveys[SURVEY_PROFILE].hz));
-		report_write_stacks(report, "profile", GRAPH_PROFILE, surveys[SURVEY_PROFILE].stacks);
+		json_writer_put(json, "profile_hz", json_count(profiles[PROFILE_CPU].hz));
+		report_write_stacks(report, "profile", GRAPH_PROFILE, profiles[PROFILE_CPU].stacks);
 	}
 	if (measured & 1U << GRAPH_OFFCPU)
-		report_write_stacks(report, "offcpu", GRAPH_OFFCPU, surveys[SURVEY_OFFCPU].stacks);
+		report_write_stacks(report, "offcpu", GRAPH_OFFCPU, profiles[PROFILE_OFFCPU].stacks);
 	if (measured & 1U << GRAPH_LEAKS) {
 		json_writer_open(json, "leaks", '{');
 		json_writer_put_members(json, record_of_heap(&snapshot->heap));
@@ -94,15 +94,15 @@ static void write_surveys(Report *report, const Snapshot *snapshot)
 		                       report_recent(report, (int64_t)snapshot->heap.recent_allocations)},
 		                      {"recent_bytes", report_recent(report, snapshot->heap.recent_bytes)},
 		                      {"recent_frees", report_recent(report, (int64_t)snapshot->heap.recent_frees)}));
-		report_write_stacks(report, "stacks", GRAPH_LEAKS, surveys[SURVEY_LEAKS].stacks);
+		report_write_stacks(report, "stacks", GRAPH_LEAKS, profiles[PROFILE_LEAKS].stacks);
 		if (snapshot->heap.since_mark)
 			report_write_stacks(report, "since_mark", GRAPH_LEAKS, snapshot->heap.since_mark);
 		json_writer_close(json, '}');
 	}
 	json_writer_put_members(json,
-	                        json_record({"profile_note", json_text_if_any(surveys[SURVEY_PROFILE].note)},
-	                                    {"offcpu_note", json_text_if_any(surveys[SURVEY_OFFCPU].note)},
-	                                    {"leaks_note", json_text_if_any(surveys[SURVEY_LEAKS].note)}));
+	                        json_record({"profile_note", json_text_if_any(profiles[PROFILE_CPU].note)},
+	                                    {"offcpu_note", json_text_if_any(profiles[PROFILE_OFFCPU].note)},
+	                                    {"leaks_note", json_text_if_any(profiles[PROFILE_LEAKS].note)}));
 }
 
 static void write_results(Report *report, const Snapshot *snapshot)
@@ -116,7 +116,7 @@ static void write_results(Report *report, const Snapshot *snapshot)
 		write_probe(report, probe);
 	json_writer_close(json, ']');
 	write_events(json, snapshot->timeline);
-	write_surveys(report, snapshot);
+	write_profiles(report, snapshot);
 }
 
 void json_write_report(const Snapshot *snapshot, const Snapshot *baseline, FILE *out)
@@ -152,8 +152,8 @@ static void write_console_state(JsonWriter *json, const Snapshot *snapshot, GHas
 
 	for (const GList *key = keys; key; key = key->next)
 		json_object_set_new(members, key->data, json_text(g_hash_table_lookup(layout, key->data)));
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		json_object_set_new(switches, graph_names[kind], json_boolean(snapshot->surveys[kind].on));
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		json_object_set_new(switches, graph_names[kind], json_boolean(snapshot->profiles[kind].on));
 	json_writer_put_members(json, json_record({"surveys", switches}, {"layout", members},
 	                                          {"interval_ns", json_count(snapshot->interval_ns)},
 	                                          {"output_dropped", json_count(snapshot->output_dropped)}));

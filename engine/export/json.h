@@ -1,7 +1,7 @@
 /* Reports, sessions and lists of probe points as JSON; docs/formats.md and docs/sessions.md describe them. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
-#include "engine/arrays.h"
 #include "engine/export/json_parts.h"
-#include "engine/session/baseline.h"
+#include "engine/results/baseline.h"
+#include "engine/system/arrays.h"
 
 static void write_path_changes(Report *report, GraphKind kind, const GArray *before, const GArray *after)
 {
@@ -50,8 +50,8 @@ void report_write_changes(Report *report, const Snapshot *snapshot, const Snapsh
 		json_writer_close(json, '}');
 	}
 	json_writer_close(json, ']');
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		write_path_changes(report, (GraphKind)kind, baseline->surveys[kind].stacks,
-		                   snapshot->surveys[kind].stacks);
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		write_path_changes(report, (GraphKind)kind, baseline->profiles[kind].stacks,
+		                   snapshot->profiles[kind].stacks);
 	json_writer_close(json, '}');
 }

@@ -1,5 +1,5 @@
-#include "engine/arrays.h"
 #include "engine/export/json_parts.h"
+#include "engine/system/arrays.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/export/records.h"
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 
 /*
  * A few thousand frames recur in any number of stacks. A report spells each one out wherever it occurs; a

@@ -1,6 +1,6 @@
-#include "engine/arrays.h"
 #include "engine/export/json_parts.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 
 static const char *encoded_frame(Report *report, const Frame *frame)
 {

@@ -1,6 +1,6 @@
 #include "engine/export/output.h"
 
-#include "engine/destination.h"
+#include "engine/system/destination.h"
 #include "symbols/error.h"
 
 #include <elf.h>

@@ -8,7 +8,7 @@
 
 typedef struct Output Output;
 
-/* Under sudo, by the rules of engine/destination.h. */
+/* Under sudo, by the rules of engine/system/destination.h. */
 Output *output_open(const char *path, GError **error);
 /* Refuses an ELF file, whose name is often the one next to the output's on a command line. */
 bool output_spares_programs(const char *path, GError **error);

@@ -1,7 +1,7 @@
 /* The timeline as trace-event JSON, which Perfetto and chrome://tracing open. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 #include <stdio.h>
 

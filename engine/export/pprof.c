@@ -1,6 +1,6 @@
-#include "engine/arrays.h"
 #include "engine/export/graphs.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 
 #include <zlib.h>
 
@@ -66,7 +66,7 @@ typedef struct {
 	GHashTable *mappings;
 	GHashTable *functions; /* by the indexes of their name and file */
 	GHashTable *locations;
-} Profile;
+} Encoder;
 
 static void put_varint(GString *message, uint64_t number)
 {
@@ -114,79 +114,79 @@ static bool number_key(GHashTable *table, const void *key, uint64_t *id)
 	return g_hash_table_insert(table, (void *)key, GSIZE_TO_POINTER(*id));
 }
 
-static uint64_t string_index(Profile *profile, const char *text)
+static uint64_t string_index(Encoder *encoder, const char *text)
 {
 	uint64_t id;
 
 	text = text ?: "";
-	if (number_key(profile->strings, text, &id))
-		put_bytes(profile->bytes, PROFILE_STRING, text, strlen(text));
+	if (number_key(encoder->strings, text, &id))
+		put_bytes(encoder->bytes, PROFILE_STRING, text, strlen(text));
 	return id - 1;
 }
 
-static GString *pair_of_strings(Profile *profile, Field key_field, const char *key, Field value_field,
+static GString *pair_of_strings(Encoder *encoder, Field key_field, const char *key, Field value_field,
                                 const char *value)
 {
-	uint64_t key_index = string_index(profile, key);
+	uint64_t key_index = string_index(encoder, key);
 
-	return pair(key_field, key_index, value_field, string_index(profile, value));
+	return pair(key_field, key_index, value_field, string_index(encoder, value));
 }
 
 /* Marked as symbolised, or pprof would go looking for the binary. */
-static uint64_t mapping_id(Profile *profile, const char *module)
+static uint64_t mapping_id(Encoder *encoder, const char *module)
 {
-	uint64_t file = string_index(profile, module);
+	uint64_t file = string_index(encoder, module);
 	uint64_t id;
 
-	if (number_key(profile->mappings, GSIZE_TO_POINTER(file), &id)) {
+	if (number_key(encoder->mappings, GSIZE_TO_POINTER(file), &id)) {
 		GString *mapping = pair(ANY_ID, id, MAPPING_FILE, file);
 
 		for (Field field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
 			put_number(mapping, field, true);
-		put_message(profile->bytes, PROFILE_MAPPING, mapping);
+		put_message(encoder->bytes, PROFILE_MAPPING, mapping);
 	}
 	return id;
 }
 
-static uint64_t function_id(Profile *profile, const Frame *frame)
+static uint64_t function_id(Encoder *encoder, const Frame *frame)
 {
-	uint64_t name = string_index(profile, frame->function);
-	uint64_t file = string_index(profile, frame->file);
+	uint64_t name = string_index(encoder, frame->function);
+	uint64_t file = string_index(encoder, frame->file);
 	uint64_t id;
 
-	if (number_key(profile->functions, GSIZE_TO_POINTER(name << 32 | file), &id)) {
+	if (number_key(encoder->functions, GSIZE_TO_POINTER(name << 32 | file), &id)) {
 		GString *function = pair(FUNCTION_NAME, name, FUNCTION_FILE, file);
 
 		put_number(function, ANY_ID, id);
-		put_message(profile->bytes, PROFILE_FUNCTION, function);
+		put_message(encoder->bytes, PROFILE_FUNCTION, function);
 	}
 	return id;
 }
 
-static uint64_t location_id(Profile *profile, const Frame *frame)
+static uint64_t location_id(Encoder *encoder, const Frame *frame)
 {
 	uint64_t id;
 
-	if (number_key(profile->locations, frame, &id)) {
-		GString *location = pair(ANY_ID, id, LOCATION_MAPPING, mapping_id(profile, frame->module));
+	if (number_key(encoder->locations, frame, &id)) {
+		GString *location = pair(ANY_ID, id, LOCATION_MAPPING, mapping_id(encoder, frame->module));
 
 		put_message(location, LOCATION_LINE,
-		            pair(LINE_FUNCTION, function_id(profile, frame), LINE_NUMBER, frame->line));
-		put_message(profile->bytes, PROFILE_LOCATION, location);
+		            pair(LINE_FUNCTION, function_id(encoder, frame), LINE_NUMBER, frame->line));
+		put_message(encoder->bytes, PROFILE_LOCATION, location);
 	}
 	return id;
 }
 
-static void put_label(Profile *profile, GString *sample, const char *key, const char *text)
+static void put_label(Encoder *encoder, GString *sample, const char *key, const char *text)
 {
 	if (text)
-		put_message(sample, SAMPLE_LABEL, pair_of_strings(profile, LABEL_KEY, key, LABEL_TEXT, text));
+		put_message(sample, SAMPLE_LABEL, pair_of_strings(encoder, LABEL_KEY, key, LABEL_TEXT, text));
 }
 
-static void put_sample(Profile *profile, const Stack *stack, const char *probe)
+static void put_sample(Encoder *encoder, const Stack *stack, const char *probe)
 {
 	static const Frame incomplete = {.function = "[incomplete]"};
-	const GraphRequest *request = profile->request;
+	const GraphRequest *request = encoder->request;
 	uint64_t amount = graph_amount(request->kind, stack, request->recent_only);
 	uint64_t count = graph_amount(GRAPH_STACKS, stack, request->recent_only);
 
@@ -197,42 +197,42 @@ static void put_sample(Profile *profile, const Stack *stack, const char *probe)
 	GString *locations = g_string_new(NULL);
 
 	for (uint32_t i = 0; i < stack->path->depth; i++)
-		put_varint(locations, location_id(profile, stack->path->frames[i]));
+		put_varint(locations, location_id(encoder, stack->path->frames[i]));
 	if (stack->path->incomplete)
-		put_varint(locations, location_id(profile, &incomplete));
+		put_varint(locations, location_id(encoder, &incomplete));
 	put_message(sample, SAMPLE_LOCATIONS, locations);
 	put_number(sample, SAMPLE_VALUE, count);
 	if (request->kind != GRAPH_STACKS)
 		put_number(sample, SAMPLE_VALUE,
-		           request->kind == GRAPH_PROFILE ? count * profile->period_ns : amount);
-	put_label(profile, sample, "probe", probe);
-	put_label(profile, sample, "process", stack->path->process);
-	put_message(profile->bytes, PROFILE_SAMPLE, sample);
+		           request->kind == GRAPH_PROFILE ? count * encoder->period_ns : amount);
+	put_label(encoder, sample, "probe", probe);
+	put_label(encoder, sample, "process", stack->path->process);
+	put_message(encoder->bytes, PROFILE_SAMPLE, sample);
 }
 
-static void put_value_type(Profile *profile, Field field, const ValueType *type)
+static void put_value_type(Encoder *encoder, Field field, const ValueType *type)
 {
 	if (type->name)
-		put_message(profile->bytes, field,
-		            pair_of_strings(profile, TYPE_NAME, type->name, TYPE_UNIT, type->unit));
+		put_message(encoder->bytes, field,
+		            pair_of_strings(encoder, TYPE_NAME, type->name, TYPE_UNIT, type->unit));
 }
 
-static void put_heading(Profile *profile, const Snapshot *snapshot, char *const *comments)
+static void put_heading(Encoder *encoder, const Snapshot *snapshot, char *const *comments)
 {
-	const GraphRequest *request = profile->request;
+	const GraphRequest *request = encoder->request;
 	const ValueType *types = value_types[request->kind];
 	bool is_sampled = request->kind == GRAPH_PROFILE;
 
-	string_index(profile, "");
-	mapping_id(profile, snapshot->target.name); /* pprof takes the first for the program */
-	put_value_type(profile, PROFILE_SAMPLE_TYPE, &types[0]);
-	put_value_type(profile, PROFILE_SAMPLE_TYPE, &types[1]);
-	put_value_type(profile, PROFILE_PERIOD_TYPE, &types[is_sampled || request->kind == GRAPH_LEAKS]);
-	put_number(profile->bytes, PROFILE_PERIOD, is_sampled ? profile->period_ns : 1);
-	put_number(profile->bytes, PROFILE_DURATION,
+	string_index(encoder, "");
+	mapping_id(encoder, snapshot->target.name); /* pprof takes the first for the program */
+	put_value_type(encoder, PROFILE_SAMPLE_TYPE, &types[0]);
+	put_value_type(encoder, PROFILE_SAMPLE_TYPE, &types[1]);
+	put_value_type(encoder, PROFILE_PERIOD_TYPE, &types[is_sampled || request->kind == GRAPH_LEAKS]);
+	put_number(encoder->bytes, PROFILE_PERIOD, is_sampled ? encoder->period_ns : 1);
+	put_number(encoder->bytes, PROFILE_DURATION,
 	           request->recent_only ? snapshot->interval_ns : snapshot->elapsed_ns);
 	for (; *comments; comments++)
-		put_number(profile->bytes, PROFILE_COMMENT, string_index(profile, *comments));
+		put_number(encoder->bytes, PROFILE_COMMENT, string_index(encoder, *comments));
 }
 
 static void write_gzipped(const GString *bytes, FILE *out)
@@ -253,25 +253,25 @@ static void write_gzipped(const GString *bytes, FILE *out)
 
 void pprof_write(const Snapshot *snapshot, const GraphRequest *request, FILE *out)
 {
-	uint32_t hz = snapshot->surveys[SURVEY_PROFILE].hz;
+	uint32_t hz = snapshot->profiles[PROFILE_CPU].hz;
 	g_auto(GStrv) shortfalls = words_for_shortfalls(snapshot);
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
-	Profile profile = {request, hz ? 1000000000 / hz : 0, bytes, strings, mappings, functions, locations};
+	Encoder encoder = {request, hz ? 1000000000 / hz : 0, bytes, strings, mappings, functions, locations};
 
-	put_heading(&profile, snapshot, shortfalls);
+	put_heading(&encoder, snapshot, shortfalls);
 	if (request->kind != GRAPH_STACKS) {
-		ARRAY_FOREACH (const Stack, stack, snapshot->surveys[request->kind].stacks)
-			put_sample(&profile, stack, NULL);
+		ARRAY_FOREACH (const Stack, stack, snapshot->profiles[request->kind].stacks)
+			put_sample(&encoder, stack, NULL);
 	}
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		if (request->kind != GRAPH_STACKS || (request->spec && g_strcmp0(request->spec, probe->spec) != 0))
 			continue;
 		ARRAY_FOREACH (const Stack, stack, probe->stacks)
-			put_sample(&profile, stack, probe->name);
+			put_sample(&encoder, stack, probe->name);
 	}
 	write_gzipped(bytes, out);
 }

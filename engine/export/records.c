@@ -1,7 +1,7 @@
 #include "engine/export/records.h"
 
-#include "engine/arrays.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 
 static json_t *record_of_target(const Target *target)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/export/json_writer.h"
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 /* The target, the times, the losses and the warnings. */
 json_t *record_of_run(const Snapshot *snapshot);

@@ -1,9 +1,9 @@
 #include "engine/export/text.h"
 
-#include "engine/arrays.h"
 #include "engine/export/table.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 
 #define PATHS_EACH_INTERVAL 3
 #define IDLE_PROBES_EACH_INTERVAL 20
@@ -114,7 +114,7 @@ static void write_page(const Page *page)
 		text_write_inside(page, probe);
 		text_write_stacks(page, probe);
 	}
-	text_write_surveys(page);
+	text_write_profiles(page);
 	if (page->baseline)
 		text_write_changes(page);
 	write_shortfalls(page);

@@ -1,7 +1,7 @@
 /* Reports for people to read. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 #include <stdio.h>
 

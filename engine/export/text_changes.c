@@ -1,8 +1,8 @@
-#include "engine/arrays.h"
 #include "engine/export/table.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/words.h"
-#include "engine/session/baseline.h"
+#include "engine/results/baseline.h"
+#include "engine/system/arrays.h"
 
 #include <math.h>
 
@@ -90,6 +90,6 @@ void text_write_changes(const Page *page)
 		write_paths(page, GRAPH_STACKS, title, pair->before->stacks, pair->after->stacks);
 	}
 	for (GraphKind kind = 0; kind < GRAPH_STACKS; kind++)
-		write_paths(page, kind, graph_words[kind].title, page->baseline->surveys[kind].stacks,
-		            page->snapshot->surveys[kind].stacks);
+		write_paths(page, kind, graph_words[kind].title, page->baseline->profiles[kind].stacks,
+		            page->snapshot->profiles[kind].stacks);
 }

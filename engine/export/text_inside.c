@@ -1,7 +1,7 @@
-#include "engine/arrays.h"
 #include "engine/export/table.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/units.h"
+#include "engine/system/arrays.h"
 
 #include <inttypes.h>
 

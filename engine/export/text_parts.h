@@ -1,7 +1,7 @@
 /* The sections of a text report. Each writes nothing if it has nothing to say. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 #include <stdio.h>
 
@@ -21,6 +21,6 @@ void text_write_path(const Path *path, const bool *varying, FILE *out);
 void text_write_stacks(const Page *page, const Probe *probe);
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks);
 void text_write_inside(const Page *page, const Probe *probe);
-void text_write_surveys(const Page *page);
+void text_write_profiles(const Page *page);
 void text_write_latencies(const Page *page);
 void text_write_changes(const Page *page);

@@ -1,8 +1,8 @@
-#include "engine/arrays.h"
 #include "engine/export/table.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/words.h"
-#include "engine/own_code.h"
+#include "engine/results/own_code.h"
+#include "engine/system/arrays.h"
 
 #include <inttypes.h>
 
@@ -181,27 +181,27 @@ static void write_balance(const Page *page)
 	fputc('\n', page->out);
 }
 
-void text_write_surveys(const Page *page)
+void text_write_profiles(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
 	unsigned measured = graphs_measured(snapshot);
 
 	for (GraphKind kind = 0; kind < GRAPH_STACKS; kind++) {
-		const Survey *survey = &snapshot->surveys[kind];
+		const Profile *profile = &snapshot->profiles[kind];
 		g_autoptr(GString) title = g_string_new(graph_words[kind].title);
 
 		if (!(measured & 1U << kind))
 			continue;
-		if (kind == GRAPH_PROFILE && survey->hz)
-			g_string_append_printf(title, " at %u Hz", survey->hz);
+		if (kind == GRAPH_PROFILE && profile->hz)
+			g_string_append_printf(title, " at %u Hz", profile->hz);
 		if (kind == GRAPH_LEAKS && page->recent)
 			g_string_append(title, ", where it grew");
 		if (kind == GRAPH_LEAKS)
 			write_balance(page);
 		write_chains(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
-		             survey->stacks);
-		if (survey->note)
-			fprintf(page->out, "\nNote: %s\n", survey->note);
+		             profile->stacks);
+		if (profile->note)
+			fprintf(page->out, "\nNote: %s\n", profile->note);
 	}
 	if (snapshot->heap.since_mark && !page->recent)
 		write_chains(page, GRAPH_LEAKS, NULL, "Outstanding memory since the mark", snapshot->heap.since_mark);

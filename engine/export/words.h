@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/export/units.h"
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 
 extern const char *const target_kind_words[];
 extern const char *const probe_state_words[];

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 struct Counters {
 	Tracer *tracer;

@@ -1,8 +1,8 @@
 /* Turns a level's counters into the figures that snapshots show. */
 #include "engine/inside/timed.h"
 
-#include "engine/arrays.h"
 #include "engine/measures/tallies.h"
+#include "engine/system/arrays.h"
 
 /* A trap takes up to about a tenth of this. */
 #define BRIEF_CALL_NS 100000

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "inside.skel.h"
 #include "inside_waits.skel.h"
 #include "symbols/error.h"

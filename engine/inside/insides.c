@@ -1,7 +1,7 @@
 #include "engine/inside/insides.h"
 
-#include "engine/arrays.h"
 #include "engine/inside/counters.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 
 #define CALLERS_PERIOD_NS (20 * NS_PER_MS)

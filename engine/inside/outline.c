@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "bpf/shared_inside.h"
-#include "engine/arrays.h"
 #include "engine/attach/indirect.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/frames.h"
 #include "symbols/functions/names.h"

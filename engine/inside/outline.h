@@ -1,7 +1,7 @@
 /* What the files say about one function: its source, its calls, and where they go. */
 #pragma once
 
-#include "engine/inside/levels.h"
+#include "engine/results/levels.h"
 #include "engine/tracer.h"
 #include "symbols/calls.h"
 

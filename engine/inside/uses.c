@@ -1,9 +1,9 @@
 /* Chooses the instructions that time a level. */
 #include "engine/inside/timed.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/plans.h"
 #include "engine/attach/returns.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 
 #define CALLERS_MAX 256

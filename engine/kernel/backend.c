@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "engine/arrays.h"
 #include "engine/kernel/catalogue.h"
 #include "engine/kernel/taps.h"
 #include "engine/kernel/values.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/kernel/kallsyms.h"
 

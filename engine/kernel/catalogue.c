@@ -7,7 +7,7 @@
 
 #include "engine/kernel/abilities.h"
 #include "engine/kernel/btf.h"
-#include "engine/worker.h"
+#include "engine/system/worker.h"
 #include "symbols/dwarf/source.h"
 #include "symbols/error.h"
 #include "symbols/kernel/functions.h"

@@ -1,7 +1,7 @@
 /* The kernel's probe points: read when they are first wanted, and again whenever a module comes or goes. */
 #pragma once
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 #include "engine/target/scope.h"
 
 typedef struct {

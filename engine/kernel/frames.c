@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "engine/arrays.h"
 #include "engine/kernel/mechanisms.h"
+#include "engine/system/arrays.h"
 #include "symbols/frames.h"
 #include "symbols/kernel/vmlinux.h"
 

@@ -3,7 +3,7 @@
 
 #include <linux/types.h>
 
-#include "engine/store.h"
+#include "engine/results/store.h"
 
 typedef struct KernelFrames KernelFrames;
 

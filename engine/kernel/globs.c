@@ -1,7 +1,7 @@
 #include "engine/kernel/globs.h"
 
-#include "engine/arrays.h"
 #include "engine/kernel/catalogue.h"
+#include "engine/system/arrays.h"
 #include "symbols/kernel/functions.h"
 
 #define POINTS_WITHOUT_ASKING 1000

@@ -1,7 +1,7 @@
 #include "engine/kernel/values.h"
 
 #include "bpf/kernel_sites.h"
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/kernel/print_format.h"
 #include "symbols/values/convention.h"
 

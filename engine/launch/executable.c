@@ -1,7 +1,7 @@
 #include "engine/launch/executable.h"
 
-#include "engine/cause.h"
-#include "engine/user.h"
+#include "engine/system/cause.h"
+#include "engine/system/user.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 

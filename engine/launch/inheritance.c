@@ -1,6 +1,6 @@
 #include "engine/launch/inheritance.h"
 
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -1,9 +1,9 @@
 #include "engine/measures/latency.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/plans.h"
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_table.h"
+#include "engine/system/arrays.h"
 
 #define SUB_BUCKETS (1 << BUCKET_BITS)
 

@@ -1,14 +1,14 @@
 /* Blocked time by stack: the waits that have ended, which the kernel side adds up, and those that go on. */
-#include "engine/measures/surveyor.h"
+#include "engine/measures/profiler.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "bpf/shared_surveys.h"
-#include "engine/arrays.h"
+#include "bpf/shared_profiles.h"
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
+#include "engine/system/arrays.h"
 #include "engine/target/subject.h"
 #include "offcpu.skel.h"
 #include "symbols/error.h"
@@ -53,7 +53,7 @@ static Stack measure_wait(const Tracer *tracer, const struct wait *wait, uint64_
 	};
 }
 
-static void find_blocked_threads(SurveyRun *run)
+static void find_blocked_threads(ProfileRun *run)
 {
 	const OffCpu *offcpu = run->state;
 	struct bpf_link *link =
@@ -65,14 +65,14 @@ static void find_blocked_threads(SurveyRun *run)
 	while (fd >= 0 && ((got = read(fd, &one_thread, 1)) > 0 || (got < 0 && errno == EAGAIN)))
 		programs_drain(run->tracer->programs);
 	if (got < 0)
-		survey_note(run, "threads that were blocked already count only from their next wait: %s",
-		            g_strerror(errno));
+		profile_note(run, "threads that were blocked already count only from their next wait: %s",
+		             g_strerror(errno));
 	if (fd >= 0)
 		close(fd);
 	bpf_link__destroy(link);
 }
 
-static void begin(SurveyRun *run)
+static void begin(ProfileRun *run)
 {
 	volatile struct settings *settings = programs_settings(run->tracer->programs);
 
@@ -82,7 +82,7 @@ static void begin(SurveyRun *run)
 		find_blocked_threads(run);
 }
 
-static bool start(SurveyRun *run, GError **error)
+static bool start(ProfileRun *run, GError **error)
 {
 	OffCpu *offcpu = run->state;
 	Tracer *tracer = run->tracer;
@@ -95,7 +95,7 @@ static bool start(SurveyRun *run, GError **error)
 	if (!offcpu->link)
 		return refuse(error, ERROR_UNSUPPORTED, "the kernel refused to report context switches: %s",
 		              g_strerror(errno));
-	if (!survey_has_tree(run))
+	if (!profile_has_tree(run))
 		spaces_follow_everything(tracer->spaces);
 	if (!offcpu->cut_short)
 		offcpu->cut_short = g_array_new(FALSE, FALSE, sizeof(Stack));
@@ -105,7 +105,7 @@ static bool start(SurveyRun *run, GError **error)
 	return true;
 }
 
-static void stop(SurveyRun *run)
+static void stop(ProfileRun *run)
 {
 	OffCpu *offcpu = run->state;
 	const Tracer *tracer = run->tracer;
@@ -124,7 +124,7 @@ static void stop(SurveyRun *run)
 	programs_settings(tracer->programs)->waits_from_ns = 0;
 }
 
-static void release(SurveyRun *run)
+static void release(ProfileRun *run)
 {
 	OffCpu *offcpu = run->state;
 
@@ -145,7 +145,7 @@ static void keep_from_shrinking(StackSums *sums, const GArray *former)
 	}
 }
 
-static GArray *read_waits(SurveyRun *run)
+static GArray *read_waits(ProfileRun *run)
 {
 	const OffCpu *offcpu = run->state;
 	/* In this order, a wait that ends meanwhile cannot be in both. */
@@ -167,19 +167,19 @@ static GArray *read_waits(SurveyRun *run)
 	return stack_sums_list(sums, run->shown.stacks);
 }
 
-static void clear(SurveyRun *run)
+static void clear(ProfileRun *run)
 {
 	g_array_set_size(((OffCpu *)run->state)->cut_short, 0);
 	if (run->shown.on)
 		programs_settings(run->tracer->programs)->waits_from_ns = loop_now_ns();
 }
 
-static void list_tolls(G_GNUC_UNUSED const SurveyRun *run, GArray *tolls)
+static void list_tolls(G_GNUC_UNUSED const ProfileRun *run, GArray *tolls)
 {
 	g_array_append_vals(tolls, &(Toll){.source = COST_SOURCE(COST_OF_OFFCPU, 0)}, 1);
 }
 
-const Surveyor OFFCPU_SURVEYOR = {
+const Profiler OFFCPU_PROFILER = {
 	.state_size = sizeof(OffCpu),
 	.start = start,
 	.stop = stop,

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "engine/arrays.h"
 #include "engine/attach/probe_table.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/tallies.h"
+#include "engine/system/arrays.h"
 #include "symbols/text.h"
 
 char *process_label(const char *comm, uint32_t pid)

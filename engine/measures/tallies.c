@@ -1,9 +1,9 @@
 #include "engine/measures/tallies.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/probe_table.h"
 #include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
+#include "engine/system/arrays.h"
 
 #define DRAIN_PERIOD_NS (5 * NS_PER_MS)
 

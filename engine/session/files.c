@@ -1,9 +1,9 @@
-#include "engine/destination.h"
 #include "engine/export/json.h"
 #include "engine/export/output.h"
-#include "engine/session/merge.h"
+#include "engine/results/merge.h"
 #include "engine/session/parse.h"
-#include "engine/user.h"
+#include "engine/system/destination.h"
+#include "engine/system/user.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 

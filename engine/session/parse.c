@@ -2,7 +2,7 @@
 
 #include "engine/export/json.h"
 #include "engine/export/words.h"
-#include "engine/session/merge.h"
+#include "engine/results/merge.h"
 #include "engine/session/parse_parts.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
@@ -135,20 +135,20 @@ static Heap read_heap(Record *leaks)
 	};
 }
 
-static void read_surveys(Record *session, Snapshot *results)
+static void read_profiles(Record *session, Snapshot *results)
 {
 	g_auto(Record) leaks = record_child(session, "leaks", RECORD_LARGE);
 	g_auto(Record) switches = record_child(session, "surveys", RECORD_SMALL);
 
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
 		const char *name = graph_names[kind];
 		g_autofree char *note = g_strconcat(name, "_note", NULL);
 
-		results->surveys[kind] = (Survey){
+		results->profiles[kind] = (Profile){
 			.on = record_flag(&switches, name, record_has(session, name)),
-			.hz = kind == SURVEY_PROFILE ? record_number32(session, "profile_hz") : 0,
+			.hz = kind == PROFILE_CPU ? record_number32(session, "profile_hz") : 0,
 			.note = record_text(session, note),
-			.stacks = kind == SURVEY_LEAKS ? parse_stacks(&leaks, "stacks") : parse_stacks(session, name),
+			.stacks = kind == PROFILE_LEAKS ? parse_stacks(&leaks, "stacks") : parse_stacks(session, name),
 		};
 	}
 	results->heap = read_heap(&leaks);
@@ -186,7 +186,7 @@ static void read_results(Record *session, Snapshot *results)
 	record_each(session, "probes", RECORD_LARGE, read_probe, results->probes);
 	probes_sort(results->probes);
 	results->timeline = parse_timeline(session);
-	read_surveys(session, results);
+	read_profiles(session, results);
 }
 
 static void read_layout(Record *session, GHashTable *layout)

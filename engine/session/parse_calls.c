@@ -1,5 +1,5 @@
 #include "engine/export/words.h"
-#include "engine/session/merge.h"
+#include "engine/results/merge.h"
 #include "engine/session/parse_parts.h"
 #include "symbols/text.h"
 

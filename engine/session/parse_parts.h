@@ -1,8 +1,8 @@
 /* The readers of a session's sections. Those that give a container give NULL if the section is absent. */
 #pragma once
 
+#include "engine/results/snapshot.h"
 #include "engine/session/record.h"
-#include "engine/snapshot.h"
 
 /* Stands in for a name that the file leaves out. */
 #define UNKNOWN "?"

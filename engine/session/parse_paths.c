@@ -1,4 +1,4 @@
-#include "engine/session/merge.h"
+#include "engine/results/merge.h"
 #include "engine/session/parse_parts.h"
 
 #define DEEPEST_PATH 10000

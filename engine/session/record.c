@@ -1,6 +1,6 @@
 #include "engine/session/record.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "engine/results/store.h"
 #include "engine/session/outline.h"
-#include "engine/store.h"
 
 #include <jansson.h>
 

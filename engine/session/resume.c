@@ -1,7 +1,7 @@
-#include "engine/arrays.h"
 #include "engine/export/units.h"
-#include "engine/procfs.h"
 #include "engine/session/session.h"
+#include "engine/system/arrays.h"
+#include "engine/system/procfs.h"
 #include "symbols/match.h"
 #include "symbols/spec.h"
 
@@ -87,8 +87,8 @@ Ticket session_attach(const Session *session, Engine *engine)
 			last = engine_attach(engine, (const char *const *)specs->pdata, measures,
 			                     ATTACH_KEEP_MISSING | ATTACH_REPLACE | ATTACH_CONFIRMED);
 	}
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		if (saved->surveys[kind].on)
-			last = engine_start_survey(engine, kind, saved->surveys[kind].hz);
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (saved->profiles[kind].on)
+			last = engine_start_profile(engine, kind, saved->profiles[kind].hz);
 	return last;
 }

@@ -4,7 +4,7 @@
 #include "engine/engine.h"
 
 typedef struct {
-	Snapshot *results;  /* finished; its target, probes and surveys are the set-up too */
+	Snapshot *results;  /* finished; its target, probes and profiles are the set-up too */
 	GHashTable *layout; /* text to text, for the console to interpret; never NULL */
 } Session;
 
@@ -27,6 +27,6 @@ Session *session_parse(const char *text, size_t length, const char *name, GError
 
 /* Asks for the saved target. A command is only held: ask the user before running it. */
 Ticket session_set_target(const Session *session, Engine *engine);
-/* Asks for the saved probes and surveys. Those that no longer resolve stay listed as failed. 0 if there are
+/* Asks for the saved probes and profiles. Those that no longer resolve stay listed as failed. 0 if there are
  * none. */
 Ticket session_attach(const Session *session, Engine *engine);

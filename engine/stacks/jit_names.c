@@ -1,6 +1,6 @@
 #include "engine/stacks/jit_names.h"
 
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdbool.h>

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "engine/arrays.h"
 #include "engine/kernel/frames.h"
 #include "engine/measures/results.h"
 #include "engine/stacks/jit_names.h"
+#include "engine/system/arrays.h"
 #include "symbols/frames.h"
 #include "symbols/unwind.h"
 

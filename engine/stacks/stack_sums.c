@@ -1,6 +1,6 @@
 #include "engine/stacks/stack_sums.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 StackSums *stack_sums_new(void)
 {

@@ -1,7 +1,7 @@
 /* Adds up figures by path, and turns them into a snapshot's Stacks. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 /* Path -> Stack. */
 typedef GHashTable StackSums;

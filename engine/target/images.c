@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-#include "engine/worker.h"
+#include "engine/system/worker.h"
 #include "symbols/catalogue.h"
 #include "symbols/elf/download.h"
 #include "symbols/error.h"

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/procfs_maps.h"
+#include "engine/system/procfs_maps.h"
 #include "symbols/module.h"
 #include "symbols/point.h"
 

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 #define PATIENCE_NS (5 * NS_PER_SECOND)
 #define POLL_US 20

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 #define BUFFER_PAGES 32
 /* Each thread takes an event on each CPU. Past this many, /proc is read instead. */

@@ -2,7 +2,7 @@
  * gone. */
 #pragma once
 
-#include "engine/procfs_maps.h"
+#include "engine/system/procfs_maps.h"
 
 typedef enum {
 	FEED_MAPPED,

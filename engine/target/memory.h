@@ -1,7 +1,7 @@
 /* One look at a process's memory: what it has mapped, and the bytes that are really there. */
 #pragma once
 
-#include "engine/procfs_maps.h"
+#include "engine/system/procfs_maps.h"
 
 typedef struct Memory Memory;
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "engine/arrays.h"
-#include "engine/measures/surveys.h"
+#include "engine/measures/profiles.h"
+#include "engine/system/arrays.h"
 
 /* The threads of larger trees are not counted at every refresh. */
 #define PROCESSES_COUNTED_MAX 256
@@ -159,7 +159,7 @@ static void move_anchor(ProcessTree *tree, Member *member, uint32_t anchor)
 		return;
 	link_member(tree, member);
 	tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST);
-	surveys_note_process(tree->tracer->surveys, PROCESS_RELINKED, member->process.pid, loop_now_ns());
+	profiles_note_process(tree->tracer->profiles, PROCESS_RELINKED, member->process.pid, loop_now_ns());
 }
 
 /* A thread that execs becomes the main one, and the kernel no longer knows the process by the former. */
@@ -169,7 +169,7 @@ static void on_exec(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	const struct process_record *record = bytes;
 	Member *member = find_member(tree, record->pid);
 
-	surveys_note_process(tree->tracer->surveys, PROCESS_EXECUTED, record->pid, record->time_ns);
+	profiles_note_process(tree->tracer->profiles, PROCESS_EXECUTED, record->pid, record->time_ns);
 	if (!member)
 		return;
 	member->process.is_held = false;
@@ -208,7 +208,7 @@ static void on_exit_record(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 		return;
 	if (member->forked_ns)
 		count_unobserved(tree, member, record->time_ns, true);
-	surveys_note_process(tree->tracer->surveys, PROCESS_EXITED, record->pid, record->time_ns);
+	profiles_note_process(tree->tracer->profiles, PROCESS_EXITED, record->pid, record->time_ns);
 	links_remove_process(tree->tracer->links, record->pid);
 	if (tree->tracer->has_opened_calls)
 		g_hash_table_add(tree->tracer->exiting, GUINT_TO_POINTER(record->pid));
@@ -289,7 +289,7 @@ void process_tree_add_held(ProcessTree *tree, uint32_t pid)
 	spaces_follow(tree->tracer->spaces, pid, tree->tracer->host->options.follow_children);
 	tell_kernel(tree, member, PROCESS_HELD, BPF_ANY);
 	link_member(tree, member);
-	surveys_note_process(tree->tracer->surveys, PROCESS_WAS_HELD, pid, loop_now_ns());
+	profiles_note_process(tree->tracer->profiles, PROCESS_WAS_HELD, pid, loop_now_ns());
 }
 
 bool process_tree_link_paused(void *data, uint32_t pid)

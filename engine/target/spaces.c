@@ -5,8 +5,8 @@
 #include <signal.h>
 
 #include "bpf/shared.h"
-#include "engine/arrays.h"
-#include "engine/loop.h"
+#include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 #include "engine/target/mapping_feed.h"
 
 /* Covered mappings are kept for stacks that are still on their way. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "engine/launch.h"
-#include "engine/shell.h"
+#include "engine/system/shell.h"
 #include "engine/target/loader.h"
 #include "engine/target/process_tree.h"
 #include "engine/target/rebuilds.h"

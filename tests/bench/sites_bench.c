@@ -23,7 +23,7 @@ static bool is_cheap(Module *module, uint64_t entry, SiteNeeds needs)
 	return cheap;
 }
 
-static void survey(const char *name, const char *path)
+static void profile(const char *name, const char *path)
 {
 	g_autoptr(Module) module = module_open(path, NULL, NULL);
 	assert_non_null(module);
@@ -50,9 +50,9 @@ static void survey(const char *name, const char *path)
 
 static void real_programs(UNUSED_STATE)
 {
-	survey("libc", loaded_library("libc.so.6"));
-	survey("redis", private_copy("redis-check-rdb"));
-	survey("nginx", private_copy("nginx"));
+	profile("libc", loaded_library("libc.so.6"));
+	profile("redis", private_copy("redis-check-rdb"));
+	profile("nginx", private_copy("nginx"));
 }
 
 int main(void)

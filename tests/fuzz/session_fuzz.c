@@ -1,7 +1,7 @@
 /* Whatever loads as a session must merge, compare, export in every format, and load again once saved. */
 #include "engine/export/export.h"
 #include "engine/export/json.h"
-#include "engine/session/merge.h"
+#include "engine/results/merge.h"
 #include "engine/session/parse.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #include <poll.h>
 
-#include "engine/arrays.h"
 #include "engine/engine.h"
+#include "engine/system/arrays.h"
 
 #define SPARES 6
 

@@ -1,5 +1,5 @@
 /* Where reports and sessions are written, above all under sudo. Every file is in the test's own folder. */
-#include "engine/destination.h"
+#include "engine/system/destination.h"
 #include "tests/support/support.h"
 
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/stage.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/dispatch.h"
 #include "tui/views/views.h"

@@ -1,23 +1,23 @@
 #include "tests/unit/stage.h"
 #include "tui/views/views.h"
 
-static void add_stack(Snapshot *snapshot, SurveyKind kind, const char *frames, uint64_t amount)
+static void add_stack(Snapshot *snapshot, ProfileKind kind, const char *frames, uint64_t amount)
 {
-	Survey *survey = &snapshot->surveys[kind];
-	if (!survey->stacks)
-		*survey = (Survey){.on = true, .hz = 99, .stacks = g_array_new(false, false, sizeof(Stack))};
-	g_array_append_vals(survey->stacks,
+	Profile *profile = &snapshot->profiles[kind];
+	if (!profile->stacks)
+		*profile = (Profile){.on = true, .hz = 99, .stacks = g_array_new(false, false, sizeof(Stack))};
+	g_array_append_vals(profile->stacks,
 	                    &(Stack){stage_path(snapshot, frames), .count = amount, .weight = amount}, 1);
 }
 
 static Snapshot *profile(uint64_t in_parse)
 {
 	Snapshot *snapshot = stage_snapshot();
-	add_stack(snapshot, SURVEY_PROFILE, "copy<render<serve<main", 200);
-	add_stack(snapshot, SURVEY_PROFILE, "render<serve<main", 299);
-	add_stack(snapshot, SURVEY_PROFILE, "rare<render<serve<main", 1);
-	add_stack(snapshot, SURVEY_PROFILE, "copy<parse<parse<serve<main", in_parse);
-	add_stack(snapshot, SURVEY_PROFILE, "plugin<?", 250);
+	add_stack(snapshot, PROFILE_CPU, "copy<render<serve<main", 200);
+	add_stack(snapshot, PROFILE_CPU, "render<serve<main", 299);
+	add_stack(snapshot, PROFILE_CPU, "rare<render<serve<main", 1);
+	add_stack(snapshot, PROFILE_CPU, "copy<parse<parse<serve<main", in_parse);
+	add_stack(snapshot, PROFILE_CPU, "plugin<?", 250);
 	return snapshot;
 }
 
@@ -123,8 +123,8 @@ static void the_table_counts_a_recursive_function_once(UNUSED_STATE)
 static void one_key_goes_through_the_graphs_that_were_measured(UNUSED_STATE)
 {
 	Snapshot *snapshot = profile(250);
-	add_stack(snapshot, SURVEY_OFFCPU, "poll<main", 3000000);
-	add_stack(snapshot, SURVEY_LEAKS, "malloc<main", 2048);
+	add_stack(snapshot, PROFILE_OFFCPU, "poll<main", 3000000);
+	add_stack(snapshot, PROFILE_LEAKS, "malloc<main", 2048);
 	stage_stack(snapshot, stage_probe(snapshot, "find"), "find<main", 7, 0);
 	Console *console = showing(snapshot);
 	for (const char *const *total = ARGV("3.00ms", "2.00KiB", "7 hits", "1.00k samples"); *total; total++) {
@@ -139,7 +139,7 @@ static void a_deep_graph_starts_past_the_frames_that_all_stacks_share(UNUSED_STA
 	for (int depth = 60; depth > 0; depth--)
 		g_string_append_printf(chain, "<level%d", depth);
 	Snapshot *snapshot = stage_snapshot();
-	add_stack(snapshot, SURVEY_PROFILE, keep(g_string_free(chain, FALSE), g_free), 5);
+	add_stack(snapshot, PROFILE_CPU, keep(g_string_free(chain, FALSE), g_free), 5);
 	Console *console = showing(snapshot);
 	assert_matches(stage_screen(console), "▏tip (.|\n)*↓");
 	stage_press(console, "g");

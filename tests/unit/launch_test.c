@@ -1,5 +1,5 @@
 #include "engine/launch.h"
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 #include "tests/support/support.h"
 
 #include <fcntl.h>

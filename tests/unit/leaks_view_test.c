@@ -1,4 +1,4 @@
-#include "engine/own_code.h"
+#include "engine/results/own_code.h"
 #include "tests/unit/stage.h"
 
 static GArray *add_blocks(GArray *stacks, Stack stack)
@@ -12,7 +12,7 @@ static Snapshot *leaking(uint64_t in_cache)
 	GArray *stacks = add_blocks(NULL, (Stack){stage_path(snapshot, "malloc<xmalloc:9<fill_cache:40<main:90"),
 	                                          3, in_cache, 0, -1024, 90e9});
 	add_blocks(stacks, (Stack){stage_path(snapshot, "calloc<serve:71<main:95"), 20, 2048, 5, 512, 4e9});
-	snapshot->surveys[SURVEY_LEAKS] = (Survey){.on = true, .stacks = stacks};
+	snapshot->profiles[PROFILE_LEAKS] = (Profile){.on = true, .stacks = stacks};
 	snapshot->heap = (Heap){"libc.so.6",         .allocations = 123,       .frees = 100,
 	                        .older_frees = 7,    .recent_allocations = 40, .recent_frees = 30,
 	                        .recent_bytes = -512};

@@ -153,18 +153,18 @@ static void make_up_timeline(Snapshot *snapshot)
 	timeline_log_free(log);
 }
 
-static void make_up_surveys(Snapshot *snapshot)
+static void make_up_profiles(Snapshot *snapshot)
 {
-	Survey *surveys = snapshot->surveys;
+	Profile *profiles = snapshot->profiles;
 
-	surveys[SURVEY_PROFILE] = (Survey){.on = true, .hz = 100};
-	made_up_stack(snapshot, &surveys[SURVEY_PROFILE].stacks, "hash:9<query:4<main:40", 30);
-	made_up_stack(snapshot, &surveys[SURVEY_PROFILE].stacks, "serve:22<main:40", 10);
-	surveys[SURVEY_OFFCPU].note = "waits in progress are left out";
-	made_up_stack(snapshot, &surveys[SURVEY_OFFCPU].stacks, "poll<main:41", 4)->weight = 3000000000;
-	surveys[SURVEY_LEAKS].on = true;
+	profiles[PROFILE_CPU] = (Profile){.on = true, .hz = 100};
+	made_up_stack(snapshot, &profiles[PROFILE_CPU].stacks, "hash:9<query:4<main:40", 30);
+	made_up_stack(snapshot, &profiles[PROFILE_CPU].stacks, "serve:22<main:40", 10);
+	profiles[PROFILE_OFFCPU].note = "waits in progress are left out";
+	made_up_stack(snapshot, &profiles[PROFILE_OFFCPU].stacks, "poll<main:41", 4)->weight = 3000000000;
+	profiles[PROFILE_LEAKS].on = true;
 
-	Stack *leak = made_up_stack(snapshot, &surveys[SURVEY_LEAKS].stacks, "malloc<remember:30<main:42", 3);
+	Stack *leak = made_up_stack(snapshot, &profiles[PROFILE_LEAKS].stacks, "malloc<remember:30<main:42", 3);
 
 	*leak = (Stack){leak->path, 3, 4096, -1, -64, 2500000000};
 	snapshot->heap = (Heap){.allocator = "libc.so.6", .allocations = 10, .frees = 7, .older_frees = 2};
@@ -188,7 +188,7 @@ Snapshot *made_up_investigation(void)
 	make_up_latency(snapshot, probe);
 	make_up_inside(snapshot, probe);
 	make_up_timeline(snapshot);
-	make_up_surveys(snapshot);
+	make_up_profiles(snapshot);
 	probe = made_up_probe(snapshot, "locked", 0);
 	probe->state = PROBE_FAILED;
 	probe->note = "no safe instruction";

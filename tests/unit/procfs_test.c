@@ -1,4 +1,4 @@
-#include "engine/procfs_maps.h"
+#include "engine/system/procfs_maps.h"
 #include "tests/support/support.h"
 
 #include <sys/stat.h>

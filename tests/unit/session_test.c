@@ -97,8 +97,8 @@ static void a_version_1_file_opens(UNUSED_STATE)
 	assert_int_equal(number_at(report, "leaks.stacks.0.bytes"), 4096);
 	assert_int_equal(probe->latency->recent.count, 99);
 	assert_int_equal(probe->latency->trend_ns[TREND_LENGTH - 1], 1000);
-	assert_true(g_array_index(results->surveys[SURVEY_LEAKS].stacks, Stack, 0).recent_weight == -64);
-	assert_true(results->surveys[SURVEY_LEAKS].on && !results->surveys[SURVEY_OFFCPU].on);
+	assert_true(g_array_index(results->profiles[PROFILE_LEAKS].stacks, Stack, 0).recent_weight == -64);
+	assert_true(results->profiles[PROFILE_LEAKS].on && !results->profiles[PROFILE_OFFCPU].on);
 	assert_string_equal(results->output->pdata[0], "listening");
 }
 

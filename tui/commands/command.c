@@ -1,6 +1,6 @@
 #include "tui/commands/command.h"
 
-#include "engine/user.h"
+#include "engine/system/user.h"
 #include "symbols/error.h"
 #include "symbols/spelling.h"
 #include "tui/views/views.h"

@@ -1,6 +1,6 @@
 #include "tui/commands/reference.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 
 static void entry_clear(void *data)

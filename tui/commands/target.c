@@ -1,5 +1,5 @@
 /* Commands that choose what is traced. */
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 #include "symbols/elf/download.h"
 #include "symbols/error.h"
 #include "tui/views/views.h"

@@ -1,7 +1,7 @@
 /* The parts of an event as the Timeline and the slowest calls show them. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 #include "tui/filter.h"
 
 /* Seconds since the results began, at the right end. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "engine/timeline.h"
+#include "engine/results/timeline.h"
 #include "tui/filter.h"
 
 typedef struct EventSearch EventSearch;

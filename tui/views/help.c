@@ -1,5 +1,5 @@
 /* The help: every key, command and setting, as they are bound just now. */
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/reference.h"
 #include "tui/views/views.h"
 

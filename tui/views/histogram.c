@@ -1,7 +1,7 @@
 #include "tui/views/histogram.h"
 
-#include "engine/arrays.h"
 #include "engine/export/units.h"
+#include "engine/system/arrays.h"
 
 #define BINS_MAX 64
 #define FINEST_SPLIT 3

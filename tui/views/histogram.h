@@ -1,7 +1,7 @@
 /* Durations drawn as bars, on a logarithmic scale that is as fine as the room allows. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 #include "tui/screen/pen.h"
 
 /* A bar to a line. Those wholly below the floor are dim. */

@@ -1,6 +1,6 @@
 /* The Latency view: how long each timed function takes, with the selected one's histogram. */
-#include "engine/arrays.h"
 #include "engine/export/units.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/views/event_line.h"
 #include "tui/views/histogram.h"

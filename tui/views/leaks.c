@@ -1,9 +1,9 @@
 /* The Leaks view: outstanding bytes and blocks by the stack that allocated them. */
-#include "engine/arrays.h"
-#include "engine/graph.h"
-#include "engine/own_code.h"
+#include "engine/results/graph.h"
+#include "engine/results/own_code.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
-#include "tui/commands/surveys.h"
+#include "tui/commands/profiles.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
 #include "tui/views/views.h"
@@ -45,7 +45,7 @@ static const Column COLUMNS[] = {
 
 static const GArray *shown_stacks(const Snapshot *snapshot)
 {
-	return snapshot->heap.since_mark ?: snapshot->surveys[SURVEY_LEAKS].stacks;
+	return snapshot->heap.since_mark ?: snapshot->profiles[PROFILE_LEAKS].stacks;
 }
 
 static const Stack *stack_at(const Pane *pane, size_t index)
@@ -117,8 +117,8 @@ static void update(Pane *pane, const Snapshot *before)
 	}
 	if (pane->console->recent_only)
 		g_ptr_array_sort(leaks->listed, compare_growth);
-	if (baseline && baseline->surveys[SURVEY_LEAKS].stacks)
-		leaks->baseline_bytes = sum_baseline(baseline->surveys[SURVEY_LEAKS].stacks);
+	if (baseline && baseline->profiles[PROFILE_LEAKS].stacks)
+		leaks->baseline_bytes = sum_baseline(baseline->profiles[PROFILE_LEAKS].stacks);
 	pane->rows = leaks->listed->len;
 }
 
@@ -131,7 +131,7 @@ static void draw_caption(Pane *pane, Pen *pen)
 	pen_format(pen, STYLE_STRONG, " %s ", units_bytes(leaks->bytes).text);
 	pen_format(pen, STYLE_TEXT, "in %s block%s ", units_count(leaks->blocks).text,
 	           leaks->blocks == 1 ? "" : "s");
-	if (!snapshot->surveys[SURVEY_LEAKS].on && !pane->console->viewing)
+	if (!snapshot->profiles[PROFILE_LEAKS].on && !pane->console->viewing)
 		pen_write(pen, STYLE_WARNING, " off ");
 	uint64_t now_ns = snapshot->started_ns + snapshot->elapsed_ns;
 	if (snapshot->heap.since_mark)
@@ -156,7 +156,7 @@ static char *explain_empty(Pane *pane)
 	if (heap->allocations)
 		return g_strdup_printf("None of the %s blocks that were allocated is outstanding.",
 		                       units_count(heap->allocations).text);
-	if (!pane->snapshot->surveys[SURVEY_LEAKS].on)
+	if (!pane->snapshot->profiles[PROFILE_LEAKS].on)
 		return g_strdup_printf("%s tracks every allocation, and lists the stacks whose blocks are not freed.",
 		                       key_for(console, &leaks_view, "leaks"));
 	return explain_idle(pane) ?: g_strdup("Nothing has been allocated yet.");
@@ -223,7 +223,7 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 
 static int details_height(Pane *pane, Area area)
 {
-	return 3 + MIN(wrapped_height(pane->snapshot->surveys[SURVEY_LEAKS].note, area.width), 2);
+	return 3 + MIN(wrapped_height(pane->snapshot->profiles[PROFILE_LEAKS].note, area.width), 2);
 }
 
 static void draw_calls(const Pane *pane, Pen *pen, const char *label, uint64_t total, uint64_t recent)
@@ -254,7 +254,7 @@ static void draw_details(Pane *pane, Area area)
 	pen_write(&rest, STYLE_NUMBER, units_count(heap->older_frees).text);
 	pen_write(&rest, STYLE_DIM, " frees of older blocks   ");
 	pen_write(&rest, STYLE_PLACE, heap->allocator);
-	area_write(&area, STYLE_WARNING, pane->snapshot->surveys[SURVEY_LEAKS].note);
+	area_write(&area, STYLE_WARNING, pane->snapshot->profiles[PROFILE_LEAKS].note);
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
@@ -286,7 +286,7 @@ static bool open_row(Pane *pane)
 COMMAND(run_leaks)
 {
 	bool on;
-	if (!survey_switch(console, SURVEY_LEAKS, argument, &on, error))
+	if (!profile_switch(console, PROFILE_LEAKS, argument, &on, error))
 		return false;
 	if (on)
 		console_show(console, &leaks_view);

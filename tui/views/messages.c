@@ -1,5 +1,5 @@
 /* Everything that the console has said, including what libraries tried to print. */
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/margins.h"
 #include "tui/views/views.h"
 

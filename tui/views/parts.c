@@ -1,6 +1,6 @@
 #include "tui/views/parts.h"
 
-#include "engine/session/baseline.h"
+#include "engine/results/baseline.h"
 #include "symbols/functions/names.h"
 #include "tui/commands/keymap.h"
 

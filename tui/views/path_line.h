@@ -1,7 +1,7 @@
 /* A call path on one line, from the outermost function to the innermost. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/results/store.h"
 #include "tui/filter.h"
 
 typedef struct {

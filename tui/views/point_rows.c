@@ -1,6 +1,6 @@
 #include "tui/views/point_rows.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/views/view.h"
 
 /* Its spec is its key. */

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 #include "tui/finder.h"
 
 typedef struct PointRows PointRows;

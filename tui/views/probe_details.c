@@ -1,8 +1,8 @@
 #include "tui/views/probe_details.h"
 
-#include "engine/arrays.h"
 #include "engine/export/units.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The Probes view: every point of the target, and the state of those that are probed. */
-#include "engine/arrays.h"
 #include "engine/export/units.h"
-#include "engine/session/baseline.h"
+#include "engine/results/baseline.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "tui/commands/keymap.h"
 #include "tui/commands/probing.h"

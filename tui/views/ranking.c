@@ -1,7 +1,7 @@
 #include "tui/views/ranking.h"
 
-#include "engine/arrays.h"
-#include "engine/session/baseline.h"
+#include "engine/results/baseline.h"
+#include "engine/system/arrays.h"
 #include "tui/views/view.h"
 
 #define CACHE_SLOTS 4096

@@ -1,7 +1,7 @@
 /* The call paths of one probe or of all, merged and ranked, as a list and as a tree of callers. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 #include "tui/filter.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* A function's slowest calls, opened from the Latency view. */
-#include "engine/arrays.h"
 #include "engine/export/units.h"
+#include "engine/system/arrays.h"
 #include "tui/views/event_line.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"

@@ -1,7 +1,7 @@
 /* The Stacks view: the most frequent paths into the selected probe, as a list or as a tree of callers. */
-#include "engine/arrays.h"
 #include "engine/export/units.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"

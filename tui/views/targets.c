@@ -1,7 +1,7 @@
 /* The target picker: the running processes, the kernel, and the way to a binary or a command. */
-#include "engine/arrays.h"
 #include "engine/export/units.h"
-#include "engine/procfs.h"
+#include "engine/system/arrays.h"
+#include "engine/system/procfs.h"
 #include "tui/views/views.h"
 
 #include <pwd.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 #include "tui/commands/command.h"
 #include "tui/filter.h"
 #include "tui/screen/table.h"

@@ -1,9 +1,9 @@
 #include "engine/measures/leaks/allocators.h"
 
-#include "engine/arrays.h"
 #include "engine/attach/indirect.h"
 #include "engine/attach/returns.h"
 #include "engine/measures/leaks/interfaces.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Finds the allocator functions that a file defines, and the instructions that stand for their calls. */
 #pragma once
 
-#include "bpf/shared_surveys.h"
+#include "bpf/shared_profiles.h"
 #include "engine/tracer.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "engine/measures/leaks/census.h"
 
-#include "bpf/shared_surveys.h"
-#include "engine/arrays.h"
+#include "bpf/shared_profiles.h"
 #include "engine/stacks/stack_table.h"
+#include "engine/system/arrays.h"
 #include "engine/target/subject.h"
 
 typedef struct {

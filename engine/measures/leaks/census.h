@@ -1,7 +1,7 @@
 /* Counts the kernel side's live blocks by path, and takes over those of processes that have ended. */
 #pragma once
 
-#include "engine/measures/surveys.h"
+#include "engine/measures/profiles.h"
 #include "engine/stacks/stack_sums.h"
 
 typedef struct Census Census;

@@ -1,7 +1,7 @@
 #include "engine/measures/leaks/heap_probes.h"
 
-#include "engine/arrays.h"
 #include "engine/measures/leaks/allocators.h"
+#include "engine/system/arrays.h"
 #include "leaks.skel.h"
 #include "symbols/error.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 } Allocator;
 
 struct HeapProbes {
-	SurveyRun *run;
+	ProfileRun *run;
 	LinkSet *return_probes;
 	LinkSet *breakpoints;
 	int rows_fd;
@@ -28,7 +28,7 @@ static void allocator_clear(void *allocator)
 	g_array_unref(((Allocator *)allocator)->sites);
 }
 
-HeapProbes *heap_probes_new(SurveyRun *run, GError **error)
+HeapProbes *heap_probes_new(ProfileRun *run, GError **error)
 {
 	Links *links = run->tracer->links;
 	LinkSet *return_probes = links_add_set(links, leaks_bpf__elf_bytes, "on_heap_return", true);
@@ -140,7 +140,7 @@ static bool probe_file(HeapProbes *probes, Image *image)
 	if (sites && sites->len == 0)
 		return false;
 	if (!sites || !attach(probes, image, sites, &error)) {
-		survey_note(probes->run, "the blocks of %s are not tracked, since %s", name, error->message);
+		profile_note(probes->run, "the blocks of %s are not tracked, since %s", name, error->message);
 		return false;
 	}
 	if (unseen->len > 0) {
@@ -148,7 +148,7 @@ static bool probe_file(HeapProbes *probes, Image *image)
 
 		g_autofree char *list = g_strjoinv(", ", (char **)unseen->pdata);
 
-		survey_note(probes->run, "in %s, some blocks from %s may go unseen", name, list);
+		profile_note(probes->run, "in %s, some blocks from %s may go unseen", name, list);
 	}
 	return true;
 }
@@ -214,8 +214,8 @@ void heap_probes_note_troubles(const HeapProbes *probes)
 		ARRAY_FOREACH (const HeapSite, site, allocator->sites)
 			link_set_list_troubles(probes->breakpoints, id_of(allocator, site), texts);
 		for (guint i = 0; i < texts->len; i++)
-			survey_note(probes->run, "allocations and frees in %s may have been missed: %s",
-			            module_facts(allocator->image->module)->name, (const char *)texts->pdata[i]);
+			profile_note(probes->run, "allocations and frees in %s may have been missed: %s",
+			             module_facts(allocator->image->module)->name, (const char *)texts->pdata[i]);
 	}
 }
 

@@ -1,12 +1,12 @@
 /* Keeps probes on every allocator among the target's files. */
 #pragma once
 
-#include "engine/measures/surveyor.h"
+#include "engine/measures/profiler.h"
 
 typedef struct HeapProbes HeapProbes;
 
 /* Loads the programs, and with them their maps. */
-HeapProbes *heap_probes_new(SurveyRun *run, GError **error);
+HeapProbes *heap_probes_new(ProfileRun *run, GError **error);
 void heap_probes_free(HeapProbes *probes);
 
 /* Probes the files that it has not seen yet, and says how many are allocators. */
@@ -14,7 +14,7 @@ unsigned heap_probes_catch_up(HeapProbes *probes);
 /* Once return probes have become unsafe, moves to the functions' exits without missing a call. */
 void heap_probes_obey_safety(HeapProbes *probes);
 void heap_probes_remove(HeapProbes *probes);
-/* Tells the survey why some of the probes may have missed calls. */
+/* Tells the profile why some of the probes may have missed calls. */
 void heap_probes_note_troubles(const HeapProbes *probes);
 
 /* Appends a Toll for each probe. */

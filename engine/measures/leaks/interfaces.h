@@ -1,7 +1,7 @@
 /* The functions by which programs get blocks from an allocator and give them back, as tables. */
 #pragma once
 
-#include "bpf/shared_surveys.h"
+#include "bpf/shared_profiles.h"
 #include "symbols/module.h"
 
 /* Its arguments are counted from 1, and 0 is none. */

@@ -1,11 +1,11 @@
 /* Outstanding heap blocks by the stack that allocated them. */
-#include "engine/measures/surveyor.h"
+#include "engine/measures/profiler.h"
 
-#include "bpf/shared_surveys.h"
-#include "engine/arrays.h"
+#include "bpf/shared_profiles.h"
 #include "engine/measures/leaks/census.h"
 #include "engine/measures/leaks/heap_probes.h"
 #include "engine/measures/tallies.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 	GSource *catch_up;
 } Leaks;
 
-static void clear(SurveyRun *run)
+static void clear(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
@@ -30,11 +30,11 @@ static void clear(SurveyRun *run)
 }
 
 /* Frees were missed while it was off, so the former blocks cannot be taken up again. */
-static bool start(SurveyRun *run, GError **error)
+static bool start(ProfileRun *run, GError **error)
 {
 	Leaks *leaks = run->state;
 
-	if (!survey_has_tree(run))
+	if (!profile_has_tree(run))
 		return refuse(error, ERROR_USAGE,
 		              "leaks are tracked in a process: give one with -p, or a command after --");
 	if (!leaks->probes)
@@ -56,7 +56,7 @@ static bool start(SurveyRun *run, GError **error)
 	return true;
 }
 
-static void stop(SurveyRun *run)
+static void stop(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
@@ -69,7 +69,7 @@ static void stop(SurveyRun *run)
 	census_close(leaks->census);
 }
 
-static void release(SurveyRun *run)
+static void release(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
@@ -78,7 +78,7 @@ static void release(SurveyRun *run)
 	heap_probes_free(leaks->probes);
 }
 
-static uint64_t read_counter(const SurveyRun *run, enum heap_counter counter)
+static uint64_t read_counter(const ProfileRun *run, enum heap_counter counter)
 {
 	uint64_t item = (uint64_t)((const Leaks *)run->state)->epoch * HEAP_COUNTERS + counter;
 	uint64_t sum = 0;
@@ -89,7 +89,7 @@ static uint64_t read_counter(const SurveyRun *run, enum heap_counter counter)
 	return (uint64_t)MAX((int64_t)sum, 0);
 }
 
-static void read_balance(SurveyRun *run)
+static void read_balance(ProfileRun *run)
 {
 	const Leaks *leaks = run->state;
 	Heap *heap = run->heap;
@@ -104,14 +104,14 @@ static void read_balance(SurveyRun *run)
 	heap->frees = frees;
 	heap->older_frees = read_counter(run, HEAP_FREED_OLDER);
 	if (unseen)
-		survey_note(run,
-		            "some blocks were freed by a function that is not watched, so others that are listed "
-		            "may have been too");
+		profile_note(run,
+		             "some blocks were freed by a function that is not watched, so others that are listed "
+		             "may have been too");
 	if (read_counter(run, HEAP_MASS_FREES))
-		survey_note(run, "a whole heap was destroyed at once, and its blocks may still be listed");
+		profile_note(run, "a whole heap was destroyed at once, and its blocks may still be listed");
 	if (programs_settings(run->tracer->programs)->lost[LOSS_ALLOCATIONS])
-		survey_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
-		            programs_table_limit(BLOCKS_MAX));
+		profile_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
+		             programs_table_limit(BLOCKS_MAX));
 }
 
 static int64_t total_bytes(const GArray *stacks)
@@ -130,7 +130,7 @@ static GArray *list_blocks(const Leaks *leaks, bool since_mark, const GArray *fo
 	return stack_sums_list(sums, former);
 }
 
-static GArray *read_blocks(SurveyRun *run)
+static GArray *read_blocks(ProfileRun *run)
 {
 	const Leaks *leaks = run->state;
 	Heap *heap = run->heap;
@@ -153,7 +153,7 @@ static GArray *read_blocks(SurveyRun *run)
 	return stacks;
 }
 
-void leaks_mark(SurveyRun *run, bool marked)
+void leaks_mark(ProfileRun *run, bool marked)
 {
 	if (marked && !run->shown.on) {
 		host_notify(run->tracer->host, NOTICE_ERROR, "leaks are not being tracked: switch that on first");
@@ -167,7 +167,7 @@ void leaks_mark(SurveyRun *run, bool marked)
 	}
 }
 
-static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns)
+static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns)
 {
 	const Leaks *leaks = run->state;
 
@@ -179,15 +179,15 @@ static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, uin
 
 static void catch_up(void *data)
 {
-	SurveyRun *run = data;
+	ProfileRun *run = data;
 	Leaks *leaks = run->state;
 
 	loop_cancel(&leaks->catch_up);
 	if (heap_probes_catch_up(leaks->probes) > 0)
-		survey_note(run, "an allocator was loaded after tracking began, and its first blocks were not seen");
+		profile_note(run, "an allocator was loaded after tracking began, and its first blocks were not seen");
 }
 
-static void note_file(SurveyRun *run)
+static void note_file(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
@@ -196,12 +196,12 @@ static void note_file(SurveyRun *run)
 		leaks->catch_up = loop_every(run->tracer->host->context, 0, catch_up, run);
 }
 
-static void list_tolls(const SurveyRun *run, GArray *tolls)
+static void list_tolls(const ProfileRun *run, GArray *tolls)
 {
 	heap_probes_list_tolls(((const Leaks *)run->state)->probes, tolls);
 }
 
-const Surveyor LEAKS_SURVEYOR = {
+const Profiler LEAKS_PROFILER = {
 	.state_size = sizeof(Leaks),
 	.start = start,
 	.stop = stop,

@@ -1,6 +1,6 @@
 #include "tui/views/flame/boxes.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Draws the flame graph, and the lines about its selected frame. */
 #include "tui/views/flame/flame.h"
 
-#include "engine/arrays.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/views/flame/palette.h"
 #include "tui/views/parts.h"
@@ -144,7 +144,7 @@ void flame_draw(Pane *pane, Area area)
 static const char *note_of(const Pane *pane)
 {
 	GraphKind kind = ((const Flame *)pane->state)->graph.request.kind;
-	return kind == GRAPH_STACKS ? NULL : pane->snapshot->surveys[kind].note;
+	return kind == GRAPH_STACKS ? NULL : pane->snapshot->profiles[kind].note;
 }
 
 int flame_details_height(Pane *pane, Area area)
@@ -209,7 +209,7 @@ static void draw_figures(const Pane *pane, const CallNode *node, Pen pen)
 		           units_share(node->baseline_total, graph->tree->root->baseline_total).text);
 	}
 	if (graph->request.kind == GRAPH_PROFILE && !node->parent)
-		pen_format(&pen, STYLE_DIM, "at %u Hz   ", pane->snapshot->surveys[SURVEY_PROFILE].hz);
+		pen_format(&pen, STYLE_DIM, "at %u Hz   ", pane->snapshot->profiles[PROFILE_CPU].hz);
 	if (graph_is_compared(graph) && pen_room(&pen) >= 16) {
 		pen_skip(&pen, pen_room(&pen) - 14);
 		pen_paint(&pen, palette_change(-1), " less ");

@@ -2,9 +2,9 @@
  */
 #include "tui/views/flame/flame.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
-#include "tui/commands/surveys.h"
+#include "tui/commands/profiles.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 
@@ -299,10 +299,10 @@ COMMAND(run_functions)
 	return true;
 }
 
-static bool switch_and_show(Console *console, SurveyKind kind, const char *argument, GError **error)
+static bool switch_and_show(Console *console, ProfileKind kind, const char *argument, GError **error)
 {
 	bool on;
-	if (!survey_switch(console, kind, argument, &on, error))
+	if (!profile_switch(console, kind, argument, &on, error))
 		return false;
 	if (on)
 		show_graph(console, (GraphKind)kind);
@@ -311,12 +311,12 @@ static bool switch_and_show(Console *console, SurveyKind kind, const char *argum
 
 COMMAND(run_profile)
 {
-	return switch_and_show(console, SURVEY_PROFILE, argument, error);
+	return switch_and_show(console, PROFILE_CPU, argument, error);
 }
 
 COMMAND(run_offcpu)
 {
-	return switch_and_show(console, SURVEY_OFFCPU, argument, error);
+	return switch_and_show(console, PROFILE_OFFCPU, argument, error);
 }
 
 const View flame_view = {

@@ -1,7 +1,7 @@
 /* The flame graph as a table: each function's own share, and its share with all that it calls. */
 #include "tui/views/flame/flame.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 

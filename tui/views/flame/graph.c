@@ -1,8 +1,8 @@
 /* Which stacks the Flame view shows, and what it says about them. */
 #include "tui/views/flame/flame.h"
 
-#include "engine/arrays.h"
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
@@ -21,16 +21,16 @@ static GraphRequest current_request(const Pane *pane, bool inverted)
 	return request;
 }
 
-static const GArray *survey_stacks(const Snapshot *snapshot, GraphKind kind)
+static const GArray *profile_stacks(const Snapshot *snapshot, GraphKind kind)
 {
 	return kind == GRAPH_LEAKS && snapshot->heap.since_mark ? snapshot->heap.since_mark
-	                                                        : snapshot->surveys[kind].stacks;
+	                                                        : snapshot->profiles[kind].stacks;
 }
 
 /* Snapshots share it for as long as the stacks stay the same. */
 static const GArray *container_of(const Snapshot *snapshot, GraphKind kind)
 {
-	return kind == GRAPH_STACKS ? snapshot->probes : survey_stacks(snapshot, kind);
+	return kind == GRAPH_STACKS ? snapshot->probes : profile_stacks(snapshot, kind);
 }
 
 static bool is_current(const Graph *graph, const Pane *pane, const GraphRequest *request)
@@ -50,7 +50,7 @@ bool graph_update(Graph *graph, const Pane *pane, bool inverted)
 	graph_clear(graph);
 	Snapshot *baseline = pane->console->baseline;
 	Snapshot source = *pane->snapshot;
-	source.surveys[SURVEY_LEAKS].stacks = (GArray *)survey_stacks(&source, GRAPH_LEAKS);
+	source.profiles[PROFILE_LEAKS].stacks = (GArray *)profile_stacks(&source, GRAPH_LEAKS);
 	*graph = (Graph){call_tree_new(&source, baseline, &request), request, snapshot_ref(pane->snapshot),
 	                 baseline ? snapshot_ref(baseline) : NULL};
 	return true;
@@ -87,7 +87,7 @@ static uint64_t incomplete_amount(const Graph *graph)
 {
 	const GraphRequest *request = &graph->request;
 	if (request->kind != GRAPH_STACKS)
-		return sum_incomplete(graph, survey_stacks(graph->snapshot, request->kind));
+		return sum_incomplete(graph, profile_stacks(graph->snapshot, request->kind));
 	uint64_t sum = 0;
 	ARRAY_FOREACH (const Probe, probe, graph->snapshot->probes)
 		if (!request->spec || request->spec == probe->spec)
@@ -103,9 +103,9 @@ static void draw_subject(const Graph *graph, const Pane *pane, Pen *pen)
 		draw_caption_name(pen, probe ? probe->name : "all attached");
 		return;
 	}
-	const Survey *survey = &pane->snapshot->surveys[kind];
+	const Profile *profile = &pane->snapshot->profiles[kind];
 	pen_format(pen, STYLE_STRONG, " %s ", graph_words[kind].title);
-	if (!survey->on && !pane->console->viewing)
+	if (!profile->on && !pane->console->viewing)
 		pen_write(pen, STYLE_WARNING, " off ");
 }
 
@@ -133,8 +133,8 @@ char *graph_explain_empty(const Graph *graph, const Pane *pane)
 {
 	const Console *console = pane->console;
 	GraphKind kind = graph->request.kind;
-	bool is_on =
-		kind == GRAPH_STACKS ? graphs_measured(pane->snapshot) >> kind & 1 : pane->snapshot->surveys[kind].on;
+	bool is_on = kind == GRAPH_STACKS ? graphs_measured(pane->snapshot) >> kind & 1
+	                                  : pane->snapshot->profiles[kind].on;
 	if (graph->tree->root->total)
 		return NULL;
 	if (console->viewing)

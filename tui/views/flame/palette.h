@@ -1,7 +1,7 @@
 /* The colours of a flame graph's frames. A function's depends on its name alone, so it never changes. */
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 #include "tui/screen/theme.h"
 
 Look palette_frame(GraphKind kind, const CallNode *node);

@@ -1,6 +1,6 @@
 #include "tui/views/source/blocked.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
 #include "tui/views/views.h"

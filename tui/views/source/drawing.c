@@ -1,7 +1,7 @@
 /* Draws a sheet's rows, and the details below them. */
 #include "tui/views/source/sheet.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "tui/commands/keymap.h"
 #include "tui/commands/probing.h"
 #include "tui/views/parts.h"

@@ -1,6 +1,6 @@
 #include "tui/views/source/sheet.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/functions/names.h"
 
 #define CONTEXT_LINES 3
@@ -177,7 +177,7 @@ Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, bool recent)
 		if (!sheet.has_text)
 			add_call(&maker, call, 0, false);
 	}
-	ARRAY_FOREACH (const Stack, stack, snapshot->surveys[SURVEY_PROFILE].stacks)
+	ARRAY_FOREACH (const Stack, stack, snapshot->profiles[PROFILE_CPU].stacks)
 		add_sample(&maker, stack);
 	return sheet;
 }

@@ -1,5 +1,5 @@
 /* The Source view: a function's lines with the time that their calls take, and the way down into those. */
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/functions/names.h"
 #include "symbols/spec.h"

@@ -1,6 +1,6 @@
 #include "tui/views/source/trail.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 #include "symbols/spec.h"
 
 #define SKETCHED_LINES 40
@@ -96,8 +96,8 @@ static const Level *sketch(Stop *stop, const Snapshot *snapshot)
 	const Frame *frame = of_probe.file ? &of_probe : NULL;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		frame = frame ?: find_frame(probe->stacks, stop->spec);
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		frame = frame ?: find_frame(snapshot->surveys[kind].stacks, stop->spec);
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		frame = frame ?: find_frame(snapshot->profiles[kind].stacks, stop->spec);
 	if (!frame)
 		return NULL;
 	stop->line = frame->line;

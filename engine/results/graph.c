@@ -1,8 +1,8 @@
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 
 #include <math.h>
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 const char *const graph_names[] = {
 	[GRAPH_PROFILE] = "profile",
@@ -30,8 +30,8 @@ unsigned graphs_measured(const Snapshot *snapshot)
 {
 	unsigned measured = 0;
 
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		if (snapshot->surveys[kind].on || snapshot->surveys[kind].stacks)
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (snapshot->profiles[kind].on || snapshot->profiles[kind].stacks)
 			measured |= 1U << kind;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		if (probe->stacks || probe->measures & MEASURE_STACKS)
@@ -146,7 +146,7 @@ static void add_snapshot(Builder *builder, const Snapshot *snapshot)
 	const GraphRequest *request = builder->request;
 
 	if (request->kind != GRAPH_STACKS) {
-		add_stacks(builder, snapshot->surveys[request->kind].stacks, NULL);
+		add_stacks(builder, snapshot->profiles[request->kind].stacks, NULL);
 		return;
 	}
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
@@ -192,7 +192,7 @@ uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *re
 	if (request->kind == GRAPH_LEAKS)
 		return amount;
 
-	uint64_t kept = count_stacks(snapshot->surveys[request->kind].stacks, false);
+	uint64_t kept = count_stacks(snapshot->profiles[request->kind].stacks, false);
 	uint64_t unnamed =
 		lost->stacks - MIN(lost->stacks, count_hits_without_stack(snapshot, &(GraphRequest){0}));
 	double more = ceil((double)amount * ((double)lost->samples + (double)unnamed) / (double)MAX(kept, 1));

@@ -1,6 +1,6 @@
-#include "engine/session/baseline.h"
+#include "engine/results/baseline.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 #include <math.h>
 

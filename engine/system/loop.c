@@ -1,6 +1,6 @@
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 
 #include <glib-unix.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 #include <math.h>
 
@@ -28,8 +28,8 @@ static void snapshot_clear(void *data)
 	g_clear_pointer(&snapshot->probes, g_array_unref);
 	g_clear_pointer(&snapshot->notices, g_array_unref);
 	g_clear_pointer(&snapshot->output, g_ptr_array_unref);
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++)
-		g_clear_pointer(&snapshot->surveys[kind].stacks, g_array_unref);
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		g_clear_pointer(&snapshot->profiles[kind].stacks, g_array_unref);
 	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
 	g_clear_pointer(&snapshot->outlines, g_array_unref);
 	timeline_free(snapshot->timeline);

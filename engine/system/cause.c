@@ -1,4 +1,4 @@
-#include "engine/cause.h"
+#include "engine/system/cause.h"
 
 #include <errno.h>
 #include <glib.h>

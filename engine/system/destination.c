@@ -1,7 +1,7 @@
-#include "engine/destination.h"
+#include "engine/system/destination.h"
 
-#include "engine/cause.h"
-#include "engine/user.h"
+#include "engine/system/cause.h"
+#include "engine/system/user.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Samples the stacks that are using a CPU: a timer on each thread of a tree, or an event on each CPU. */
-#include "engine/measures/surveyor.h"
+#include "engine/measures/profiler.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "engine/arrays.h"
-#include "engine/cause.h"
 #include "engine/measures/tallies.h"
+#include "engine/system/arrays.h"
+#include "engine/system/cause.h"
 #include "engine/target/process_tree.h"
 #include "profile.skel.h"
 #include "symbols/error.h"
@@ -23,7 +23,7 @@ typedef struct {
 	GArray *events;              /* descriptors; NULL while it is off */
 	struct bpf_link *exec_watch; /* only while a tree is sampled */
 	GSource *check;
-} Profile;
+} Sampler;
 
 /* A sample of a clock stands for a fixed amount of CPU time. Those of a cycle counter only average that. */
 static struct perf_event_attr describe_event(uint32_t hz, bool by_cycles)
@@ -38,20 +38,20 @@ static struct perf_event_attr describe_event(uint32_t hz, bool by_cycles)
 }
 
 /* 0, or the error. A thread that has just exited and a CPU that is offline are none. */
-static int add_event(Profile *profile, struct perf_event_attr event, pid_t thread, int cpu)
+static int add_event(Sampler *sampler, struct perf_event_attr event, pid_t thread, int cpu)
 {
 	int fd = (int)syscall(SYS_perf_event_open, &event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
-	g_array_append_val(profile->events, fd);
+	g_array_append_val(sampler->events, fd);
 
-	int program = bpf_program__fd(bpf_object__find_program_by_name(profile->object, "on_sample"));
+	int program = bpf_program__fd(bpf_object__find_program_by_name(sampler->object, "on_sample"));
 
 	return ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) == 0 ? 0 : errno;
 }
 
-static int add_thread(SurveyRun *run, uint32_t thread)
+static int add_thread(ProfileRun *run, uint32_t thread)
 {
 	struct perf_event_attr event = describe_event(run->shown.hz, false);
 
@@ -78,7 +78,7 @@ static GHashTable *list_threads(const Tracer *tracer)
 	return all;
 }
 
-static int add_threads(SurveyRun *run, GHashTable *threads)
+static int add_threads(ProfileRun *run, GHashTable *threads)
 {
 	GHashTableIter each;
 	void *thread;
@@ -97,9 +97,9 @@ static gboolean is_among(void *thread, G_GNUC_UNUSED void *value, void *threads)
 
 /* A thread that starts meanwhile may or may not have inherited an event, so the only cure is to start over.
  */
-static int sample_tree(SurveyRun *run)
+static int sample_tree(ProfileRun *run)
 {
-	const Profile *profile = run->state;
+	const Sampler *sampler = run->state;
 
 	for (int listing = 1;; listing++) {
 		g_autoptr(GHashTable) threads = list_threads(run->tracer);
@@ -110,27 +110,27 @@ static int sample_tree(SurveyRun *run)
 		if (failure || g_hash_table_size(newcomers) == 0)
 			return failure;
 		if (listing == LISTINGS_MAX) {
-			survey_note(run, "%u threads started as sampling began, and may not be sampled",
-			            g_hash_table_size(newcomers));
+			profile_note(run, "%u threads started as sampling began, and may not be sampled",
+			             g_hash_table_size(newcomers));
 			return 0;
 		}
-		g_array_set_size(profile->events, 0);
+		g_array_set_size(sampler->events, 0);
 	}
 }
 
-static int sample_cpus(SurveyRun *run, bool by_cycles)
+static int sample_cpus(ProfileRun *run, bool by_cycles)
 {
-	Profile *profile = run->state;
+	Sampler *sampler = run->state;
 	int failure = 0;
 
-	g_array_set_size(profile->events, 0);
+	g_array_set_size(sampler->events, 0);
 	for (int cpu = 0; !failure && cpu < libbpf_num_possible_cpus(); cpu++)
-		failure = add_event(profile, describe_event(run->shown.hz, by_cycles), EVERY_THREAD, cpu);
-	return failure || profile->events->len > 0 ? failure : ENODEV;
+		failure = add_event(sampler, describe_event(run->shown.hz, by_cycles), EVERY_THREAD, cpu);
+	return failure || sampler->events->len > 0 ? failure : ENODEV;
 }
 
 /* A cycle counter also sees code that runs with interrupts off. */
-static int sample_machine(SurveyRun *run)
+static int sample_machine(ProfileRun *run)
 {
 	spaces_follow_everything(run->tracer->spaces);
 	return sample_cpus(run, true) == 0 ? 0 : sample_cpus(run, false);
@@ -141,24 +141,24 @@ static void close_event(void *fd)
 	close(*(int *)fd);
 }
 
-static void stop(SurveyRun *run)
+static void stop(ProfileRun *run)
 {
-	Profile *profile = run->state;
+	Sampler *sampler = run->state;
 
-	loop_cancel(&profile->check);
-	g_clear_pointer(&profile->exec_watch, bpf_link__destroy);
-	g_clear_pointer(&profile->events, g_array_unref);
+	loop_cancel(&sampler->check);
+	g_clear_pointer(&sampler->exec_watch, bpf_link__destroy);
+	g_clear_pointer(&sampler->events, g_array_unref);
 }
 
-static int watch_and_sample_tree(SurveyRun *run)
+static int watch_and_sample_tree(ProfileRun *run)
 {
-	Profile *profile = run->state;
+	Sampler *sampler = run->state;
 	int failure = sample_tree(run);
 
 	if (!failure)
-		profile->exec_watch =
-			bpf_program__attach(bpf_object__find_program_by_name(profile->object, "on_exec"));
-	return failure || profile->exec_watch ? failure : errno;
+		sampler->exec_watch =
+			bpf_program__attach(bpf_object__find_program_by_name(sampler->object, "on_exec"));
+	return failure || sampler->exec_watch ? failure : errno;
 }
 
 static void keep_pid(void *pids, const void *pid, G_GNUC_UNUSED const void *value)
@@ -167,10 +167,10 @@ static void keep_pid(void *pids, const void *pid, G_GNUC_UNUSED const void *valu
 }
 
 /* The record of a process's mappings is a perf event too. False if no process has lost its events. */
-static bool follow_dropped_processes(const SurveyRun *run)
+static bool follow_dropped_processes(const ProfileRun *run)
 {
 	const Tracer *tracer = run->tracer;
-	int fd = bpf_object__find_map_fd_by_name(((const Profile *)run->state)->object, "own_dropped");
+	int fd = bpf_object__find_map_fd_by_name(((const Sampler *)run->state)->object, "own_dropped");
 	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
 	map_walk(fd, sizeof(uint32_t), sizeof(uint32_t), keep_pid, pids);
@@ -185,23 +185,23 @@ static bool follow_dropped_processes(const SurveyRun *run)
 /* Such a process may have threads and children by now, so all events are opened anew and none is doubled. */
 static void restore_dropped_events(void *data)
 {
-	SurveyRun *run = data;
-	Profile *profile = run->state;
+	ProfileRun *run = data;
+	Sampler *sampler = run->state;
 
-	loop_cancel(&profile->check);
-	if (!profile->exec_watch || !follow_dropped_processes(run))
+	loop_cancel(&sampler->check);
+	if (!sampler->exec_watch || !follow_dropped_processes(run))
 		return;
-	survey_note(run, "the kernel stops sampling a process that runs a set-user-ID, set-group-ID or "
-	                 "unreadable program: its first moments there are missing");
-	g_array_set_size(profile->events, 0);
+	profile_note(run, "the kernel stops sampling a process that runs a set-user-ID, set-group-ID or "
+	                  "unreadable program: its first moments there are missing");
+	g_array_set_size(sampler->events, 0);
 
 	int failure = sample_tree(run);
 
 	if (failure)
-		survey_note(run, "some threads are no longer sampled: %s", cause_describe(failure));
+		profile_note(run, "some threads are no longer sampled: %s", cause_describe(failure));
 }
 
-static bool explain_failure(const SurveyRun *run, int number, GError **error)
+static bool explain_failure(const ProfileRun *run, int number, GError **error)
 {
 	if (number == EINVAL)
 		return refuse(error, ERROR_UNSUPPORTED,
@@ -214,59 +214,59 @@ static bool explain_failure(const SurveyRun *run, int number, GError **error)
 	return refuse(error, ERROR_FAILED, "the kernel refused to sample: %s", g_strerror(number));
 }
 
-static bool start(SurveyRun *run, GError **error)
+static bool start(ProfileRun *run, GError **error)
 {
-	Profile *profile = run->state;
+	Sampler *sampler = run->state;
 
-	if (!profile->object)
-		profile->object = programs_load(run->tracer->programs, profile_bpf__elf_bytes, NULL, NULL, error);
-	if (!profile->object)
+	if (!sampler->object)
+		sampler->object = programs_load(run->tracer->programs, profile_bpf__elf_bytes, NULL, NULL, error);
+	if (!sampler->object)
 		return false;
-	profile->events = g_array_new(FALSE, FALSE, sizeof(int));
-	g_array_set_clear_func(profile->events, close_event);
+	sampler->events = g_array_new(FALSE, FALSE, sizeof(int));
+	g_array_set_clear_func(sampler->events, close_event);
 
-	int failure = survey_has_tree(run) ? watch_and_sample_tree(run) : sample_machine(run);
+	int failure = profile_has_tree(run) ? watch_and_sample_tree(run) : sample_machine(run);
 
 	if (failure)
 		stop(run);
 	return !failure || explain_failure(run, failure, error);
 }
 
-static void release(SurveyRun *run)
+static void release(ProfileRun *run)
 {
 	stop(run);
-	bpf_object__close(((Profile *)run->state)->object);
+	bpf_object__close(((Sampler *)run->state)->object);
 }
 
-static GArray *read_samples(SurveyRun *run)
+static GArray *read_samples(ProfileRun *run)
 {
 	restore_dropped_events(run);
 	return tallies_stacks(run->tracer->tallies, OWNER_PROFILE, run->shown.stacks);
 }
 
-static void clear(SurveyRun *run)
+static void clear(ProfileRun *run)
 {
 	run->shown.note = NULL;
 }
 
-static void note_process(SurveyRun *run, ProcessChange change, uint32_t pid, G_GNUC_UNUSED uint64_t time_ns)
+static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, G_GNUC_UNUSED uint64_t time_ns)
 {
-	Profile *profile = run->state;
+	Sampler *sampler = run->state;
 	int failure = change == PROCESS_WAS_HELD ? add_thread(run, pid) : 0;
 
-	if (change == PROCESS_EXECUTED && !profile->check)
-		profile->check = loop_every(run->tracer->host->context, NS_PER_MS, restore_dropped_events, run);
+	if (change == PROCESS_EXECUTED && !sampler->check)
+		sampler->check = loop_every(run->tracer->host->context, NS_PER_MS, restore_dropped_events, run);
 	if (failure)
-		survey_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
+		profile_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
 }
 
-static void list_tolls(G_GNUC_UNUSED const SurveyRun *run, GArray *tolls)
+static void list_tolls(G_GNUC_UNUSED const ProfileRun *run, GArray *tolls)
 {
 	g_array_append_vals(tolls, &(Toll){.source = COST_SOURCE(COST_OF_PROFILE, 0)}, 1);
 }
 
-const Surveyor PROFILE_SURVEYOR = {
-	.state_size = sizeof(Profile),
+const Profiler CPU_PROFILER = {
+	.state_size = sizeof(Sampler),
 	.start = start,
 	.stop = stop,
 	.release = release,

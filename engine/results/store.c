@@ -1,4 +1,4 @@
-#include "engine/store.h"
+#include "engine/results/store.h"
 
 struct Store {
 	GStringChunk *text;

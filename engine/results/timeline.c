@@ -1,4 +1,4 @@
-#include "engine/timeline.h"
+#include "engine/results/timeline.h"
 
 #define BLOCK_EVENTS 4096
 

@@ -1,8 +1,8 @@
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 
-#include "engine/cause.h"
-#include "engine/loop.h"
-#include "engine/shell.h"
+#include "engine/system/cause.h"
+#include "engine/system/loop.h"
+#include "engine/system/shell.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 

@@ -1,7 +1,7 @@
 /* What /proc says about a process's mappings, and the files behind them. Any thread may call these. */
 #pragma once
 
-#include "engine/procfs.h"
+#include "engine/system/procfs.h"
 
 typedef struct {
 	uint64_t start;

@@ -1,6 +1,6 @@
-#include "engine/inside/levels.h"
+#include "engine/results/levels.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 const char *const call_kind_words[] = {"direct", "plt", "indirect", NULL};
 

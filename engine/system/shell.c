@@ -1,4 +1,4 @@
-#include "engine/shell.h"
+#include "engine/system/shell.h"
 
 #include "symbols/text.h"
 

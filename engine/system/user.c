@@ -1,4 +1,4 @@
-#include "engine/user.h"
+#include "engine/system/user.h"
 
 #include <grp.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "engine/procfs_maps.h"
+#include "engine/system/procfs_maps.h"
 
 #include <errno.h>
 #include <fcntl.h>

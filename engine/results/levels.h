@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/results/store.h"
 
 /* Time on the wall. What is neither waiting, blocked nor unsplit was spent running. */
 typedef struct {

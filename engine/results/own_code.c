@@ -1,4 +1,4 @@
-#include "engine/own_code.h"
+#include "engine/results/own_code.h"
 
 typedef enum {
 	ORIGIN_ALLOCATOR,

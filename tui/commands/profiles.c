@@ -1,4 +1,4 @@
-#include "tui/commands/surveys.h"
+#include "tui/commands/profiles.h"
 
 #include "engine/export/words.h"
 #include "symbols/error.h"
@@ -6,19 +6,19 @@
 
 #define HZ_MAX 10000
 
-bool survey_switch(Console *console, SurveyKind kind, const char *argument, bool *on, GError **error)
+bool profile_switch(Console *console, ProfileKind kind, const char *argument, bool *on, GError **error)
 {
 	guint64 hz = 0;
-	bool is_rate = kind == SURVEY_PROFILE && g_ascii_isdigit(*argument);
-	*on = is_rate || console->latest->surveys[kind].on;
+	bool is_rate = kind == PROFILE_CPU && g_ascii_isdigit(*argument);
+	*on = is_rate || console->latest->profiles[kind].on;
 	if (is_rate && !g_ascii_string_to_unsigned(argument, 10, 1, HZ_MAX, &hz, NULL))
 		return refuse(error, ERROR_USAGE, "The rate is a number of samples a second, from 1 to %d.", HZ_MAX);
 	if (!is_rate && !switch_flag(on, argument, error))
 		return false;
 	if (*on) {
-		engine_start_survey(console->engine, kind, (uint32_t)hz);
+		engine_start_profile(console->engine, kind, (uint32_t)hz);
 	} else {
-		engine_stop_survey(console->engine, kind);
+		engine_stop_profile(console->engine, kind);
 		console_say(console, NOTICE_INFO, "%s: switched off; the results stay.", graph_words[kind].title);
 	}
 	return true;

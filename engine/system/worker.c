@@ -1,10 +1,10 @@
-#include "engine/worker.h"
+#include "engine/system/worker.h"
 
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "engine/loop.h"
+#include "engine/system/loop.h"
 
 typedef struct {
 	WorkerStep *run;

@@ -1,13 +1,13 @@
 /* A snapshot's stacks merged by function into a tree of calls: what flame graphs and their kin draw. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 typedef enum {
-	GRAPH_PROFILE = SURVEY_PROFILE, /* in samples */
-	GRAPH_OFFCPU = SURVEY_OFFCPU,   /* in nanoseconds */
-	GRAPH_LEAKS = SURVEY_LEAKS,     /* in bytes */
-	GRAPH_STACKS,                   /* in hits */
+	GRAPH_PROFILE = PROFILE_CPU,   /* in samples */
+	GRAPH_OFFCPU = PROFILE_OFFCPU, /* in nanoseconds */
+	GRAPH_LEAKS = PROFILE_LEAKS,   /* in bytes */
+	GRAPH_STACKS,                  /* in hits */
 	GRAPH_KINDS,
 } GraphKind;
 

@@ -1,7 +1,7 @@
 /* What changed between a baseline and other results. Everything is matched by name, never by address. */
 #pragma once
 
-#include "engine/graph.h"
+#include "engine/results/graph.h"
 
 /* The baseline's probe of that spec or, since a rebuilt program may have another name, its only namesake. */
 const Probe *baseline_probe(const Snapshot *baseline, const Probe *probe);

@@ -1,7 +1,7 @@
 /* Events in time order. One thread appends to a log; a Timeline is an immutable view of what it held. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/results/store.h"
 
 #define TIMELINE_CAPACITY 1000000
 

@@ -1,6 +1,6 @@
-#include "engine/session/merge.h"
+#include "engine/results/merge.h"
 
-#include "engine/arrays.h"
+#include "engine/system/arrays.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define MOST_WARNINGS 500
@@ -299,11 +299,11 @@ static void merge_timelines(Snapshot *sum, const Snapshot *more)
 	timeline_log_free(log);
 }
 
-static void merge_surveys(Snapshot *sum, Snapshot *more)
+static void merge_profiles(Snapshot *sum, Snapshot *more)
 {
-	for (SurveyKind kind = 0; kind < SURVEY_KINDS; kind++) {
-		Survey *ours = &sum->surveys[kind];
-		Survey *theirs = &more->surveys[kind];
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		Profile *ours = &sum->profiles[kind];
+		Profile *theirs = &more->profiles[kind];
 
 		if (!ours->stacks) {
 			ours->hz = theirs->hz;
@@ -378,7 +378,7 @@ void results_merge(Snapshot *sum, Snapshot *more)
 	add(&sum->elapsed_ns, more->elapsed_ns);
 	add(&sum->interval_ns, more->interval_ns);
 	merge_timelines(sum, more);
-	merge_surveys(sum, more);
+	merge_profiles(sum, more);
 	merge_heaps(&sum->heap, &more->heap);
 	merge_losses(&sum->lost, &more->lost);
 	ARRAY_FOREACH (const Notice, notice, more->notices)

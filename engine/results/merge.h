@@ -1,7 +1,7 @@
 /* Adds up saved results. These change snapshots, so they are only for ones that nobody else has seen yet. */
 #pragma once
 
-#include "engine/snapshot.h"
+#include "engine/results/snapshot.h"
 
 /* Both must have the same store. What `more` holds is taken or copied, and it is fit only to be released. */
 void results_merge(Snapshot *sum, Snapshot *more);

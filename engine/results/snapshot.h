@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "engine/inside/levels.h"
-#include "engine/timeline.h"
+#include "engine/results/levels.h"
+#include "engine/results/timeline.h"
 #include "symbols/point.h"
 
 typedef enum {
@@ -99,12 +99,12 @@ typedef struct {
 
 /* Measures of the whole target, rather than of a point. */
 typedef enum {
-	SURVEY_PROFILE, /* a Stack's count is samples */
-	SURVEY_OFFCPU,  /* waits, and their nanoseconds as the weight */
-	SURVEY_LEAKS,   /* outstanding blocks, and their bytes; the recent figures are growth, and may be negative
+	PROFILE_CPU,    /* a Stack's count is samples */
+	PROFILE_OFFCPU, /* waits, and their nanoseconds as the weight */
+	PROFILE_LEAKS,  /* outstanding blocks, and their bytes; the recent figures are growth, and may be negative
 	                 */
-	SURVEY_KINDS,
-} SurveyKind;
+	PROFILE_KINDS,
+} ProfileKind;
 
 typedef struct {
 	bool on;          /* its results stay when it is switched off */
@@ -113,7 +113,7 @@ typedef struct {
 	uint32_t hz;      /* the profile's */
 	const char *note; /* what its figures do not cover; or NULL */
 	GArray *stacks;   /* Stack, largest first, one for each path; NULL if never measured */
-} Survey;
+} Profile;
 
 /* What goes with the leaks' stacks. */
 typedef struct {
@@ -199,7 +199,7 @@ typedef struct {
 	GPtrArray *catalogue; /* PointList: the executable's first, then its libraries' */
 	GArray *probes;       /* Probe, by hits and then by name */
 	Timeline *timeline;
-	Survey surveys[SURVEY_KINDS];
+	Profile profiles[PROFILE_KINDS];
 	Heap heap;
 	GArray *outlines; /* Level, not timed: the function that was last opened in the Source view */
 	Losses lost;

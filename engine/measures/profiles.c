@@ -1,0 +1,248 @@
+#include "engine/measures/profiler.h"
+
+#include "engine/cost/costs.h"
+#include "engine/export/words.h"
+#include "engine/system/arrays.h"
+#include "engine/target/subject.h"
+
+#define USUAL_HZ 99
+
+static const Profiler *const PROFILERS[PROFILE_KINDS] = {
+	[PROFILE_CPU] = &CPU_PROFILER,
+	[PROFILE_OFFCPU] = &OFFCPU_PROFILER,
+	[PROFILE_LEAKS] = &LEAKS_PROFILER,
+};
+
+struct Profiles {
+	Tracer *tracer;
+	ProfileRun runs[PROFILE_KINDS];
+	Heap heap;
+};
+
+Profiles *profiles_new(Tracer *tracer)
+{
+	Profiles *profiles = g_new0(Profiles, 1);
+
+	profiles->tracer = tracer;
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		profiles->runs[kind] = (ProfileRun){
+			.tracer = tracer, .heap = &profiles->heap, .state = g_malloc0(PROFILERS[kind]->state_size)};
+	return profiles;
+}
+
+void profiles_free(Profiles *profiles)
+{
+	if (!profiles)
+		return;
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		PROFILERS[kind]->release(&profiles->runs[kind]);
+		g_clear_pointer(&profiles->runs[kind].shown.stacks, g_array_unref);
+		g_free(profiles->runs[kind].state);
+	}
+	g_clear_pointer(&profiles->heap.since_mark, g_array_unref);
+	g_free(profiles);
+}
+
+void profile_note(ProfileRun *run, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	if (run->shown.note && strstr(run->shown.note, text))
+		return;
+
+	g_autofree char *all = run->shown.note ? g_strjoin("; ", run->shown.note, text, NULL) : g_strdup(text);
+
+	run->shown.note = store_text(run->tracer->store, all);
+	host_notify(run->tracer->host, NOTICE_WARNING, "%s", text);
+}
+
+bool profile_has_tree(const ProfileRun *run)
+{
+	TargetKind kind = subject_target(run->tracer->subject)->kind;
+
+	return kind == TARGET_PROCESS || kind == TARGET_COMMAND;
+}
+
+static void show_nothing_yet(ProfileRun *run)
+{
+	g_clear_pointer(&run->shown.stacks, g_array_unref);
+	if (run->shown.on)
+		run->shown.stacks = g_array_new(FALSE, FALSE, sizeof(Stack));
+}
+
+bool profiles_are_on(const Profiles *profiles)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (profiles->runs[kind].shown.on)
+			return true;
+	return false;
+}
+
+static void set_rate(Profiles *profiles, uint32_t hz)
+{
+	ProfileRun *run = &profiles->runs[PROFILE_CPU];
+
+	if (hz == run->shown.hz)
+		return;
+	profiles_stop(profiles, PROFILE_CPU);
+	if (array_length(run->shown.stacks) > 0)
+		profile_note(run, "the samples were taken at different rates: clear them to compare their counts");
+	run->shown.hz = hz;
+}
+
+bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
+{
+	Tracer *tracer = profiles->tracer;
+	ProfileRun *run = &profiles->runs[kind];
+	bool was_idle = !tracer->has_measured || (!profiles_are_on(profiles) && links_are_empty(tracer->links));
+	g_autoptr(GError) error = NULL;
+
+	if (!tracer_prepare_stacks(tracer))
+		return false;
+	if (kind == PROFILE_CPU)
+		set_rate(profiles, hz ?: run->shown.hz ?: USUAL_HZ);
+	if (run->shown.on)
+		return true;
+	if (run->shown.paused)
+		run->shown.note = run->note_before_pause;
+	run->is_over_budget_by_choice = run->shown.paused;
+	run->shown.paused = false;
+	if (!PROFILERS[kind]->start(run, &error)) {
+		host_report_error(tracer->host, error);
+		return true;
+	}
+	run->shown.on = true;
+	if (!run->shown.stacks)
+		show_nothing_yet(run);
+	costs_reconsider(tracer->costs);
+	if (was_idle)
+		tracer_expect_results(tracer);
+	return true;
+}
+
+void profiles_stop(Profiles *profiles, ProfileKind kind)
+{
+	ProfileRun *run = &profiles->runs[kind];
+
+	if (run->shown.on)
+		PROFILERS[kind]->stop(run);
+	run->shown.on = false;
+}
+
+GArray *profiles_tolls(const Profiles *profiles, ProfileKind kind)
+{
+	const ProfileRun *run = &profiles->runs[kind];
+	GArray *tolls = run->shown.on ? g_array_new(FALSE, FALSE, sizeof(Toll)) : NULL;
+
+	if (tolls)
+		PROFILERS[kind]->list_tolls(run, tolls);
+	return tolls;
+}
+
+void profiles_set_cost(Profiles *profiles, ProfileKind kind, double share)
+{
+	profiles->runs[kind].shown.cost = share;
+}
+
+void profiles_pause(Profiles *profiles, ProfileKind kind, const char *reason)
+{
+	ProfileRun *run = &profiles->runs[kind];
+
+	if (run->is_over_budget_by_choice)
+		return;
+	profiles_stop(profiles, kind);
+	run->shown.paused = true;
+	run->note_before_pause = run->shown.note;
+	profile_note(run, "%s: stopped %s; switch it on again to accept that", graph_words[kind].title, reason);
+}
+
+void profiles_mark_leaks(Profiles *profiles, bool marked)
+{
+	leaks_mark(&profiles->runs[PROFILE_LEAKS], marked);
+}
+
+void profiles_note_process(Profiles *profiles, ProcessChange change, uint32_t pid, uint64_t time_ns)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (profiles->runs[kind].shown.on && PROFILERS[kind]->note_process)
+			PROFILERS[kind]->note_process(&profiles->runs[kind], change, pid, time_ns);
+}
+
+void profiles_begin(Profiles *profiles)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (profiles->runs[kind].shown.on && PROFILERS[kind]->begin)
+			PROFILERS[kind]->begin(&profiles->runs[kind]);
+}
+
+void profiles_note_file(Profiles *profiles)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (profiles->runs[kind].shown.on && PROFILERS[kind]->note_file)
+			PROFILERS[kind]->note_file(&profiles->runs[kind]);
+}
+
+static bool passes_through(const Path *path, const char *module)
+{
+	for (uint32_t i = 0; i < path->depth; i++)
+		if (g_strcmp0(path->frames[i]->module, module) == 0)
+			return true;
+	return false;
+}
+
+/* Nothing tells the kernel side which processes have loaded a binary, but their stacks show it. */
+static void keep_to_binary(const Tracer *tracer, GArray *stacks)
+{
+	const char *module = module_facts(tracer->scope->executable->module)->name;
+	guint kept = 0;
+
+	ARRAY_FOREACH (const Stack, stack, stacks) {
+		if (passes_through(stack->path, module))
+			g_array_index(stacks, Stack, kept++) = *stack;
+	}
+	g_array_set_size(stacks, kept);
+}
+
+void profiles_refresh(Profiles *profiles, uint64_t read_ns)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		ProfileRun *run = &profiles->runs[kind];
+
+		if (!run->shown.stacks)
+			continue;
+
+		run->read_ns = read_ns;
+
+		GArray *stacks = PROFILERS[kind]->read(run);
+
+		if (subject_target(run->tracer->subject)->kind == TARGET_BINARY)
+			keep_to_binary(run->tracer, stacks);
+		g_array_unref(run->shown.stacks);
+		run->shown.stacks = stacks;
+	}
+}
+
+void profiles_clear(Profiles *profiles)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		if (profiles->runs[kind].shown.stacks)
+			PROFILERS[kind]->clear(&profiles->runs[kind]);
+		show_nothing_yet(&profiles->runs[kind]);
+	}
+}
+
+void profiles_publish(const Profiles *profiles, Snapshot *snapshot)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		snapshot->profiles[kind] = profiles->runs[kind].shown;
+		if (snapshot->profiles[kind].stacks)
+			g_array_ref(snapshot->profiles[kind].stacks);
+	}
+	snapshot->heap = profiles->heap;
+	if (snapshot->heap.since_mark)
+		g_array_ref(snapshot->heap.since_mark);
+}
