@@ -7,7 +7,7 @@
 #pragma once
 
 #include "bpf/mapping_report.h"
-#include "bpf/stack_copy.h"
+#include "bpf/stack_copy_go.h"
 #include "bpf/tally.h"
 
 static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
@@ -98,6 +98,16 @@ static long hash_kernel_frame(__u32 index, struct walk_loop *loop)
 
 	stack->id = mix(stack->id, stack->frames[index % (KERNEL_FRAMES_MAX + 1)]);
 	return 0;
+}
+
+static __always_inline bool send_copy(struct unwinder *unwinder)
+{
+	/* In an epilogue, the rules still name slots that have just been popped. */
+	__u64 base = unwinder->start.registers[REGISTER_SP] - RED_ZONE;
+	__u64 length = stack_extent((struct task_struct *)bpf_get_current_task(), base);
+
+	send_other_go_stack(unwinder, length);
+	return send_memory(unwinder, RECORD_STACK_COPY, base, length);
 }
 
 /* Gives the stack its id. One with STACK_ID_COPIED has been sent already. False if it is lost. */

@@ -75,14 +75,15 @@ static __always_inline void describe_copy(struct copy_record *copy, const struct
 		list_swapped_returns(copy, task);
 }
 
-static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, __u64 base, __u64 length,
-                                              const __u64 capacity)
+static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, __u32 type, __u64 base,
+                                              __u64 length, const __u64 capacity)
 {
 	struct copy_record *copy = bpf_ringbuf_reserve(&records, sizeof(*copy) + capacity, 0);
 
 	if (!copy)
 		return false;
 	describe_copy(copy, unwinder, (struct task_struct *)bpf_get_current_task());
+	copy->type = type;
 	copy->base = base;
 	copy_bytes(copy, length, capacity);
 	bpf_ringbuf_submit(copy, 0);
@@ -90,20 +91,15 @@ static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, _
 }
 
 /* A reservation's size must be a constant, hence the classes. */
-__noinline int send_copy(struct unwinder *unwinder)
+__noinline int send_memory(struct unwinder *unwinder, __u32 type, __u64 base, __u64 length)
 {
 	if (!unwinder)
 		return false;
-
-	/* In an epilogue, the rules still name slots that have just been popped. */
-	__u64 base = unwinder->start.registers[REGISTER_SP] - RED_ZONE;
-	__u64 length = stack_extent((struct task_struct *)bpf_get_current_task(), base);
-
 	if (length <= COPY_PIECE / 4)
-		return send_copy_of_size(unwinder, base, length, COPY_PIECE / 4);
+		return send_copy_of_size(unwinder, type, base, length, COPY_PIECE / 4);
 	if (length <= 2 * COPY_PIECE)
-		return send_copy_of_size(unwinder, base, length, 2 * COPY_PIECE);
+		return send_copy_of_size(unwinder, type, base, length, 2 * COPY_PIECE);
 	if (length <= 8 * COPY_PIECE)
-		return send_copy_of_size(unwinder, base, length, 8 * COPY_PIECE);
-	return send_copy_of_size(unwinder, base, length, COPY_BYTES_MAX);
+		return send_copy_of_size(unwinder, type, base, length, 8 * COPY_PIECE);
+	return send_copy_of_size(unwinder, type, base, length, COPY_BYTES_MAX);
 }

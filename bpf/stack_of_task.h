@@ -14,7 +14,7 @@ static __always_inline void copy_from_task(struct copy_record *copy, struct task
 	copy->base = base;
 	copy->length = 0;
 	copy->unread_pieces = 0;
-	for (__u32 piece = 0; piece < COPY_BYTES_MAX / COPY_PIECE && piece * COPY_PIECE < length; piece++) {
+	FOR_BELOW (piece, (length + COPY_PIECE - 1) / COPY_PIECE, COPY_BYTES_MAX / COPY_PIECE) {
 		__u64 offset = (__u64)piece * COPY_PIECE;
 		__u64 failure =
 			bpf_copy_from_user_task(copy->bytes + offset, COPY_PIECE, (const void *)(base + offset), task, 0);

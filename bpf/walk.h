@@ -18,11 +18,33 @@ struct path_cursor {
 	__u64 mount;
 };
 
+/* How the runtime's `g` begins, in every release. Its thread's record begins with the `g` of its own stack.
+ */
+struct goroutine {
+	__u64 stack_low;
+	__u64 stack_high;
+	__u64 unused[4];
+	__u64 thread;
+	__u64 saved_sp;
+};
+
+/* How far bpf/stack_copy_go.h has come in looking for a thread's other stack. */
+struct stack_search {
+	struct goroutine record; /* the last one read */
+	__u64 start;             /* of the running goroutine's stack */
+	__u64 end;
+	__u64 word; /* the last one read */
+	__u64 goroutine;
+	__u64 other_stack;  /* 0 until it is found */
+	__u64 other_length; /* 0 if unknown */
+};
+
 /* Scratch space for one stack. Nothing else may use it between stack_begin() and the stack's last use. */
 struct unwinder {
 	struct walk_start start;
 	struct lookup lookup;
 	struct path_cursor cursor;
+	struct stack_search search;
 	__u64 pc;
 	__u64 sp;
 	__u64 fp;
@@ -158,6 +180,27 @@ static __always_inline long leave_signal_frame(struct unwinder *unwinder)
 	return 0;
 }
 
+/* Go's frame has the return address at its bottom unless the call pushed it, and below that the frame
+ * pointer. */
+__noinline int leave_for_goroutine(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return 1;
+
+	union rule rule = unwinder->lookup.rule;
+	__s64 return_offset = RETURN_POPS ? -RETURN_POPS : -rule.cfa_offset;
+	__u64 goroutine, depth, top = 0;
+
+	if (!read_stack(unwinder, unwinder->sp + rule.fp_offset, &goroutine) ||
+	    !read_stack(unwinder, unwinder->sp + rule.return_offset, &depth) ||
+	    (goroutine &&
+	     read_user(&top, sizeof(top), goroutine + __builtin_offsetof(struct goroutine, stack_high))))
+		return stop_walk(unwinder, END_UNREADABLE);
+	unwinder->sp = goroutine ? top - depth : depth;
+	return leave_frame(unwinder, unwinder->sp + rule.cfa_offset + RETURN_POPS,
+	                   rule.cfa_offset ? return_offset - 8 : 0, return_offset);
+}
+
 static __always_inline void push_frame(struct stack_record *stack, __u64 frame)
 {
 	__u64 depth = stack->depth;
@@ -212,6 +255,8 @@ static long walk_one_frame(__u32 index, struct walk_loop *loop)
 	case RULE_FROM_SP:
 		return leave_frame(unwinder, unwinder->sp + rule.cfa_offset, rule.fp_offset, rule.return_offset);
 	case RULE_FROM_FP:
+		/* The frame may be on another stack, which may lie lower. */
+		unwinder->sp = 0;
 		return leave_frame(unwinder, unwinder->fp + rule.cfa_offset, rule.fp_offset, rule.return_offset);
 	case RULE_LARGE:
 		return leave_frame(unwinder, unwinder->sp + rule.cfa_offset, from_frame_address(rule, rule.fp_offset),
@@ -221,6 +266,8 @@ static long walk_one_frame(__u32 index, struct walk_loop *loop)
 		                   0, -8);
 	case RULE_SIGNAL:
 		return leave_signal_frame(unwinder);
+	case RULE_GOROUTINE:
+		return leave_for_goroutine(unwinder) != 0;
 	case RULE_OUTERMOST:
 		return stop_walk(unwinder, END_COMPLETE);
 	default:

@@ -12,6 +12,11 @@ typedef enum {
 	UNWIND_OUTERMOST, /* a thread's first frame */
 	UNWIND_RARE,      /* only unwind_step() can follow it */
 	UNWIND_LARGE,     /* as UNWIND_FROM_SP, but the saved registers' offsets count from sp - 8 */
+	/*
+	 * Go has called C. At sp + fp_offset is the goroutine, and at sp + return_offset how far below the top of
+	 * its stack the frame is; without a goroutine, the frame's own address. cfa_offset is the frame's depth.
+	 */
+	UNWIND_GOROUTINE,
 } UnwindKind;
 
 /* Holds from its address to the next row's. */

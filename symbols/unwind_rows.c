@@ -24,22 +24,25 @@ static void append_record(Module *module, uint64_t start, uint64_t end, GArray *
 	frame_rows_append(rows, (UnwindRow){.address = (uint32_t)address, .kind = UNWIND_NONE});
 }
 
-static GArray *with_landmark(GArray *rows, const Landmark *landmark)
+static void insert_landmark(GArray *rows, const Landmark *landmark)
 {
-	GArray *merged = g_array_sized_new(FALSE, FALSE, sizeof(UnwindRow), rows->len + 2);
-	UnwindRow after = {.kind = UNWIND_NONE};
-	guint i = 0;
-	for (; i < rows->len && g_array_index(rows, UnwindRow, i).address <= landmark->end; i++) {
-		after = g_array_index(rows, UnwindRow, i);
-		if (after.address < landmark->start)
-			g_array_append_val(merged, after);
-	}
-	UnwindRow row = landmark->row;
-	row.address = (uint32_t)landmark->start;
-	frame_rows_append(merged, row);
-	after.address = (uint32_t)landmark->end;
-	frame_rows_append(merged, after);
-	for (; i < rows->len; i++)
+	guint first = 0, last;
+	while (first < rows->len && g_array_index(rows, UnwindRow, first).address < landmark->start)
+		first++;
+	for (last = first; last < rows->len && g_array_index(rows, UnwindRow, last).address <= landmark->end;)
+		last++;
+	UnwindRow inserted[] = {landmark->row, last ? g_array_index(rows, UnwindRow, last - 1) : (UnwindRow){0}};
+	inserted[0].address = (uint32_t)landmark->start;
+	inserted[1].address = (uint32_t)landmark->end;
+	g_array_remove_range(rows, first, last - first);
+	g_array_insert_vals(rows, first, inserted, G_N_ELEMENTS(inserted));
+}
+
+/* Drops each row that says what the one before it does. */
+static GArray *merge_neighbours(GArray *rows)
+{
+	GArray *merged = g_array_sized_new(FALSE, FALSE, sizeof(UnwindRow), rows->len);
+	for (guint i = 0; i < rows->len; i++)
 		frame_rows_append(merged, g_array_index(rows, UnwindRow, i));
 	g_array_unref(rows);
 	return merged;
@@ -62,9 +65,15 @@ static void append_undescribed(Builder *builder, uint64_t end)
 		CodeRange range;
 		if (symbol->address >= end)
 			return;
-		if (symbol->address < builder->covered || builder->derived_bytes > DERIVED_BYTES_MAX ||
+		if (symbol->address < builder->covered ||
 		    !module_code_range(builder->module, symbol->address, &range) || range.start != symbol->address ||
 		    range.end > end)
+			continue;
+		if (module_is_go_code(builder->module, range.start)) {
+			append_record(builder->module, range.start, range.end, builder->rows);
+			builder->covered = range.end;
+		}
+		if (builder->covered == range.end || builder->derived_bytes > DERIVED_BYTES_MAX)
 			continue;
 		const GArray *derived = frame_rows_derive(builder->module, &range);
 		for (guint i = 0; i < derived->len; i++)
@@ -95,6 +104,6 @@ GArray *unwind_rows_build(Module *module)
 	const GArray *landmarks = frame_landmarks(module);
 	for (guint i = 0; i < landmarks->len; i++)
 		if (g_array_index(landmarks, Landmark, i).end <= UINT32_MAX)
-			rows = with_landmark(rows, &g_array_index(landmarks, Landmark, i));
-	return rows;
+			insert_landmark(rows, &g_array_index(landmarks, Landmark, i));
+	return merge_neighbours(rows);
 }

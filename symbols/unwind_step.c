@@ -2,12 +2,15 @@
 
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/frame_tracking.h"
+#include "symbols/code/go_frames.h"
 #include "symbols/code/registers.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 
 #define EXPRESSION_DEPTH 16
+/* Where Go keeps it, in a goroutine's record. */
+#define GOROUTINE_STACK_TOP 8
 
 G_STATIC_ASSERT(UNWIND_REGISTERS == REGISTER_COUNT);
 
@@ -199,16 +202,33 @@ static UnwindStep follow_row(Machine *machine, const UnwindRow *row, UnwindState
 	uint64_t stub_depth = (state->pc & 15) >= (uint64_t)row->cfa_offset ? 16 : 8;
 	uint64_t frame =
 		state->values[anchor] + (row->kind == UNWIND_PLT ? stub_depth : (uint64_t)row->cfa_offset);
+	uint64_t origin = row->kind == UNWIND_LARGE ? state->values[stack] - 8 : frame;
 	caller->values[stack] = frame;
 	caller->values[pointer] = state->values[pointer];
 	caller->known =
 		register_bit(stack) | ((row->fp_offset ? UINT32_MAX : state->known) & register_bit(pointer));
-	if (row->fp_offset && !load(machine, frame + (uint64_t)row->fp_offset, &caller->values[pointer]))
+	if (row->fp_offset && !load(machine, origin + (uint64_t)row->fp_offset, &caller->values[pointer]))
 		return STEP_UNREADABLE;
 	if (row->return_offset)
-		return load(machine, frame + (uint64_t)row->return_offset, &caller->pc) ? STEP_DONE : STEP_UNREADABLE;
+		return load(machine, origin + (uint64_t)row->return_offset, &caller->pc) ? STEP_DONE
+		                                                                         : STEP_UNREADABLE;
 	caller->pc = state->values[processor->link_register];
 	return STEP_DONE;
+}
+
+static UnwindStep follow_goroutine(Machine *machine, const UnwindRow *row, UnwindState *caller)
+{
+	UnwindState switched = *machine->state;
+	uint64_t *sp = &switched.values[(unsigned)processor_facts()->stack_pointer % UNWIND_REGISTERS];
+	uint64_t goroutine, depth, top;
+	if (!load(machine, *sp + (uint64_t)row->fp_offset, &goroutine) ||
+	    !load(machine, *sp + (uint64_t)row->return_offset, &depth) ||
+	    (goroutine && !load(machine, goroutine + GOROUTINE_STACK_TOP, &top)))
+		return STEP_UNREADABLE;
+	*sp = goroutine ? top - depth : depth;
+	UnwindRow frame = go_frame_row((uint32_t)row->cfa_offset);
+	return follow_row(&(Machine){.state = &switched, .read = machine->read, .context = machine->context},
+	                  &frame, caller);
 }
 
 /* A frame pointer points at the saved one, with the return address above it. */
@@ -248,7 +268,7 @@ static UnwindStep follow_signal(Machine *machine, UnwindState *caller)
 static bool find_landmark(Module *module, uint64_t address, UnwindRow *row)
 {
 	const GArray *landmarks = frame_landmarks(module);
-	for (guint i = 0; i < landmarks->len; i++) {
+	for (guint i = landmarks->len; i-- > 0;) {
 		const Landmark *landmark = &g_array_index(landmarks, Landmark, i);
 		if (address >= landmark->start && address < landmark->end) {
 			*row = landmark->row;
@@ -278,8 +298,8 @@ bool unwind_keeps_frame_pointer(Module *module, uint64_t address)
 	if (frame_rule_derive(module, address, &row))
 		return row.kind == UNWIND_FROM_FP && row.cfa_offset + row.fp_offset == 0 &&
 		       row.return_offset == row.fp_offset + 8;
-	/* Compiled Go sets one up before any call, which is all that can be said of a file without symbols. */
-	return module_facts(module)->go && !find_landmark(module, address, &row) &&
+	/* Compiled Go sets one up before any call, which is all that can be said without its table. */
+	return module_is_go_code(module, address) && !find_landmark(module, address, &row) &&
 	       code_ends_call(module, address);
 }
 
@@ -288,7 +308,7 @@ static UnwindStep follow_any(Machine *machine, Module *module, uint64_t address,
 	if (!module)
 		return follow_frame_pointer(machine, false, caller);
 	UnwindRow row;
-	bool is_go = module_facts(module)->go, is_landmark = find_landmark(module, address, &row);
+	bool is_go = module_is_go_code(module, address), is_landmark = find_landmark(module, address, &row);
 	/* Go's rows say more than its records. */
 	bool row_suffices = is_landmark || (is_go && row_at(module, address).kind == UNWIND_FROM_SP);
 	Dwarf_Frame *frame = row_suffices ? NULL : frame_rules_find(module, address);
@@ -305,6 +325,8 @@ static UnwindStep follow_any(Machine *machine, Module *module, uint64_t address,
 		return STEP_OUTERMOST;
 	case UNWIND_SIGNAL:
 		return follow_signal(machine, caller);
+	case UNWIND_GOROUTINE:
+		return follow_goroutine(machine, &row, caller);
 	default:
 		return follow_row(machine, &row, caller);
 	}

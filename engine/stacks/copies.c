@@ -35,9 +35,8 @@ void copies_listen(Tracer *tracer)
 	programs_on_record(tracer->programs, RECORD_MAPPING, on_mapping, tracer);
 }
 
-static bool read_copy(void *context, uint64_t address, uint64_t *word)
+static bool read_copy(const struct copy_record *copy, uint64_t address, uint64_t *word)
 {
-	const struct copy_record *copy = context;
 	uint64_t offset = address - copy->base;
 
 	if (offset >= copy->length || offset + sizeof(*word) > copy->length ||
@@ -45,6 +44,26 @@ static bool read_copy(void *context, uint64_t address, uint64_t *word)
 		return false;
 	memcpy(word, copy->bytes + offset, sizeof(*word));
 	return true;
+}
+
+typedef struct {
+	const struct copy_record *stack;
+	const GQueue *side_copies;
+} Memory;
+
+static bool read_memory(void *context, uint64_t address, uint64_t *word)
+{
+	const Memory *memory = context;
+
+	if (read_copy(memory->stack, address, word))
+		return true;
+	for (const GList *link = memory->side_copies->head; link; link = link->next) {
+		const struct copy_record *side = link->data;
+
+		if (side->id == memory->stack->id && read_copy(side, address, word))
+			return true;
+	}
+	return false;
 }
 
 static void restore_swapped_return(const struct copy_record *copy, UnwindState *state)
@@ -72,9 +91,9 @@ static enum stack_end end_of(UnwindStep step)
 }
 
 /* Gives the same frame words as bpf/walk.h, so that a path is one path however it was unwound. */
-static enum stack_end walk(Tracer *tracer, const struct copy_record *copy, Space *space,
-                           struct stack_record *stack)
+static enum stack_end walk(Tracer *tracer, Memory *memory, Space *space, struct stack_record *stack)
 {
+	const struct copy_record *copy = memory->stack;
 	UnwindState state = {.known = UINT32_MAX, .pc = copy->start.pc, .pc_is_exact = true};
 
 	memcpy(state.values, copy->start.registers, sizeof(state.values));
@@ -97,7 +116,7 @@ static enum stack_end walk(Tracer *tracer, const struct copy_record *copy, Space
 		enum caller_use use = index == 0 ? copy->start.caller_use : CALLER_UNKNOWN;
 		bool caller_is_known = use == CALLER_ALWAYS || (use == CALLER_IF_NO_RULE && !has_rule);
 		UnwindStep step = caller_is_known ? step_to_known_caller(&copy->start, &state)
-		                                  : unwind_step(module, region.bias, &state, read_copy, (void *)copy);
+		                                  : unwind_step(module, region.bias, &state, read_memory, memory);
 
 		if (step == STEP_DONE && state.pc_is_exact)
 			frame += !was_exact;
@@ -110,10 +129,11 @@ static enum stack_end walk(Tracer *tracer, const struct copy_record *copy, Space
 	return END_TOO_DEEP;
 }
 
-void copies_unwind(Tracer *tracer, const struct copy_record *copy, struct stack_record *stack)
+void copies_unwind(Tracer *tracer, const struct copy_record *copy, const GQueue *side_copies,
+                   struct stack_record *stack)
 {
 	Space *space = spaces_find(tracer->spaces, copy->pid, copy->time_ns, copy->space);
 
-	stack->end = walk(tracer, copy, space, stack);
+	stack->end = walk(tracer, &(Memory){copy, side_copies}, space, stack);
 	spaces_upload(tracer->spaces, space);
 }

@@ -7,4 +7,5 @@
 void copies_listen(Tracer *tracer);
 
 /* Appends the user frames to `stack`, says there how they end, and teaches the kernel side what it lacked. */
-void copies_unwind(Tracer *tracer, const struct copy_record *copy, struct stack_record *stack);
+void copies_unwind(Tracer *tracer, const struct copy_record *copy, const GQueue *side_copies,
+                   struct stack_record *stack);

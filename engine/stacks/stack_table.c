@@ -4,6 +4,8 @@
 #include "engine/stacks/namer.h"
 
 #define HEADER_BYTES offsetof(struct stack_record, frames)
+/* Each CPU has at most two that wait for their stack's copy. */
+#define SIDE_COPIES_KEPT 64
 
 struct KnownStack {
 	GBytes *record; /* without what does not tell it from others */
@@ -17,6 +19,7 @@ struct StackTable {
 	Namer *namer;
 	GHashTable *by_record; /* owns them */
 	GHashTable *by_id;
+	GQueue side_copies; /* the latest copy_records of that type, newest first */
 };
 
 static void known_stack_free(void *data)
@@ -75,6 +78,15 @@ static void on_stack(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 		define(data, stack->id, stack);
 }
 
+static void on_side_copy(void *data, const void *bytes, size_t size)
+{
+	StackTable *table = data;
+
+	g_queue_push_head(&table->side_copies, g_memdup2(bytes, size));
+	if (table->side_copies.length > SIDE_COPIES_KEPT)
+		g_free(g_queue_pop_tail(&table->side_copies));
+}
+
 static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 {
 	StackTable *table = data;
@@ -91,7 +103,7 @@ static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	stack.pid = copy->pid;
 	while (stack.depth > 0 && stack.frames[stack.depth - 1] >> FRAME_IMAGE_SHIFT != IMAGE_KERNEL)
 		stack.depth--;
-	copies_unwind(table->tracer, copy, &stack);
+	copies_unwind(table->tracer, copy, &table->side_copies, &stack);
 	/* The kernel side could still ask the process what it had mapped. */
 	if (stack.depth < begun->depth) {
 		memcpy(stack.frames, begun->frames, begun->depth * sizeof(stack.frames[0]));
@@ -114,6 +126,7 @@ StackTable *stack_table_new(Tracer *tracer)
 	copies_listen(tracer);
 	programs_on_record(tracer->programs, RECORD_STACK, on_stack, table);
 	programs_on_record(tracer->programs, RECORD_STACK_COPY, on_copy, table);
+	programs_on_record(tracer->programs, RECORD_SIDE_COPY, on_side_copy, table);
 	return table;
 }
 
@@ -123,6 +136,7 @@ void stack_table_free(StackTable *table)
 		return;
 	g_hash_table_unref(table->by_id);
 	g_hash_table_unref(table->by_record);
+	g_queue_clear_full(&table->side_copies, g_free);
 	namer_free(table->namer);
 	g_free(table);
 }

@@ -9,7 +9,7 @@ static union rule rule_of(const UnwindRow *row)
 	static const enum rule_kind kinds[] = {
 		[UNWIND_NONE] = RULE_NONE, [UNWIND_FROM_SP] = RULE_FROM_SP, [UNWIND_FROM_FP] = RULE_FROM_FP,
 		[UNWIND_PLT] = RULE_PLT,   [UNWIND_SIGNAL] = RULE_SIGNAL,   [UNWIND_OUTERMOST] = RULE_OUTERMOST,
-		[UNWIND_RARE] = RULE_RARE, [UNWIND_LARGE] = RULE_LARGE,
+		[UNWIND_RARE] = RULE_RARE, [UNWIND_LARGE] = RULE_LARGE,     [UNWIND_GOROUTINE] = RULE_GOROUTINE,
 	};
 	bool fits = row->cfa_offset >= -RULE_CFA_OFFSET_MAX && row->cfa_offset <= RULE_CFA_OFFSET_MAX;
 
@@ -37,18 +37,17 @@ static bool upload_chunk(int fd, struct chunk_key key, const GArray *rows)
 
 /* Lets the kernel side recognise the file in any process, if all of its code is at one distance from its
  * offset. */
-static void register_file(const Programs *programs, Image *image)
+static void register_file(const Programs *programs, Image *image, const GArray *rows)
 {
-	const GArray *extents = module_extents(image->module);
 	struct stat status;
 	uint64_t first_offset;
 	uint64_t last_offset;
 
-	if (extents->len == 0 || fstat(module_facts(image->module)->fd, &status) != 0)
+	if (rows->len == 0 || fstat(module_facts(image->module)->fd, &status) != 0)
 		return;
 
-	uint64_t first = g_array_index(extents, Extent, 0).start;
-	uint64_t last = g_array_index(extents, Extent, extents->len - 1).start;
+	uint64_t first = g_array_index(rows, UnwindRow, 0).address;
+	uint64_t last = g_array_index(rows, UnwindRow, rows->len - 1).address - 1;
 
 	if (!module_file_offset(image->module, first, &first_offset) ||
 	    !module_file_offset(image->module, last, &last_offset) || first - first_offset != last - last_offset)
@@ -88,5 +87,5 @@ void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows)
 	if (facts->fd < 0)
 		register_vdso(programs, image);
 	else
-		register_file(programs, image);
+		register_file(programs, image, rows);
 }

@@ -1,7 +1,9 @@
 #include "symbols/code/frame_rules.h"
 
+#include "symbols/code/go_frames.h"
 #include "symbols/code/registers.h"
 #include "symbols/elf/file.h"
+#include "symbols/elf/go_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -106,19 +108,21 @@ Dwarf_Frame *frame_rules_find(Module *module, uint64_t address)
 	return NULL;
 }
 
-static bool is_in_eh_frame(Module *module, uint64_t address)
+static bool go_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *end)
 {
-	Dwarf_Frame *frame = NULL;
-	bool found = dwarf_cfi_addrframe(module_cfi(module), address, &frame) == 0;
-	free(frame);
-	return found;
+	uint64_t depth;
+	if (!go_table_stack_depth(module, address, &depth, end) || depth > INT32_MAX / 2)
+		return false;
+	*row = go_frame_row((uint32_t)depth);
+	row->address = (uint32_t)address;
+	return true;
 }
 
 bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *end)
 {
 	Dwarf_Frame *frame = frame_rules_find(module, address);
 	if (!frame)
-		return false;
+		return go_rule_at(module, address, row, end);
 	bool signal;
 	int return_column = dwarf_frame_info(frame, NULL, end, &signal);
 	UnwindRow found = {0};
@@ -126,8 +130,8 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 	free(frame);
 
 	/* Go leaves out where it saves the frame pointer: below the return address, once it has a frame. */
-	if (module_facts(module)->go && kind == UNWIND_FROM_SP && !found.fp_offset && found.return_offset &&
-	    found.cfa_offset > processor_facts()->call_push && !is_in_eh_frame(module, address))
+	if (kind == UNWIND_FROM_SP && !found.fp_offset && found.return_offset &&
+	    found.cfa_offset > processor_facts()->call_push && module_is_go_code(module, address))
 		found.fp_offset = (int16_t)(found.return_offset - 8);
 
 	bool has_offsets =
@@ -146,6 +150,14 @@ bool frame_is_open(Module *module, uint64_t address)
 		return false;
 	return row.kind == UNWIND_FROM_FP || row.kind == UNWIND_LARGE ||
 	       (row.kind == UNWIND_FROM_SP && row.cfa_offset != processor_facts()->call_push);
+}
+
+bool frame_is_same(Module *module, uint64_t one, uint64_t other)
+{
+	UnwindRow rows[2];
+	uint64_t end;
+	return frame_rule_at(module, one, &rows[0], &end) && frame_rule_at(module, other, &rows[1], &end) &&
+	       rows[0].kind == rows[1].kind && rows[0].cfa_offset == rows[1].cfa_offset;
 }
 
 static bool add_named(Module *module, const char *symbol, UnwindKind kind, GArray *landmarks)
@@ -217,36 +229,15 @@ static void add_bare_stubs(Module *module, GArray *landmarks)
 		g_array_append_val(landmarks, landmark);
 }
 
-/* Go's records ignore that these switch stacks. The first few start one afresh; the others keep a way back.
- */
-static void add_go_landmarks(Module *module, GArray *landmarks)
-{
-	static const struct {
-		const char *name;
-		UnwindKind kind;
-	} functions[] = {
-		{"goexit", UNWIND_OUTERMOST}, {"mstart", UNWIND_OUTERMOST},    {"rt0_go", UNWIND_OUTERMOST},
-		{"mcall", UNWIND_OUTERMOST},  {"morestack", UNWIND_OUTERMOST}, {"systemstack", UNWIND_NONE},
-		{"asmcgocall", UNWIND_NONE},
-	};
-	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-		g_autofree char *symbol = g_strdup_printf("runtime.%s.abi0", functions[i].name);
-		if (add_named(module, symbol, functions[i].kind, landmarks))
-			continue;
-		*strrchr(symbol, '.') = '\0';
-		add_named(module, symbol, functions[i].kind, landmarks);
-	}
-}
-
 static void *find_landmarks(Module *module)
 {
 	const ModuleFacts *facts = module_facts(module);
 	GArray *landmarks = g_array_new(FALSE, FALSE, sizeof(Landmark));
 	if (facts->go)
-		add_go_landmarks(module, landmarks);
+		go_frames_add_landmarks(module, landmarks);
 	if (facts->fd < 0 && processor_facts()->signal_return)
 		add_named(module, processor_facts()->signal_return, UNWIND_SIGNAL, landmarks);
-	if (facts->fd >= 0 && !facts->go)
+	if (facts->fd >= 0 && !module_is_go_code(module, facts->entry))
 		add_bare_entry(module, landmarks);
 	add_bare_stubs(module, landmarks);
 	add_coroutine_root(module, landmarks);

@@ -13,6 +13,8 @@ bool frame_rule_at(Module *module, uint64_t address, UnwindRow *row, uint64_t *e
 
 /* Whether the information proves that a frame is set up there: no call enters or leaves at that address. */
 bool frame_is_open(Module *module, uint64_t address);
+/* Whether two addresses have rules, and these find the frame in the same way. */
+bool frame_is_same(Module *module, uint64_t one, uint64_t other);
 
 /* Code whose record is missing or wrong: where stacks begin or are switched, signal returns, linkage stubs.
  */
@@ -22,5 +24,5 @@ typedef struct {
 	UnwindRow row; /* without its address */
 } Landmark;
 
-/* Owned by the module. */
+/* Owned by the module. Where two overlap, the later one holds. */
 const GArray *frame_landmarks(Module *module);
