@@ -1,6 +1,7 @@
 #include "symbols/sites.h"
 
 #include "symbols/code/arrivals.h"
+#include "symbols/code/fragments.h"
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/linkage.h"
 #include "symbols/code/registers.h"
@@ -78,7 +79,8 @@ static bool advance(Cursor *cursor, bool into_loops)
 	    !pass(cursor))
 		return false;
 	uint64_t address = cursor->step->instruction.address;
-	if (body_dispatches_to(body, address))
+	if (body_dispatches_to(body, address) ||
+	    fragment_or_function_at(body->module, address) != START_OF_NOTHING)
 		return false;
 	return body_jumps_to(body, address) ? into_loops : !arrivals_possible(body, address);
 }

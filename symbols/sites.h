@@ -39,15 +39,20 @@ void site_clear(Site *site);
 bool site_is_boundary(Module *module, uint64_t address);
 /* Whether a probe on the instruction there needs no single step. */
 bool site_is_emulated(Module *module, uint64_t address);
-/* Whether nameless code may be a function of its own: it is no linkage stub, and no cold part with a frame.
+/* Whether nameless code may be a function of its own: it is no linkage stub, and no fragment with a frame.
  */
 bool site_is_entry(Module *module, uint64_t start);
 
-/* The ways out of the function that starts at an address, its cold parts included. All are vetted. */
+/* The ways out of the function that starts at an address, its fragments included. All are vetted. */
 typedef struct {
-	GArray *returns;    /* uint64_t addresses, at which the stack is as it was at entry */
-	GArray *tail_jumps; /* Jump */
-	bool has_unseen;    /* it may also leave by a way that cannot be followed or probed */
+	GArray *returns; /* uint64_t addresses, at which the stack is as it was at entry */
+	/*
+	 * Jump. Where it runs on into another function, this is its last instruction. If that cannot stand for
+	 * the way there, the address is 0, and the function's entry site must.
+	 */
+	GArray *tail_jumps;
+	GArray *inner_jumps; /* Jump, to code that is counted as its own here, but may pass for a function */
+	bool has_unseen;     /* it may also leave by a way that cannot be followed or probed */
 } Exits;
 
 bool exits_find(Module *module, uint64_t entry, Exits *exits, GError **error);

@@ -7,10 +7,17 @@
 #define FUNCTIONS_FOLLOWED_MAX 128
 
 typedef struct {
+	Image *image;
+	Jump jump;
+} InnerJump;
+
+typedef struct {
 	Tracer *tracer;
 	GArray *uses;
 	ReturnWatch *watch;
 	GHashTable *followed; /* whether it could be, by its entry as a frame word */
+	GHashTable *exits;    /* one more than its index in `uses`, by its address as a frame word */
+	GArray *inner_jumps;  /* InnerJump */
 } Chain;
 
 bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *place, Site *site,
@@ -45,8 +52,21 @@ void uses_add_site(GArray *uses, SiteUse use, const Site *site)
 	}
 }
 
+static void *key_of(const Image *image, uint64_t entry)
+{
+	return GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | entry);
+}
+
+/* Functions may share code, and a branch may leave for one function if it is taken and for another if not. */
 static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_t role, TakenWhen taken_when)
 {
+	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(chain->exits, key_of(image, address)));
+
+	if (known) {
+		g_array_index(chain->uses, SiteUse, known - 1).taken_when |= taken_when;
+		return;
+	}
+
 	SiteUse use = {
 		.image = image,
 		.address = address,
@@ -56,14 +76,11 @@ static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_
 	};
 
 	g_array_append_val(chain->uses, use);
+	g_hash_table_insert(chain->exits, key_of(image, address), GUINT_TO_POINTER(chain->uses->len));
+	chain->watch->returns += role == ROLE_RETURN;
 }
 
-static void *key_of(const Image *image, uint64_t entry)
-{
-	return GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | entry);
-}
-
-static void add_exits(Chain *chain, Image *image, const Exits *exits);
+static void add_exits(Chain *chain, Image *image, const Site *entry, const Exits *exits);
 
 /* Its entry is probed too: only there can a call that was unwound be told from one that jumped. */
 static bool follow(Chain *chain, Image *image, uint64_t entry)
@@ -85,7 +102,7 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 	if (found) {
 		uses_add_site(chain->uses,
 		              (SiteUse){.image = image, .roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS}, &site);
-		add_exits(chain, image, &exits);
+		add_exits(chain, image, &site, &exits);
 		exits_clear(&exits);
 	}
 	site_clear(&site);
@@ -112,25 +129,41 @@ static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
 	return followed;
 }
 
-static void add_exits(Chain *chain, Image *image, const Exits *exits)
+static void add_exits(Chain *chain, Image *image, const Site *entry, const Exits *exits)
 {
 	chain->watch->has_unseen |= exits->has_unseen;
-	chain->watch->returns += array_length(exits->returns);
 	ARRAY_FOREACH (const uint64_t, address, exits->returns)
 		add_exit(chain, image, *address, ROLE_RETURN, 0);
 	ARRAY_FOREACH (const Jump, jump, exits->tail_jumps) {
 		if (follow_jump(chain, image, jump))
-			add_exit(chain, image, jump->address, ROLE_TAIL_JUMP, jump->taken_when);
+			add_exit(chain, image, jump->address ?: entry->address, ROLE_TAIL_JUMP, jump->taken_when);
 		else
 			chain->watch->has_unseen = true;
 	}
+	ARRAY_FOREACH (const Jump, jump, exits->inner_jumps) {
+		InnerJump inner = {image, *jump};
+
+		inner.jump.address = jump->address ?: entry->address;
+		g_array_append_val(chain->inner_jumps, inner);
+	}
+}
+
+/* Where a nameless fragment was followed as a function, its entry would take any other arrival for a new
+ * call. */
+static void add_inner_jumps(Chain *chain)
+{
+	ARRAY_FOREACH (const InnerJump, inner, chain->inner_jumps)
+		if (g_hash_table_lookup(chain->followed, key_of(inner->image, inner->jump.target)))
+			add_exit(chain, inner->image, inner->jump.address, ROLE_TAIL_JUMP, inner->jump.taken_when);
 }
 
 bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, ReturnsWanted wanted,
                    GArray *uses, ReturnWatch *watch, GError **error)
 {
 	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
-	Chain chain = {.tracer = tracer, .uses = uses, .watch = watch, .followed = followed};
+	g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) inner_jumps = g_array_new(FALSE, FALSE, sizeof(InnerJump));
+	Chain chain = {tracer, uses, watch, followed, added, inner_jumps};
 	Exits exits;
 
 	*watch = (ReturnWatch){
@@ -148,7 +181,8 @@ bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *
 		g_array_set_size(exits.tail_jumps, 0);
 		exits.has_unseen = false;
 	}
-	add_exits(&chain, image, &exits);
+	add_exits(&chain, image, entry, &exits);
+	add_inner_jumps(&chain);
 	exits_clear(&exits);
 	return true;
 }

@@ -1,17 +1,19 @@
 #include "symbols/code/body.h"
 
+#include "symbols/code/fragments.h"
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/linkage.h"
 #include "symbols/code/registers.h"
+#include "symbols/elf/handlers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define PARTS_MAX 64
+#define PARTS_MAX 4096
 #define BODY_BYTES_MAX (8 << 20)
 #define UNSIZED_PART_BYTES 4096
 #define TABLE_ENTRIES_MAX 4096
-#define ROUNDS_MAX 12
+#define ROUNDS_MAX 32
 
 typedef enum {
 	MARK_START = 1 << 0,
@@ -23,7 +25,7 @@ typedef enum {
 
 typedef enum {
 	PART_MAIN,
-	PART_COLD,
+	PART_FRAGMENT,
 	PART_BORROWED, /* another function's code, or code of unknown extent: only what is reached counts */
 } PartKind;
 
@@ -37,7 +39,9 @@ typedef struct {
 
 typedef struct {
 	Body *body;
-	GArray *pending; /* addresses still to be walked from */
+	GArray *pending;           /* addresses still to be walked from */
+	FunctionTest *is_function; /* or NULL */
+	guint parts_with_handlers; /* so many have had their exception handlers queued */
 	size_t bytes;
 	size_t table_entries;
 	bool calls;
@@ -82,9 +86,10 @@ static bool add_part(Reader *reader, uint64_t start, uint64_t end, PartKind kind
 	return true;
 }
 
-static bool is_cold(Module *module, const CodeRange *range)
+static bool is_boundary(const Reader *reader, uint64_t address)
 {
-	return range->symbol ? strstr(range->symbol, ".cold") != NULL : frame_is_open(module, range->start);
+	return reader->is_function && address != reader->body->entry &&
+	       reader->is_function(reader->body->module, address);
 }
 
 /* Makes an address part of the body, to be walked from. */
@@ -95,7 +100,7 @@ static void reach(Reader *reader, uint64_t address, Mark mark)
 	if (!part_of(body, address)) {
 		if (module_code_range(body->module, address, &range))
 			add_part(reader, range.start, range.end,
-			         is_cold(body->module, &range) ? PART_COLD : PART_BORROWED);
+			         fragment_is_certain(body->module, &range) ? PART_FRAGMENT : PART_BORROWED);
 		else
 			add_part(reader, address, address + UNSIZED_PART_BYTES, PART_BORROWED);
 	}
@@ -115,7 +120,7 @@ static bool starts_function(Module *module, const Instruction *jump)
 	CodeRange range;
 	if (!module_code_range(module, jump->target, &range))
 		return !frame_is_open(module, jump->address);
-	if (range.start != jump->target || is_cold(module, &range))
+	if (range.start != jump->target || fragment_is_certain(module, &range))
 		return false;
 	/* In a stripped file, only a branch to it tells the cold part of a function without a frame. */
 	return range.symbol || (jump->flow == FLOW_JUMP && !frame_is_open(module, jump->address));
@@ -133,6 +138,8 @@ static void route_jump(Reader *reader, Step *step)
 		else if (part != part_of(reader->body, jump->address) && starts_function(module, jump))
 			step->route = ROUTE_DIRECT;
 	}
+	if (step->route == ROUTE_WITHIN && is_boundary(reader, jump->target))
+		step->route = ROUTE_DIRECT;
 	if (step->route == ROUTE_WITHIN)
 		reach(reader, jump->target, MARK_JUMPED_TO);
 }
@@ -162,9 +169,10 @@ static void walk(Reader *reader, uint64_t address)
 	Body *body = reader->body;
 	const Part part = *part_of(body, address);
 	bool may_not_return = false;
-	while (address < part.end) {
+	Step step;
+	do {
 		size_t offset = address - part.start;
-		Step step = {0};
+		step = (Step){0};
 		if (part.marks[offset] & MARK_START)
 			return;
 		if (!processor_decode(part.bytes + offset, part.end - address, address, &step.instruction)) {
@@ -183,9 +191,12 @@ static void walk(Reader *reader, uint64_t address)
 		if (flow != FLOW_FILLER)
 			may_not_return = flow == FLOW_CALL || flow == FLOW_CALL_INDIRECT || flow == FLOW_SYSTEM;
 		address += step.instruction.length;
-	}
-	/* Assembly runs on into the next function; compilers end a function with a call that never returns. */
-	if (!may_not_return && !frame_is_open(body->module, address - 1))
+	} while (address < part.end && !is_boundary(reader, address));
+	if (!code_runs_on(body->module, &step.instruction, may_not_return))
+		return;
+	if (is_boundary(reader, address))
+		g_array_append_val(body->run_into, address);
+	else
 		reach(reader, address, 0);
 }
 
@@ -234,32 +245,41 @@ static bool lines_up(const Body *body, uint64_t start, uint64_t address)
 	return at == address;
 }
 
-static bool may_be_case(const Body *body, uint64_t address)
+/* `slot` is 0 for a table's first entry. */
+static bool may_be_case(const Body *body, uint64_t jump, uint64_t slot, uint64_t address)
 {
 	const Part *part = part_of(body, address);
 	CodeRange range;
 	if (part)
 		return address != body->entry && lines_up(body, part->start, address);
-	return module_code_range(body->module, address, &range) && is_cold(body->module, &range) &&
-	       lines_up(body, range.start, address);
+	return module_code_range(body->module, address, &range) && lines_up(body, range.start, address) &&
+	       fragment_may_hold_case(body->module, &range, jump, slot, address);
+}
+
+static bool ends_part(const Body *body, uint64_t address)
+{
+	const Part *part = part_of(body, address - 1);
+	return part && part->end == address;
 }
 
 /* A table's length is written nowhere, so it is taken to end at the first entry that cannot be a case. */
-static bool follow_table(Reader *reader, const Holding *table, GArray *cases)
+static bool follow_table(Reader *reader, uint64_t jump, const Holding *table, GArray *cases)
 {
 	Body *body = reader->body;
 	uint64_t target;
 	for (size_t i = 0; i < TABLE_ENTRIES_MAX && read_entry(body->module, table, i, &target); i++) {
-		/* A case that cannot happen may point just past the end of the function. */
-		if (target == g_array_index(body->parts, Part, 0).end)
-			continue;
 		if (++reader->table_entries > BODY_BYTES_MAX) {
 			body->incomplete = true;
 			break;
 		}
 		body->has_unknown_labels |= target == body->entry && table->entry_size < sizeof target;
-		if (!(marks_at(body, target) & MARK_DISPATCHED_TO) && !may_be_case(body, target))
+		uint64_t slot = i ? table->table + i * table->entry_size : 0;
+		if (!(marks_at(body, target) & MARK_DISPATCHED_TO) && !may_be_case(body, jump, slot, target)) {
+			/* A case that cannot happen may point just past the end of the function, or of a fragment. */
+			if (ends_part(body, target))
+				continue;
 			break;
+		}
 		reach(reader, target, MARK_DISPATCHED_TO);
 		g_array_append_val(cases, target);
 	}
@@ -269,7 +289,8 @@ static bool follow_table(Reader *reader, const Holding *table, GArray *cases)
 static void route_indirect_jump(Reader *reader, Step *step, const Holding *destination, GArray *cases)
 {
 	Module *module = reader->body->module;
-	if (destination->kind == HOLDS_ENTRY && follow_table(reader, destination, cases)) {
+	if (destination->kind == HOLDS_ENTRY &&
+	    follow_table(reader, step->instruction.address, destination, cases)) {
 		step->route = ROUTE_WITHIN;
 	} else if (destination->kind == HOLDS_SLOT && linkage_slot_symbol(module, destination->table)) {
 		step->route = ROUTE_LINKAGE;
@@ -369,7 +390,8 @@ static void fill_gap(Reader *reader, const Part *part, uint64_t start, uint64_t 
 	guint queued = reader->pending->len;
 	bool reached = false;
 	Instruction instruction;
-	for (uint64_t address = start; address < end; address += instruction.length) {
+	for (uint64_t address = start; address < end && !is_boundary(reader, address);
+	     address += instruction.length) {
 		if ((data && g_hash_table_contains(data, GSIZE_TO_POINTER(address))) ||
 		    !processor_decode(part->bytes + (address - part->start), end - address, address, &instruction)) {
 			g_array_set_size(reader->pending, queued);
@@ -402,6 +424,60 @@ static void fill_gaps(Reader *reader)
 	}
 }
 
+/* A call's exception handler may be in a fragment that nothing else leads to. */
+static void reach_handlers(Reader *reader)
+{
+	Body *body = reader->body;
+	for (; reader->parts_with_handlers < body->parts->len; reader->parts_with_handlers++) {
+		const Part part = g_array_index(body->parts, Part, reader->parts_with_handlers);
+		const FrameRecord *record = extents_record_at(body->module, part.start);
+		if (!record || !record->handlers)
+			continue;
+		g_autoptr(GArray) handlers = handlers_read(body->module, record);
+		for (guint i = 0; i < handlers->len; i++) {
+			uint64_t pad = g_array_index(handlers, Handler, i).landing_pad;
+			CodeRange range;
+			if (module_code_range(body->module, pad, &range) && range.start != part.start &&
+			    fragment_is_certain(body->module, &range) && lines_up(body, range.start, pad))
+				reach(reader, pad, MARK_DISPATCHED_TO);
+		}
+	}
+}
+
+/* With its frame set up, a function jumps through a pointer to a label of its own, in any of its fragments.
+ */
+static bool jumps_to_labels(const Body *body)
+{
+	for (guint i = 0; i < body->steps->len; i++) {
+		const Step *step = body_step(body, i);
+		if (step->instruction.flow == FLOW_JUMP_INDIRECT && step->route >= ROUTE_POINTER &&
+		    frame_is_open(body->module, step->instruction.address))
+			return true;
+	}
+	return false;
+}
+
+static void reach_named_fragments(Reader *reader)
+{
+	g_autoptr(GArray) starts = fragments_named_after(reader->body->module, reader->body->entry);
+	for (guint i = 0; i < starts->len; i++)
+		if (!part_of(reader->body, g_array_index(starts, uint64_t, i)))
+			reach(reader, g_array_index(starts, uint64_t, i), MARK_DISPATCHED_TO);
+}
+
+/* A single cold part is nearly always reached by some branch. */
+static bool is_scattered_without_names(const Body *body)
+{
+	int nameless = 0;
+	CodeRange range;
+	for (guint i = 0; i < body->parts->len; i++) {
+		const Part *part = &g_array_index(body->parts, Part, i);
+		nameless += part->kind == PART_FRAGMENT && module_code_range(body->module, part->start, &range) &&
+		            !range.symbol;
+	}
+	return nameless > 1 || nameless_fragment_follows(body->module, body->entry);
+}
+
 static void clear_part(void *part)
 {
 	g_free(((Part *)part)->marks);
@@ -409,32 +485,42 @@ static void clear_part(void *part)
 
 Body *body_read(Module *module, uint64_t entry)
 {
+	return body_read_until(module, entry, NULL);
+}
+
+Body *body_read_until(Module *module, uint64_t entry, FunctionTest *is_function)
+{
 	Body *body = g_new(Body, 1);
 	*body = (Body){
 		.module = module,
 		.entry = entry,
 		.steps = g_array_sized_new(FALSE, FALSE, sizeof(Step), 64),
+		.run_into = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 		.parts = g_array_new(FALSE, FALSE, sizeof(Part)),
 	};
 	g_array_set_clear_func(body->parts, clear_part);
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	Reader reader = {.body = body, .pending = pending};
+	Reader reader = {.body = body, .pending = pending, .is_function = is_function};
 
 	CodeRange range;
 	if (module_code_range(module, entry, &range))
 		add_part(&reader, range.start, range.end,
-		         range.start != entry      ? PART_BORROWED
-		         : is_cold(module, &range) ? PART_COLD
-		                                   : PART_MAIN);
+		         range.start != entry                  ? PART_BORROWED
+		         : fragment_is_certain(module, &range) ? PART_FRAGMENT
+		                                               : PART_MAIN);
 	reach(&reader, entry, 0);
 	for (int round = 0; pending->len && round < ROUNDS_MAX; round++) {
 		walk_pending(&reader);
 		if (has_route(body, ROUTE_UNKNOWN))
 			route_indirect_jumps(&reader);
+		reach_handlers(&reader);
 		if (!pending->len)
 			fill_gaps(&reader);
+		if (!pending->len && jumps_to_labels(body))
+			reach_named_fragments(&reader);
 	}
 	body->incomplete |= body->meets_data || pending->len > 0;
+	body->may_lack_fragments = jumps_to_labels(body) && is_scattered_without_names(body);
 	body->has_unknown_labels |= body->incomplete || has_route(body, ROUTE_UNKNOWN);
 	return body;
 }
@@ -444,6 +530,7 @@ void body_free(Body *body)
 	if (!body)
 		return;
 	g_array_unref(body->steps);
+	g_array_unref(body->run_into);
 	g_array_unref(body->parts);
 	g_free(body);
 }

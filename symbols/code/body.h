@@ -1,6 +1,7 @@
 /*
- * The instructions of one function, found by following its control flow: through switch tables, into its cold
- * parts, and into code that it shares with a neighbour. Data among the code is left out.
+ * The instructions of one function, found by following its control flow: through switch tables, into its
+ * fragments and exception handlers, and into code that it shares with a neighbour. Data among the code is
+ * left out.
  */
 #pragma once
 
@@ -24,14 +25,21 @@ typedef struct {
 typedef struct {
 	Module *module;
 	uint64_t entry;
-	GArray *steps;   /* Step, by address */
-	GArray *parts;   /* the stretches of code that they lie in */
-	bool incomplete; /* some path leads into bytes that cannot be decoded, or the function is too large */
-	bool meets_data; /* it is the former */
+	GArray *steps;    /* Step, by address */
+	GArray *run_into; /* uint64_t starts of the functions that it stops at, for want of a jump to them */
+	GArray *parts;    /* the stretches of code that they lie in */
+	bool incomplete;  /* some path leads into bytes that cannot be decoded, or the function is too large */
+	bool meets_data;  /* it is the former */
+	bool may_lack_fragments; /* it has many without names, and a jump that may lead to more */
 	bool has_unknown_labels; /* a jump may land anywhere in it */
 } Body;
 
 Body *body_read(Module *module, uint64_t entry);
+
+/* The same, but it ends wherever it would go on into what `is_function` takes for another function. */
+typedef bool FunctionTest(Module *module, uint64_t address);
+Body *body_read_until(Module *module, uint64_t entry, FunctionTest *is_function);
+
 void body_free(Body *body);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Body, body_free)
 

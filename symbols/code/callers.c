@@ -61,6 +61,17 @@ GArray *callers_list(Module *module, uint64_t entry)
 	return callers;
 }
 
+bool callers_exist(Module *module, uint64_t entry)
+{
+	g_autoptr(GArray) callers = callers_list(module, entry);
+	for (guint i = 0; i < callers->len; i++) {
+		Instruction call;
+		if (code_decode(module, g_array_index(callers, uint64_t, i), &call) && call.flow == FLOW_CALL)
+			return true;
+	}
+	return false;
+}
+
 bool callers_use_result(Module *module, uint64_t entry)
 {
 	g_autoptr(GArray) callers = callers_list(module, entry);

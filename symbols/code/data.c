@@ -2,7 +2,7 @@
 
 #include "symbols/code/registers.h"
 
-/* Code is searched in blocks of this size: the address's own, and one on either side. */
+/* Code is searched in blocks of this size: one, and the one on either side. */
 #define BLOCK_BYTES 16384
 /* An address may be put in a register just before a block and used in it. */
 #define LEAD_BYTES 256
@@ -55,11 +55,11 @@ static void search_block(Module *module, uint64_t block, GHashTable *read)
 	}
 }
 
-bool data_is_read_at(Module *module, uint64_t address)
+bool data_is_read_near(Module *module, uint64_t address, uint64_t code)
 {
 	static const ModuleCache cache = {new_searches, free_searches};
 	Searches *searches = module_cache(module, &cache);
-	uint64_t own = address / BLOCK_BYTES;
+	uint64_t own = code / BLOCK_BYTES;
 	for (uint64_t block = own - MIN(own, 1); block <= own + 1; block++)
 		if (g_hash_table_add(searches->blocks, GSIZE_TO_POINTER(block)))
 			search_block(module, block, searches->read);

@@ -3,5 +3,6 @@
 
 #include "symbols/module.h"
 
-/* Whether an instruction nearby reads or writes memory at an address, or in an array that starts there. */
-bool data_is_read_at(Module *module, uint64_t address);
+/* Whether an instruction near `code` reads or writes memory at an address, or in an array that starts there.
+ */
+bool data_is_read_near(Module *module, uint64_t address, uint64_t code);

@@ -1,9 +1,8 @@
 #include "symbols/code/frame_tracking.h"
 
 #include "symbols/code/body.h"
+#include "symbols/code/fragments.h"
 #include "symbols/code/registers.h"
-
-#include <string.h>
 
 #define LOST INT32_MIN
 
@@ -187,7 +186,7 @@ const GArray *frame_rows_derive(Module *module, const CodeRange *function)
 	if (rows)
 		return rows;
 	rows = g_array_new(FALSE, FALSE, sizeof(UnwindRow));
-	if (function->symbol && !strstr(function->symbol, ".cold") && function->end <= UINT32_MAX)
+	if (function->symbol && !fragment_is_certain(module, function) && function->end <= UINT32_MAX)
 		derive(module, function, rows);
 	g_hash_table_insert(table, GSIZE_TO_POINTER(function->start), rows);
 	return rows;

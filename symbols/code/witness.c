@@ -114,7 +114,7 @@ static bool may_be_data(Module *module, uint64_t address)
 	const uint8_t *bytes = module_bytes(module, address, &available);
 	g_autoptr(Body) body = body_read(module, address);
 	return !bytes || are_zeros(bytes, MIN(available, 2)) || body->meets_data ||
-	       data_is_read_at(module, address);
+	       data_is_read_near(module, address, address);
 }
 
 /* For an address that no control flow is known to reach. NULL if it has a witness after all. */

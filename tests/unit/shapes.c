@@ -52,6 +52,7 @@ Exits exits_of(Module *module, uint64_t entry)
 	assert_no_error(error);
 	keep(exits.returns, (GDestroyNotify)g_array_unref);
 	keep(exits.tail_jumps, (GDestroyNotify)g_array_unref);
+	keep(exits.inner_jumps, (GDestroyNotify)g_array_unref);
 	return exits;
 }
 
