@@ -112,3 +112,22 @@ bool code_runs_on(Module *module, const Instruction *last, bool may_not_return)
 		       (!frame_is_open(module, last->address) || code_effects(module, last).stack_change > 0);
 	return range.symbol ? fragment_is_named_after(module, &range, last->address) : !may_not_return;
 }
+
+static bool may_be_entry(Module *module, uint64_t address)
+{
+	CodeRange range;
+	return module_code_range(module, address, &range) && !fragment_is_certain(module, &range);
+}
+
+/* clang lists the entry's range last, and BOLT adds a first address of 0. */
+bool function_entry_of(Module *module, Dwarf_Die *function, uint64_t *entry)
+{
+	Dwarf_Addr base, start, end;
+	if (!scopes_entry_of(function, entry))
+		return false;
+	for (ptrdiff_t at = 0;
+	     !may_be_entry(module, *entry) && (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+		if (may_be_entry(module, start))
+			*entry = start;
+	return true;
+}

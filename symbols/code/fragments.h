@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "symbols/dwarf/scopes.h"
 #include "symbols/module.h"
 #include "symbols/processor.h"
 
@@ -37,3 +38,6 @@ bool nameless_fragment_follows(Module *module, uint64_t address);
 
 /* Whether a function goes on past the last instruction of a symbol or a record. */
 bool code_runs_on(Module *module, const Instruction *last, bool may_not_return);
+
+/* Where a function of the debug information is entered, which need not be the first of its ranges. */
+bool function_entry_of(Module *module, Dwarf_Die *function, uint64_t *entry);

@@ -3,6 +3,7 @@
 #include "symbols/code/agreement.h"
 #include "symbols/code/callers.h"
 #include "symbols/code/data.h"
+#include "symbols/code/fragments.h"
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/registers.h"
 #include "symbols/dwarf/scopes.h"
@@ -212,7 +213,7 @@ static bool debug_information_agrees(Module *module, uint64_t address, GError **
 {
 	Dwarf_Die function;
 	uint64_t entry;
-	return !scopes_function_at(module, address, &function) || !scopes_entry_of(&function, &entry) ||
+	return !scopes_function_at(module, address, &function) || !function_entry_of(module, &function, &entry) ||
 	       witness_entry(module, entry, error);
 }
 

@@ -1,5 +1,6 @@
 #include "symbols/passes/region.h"
 
+#include "symbols/code/fragments.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/elf/extents.h"
 #include "symbols/functions/instances.h"
@@ -10,7 +11,7 @@ bool routine_entry(Module *module, uint64_t address, uint64_t *entry)
 	CodeRange range;
 
 	if (scopes_function_at(module, address, &function))
-		return scopes_entry_of(&function, entry);
+		return function_entry_of(module, &function, entry);
 	if (!module_code_range(module, address, &range))
 		return false;
 	*entry = range.start;

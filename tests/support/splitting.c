@@ -4,6 +4,8 @@
 
 #include <glob.h>
 
+#define SOURCE "tests/fixtures/fragments/main.cc"
+
 static const char *const FUNCTIONS[] = {
 	"frameless",      "framed",  "frameless_switch", "framed_switch", "catcher",
 	"rare_tail_call", "looping", "many_blocks",      "threaded",      NULL};
@@ -11,9 +13,8 @@ static const char *const FUNCTIONS[] = {
 static const char *compile(const char *compiler, const char *name, const char *const *flags)
 {
 	const char *program = scratch_path(name);
-	command_output(argv_join(ARGV(compiler, "-O2", "-gdwarf-4", "-rdynamic", "-o", program,
-	                              source_path("tests/fixtures/fragments/main.cc")),
-	                         flags));
+	command_output(argv_join(
+		ARGV(compiler, "-O2", "-gdwarf-4", "-rdynamic", "-o", program, source_path(SOURCE)), flags));
 	return program;
 }
 
@@ -87,12 +88,29 @@ void assert_fragments_timed(const char *program, bool has_symbols)
 	}
 }
 
+/* One call in ten of each function passes these lines, which lie in fragments. */
+static void assert_rare_lines_counted(const char *program)
+{
+	const char *const *arguments = ARGV(probetop_path(), "-b", "-f", "json");
+	const char *const *lines = ARGV("sink += n * 3;", "return helper(first) * other_helper(n) + 3;");
+	for (const char *const *line = lines; *line; line++)
+		arguments = argv_join(arguments, ARGV("--count", textf("main.cc:%d", source_line(SOURCE, *line))));
+	Child *probetop = child_run(argv_join(arguments, ARGV("--", program)), NULL);
+	json_t *probes = array_at(probetop_finish(probetop), "probes");
+
+	assert_int_equal(json_array_size(probes), g_strv_length((char **)lines));
+	for (size_t i = 0; i < json_array_size(probes); i++)
+		assert_int_equal(number_at(json_array_get(probes, i), "hits"),
+		                 fixture_number(probetop, "calls") / 10);
+}
+
 void assert_split_functions_timed(const char *program)
 {
 	const char *stripped = textf("%s-stripped", program);
 
 	assert_non_null(text_match(output_of("nm", program), "frameless_switch\\.(cold|__part)"));
 	assert_fragments_timed(program, true);
+	assert_rare_lines_counted(program);
 	output_of("llvm-strip", "-o", stripped, program);
 	assert_fragments_timed(stripped, false);
 }
