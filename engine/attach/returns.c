@@ -2,6 +2,7 @@
 
 #include "engine/attach/indirect.h"
 #include "engine/system/arrays.h"
+#include "symbols/code/linkage.h"
 
 /* Interpreters that dispatch by tail calls would otherwise have all of their code probed. */
 #define FUNCTIONS_FOLLOWED_MAX 128
@@ -109,6 +110,20 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 	return found;
 }
 
+/* A slot that one of the file's own resolvers fills needs no export, and a static program has none. */
+static Image *find_callee(const Chain *chain, Image *image, const Jump *jump, uint64_t *address,
+                          bool *indirect)
+{
+	if (!jump->target_symbol)
+		return NULL;
+	if (module_find_function(image->module, jump->target_symbol, false, address, NULL) &&
+	    linkage_resolver_slot(image->module, *address) == jump->slot) {
+		*indirect = true;
+		return image;
+	}
+	return scope_find_export(chain->tracer->scope, jump->target_symbol, address, indirect);
+}
+
 static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
 {
 	g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -117,9 +132,7 @@ static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
 	bool followed = true;
 
 	if (!address)
-		image = jump->target_symbol
-		            ? scope_find_export(chain->tracer->scope, jump->target_symbol, &address, &indirect)
-		            : NULL;
+		image = find_callee(chain, image, jump, &address, &indirect);
 	if (!image || (indirect && !indirect_resolve(chain->tracer, image, address, targets, NULL)))
 		return false;
 	if (!indirect)
