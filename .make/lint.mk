@@ -1,4 +1,4 @@
-# `make lint`: formatting, clang-tidy, shellcheck and the rules between the floors.
+# `make lint`: formatting, clang-tidy, shellcheck and the rules between the layers.
 
 CODE := $(sort $(shell find $(wildcard bpf engine symbols tests tui) -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp'))
 HEADERS := $(filter %.h,$(CODE))
@@ -16,10 +16,10 @@ $(OUT)/lint/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	$(Q)clang-tidy --quiet $< -- $(tidy_flags) -fno-caret-diagnostics
 	$(Q)touch $@
 
-.PHONY: lint lint-format lint-tidy lint-scripts lint-floors lint-layers format
+.PHONY: lint lint-format lint-tidy lint-scripts lint-libraries lint-layers format
 lint:
 	$(Q).make/setup build lint
-	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-floors lint-scripts lint-tidy
+	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-libraries lint-scripts lint-tidy
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(CODE)
@@ -29,8 +29,8 @@ lint-tidy: $(TIDIED)
 lint-scripts:
 	$(Q)shellcheck -x $(SCRIPTS)
 
-lint-floors: $(OBJECTS) $(BUILD)/tui/main.o
-	$(Q).make/check-floors $(BUILD) $(SOURCES)
+lint-libraries: $(OBJECTS) $(BUILD)/tui/main.o
+	$(Q).make/check-libraries $(BUILD) $(SOURCES)
 
 lint-layers:
 	$(Q).make/check-layers engine symbols tui

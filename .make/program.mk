@@ -1,4 +1,4 @@
-# The program: BPF skeletons, one archive of the three floors, and main.
+# The program: BPF skeletons, one archive of the three layers, and main.
 
 PACKAGES := glib-2.0 libbpf libdw libelf ncursesw readline jansson libtraceevent zlib liblzma libzstd
 LIBRARIES := -liberty -lm -pthread

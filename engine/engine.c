@@ -5,14 +5,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "engine/attach/descriptors.h"
 #include "engine/attach/requests.h"
-#include "engine/inside/insides.h"
-#include "engine/inside/outline.h"
 #include "engine/kernel/catalogue.h"
+#include "engine/measures/inside/insides.h"
+#include "engine/measures/inside/outline.h"
 #include "engine/measures/profiles.h"
+#include "engine/programs/descriptors.h"
 #include "engine/system/cause.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 #include "symbols/elf/download.h"
 
 #define STREAMING_PERIOD_NS (100 * NS_PER_MS)
@@ -51,7 +51,11 @@ struct Engine {
 	bool stopping;
 
 	/* The engine thread's own. */
-	Host *host;
+	GMainContext *context;
+	EngineOptions options;
+	EngineSettings settings;
+	Closer *closer;
+	Notices notices;
 	Tracer *tracer;
 	Ticket done;
 	uint64_t published_ns;
@@ -75,7 +79,7 @@ static void warn_of_shortage(Engine *engine)
 
 	if (shortage && shortage != engine->shortage_told && engine->tracer) {
 		engine->shortage_told = shortage;
-		host_notify(engine->host, NOTICE_WARNING,
+		notices_add(&engine->notices, NOTICE_WARNING,
 		            "some processes, threads or files may be left out, since /proc could not be read: %s",
 		            cause_describe(shortage));
 	}
@@ -95,12 +99,12 @@ static void publish(void *data)
 		snapshot = snapshot_new(store);
 		snapshot->target.state = TARGET_FAILED;
 		snapshot->target.exit_code = -1;
-		snapshot->finished = !engine->host->options.browsing;
+		snapshot->finished = !engine->options.browsing;
 	}
 	snapshot->requests_done = engine->done;
-	snapshot->notices = host_notices(engine->host, snapshot->store);
+	snapshot->notices = notices_list(&engine->notices, snapshot->store);
 	loop_cancel(&engine->publish_timer);
-	engine->host->news = NEWS_NONE;
+	engine->notices.news = NEWS_NONE;
 	engine->published_ns = loop_now_ns();
 
 	pthread_mutex_lock(&engine->lock);
@@ -115,13 +119,12 @@ static void publish(void *data)
 static void publish_news(Engine *engine)
 {
 	uint64_t waited_ns = loop_now_ns() - engine->published_ns;
-	News news = engine->host->news;
+	News news = engine->notices.news;
 
 	if (news == NEWS_URGENT || (news == NEWS_STREAMING && waited_ns >= STREAMING_PERIOD_NS))
 		publish(engine);
 	else if (news == NEWS_STREAMING && !engine->publish_timer)
-		engine->publish_timer =
-			loop_every(engine->host->context, STREAMING_PERIOD_NS - waited_ns, publish, engine);
+		engine->publish_timer = loop_every(engine->context, STREAMING_PERIOD_NS - waited_ns, publish, engine);
 }
 
 static bool run_request(Engine *engine, const Request *request)
@@ -129,8 +132,8 @@ static bool run_request(Engine *engine, const Request *request)
 	if (engine->tracer)
 		tracer_restart_idle_clock(engine->tracer);
 	/* Batch mode has been told why there is no target. */
-	if (request->needs_tracer && !engine->tracer && engine->host->options.browsing)
-		host_notify(engine->host, NOTICE_ERROR, "there is no target: choose one first");
+	if (request->needs_tracer && !engine->tracer && engine->options.browsing)
+		notices_add(&engine->notices, NOTICE_ERROR, "there is no target: choose one first");
 	return (request->needs_tracer && !engine->tracer) || request->action(engine, request);
 }
 
@@ -152,7 +155,7 @@ static bool run_requests(Engine *engine)
 			return true;
 		}
 		engine->done = request->ticket;
-		host_announce(engine->host, NEWS_URGENT);
+		notices_announce(&engine->notices, NEWS_URGENT);
 
 		pthread_mutex_lock(&engine->lock);
 		request_free(g_queue_pop_head(&engine->requests));
@@ -166,13 +169,13 @@ static void on_request(void *data)
 	eventfd_t count;
 
 	eventfd_read(engine->request_fd, &count);
-	host_announce(engine->host, NEWS_STREAMING);
+	notices_announce(&engine->notices, NEWS_STREAMING);
 }
 
 static void *run(void *data)
 {
 	Engine *engine = data;
-	GSource *requests = loop_watch(engine->host->context, engine->request_fd, on_request, engine);
+	GSource *requests = loop_watch(engine->context, engine->request_fd, on_request, engine);
 
 	do {
 		if (engine->tracer)
@@ -180,12 +183,15 @@ static void *run(void *data)
 		publish_news(engine);
 		if (engine->tracer)
 			tracer_warm_up(engine->tracer);
-		g_main_context_iteration(engine->host->context, TRUE);
+		g_main_context_iteration(engine->context, TRUE);
 	} while (run_requests(engine));
 	loop_cancel(&requests);
 	loop_cancel(&engine->publish_timer);
 	tracer_free(engine->tracer);
-	host_free(engine->host);
+	closer_free(engine->closer);
+	notices_clear(&engine->notices);
+	g_strfreev((GStrv)engine->options.debug_directories);
+	g_main_context_unref(engine->context);
 	return NULL;
 }
 
@@ -201,7 +207,11 @@ Engine *engine_new(const EngineOptions *options, const EngineSettings *settings)
 	engine->snapshot_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	engine->snapshot = snapshot_new(store);
 	engine->snapshot->target.state = TARGET_OPENING;
-	engine->host = host_new(options, settings);
+	engine->context = g_main_context_new();
+	engine->options = *options;
+	engine->options.debug_directories = (const char *const *)g_strdupv((GStrv)options->debug_directories);
+	engine->settings = *settings;
+	engine->closer = closer_new(engine->context);
 	pthread_mutex_init(&engine->lock, NULL);
 
 	/* Signals are for the caller's thread, but a fault's handler must run where the fault is. */
@@ -262,9 +272,9 @@ static Ticket submit(Engine *engine, Request request)
 
 static bool configure(Engine *engine, const Request *request)
 {
-	EngineSettings former = engine->host->settings;
+	EngineSettings former = engine->settings;
 
-	engine->host->settings = request->settings;
+	engine->settings = request->settings;
 	if (engine->tracer)
 		tracer_configure(engine->tracer, &former);
 	return true;
@@ -279,10 +289,11 @@ static bool set_target(Engine *engine, const Request *request)
 {
 	TargetRequest target = {request->target_kind, request->name, (const char *const *)request->words};
 	g_autoptr(GError) error = NULL;
-	Tracer *tracer = tracer_new(engine->host, &target, &error);
+	Tracer *tracer = tracer_new(engine->context, &engine->options, &engine->settings, engine->closer,
+	                            &engine->notices, &target, &error);
 
 	if (!tracer) {
-		host_report_error(engine->host, error);
+		notices_add_error(&engine->notices, error);
 		return true;
 	}
 	tracer->refreshes = engine->tracer ? engine->tracer->refreshes + 1 : 0;
@@ -316,16 +327,16 @@ static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
 	Tracer *tracer = engine->tracer;
 	g_autoptr(GError) error = NULL;
 
-	if (subject_hold(tracer->subject, &error)) {
+	if (tracee_hold(tracer->tracee, &error)) {
 		if (!tracer_catch_up(tracer) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
 			return false;
 		tracer_restart_idle_clock(tracer);
 		tracer_open_gate(tracer);
-		if (subject_release(tracer->subject, &error))
+		if (tracee_release(tracer->tracee, &error))
 			tracer_expect_results(tracer);
 	}
 	if (error)
-		host_report_error(engine->host, error);
+		notices_add_error(&engine->notices, error);
 	return true;
 }
 
@@ -406,7 +417,7 @@ static bool open_function(Engine *engine, const Request *request)
 	if (outline_open(tracer, request->name, &tracer->outlines, &error) == SEARCH_WAITING)
 		return false;
 	if (error)
-		host_report_error(engine->host, error);
+		notices_add_error(&engine->notices, error);
 	return true;
 }
 
@@ -420,7 +431,7 @@ static bool descend(Engine *engine, const Request *request)
 	g_autoptr(GError) error = NULL;
 
 	if (!insides_descend(engine->tracer->insides, request->level, request->address, request->name, &error))
-		host_report_error(engine->host, error);
+		notices_add_error(&engine->notices, error);
 	return true;
 }
 

@@ -4,47 +4,10 @@
  */
 #pragma once
 
-#include "engine/results/snapshot.h"
+#include "engine/client/options.h"
 
 typedef struct Engine Engine;
 typedef uint64_t Ticket;
-
-typedef enum {
-	OUTPUT_CAPTURED, /* into snapshots; the command's input is empty */
-	OUTPUT_INHERITED,
-	OUTPUT_TO_STDERR, /* inherited, but standard output joins standard error */
-} CommandOutput;
-
-typedef struct {
-	CommandOutput command_output;
-	bool browsing;    /* publish the whole catalogue; otherwise index only what specs need */
-	Measures planned; /* all that will ever be asked for, so that the kernel keeps no tables for the rest; 0:
-	                     any */
-	bool follow_children;
-	uint64_t max_hits; /* finish after this many; 0 for no limit */
-	const char *const *debug_directories;
-} EngineOptions;
-
-/* What can be changed while tracing. */
-typedef struct {
-	uint64_t interval_ns;
-	double max_overhead; /* a probe's budget, as a share of one CPU; 0 for none */
-	bool sites_at_entry; /* never move a probe to a cheaper instruction */
-	bool by_process;
-} EngineSettings;
-
-typedef struct {
-	TargetKind kind;
-	const char *name;        /* a binary's path or name; a process's pid or name */
-	const char *const *argv; /* a command */
-} TargetRequest;
-
-typedef enum {
-	ATTACH_WHERE_POSSIBLE = 1 << 0, /* leave out, without complaint, a measure that a point cannot have */
-	ATTACH_CONFIRMED = 1 << 1,      /* the user agreed to a glob of over 1,000 kernel points */
-	ATTACH_KEEP_MISSING = 1 << 2,   /* list a spec that matches nothing as a failed probe */
-	ATTACH_REPLACE = 1 << 3,        /* the spec's values and condition replace the probe's, even with none */
-} AttachFlags;
 
 Engine *engine_new(const EngineOptions *options, const EngineSettings *settings);
 /* Removes every probe and sends SIGTERM to a launched command. This can take a while on old kernels. */

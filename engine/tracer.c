@@ -2,14 +2,14 @@
 
 #include <malloc.h>
 
+#include "engine/attach/kernel_backend.h"
 #include "engine/attach/plans.h"
 #include "engine/attach/probe_table.h"
 #include "engine/attach/requests.h"
 #include "engine/cost/costs.h"
-#include "engine/inside/insides.h"
-#include "engine/kernel/backend.h"
 #include "engine/kernel/catalogue.h"
 #include "engine/measures/events.h"
+#include "engine/measures/inside/insides.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/open_calls.h"
 #include "engine/measures/profiles.h"
@@ -17,8 +17,8 @@
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/stacks/unwind_tables.h"
-#include "engine/target/process_tree.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/process_tree.h"
+#include "engine/tracee/tracee.h"
 #include "symbols/conduct/loading.h"
 
 #define FIRST_RESULTS_NS (400 * NS_PER_MS)
@@ -36,7 +36,7 @@ static void on_image_read(void *data, Image *image, const GArray *rows)
 		unwind_tables_upload(tracer->programs, image, rows);
 	if (!rows)
 		g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
-	host_announce(tracer->host, image == tracer->scope->executable ? NEWS_URGENT : NEWS_STREAMING);
+	notices_announce(tracer->notices, image == tracer->scope->executable ? NEWS_URGENT : NEWS_STREAMING);
 }
 
 static void on_kernel_read(void *data)
@@ -44,7 +44,7 @@ static void on_kernel_read(void *data)
 	Tracer *tracer = data;
 
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
-	host_announce(tracer->host, NEWS_URGENT);
+	notices_announce(tracer->notices, NEWS_URGENT);
 }
 
 void tracer_note_file(void *data, Image *image)
@@ -52,7 +52,7 @@ void tracer_note_file(void *data, Image *image)
 	Tracer *tracer = data;
 
 	scope_add(tracer->scope, image);
-	if (tracer->host->options.browsing)
+	if (tracer->options->browsing)
 		images_prefetch(tracer->images, image, PART_NAMES);
 	if (tracer->wants_stacks)
 		images_prefetch(tracer->images, image, PART_ROWS);
@@ -76,7 +76,7 @@ static void on_link_trouble(void *data, const GPtrArray *warnings)
 	Tracer *tracer = data;
 
 	for (guint i = 0; i < warnings->len; i++)
-		host_notify(tracer->host, NOTICE_WARNING, "%s", (const char *)warnings->pdata[i]);
+		notices_add(tracer->notices, NOTICE_WARNING, "%s", (const char *)warnings->pdata[i]);
 	probe_table_note_troubles(tracer->probe_table);
 }
 
@@ -85,7 +85,7 @@ bool tracer_catch_up(Tracer *tracer)
 	if (!tracer->finished && safety_review(&tracer->safety, tracer->scope)) {
 		probe_table_rearm(tracer->probe_table);
 		profiles_note_file(tracer->profiles);
-		host_notify(tracer->host, NOTICE_WARNING,
+		notices_add(tracer->notices, NOTICE_WARNING,
 		            "a file that the target has loaded makes return probes unsafe: returns are now seen at "
 		            "the functions' exits, which costs more");
 	}
@@ -103,7 +103,7 @@ static bool prefetch_all(const Tracer *tracer, ImagePart part)
 
 void tracer_warm_up(Tracer *tracer)
 {
-	if (tracer->is_warm || !tracer->host->options.browsing || !tracer->programs || !tracer->catalogue ||
+	if (tracer->is_warm || !tracer->options->browsing || !tracer->programs || !tracer->catalogue ||
 	    tracer->catalogue->len == 0)
 		return;
 	tracer->is_warm = true;
@@ -116,9 +116,9 @@ void tracer_warm_up(Tracer *tracer)
 bool tracer_can_measure(const Tracer *tracer)
 {
 	if (tracer->obstacle)
-		host_report_error(tracer->host, tracer->obstacle);
+		notices_add_error(tracer->notices, tracer->obstacle);
 	else if (tracer->finished)
-		host_notify(tracer->host, NOTICE_ERROR,
+		notices_add(tracer->notices, NOTICE_ERROR,
 		            "tracing has stopped at the hit limit: choose the target again to go on");
 	return !tracer->obstacle && !tracer->finished;
 }
@@ -141,7 +141,7 @@ static void schedule_refresh(Tracer *tracer, uint64_t in_ns)
 {
 	loop_cancel(&tracer->refresh_timer);
 	if (!tracer->finished)
-		tracer->refresh_timer = loop_every(tracer->host->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
+		tracer->refresh_timer = loop_every(tracer->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
 }
 
 void tracer_restart_idle_clock(Tracer *tracer)
@@ -162,12 +162,10 @@ void tracer_open_gate(Tracer *tracer)
 
 void tracer_expect_results(Tracer *tracer)
 {
-	const Host *host = tracer->host;
-
 	tracer->refreshed_ns = loop_now_ns();
-	tracer->has_measured |= subject_target(tracer->subject)->state != TARGET_HELD;
-	schedule_refresh(tracer,
-	                 MIN(host->settings.interval_ns, host->options.browsing ? FIRST_RESULTS_NS : UINT64_MAX));
+	tracer->has_measured |= tracee_target(tracer->tracee)->state != TARGET_HELD;
+	schedule_refresh(tracer, MIN(tracer->settings->interval_ns,
+	                             tracer->options->browsing ? FIRST_RESULTS_NS : UINT64_MAX));
 }
 
 static void watch_hit_limit(void *data)
@@ -186,22 +184,20 @@ static void watch_hit_limit(void *data)
 
 static void start_kernel_side(Tracer *tracer)
 {
-	Host *host = tracer->host;
-
-	tracer->programs = programs_new(host->context, host->options.planned, &tracer->obstacle);
+	tracer->programs = programs_new(tracer->context, tracer->options->planned, &tracer->obstacle);
 	if (!tracer->programs)
 		return;
 
 	volatile struct settings *settings = programs_settings(tracer->programs);
 
-	tracer->links = links_new((LinksOptions){.context = host->context,
+	tracer->links = links_new((LinksOptions){.context = tracer->context,
 	                                         .programs = tracer->programs,
-	                                         .closer = host->closer,
+	                                         .closer = tracer->closer,
 	                                         .scope = tracer->scope,
 	                                         .on_trouble = on_link_trouble,
 	                                         .data = tracer});
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
-	tracer->tree = process_tree_new(tracer, subject_note_exit, tracer);
+	tracer->tree = process_tree_new(tracer, tracee_note_exit, tracer);
 	tracer->stacks = stack_table_new(tracer);
 	tracer->tallies = tallies_new(tracer);
 	tracer->plans = plans_new(tracer);
@@ -211,47 +207,52 @@ static void start_kernel_side(Tracer *tracer)
 	latency_listen(tracer);
 	probe_table_listen(tracer->probe_table);
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
-	settings->by_process = host->settings.by_process;
-	settings->hit_limit = host->options.max_hits;
+	settings->by_process = tracer->settings->by_process;
+	settings->hit_limit = tracer->options->max_hits;
 	if (settings->hit_limit)
-		tracer->limit_timer = loop_every(host->context, LIMIT_POLL_NS, watch_hit_limit, tracer);
+		tracer->limit_timer = loop_every(tracer->context, LIMIT_POLL_NS, watch_hit_limit, tracer);
 }
 
-Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error)
+Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const EngineSettings *settings,
+                   Closer *closer, Notices *notices, const TargetRequest *target, GError **error)
 {
 	Tracer *tracer = g_new0(Tracer, 1);
 
-	tracer->host = host;
+	tracer->context = context;
+	tracer->options = options;
+	tracer->settings = settings;
+	tracer->closer = closer;
+	tracer->notices = notices;
 	tracer->store = store_new();
 	tracer->exiting = g_hash_table_new(NULL, NULL);
-	tracer->images = images_new(host->context, host->options.debug_directories, on_image_read, tracer);
+	tracer->images = images_new(tracer->context, tracer->options->debug_directories, on_image_read, tracer);
 	tracer->scope = scope_new(tracer->images, kernel_catalogue_new((KernelCatalogueOptions){
-												  .context = host->context,
-												  .detailed = host->options.browsing,
-												  .debug_directories = host->options.debug_directories,
+												  .context = tracer->context,
+												  .detailed = tracer->options->browsing,
+												  .debug_directories = tracer->options->debug_directories,
 												  .on_change = on_kernel_read,
 												  .data = tracer}));
-	tracer->spaces = spaces_new(host->context, tracer->images,
+	tracer->spaces = spaces_new(tracer->context, tracer->images,
 	                            (MappingListener){tracer_note_file, on_code_remapped, tracer});
 	tracer->probe_table = probe_table_new(tracer);
 	tracer->requests = requests_new(tracer);
 	tracer->insides = insides_new(tracer);
 	tracer->profiles = profiles_new(tracer);
 	start_kernel_side(tracer);
-	tracer->subject = subject_open(tracer, target, error);
-	if (!tracer->subject) {
+	tracer->tracee = tracee_open(tracer, target, error);
+	if (!tracer->tracee) {
 		tracer_free(tracer);
 		return NULL;
 	}
-	tracer->safety = safety_for_target(subject_target(tracer->subject));
-	if (host->options.browsing && target->kind == TARGET_KERNEL)
+	tracer->safety = safety_for_target(tracee_target(tracer->tracee));
+	if (tracer->options->browsing && target->kind == TARGET_KERNEL)
 		kernel_catalogue_browse(tracer->scope->kernel);
-	if (host->options.browsing) {
+	if (tracer->options->browsing) {
 		prefetch_all(tracer, PART_NAMES);
 		prefetch_all(tracer, PART_DETAILS);
 	}
 	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
-	schedule_refresh(tracer, host->settings.interval_ns);
+	schedule_refresh(tracer, tracer->settings->interval_ns);
 	return tracer;
 }
 
@@ -263,7 +264,7 @@ void tracer_free(Tracer *tracer)
 		programs_settings(tracer->programs)->tracing = false;
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
-	subject_free(tracer->subject);
+	tracee_free(tracer->tracee);
 	profiles_free(tracer->profiles);
 	requests_free(tracer->requests);
 	insides_free(tracer->insides);
@@ -292,7 +293,7 @@ void tracer_free(Tracer *tracer)
 
 void tracer_configure(Tracer *tracer, const EngineSettings *former)
 {
-	const EngineSettings *settings = &tracer->host->settings;
+	const EngineSettings *settings = tracer->settings;
 
 	if (settings->interval_ns != former->interval_ns)
 		schedule_refresh(tracer, settings->interval_ns);
@@ -322,7 +323,7 @@ static void read_results(Tracer *tracer)
 		links_settle(tracer->links);
 	}
 	spaces_tidy(tracer->spaces);
-	subject_refresh(tracer->subject);
+	tracee_refresh(tracer->tracee);
 	tracer->interval_ns = now_ns - tracer->refreshed_ns;
 	tracer->refreshed_ns = now_ns;
 	tracer->refreshes++;
@@ -333,14 +334,14 @@ void tracer_refresh(Tracer *tracer)
 {
 	if (tracer->finished)
 		return;
-	schedule_refresh(tracer, tracer->host->settings.interval_ns);
+	schedule_refresh(tracer, tracer->settings->interval_ns);
 	read_results(tracer);
 }
 
 void tracer_probes_changed(Tracer *tracer)
 {
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
-	host_announce(tracer->host, NEWS_URGENT);
+	notices_announce(tracer->notices, NEWS_URGENT);
 }
 
 void tracer_clear(Tracer *tracer)
@@ -358,8 +359,8 @@ void tracer_clear(Tracer *tracer)
 	results_clear(tracer);
 	insides_clear(tracer->insides);
 	profiles_clear(tracer->profiles);
-	subject_refresh(tracer->subject);
-	schedule_refresh(tracer, tracer->host->settings.interval_ns);
+	tracee_refresh(tracer->tracee);
+	schedule_refresh(tracer, tracer->settings->interval_ns);
 	tracer_probes_changed(tracer);
 }
 
@@ -426,7 +427,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 		tracer->catalogue = list_catalogue(tracer->scope);
 	if (!tracer->published_probes)
 		tracer->published_probes = results_publish(tracer);
-	subject_publish(tracer->subject, snapshot);
+	tracee_publish(tracer->tracee, snapshot);
 	profiles_publish(tracer->profiles, snapshot);
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);

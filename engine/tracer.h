@@ -3,18 +3,24 @@
 
 #include "engine/attach/safety.h"
 #include "engine/attach/site_table.h"
-#include "engine/host.h"
+#include "engine/client/notices.h"
+#include "engine/client/options.h"
+#include "engine/system/loop.h"
 #include "engine/target/scope.h"
 #include "engine/target/spaces.h"
 
 typedef struct Tracer {
-	Host *host;
+	GMainContext *context;
+	const EngineOptions *options;
+	const EngineSettings *settings;
+	Closer *closer;
+	Notices *notices;
 	Store *store;
 	Images *images;
 	Scope *scope;
 	Spaces *spaces;
 	Safety safety;
-	struct Subject *subject;
+	struct Tracee *tracee;
 	struct ProbeTable *probe_table;
 	struct Requests *requests;
 	struct Insides *insides;
@@ -53,7 +59,8 @@ typedef struct Tracer {
 	GArray *published_probes;
 } Tracer;
 
-Tracer *tracer_new(Host *host, const TargetRequest *target, GError **error);
+Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const EngineSettings *settings,
+                   Closer *closer, Notices *notices, const TargetRequest *target, GError **error);
 void tracer_free(Tracer *tracer);
 
 /* Makes a file part of the target. `data` is the Tracer. */

@@ -1,5 +1,6 @@
 #include "tui/startup.h"
 
+#include "engine/resume.h"
 #include "engine/system/arrays.h"
 
 static CommandOutput command_output(const Options *options, bool for_console)

@@ -47,17 +47,17 @@ typedef enum {
 } Trap;
 
 typedef enum {
-	TOLL_ENTRY,
-	TOLL_RETURN,
-	TOLL_ON_THE_WAY,
-} TollPart;
+	COST_AT_ENTRY,
+	COST_AT_RETURN,
+	COST_ON_THE_WAY,
+} CostPart;
 
 /* One of the places at which a probe takes the target's time. */
 typedef struct {
 	uint32_t source; /* COST_SOURCE() */
 	Trap trap;
-	TollPart part;
-} Toll;
+	CostPart part;
+} CostSite;
 
 typedef struct {
 	/* Returns what it needs to make the point fire later, or NULL. What is armed now goes on undisturbed. */
@@ -70,8 +70,8 @@ typedef struct {
 	void (*swap)(Tracer *tracer, void *armed, void *prepared);
 	/* Frees one that does not fire. */
 	void (*discard)(Tracer *tracer, void *prepared);
-	/* Appends the Tolls of one that fires. May be NULL. */
-	void (*list_tolls)(Tracer *tracer, const void *armed, GArray *tolls);
+	/* Appends the CostSites of one that fires. May be NULL. */
+	void (*list_cost_sites)(Tracer *tracer, const void *armed, GArray *cost_sites);
 	/* Adds, as lent texts, the reasons why one that fires may have missed hits. May be NULL. */
 	void (*list_troubles)(Tracer *tracer, const void *armed, GPtrArray *texts);
 } Backend;

@@ -3,7 +3,7 @@
 #include "engine/attach/restart.h"
 #include "engine/cost/costs.h"
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 #include "symbols/error.h"
 
 struct Changes {
@@ -66,40 +66,42 @@ static Spec *combine_specs(const TracedProbe *probe, Spec *spec, AttachFlags fla
 	return spec_combine(former, spec);
 }
 
-static bool replaces_condition(const TracedProbe *probe, const Wish *wish)
+static bool replaces_condition(const TracedProbe *probe, const AttachRequest *wanted)
 {
 	const char *former = probe->shown.condition;
-	const char *later = wish->spec->condition_text;
+	const char *later = wanted->spec->condition_text;
 
-	return fires(probe) && !(wish->flags & ATTACH_REPLACE) && former && later && !g_str_equal(former, later);
+	return fires(probe) && !(wanted->flags & ATTACH_REPLACE) && former && later &&
+	       !g_str_equal(former, later);
 }
 
 /* In the console the later condition is an edit. On one command line, both cannot be meant. */
-static void report_replaced_condition(Host *host, const Probe *probe)
+static void report_replaced_condition(Tracer *tracer, const Probe *probe)
 {
 	g_autoptr(GError) error = g_error_new(
 		PROBETOP_ERROR, ERROR_USAGE,
 		"%s has the condition '%s' already, and one holds for all of a point's measures: give it once",
 		probe->name, probe->condition);
 
-	if (host->options.browsing)
-		host_notify(host, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name, probe->condition);
+	if (tracer->options->browsing)
+		notices_add(tracer->notices, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name,
+		            probe->condition);
 	else
-		host_report_error(host, error);
+		notices_add_error(tracer->notices, error);
 }
 
-static void add_attachment(Changes *changes, TracedProbe *probe, const Wish *wish)
+static void add_attachment(Changes *changes, TracedProbe *probe, const AttachRequest *wanted)
 {
 	if (!g_hash_table_add(changes->changed, probe))
 		return;
-	if (!changes->replaced && replaces_condition(probe, wish))
+	if (!changes->replaced && replaces_condition(probe, wanted))
 		changes->replaced = probe;
 
 	ProbeChange change = {
 		.probe = probe,
-		.measures = wish->measures | MEASURE_COUNT | (fires(probe) ? probe->shown.measures : 0),
-		.spec = combine_specs(probe, wish->spec, wish->flags),
-		.required = wish->flags & ATTACH_WHERE_POSSIBLE ? 0 : wish->measures & ~MEASURE_COUNT,
+		.measures = wanted->measures | MEASURE_COUNT | (fires(probe) ? probe->shown.measures : 0),
+		.spec = combine_specs(probe, wanted->spec, wanted->flags),
+		.required = wanted->flags & ATTACH_WHERE_POSSIBLE ? 0 : wanted->measures & ~MEASURE_COUNT,
 	};
 
 	if (accepted_spec(probe) && programs_settings(changes->tracer->programs)->tracing &&
@@ -109,9 +111,9 @@ static void add_attachment(Changes *changes, TracedProbe *probe, const Wish *wis
 	g_array_append_val(changes->list, change);
 }
 
-static void add_matches(Changes *changes, const GArray *matches, const Wish *wish, bool is_late)
+static void add_matches(Changes *changes, const GArray *matches, const AttachRequest *wanted, bool is_late)
 {
-	bool is_running = subject_target(changes->tracer->subject)->state != TARGET_HELD;
+	bool is_running = tracee_target(changes->tracer->tracee)->state != TARGET_HELD;
 
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++) {
@@ -124,7 +126,7 @@ static void add_matches(Changes *changes, const GArray *matches, const Wish *wis
 			}
 			probe->came_late |= is_late && is_running && probe->shown.state != PROBE_DETACHED;
 			if (!is_late || probe->shown.state == PROBE_PENDING || probe->shown.state == PROBE_FAILED)
-				add_attachment(changes, probe, wish);
+				add_attachment(changes, probe, wanted);
 			else if (probe->shown.state == PROBE_ATTACHED && g_hash_table_add(changes->changed, probe))
 				g_array_append_vals(changes->list,
 				                    &(ProbeChange){.probe = probe, .measures = probe->shown.measures}, 1);
@@ -132,14 +134,14 @@ static void add_matches(Changes *changes, const GArray *matches, const Wish *wis
 	}
 }
 
-void changes_attach(Changes *changes, const GArray *matches, const Wish *wish)
+void changes_attach(Changes *changes, const GArray *matches, const AttachRequest *wanted)
 {
-	add_matches(changes, matches, wish, false);
+	add_matches(changes, matches, wanted, false);
 }
 
-void changes_extend(Changes *changes, const GArray *matches, const Wish *wish)
+void changes_extend(Changes *changes, const GArray *matches, const AttachRequest *wanted)
 {
-	add_matches(changes, matches, wish, true);
+	add_matches(changes, matches, wanted, true);
 }
 
 bool changes_are_none(const Changes *changes)
@@ -147,7 +149,7 @@ bool changes_are_none(const Changes *changes)
 	return changes->list->len == 0;
 }
 
-static void report_failures(Host *host, const Changes *changes, bool is_lenient)
+static void report_failures(Tracer *tracer, const Changes *changes, bool is_lenient)
 {
 	const ProbeChange *first = NULL;
 	size_t failed = 0;
@@ -157,7 +159,7 @@ static void report_failures(Host *host, const Changes *changes, bool is_lenient)
 			first = change;
 	}
 	if (changes->without_room)
-		host_notify(host, NOTICE_WARNING,
+		notices_add(tracer->notices, NOTICE_WARNING,
 		            "%zu points were left out, since there are %d probes already: detach some and clear",
 		            changes->without_room, OWNER_PROFILE - 1);
 	if (!first)
@@ -166,9 +168,10 @@ static void report_failures(Host *host, const Changes *changes, bool is_lenient)
 	NoticeLevel level = failed == changes->list->len && !is_lenient ? NOTICE_ERROR : NOTICE_WARNING;
 
 	if (failed == 1)
-		host_notify(host, level, "cannot attach %s: %s", first->probe->shown.name, first->error->message);
+		notices_add(tracer->notices, level, "cannot attach %s: %s", first->probe->shown.name,
+		            first->error->message);
 	else
-		host_notify(host, level, "%zu of %u points cannot be attached, among them %s: %s", failed,
+		notices_add(tracer->notices, level, "%zu of %u points cannot be attached, among them %s: %s", failed,
 		            changes->list->len, first->probe->shown.name, first->error->message);
 }
 
@@ -190,9 +193,9 @@ void changes_carry_out(Changes *changes, bool is_lenient)
 	bool was_idle = !probe_table_has_attached(tracer->probe_table);
 
 	if (changes->replaced)
-		report_replaced_condition(tracer->host, &changes->replaced->shown);
+		report_replaced_condition(tracer, &changes->replaced->shown);
 	probe_table_apply(tracer->probe_table, changes->list);
-	report_failures(tracer->host, changes, is_lenient);
+	report_failures(tracer, changes, is_lenient);
 	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
 		if (change->error)
 			g_hash_table_add(changes->refused, change->probe);

@@ -9,7 +9,7 @@ typedef struct {
 	Spec *spec;
 	Measures measures;
 	AttachFlags flags;
-} Wish;
+} AttachRequest;
 
 typedef struct Changes Changes;
 
@@ -18,10 +18,10 @@ void changes_free(Changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
 
 /* Attaches the points of these Matches. */
-void changes_attach(Changes *changes, const GArray *matches, const Wish *wish);
-/* The same for an earlier wish and a file that has come since. A probe that the user has changed only gains
- * the file. */
-void changes_extend(Changes *changes, const GArray *matches, const Wish *wish);
+void changes_attach(Changes *changes, const GArray *matches, const AttachRequest *wanted);
+/* The same for an earlier request and a file that has come since. A probe that the user has changed only
+ * gains the file. */
+void changes_extend(Changes *changes, const GArray *matches, const AttachRequest *wanted);
 /* Takes measures off a probe, which may be NULL. */
 void changes_detach(Changes *changes, TracedProbe *probe, Measures measures);
 

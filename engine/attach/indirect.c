@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 #include "symbols/error.h"
 #include "symbols/passes.h"
 #include "symbols/resolvers.h"
@@ -42,7 +42,7 @@ static GArray *list_loaded(Tracer *tracer, uint32_t pid)
 /* The loader has left the choice in the linkage table of each file that has used it. */
 static Choice read_choice(Tracer *tracer, Image *image, uint64_t resolver, uint64_t *address)
 {
-	const Target *target = subject_target(tracer->subject);
+	const Target *target = tracee_target(tracer->tracee);
 
 	/* A command may still be loading, or about to run another program. */
 	if (target->kind != TARGET_PROCESS)

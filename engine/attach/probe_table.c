@@ -1,7 +1,7 @@
 #include "engine/attach/probe_table.h"
 
-#include "engine/inside/insides.h"
-#include "engine/kernel/backend.h"
+#include "engine/attach/kernel_backend.h"
+#include "engine/measures/inside/insides.h"
 #include "engine/measures/open_calls.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
@@ -59,17 +59,18 @@ void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_n
 	probe->clocked_ns = now_ns;
 }
 
-GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe)
+GArray *traced_probe_cost_sites(Tracer *tracer, const TracedProbe *probe)
 {
-	GArray *tolls = probe->shown.state == PROBE_ATTACHED ? g_array_new(FALSE, FALSE, sizeof(Toll)) : NULL;
+	GArray *cost_sites =
+		probe->shown.state == PROBE_ATTACHED ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
 
 	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
-		if (tolls && binding->armed && backend_of(binding)->list_tolls)
-			backend_of(binding)->list_tolls(tracer, binding->armed, tolls);
+		if (cost_sites && binding->armed && backend_of(binding)->list_cost_sites)
+			backend_of(binding)->list_cost_sites(tracer, binding->armed, cost_sites);
 	}
-	if (tolls && probe->shown.measures & MEASURE_INSIDE)
-		insides_list_tolls(tracer->insides, probe, tolls);
-	return tolls;
+	if (cost_sites && probe->shown.measures & MEASURE_INSIDE)
+		insides_list_cost_sites(tracer->insides, probe, cost_sites);
+	return cost_sites;
 }
 
 static void traced_probe_free(Tracer *tracer, TracedProbe *probe)
@@ -120,7 +121,7 @@ static void note_busy_probe(void *data, const void *record, G_GNUC_UNUSED size_t
 	probe->is_busy = true;
 	g_hash_table_add(table->newly_busy, GUINT_TO_POINTER(probe->id));
 	if (!table->relief)
-		table->relief = loop_every(table->tracer->host->context, RELIEF_DELAY_NS, relieve_busy_probes, table);
+		table->relief = loop_every(table->tracer->context, RELIEF_DELAY_NS, relieve_busy_probes, table);
 }
 
 void probe_table_listen(ProbeTable *table)

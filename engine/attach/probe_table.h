@@ -24,8 +24,8 @@ typedef struct {
 void traced_probe_drop_results(TracedProbe *probe);
 /* Brings unread_ns up to date. */
 void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns);
-/* Its Tolls; NULL unless it is attached. */
-GArray *traced_probe_tolls(Tracer *tracer, const TracedProbe *probe);
+/* Its CostSites; NULL unless it is attached. */
+GArray *traced_probe_cost_sites(Tracer *tracer, const TracedProbe *probe);
 
 typedef struct ProbeTable ProbeTable;
 

@@ -1,10 +1,10 @@
 #include "engine/attach/requests.h"
 
 #include "engine/attach/changes.h"
+#include "engine/attach/kernel_globs.h"
 #include "engine/kernel/catalogue.h"
-#include "engine/kernel/globs.h"
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 #include "symbols/match.h"
 
 /* A spec with what it matched. */
@@ -18,7 +18,7 @@ typedef struct {
 
 /* A request that also holds for files that join the target later. */
 typedef struct {
-	Wish wish;
+	AttachRequest wanted;
 	bool in_executable;    /* where it matched, if it names no module */
 	uint16_t newest_image; /* that it has been applied to */
 	uint32_t kernel_edition;
@@ -42,7 +42,7 @@ static void lookup_clear(void *data)
 
 static void standing_free(void *standing)
 {
-	spec_unref(((Standing *)standing)->wish.spec);
+	spec_unref(((Standing *)standing)->wanted.spec);
 	g_free(standing);
 }
 
@@ -94,33 +94,35 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 
 static void keep_standing(Requests *requests, Standing request)
 {
-	const Standing *former = g_hash_table_lookup(requests->standing, request.wish.spec->point_text);
+	const Standing *former = g_hash_table_lookup(requests->standing, request.wanted.spec->point_text);
 
-	request.wish.measures |= former ? former->wish.measures : 0;
-	request.wish.spec = former && !(request.wish.flags & ATTACH_REPLACE)
-	                        ? spec_combine(former->wish.spec, request.wish.spec)
-	                        : spec_ref(request.wish.spec);
+	request.wanted.measures |= former ? former->wanted.measures : 0;
+	request.wanted.spec = former && !(request.wanted.flags & ATTACH_REPLACE)
+	                          ? spec_combine(former->wanted.spec, request.wanted.spec)
+	                          : spec_ref(request.wanted.spec);
 	request.newest_image = newest_image(requests->tracer->scope);
 	request.kernel_edition = kernel_catalogue_edition(requests->tracer->scope->kernel);
-	g_hash_table_replace(requests->standing, request.wish.spec->point_text,
+	g_hash_table_replace(requests->standing, request.wanted.spec->point_text,
 	                     g_memdup2(&request, sizeof(request)));
 }
 
 /* What the user was refused just now must not come back with the next file. */
-static void keep_unless_refused(Requests *requests, const Changes *changes, const GArray *matches, Wish wish)
+static void keep_unless_refused(Requests *requests, const Changes *changes, const GArray *matches,
+                                AttachRequest wanted)
 {
-	if (matches->len == 0 || (!(wish.flags & ATTACH_KEEP_MISSING) && changes_were_refused(changes, matches)))
+	if (matches->len == 0 ||
+	    (!(wanted.flags & ATTACH_KEEP_MISSING) && changes_were_refused(changes, matches)))
 		return;
 
 	bool in_executable = g_array_index(matches, Match, 0).image == requests->tracer->scope->executable;
 
-	keep_standing(requests, (Standing){.wish = wish, .in_executable = in_executable});
+	keep_standing(requests, (Standing){.wanted = wanted, .in_executable = in_executable});
 }
 
 /* Only a kernel module, or a library where processes are watched, can be expected to turn up by name. */
 static bool may_be_loaded_later(const Requests *requests, const Spec *spec)
 {
-	TargetKind kind = subject_target(requests->tracer->subject)->kind;
+	TargetKind kind = tracee_target(requests->tracer->tracee)->kind;
 
 	if (spec_is_for_kernel(spec))
 		return true;
@@ -132,19 +134,19 @@ static void list_as_missing(const Requests *requests, const Standing *request, P
                             const char *note)
 {
 	Tracer *tracer = requests->tracer;
-	TracedProbe *probe = probe_table_add_missing(tracer->probe_table, request->wish.spec,
-	                                             request->wish.measures | MEASURE_COUNT);
+	TracedProbe *probe = probe_table_add_missing(tracer->probe_table, request->wanted.spec,
+	                                             request->wanted.measures | MEASURE_COUNT);
 
 	if (probe && probe->bindings->len == 0) {
 		probe->shown.state = state;
 		probe->shown.note = store_text(tracer->store, note);
 	}
-	host_notify(tracer->host, NOTICE_WARNING, "%s: %s", request->wish.spec->point_text, note);
+	notices_add(tracer->notices, NOTICE_WARNING, "%s: %s", request->wanted.spec->point_text, note);
 }
 
 static void list_as_awaited(const Requests *requests, const Standing *request)
 {
-	const Spec *spec = request->wish.spec;
+	const Spec *spec = request->wanted.spec;
 	const char *near = scope_nearest_module(requests->tracer->scope, spec->module);
 	g_autoptr(GString) note = g_string_new(NULL);
 
@@ -180,7 +182,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	if (!lookups || !has_rows)
 		return false;
 	ARRAY_FOREACH (Lookup, lookup, lookups) {
-		Standing request = {.wish = {.spec = lookup->spec, .measures = measures, .flags = flags}};
+		Standing request = {.wanted = {.spec = lookup->spec, .measures = measures, .flags = flags}};
 
 		if (lookup->spec && lookup->spec->kind == POINT_ADDRESS && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(
@@ -188,10 +190,10 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 				"an address may mean other code in another build; attach it again if this is the same file");
 		} else if (lookup->outcome == SEARCH_FOUND) {
 			unsafe += globs_leave_out_unsafe(lookup->matches, lookup->spec, lookups->len == 1);
-			if (!globs_may_attach(tracer->host, lookup->matches, lookup->spec, measures, flags))
+			if (!globs_may_attach(tracer->notices, lookup->matches, lookup->spec, measures, flags))
 				continue;
 			forget_missing(requests, lookup->spec);
-			changes_attach(changes, lookup->matches, &request.wish);
+			changes_attach(changes, lookup->matches, &request.wanted);
 			lookup->is_attempted = true;
 		} else if (lookup->outcome == SEARCH_NO_MODULE && may_be_loaded_later(requests, lookup->spec)) {
 			list_as_awaited(requests, &request);
@@ -199,14 +201,15 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 		} else if (lookup->spec && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(requests, &request, PROBE_FAILED, lookup->error->message);
 		} else {
-			host_report_error(tracer->host, lookup->error);
+			notices_add_error(tracer->notices, lookup->error);
 		}
 	}
-	globs_report_left_out(tracer->host, unsafe, changes_are_none(changes));
+	globs_report_left_out(tracer->notices, unsafe, changes_are_none(changes));
 	changes_carry_out(changes, flags & ATTACH_KEEP_MISSING);
 	ARRAY_FOREACH (const Lookup, lookup, lookups) {
 		if (lookup->is_attempted)
-			keep_unless_refused(requests, changes, lookup->matches, (Wish){lookup->spec, measures, flags});
+			keep_unless_refused(requests, changes, lookup->matches,
+			                    (AttachRequest){lookup->spec, measures, flags});
 	}
 	return true;
 }
@@ -216,8 +219,8 @@ static void withdraw_standing(const Requests *requests, const char *point_text, 
 	Standing *standing = g_hash_table_lookup(requests->standing, point_text);
 
 	if (standing)
-		standing->wish.measures = measures_without(standing->wish.measures | MEASURE_COUNT, measures);
-	if (standing && !standing->wish.measures)
+		standing->wanted.measures = measures_without(standing->wanted.measures | MEASURE_COUNT, measures);
+	if (standing && !standing->wanted.measures)
 		g_hash_table_remove(requests->standing, point_text);
 }
 
@@ -239,7 +242,7 @@ static void detach_matches(const Requests *requests, Changes *changes, const Loo
 	TracedProbe *named = lookup->spec ? probe_table_find(table, lookup->spec->point_text) : NULL;
 
 	if (!named && lookup->outcome != SEARCH_FOUND) {
-		host_report_error(requests->tracer->host, lookup->error);
+		notices_add_error(requests->tracer->notices, lookup->error);
 		return;
 	}
 	withdraw_standing(requests, lookup->spec->point_text, measures);
@@ -269,7 +272,7 @@ bool requests_detach(Requests *requests, const char *const *specs, Measures meas
 static bool may_apply(const Scope *scope, const Standing *standing, Image *image)
 {
 	const ModuleFacts *facts = module_facts(image->module);
-	const Spec *spec = standing->wish.spec;
+	const Spec *spec = standing->wanted.spec;
 	uint64_t address;
 	bool indirect;
 
@@ -289,22 +292,22 @@ static bool apply_standing(const Requests *requests, Changes *changes, Standing 
 	g_autoptr(GArray) matches = matches_new();
 	uint32_t edition = kernel_catalogue_edition(scope->kernel);
 
-	if (spec_is_for_kernel(standing->wish.spec) && standing->kernel_edition != edition) {
-		if (scope_search(scope, standing->wish.spec, matches, NULL) == SEARCH_WAITING)
+	if (spec_is_for_kernel(standing->wanted.spec) && standing->kernel_edition != edition) {
+		if (scope_search(scope, standing->wanted.spec, matches, NULL) == SEARCH_WAITING)
 			return false;
-		globs_leave_out_unsafe(matches, standing->wish.spec, false);
+		globs_leave_out_unsafe(matches, standing->wanted.spec, false);
 		standing->kernel_edition = edition;
 	}
 	for (guint i = 0; i < scope->members->len; i++) {
 		Image *image = scope->members->pdata[i];
 
 		if (may_apply(scope, standing, image) &&
-		    scope_search_image(scope, standing->wish.spec, image, matches, NULL) == SEARCH_WAITING)
+		    scope_search_image(scope, standing->wanted.spec, image, matches, NULL) == SEARCH_WAITING)
 			return false;
 	}
 	if (matches->len > 0)
-		forget_missing(requests, standing->wish.spec);
-	changes_extend(changes, matches, &standing->wish);
+		forget_missing(requests, standing->wanted.spec);
+	changes_extend(changes, matches, &standing->wanted);
 	standing->newest_image = newest_image(scope);
 	return true;
 }

@@ -1,7 +1,7 @@
 #include "engine/attach/restart.h"
 
-#include "engine/inside/insides.h"
 #include "engine/measures/events.h"
+#include "engine/measures/inside/insides.h"
 #include "engine/system/arrays.h"
 
 /* The kernel side keeps everything under a probe's id, so one with a new id inherits nothing. NULL if none is
@@ -48,13 +48,13 @@ void restart_probes(Tracer *tracer, const GArray *changes)
 		if (again.probe)
 			g_array_append_val(attachments, again);
 		else
-			host_notify(tracer->host, NOTICE_ERROR,
+			notices_add(tracer->notices, NOTICE_ERROR,
 			            "%s is detached, since there are too many probes: clear the results", name);
 	}
 	probe_table_apply(tracer->probe_table, attachments);
 	ARRAY_FOREACH (const ProbeChange, change, attachments) {
 		if (change->error)
-			host_notify(tracer->host, NOTICE_WARNING, "cannot attach %s: %s", change->probe->shown.name,
+			notices_add(tracer->notices, NOTICE_WARNING, "cannot attach %s: %s", change->probe->shown.name,
 			            change->error->message);
 	}
 }

@@ -24,8 +24,8 @@ typedef struct {
 bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *place, Site *site,
                           GError **error)
 {
-	SiteNeeds needs = SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN |
-	                  (tracer->host->settings.sites_at_entry ? 0 : SITE_MAY_MOVE);
+	SiteNeeds needs =
+		SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN | (tracer->settings->sites_at_entry ? 0 : SITE_MAY_MOVE);
 
 	return safety_choose_site(&tracer->safety, module, place, needs, site, error);
 }

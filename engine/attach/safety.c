@@ -1,7 +1,7 @@
 #include "engine/attach/safety.h"
 
-#include "engine/attach/shadow_stacks.h"
-#include "engine/attach/uprobe_links.h"
+#include "engine/links/shadow_stacks.h"
+#include "engine/links/uprobe_links.h"
 #include "symbols/conduct/return_addresses.h"
 
 /* Return probes upset shadow stacks too on some kernels. Without a process, nothing is known about any. */

@@ -1,7 +1,7 @@
 /* The rows that tell the user-probe program what each address is for. Several probes may share one. */
 #pragma once
 
-#include "engine/attach/links.h"
+#include "engine/links/links.h"
 
 typedef struct SiteTable SiteTable;
 

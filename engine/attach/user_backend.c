@@ -7,7 +7,7 @@
 #include "engine/attach/plans.h"
 #include "engine/attach/returns.h"
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 #include "symbols/error.h"
 
 #define SITES_DESCRIBED 3
@@ -45,7 +45,7 @@ static bool choose_site(const Placing *placing, const Place *place, Site *site, 
 	if (!is_plain)
 		return returns_choose_entry(placing->tracer, module, place, site, error);
 	if (returns_choose_entry(placing->tracer, module, place, site, NULL)) {
-		if (site->emulated || placing->tracer->host->settings.sites_at_entry)
+		if (site->emulated || placing->tracer->settings->sites_at_entry)
 			return true;
 		site_clear(site);
 	}
@@ -83,7 +83,7 @@ static bool watch_return(const Placing *placing, const Place *place, const Site 
 {
 	Tracer *tracer = placing->tracer;
 	bool for_running_calls = reports_stray_returns(placing, plan) && !placing->arming->is_busy &&
-	                         subject_target(tracer->subject)->state != TARGET_HELD;
+	                         tracee_target(tracer->tracee)->state != TARGET_HELD;
 	guint before = placing->uses->len;
 
 	if (!is_entry(place))
@@ -230,20 +230,21 @@ static void discard(Tracer *tracer, void *prepared)
 	g_array_unref(prepared);
 }
 
-static void list_tolls(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *tolls)
+static void list_cost_sites(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *cost_sites)
 {
 	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed) {
-		Toll toll = {COST_SOURCE(COST_OF_SITE, use->id), use->emulated ? TRAP_EMULATED : TRAP_STEPPED,
-		             TOLL_ON_THE_WAY};
+		CostSite cost_site = {COST_SOURCE(COST_OF_SITE, use->id),
+		                      use->emulated ? TRAP_EMULATED : TRAP_STEPPED, COST_ON_THE_WAY};
 
 		if (use->hook.flags & HOOK_ON)
-			toll.part = TOLL_ENTRY;
+			cost_site.part = COST_AT_ENTRY;
 		else if (use->roles & ROLE_RETURN)
-			toll.part = TOLL_RETURN;
-		g_array_append_val(tolls, toll);
+			cost_site.part = COST_AT_RETURN;
+		g_array_append_val(cost_sites, cost_site);
 		if (use->return_probe)
 			g_array_append_vals(
-				tolls, &(Toll){COST_SOURCE(COST_OF_RETURN_PROBE, use->id), TRAP_RETURN_PROBE, TOLL_RETURN},
+				cost_sites,
+				&(CostSite){COST_SOURCE(COST_OF_RETURN_PROBE, use->id), TRAP_RETURN_PROBE, COST_AT_RETURN},
 				1);
 	}
 }
@@ -259,5 +260,5 @@ const Backend USER_BACKEND = {.prepare = prepare,
                               .check = check,
                               .swap = swap,
                               .discard = discard,
-                              .list_tolls = list_tolls,
+                              .list_cost_sites = list_cost_sites,
                               .list_troubles = list_troubles};

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "engine/attach/uprobe_links.h"
 #include "engine/cost/idle.h"
+#include "engine/links/uprobe_links.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/tallies.h"
 #include "engine/system/arrays.h"

@@ -69,9 +69,9 @@ static void read_sources(Costs *costs)
 	map_walk(programs_map(programs, "costs"), sizeof(uint32_t), sizeof(struct cost), read_source, costs);
 }
 
-static Source *source_of(const Costs *costs, const Toll *toll)
+static Source *source_of(const Costs *costs, const CostSite *cost_site)
 {
-	return g_hash_table_lookup(costs->sources, GUINT_TO_POINTER(toll->source));
+	return g_hash_table_lookup(costs->sources, GUINT_TO_POINTER(cost_site->source));
 }
 
 static uint64_t trap_ns(const Costs *costs, Trap trap)
@@ -86,36 +86,38 @@ static uint64_t trap_ns(const Costs *costs, Trap trap)
 	return traps[trap];
 }
 
-static void tolls_free(void *tolls)
+static void cost_sites_free(void *cost_sites)
 {
-	if (tolls)
-		g_array_unref(tolls);
+	if (cost_sites)
+		g_array_unref(cost_sites);
 }
 
-/* The Tolls of each attached probe, by its id, having counted each source's payers. A profile shares none. */
-static GPtrArray *collect_tolls(const Costs *costs)
+/* The CostSites of each attached probe, by its id, having counted each source's payers. A profile shares
+ * none. */
+static GPtrArray *collect_cost_sites(const Costs *costs)
 {
 	const GPtrArray *probes = probe_table_all(costs->tracer->probe_table);
-	GPtrArray *all = g_ptr_array_new_full(probes->len, tolls_free);
+	GPtrArray *all = g_ptr_array_new_full(probes->len, cost_sites_free);
 
 	for (guint id = 0; id < probes->len; id++) {
-		GArray *tolls = probes->pdata[id] ? traced_probe_tolls(costs->tracer, probes->pdata[id]) : NULL;
+		GArray *cost_sites =
+			probes->pdata[id] ? traced_probe_cost_sites(costs->tracer, probes->pdata[id]) : NULL;
 
-		ARRAY_FOREACH (const Toll, toll, tolls) {
-			if (source_of(costs, toll))
-				source_of(costs, toll)->payers++;
+		ARRAY_FOREACH (const CostSite, cost_site, cost_sites) {
+			if (source_of(costs, cost_site))
+				source_of(costs, cost_site)->payers++;
 		}
-		g_ptr_array_add(all, tolls);
+		g_ptr_array_add(all, cost_sites);
 	}
 	return all;
 }
 
-static double spent_ns(const Costs *costs, const GArray *tolls, Window window)
+static double spent_ns(const Costs *costs, const GArray *cost_sites, Window window)
 {
 	double spent = 0;
 
-	ARRAY_FOREACH (const Toll, toll, tolls) {
-		const Source *source = source_of(costs, toll);
+	ARRAY_FOREACH (const CostSite, cost_site, cost_sites) {
+		const Source *source = source_of(costs, cost_site);
 
 		if (!source)
 			continue;
@@ -123,7 +125,7 @@ static double spent_ns(const Costs *costs, const GArray *tolls, Window window)
 		uint64_t samples = source->total.samples - source->before[window].samples;
 		uint64_t in_program_ns = source->total.sum_ns - source->before[window].sum_ns;
 
-		spent += (double)(samples * trap_ns(costs, toll->trap) + in_program_ns) * COST_SAMPLING /
+		spent += (double)(samples * trap_ns(costs, cost_site->trap) + in_program_ns) * COST_SAMPLING /
 		         MAX(source->payers, 1);
 	}
 	return spent;
@@ -131,9 +133,9 @@ static double spent_ns(const Costs *costs, const GArray *tolls, Window window)
 
 static double profile_spent_ns(const Costs *costs, ProfileKind kind, Window window)
 {
-	g_autoptr(GArray) tolls = profiles_tolls(costs->tracer->profiles, kind);
+	g_autoptr(GArray) cost_sites = profiles_cost_sites(costs->tracer->profiles, kind);
 
-	return spent_ns(costs, tolls, window);
+	return spent_ns(costs, cost_sites, window);
 }
 
 static void close_window(G_GNUC_UNUSED void *id, void *value, void *window)
@@ -144,33 +146,33 @@ static void close_window(G_GNUC_UNUSED void *id, void *value, void *window)
 	source->payers = 0;
 }
 
-/* A pass through one of the sites that play a part, weighted by how often each is taken. */
-static uint64_t mean_pass_ns(const Costs *costs, const GArray *tolls, TollPart part)
+/* A hit at one of the sites that play a part, weighted by how often each is taken. */
+static uint64_t mean_hit_ns(const Costs *costs, const GArray *cost_sites, CostPart part)
 {
 	uint64_t unsampled_ns = 0;
 	struct cost sum = {0};
 
-	ARRAY_FOREACH (const Toll, toll, tolls) {
-		const Source *source = source_of(costs, toll);
+	ARRAY_FOREACH (const CostSite, cost_site, cost_sites) {
+		const Source *source = source_of(costs, cost_site);
 
-		if (toll->part != part)
+		if (cost_site->part != part)
 			continue;
-		unsampled_ns = MAX(unsampled_ns, trap_ns(costs, toll->trap));
+		unsampled_ns = MAX(unsampled_ns, trap_ns(costs, cost_site->trap));
 		if (source) {
 			sum.samples += source->total.samples;
-			sum.sum_ns += source->total.sum_ns + source->total.samples * trap_ns(costs, toll->trap);
+			sum.sum_ns += source->total.sum_ns + source->total.samples * trap_ns(costs, cost_site->trap);
 		}
 	}
 	return sum.samples ? sum.sum_ns / sum.samples : unsampled_ns;
 }
 
-/* Whether a toll counts: once some that play its part have been sampled, only those do. */
-static bool is_taken(const Costs *costs, const GArray *tolls, const Toll *toll)
+/* Whether a site counts: once some that play its part have been sampled, only those do. */
+static bool is_taken(const Costs *costs, const GArray *cost_sites, const CostSite *cost_site)
 {
-	if (source_of(costs, toll))
+	if (source_of(costs, cost_site))
 		return true;
-	ARRAY_FOREACH (const Toll, other, tolls) {
-		if (other->part == toll->part && source_of(costs, other))
+	ARRAY_FOREACH (const CostSite, other, cost_sites) {
+		if (other->part == cost_site->part && source_of(costs, other))
 			return false;
 	}
 	return true;
@@ -180,16 +182,16 @@ static bool is_taken(const Costs *costs, const GArray *tolls, const Toll *toll)
  * A single-stepped entry adds its second trap to what is measured. Where a probe has sites of several sorts,
  * as an indirect function's candidates do, the floor is known only if those that are taken agree.
  */
-static uint64_t floor_ns(const Costs *costs, const GArray *tolls)
+static uint64_t floor_ns(const Costs *costs, const GArray *cost_sites)
 {
 	const Calibration *calibration = &costs->calibration;
 	unsigned entries = 0, returns = 0; /* a bit for each Trap */
 
-	ARRAY_FOREACH (const Toll, toll, tolls) {
-		if (toll->trap == TRAP_UNMEASURED)
+	ARRAY_FOREACH (const CostSite, cost_site, cost_sites) {
+		if (cost_site->trap == TRAP_UNMEASURED)
 			return 0;
-		if (toll->part != TOLL_ON_THE_WAY && is_taken(costs, tolls, toll))
-			*(toll->part == TOLL_ENTRY ? &entries : &returns) |= 1U << toll->trap;
+		if (cost_site->part != COST_ON_THE_WAY && is_taken(costs, cost_sites, cost_site))
+			*(cost_site->part == COST_AT_ENTRY ? &entries : &returns) |= 1U << cost_site->trap;
 	}
 	if (!returns || entries & (entries - 1))
 		return 0;
@@ -206,20 +208,20 @@ void costs_refresh(Costs *costs, uint64_t interval_ns)
 		return;
 	read_sources(costs);
 
-	g_autoptr(GPtrArray) all = collect_tolls(costs);
+	g_autoptr(GPtrArray) all = collect_cost_sites(costs);
 
 	for (guint id = 0; id < all->len; id++) {
 		TracedProbe *probe = probe_table_get(costs->tracer->probe_table, id);
-		const GArray *tolls = all->pdata[id];
+		const GArray *cost_sites = all->pdata[id];
 
 		if (probe)
-			probe->shown.cost = spent_ns(costs, tolls, WINDOW_REFRESH) / (double)MAX(interval_ns, 1);
-		if (!probe || array_length(tolls) == 0)
+			probe->shown.cost = spent_ns(costs, cost_sites, WINDOW_REFRESH) / (double)MAX(interval_ns, 1);
+		if (!probe || array_length(cost_sites) == 0)
 			continue;
 		probe->shown.cost_ns =
-			mean_pass_ns(costs, tolls, TOLL_ENTRY) + mean_pass_ns(costs, tolls, TOLL_RETURN);
+			mean_hit_ns(costs, cost_sites, COST_AT_ENTRY) + mean_hit_ns(costs, cost_sites, COST_AT_RETURN);
 		if (probe->shown.measures & MEASURE_LATENCY)
-			probe->floor_ns = floor_ns(costs, tolls);
+			probe->floor_ns = floor_ns(costs, cost_sites);
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
 		profiles_set_cost(costs->tracer->profiles, kind,
@@ -230,7 +232,7 @@ void costs_refresh(Costs *costs, uint64_t interval_ns)
 static char *describe_excess(const Tracer *tracer, double share)
 {
 	return g_strdup_printf("for costing %.0f%% of a CPU, over the budget of %g%%", share * 100,
-	                       tracer->host->settings.max_overhead * 100);
+	                       tracer->settings->max_overhead * 100);
 }
 
 static void govern_profiles(const Costs *costs, uint64_t period_ns)
@@ -240,7 +242,7 @@ static void govern_profiles(const Costs *costs, uint64_t period_ns)
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
 		double share = profile_spent_ns(costs, kind, WINDOW_GOVERNOR) / (double)period_ns;
 
-		if (share <= tracer->host->settings.max_overhead)
+		if (share <= tracer->settings->max_overhead)
 			continue;
 
 		g_autofree char *reason = describe_excess(tracer, share);
@@ -259,7 +261,7 @@ static void pause_probes(Tracer *tracer, GArray *changes, const GArray *shares)
 
 		shown->state = PROBE_PAUSED;
 		shown->note = store_text(tracer->store, note);
-		host_notify(tracer->host, NOTICE_WARNING, "%s was %s", shown->name, note);
+		notices_add(tracer->notices, NOTICE_WARNING, "%s was %s", shown->name, note);
 	}
 }
 
@@ -272,7 +274,7 @@ static void govern(void *data)
 	costs->governed_ns = loop_now_ns();
 	read_sources(costs);
 
-	g_autoptr(GPtrArray) all = collect_tolls(costs);
+	g_autoptr(GPtrArray) all = collect_cost_sites(costs);
 	g_autoptr(GArray) changes = probe_changes_new();
 	g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
 
@@ -281,7 +283,7 @@ static void govern(void *data)
 		double share =
 			spent_ns(costs, all->pdata[id], WINDOW_GOVERNOR) / (double)(costs->governed_ns - since_ns);
 
-		if (share > tracer->host->settings.max_overhead && !probe->is_over_budget_by_choice) {
+		if (share > tracer->settings->max_overhead && !probe->is_over_budget_by_choice) {
 			g_array_append_vals(changes, &(ProbeChange){.probe = probe}, 1);
 			g_array_append_val(shares, share);
 		}
@@ -306,10 +308,10 @@ void costs_reconsider(Costs *costs)
 {
 	Tracer *tracer = costs->tracer;
 	bool has_probes = probe_table_has_attached(tracer->probe_table) || profiles_are_on(tracer->profiles);
-	bool governs = has_probes && tracer->host->settings.max_overhead > 0;
+	bool governs = has_probes && tracer->settings->max_overhead > 0;
 
 	if (!costs->is_calibrated && has_probes &&
-	    (governs || tracer->host->options.browsing || has_latency(tracer->probe_table))) {
+	    (governs || tracer->options->browsing || has_latency(tracer->probe_table))) {
 		costs->calibration = calibration_run(tracer);
 		costs->is_calibrated = true;
 		programs_settings(tracer->programs)->samples_cost = true;
@@ -319,6 +321,6 @@ void costs_reconsider(Costs *costs)
 	} else if (!costs->governor) {
 		costs->governed_ns = 0;
 		govern(costs);
-		costs->governor = loop_every(tracer->host->context, GOVERNOR_PERIOD_NS, govern, costs);
+		costs->governor = loop_every(tracer->context, GOVERNOR_PERIOD_NS, govern, costs);
 	}
 }

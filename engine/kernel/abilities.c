@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/attach/uprobe_links.h"
 #include "engine/kernel/causes.h"
-#include "engine/kernel/perf_events.h"
 #include "engine/kernel/trial_loads.h"
+#include "engine/links/uprobe_links.h"
+#include "engine/programs/perf_events.h"
 #include "symbols/kernel/tracefs.h"
 #include "symbols/kernel/vmlinux.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "engine/kernel/abilities.h"
-#include "engine/kernel/perf_events.h"
+#include "engine/programs/perf_events.h"
 #include "kernel.skel.h"
 #include "symbols/error.h"
 

@@ -1,7 +1,7 @@
 /* The kernel's ways to put a program on its own code, and the loading of the programs that go with each. */
 #pragma once
 
-#include "engine/attach/programs.h"
+#include "engine/programs/programs.h"
 
 typedef enum {
 	MECHANISM_TRACEPOINT,

@@ -1,6 +1,6 @@
 #include "engine/kernel/trial_loads.h"
 
-#include "engine/attach/uprobe_links.h"
+#include "engine/links/uprobe_links.h"
 #include "inside.skel.h"
 #include "inside_waits.skel.h"
 #include "kernel.skel.h"

@@ -10,7 +10,7 @@
 #include "engine/measures/tallies.h"
 #include "engine/system/arrays.h"
 #include "engine/system/cause.h"
-#include "engine/target/process_tree.h"
+#include "engine/tracee/process_tree.h"
 #include "profile.skel.h"
 #include "symbols/error.h"
 
@@ -56,7 +56,7 @@ static int add_thread(ProfileRun *run, uint32_t thread)
 	struct perf_event_attr event = describe_event(run->shown.hz, false);
 
 	event.inherit = 1;
-	event.inherit_thread = !run->tracer->host->options.follow_children;
+	event.inherit_thread = !run->tracer->options->follow_children;
 	return add_event(run->state, event, (pid_t)thread, ANY_CPU);
 }
 
@@ -176,7 +176,7 @@ static bool follow_dropped_processes(const ProfileRun *run)
 	map_walk(fd, sizeof(uint32_t), sizeof(uint32_t), keep_pid, pids);
 	ARRAY_FOREACH (const uint32_t, pid, pids) {
 		bpf_map_delete_elem(fd, pid);
-		spaces_follow(tracer->spaces, *pid, tracer->host->options.follow_children);
+		spaces_follow(tracer->spaces, *pid, tracer->options->follow_children);
 		spaces_adopt(tracer->spaces, *pid);
 	}
 	return pids->len > 0;
@@ -255,14 +255,14 @@ static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, G_
 	int failure = change == PROCESS_WAS_HELD ? add_thread(run, pid) : 0;
 
 	if (change == PROCESS_EXECUTED && !sampler->check)
-		sampler->check = loop_every(run->tracer->host->context, NS_PER_MS, restore_dropped_events, run);
+		sampler->check = loop_every(run->tracer->context, NS_PER_MS, restore_dropped_events, run);
 	if (failure)
 		profile_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
 }
 
-static void list_tolls(G_GNUC_UNUSED const ProfileRun *run, GArray *tolls)
+static void list_cost_sites(G_GNUC_UNUSED const ProfileRun *run, GArray *cost_sites)
 {
-	g_array_append_vals(tolls, &(Toll){.source = COST_SOURCE(COST_OF_PROFILE, 0)}, 1);
+	g_array_append_vals(cost_sites, &(CostSite){.source = COST_SOURCE(COST_OF_PROFILE, 0)}, 1);
 }
 
 const Profiler CPU_PROFILER = {
@@ -272,6 +272,6 @@ const Profiler CPU_PROFILER = {
 	.release = release,
 	.read = read_samples,
 	.clear = clear,
-	.list_tolls = list_tolls,
+	.list_cost_sites = list_cost_sites,
 	.note_process = note_process,
 };

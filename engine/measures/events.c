@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "engine/attach/plans.h"
-#include "engine/attach/ring.h"
+#include "engine/programs/ring.h"
 #include "symbols/error.h"
 
 #define RING_BYTES (16 << 20)
@@ -86,7 +86,7 @@ static void take_in(Events *events, uint64_t until_ns)
 	if (taken == 0)
 		return;
 	g_array_remove_range(events->waiting, 0, taken);
-	host_announce(events->tracer->host, NEWS_STREAMING);
+	notices_announce(events->tracer->notices, NEWS_STREAMING);
 }
 
 static void on_poll(void *events)
@@ -109,7 +109,7 @@ bool events_start(Events *events, GError **error)
 	if (!events->ring)
 		return refuse(error, ERROR_FAILED, "the kernel gave no ring for events: %s", g_strerror(errno));
 	events->log = timeline_log_new();
-	events->poll = loop_every(tracer->host->context, POLL_NS, on_poll, events);
+	events->poll = loop_every(tracer->context, POLL_NS, on_poll, events);
 	return true;
 }
 

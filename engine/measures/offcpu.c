@@ -9,7 +9,7 @@
 #include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 #include "offcpu.skel.h"
 #include "symbols/error.h"
 
@@ -78,7 +78,7 @@ static void begin(ProfileRun *run)
 
 	settings->waits_from_ns = MAX(settings->waits_from_ns, run->tracer->started_ns);
 	/* A held command waits for probetop, not for anything of its own. */
-	if (subject_target(run->tracer->subject)->state != TARGET_HELD)
+	if (tracee_target(run->tracer->tracee)->state != TARGET_HELD)
 		find_blocked_threads(run);
 }
 
@@ -174,9 +174,9 @@ static void clear(ProfileRun *run)
 		programs_settings(run->tracer->programs)->waits_from_ns = loop_now_ns();
 }
 
-static void list_tolls(G_GNUC_UNUSED const ProfileRun *run, GArray *tolls)
+static void list_cost_sites(G_GNUC_UNUSED const ProfileRun *run, GArray *cost_sites)
 {
-	g_array_append_vals(tolls, &(Toll){.source = COST_SOURCE(COST_OF_OFFCPU, 0)}, 1);
+	g_array_append_vals(cost_sites, &(CostSite){.source = COST_SOURCE(COST_OF_OFFCPU, 0)}, 1);
 }
 
 const Profiler OFFCPU_PROFILER = {
@@ -186,6 +186,6 @@ const Profiler OFFCPU_PROFILER = {
 	.release = release,
 	.read = read_waits,
 	.clear = clear,
-	.list_tolls = list_tolls,
+	.list_cost_sites = list_cost_sites,
 	.begin = begin,
 };

@@ -25,7 +25,7 @@ typedef struct {
 	GArray *(*read)(ProfileRun *run);
 	void (*clear)(ProfileRun *run);
 	/* These four only while it is on. */
-	void (*list_tolls)(const ProfileRun *run, GArray *tolls);
+	void (*list_cost_sites)(const ProfileRun *run, GArray *cost_sites);
 	void (*begin)(ProfileRun *run); /* the tracer has just begun to let things count */
 	void (*note_process)(ProfileRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns);
 	void (*note_file)(ProfileRun *run);

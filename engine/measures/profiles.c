@@ -3,7 +3,7 @@
 #include "engine/cost/costs.h"
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 
 #define USUAL_HZ 99
 
@@ -57,12 +57,12 @@ void profile_note(ProfileRun *run, const char *format, ...)
 	g_autofree char *all = run->shown.note ? g_strjoin("; ", run->shown.note, text, NULL) : g_strdup(text);
 
 	run->shown.note = store_text(run->tracer->store, all);
-	host_notify(run->tracer->host, NOTICE_WARNING, "%s", text);
+	notices_add(run->tracer->notices, NOTICE_WARNING, "%s", text);
 }
 
 bool profile_has_tree(const ProfileRun *run)
 {
-	TargetKind kind = subject_target(run->tracer->subject)->kind;
+	TargetKind kind = tracee_target(run->tracer->tracee)->kind;
 
 	return kind == TARGET_PROCESS || kind == TARGET_COMMAND;
 }
@@ -112,7 +112,7 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 	run->is_over_budget_by_choice = run->shown.paused;
 	run->shown.paused = false;
 	if (!PROFILERS[kind]->start(run, &error)) {
-		host_report_error(tracer->host, error);
+		notices_add_error(tracer->notices, error);
 		return true;
 	}
 	run->shown.on = true;
@@ -133,14 +133,14 @@ void profiles_stop(Profiles *profiles, ProfileKind kind)
 	run->shown.on = false;
 }
 
-GArray *profiles_tolls(const Profiles *profiles, ProfileKind kind)
+GArray *profiles_cost_sites(const Profiles *profiles, ProfileKind kind)
 {
 	const ProfileRun *run = &profiles->runs[kind];
-	GArray *tolls = run->shown.on ? g_array_new(FALSE, FALSE, sizeof(Toll)) : NULL;
+	GArray *cost_sites = run->shown.on ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
 
-	if (tolls)
-		PROFILERS[kind]->list_tolls(run, tolls);
-	return tolls;
+	if (cost_sites)
+		PROFILERS[kind]->list_cost_sites(run, cost_sites);
+	return cost_sites;
 }
 
 void profiles_set_cost(Profiles *profiles, ProfileKind kind, double share)
@@ -219,7 +219,7 @@ void profiles_refresh(Profiles *profiles, uint64_t read_ns)
 
 		GArray *stacks = PROFILERS[kind]->read(run);
 
-		if (subject_target(run->tracer->subject)->kind == TARGET_BINARY)
+		if (tracee_target(run->tracer->tracee)->kind == TARGET_BINARY)
 			keep_to_binary(run->tracer, stacks);
 		g_array_unref(run->shown.stacks);
 		run->shown.stacks = stacks;

@@ -21,8 +21,8 @@ void profiles_stop(Profiles *profiles, ProfileKind kind);
 bool profiles_are_on(const Profiles *profiles);
 void profiles_mark_leaks(Profiles *profiles, bool marked);
 
-/* The Tolls of one that is on; otherwise NULL. */
-GArray *profiles_tolls(const Profiles *profiles, ProfileKind kind);
+/* The CostSites of one that is on; otherwise NULL. */
+GArray *profiles_cost_sites(const Profiles *profiles, ProfileKind kind);
 void profiles_set_cost(Profiles *profiles, ProfileKind kind, double share);
 /* Stops it and says why, unless the user has resumed it from such a pause. */
 void profiles_pause(Profiles *profiles, ProfileKind kind, const char *reason);

@@ -222,7 +222,7 @@ static Span without_preamble(const char *text, size_t length)
 	size_t mark = strlen(BYTE_ORDER_MARK);
 	size_t skipped = length >= mark && memcmp(text, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
 
-	return (Span){outline_skip_space(text + skipped, text + length), text + length};
+	return (Span){json_spans_skip_space(text + skipped, text + length), text + length};
 }
 
 bool session_check_beginning(const char *text, size_t length, const char *name, GError **error)

@@ -33,8 +33,8 @@ static json_t *decode(Source *source, Span span)
 
 static GArray *outline(Source *source, Span span)
 {
-	OutlineFault fault;
-	GArray *parts = outline_parts(span, &fault);
+	SpanFault fault;
+	GArray *parts = json_spans_split(span, &fault);
 
 	if (!parts)
 		fail_at(source, fault.at, fault.cause);

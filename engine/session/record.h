@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/results/store.h"
-#include "engine/session/outline.h"
+#include "engine/session/json_spans.h"
 
 #include <jansson.h>
 

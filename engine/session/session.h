@@ -1,7 +1,7 @@
 /* Session files: an investigation's set-up and results, kept as JSON. docs/sessions.md gives the format. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/results/snapshot.h"
 
 typedef struct {
 	Snapshot *results;  /* finished; its target, probes and profiles are the set-up too */
@@ -24,9 +24,3 @@ bool session_would_replace_other_file(const char *path);
 
 /* Messages call the text `name`. */
 Session *session_parse(const char *text, size_t length, const char *name, GError **error);
-
-/* Asks for the saved target. A command is only held: ask the user before running it. */
-Ticket session_set_target(const Session *session, Engine *engine);
-/* Asks for the saved probes and profiles. Those that no longer resolve stay listed as failed. 0 if there are
- * none. */
-Ticket session_attach(const Session *session, Engine *engine);

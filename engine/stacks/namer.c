@@ -35,7 +35,7 @@ Namer *namer_new(Tracer *tracer)
 
 	namer->tracer = tracer;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	namer->kernel = kernel_frames_new(tracer->store, tracer->host->options.debug_directories);
+	namer->kernel = kernel_frames_new(tracer->store, tracer->options->debug_directories);
 	namer->generated = jit_names_new();
 	return namer;
 }

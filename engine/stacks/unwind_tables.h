@@ -1,7 +1,7 @@
 /* Puts a file's unwind rows where the kernel side finds them. */
 #pragma once
 
-#include "engine/attach/programs.h"
+#include "engine/programs/programs.h"
 #include "engine/target/images.h"
 
 /* If there is no room, the file's stacks simply keep arriving as copies. */

@@ -3,7 +3,7 @@
 
 #include <sys/utsname.h>
 
-#include "engine/attach/shadow_stacks.h"
+#include "engine/links/shadow_stacks.h"
 
 #define FEATURES "x86_Thread_features:\tshstk wrss \n"
 

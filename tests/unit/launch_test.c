@@ -1,4 +1,4 @@
-#include "engine/launch.h"
+#include "engine/launch/launch.h"
 #include "engine/system/procfs.h"
 #include "tests/support/support.h"
 

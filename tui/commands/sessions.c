@@ -2,6 +2,7 @@
 #include "tui/commands/sessions.h"
 
 #include "engine/export/export.h"
+#include "engine/resume.h"
 #include "symbols/error.h"
 #include "tui/arrangement.h"
 #include "tui/errands.h"

@@ -3,7 +3,7 @@
 #include "bpf/shared_profiles.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/system/arrays.h"
-#include "engine/target/subject.h"
+#include "engine/tracee/tracee.h"
 
 typedef struct {
 	uint64_t count;
@@ -42,7 +42,7 @@ struct Census {
 	GHashTable *left;    /* Path -> Group, never freed by processes that have exited */
 };
 
-/* One pass over the table. Groups are by stack id until it is over and every stack has arrived. */
+/* One scan of the table. Groups are by stack id until it is over and every stack has arrived. */
 typedef struct {
 	Census *census;
 	bool empties;
@@ -51,7 +51,7 @@ typedef struct {
 	GHashTable *live;
 	GHashTable *left_by_target;
 	GHashTable *left_by_children;
-} Pass;
+} Scan;
 
 static GHashTable *table_new(GDestroyNotify free_value)
 {
@@ -156,9 +156,9 @@ static void count_block(const Census *census, GHashTable *groups, const struct b
 }
 
 /* The first thing that happened to a block's process after it was allocated; NULL if nothing has. */
-static const Ending *ending_of(const Pass *pass, const struct block_key *key, const struct block *block)
+static const Ending *ending_of(const Scan *scan, const struct block_key *key, const struct block *block)
 {
-	const GArray *endings = g_hash_table_lookup(pass->endings, GUINT_TO_POINTER(key->pid));
+	const GArray *endings = g_hash_table_lookup(scan->endings, GUINT_TO_POINTER(key->pid));
 
 	ARRAY_FOREACH (const Ending, ending, endings) {
 		if (ending->time_ns >= block->time_ns)
@@ -169,23 +169,23 @@ static const Ending *ending_of(const Pass *pass, const struct block_key *key, co
 
 static void visit_block(void *data, const void *key_bytes, const void *value)
 {
-	const Pass *pass = data;
-	const Census *census = pass->census;
+	const Scan *scan = data;
+	const Census *census = scan->census;
 	const struct block_key *key = key_bytes;
 	const struct block *block = value;
 	bool is_current = key->epoch == census->epoch && block->time_ns;
-	const Ending *ending = is_current ? ending_of(pass, key, block) : NULL;
+	const Ending *ending = is_current ? ending_of(scan, key, block) : NULL;
 
 	if (is_current && !ending)
-		count_block(census, pass->live, block);
+		count_block(census, scan->live, block);
 	else if (ending && ending->change == PROCESS_EXITED)
-		count_block(census, key->pid == pass->target_pid ? pass->left_by_target : pass->left_by_children,
+		count_block(census, key->pid == scan->target_pid ? scan->left_by_target : scan->left_by_children,
 		            block);
 	else if (ending && ending->change == PROCESS_RELINKED)
 		__atomic_add_fetch(&programs_settings(census->tracer->programs)->lost[LOSS_ALLOCATIONS], 1,
 		                   __ATOMIC_RELAXED);
 	/* Emptying a large table takes seconds, which nobody should wait for at the end. */
-	if (key->epoch != census->epoch || ending || pass->empties)
+	if (key->epoch != census->epoch || ending || scan->empties)
 		if (!census->tracer->finished)
 			bpf_map_delete_elem(census->blocks_fd, key);
 }
@@ -243,18 +243,18 @@ static gboolean is_unneeded(G_GNUC_UNUSED void *id, void *copy, void *census)
 	return ((const CopiedStack *)copy)->needed_in + 1 < ((const Census *)census)->serial;
 }
 
-static void pass_over_table(Census *census, bool empties)
+static void scan_table(Census *census, bool empties)
 {
 	g_autoptr(GHashTable) endings = census->endings;
 	g_autoptr(GHashTable) live = table_new(g_free);
 	g_autoptr(GHashTable) by_target = table_new(g_free);
 	g_autoptr(GHashTable) by_children = table_new(g_free);
-	Pass pass = {census, empties,   endings,    subject_target(census->tracer->subject)->pid,
+	Scan scan = {census, empties,   endings,    tracee_target(census->tracer->tracee)->pid,
 	             live,   by_target, by_children};
 
 	census->endings = table_new((GDestroyNotify)g_array_unref);
 	census->serial++;
-	map_scan(census->blocks_fd, sizeof(struct block_key), sizeof(struct block), visit_block, &pass);
+	map_scan(census->blocks_fd, sizeof(struct block_key), sizeof(struct block), visit_block, &scan);
 	census->taken_ns = loop_now_ns();
 	programs_drain(census->tracer->programs);
 	keep_live(census, live);
@@ -265,12 +265,12 @@ static void pass_over_table(Census *census, bool empties)
 
 void census_take(Census *census)
 {
-	pass_over_table(census, false);
+	scan_table(census, false);
 }
 
 void census_close(Census *census)
 {
-	pass_over_table(census, true);
+	scan_table(census, true);
 }
 
 static void add_group(StackSums *sums, const Census *census, const Group *group, bool since_mark)

@@ -228,18 +228,18 @@ void heap_probes_remove(HeapProbes *probes)
 	g_hash_table_remove_all(probes->seen);
 }
 
-void heap_probes_list_tolls(const HeapProbes *probes, GArray *tolls)
+void heap_probes_list_cost_sites(const HeapProbes *probes, GArray *cost_sites)
 {
 	ARRAY_FOREACH (const Allocator, allocator, probes->allocators) {
 		ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
 			uint32_t id = id_of(allocator, site);
-			const Toll both[] = {
+			const CostSite both[] = {
 				{COST_SOURCE(COST_OF_HEAP_SITE, id), site->emulated ? TRAP_EMULATED : TRAP_STEPPED,
-			     TOLL_ENTRY},
-				{COST_SOURCE(COST_OF_HEAP_RETURN, id), TRAP_RETURN_PROBE, TOLL_RETURN},
+			     COST_AT_ENTRY},
+				{COST_SOURCE(COST_OF_HEAP_RETURN, id), TRAP_RETURN_PROBE, COST_AT_RETURN},
 			};
 
-			g_array_append_vals(tolls, both, 1 + site->return_probe);
+			g_array_append_vals(cost_sites, both, 1 + site->return_probe);
 		}
 	}
 }

@@ -17,8 +17,8 @@ void heap_probes_remove(HeapProbes *probes);
 /* Tells the profile why some of the probes may have missed calls. */
 void heap_probes_note_troubles(const HeapProbes *probes);
 
-/* Appends a Toll for each probe. */
-void heap_probes_list_tolls(const HeapProbes *probes, GArray *tolls);
+/* Appends a CostSite for each probe. */
+void heap_probes_list_cost_sites(const HeapProbes *probes, GArray *cost_sites);
 
 /* The files whose functions have been called, in the store; NULL if none. */
 const char *heap_probes_serving(const HeapProbes *probes);

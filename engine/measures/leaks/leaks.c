@@ -156,7 +156,7 @@ static GArray *read_blocks(ProfileRun *run)
 void leaks_mark(ProfileRun *run, bool marked)
 {
 	if (marked && !run->shown.on) {
-		host_notify(run->tracer->host, NOTICE_ERROR, "leaks are not being tracked: switch that on first");
+		notices_add(run->tracer->notices, NOTICE_ERROR, "leaks are not being tracked: switch that on first");
 		return;
 	}
 	g_clear_pointer(&run->heap->since_mark, g_array_unref);
@@ -193,12 +193,12 @@ static void note_file(ProfileRun *run)
 
 	heap_probes_obey_safety(leaks->probes);
 	if (!leaks->catch_up)
-		leaks->catch_up = loop_every(run->tracer->host->context, 0, catch_up, run);
+		leaks->catch_up = loop_every(run->tracer->context, 0, catch_up, run);
 }
 
-static void list_tolls(const ProfileRun *run, GArray *tolls)
+static void list_cost_sites(const ProfileRun *run, GArray *cost_sites)
 {
-	heap_probes_list_tolls(((const Leaks *)run->state)->probes, tolls);
+	heap_probes_list_cost_sites(((const Leaks *)run->state)->probes, cost_sites);
 }
 
 const Profiler LEAKS_PROFILER = {
@@ -208,7 +208,7 @@ const Profiler LEAKS_PROFILER = {
 	.release = release,
 	.read = read_blocks,
 	.clear = clear,
-	.list_tolls = list_tolls,
+	.list_cost_sites = list_cost_sites,
 	.note_process = note_process,
 	.note_file = note_file,
 };

@@ -1,0 +1,283 @@
+#include "engine/attach/kernel_backend.h"
+
+#include <inttypes.h>
+
+#include "engine/kernel/attachments.h"
+#include "engine/kernel/catalogue.h"
+#include "engine/kernel/values.h"
+#include "engine/system/arrays.h"
+#include "symbols/error.h"
+#include "symbols/kernel/kallsyms.h"
+
+struct KernelProbes {
+	Tracer *tracer;
+	Attachments *attachments;
+	KernelBtf *btf;
+	uint32_t btf_edition; /* of the catalogue, when it was opened */
+	KernelFrames *names;
+	uint64_t skipped;
+	bool has_told_of_skipped;
+};
+
+/* What a probe wants of one place. */
+typedef struct {
+	Attachment *attachment;
+	union hook hook;
+} Use;
+
+typedef struct {
+	GArray *uses;
+	GString *sites; /* the arming's, until it has been checked */
+} Armed;
+
+KernelProbes *kernel_probes_new(Tracer *tracer)
+{
+	KernelProbes *probes = g_new0(KernelProbes, 1);
+
+	probes->tracer = tracer;
+	probes->names = kernel_frames_new(tracer->store, NULL);
+	return probes;
+}
+
+void kernel_probes_free(KernelProbes *probes)
+{
+	if (!probes)
+		return;
+	attachments_free(probes->attachments);
+	kernel_btf_close(probes->btf);
+	kernel_frames_free(probes->names);
+	g_free(probes);
+}
+
+/* The kernel does not say whose hits they were, so they are known to be the target's only when all are. */
+void kernel_probes_refresh(KernelProbes *probes)
+{
+	volatile struct settings *settings = programs_settings(probes->tracer->programs);
+	uint64_t before = probes->skipped;
+
+	probes->skipped = probes->attachments ? attachments_count_skipped(probes->attachments) : 0;
+	if (probes->skipped == before || (!settings->tracing && !probes->tracer->finished))
+		return;
+	if (settings->system_wide) {
+		__sync_fetch_and_add(&settings->lost[LOSS_HITS], probes->skipped - before);
+	} else if (!probes->has_told_of_skipped) {
+		probes->has_told_of_skipped = true;
+		notices_add(probes->tracer->notices, NOTICE_WARNING,
+		            "the kernel has skipped hits that interrupted BPF's own work (%" PRIu64
+		            " so far, of any process): counts of points that interrupts reach may be a little low",
+		            probes->skipped - before);
+	}
+}
+
+static KernelBtf *current_btf(KernelProbes *probes, GError **error)
+{
+	uint32_t edition = kernel_catalogue_edition(probes->tracer->scope->kernel);
+
+	if (!probes->btf || probes->btf_edition != edition) {
+		kernel_btf_close(probes->btf);
+		probes->btf = kernel_btf_open();
+		probes->btf_edition = edition;
+	}
+	if (!probes->btf)
+		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED,
+		            "the kernel's BTF cannot be read: see probetop --doctor");
+	return probes->btf;
+}
+
+static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, ValuePlan *plan,
+                    const AttachmentRequest *request, GArray *uses, GError **error)
+{
+	Use use;
+
+	if (!arming_hook(probes->tracer, arming, point, plan, request->with_return, &use.hook, error))
+		return false;
+	if (!probes->attachments)
+		probes->attachments = attachments_new(probes->tracer->programs, probes->tracer->closer, error);
+	use.attachment = probes->attachments ? attachments_hold(probes->attachments, request, error) : NULL;
+	if (use.attachment)
+		g_array_append_val(uses, use);
+	return use.attachment;
+}
+
+static bool add_place(KernelProbes *probes, Arming *arming, const Point *function, const Place *place,
+                      GArray *uses, GError **error)
+{
+	g_autoptr(ValuePlan) plan = NULL;
+	KernelBtf *btf = current_btf(probes, error);
+
+	if (!btf)
+		return false;
+	if (arming_needs_plan(arming)) {
+		plan = kernel_function_plan(btf, function, place, arming->spec, arming_shows_values(arming), error);
+		if (!plan)
+			return false;
+	}
+
+	AttachmentRequest request = {
+		.address = place->address,
+		.with_return = arming_wants_return(arming, plan),
+		.module_stamp =
+			g_str_equal(function->module, KERNEL_MODULE) ? 0 : kernel_module_stamp(function->module),
+	};
+
+	if (kernel_function_suits_trampoline(btf, function, place, plan) &&
+	    kernel_catalogue_is_only_one(probes->tracer->scope->kernel, function))
+		request.trampoline_name = function->name;
+	return add_use(probes, arming, function, plan, &request, uses, error);
+}
+
+static bool add_function(KernelProbes *probes, Arming *arming, const Point *listed, GArray *uses,
+                         GError **error)
+{
+	const Point *function = kernel_catalogue_refind(probes->tracer->scope->kernel, listed);
+	g_autoptr(GError) left_out = NULL;
+
+	if (!function)
+		return refuse(error, ERROR_NOT_FOUND, "its module is no longer loaded");
+	for (uint32_t i = 0; i < function->place_count; i++)
+		add_place(probes, arming, function, &function->places[i], uses, left_out ? NULL : &left_out);
+	if (uses->len == 0)
+		g_propagate_error(error, g_steal_pointer(&left_out));
+	else if (left_out)
+		arming_note(arming->notes, "%u of its %u copies are not counted: %s",
+		            function->place_count - uses->len, function->place_count, left_out->message);
+	return uses->len > 0;
+}
+
+/* The scheduler's events, and signals, are often fired by another task than the one that they are about. */
+static void find_task_fields(const Tracepoint *tracepoint, AttachmentRequest *request)
+{
+	static const char *const names[] = {"pid", "next_pid", "src_pid", "dst_pid", NULL};
+	const struct tep_event *event = tracepoint->event;
+	int count = 0;
+
+	if (!g_str_equal(event->system, "sched") && !g_str_equal(event->system, "signal"))
+		return;
+	/* That pid is what the waiting task has asked for. */
+	if (g_str_equal(event->name, "sched_process_wait"))
+		return;
+	request->switches_tasks = g_str_equal(event->name, "sched_switch");
+	for (const struct tep_format_field *field = tracepoint_fields(tracepoint); field && count < TASK_FIELDS;
+	     field = field->next)
+		if (g_strv_contains(names, field->name) && field->size == sizeof(pid_t))
+			request->task_fields[count++] = field->offset;
+}
+
+static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *point, GArray *uses,
+                           GError **error)
+{
+	int tracefs = kernel_catalogue_tracefs(probes->tracer->scope->kernel, NULL);
+	g_autoptr(Tracepoint) tracepoint = tracepoint_read(tracefs, point->name);
+	g_autoptr(ValuePlan) plan = NULL;
+
+	if (!tracepoint)
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "it is gone, or its format is one that libtraceevent cannot read");
+	arming->measures &= ~MEASURE_LATENCY;
+	if (arming->required & MEASURE_LATENCY)
+		arming_note(arming->notes, "no latency: a tracepoint has no return");
+	if (arming_needs_plan(arming)) {
+		KernelBtf *btf = current_btf(probes, error);
+
+		plan = btf ? tracepoint_plan(btf, probes->names, point, tracepoint, arming->spec,
+		                             arming_shows_values(arming), error)
+		           : NULL;
+		if (!plan)
+			return false;
+	}
+	if (arming_counts_at_return(arming, plan))
+		return refuse(error, ERROR_UNSUPPORTED, "a tracepoint has no duration");
+
+	AttachmentRequest request = {.tracepoint = tracepoint->event->id};
+
+	find_task_fields(tracepoint, &request);
+	return add_use(probes, arming, point, plan, &request, uses, error);
+}
+
+static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GError **error)
+{
+	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+
+	if (!(binding->point->kind == POINT_TRACEPOINT ? add_tracepoint : add_function)(
+			tracer->kernel_probes, arming, binding->point, uses, error))
+		return NULL;
+
+	Armed armed = {g_steal_pointer(&uses), arming->sites};
+
+	return g_memdup2(&armed, sizeof(armed));
+}
+
+static void commit(Tracer *tracer)
+{
+	if (tracer->kernel_probes->attachments)
+		attachments_commit(tracer->kernel_probes->attachments);
+}
+
+/* Only now is it known which mechanism the kernel took. */
+static bool check(G_GNUC_UNUSED Tracer *tracer, void *prepared, GError **error)
+{
+	Armed *armed = prepared;
+	GString *sites = g_steal_pointer(&armed->sites);
+
+	ARRAY_FOREACH (const Use, use, armed->uses) {
+		if (attachment_failure(use->attachment))
+			return refuse(error, ERROR_UNSUPPORTED, "%s", attachment_failure(use->attachment));
+		arming_note(sites, "%s", attachment_mechanism(use->attachment));
+	}
+	if (armed->uses->len > 1)
+		g_string_append_printf(sites, ", on %u copies", armed->uses->len);
+	return true;
+}
+
+static const GArray *uses_of(const Armed *armed)
+{
+	return armed ? armed->uses : NULL;
+}
+
+static bool has_site(const Armed *armed, uint32_t site)
+{
+	ARRAY_FOREACH (const Use, use, uses_of(armed)) {
+		if (attachment_site(use->attachment) == site)
+			return true;
+	}
+	return false;
+}
+
+static void swap(Tracer *tracer, void *armed, void *prepared)
+{
+	ARRAY_FOREACH (const Use, use, uses_of(armed)) {
+		if (!has_site(prepared, attachment_site(use->attachment)))
+			attachments_set_hook(tracer->kernel_probes->attachments, use->attachment, (union hook){0});
+	}
+	ARRAY_FOREACH (const Use, use, uses_of(prepared))
+		attachments_set_hook(tracer->kernel_probes->attachments, use->attachment, use->hook);
+}
+
+static void discard(Tracer *tracer, void *prepared)
+{
+	g_autofree Armed *armed = prepared;
+
+	ARRAY_FOREACH (const Use, use, armed->uses)
+		attachments_release(tracer->kernel_probes->attachments, use->attachment);
+	g_array_unref(armed->uses);
+}
+
+static void list_cost_sites(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *cost_sites)
+{
+	union hook hook = g_array_index(uses_of(armed), Use, 0).hook;
+
+	g_array_append_vals(
+		cost_sites,
+		&(CostSite){COST_SOURCE(COST_OF_KERNEL_ENTRY, hook.probe), TRAP_UNMEASURED, COST_AT_ENTRY}, 1);
+	if (hook.flags & HOOK_OPENS_CALL)
+		g_array_append_vals(
+			cost_sites,
+			&(CostSite){COST_SOURCE(COST_OF_KERNEL_RETURN, hook.probe), TRAP_UNMEASURED, COST_AT_RETURN}, 1);
+}
+
+const Backend KERNEL_BACKEND = {.prepare = prepare,
+                                .commit = commit,
+                                .check = check,
+                                .swap = swap,
+                                .discard = discard,
+                                .list_cost_sites = list_cost_sites};

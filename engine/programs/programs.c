@@ -1,0 +1,302 @@
+#include "engine/programs/programs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/programs/ring.h"
+#include "engine/system/cause.h"
+#include "engine/system/destination.h"
+#include "lifecycle.skel.h"
+#include "symbols/error.h"
+
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+#define BATCH_BYTES (256 * 1024)
+
+struct Programs {
+	GHashTable *maps; /* name -> descriptor */
+	struct bpf_object *lifecycle;
+	GPtrArray *lifecycle_links;
+	struct settings *settings;
+	struct site *sites;
+	struct call_slot *call_slots;
+	Ring *records;
+	struct {
+		RecordHandler *handle;
+		void *data;
+	} handlers[RECORD_TYPES];
+};
+
+G_GNUC_PRINTF(2, 0)
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	const char *path = g_getenv("PROBETOP_BPF_LOG");
+	int fd;
+	FILE *log = path && level != LIBBPF_DEBUG && destination_open(path, O_APPEND, &fd, NULL) == 0
+	                ? fdopen(fd, "a")
+	                : NULL;
+
+	if (log) {
+		vfprintf(log, format, arguments);
+		fclose(log);
+	}
+	return 0;
+}
+
+static bool explain_failure(int number, GError **error)
+{
+	/* libbpf turns EMFILE into EBADFD when it loads a program. */
+	if (number == EMFILE || number == ENFILE || number == EBADFD)
+		return refuse(error, ERROR_FAILED, "cannot load a BPF program: %s",
+		              cause_describe(number == EBADFD ? EMFILE : number));
+	if (number == EPERM && geteuid() != 0)
+		return refuse(error, ERROR_PERMISSION, "tracing needs root privileges: run probetop with sudo");
+	if (number == EPERM)
+		return refuse(error, ERROR_PERMISSION,
+		              "the kernel does not permit tracing here: it needs CAP_SYS_ADMIN (in a container, "
+		              "--privileged) and no lockdown");
+	if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
+		return refuse(error, ERROR_UNSUPPORTED,
+		              "this kernel has no BTF: tracing needs Linux 6.1 or later with CONFIG_DEBUG_INFO_BTF");
+	return refuse(error, ERROR_UNSUPPORTED,
+	              "the kernel refused a BPF program (%s): set PROBETOP_BPF_LOG to a file for its reasons",
+	              g_strerror(number));
+}
+
+uint32_t programs_table_limit(uint32_t usual)
+{
+	const char *text = g_getenv("PROBETOP_TABLE_LIMIT");
+	guint64 limit = usual;
+
+	return text && g_ascii_string_to_unsigned(text, 10, 1, usual, &limit, NULL) ? limit : usual;
+}
+
+static void limit_table(struct bpf_map *map)
+{
+	static const char *const names[] = {"stack_tallies", "sent_stacks", "calls", "waits", "blocks", NULL};
+
+	if (g_strv_contains(names, bpf_map__name(map)))
+		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));
+}
+
+static bool is_shared(const struct bpf_map *map)
+{
+	return !bpf_map__is_internal(map) && !g_str_has_prefix(bpf_map__name(map), "own_");
+}
+
+int programs_map(const Programs *programs, const char *name)
+{
+	void *fd;
+
+	return g_hash_table_lookup_extended(programs->maps, name, NULL, &fd) ? GPOINTER_TO_INT(fd) : -1;
+}
+
+struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectSetup *setup, void *data,
+                                 GError **error)
+{
+	size_t size;
+	const void *elf = bytes(&size);
+	struct bpf_object *object = bpf_object__open_mem(elf, size, NULL);
+	struct bpf_map *map;
+
+	if (!object) {
+		explain_failure(errno, error);
+		return NULL;
+	}
+	bpf_object__for_each_map(map, object)
+	{
+		limit_table(map);
+		if (is_shared(map) && programs_map(programs, bpf_map__name(map)) >= 0)
+			bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)));
+	}
+	if (setup)
+		setup(object, data);
+
+	int failure = -bpf_object__load(object);
+
+	if (failure) {
+		explain_failure(failure, error);
+		bpf_object__close(object);
+		return NULL;
+	}
+	bpf_object__for_each_map(map, object)
+	{
+		if (is_shared(map) && programs_map(programs, bpf_map__name(map)) < 0)
+			g_hash_table_insert(programs->maps, g_strdup(bpf_map__name(map)),
+			                    GINT_TO_POINTER(fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0)));
+	}
+	return object;
+}
+
+static void size_tables(struct bpf_object *object, void *planned)
+{
+	static const struct {
+		const char *name;
+		Measures users;
+		uint32_t spare; /* its size without them */
+	} tables[] = {
+		{"stack_tallies", MEASURE_STACKS | MEASURE_INSIDE, 1},
+		{"chunks", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
+		{"mappings", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
+		{"records", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 256 << 10},
+		{"slowest", MEASURE_LATENCY, 1},
+		/* A condition on the return keeps calls open too. */
+		{"calls", MEASURE_LATENCY | MEASURE_EVENTS, CALLS_MAX / 8},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+		struct bpf_map *map = bpf_object__find_map_by_name(object, tables[i].name);
+		bool is_used = !planned || GPOINTER_TO_UINT(planned) & tables[i].users;
+
+		if (!is_used)
+			bpf_map__set_max_entries(map, MIN(tables[i].spare, bpf_map__max_entries(map)));
+	}
+}
+
+static void dispatch(void *data, const void *record, size_t size)
+{
+	const Programs *programs = data;
+	uint32_t type = *(const uint32_t *)record;
+
+	if (type < RECORD_TYPES && programs->handlers[type].handle)
+		programs->handlers[type].handle(programs->handlers[type].data, record, size);
+}
+
+static void *map_memory(const Programs *programs, const char *name, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, programs_map(programs, name), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool start(Programs *programs, GMainContext *context, Measures planned, GError **error)
+{
+	struct bpf_program *program;
+	struct stat namespace;
+
+	programs->lifecycle =
+		programs_load(programs, lifecycle_bpf__elf_bytes, size_tables, GUINT_TO_POINTER(planned), error);
+	if (!programs->lifecycle)
+		return false;
+	programs->settings = map_memory(programs, "settings", sizeof(struct settings));
+	programs->sites = map_memory(programs, "sites", sizeof(struct site) * SITES_MAX);
+	programs->call_slots = map_memory(programs, "call_slots", sizeof(struct call_slot) * CALL_SLOTS);
+	programs->records = ring_new(programs_map(programs, "records"), dispatch, programs);
+	if (!programs->settings || !programs->sites || !programs->call_slots || !programs->records)
+		return explain_failure(errno, error);
+	ring_watch(programs->records, context);
+
+	programs->settings->self_pid = getpid();
+	programs->settings->page_bytes = getpagesize();
+	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != INITIAL_PID_NAMESPACE)
+		programs->settings->pid_namespace = namespace.st_ino;
+
+	bpf_object__for_each_program(program, programs->lifecycle)
+	{
+		struct bpf_link *link = bpf_program__attach(program);
+
+		if (!link)
+			return explain_failure(errno, error);
+		g_ptr_array_add(programs->lifecycle_links, link);
+	}
+	return true;
+}
+
+static void close_map(void *fd)
+{
+	close(GPOINTER_TO_INT(fd));
+}
+
+static void close_link(void *link)
+{
+	bpf_link__destroy(link);
+}
+
+Programs *programs_new(GMainContext *context, Measures planned, GError **error)
+{
+	Programs *programs = g_new0(Programs, 1);
+
+	libbpf_set_print(log_libbpf);
+	programs->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_map);
+	programs->lifecycle_links = g_ptr_array_new_with_free_func(close_link);
+	if (!start(programs, context, planned, error))
+		g_clear_pointer(&programs, programs_free);
+	return programs;
+}
+
+void programs_free(Programs *programs)
+{
+	if (!programs)
+		return;
+	g_ptr_array_unref(programs->lifecycle_links);
+	ring_free(programs->records);
+	if (programs->settings)
+		munmap(programs->settings, sizeof(struct settings));
+	if (programs->sites)
+		munmap(programs->sites, sizeof(struct site) * SITES_MAX);
+	if (programs->call_slots)
+		munmap(programs->call_slots, sizeof(struct call_slot) * CALL_SLOTS);
+	bpf_object__close(programs->lifecycle);
+	g_hash_table_unref(programs->maps);
+	g_free(programs);
+}
+
+volatile struct settings *programs_settings(const Programs *programs)
+{
+	return programs->settings;
+}
+
+volatile struct site *programs_sites(const Programs *programs)
+{
+	return programs->sites;
+}
+
+volatile struct call_slot *programs_call_slots(const Programs *programs)
+{
+	return programs->call_slots;
+}
+
+void programs_on_record(Programs *programs, enum record_type type, RecordHandler *handler, void *data)
+{
+	programs->handlers[type].handle = handler;
+	programs->handlers[type].data = data;
+}
+
+void programs_drain(Programs *programs)
+{
+	ring_drain(programs->records);
+}
+
+void map_scan(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
+{
+	uint32_t capacity = BATCH_BYTES / (key_size + value_size);
+	g_autofree char *keys = g_malloc_n(capacity, key_size);
+	g_autofree char *values = g_malloc_n(capacity, value_size);
+	uint32_t position = 0;
+	int result = 0;
+
+	while (result == 0) {
+		uint32_t count = capacity;
+
+		result = bpf_map_lookup_batch(fd, &position, &position, keys, values, &count, NULL);
+		for (uint32_t i = 0; i < count && (result == 0 || result == -ENOENT); i++)
+			visit(data, keys + i * key_size, values + i * value_size);
+	}
+}
+
+void map_walk(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
+{
+	g_autofree void *key = g_malloc(key_size);
+	g_autofree void *next = g_malloc(key_size);
+	g_autofree void *value = g_malloc(value_size);
+
+	for (bool has_more = bpf_map_get_next_key(fd, NULL, next) == 0; has_more;) {
+		memcpy(key, next, key_size);
+		has_more = bpf_map_get_next_key(fd, key, next) == 0;
+		if (bpf_map_lookup_elem(fd, key, value) == 0)
+			visit(data, key, value);
+	}
+}
