@@ -2,7 +2,7 @@
 
 #include "engine/system/user.h"
 #include "symbols/error.h"
-#include "tui/commands/command.h"
+#include "tui/core/command.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -52,7 +52,7 @@ static bool apply_line(Console *console, const char *start, size_t length, GErro
 	if (!*line)
 		return true;
 	const char *argument;
-	const Command *command = command_find(line, &argument, error);
+	const Command *command = command_find(console, line, &argument, error);
 	if (command && !(command->flags & COMMAND_CONFIGURES))
 		return refuse(error, ERROR_USAGE,
 		              "%s cannot be run from this file, which is for set, bind, unbind and colour.",

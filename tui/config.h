@@ -1,7 +1,7 @@
 /* The user's config file: a console command on each line. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/core/state.h"
 
 /* Reads the invoking user's file, if there is one. Mistakes are shown with their line, and the rest applies.
  */

@@ -1,23 +1,32 @@
 #include "tui/console.h"
 
+#include "engine/system/loop.h"
+#include "tui/commands/prompt.h"
 #include "tui/dispatch.h"
-#include "tui/errands.h"
 #include "tui/layout.h"
 #include "tui/lifecycle.h"
-#include "tui/prompt.h"
 #include "tui/screen/terminal.h"
 #include "tui/screen/theme.h"
 #include "tui/views/views.h"
+#include "tui/wiring.h"
 
 #include <curses.h>
-#include <poll.h>
 #include <signal.h>
 
 /* Keys that arrive together are answered with one screen, but a flood of them cannot hold it back. */
 #define INPUTS_PER_SCREEN 256
 
+typedef enum {
+	KEYBOARD,
+	SIGNALS,
+	STRAY_OUTPUT,
+	ENGINE,
+	SOURCES,
+} Source;
+
 typedef struct {
 	Console *console;
+	GPollFD sources[SOURCES];
 	gint64 finish_us; /* 0 if there is no time limit */
 	bool mouse_on;
 	bool input_left;
@@ -79,6 +88,22 @@ static int wait_limit_ms(const Loop *loop)
 	return next == G_MAXINT64 ? -1 : (int)CLAMP((next - g_get_monotonic_time()) / 1000 + 1, 0, G_MAXINT);
 }
 
+static void wake(G_GNUC_UNUSED void *data)
+{
+}
+
+/* Jobs that have finished report back from in here. */
+static void wait_for_news(Loop *loop)
+{
+	GMainContext *context = loop->console->context;
+	int limit_ms = wait_limit_ms(loop);
+	GSource *timer = limit_ms < 0 ? NULL : loop_every(context, limit_ms * NS_PER_MS, wake, NULL);
+	for (Source source = 0; source < SOURCES; source++)
+		loop->sources[source].revents = 0;
+	g_main_context_iteration(context, true);
+	loop_cancel(&timer);
+}
+
 static void turn(Loop *loop)
 {
 	Console *console = loop->console;
@@ -87,33 +112,34 @@ static void turn(Loop *loop)
 	layout_draw(console);
 	refresh();
 
-	enum {
-		KEYBOARD,
-		SIGNALS,
-		STRAY_OUTPUT,
-		ERRANDS,
-		ENGINE
-	};
-	struct pollfd sources[] = {
-		[KEYBOARD] = {.fd = terminal_input_fd(), .events = POLLIN},
-		[SIGNALS] = {.fd = terminal_signal_fd(), .events = POLLIN},
-		[STRAY_OUTPUT] = {.fd = terminal_stray_fd(), .events = POLLIN},
-		[ERRANDS] = {.fd = errands_fd(console->errands), .events = POLLIN},
-		[ENGINE] = {.fd = console->engine ? engine_fd(console->engine) : -1, .events = POLLIN},
-	};
-	poll(sources, G_N_ELEMENTS(sources), wait_limit_ms(loop));
+	wait_for_news(loop);
 	take_signals(console);
-	if (sources[ENGINE].revents)
+	if (loop->sources[ENGINE].revents)
 		console_receive(console, engine_take_snapshot(console->engine));
-	if (sources[ERRANDS].revents)
-		errands_conclude(console);
-	if (sources[KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL))
+	if (loop->sources[KEYBOARD].revents & (G_IO_HUP | G_IO_ERR | G_IO_NVAL))
 		console->quitting = true;
-	else if (sources[KEYBOARD].revents || loop->input_left)
+	else if (loop->sources[KEYBOARD].revents || loop->input_left)
 		take_input(loop);
-	if (sources[STRAY_OUTPUT].revents)
+	if (loop->sources[STRAY_OUTPUT].revents)
 		take_stray_output(console);
 	take_time(loop);
+}
+
+static void run_loop(Loop *loop)
+{
+	Console *console = loop->console;
+	const int fds[SOURCES] = {[KEYBOARD] = terminal_input_fd(),
+	                          [SIGNALS] = terminal_signal_fd(),
+	                          [STRAY_OUTPUT] = terminal_stray_fd(),
+	                          [ENGINE] = console->engine ? engine_fd(console->engine) : -1};
+	for (Source source = 0; source < SOURCES; source++) {
+		loop->sources[source] = (GPollFD){fds[source], .events = G_IO_IN};
+		g_main_context_add_poll(console->context, &loop->sources[source], G_PRIORITY_DEFAULT);
+	}
+	while (!console->quitting)
+		turn(loop);
+	for (Source source = 0; source < SOURCES; source++)
+		g_main_context_remove_poll(console->context, &loop->sources[source]);
 }
 
 int console_run(const Options *options)
@@ -129,8 +155,7 @@ int console_run(const Options *options)
 	lifecycle_begin(console, options);
 	if (options->duration_ns && console->engine)
 		loop.finish_us = g_get_monotonic_time() + (gint64)(options->duration_ns / 1000);
-	while (!console->quitting)
-		turn(&loop);
+	run_loop(&loop);
 
 	terminal_close();
 	return lifecycle_end(console, options);

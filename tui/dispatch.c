@@ -1,8 +1,8 @@
 #include "tui/dispatch.h"
 
-#include "tui/commands/keymap.h"
+#include "tui/commands/prompt.h"
+#include "tui/core/keymap.h"
 #include "tui/margins.h"
-#include "tui/prompt.h"
 #include "tui/views/views.h"
 
 #include <curses.h>
@@ -14,7 +14,7 @@ static void run_bound_line(Console *console, const char *bound)
 {
 	g_autofree char *line = g_strdup(bound);
 	const char *argument;
-	const Command *command = command_find(line, &argument, NULL);
+	const Command *command = command_find(console, line, &argument, NULL);
 	if (command && !*argument && command_needs_argument(command)) {
 		g_autofree char *start = g_strconcat(line, " ", NULL);
 		prompt_open(console->prompt, PROMPT_COMMAND, start);

@@ -1,7 +1,7 @@
 /* Decides what a key or a click means just now. */
 #pragma once
 
+#include "tui/core/state.h"
 #include "tui/screen/keys.h"
-#include "tui/state.h"
 
 void dispatch_input(Console *console, const Input *input);

@@ -1,8 +1,8 @@
 #include "tui/layout.h"
 
-#include "tui/commands/keymap.h"
+#include "tui/commands/prompt.h"
+#include "tui/core/keymap.h"
 #include "tui/margins.h"
-#include "tui/prompt.h"
 #include "tui/views/views.h"
 
 #include <curses.h>

@@ -1,7 +1,7 @@
 /* Shares the screen among the panes and draws all of it. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/core/state.h"
 
 /* Draws on curses' standard screen, and leaves the refresh to the caller. */
 void layout_draw(Console *console);

@@ -1,13 +1,14 @@
 #include "tui/lifecycle.h"
 
 #include "engine/system/arrays.h"
-#include "tui/arrangement.h"
+#include "tui/commands/prompt_history.h"
 #include "tui/commands/sessions.h"
 #include "tui/config.h"
-#include "tui/errands.h"
-#include "tui/history.h"
+#include "tui/core/jobs.h"
 #include "tui/startup.h"
+#include "tui/views/arrangement.h"
 #include "tui/views/views.h"
+#include "tui/wiring.h"
 
 #include <poll.h>
 
@@ -45,13 +46,13 @@ static void start_engine(Console *console, const Options *options)
 	if (options->loaded)
 		sessions_follow_load(console, options->loaded, attached, startup_command_is_from_file(options));
 	if (own_command && startup_measures_anything(options))
-		console_after(console, (Sequel){attached, .run = start_if_all_is_well});
+		console_after(console, (TicketCallback){attached, .run = start_if_all_is_well});
 }
 
 void lifecycle_begin(Console *console, const Options *options)
 {
 	config_load(console);
-	history_load();
+	prompt_history_load();
 	if (options->interval_given)
 		console->settings.interval_ns = options->settings.interval_ns;
 	if (options->max_overhead_given)
@@ -91,11 +92,10 @@ static bool save(Console *console, const Snapshot *results, const char *path)
 }
 
 /* The user asked for these files, so a failure must not go unseen. */
-static bool finish_errands(Console *console)
+static bool finish_file_jobs(Console *console)
 {
 	console->unread = 0;
-	while (errands_conclude(console))
-		continue;
+	jobs_wait(console->file_jobs);
 	bool failed = false;
 	for (guint i = console->messages->len - console->unread; i < console->messages->len; i++) {
 		const Message *message = &g_array_index(console->messages, Message, i);
@@ -109,7 +109,7 @@ static bool finish_errands(Console *console)
 
 ExitStatus lifecycle_end(Console *console, const Options *options)
 {
-	bool done = finish_errands(console);
+	bool done = finish_file_jobs(console);
 	g_autoptr(Snapshot) results =
 		console->engine ? take_final_results(console) : snapshot_ref(console->latest);
 	if (options->save_path)

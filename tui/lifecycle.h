@@ -1,8 +1,8 @@
 /* What the console does before its first screen and after its last. */
 #pragma once
 
+#include "tui/core/state.h"
 #include "tui/options.h"
-#include "tui/state.h"
 #include "tui/status.h"
 
 /* Applies the config and the options, and starts the engine unless saved results are viewed. */

@@ -1,8 +1,8 @@
 #include "tui/margins.h"
 
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
-#include "tui/errands.h"
+#include "tui/core/jobs.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 
@@ -60,7 +60,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations + lost->samples;
 	size_t attached = 0;
 	size_t paused = 0;
-	bool profileing = false;
+	bool profiling = false;
 	double cost = 0;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		attached += probe->state == PROBE_ATTACHED;
@@ -68,7 +68,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		cost += probe->cost;
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
-		profileing |= snapshot->profiles[kind].on;
+		profiling |= snapshot->profiles[kind].on;
 		paused += snapshot->profiles[kind].paused;
 		cost += snapshot->profiles[kind].cost;
 	}
@@ -78,7 +78,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
 		return;
 	}
-	if (attached || profileing || cost > 0)
+	if (attached || profiling || cost > 0)
 		draw_total(pen, cost_style(cost), "cost %s", units_percent(cost).text);
 	if (console->frozen)
 		draw_total(pen, STYLE_WARNING, "frozen");
@@ -93,7 +93,7 @@ static void draw_totals(const Console *console, Pen *pen)
 	for (ProfileKind kind = PROFILE_KINDS; kind-- > 0;)
 		if (snapshot->profiles[kind].on)
 			draw_total(pen, STYLE_GOOD, "%s", graph_names[kind]);
-	if (attached || !profileing)
+	if (attached || !profiling)
 		draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
 }
 
@@ -135,7 +135,7 @@ void margins_draw_remarks(const Console *console, Pen border)
 {
 	const Snapshot *snapshot = console->shown;
 	const Target *target = &snapshot->target;
-	const char *work = errands_progress(console->errands) ?: console->latest->progress;
+	const char *work = jobs_progress(console->file_jobs) ?: console->latest->progress;
 	if (work) {
 		g_autofree char *progress =
 			g_strdup_printf(" %s… %s", work, g_str_has_prefix(work, "downloading") ? "(:cancel) " : "");
@@ -188,8 +188,8 @@ static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 		for (const Hint *hint = lists[i]; hint && hint->command && count < HINTS_MAX; hint++) {
 			int end = x + hint_width(console, view, hint);
 			const char *argument;
-			bool useless =
-				console->viewing && (command_find(hint->command, &argument, NULL)->flags & COMMAND_TRACES);
+			bool useless = console->viewing &&
+			               (command_find(console, hint->command, &argument, NULL)->flags & COMMAND_TRACES);
 			if (end == x || useless || end + reserved - HINT_GAP >= width)
 				continue;
 			placed[count++] = (PlacedHint){hint, key_for(console, view, hint->command), x, end};
@@ -232,11 +232,6 @@ static void draw_sentence(Area area, Style style, const char *text)
 	lines.x++;
 	lines.width -= 2;
 	area_write(&lines, style, text);
-}
-
-Style notice_style(NoticeLevel level)
-{
-	return level == NOTICE_ERROR ? STYLE_ERROR : level == NOTICE_WARNING ? STYLE_WARNING : STYLE_TEXT;
 }
 
 /* The gravest, oldest first, since later ones often follow from the first. */

@@ -1,8 +1,8 @@
 /* The lines around the panes: the target and its totals at the top, and keys or messages at the bottom. */
 #pragma once
 
+#include "tui/core/state.h"
 #include "tui/screen/pen.h"
-#include "tui/state.h"
 
 /* Takes its lines off the top of the area. */
 void margins_draw_header(const Console *console, Area *area);
@@ -12,5 +12,3 @@ void margins_draw_remarks(const Console *console, Pen border);
 void margins_draw_footer(const Console *console, Area area);
 /* The command whose hint a footer of this width shows at that column, or NULL. */
 const char *margins_command_at(const Console *console, int width, int x);
-
-Style notice_style(NoticeLevel level);

@@ -2,8 +2,9 @@
 
 #include "engine/export/table.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/reference.h"
+#include "tui/core/reference.h"
 #include "tui/options.h"
+#include "tui/wiring.h"
 
 static const char synopsis[] =
 	"Usage: probetop [OPTIONS]                      the kernel, or pick a process\n"

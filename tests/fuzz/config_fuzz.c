@@ -1,5 +1,6 @@
-#include "tui/commands/reference.h"
 #include "tui/config.h"
+#include "tui/core/reference.h"
+#include "tui/wiring.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -97,7 +97,7 @@ static Stock count_stock(pid_t pid)
 }
 
 /* Files are read and written in the order asked for. */
-static void await_errands(Terminal *console)
+static void await_file_jobs(Terminal *console)
 {
 	static int serial;
 	const char *done = scratch_path(textf("stock-%d.json", ++serial));
@@ -111,11 +111,11 @@ static Stock take_stock(Terminal *console, Child *toil)
 	terminal_resize(console, 160, 45);
 	escape(console);
 	/* A session that is still loading would attach its probes afterwards. */
-	await_errands(console);
+	await_file_jobs(console);
 	for (const char *const *line = ARGV("profile off", "offcpu off", "leaks off", "detach-all", "clear");
 	     *line; line++)
 		command(console, *line);
-	await_errands(console);
+	await_file_jobs(console);
 	WAIT_UNTIL(process_patched_bytes(child_pid(toil)) == 0);
 	toil_await_round(toil);
 	Stock stock, former = {0};

@@ -1,9 +1,9 @@
 #include "tests/unit/stage.h"
 
 #include "engine/system/arrays.h"
-#include "tui/arrangement.h"
-#include "tui/commands/keymap.h"
 #include "tui/config.h"
+#include "tui/core/keymap.h"
+#include "tui/views/arrangement.h"
 #include "tui/views/views.h"
 
 static Console *configured_by(const char *text, size_t length)

@@ -1,7 +1,7 @@
 #include "tests/unit/stage.h"
 
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/dispatch.h"
 #include "tui/views/views.h"
 
@@ -34,10 +34,11 @@ static void the_default_keys_and_every_hint_name_commands(UNUSED_STATE)
 
 static void no_two_commands_share_a_name(UNUSED_STATE)
 {
-	for (const CommandGroup *group = command_groups(); group->title; group++) {
+	Console *console = stage_console(80, 24);
+	ARRAY_FOREACH (const CommandGroup, group, console->command_groups) {
 		for (const Command *command = group->commands; command->name; command++) {
 			const char *argument;
-			assert_ptr_equal(command_find(command->name, &argument, NULL), command);
+			assert_ptr_equal(command_find(console, command->name, &argument, NULL), command);
 		}
 	}
 }

@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
-#include "tui/filter.h"
-#include "tui/finder.h"
+#include "tui/core/finder.h"
+#include "tui/screen/filter.h"
 
 #include <fnmatch.h>
 

@@ -1,6 +1,6 @@
 #include "tests/unit/stage.h"
 
-#include "tui/commands/command.h"
+#include "tui/core/command.h"
 
 static Snapshot *catalogue(void)
 {
@@ -182,7 +182,7 @@ static void attaching_over_a_thousand_kernel_points_is_asked_about(UNUSED_STATE)
 
 	/* Directly, since a key would be refused for want of an engine. */
 	const char *argument;
-	assert_true(command_find("attach-all", &argument, NULL)->run(console, "", NULL));
+	assert_true(command_find(console, "attach-all", &argument, NULL)->run(console, "", NULL));
 	stage_press(console, "j");
 	assert_matches(stage_screen(console), "Attach to all 1001 points.*\\(y/n\\)");
 	stage_press(console, "n");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/support.h"
-#include "tui/state.h"
+#include "tui/wiring.h"
 
 /* Lasts until the test ends. It has no engine, so it refuses the commands that trace. */
 Console *stage_console(int columns, int rows);

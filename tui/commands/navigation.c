@@ -1,7 +1,8 @@
 /* Commands that move among views and rows. */
 #include "symbols/error.h"
-#include "tui/commands/keymap.h"
-#include "tui/prompt.h"
+#include "tui/commands/commands.h"
+#include "tui/commands/prompt.h"
+#include "tui/core/keymap.h"
 #include "tui/screen/terminal.h"
 #include "tui/views/views.h"
 

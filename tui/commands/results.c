@@ -1,5 +1,5 @@
 /* Commands about the results of every view. */
-#include "tui/commands/command.h"
+#include "tui/commands/commands.h"
 
 COMMAND(run_freeze)
 {

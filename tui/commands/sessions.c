@@ -4,8 +4,9 @@
 #include "engine/export/export.h"
 #include "engine/resume.h"
 #include "symbols/error.h"
-#include "tui/arrangement.h"
-#include "tui/errands.h"
+#include "tui/commands/commands.h"
+#include "tui/core/jobs.h"
+#include "tui/views/arrangement.h"
 #include "tui/views/views.h"
 
 typedef struct {
@@ -57,8 +58,8 @@ static void start_saving(Console *console, void *path)
 	FileJob job = {.path = g_strdup(path),
 	               .results = snapshot_ref(console->shown),
 	               .arrangement = arrangement_capture(console)};
-	errands_add(console->errands,
-	            (Errand){"saving", write_session, say_saved, g_memdup2(&job, sizeof job), file_job_free});
+	jobs_start(console->file_jobs,
+	           (Job){"saving", write_session, say_saved, g_memdup2(&job, sizeof job), file_job_free});
 }
 
 COMMAND(run_save)
@@ -101,10 +102,10 @@ static void arrange(Console *console, void *arrangement)
 
 void sessions_follow_load(Console *console, const Session *session, Ticket ticket, bool chose_target)
 {
-	console_after(console, (Sequel){ticket, arrange, g_hash_table_ref(session->layout),
-	                                (GDestroyNotify)g_hash_table_unref});
+	console_after(console, (TicketCallback){ticket, arrange, g_hash_table_ref(session->layout),
+	                                        (GDestroyNotify)g_hash_table_unref});
 	if (chose_target)
-		console_after(console, (Sequel){ticket, .run = ask_to_start});
+		console_after(console, (TicketCallback){ticket, .run = ask_to_start});
 }
 
 /* A target that the user chose, and that is still there, replaces the saved one. */
@@ -125,7 +126,7 @@ COMMAND(run_load)
 {
 	FileJob *job = file_job_new(argument, error);
 	if (job)
-		errands_add(console->errands, (Errand){"loading", read_session, attach_session, job, file_job_free});
+		jobs_start(console->file_jobs, (Job){"loading", read_session, attach_session, job, file_job_free});
 	return job;
 }
 
@@ -144,8 +145,8 @@ COMMAND(run_baseline)
 	}
 	FileJob *job = file_job_new(argument, error);
 	if (job)
-		errands_add(console->errands,
-		            (Errand){"loading", read_session, compare_with_session, job, file_job_free});
+		jobs_start(console->file_jobs,
+		           (Job){"loading", read_session, compare_with_session, job, file_job_free});
 	return job;
 }
 
@@ -219,7 +220,7 @@ COMMAND(run_export)
 	job->baseline = console->baseline ? snapshot_ref(console->baseline) : NULL;
 	job->request = request;
 	job->request.graph.spec = job->spec = g_strdup(request.graph.spec);
-	errands_add(console->errands, (Errand){"exporting", write_export, say_exported, job, file_job_free});
+	jobs_start(console->file_jobs, (Job){"exporting", write_export, say_exported, job, file_job_free});
 	return true;
 }
 

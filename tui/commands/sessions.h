@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/session/session.h"
-#include "tui/state.h"
+#include "tui/core/state.h"
 
 /*
  * Once the ticket is done, arranges the screen as the session had it. If the session chose the target and

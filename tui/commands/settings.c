@@ -1,6 +1,8 @@
 /* Commands that change how the console behaves. */
+#include "engine/system/arrays.h"
 #include "symbols/error.h"
-#include "tui/commands/keymap.h"
+#include "tui/commands/commands.h"
+#include "tui/core/keymap.h"
 #include "tui/views/views.h"
 
 #define NS_PER_SECOND 1e9
@@ -91,7 +93,7 @@ static char *get_background(G_GNUC_UNUSED Console *console)
 	return g_strdup(theme_background() == BACKGROUND_LIGHT ? "light" : "dark");
 }
 
-static const Setting COMMON_SETTINGS[] = {
+const Setting common_settings[] = {
 	{"interval", "SECONDS", "how often the figures are refreshed", set_interval, get_interval},
 	{"max-overhead", "PERCENT", "pause a probe that costs more of one CPU than this; 0 for no limit",
      set_max_overhead, get_max_overhead},
@@ -101,36 +103,17 @@ static const Setting COMMON_SETTINGS[] = {
 	{0},
 };
 
-static void add_settings(GPtrArray *all, const Setting *settings)
-{
-	for (; settings && settings->name; settings++)
-		g_ptr_array_add(all, (void *)settings);
-}
-
-const Setting *const *all_settings(void)
-{
-	static GPtrArray *all;
-	if (!all) {
-		all = g_ptr_array_new();
-		add_settings(all, COMMON_SETTINGS);
-		for (const View *const *view = all_views; *view; view++)
-			add_settings(all, (*view)->settings);
-		g_ptr_array_add(all, NULL);
-	}
-	return (const Setting *const *)all->pdata;
-}
-
 /* Takes the name, and the = that may follow it, off the text. */
-static const Setting *take_setting(const char **text, GError **error)
+static const Setting *take_setting(const Console *console, const char **text, GError **error)
 {
 	g_autofree char *name = g_strndup(*text, strcspn(*text, " \t="));
 	*text += strlen(name);
 	*text += strspn(*text, " \t=");
 	g_autoptr(GString) names = g_string_new(NULL);
-	for (const Setting *const *setting = all_settings(); *setting; setting++) {
-		if (g_ascii_strcasecmp((*setting)->name, name) == 0)
-			return *setting;
-		g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*setting)->name);
+	ARRAY_FOREACH (const Setting, setting, console->setting_table) {
+		if (g_ascii_strcasecmp(setting->name, name) == 0)
+			return setting;
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", setting->name);
 	}
 	g_set_error(error, PROBETOP_ERROR, ERROR_USAGE, "No setting is called \"%s\"; there are %s.", name,
 	            names->str);
@@ -139,7 +122,7 @@ static const Setting *take_setting(const char **text, GError **error)
 
 COMMAND(run_set)
 {
-	const Setting *setting = take_setting(&argument, error);
+	const Setting *setting = take_setting(console, &argument, error);
 	if (!setting)
 		return false;
 	if (!*argument) {
@@ -156,15 +139,15 @@ COMMAND(run_set)
 	return setting->set(console, value, error);
 }
 
-static void complete_setting(G_GNUC_UNUSED Console *console, Completion *completion)
+static void complete_setting(Console *console, Completion *completion)
 {
 	if (completion_has_more_words(completion)) {
-		const Setting *setting = take_setting(&completion->word, NULL);
+		const Setting *setting = take_setting(console, &completion->word, NULL);
 		completion_offer_choices(completion, setting ? setting->values : "");
 		return;
 	}
-	for (const Setting *const *setting = all_settings(); *setting; setting++)
-		completion_offer(completion, (*setting)->name, " ");
+	ARRAY_FOREACH (const Setting, setting, console->setting_table)
+		completion_offer(completion, setting->name, " ");
 }
 
 /* Takes [VIEW] KEY off the text. */
@@ -187,7 +170,7 @@ COMMAND(run_bind)
 		return refuse(error, ERROR_USAGE, "bind needs a command after the key, as in \"bind x detach-all\".");
 	g_autofree char *line = unquote(argument);
 	const char *rest;
-	const Command *command = command_find(line, &rest, error);
+	const Command *command = command_find(console, line, &rest, error);
 	if (!command)
 		return false;
 	if (*rest && !command->arguments)

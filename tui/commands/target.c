@@ -2,6 +2,7 @@
 #include "engine/system/procfs.h"
 #include "symbols/elf/download.h"
 #include "symbols/error.h"
+#include "tui/commands/commands.h"
 #include "tui/views/views.h"
 
 static void set_target(Console *console, const TargetRequest *target)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/results/snapshot.h"
-#include "tui/filter.h"
+#include "tui/screen/filter.h"
 
 /* Seconds since the results began, at the right end. */
 void event_draw_time(Pen pen, const Event *event, const Snapshot *snapshot);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/results/timeline.h"
-#include "tui/filter.h"
+#include "tui/screen/filter.h"
 
 typedef struct EventSearch EventSearch;
 

@@ -1,6 +1,6 @@
 /* The help: every key, command and setting, as they are bound just now. */
 #include "engine/system/arrays.h"
-#include "tui/commands/reference.h"
+#include "tui/core/reference.h"
 #include "tui/views/views.h"
 
 #include <curses.h>

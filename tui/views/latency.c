@@ -1,7 +1,7 @@
 /* The Latency view: how long each timed function takes, with the selected one's histogram. */
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/views/event_line.h"
 #include "tui/views/histogram.h"
 #include "tui/views/parts.h"
@@ -15,7 +15,7 @@
 
 typedef struct {
 	GPtrArray *probes;
-	char *subject; /* that the selection last followed */
+	char *followed_spec; /* that the selection last followed */
 } Timings;
 
 enum {
@@ -68,16 +68,16 @@ static void clear_state(Pane *pane)
 {
 	Timings *timings = pane->state;
 	g_clear_pointer(&timings->probes, g_ptr_array_unref);
-	g_free(timings->subject);
+	g_free(timings->followed_spec);
 }
 
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Timings *timings = pane->state;
-	const char *subject = pane->console->subject_spec;
-	if (g_strcmp0(subject, timings->subject) != 0) {
-		g_free(timings->subject);
-		timings->subject = g_strdup(subject);
+	const char *selected = pane->console->selected_spec;
+	if (g_strcmp0(selected, timings->followed_spec) != 0) {
+		g_free(timings->followed_spec);
+		timings->followed_spec = g_strdup(selected);
 		pane->anchored = false;
 	}
 	g_clear_pointer(&timings->probes, g_ptr_array_unref);
@@ -87,7 +87,7 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		bool timed = probe->latency || (probe_is_live(probe) && (probe->measures & MEASURE_LATENCY));
 		if (!timed || !filter_matches(pane->filter, probe->name))
 			continue;
-		if (g_strcmp0(probe->spec, subject) == 0)
+		if (g_strcmp0(probe->spec, selected) == 0)
 			pane->default_row = timings->probes->len;
 		g_ptr_array_add(timings->probes, (void *)probe);
 	}

@@ -2,10 +2,10 @@
 #include "engine/results/graph.h"
 #include "engine/results/own_code.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
-#include "tui/commands/profiles.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
+#include "tui/views/profiles.h"
 #include "tui/views/views.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Everything that the console has said, including what libraries tried to print. */
 #include "engine/system/arrays.h"
-#include "tui/margins.h"
+#include "tui/views/parts.h"
 #include "tui/views/views.h"
 
 #include <curses.h>

@@ -1,5 +1,5 @@
 /* The Output view: what a launched command has printed. */
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 

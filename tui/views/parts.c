@@ -2,7 +2,7 @@
 
 #include "engine/results/baseline.h"
 #include "symbols/functions/names.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 
 char *describe_place(const char *file, uint32_t line, const char *module)
 {
@@ -105,6 +105,11 @@ void draw_change(const Row *row, size_t column, double before, double now)
 	              : now * noticeable < before ? STYLE_GOOD
 	                                          : STYLE_DIM;
 	row_write(row, column, style, units_change(before, now).text);
+}
+
+Style notice_style(NoticeLevel level)
+{
+	return level == NOTICE_ERROR ? STYLE_ERROR : level == NOTICE_WARNING ? STYLE_WARNING : STYLE_TEXT;
 }
 
 Style cost_style(double cost)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/export/units.h"
-#include "tui/views/view.h"
+#include "tui/core/view.h"
 
 /* "dict.c:521", or else the module; NULL if neither is known. The caller frees it. */
 char *describe_place(const char *file, uint32_t line, const char *module);
@@ -24,6 +24,7 @@ const Probe *find_in_baseline(const Console *console, const Probe *probe);
 void draw_change(const Row *row, size_t column, double before, double now);
 /* For a share of one CPU. */
 Style cost_style(double cost);
+Style notice_style(NoticeLevel level);
 Style frame_style(const Frame *frame);
 
 /* Why nothing is being measured at all, as a hint for an empty pane; NULL if that is not the cause. */

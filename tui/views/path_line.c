@@ -1,6 +1,6 @@
 #include "tui/views/path_line.h"
 
-#include "tui/finder.h"
+#include "tui/core/finder.h"
 #include "tui/views/parts.h"
 
 typedef struct {

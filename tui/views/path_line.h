@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/results/store.h"
-#include "tui/filter.h"
+#include "tui/screen/filter.h"
 
 typedef struct {
 	const Filter *filter; /* whose matches are picked out; or NULL */

@@ -1,7 +1,7 @@
 #include "tui/views/point_rows.h"
 
 #include "engine/system/arrays.h"
-#include "tui/views/view.h"
+#include "tui/core/view.h"
 
 /* Its spec is its key. */
 typedef struct {

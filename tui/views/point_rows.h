@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/results/snapshot.h"
-#include "tui/finder.h"
+#include "tui/core/finder.h"
 
 typedef struct PointRows PointRows;
 

@@ -3,7 +3,7 @@
 #include "engine/export/units.h"
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 
 #include <inttypes.h>
 

@@ -3,11 +3,11 @@
 #include "engine/results/baseline.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
-#include "tui/commands/keymap.h"
-#include "tui/commands/probing.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/point_rows.h"
 #include "tui/views/probe_details.h"
+#include "tui/views/probing.h"
 #include "tui/views/views.h"
 
 typedef struct {
@@ -91,7 +91,7 @@ void probes_view_lead(Console *console)
 	Pane *pane = console_pane(console, &probes_view);
 	pane_update(pane);
 	const Point *point = pane->rows ? point_at(pane, pane->selected) : NULL;
-	console_set_subject(console, point ? point->spec : NULL, point ? point->name : NULL);
+	console_select_point(console, point ? point->spec : NULL, point ? point->name : NULL);
 }
 
 static const char *row_spec(Pane *pane, size_t index)

@@ -2,7 +2,7 @@
 
 #include "engine/results/baseline.h"
 #include "engine/system/arrays.h"
-#include "tui/views/view.h"
+#include "tui/core/view.h"
 
 #define CACHE_SLOTS 4096
 #define UNFOLDED_DEPTH 2

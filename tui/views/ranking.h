@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/results/snapshot.h"
-#include "tui/filter.h"
+#include "tui/screen/filter.h"
 
 typedef struct {
 	const char *spec;     /* the probe's; NULL for all */

@@ -2,7 +2,7 @@
 #include "engine/export/units.h"
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
 #include "tui/views/ranking.h"
@@ -16,7 +16,7 @@
 typedef struct {
 	bool by_line;
 	bool as_tree;
-	char *subject; /* that the rows are about */
+	char *followed_spec; /* that the rows are about */
 	Ranking ranking;
 	GArray *nodes; /* CallerNode; NULL for a list */
 	GHashTable *folds;
@@ -58,7 +58,7 @@ static void clear_state(Pane *pane)
 	ranking_clear(&stacks->ranking);
 	g_clear_pointer(&stacks->nodes, g_array_unref);
 	g_clear_pointer(&stacks->folds, g_hash_table_unref);
-	g_free(stacks->subject);
+	g_free(stacks->followed_spec);
 }
 
 static bool same_stacks(const Snapshot *before, const Snapshot *now)
@@ -71,13 +71,13 @@ static bool same_stacks(const Snapshot *before, const Snapshot *now)
 	return true;
 }
 
-static void follow_subject(Pane *pane)
+static void follow_selection(Pane *pane)
 {
 	Stacks *stacks = pane->state;
-	if (g_strcmp0(stacks->subject, pane->console->subject_spec) == 0)
+	if (g_strcmp0(stacks->followed_spec, pane->console->selected_spec) == 0)
 		return;
-	g_free(stacks->subject);
-	stacks->subject = g_strdup(pane->console->subject_spec);
+	g_free(stacks->followed_spec);
+	stacks->followed_spec = g_strdup(pane->console->selected_spec);
 	pane->anchored = false;
 	pane->shift = 0;
 	g_clear_pointer(&pane->child, pane_free);
@@ -90,8 +90,9 @@ static void update(Pane *pane, const Snapshot *before)
 		return;
 	if (!stacks->folds)
 		stacks->folds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	follow_subject(pane);
-	RankingRequest request = {stacks->subject, pane->filter, pane->console->recent_only, stacks->by_line,
+	follow_selection(pane);
+	RankingRequest request = {stacks->followed_spec, pane->filter, pane->console->recent_only,
+	                          stacks->by_line,
 	                          stacks->by_line || stacks->as_tree ? NULL : pane->console->baseline};
 	ranking_build(&stacks->ranking, pane->snapshot, &request);
 	g_clear_pointer(&stacks->nodes, g_array_unref);
@@ -106,7 +107,7 @@ static void draw_caption(Pane *pane, Pen *pen)
 	const Ranking *ranking = &stacks->ranking;
 	if (count_probes(pane->snapshot) == 0)
 		return;
-	draw_caption_name(pen, pane->console->subject_name ?: "all attached");
+	draw_caption_name(pen, pane->console->selected_name ?: "all attached");
 	if (ranking->total)
 		pen_format(pen, ranking->complete == ranking->with_lost ? STYLE_DIM : STYLE_WARNING, " %s complete ",
 		           units_share(ranking->complete, ranking->with_lost).text);
@@ -119,12 +120,12 @@ static void draw_caption(Pane *pane, Pen *pen)
 static char *explain_empty(Pane *pane)
 {
 	const Console *console = pane->console;
-	const Probe *probe = find_probe(pane->snapshot, console->subject_spec);
+	const Probe *probe = find_probe(pane->snapshot, console->selected_spec);
 	if (((Stacks *)pane->state)->ranking.total)
 		return NULL;
 	if (console->viewing)
 		return g_strdup("No stacks were saved for this.");
-	if (!probe && (console->subject_spec || count_probes(pane->snapshot) == 0))
+	if (!probe && (console->selected_spec || count_probes(pane->snapshot) == 0))
 		return g_strdup_printf("%s attaches to the selected function and ranks the paths that call it.",
 		                       key_for(console, &probes_view, "toggle"));
 	if (probe && probe->state == PROBE_FAILED)
@@ -210,7 +211,7 @@ static const char *row_spec(Pane *pane, size_t index)
 	if (node_at(pane, index))
 		return node_at(pane, index)->frame->spec;
 	const RankedPath *ranked = path_at(pane, index);
-	return ((Stacks *)pane->state)->subject
+	return ((Stacks *)pane->state)->followed_spec
 	           ?: ranked->path->depth && !ranked->probe ? ranked->path->frames[0]->spec
 	                                                    : NULL;
 }
@@ -272,7 +273,7 @@ static bool move(Pane *pane, Motion motion)
 static void describe_graph(Pane *pane, GraphRequest *graph)
 {
 	graph->kind = GRAPH_STACKS;
-	graph->spec = ((Stacks *)pane->state)->subject;
+	graph->spec = ((Stacks *)pane->state)->followed_spec;
 }
 
 static bool switch_form(Console *console, bool *flag, const char *argument, GError **error)

@@ -1,7 +1,7 @@
 /* The Timeline view: calls, markers and tracepoints in the order in which they happened. */
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/views/event_line.h"
 #include "tui/views/event_search.h"
 #include "tui/views/parts.h"

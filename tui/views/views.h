@@ -1,7 +1,7 @@
 /* The list of views, and the way from one to another. */
 #pragma once
 
-#include "tui/views/view.h"
+#include "tui/core/view.h"
 
 /* Each is defined as NAME_view in a file of its own. Tab and the help go in this order. */
 /* clang-format off */

@@ -3,7 +3,7 @@
 
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/views/flame/palette.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"

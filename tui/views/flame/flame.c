@@ -4,8 +4,8 @@
 
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
-#include "tui/commands/profiles.h"
 #include "tui/views/parts.h"
+#include "tui/views/profiles.h"
 #include "tui/views/views.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/export/units.h"
+#include "tui/core/view.h"
 #include "tui/views/flame/boxes.h"
-#include "tui/views/view.h"
 
 /* A call tree, and what it was built from. */
 typedef struct {

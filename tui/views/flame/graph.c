@@ -3,7 +3,7 @@
 
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 
@@ -11,7 +11,7 @@ static GraphRequest current_request(const Pane *pane, bool inverted)
 {
 	const Console *console = pane->console;
 	const Flame *flame = console_pane(console, &flame_view)->state;
-	const Probe *probe = find_probe(pane->snapshot, console->subject_spec);
+	const Probe *probe = find_probe(pane->snapshot, console->selected_spec);
 	unsigned measured = graphs_measured(pane->snapshot);
 	GraphRequest request = {.kind = flame->chosen, .recent_only = console->recent_only, .inverted = inverted};
 	if (!flame->has_chosen)
@@ -95,7 +95,7 @@ static uint64_t incomplete_amount(const Graph *graph)
 	return sum;
 }
 
-static void draw_subject(const Graph *graph, const Pane *pane, Pen *pen)
+static void draw_graph_name(const Graph *graph, const Pane *pane, Pen *pen)
 {
 	GraphKind kind = graph->request.kind;
 	if (kind == GRAPH_STACKS) {
@@ -114,7 +114,7 @@ void graph_draw_caption(const Graph *graph, const Pane *pane, Pen *pen)
 	uint64_t total = graph->tree->root->total;
 	if (!(graphs_measured(pane->snapshot) >> graph->request.kind & 1))
 		return;
-	draw_subject(graph, pane, pen);
+	draw_graph_name(graph, pane, pen);
 	if (total) {
 		uint64_t complete = total - incomplete_amount(graph);
 		uint64_t with_lost = graph_amount_with_lost(graph->snapshot, &graph->request, total);

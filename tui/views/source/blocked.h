@@ -1,7 +1,7 @@
 /* The stacks where a function blocked, opened in the place of the Source view. */
 #pragma once
 
-#include "tui/views/view.h"
+#include "tui/core/view.h"
 
 /* Follows the level with this id among a probe's. */
 void blocked_view_open(Pane *parent, const Probe *probe, uint32_t level);

@@ -2,10 +2,10 @@
 #include "tui/views/source/sheet.h"
 
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
-#include "tui/commands/probing.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
+#include "tui/views/probing.h"
 #include "tui/views/source/blocked.h"
 
 #include <inttypes.h>

@@ -3,9 +3,9 @@
 #include "symbols/error.h"
 #include "symbols/functions/names.h"
 #include "symbols/spec.h"
-#include "tui/commands/keymap.h"
-#include "tui/commands/probing.h"
+#include "tui/core/keymap.h"
 #include "tui/views/parts.h"
+#include "tui/views/probing.h"
 #include "tui/views/source/blocked.h"
 #include "tui/views/source/sheet.h"
 #include "tui/views/views.h"
@@ -15,7 +15,7 @@ typedef struct {
 	Store *store;  /* of the target that the trail is in */
 	Sheet sheet;
 	char *map;
-	char *subject; /* that the view last followed */
+	char *followed_spec; /* that the view last followed */
 } Reader;
 
 static Reader *reader_of(const Pane *pane)
@@ -38,7 +38,7 @@ static void clear_state(Pane *pane)
 	g_clear_pointer(&reader->trail, g_array_unref);
 	g_clear_pointer(&reader->store, store_unref);
 	g_free(reader->map);
-	g_free(reader->subject);
+	g_free(reader->followed_spec);
 }
 
 /* The sheet points into what is about to change. */
@@ -85,20 +85,20 @@ static const char *first_timed(const Snapshot *snapshot)
 	return NULL;
 }
 
-/* A line that was attached here becomes the subject, and must not take the user off the trail. */
+/* A line that was attached here becomes the selected point, and must not take the user off the trail. */
 static void enter(Pane *pane)
 {
 	Reader *reader = reader_of(pane);
-	const char *subject = pane->console->subject_spec;
-	bool is_new = subject && g_strcmp0(subject, reader->subject) != 0;
-	g_free(reader->subject);
-	reader->subject = g_strdup(subject);
+	const char *selected = pane->console->selected_spec;
+	bool is_new = selected && g_strcmp0(selected, reader->followed_spec) != 0;
+	g_free(reader->followed_spec);
+	reader->followed_spec = g_strdup(selected);
 	ARRAY_FOREACH (const Entry, entry, reader->sheet.entries)
-		is_new &= g_strcmp0(entry->spec, subject) != 0;
+		is_new &= g_strcmp0(entry->spec, selected) != 0;
 	ARRAY_FOREACH (const Stop, stop, reader->trail)
-		is_new &= g_strcmp0(stop->spec, subject) != 0;
-	if (is_new && !is_in_kernel(subject) && (reader->trail->len > 0 || !first_timed(pane->console->shown)))
-		show_function(pane, subject);
+		is_new &= g_strcmp0(stop->spec, selected) != 0;
+	if (is_new && !is_in_kernel(selected) && (reader->trail->len > 0 || !first_timed(pane->console->shown)))
+		show_function(pane, selected);
 }
 
 static bool row_matches(Pane *pane, size_t index)

@@ -2,7 +2,7 @@
 
 #include "symbols/error.h"
 #include "symbols/text.h"
-#include "tui/commands/command.h"
+#include "tui/core/command.h"
 
 #include <errno.h>
 #include <sys/stat.h>

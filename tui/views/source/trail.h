@@ -1,8 +1,8 @@
 /* The functions that the user has gone down through, and what the snapshots say about each. */
 #pragma once
 
+#include "tui/core/view.h"
 #include "tui/views/source/text.h"
-#include "tui/views/view.h"
 
 typedef struct {
 	char *spec;

@@ -2,5 +2,5 @@
 #pragma once
 
 /* Until this is called, lines are remembered for this run only. */
-void history_load(void);
-void history_remember(const char *line);
+void prompt_history_load(void);
+void prompt_history_remember(const char *line);

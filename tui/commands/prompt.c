@@ -1,6 +1,6 @@
-#include "tui/prompt.h"
+#include "tui/commands/prompt.h"
 
-#include "tui/history.h"
+#include "tui/commands/prompt_history.h"
 #include "tui/views/views.h"
 
 #include <curses.h>
@@ -196,7 +196,7 @@ static void conclude(Prompt *prompt)
 	if (kind == PROMPT_SEARCH) {
 		pane_search(pane_innermost(prompt->console->focus), line);
 	} else if (line) {
-		history_remember(g_strstrip(line));
+		prompt_history_remember(g_strstrip(line));
 		command_obey(prompt->console, line);
 	}
 }
@@ -257,10 +257,10 @@ static void draw_candidates(const Prompt *prompt, Area above)
 	}
 }
 
-static void draw_usage(Pen *line)
+static void draw_usage(const Console *console, Pen *line)
 {
 	const char *argument;
-	const Command *command = command_find(rl_line_buffer, &argument, NULL);
+	const Command *command = command_find(console, rl_line_buffer, &argument, NULL);
 	if (!command || *argument)
 		return;
 	pen_skip(line, g_str_has_suffix(rl_line_buffer, " ") ? 0 : 1);
@@ -281,6 +281,6 @@ int prompt_draw(Prompt *prompt, Area area)
 	int cursor = line.x + text_width(text_skip_columns(before_cursor, hidden));
 	pen_write(&line, STYLE_TEXT, text_skip_columns(rl_line_buffer, hidden));
 	if (prompt->kind == PROMPT_COMMAND)
-		draw_usage(&line);
+		draw_usage(prompt->console, &line);
 	return cursor;
 }

@@ -1,4 +1,4 @@
-#include "tui/history.h"
+#include "tui/commands/prompt_history.h"
 
 #include "engine/system/user.h"
 
@@ -12,7 +12,7 @@
 
 static char *history_path;
 
-void history_load(void)
+void prompt_history_load(void)
 {
 	history_path = g_build_filename(user_invoking()->state_directory, "history", NULL);
 	user_files_begin();
@@ -35,7 +35,7 @@ static void append_to_file(const char *line)
 	}
 }
 
-void history_remember(const char *line)
+void prompt_history_remember(const char *line)
 {
 	const HIST_ENTRY *last = history_get(history_base + history_length - 1);
 	if (!*line || (last && g_str_equal(last->line, line)))

@@ -1,8 +1,8 @@
 /* Commands and settings as descriptors. Keys, the prompt, completion and the help all go through them. */
 #pragma once
 
-#include "tui/commands/completion.h"
-#include "tui/state.h"
+#include "tui/core/completion.h"
+#include "tui/core/state.h"
 
 typedef enum {
 	COMMAND_TRACES = 1 << 0,     /* needs the engine */
@@ -39,13 +39,8 @@ typedef struct {
 	const Command *commands; /* ends with one that has no name */
 } CommandGroup;
 
-/* Every group, the views' included, ending with one that has no title. */
-const CommandGroup *command_groups(void);
-/* Every setting, the views' included; NULL-terminated. */
-const Setting *const *all_settings(void);
-
 /* The command that a line starts with. *argument then points into the line. */
-const Command *command_find(const char *line, const char **argument, GError **error);
+const Command *command_find(const Console *console, const char *line, const char **argument, GError **error);
 bool command_needs_argument(const Command *command);
 bool command_run(Console *console, const char *line, GError **error);
 /* The same, with a failure shown to the user. */
@@ -63,10 +58,3 @@ bool switch_flag(bool *flag, const char *argument, GError **error);
 char *unquote(const char *text);
 /* A file's name as typed: quotes are taken off and ~ is the user's home. The caller frees it. */
 char *path_from_argument(const char *argument);
-
-extern const Command probing_commands[];
-extern const Command target_commands[];
-extern const Command result_commands[];
-extern const Command file_commands[];
-extern const Command navigation_commands[];
-extern const Command setting_commands[];

@@ -1,12 +1,6 @@
-#include "tui/state.h"
+#include "tui/core/state.h"
 
-#include "engine/system/arrays.h"
 #include "symbols/text.h"
-#include "tui/commands/keymap.h"
-#include "tui/commands/probing.h"
-#include "tui/errands.h"
-#include "tui/prompt.h"
-#include "tui/views/views.h"
 
 #define MESSAGES_KEPT 1000
 #define INFO_SHOWN_US ((gint64)5 * G_USEC_PER_SEC)
@@ -16,11 +10,17 @@ static void message_clear(void *message)
 	g_free(((Message *)message)->text);
 }
 
-Console *console_new(const EngineSettings *settings)
+static void callback_free(void *data)
 {
-	Console *console = g_new0(Console, 1);
-	console->settings = *settings;
-	console->mouse = true;
+	TicketCallback *callback = data;
+	if (callback->free_data)
+		callback->free_data(callback->data);
+	g_free(callback);
+}
+
+void console_init(Console *console, const EngineSettings *settings)
+{
+	*console = (Console){.settings = *settings, .mouse = true, .context = g_main_context_new()};
 	console->messages = g_array_new(false, false, sizeof(Message));
 	g_array_set_clear_func(console->messages, message_clear);
 
@@ -28,48 +28,19 @@ Console *console_new(const EngineSettings *settings)
 	console->latest = snapshot_new(store);
 	console->latest->target.state = TARGET_OPENING;
 	console->shown = snapshot_ref(console->latest);
-
-	console->panes = g_ptr_array_new_with_free_func((GDestroyNotify)pane_free);
-	for (const View *const *view = all_views; *view; view++)
-		g_ptr_array_add(console->panes, pane_new(console, *view));
-	console->focus = console->last_tile = console->last_view = console->panes->pdata[0];
-
-	console->prompt = prompt_new(console);
-	console->probing = probing_new();
-	console->errands = errands_new();
 	console->baselines = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
-	console->keymap = keymap_new();
-	keymap_bind_defaults(console);
-	theme_reset();
-	return console;
 }
 
-static void sequel_free(void *data)
+void console_clear(Console *console)
 {
-	Sequel *sequel = data;
-	if (sequel->free_data)
-		sequel->free_data(sequel->data);
-	g_free(sequel);
-}
-
-void console_free(Console *console)
-{
-	if (!console)
-		return;
-	console_answer(console, false);
-	errands_free(console->errands);
-	g_queue_clear_full(&console->sequels, sequel_free);
-	keymap_free(console->keymap);
-	probing_free(console->probing);
-	prompt_free(console->prompt);
-	g_ptr_array_unref(console->panes);
+	g_queue_clear_full(&console->callbacks, callback_free);
 	g_ptr_array_unref(console->baselines);
 	g_array_unref(console->messages);
 	snapshot_unref(console->shown);
 	snapshot_unref(console->latest);
-	g_free(console->subject_spec);
-	g_free(console->subject_name);
-	g_free(console);
+	g_free(console->selected_spec);
+	g_free(console->selected_name);
+	g_main_context_unref(console->context);
 }
 
 void console_freeze(Console *console, bool frozen)
@@ -81,38 +52,20 @@ void console_freeze(Console *console, bool frozen)
 	console->shown = snapshot_ref(console->latest);
 }
 
-static void run_sequels(Console *console)
+void console_run_callbacks(Console *console)
 {
-	for (Sequel *next;
-	     (next = g_queue_peek_head(&console->sequels)) && next->ticket <= console->latest->requests_done;) {
-		g_queue_pop_head(&console->sequels);
+	for (TicketCallback *next;
+	     (next = g_queue_peek_head(&console->callbacks)) && next->ticket <= console->latest->requests_done;) {
+		g_queue_pop_head(&console->callbacks);
 		next->run(console, next->data);
-		sequel_free(next);
+		callback_free(next);
 	}
 }
 
-void console_after(Console *console, Sequel sequel)
+void console_after(Console *console, TicketCallback callback)
 {
-	g_queue_push_tail(&console->sequels, g_memdup2(&sequel, sizeof sequel));
-	run_sequels(console);
-}
-
-void console_receive(Console *console, Snapshot *snapshot)
-{
-	snapshot_unref(console->latest);
-	console->latest = snapshot;
-	console_freeze(console, console->frozen);
-	ARRAY_FOREACH (const Notice, notice, snapshot->notices) {
-		if (notice->serial <= console->last_notice)
-			continue;
-		console->last_notice = notice->serial;
-		if (notice->confirm_spec)
-			probing_confirm(console, notice);
-		else
-			console_say(console, notice->level, "%s", notice->text);
-	}
-	probing_settle(console);
-	run_sequels(console);
+	g_queue_push_tail(&console->callbacks, g_memdup2(&callback, sizeof callback));
+	console_run_callbacks(console);
 }
 
 void console_set_baseline(Console *console, Snapshot *baseline)
@@ -128,14 +81,14 @@ void console_changed(Console *console)
 	console->revision++;
 }
 
-void console_set_subject(Console *console, const char *spec, const char *name)
+void console_select_point(Console *console, const char *spec, const char *name)
 {
-	if (g_strcmp0(spec, console->subject_spec) == 0)
+	if (g_strcmp0(spec, console->selected_spec) == 0)
 		return;
-	g_free(console->subject_spec);
-	g_free(console->subject_name);
-	console->subject_spec = g_strdup(spec);
-	console->subject_name = g_strdup(name);
+	g_free(console->selected_spec);
+	g_free(console->selected_name);
+	console->selected_spec = g_strdup(spec);
+	console->selected_name = g_strdup(name);
 	console_changed(console);
 }
 

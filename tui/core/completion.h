@@ -1,7 +1,7 @@
 /* Collects the ways in which a line that is being typed could go on. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/core/state.h"
 
 typedef struct {
 	/* From the start of what is being completed to the cursor. Move it on to complete only the end. */
@@ -23,7 +23,7 @@ void completion_offer_choices(Completion *completion, const char *choices);
 bool completion_has_more_words(const Completion *completion);
 
 void complete_point(Console *console, Completion *completion);
-/* The last word, as a value or the subject of a condition at the point with that spec or name. */
+/* The last word, as a value or in a condition at the point with that spec or name. */
 void complete_value(Console *console, const char *text, Completion *completion);
 void complete_probe(Console *console, Completion *completion);
 void complete_path(Console *console, Completion *completion);

@@ -1,4 +1,4 @@
-#include "tui/filter.h"
+#include "tui/screen/filter.h"
 
 #include <stdint.h>
 

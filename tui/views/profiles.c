@@ -1,8 +1,8 @@
-#include "tui/commands/profiles.h"
+#include "tui/views/profiles.h"
 
 #include "engine/export/words.h"
 #include "symbols/error.h"
-#include "tui/commands/command.h"
+#include "tui/core/command.h"
 
 #define HZ_MAX 10000
 

@@ -1,7 +1,7 @@
-#include "tui/commands/completion.h"
+#include "tui/core/completion.h"
 
-#include "tui/commands/command.h"
-#include "tui/finder.h"
+#include "tui/core/command.h"
+#include "tui/core/finder.h"
 
 #define CANDIDATES_KEPT 300
 

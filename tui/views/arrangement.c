@@ -1,4 +1,4 @@
-#include "tui/arrangement.h"
+#include "tui/views/arrangement.h"
 
 #include "tui/views/views.h"
 
@@ -35,7 +35,7 @@ GHashTable *arrangement_capture(Console *console)
 {
 	GHashTable *arrangement = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	put(arrangement, NULL, "view", console->last_view->view->name);
-	put(arrangement, NULL, "selected", console->subject_spec);
+	put(arrangement, NULL, "selected", console->selected_spec);
 	put(arrangement, NULL, "zoom", console->zoomed ? "on" : NULL);
 	put(arrangement, NULL, "window", console->recent_only ? "interval" : NULL);
 	for (const View *const *view = all_views; *view; view++) {

@@ -1,7 +1,7 @@
 /* The keys, commands and settings as the help and the manual page list them, from the tables themselves. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/core/state.h"
 
 typedef struct {
 	const char *section;

@@ -1,7 +1,9 @@
 /* Asks for probes, and remembers what was asked until a snapshot shows it, so that quick keys add up. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/core/state.h"
+
+#define MANY_POINTS 1000
 
 typedef struct Probing Probing;
 
@@ -12,8 +14,20 @@ void probing_free(Probing *probing);
 Measures probing_measures(const Console *console, const char *spec);
 /* Whether a request about the point is still on its way. */
 bool probing_awaits(const Console *console, const char *spec);
+/* Notes the measures that a point will have once the ticket is done. */
+void probing_intend(Console *console, const char *spec, Ticket ticket, Measures measures);
+void probing_forget_intents(Console *console);
 /* Call with each new snapshot. */
 void probing_settle(Console *console);
+
+Ticket probing_attach(Console *console, const char *spec, Measures measures, AttachFlags flags);
+Ticket probing_detach(Console *console, const char *spec, Measures measures);
+
+/* The spec of the active pane's selected row; NULL, with an error, if that is no point. */
+const char *probing_selected_point(Console *console, GError **error);
+/* These also note the intent, and say what they do where the user would not see it. */
+void probing_attach_selected(Console *console, const char *spec, Measures measures, AttachFlags flags);
+void probing_detach_selected(Console *console, const char *spec, Measures measures);
 
 /*
  * Given a spec, adds the measure to what that matches. Given "", switches it on the selected point.

@@ -1,9 +1,9 @@
 /* The line at the bottom, edited by readline while the screen goes on updating. There is only ever one. */
 #pragma once
 
+#include "tui/core/state.h"
 #include "tui/screen/keys.h"
 #include "tui/screen/pen.h"
-#include "tui/state.h"
 
 typedef struct Prompt Prompt;
 

@@ -1,7 +1,7 @@
-#include "tui/commands/reference.h"
+#include "tui/core/reference.h"
 
 #include "engine/system/arrays.h"
-#include "tui/commands/keymap.h"
+#include "tui/core/keymap.h"
 
 static void entry_clear(void *data)
 {
@@ -23,8 +23,9 @@ static char *list_keys(const Keymap *keymap, const char *line)
 	return g_string_free(keys, false);
 }
 
-static void add_command(GArray *entries, const Keymap *keymap, const char *section, const Command *command)
+static void add_command(GArray *entries, const Console *console, const char *section, const Command *command)
 {
+	const Keymap *keymap = console->keymap;
 	ReferenceEntry entry = {section, list_keys(keymap, command->name),
 	                        g_strjoin(" ", command->name, command->arguments, NULL), g_strdup(command->help)};
 	g_array_append_val(entries, entry);
@@ -32,7 +33,7 @@ static void add_command(GArray *entries, const Keymap *keymap, const char *secti
 	g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
 	ARRAY_FOREACH (const Binding, binding, keymap->bindings) {
 		const char *argument;
-		if (command_find(binding->line, &argument, NULL) != command || !*argument ||
+		if (command_find(console, binding->line, &argument, NULL) != command || !*argument ||
 		    !g_hash_table_add(listed, binding->line))
 			continue;
 		entry = (ReferenceEntry){section, list_keys(keymap, binding->line), g_strdup(binding->line),
@@ -45,15 +46,15 @@ GArray *reference_list(Console *console)
 {
 	GArray *entries = g_array_new(false, false, sizeof(ReferenceEntry));
 	g_array_set_clear_func(entries, entry_clear);
-	for (const CommandGroup *group = command_groups(); group->title; group++)
+	ARRAY_FOREACH (const CommandGroup, group, console->command_groups)
 		for (const Command *command = group->commands; command->name; command++)
-			add_command(entries, console->keymap, group->title, command);
+			add_command(entries, console, group->title, command);
 
-	for (const Setting *const *setting = all_settings(); *setting; setting++) {
-		g_autofree char *value = (*setting)->get(console);
+	ARRAY_FOREACH (const Setting, setting, console->setting_table) {
+		g_autofree char *value = setting->get(console);
 		ReferenceEntry entry = {"Settings", g_strdup(""),
-		                        g_strdup_printf("set %s %s", (*setting)->name, (*setting)->values),
-		                        g_strdup_printf(*value ? "%s (%s)" : "%s", (*setting)->help, value)};
+		                        g_strdup_printf("set %s %s", setting->name, setting->values),
+		                        g_strdup_printf(*value ? "%s (%s)" : "%s", setting->help, value)};
 		g_array_append_val(entries, entry);
 	}
 	return entries;

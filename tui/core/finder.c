@@ -1,6 +1,6 @@
-#include "tui/finder.h"
+#include "tui/core/finder.h"
 
-#include "tui/filter.h"
+#include "tui/screen/filter.h"
 
 #define NAME_BYTES_MAX 1023
 

@@ -26,7 +26,7 @@ typedef struct {
 	void (*run)(Console *console, void *data);
 	void *data;
 	GDestroyNotify free_data;
-} Sequel;
+} TicketCallback;
 
 struct Console {
 	Engine *engine;
@@ -43,8 +43,8 @@ struct Console {
 	bool quitting;
 
 	/* The point that the other panes follow; both NULL for all attached. */
-	char *subject_spec;
-	char *subject_name;
+	char *selected_spec;
+	char *selected_name;
 	uint64_t revision; /* rises when something besides the snapshot changes what panes list */
 
 	GPtrArray *panes; /* one for each view */
@@ -52,11 +52,14 @@ struct Console {
 	Pane *last_tile; /* where Esc leads from a whole-screen view */
 	Pane *last_view; /* and from a dialogue */
 
+	GArray *command_groups; /* CommandGroup, in the order of the help */
+	GArray *setting_table;  /* Setting */
 	struct Keymap *keymap;
 	struct Prompt *prompt;
 	struct Probing *probing;
-	struct Errands *errands;
-	GQueue sequels;
+	GMainContext *context; /* where jobs report back */
+	struct Jobs *file_jobs;
+	GQueue callbacks;
 	GPtrArray *baselines; /* every one so far, since rows may still point into a former one */
 
 	GArray *messages; /* Message, oldest first */
@@ -67,20 +70,19 @@ struct Console {
 	Question question;
 };
 
-/* With the default keys and colours, an empty snapshot and no engine. It needs no terminal. */
-Console *console_new(const EngineSettings *settings);
-void console_free(Console *console);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Console, console_free)
+/* Sets up what this module keeps. The panes, the tables and the other parts are the caller's to add. */
+void console_init(Console *console, const EngineSettings *settings);
+void console_clear(Console *console);
 
-/* Takes over the reference, and passes new notices on to the user. */
-void console_receive(Console *console, Snapshot *snapshot);
-void console_after(Console *console, Sequel sequel);
+/* Runs the callbacks whose tickets the latest snapshot has done. */
+void console_run_callbacks(Console *console);
+void console_after(Console *console, TicketCallback callback);
 /* Takes a reference of its own. NULL ends the comparison. */
 void console_set_baseline(Console *console, Snapshot *baseline);
 void console_freeze(Console *console, bool frozen);
 /* Has every pane list its rows again. */
 void console_changed(Console *console);
-void console_set_subject(Console *console, const char *spec, const char *name);
+void console_select_point(Console *console, const char *spec, const char *name);
 
 void console_say(Console *console, NoticeLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Asks yes or no. The text is taken over, and the data is freed after either answer. */

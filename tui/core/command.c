@@ -1,30 +1,11 @@
-#include "tui/commands/command.h"
+#include "tui/core/command.h"
 
+#include "engine/system/arrays.h"
 #include "engine/system/user.h"
 #include "symbols/error.h"
 #include "symbols/spelling.h"
-#include "tui/views/views.h"
 
 #define BLANKS " \t"
-
-const CommandGroup *command_groups(void)
-{
-	static GArray *groups;
-	if (!groups) {
-		static const CommandGroup common[] = {
-			{"Probing", probing_commands},          {"Targets", target_commands},
-			{"Results", result_commands},           {"Files", file_commands},
-			{"Getting about", navigation_commands},
-		};
-		groups = g_array_new(true, true, sizeof(CommandGroup));
-		g_array_append_vals(groups, common, G_N_ELEMENTS(common));
-		for (const View *const *view = all_views; *view; view++)
-			if ((*view)->commands)
-				g_array_append_vals(groups, &(CommandGroup){(*view)->title, (*view)->commands}, 1);
-		g_array_append_vals(groups, &(CommandGroup){"Settings", setting_commands}, 1);
-	}
-	return (const CommandGroup *)groups->data;
-}
 
 char *take_word(const char **text)
 {
@@ -34,11 +15,11 @@ char *take_word(const char **text)
 	return g_strndup(start, end - start);
 }
 
-static bool refuse_name(const char *name, GError **error)
+static bool refuse_name(const Console *console, const char *name, GError **error)
 {
 	g_autoptr(GString) near = g_string_new(NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	for (const CommandGroup *group = command_groups(); group->title; group++) {
+	ARRAY_FOREACH (const CommandGroup, group, console->command_groups) {
 		for (const Command *command = group->commands; command->name; command++) {
 			g_ptr_array_add(names, (void *)command->name);
 			if (g_ascii_strncasecmp(command->name, name, CLAMP(strlen(name), 1, 3)) == 0)
@@ -52,7 +33,7 @@ static bool refuse_name(const char *name, GError **error)
 	return refuse(error, ERROR_USAGE, "No command is called \"%s\"; :help lists them.", name);
 }
 
-const Command *command_find(const char *line, const char **argument, GError **error)
+const Command *command_find(const Console *console, const char *line, const char **argument, GError **error)
 {
 	static const char *const other_spellings[][2] = {{"q", "quit"}, {"color", "colour"}};
 	*argument = line;
@@ -61,11 +42,11 @@ const Command *command_find(const char *line, const char **argument, GError **er
 	for (size_t i = 0; i < G_N_ELEMENTS(other_spellings); i++)
 		if (g_str_equal(name, other_spellings[i][0]))
 			name = other_spellings[i][1];
-	for (const CommandGroup *group = command_groups(); group->title; group++)
+	ARRAY_FOREACH (const CommandGroup, group, console->command_groups)
 		for (const Command *command = group->commands; command->name; command++)
 			if (g_ascii_strcasecmp(command->name, name) == 0)
 				return command;
-	refuse_name(name, error);
+	refuse_name(console, name, error);
 	return NULL;
 }
 
@@ -80,7 +61,7 @@ bool command_run(Console *console, const char *line, GError **error)
 	if (!*trimmed)
 		return true;
 	const char *argument;
-	const Command *command = command_find(trimmed, &argument, error);
+	const Command *command = command_find(console, trimmed, &argument, error);
 	if (!command)
 		return false;
 	if (*argument && !command->arguments)
@@ -105,12 +86,12 @@ void command_complete(Console *console, Completion *completion)
 {
 	if (!strchr(completion->word + strspn(completion->word, BLANKS), ' ')) {
 		completion->word += strspn(completion->word, BLANKS);
-		for (const CommandGroup *group = command_groups(); group->title; group++)
+		ARRAY_FOREACH (const CommandGroup, group, console->command_groups)
 			for (const Command *command = group->commands; command->name; command++)
 				completion_offer(completion, command->name, command->arguments ? " " : "");
 		return;
 	}
-	const Command *command = command_find(completion->word, &completion->word, NULL);
+	const Command *command = command_find(console, completion->word, &completion->word, NULL);
 	if (command && command->complete)
 		command->complete(console, completion);
 	else if (command && command->arguments)

@@ -1,4 +1,4 @@
-#include "tui/views/view.h"
+#include "tui/core/view.h"
 
 #define SHIFT_STEP 16
 #define SHIFT_MAX 4096

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "engine/results/graph.h"
-#include "tui/commands/command.h"
-#include "tui/filter.h"
+#include "tui/core/command.h"
+#include "tui/core/state.h"
+#include "tui/screen/filter.h"
 #include "tui/screen/table.h"
-#include "tui/state.h"
 
 typedef enum {
 	MOTION_UP,

@@ -1,8 +1,8 @@
 /* Which key runs which command line, everywhere or in one view. */
 #pragma once
 
+#include "tui/core/view.h"
 #include "tui/screen/keys.h"
-#include "tui/views/view.h"
 
 typedef struct {
 	const View *view; /* NULL for everywhere */
@@ -16,8 +16,6 @@ typedef struct Keymap {
 
 Keymap *keymap_new(void);
 void keymap_free(Keymap *keymap);
-/* Runs the default `bind` lines, the views' included. */
-void keymap_bind_defaults(Console *console);
 
 /* A NULL line unbinds the key. */
 void keymap_bind(Keymap *keymap, const View *view, Key key, const char *line);

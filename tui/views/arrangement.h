@@ -1,7 +1,7 @@
 /* How the screen is arranged and filtered, as the text that a session keeps. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/core/state.h"
 
 /* Text to text. The caller frees it. */
 GHashTable *arrangement_capture(Console *console);
