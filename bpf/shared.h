@@ -140,7 +140,7 @@ enum rule_kind {
 	RULE_OUTERMOST,
 	RULE_RARE,
 	RULE_LARGE,
-	RULE_GOROUTINE, /* Go has called C: as UNWIND_GOROUTINE in symbols/unwind.h */
+	RULE_GOROUTINE, /* Go has called C: as UNWIND_GOROUTINE in symbols/code/unwind_row.h */
 };
 
 #define RULE_CFA_OFFSET_MAX ((1 << 26) - 1)
@@ -342,7 +342,7 @@ enum fetch_string_layout {
 	FETCH_STRING_FLAG_LAST,
 };
 
-/* As symbols/values.h describes it. */
+/* As symbols/values/values.h describes it. */
 struct fetch {
 	__u8 base;
 	__u8 base_register;

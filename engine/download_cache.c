@@ -2,7 +2,7 @@
 
 #include "engine/system/destination.h"
 #include "engine/system/user.h"
-#include "symbols/elf/download.h"
+#include "symbols/module/download.h"
 
 /* Without a path of its own, libdebuginfod takes the folder of its early versions if that exists. */
 static bool is_users(void)

@@ -13,7 +13,7 @@
 #include "engine/programs/descriptors.h"
 #include "engine/system/cause.h"
 #include "engine/tracee/tracee.h"
-#include "symbols/elf/download.h"
+#include "symbols/module/download.h"
 
 #define STREAMING_PERIOD_NS (100 * NS_PER_MS)
 

@@ -1,7 +1,7 @@
 #include "engine/listing.h"
 
 #include "engine/kernel/catalogue.h"
-#include "symbols/libraries.h"
+#include "symbols/module/libraries.h"
 
 static bool add_target(Scope *scope, const TargetRequest *target, GError **error)
 {

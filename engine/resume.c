@@ -3,8 +3,8 @@
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
 #include "engine/system/procfs.h"
-#include "symbols/match.h"
-#include "symbols/spec.h"
+#include "symbols/match/match.h"
+#include "symbols/spec/spec.h"
 
 #define MEASURE_COMBINATIONS (MEASURE_INSIDE << 1)
 

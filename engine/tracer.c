@@ -19,7 +19,7 @@
 #include "engine/stacks/unwind_tables.h"
 #include "engine/tracee/process_tree.h"
 #include "engine/tracee/tracee.h"
-#include "symbols/conduct/loading.h"
+#include "symbols/hazards/loading.h"
 
 #define FIRST_RESULTS_NS (400 * NS_PER_MS)
 #define LIMIT_POLL_NS (10 * NS_PER_MS)

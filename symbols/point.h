@@ -22,14 +22,14 @@ typedef enum {
 	PLACE_INSIDE,   /* a line, a marker or an address within a function */
 } PlaceKind;
 
-/* One place in the code that reaching a point means. Each pass through the point passes exactly one. */
+/* One place in the code that reaching a point means. Each execution of the point reaches exactly one. */
 typedef struct {
 	PlaceKind kind;
 	bool is_shared; /* its code is another function's too, so the names of variables may not be this call's */
 	uint64_t address;
 	uint64_t semaphore;           /* a marker's, as an address; 0 if it has none */
 	const char *marker_arguments; /* a marker's operands, as its note spells them */
-	const uint64_t *repeats;      /* jumps that come back here within one pass, 0-terminated; or NULL */
+	const uint64_t *repeats;      /* jumps that come back here within one execution, 0-terminated; or NULL */
 } Place;
 
 typedef struct {

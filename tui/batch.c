@@ -4,8 +4,8 @@
 #include "engine/export/text.h"
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
-#include "symbols/elf/download.h"
 #include "symbols/error.h"
+#include "symbols/module/download.h"
 #include "tui/startup.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "tui/options.h"
 
 #include "symbols/error.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 
 #define NS_PER_SECOND 1e9
 #define SHORTEST_INTERVAL_SECONDS 0.05

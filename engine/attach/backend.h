@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/tracer.h"
-#include "symbols/values.h"
+#include "symbols/values/values.h"
 
 /* A point in one file. A probe has more than one when several files go by the same name. */
 typedef struct {

@@ -6,10 +6,10 @@
 
 #include "engine/system/arrays.h"
 #include "engine/tracee/tracee.h"
+#include "symbols/code/resolvers.h"
 #include "symbols/error.h"
-#include "symbols/passes.h"
-#include "symbols/resolvers.h"
-#include "symbols/sites.h"
+#include "symbols/places/places.h"
+#include "symbols/sites/sites.h"
 #include "symbols/text.h"
 
 typedef enum {
@@ -166,17 +166,17 @@ char *indirect_caveat(Image *image, const Point *point)
 GArray *indirect_resolve_places(Tracer *tracer, Image *image, const Point *point, GError **error)
 {
 	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
-	g_autoptr(GArray) passes = passes_of_point(image->module, point);
+	g_autoptr(GArray) listed = places_of_point(image->module, point);
 
-	ARRAY_FOREACH (const Place, pass, passes) {
-		if (pass->kind != PLACE_RESOLVER) {
-			g_array_append_val(places, *pass);
+	ARRAY_FOREACH (const Place, place, listed) {
+		if (place->kind != PLACE_RESOLVER) {
+			g_array_append_val(places, *place);
 			continue;
 		}
 
 		g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
-		if (!indirect_resolve(tracer, image, pass->address, addresses, error))
+		if (!indirect_resolve(tracer, image, place->address, addresses, error))
 			return NULL;
 		ARRAY_FOREACH (const uint64_t, address, addresses)
 			g_array_append_vals(places, &(Place){.kind = PLACE_ENTRY, .address = *address}, 1);

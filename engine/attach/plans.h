@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/tracer.h"
-#include "symbols/values.h"
+#include "symbols/values/values.h"
 
 typedef struct Plans Plans;
 

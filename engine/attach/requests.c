@@ -5,7 +5,7 @@
 #include "engine/kernel/catalogue.h"
 #include "engine/system/arrays.h"
 #include "engine/tracee/tracee.h"
-#include "symbols/match.h"
+#include "symbols/match/match.h"
 
 /* A spec with what it matched. */
 typedef struct {

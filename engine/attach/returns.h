@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/tracer.h"
-#include "symbols/sites.h"
+#include "symbols/sites/sites.h"
 
 /* Where a function is probed whenever its returns are watched: probes must agree, or they would close each
  * other's calls. */

@@ -2,7 +2,7 @@
 
 #include "engine/links/shadow_stacks.h"
 #include "engine/links/uprobe_links.h"
-#include "symbols/conduct/return_addresses.h"
+#include "symbols/hazards/return_addresses.h"
 
 /* Return probes upset shadow stacks too on some kernels. Without a process, nothing is known about any. */
 Safety safety_for_target(const Target *target)

@@ -3,7 +3,7 @@
 
 #include "engine/results/snapshot.h"
 #include "engine/target/scope.h"
-#include "symbols/sites.h"
+#include "symbols/sites/sites.h"
 
 typedef struct {
 	bool avoids_calls;       /* a process may have a shadow stack */

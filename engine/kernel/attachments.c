@@ -5,7 +5,7 @@
 
 #include "engine/kernel/mechanisms.h"
 #include "symbols/error.h"
-#include "symbols/processor.h"
+#include "symbols/processor/processor.h"
 
 /* Only trampolines never miss a return, but each takes as long to attach as thousands of multi-kprobes. */
 #define FEW_FUNCTIONS 8

@@ -14,7 +14,7 @@
 #include "symbols/kernel/tracefs.h"
 #include "symbols/kernel/tracepoint.h"
 #include "symbols/kernel/vmlinux.h"
-#include "symbols/match.h"
+#include "symbols/match/match.h"
 
 #define MODULES_POLL_NS (250 * NS_PER_MS)
 

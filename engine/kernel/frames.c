@@ -4,7 +4,7 @@
 
 #include "engine/kernel/mechanisms.h"
 #include "engine/system/arrays.h"
-#include "symbols/frames.h"
+#include "symbols/functions/frames.h"
 #include "symbols/kernel/vmlinux.h"
 
 /* A function calls its trampoline within this many bytes of its start. */

@@ -4,7 +4,7 @@
 #include "engine/kernel/btf.h"
 #include "engine/kernel/frames.h"
 #include "symbols/kernel/tracepoint.h"
-#include "symbols/values.h"
+#include "symbols/values/values.h"
 
 /* These two are as values_plan(). */
 ValuePlan *kernel_function_plan(KernelBtf *btf, const Point *function, const Place *place, const Spec *spec,

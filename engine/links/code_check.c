@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "engine/system/arrays.h"
-#include "symbols/conduct/loading.h"
-#include "symbols/processor.h"
+#include "symbols/hazards/loading.h"
+#include "symbols/processor/processor.h"
 
 /* A hook takes up to 14 bytes at a function's start, and one instruction up to 15. */
 #define PATCH_BYTES 16

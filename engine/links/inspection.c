@@ -8,7 +8,7 @@
 #include "engine/links/shadow_stacks.h"
 #include "engine/system/arrays.h"
 #include "engine/system/loop.h"
-#include "symbols/conduct/code_copying.h"
+#include "symbols/hazards/code_copying.h"
 
 /* A program that copies its code has done so by this age. findings.c tells the user the same figure. */
 #define START_UP_NS (5 * NS_PER_SECOND)

@@ -2,8 +2,8 @@
 
 #include <sys/sysmacros.h>
 
-#include "symbols/processor.h"
-#include "symbols/unwind.h"
+#include "symbols/processor/processor.h"
+#include "symbols/unwind/unwind.h"
 
 #define KERNEL_MINOR_BITS 20
 

@@ -6,8 +6,8 @@
 #include "engine/measures/results.h"
 #include "engine/stacks/jit_names.h"
 #include "engine/system/arrays.h"
-#include "symbols/frames.h"
-#include "symbols/unwind.h"
+#include "symbols/functions/frames.h"
+#include "symbols/unwind/unwind.h"
 
 struct Namer {
 	Tracer *tracer;

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 static union rule rule_of(const UnwindRow *row)
 {

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include "engine/system/worker.h"
-#include "symbols/catalogue.h"
-#include "symbols/elf/download.h"
+#include "symbols/catalogue/catalogue.h"
 #include "symbols/error.h"
-#include "symbols/unwind.h"
+#include "symbols/module/download.h"
+#include "symbols/unwind/unwind.h"
 
 #define IMAGES_MAX 8192
 #define DOWNLOADS_AT_ONCE 2

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/system/procfs_maps.h"
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 #include "symbols/point.h"
 
 typedef enum {

@@ -4,8 +4,8 @@
 
 #include "engine/kernel/catalogue.h"
 #include "symbols/error.h"
-#include "symbols/libraries.h"
-#include "symbols/match.h"
+#include "symbols/match/match.h"
+#include "symbols/module/libraries.h"
 #include "symbols/spelling.h"
 
 Scope *scope_new(Images *images, KernelCatalogue *kernel)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/target/images.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 
 typedef struct KernelCatalogue KernelCatalogue;
 

@@ -11,7 +11,7 @@
 #include "engine/tracee/process_tree.h"
 #include "engine/tracee/rebuilds.h"
 #include "symbols/error.h"
-#include "symbols/libraries.h"
+#include "symbols/module/libraries.h"
 #include "symbols/text.h"
 
 #define OUTPUT_LINES_KEPT 5000

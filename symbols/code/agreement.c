@@ -1,7 +1,7 @@
 #include "symbols/code/agreement.h"
 
 #include "symbols/code/registers.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 #define SYMBOLS_SAMPLED 256
 /* Fewer symbols than this that disagree may all be further entries of assembly functions. */

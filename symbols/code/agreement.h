@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/elf/symtab.h"
+#include "symbols/module/symtab.h"
 
 /* False if the records contradict this symbol's extent, or those of most symbols. */
 bool agreement_holds_for(Module *module, const Symbol *symbol);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "symbols/module.h"
-#include "symbols/processor.h"
+#include "symbols/module/module.h"
+#include "symbols/processor/processor.h"
 
 typedef enum {
 	ROUTE_WITHIN,  /* a jump or branch stays in the body */

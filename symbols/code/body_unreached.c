@@ -1,7 +1,7 @@
 #include "symbols/code/body_reader.h"
 #include "symbols/code/fragments.h"
 #include "symbols/code/frame_rules.h"
-#include "symbols/elf/handlers.h"
+#include "symbols/module/handlers.h"
 
 /* The first address of each thing that the code reads or points at, if it lies in the body. */
 static GHashTable *named_addresses(const Body *body)

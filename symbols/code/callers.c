@@ -1,7 +1,7 @@
 #include "symbols/code/callers.h"
 
 #include "symbols/code/registers.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 #define CALLERS_ASKED_MAX 32
 #define INSTRUCTIONS_AFTER_MAX 24

@@ -1,7 +1,7 @@
 /* What a function's callers show about it. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 /* The uint64_t addresses of what look like direct calls and jumps to a function; not all are instructions. */
 GArray *callers_list(Module *module, uint64_t entry);

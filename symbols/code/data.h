@@ -1,7 +1,7 @@
 /* Finds data among the code. Assembly keeps its tables there, sometimes under a function's kind of symbol. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 /* Whether an instruction near `code` reads or writes memory at an address, or in an array that starts there.
  */

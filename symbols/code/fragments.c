@@ -4,8 +4,8 @@
 #include "symbols/code/data.h"
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/registers.h"
-#include "symbols/functions/names.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
+#include "symbols/names.h"
 
 /* In Go, a dot is part of the name. */
 static bool has_fragment_name(Module *module, uint64_t address, const char *symbol)

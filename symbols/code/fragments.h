@@ -6,8 +6,8 @@
 #pragma once
 
 #include "symbols/dwarf/scopes.h"
-#include "symbols/module.h"
-#include "symbols/processor.h"
+#include "symbols/module/module.h"
+#include "symbols/processor/processor.h"
 
 /* Whether code is a fragment for certain: by its name or, without one, by the frame that it starts with. */
 bool fragment_is_certain(Module *module, const CodeRange *range);

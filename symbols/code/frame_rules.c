@@ -3,7 +3,7 @@
 #include "symbols/code/go_frames.h"
 #include "symbols/code/registers.h"
 #include "symbols/elf/file.h"
-#include "symbols/elf/go_table.h"
+#include "symbols/module/go_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

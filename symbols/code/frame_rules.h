@@ -1,7 +1,8 @@
 /* What the call-frame information says about one address, in the compact form of an UnwindRow. */
 #pragma once
 
-#include "symbols/unwind.h"
+#include "symbols/code/unwind_row.h"
+#include "symbols/module/module.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,7 +1,8 @@
 /* Works out the unwind rules of code that has no call-frame information, by following its stack pointer. */
 #pragma once
 
-#include "symbols/unwind.h"
+#include "symbols/code/unwind_row.h"
+#include "symbols/module/module.h"
 
 /* The UnwindRows of a function with a symbol, owned by the module. Where paths disagree they are UNWIND_NONE.
  */

@@ -3,8 +3,8 @@
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/frame_tracking.h"
 #include "symbols/code/registers.h"
-#include "symbols/elf/go_table.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/go_table.h"
+#include "symbols/module/module_parts.h"
 
 typedef enum {
 	BEGINS_STACK,

@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "symbols/unwind.h"
+#include "symbols/code/unwind_row.h"
+#include "symbols/module/module.h"
 
 /* The row, without its address, of a function whose stack pointer has dropped by `depth` since its entry. */
 UnwindRow go_frame_row(uint32_t depth);

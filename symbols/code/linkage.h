@@ -1,7 +1,7 @@
 /* Names the functions that a module reaches through its linkage tables (PLT and GOT). */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 /* The function whose address the loader puts in a slot, owned by the module; NULL if it is no such slot. */
 const char *linkage_slot_symbol(Module *module, uint64_t slot);

@@ -1,8 +1,8 @@
 /* Follows what registers hold through a run of instructions, far enough to see where a jump or call goes. */
 #pragma once
 
-#include "symbols/module.h"
-#include "symbols/processor.h"
+#include "symbols/module/module.h"
+#include "symbols/processor/processor.h"
 
 typedef enum {
 	HOLDS_POINTER,  /* something handed in or loaded whole */

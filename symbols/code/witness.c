@@ -8,7 +8,7 @@
 #include "symbols/code/registers.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/error.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "symbols/dwarf/scopes.h"
 #include "symbols/dwarf/source.h"
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 #include "symbols/text.h"
 
 #include <dwarf.h>

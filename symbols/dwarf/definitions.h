@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 #include <elfutils/libdw.h>
 

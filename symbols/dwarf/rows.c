@@ -1,7 +1,7 @@
 #include "symbols/dwarf/rows.h"
 
 #include "symbols/dwarf/scopes.h"
-#include "symbols/elf/extents.h"
+#include "symbols/module/extents.h"
 
 #include <dwarf.h>
 

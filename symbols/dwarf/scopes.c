@@ -1,6 +1,6 @@
 #include "symbols/dwarf/scopes.h"
 
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 /* Finds the debug information for an address. Split units and files without .debug_aranges work alike. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 #include <elfutils/libdw.h>
 

@@ -2,7 +2,7 @@
 
 #include "symbols/dwarf/file_table.h"
 #include "symbols/dwarf/scopes.h"
-#include "symbols/elf/go_table.h"
+#include "symbols/module/go_table.h"
 #include "symbols/text.h"
 
 #include <dwarf.h>

@@ -1,14 +1,9 @@
 /* Positions in the source. Paths are normalised, safe to display, and kept once each by the module. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 #include <elfutils/libdw.h>
-
-typedef struct {
-	const char *file; /* NULL if unknown; equal paths are the same pointer */
-	uint32_t line;
-} SourcePosition;
 
 SourcePosition source_of_address(Module *module, uint64_t address);
 SourcePosition source_of_row(Module *module, Dwarf_Die *unit, Dwarf_Line *row);

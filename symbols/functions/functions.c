@@ -3,7 +3,7 @@
 #include "symbols/dwarf/declare.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/functions/namesakes.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 #include "symbols/text.h"
 
 #include <dwarf.h>

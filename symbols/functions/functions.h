@@ -5,8 +5,8 @@
 #pragma once
 
 #include "symbols/dwarf/source.h"
-#include "symbols/elf/symtab.h"
-#include "symbols/functions/names.h"
+#include "symbols/module/symtab.h"
+#include "symbols/names.h"
 
 /* The code under one symbol and its aliases. */
 typedef struct NamedBody {

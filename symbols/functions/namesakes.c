@@ -1,7 +1,7 @@
 #include "symbols/functions/namesakes.h"
 
 #include "symbols/dwarf/scopes.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 #include "symbols/text.h"
 
 /* Telling namesakes apart by file takes quadratic time; beyond this many they are numbered. */

@@ -1,6 +1,6 @@
 #include "symbols/functions/pattern.h"
 
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 
 #include <fnmatch.h>
 

@@ -4,7 +4,7 @@
 #include "symbols/dwarf/definitions.h"
 #include "symbols/dwarf/scopes.h"
 #include "symbols/functions/functions.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 #include <dwarf.h>
 
@@ -18,8 +18,8 @@ typedef struct {
 } Twin;
 
 typedef enum {
-	EVIDENCE_NAMES,   /* they are not named as aliases are */
-	EVIDENCE_OUTLINE, /* one has no code, and looks like the other */
+	EVIDENCE_NAMES,      /* they are not named as aliases are */
+	EVIDENCE_SAME_TYPES, /* one has no code, and looks like the other */
 	EVIDENCE_PROOF,
 } Evidence;
 
@@ -171,11 +171,11 @@ static char *signature_of(Dwarf_Die *die)
 }
 
 /* The types of a function's result, parameters and outermost variables. */
-static char *outline_of(Dwarf_Die *function)
+static char *types_used_by(Dwarf_Die *function)
 {
 	Dwarf_Die origin = scopes_origin_of(function), die = origin, type;
 	Dwarf_Attribute attribute;
-	GString *outline = g_string_new(NULL);
+	GString *types = g_string_new(NULL);
 
 	for (int status = 0; status == 0;
 	     status = die.addr == origin.addr ? dwarf_child(&origin, &die) : dwarf_siblingof(&die, &die)) {
@@ -187,19 +187,19 @@ static char *outline_of(Dwarf_Die *function)
 		g_autofree char *spelt =
 			declare(dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type), NULL);
 
-		g_string_append_printf(outline, "%d %s;", tag, strchr(spelt, '*') ? "*" : spelt);
+		g_string_append_printf(types, "%d %s;", tag, strchr(spelt, '*') ? "*" : spelt);
 	}
-	return g_string_free(outline, FALSE);
+	return g_string_free(types, FALSE);
 }
 
 /*
  * Of a static function that it has folded, gcc may leave only a description without code, and no word of
- * where its calls went. Dead code leaves the same, so a static function of the same outline is only a
+ * where its calls went. Dead code leaves the same, so a static function with the same types is only a
  * suspect.
  */
 static void add_suspects(Family *family)
 {
-	g_autofree char *outline = NULL;
+	g_autofree char *types = NULL;
 
 	for (Definition *definition = definitions_without_code(family->module, family->described);
 	     definition && family->members->len < MOST_COMPARED; definition = definition->next_codeless) {
@@ -207,15 +207,15 @@ static void add_suspects(Family *family)
 		if (definition->die.cu != family->described->cu &&
 		    is_written_elsewhere(family->module, &definition->die, family->described))
 			continue;
-		g_autofree char *other = outline_of(&definition->die);
+		g_autofree char *other = types_used_by(&definition->die);
 
-		outline = outline ?: outline_of(family->described);
-		if (strcmp(outline, other) != 0 || symtab_find(module_symtab(family->module), definition->symbol))
+		types = types ?: types_used_by(family->described);
+		if (strcmp(types, other) != 0 || symtab_find(module_symtab(family->module), definition->symbol))
 			continue;
 		if (family->members->len == 0)
 			add_member(family, g_strdup(family->body->name), family->described);
 		add_member(family, declare_name(&definition->die), &definition->die);
-		family->evidence = EVIDENCE_OUTLINE;
+		family->evidence = EVIDENCE_SAME_TYPES;
 	}
 }
 
@@ -238,7 +238,7 @@ static char *describe(const Family *family)
 {
 	static const char *const wordings[][2] = {
 		[EVIDENCE_NAMES] = {"may share", ": unless they are aliases,"},
-		[EVIDENCE_OUTLINE] = {"probably shares", ", for which the compiler made none: if so,"},
+		[EVIDENCE_SAME_TYPES] = {"probably shares", ", for which the compiler made none: if so,"},
 		[EVIDENCE_PROOF] = {"shares", ", so"},
 	};
 	g_autoptr(GString) others = g_string_new(NULL);

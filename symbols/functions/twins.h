@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 #include "symbols/point.h"
 
 /*

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/kernel/kallsyms.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 
 /* Adds what else is known to a point that is about to be listed. What it adds need only last until the next
  * call. */

@@ -5,7 +5,7 @@
 
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/kernel/tracefs.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 
 #define PRINT_FORMAT_MARK "\nprint fmt: "
 

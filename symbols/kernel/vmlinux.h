@@ -3,7 +3,7 @@
 #pragma once
 
 #include "symbols/kernel/kallsyms.h"
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 typedef struct {
 	Module *module;

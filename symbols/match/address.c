@@ -1,11 +1,11 @@
 #include "symbols/match/made.h"
 
-#include "symbols/elf/advice.h"
 #include "symbols/error.h"
-#include "symbols/frames.h"
+#include "symbols/functions/frames.h"
 #include "symbols/functions/functions.h"
 #include "symbols/functions/twins.h"
-#include "symbols/sites.h"
+#include "symbols/module/advice.h"
+#include "symbols/sites/sites.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "symbols/match/made.h"
 
-#include "symbols/elf/advice.h"
 #include "symbols/error.h"
 #include "symbols/functions/twins.h"
-#include "symbols/passes/lines.h"
+#include "symbols/module/advice.h"
+#include "symbols/places/lines.h"
 
 #include <inttypes.h>
 

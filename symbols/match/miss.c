@@ -1,8 +1,8 @@
 /* Explains why a spec matched nothing. */
-#include "symbols/match.h"
+#include "symbols/match/match.h"
 
-#include "symbols/functions/names.h"
 #include "symbols/functions/pattern.h"
+#include "symbols/names.h"
 #include "symbols/spelling.h"
 #include "symbols/text.h"
 

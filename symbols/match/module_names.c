@@ -1,6 +1,6 @@
-#include "symbols/match.h"
+#include "symbols/match/match.h"
 
-#include "symbols/libraries.h"
+#include "symbols/module/libraries.h"
 #include "symbols/text.h"
 
 #include <fnmatch.h>

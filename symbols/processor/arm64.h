@@ -1,7 +1,7 @@
 /* What the files for arm64 share: register numbers, and the fields of an instruction word. */
 #pragma once
 
-#include "symbols/processor.h"
+#include "symbols/processor/processor.h"
 
 enum {
 	FP = 29,

@@ -1,7 +1,7 @@
 /* What the files for x86-64 share. */
 #pragma once
 
-#include "symbols/processor.h"
+#include "symbols/processor/processor.h"
 
 #include <Zydis/Zydis.h>
 

@@ -2,7 +2,7 @@
  * first. */
 #include "symbols/spec/scanner.h"
 
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 
 #include <inttypes.h>
 

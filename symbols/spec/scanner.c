@@ -1,7 +1,7 @@
 #include "symbols/spec/scanner.h"
 
 #include "symbols/error.h"
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 #include "symbols/text.h"
 
 #define MOST_QUOTED_BYTES 60

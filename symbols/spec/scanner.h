@@ -1,7 +1,7 @@
 /* What the parts of the spec parser share: a position in the text, and a way to point at a mistake. */
 #pragma once
 
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 
 typedef struct {
 	const char *text;

@@ -2,7 +2,7 @@
  */
 #include "symbols/spec/scanner.h"
 
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Reads Types from DWARF. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 #include "symbols/values/type.h"
 
 #include <elfutils/libdw.h>

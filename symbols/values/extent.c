@@ -2,8 +2,8 @@
 
 #include "symbols/code/frame_rules.h"
 #include "symbols/dwarf/scopes.h"
-#include "symbols/functions/names.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
+#include "symbols/names.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 #include "symbols/values/globals.h"
 
 #include "symbols/code/linkage.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 static uint64_t find_object(Elf *elf, const char *name)
 {

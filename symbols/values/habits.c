@@ -2,8 +2,8 @@
 
 #include "symbols/dwarf/scopes.h"
 #include "symbols/dwarf/source.h"
-#include "symbols/functions/names.h"
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
+#include "symbols/names.h"
 #include "symbols/values/dwarf_types.h"
 
 #include <dwarf.h>

@@ -1,7 +1,7 @@
 /* Where an object's bytes are: in one place, or spread over registers. */
 #pragma once
 
-#include "symbols/values.h"
+#include "symbols/values/values.h"
 
 #define LOCATION_PIECES_MAX 16
 #define PIECE_WHOLE UINT32_MAX

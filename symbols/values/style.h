@@ -1,8 +1,8 @@
 /* How a fetched number or string is shown. value_append() is here too. */
 #pragma once
 
-#include "symbols/values.h"
 #include "symbols/values/type.h"
+#include "symbols/values/values.h"
 
 typedef struct ValueStyle ValueStyle;
 

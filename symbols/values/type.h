@@ -1,7 +1,7 @@
 /* Types as far as fetching needs them, whatever describes them: DWARF, BTF or a tracepoint's format. */
 #pragma once
 
-#include "symbols/values.h"
+#include "symbols/values/values.h"
 
 /* Deeper nesting of members and arrays than this is taken for corruption. */
 #define TYPE_DEEPEST 24

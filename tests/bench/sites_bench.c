@@ -2,7 +2,7 @@
  */
 #include "tests/bench/bench.h"
 
-#include "symbols/sites.h"
+#include "symbols/sites/sites.h"
 
 #include <string.h>
 

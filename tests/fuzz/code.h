@@ -2,8 +2,8 @@
  * promise. */
 #pragma once
 
-#include "symbols/unwind.h"
-#include "symbols/values.h"
+#include "symbols/unwind/unwind.h"
+#include "symbols/values/values.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -2,11 +2,11 @@
  */
 #pragma once
 
-#include "symbols/catalogue.h"
-#include "symbols/frames.h"
-#include "symbols/libraries.h"
-#include "symbols/match.h"
-#include "symbols/passes.h"
+#include "symbols/catalogue/catalogue.h"
+#include "symbols/functions/frames.h"
+#include "symbols/match/match.h"
+#include "symbols/module/libraries.h"
+#include "symbols/places/places.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,7 +30,7 @@ static inline void check_matching(const Spec *spec, PointList *list, Module *mod
 static inline void check_point(const Point *point, PointList *list, Module *module)
 {
 	g_autoptr(Spec) spec = spec_parse(point->spec, NULL);
-	g_autoptr(GArray) places = passes_of_point(module, point);
+	g_autoptr(GArray) places = places_of_point(module, point);
 	g_autoptr(GArray) frames = frames_at(module, point->places[0].address + 1);
 
 	if (!spec || places->len == 0 || frames->len == 0)

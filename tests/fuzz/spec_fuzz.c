@@ -1,8 +1,8 @@
 /* Any text is either refused in a printable sentence, or gives a point that can be spelt, read again and
  * matched. */
-#include "symbols/functions/names.h"
 #include "symbols/functions/pattern.h"
-#include "symbols/spec.h"
+#include "symbols/names.h"
+#include "symbols/spec/spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* The expected values are the constants in the fixtures' sources. */
-#include "symbols/processor.h"
+#include "symbols/processor/processor.h"
 #include "tests/support/passing.h"
 #include "tests/support/support.h"
 

@@ -1,6 +1,6 @@
-#include "symbols/catalogue.h"
-#include "symbols/frames.h"
-#include "symbols/libraries.h"
+#include "symbols/catalogue/catalogue.h"
+#include "symbols/functions/frames.h"
+#include "symbols/module/libraries.h"
 #include "tests/support/support.h"
 #include "tests/unit/points.h"
 

@@ -1,6 +1,6 @@
 #include "engine/target/images.h"
-#include "symbols/catalogue.h"
-#include "symbols/frames.h"
+#include "symbols/catalogue/catalogue.h"
+#include "symbols/functions/frames.h"
 #include "tests/support/support.h"
 #include "tests/unit/points.h"
 

@@ -1,6 +1,6 @@
 /* The compiler says in DWARF where each parameter is at the entry. The calling convention must say the same.
  */
-#include "symbols/values.h"
+#include "symbols/values/values.h"
 #include "tests/unit/shapes.h"
 
 static bool is_plain(const Value *value)

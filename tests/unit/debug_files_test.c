@@ -1,4 +1,4 @@
-#include "symbols/libraries.h"
+#include "symbols/module/libraries.h"
 #include "tests/support/support.h"
 #include "tests/unit/points.h"
 

@@ -1,5 +1,5 @@
 /* Debug information and symbols in their less usual forms. */
-#include "symbols/frames.h"
+#include "symbols/functions/frames.h"
 #include "tests/support/support.h"
 #include "tests/unit/points.h"
 

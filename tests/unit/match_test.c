@@ -1,5 +1,5 @@
-#include "symbols/libraries.h"
-#include "symbols/match.h"
+#include "symbols/match/match.h"
+#include "symbols/module/libraries.h"
 #include "tests/support/support.h"
 #include "tests/unit/points.h"
 

@@ -1,7 +1,7 @@
 #include "tests/unit/points.h"
 
-#include "symbols/catalogue.h"
-#include "symbols/match.h"
+#include "symbols/catalogue/catalogue.h"
+#include "symbols/match/match.h"
 #include "tests/support/support.h"
 
 Listed listed_open(const char *path, const DebugSearch *search)

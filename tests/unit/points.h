@@ -1,7 +1,7 @@
 /* Opens files and finds their points for a test, which owns all that these return. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 #include "symbols/point.h"
 
 typedef struct {

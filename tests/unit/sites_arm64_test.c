@@ -1,4 +1,4 @@
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 #include "tests/unit/shapes.h"
 
 static void what_the_kernel_refuses_is_passed_or_refused(UNUSED_STATE)

@@ -1,5 +1,5 @@
 #include "symbols/error.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 #include "tests/support/support.h"
 
 static Spec *parse(const char *text)

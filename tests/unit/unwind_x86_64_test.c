@@ -1,5 +1,5 @@
-#include "symbols/processor.h"
-#include "symbols/unwind.h"
+#include "symbols/processor/processor.h"
+#include "symbols/unwind/unwind.h"
 #include "tests/unit/shapes.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #include "tests/unit/points.h"
 #include "tests/unit/shapes.h"
 
-#include "symbols/module_parts.h"
+#include "symbols/module/module_parts.h"
 
 #define FUNCTIONS 40
 

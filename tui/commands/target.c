@@ -1,7 +1,7 @@
 /* Commands that choose what is traced. */
 #include "engine/system/procfs.h"
-#include "symbols/elf/download.h"
 #include "symbols/error.h"
+#include "symbols/module/download.h"
 #include "tui/commands/commands.h"
 #include "tui/views/views.h"
 

@@ -1,7 +1,7 @@
 #include "tui/views/parts.h"
 
 #include "engine/results/baseline.h"
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 #include "tui/core/keymap.h"
 
 char *describe_place(const char *file, uint32_t line, const char *module)

@@ -6,9 +6,9 @@
 #include "engine/attach/indirect.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
-#include "symbols/frames.h"
-#include "symbols/functions/names.h"
-#include "symbols/listing.h"
+#include "symbols/functions/frames.h"
+#include "symbols/match/listing.h"
+#include "symbols/names.h"
 
 static const SourceFrame *outermost(const GArray *frames)
 {

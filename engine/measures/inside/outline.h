@@ -3,7 +3,7 @@
 
 #include "engine/results/levels.h"
 #include "engine/tracer.h"
-#include "symbols/calls.h"
+#include "symbols/sites/calls.h"
 
 typedef struct {
 	Image *image; /* NULL if unknown */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/shared_profiles.h"
-#include "symbols/module.h"
+#include "symbols/module/module.h"
 
 /* Its arguments are counted from 1, and 0 is none. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "tui/views/source/sheet.h"
 
 #include "engine/system/arrays.h"
-#include "symbols/functions/names.h"
+#include "symbols/names.h"
 
 #define CONTEXT_LINES 3
 

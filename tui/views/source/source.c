@@ -1,8 +1,8 @@
 /* The Source view: a function's lines with the time that their calls take, and the way down into those. */
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
-#include "symbols/functions/names.h"
-#include "symbols/spec.h"
+#include "symbols/names.h"
+#include "symbols/spec/spec.h"
 #include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/probing.h"

@@ -1,7 +1,7 @@
 #include "tui/views/source/trail.h"
 
 #include "engine/system/arrays.h"
-#include "symbols/spec.h"
+#include "symbols/spec/spec.h"
 
 #define SKETCHED_LINES 40
 

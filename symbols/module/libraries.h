@@ -1,0 +1,13 @@
+/* Finds files the way the shell and the dynamic loader would, without running anything. */
+#pragma once
+
+#include "symbols/module/module.h"
+
+/* The paths of the loader and of all that it would load with this executable here, in load order. */
+GStrv libraries_needed_by(Module *executable);
+
+/* The path that a name means: a path, a program on PATH, or a library (`libc`, `libssl.so.3`). */
+char *libraries_locate(const char *name, GError **error);
+
+/* Whether a short name (`libc`, `libssl.so.3`, `python3`) is a file's name, less some of its version. */
+bool libraries_name_means(const char *wanted, const char *file_name);

@@ -1,0 +1,78 @@
+#include "symbols/values/values.h"
+
+#include "symbols/values/dwarf_scope.h"
+#include "symbols/values/globals.h"
+#include "symbols/values/habits.h"
+
+#include <stdlib.h>
+
+#define MARKER_OPERANDS_MAX 32
+
+static Piece operand_piece(const Whereabouts *where, const char *text)
+{
+	Operand operand;
+	if (!processor_parse_operand(text, &operand))
+		return piece_unreadable("in a vector register, or an operand of an unknown form");
+	const Sum *sum = &operand.sum;
+	Piece piece = sum->base == NO_REGISTER ? piece_constant(0) : piece_in_register(sum->base);
+	if (sum->index != NO_REGISTER || (*operand.symbol && sum->base != NO_REGISTER))
+		return piece_unreadable("an element chosen by a register");
+	if (*operand.symbol && !global_locate(where, operand.symbol, &piece))
+		return piece_unreadable("a global whose symbol is stripped or ambiguous");
+	piece_add(&piece, sum->offset);
+	piece.in_memory = operand.in_memory;
+	piece.chain.shift = operand.shift;
+	return piece;
+}
+
+/* Operands look like `-4@%edi`: a size, negative if signed and followed by `f` if a float, then the place. */
+static void add_operands(ValueScope *scope, const Whereabouts *where, const char *note, GPtrArray *types)
+{
+	g_auto(GStrv) operands = g_regex_split_simple("(?<!,) +", note, G_REGEX_RAW, 0);
+	for (char **text = operands; *text && **text && scope->variables->len < MARKER_OPERANDS_MAX; text++) {
+		char *rest;
+		long size = strtol(*text, &rest, 10);
+		bool is_float = *rest == 'f', is_sized = rest[is_float] == '@' && size && size >= -16 && size <= 16;
+		/* An unsigned word is most often a pointer. */
+		TypeKind kind = is_float ? TYPE_FLOAT : size == 8 ? TYPE_WORD : TYPE_INTEGER;
+		Variable variable = {.role = ROLE_PARAMETER, .type = scope_word_type()};
+		if (is_sized) {
+			variable.type = type_new(types, kind, (uint64_t)labs(size));
+			variable.type->is_signed = size < 0 && !is_float;
+		}
+		variable.location = location_of(operand_piece(where, is_sized ? rest + is_float + 1 : *text));
+		g_array_append_val(scope->variables, variable);
+	}
+}
+
+static void add_registers(ValueScope *scope, Language language)
+{
+	bool is_go = language == LANGUAGE_GO || language == LANGUAGE_GO_ASSEMBLY;
+	scope->is_convention_assumed = language != LANGUAGE_C && language != LANGUAGE_GO;
+	scope_add_undescribed(scope, is_go ? &processor_facts()->go : &processor_facts()->c);
+}
+
+ValuePlan *values_plan(Module *module, const Point *point, const Place *place, const Site *site,
+                       const Spec *spec, bool show_defaults, GError **error)
+{
+	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+	g_autoptr(GPtrArray) types = type_pool_new();
+	ValueScope scope = {.owner = point->name, .variables = variables, .site = site};
+	Whereabouts where = {.module = module, .address = place->address, .site_address = site->address};
+	bool is_entry = place->kind != PLACE_INSIDE && place->kind != PLACE_INLINED;
+
+	module_notice_loss(module);
+	if (!show_defaults && spec->values->len == 0 && spec->clauses->len == 0)
+		return value_plan_build(&scope, spec, false, error);
+	if (point->kind == POINT_USDT) {
+		add_operands(&scope, &where, place->marker_arguments ? place->marker_arguments : "", types);
+	} else if (place->is_shared || !dwarf_scope_fill(&scope, &where, point, place)) {
+		scope.advice = place->is_shared ? "It shares its code with a function that has other variables."
+		                                : "No debug information describes its variables.";
+		if (is_entry)
+			add_registers(&scope, language_at(module, place->address));
+	}
+	if (!is_entry)
+		scope.no_result = "Only a whole function has one.";
+	return value_plan_build(&scope, spec, show_defaults, error);
+}
