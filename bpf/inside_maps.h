@@ -25,3 +25,8 @@ struct thread_clock {
 
 TASK_MAP(thread_clocks, struct thread_clock);
 HASH_MAP(visits, struct visit_key, struct visit, CALLS_MAX);
+
+static __always_inline struct thread_clock *clock_of(struct task_struct *task, __u64 flags)
+{
+	return bpf_task_storage_get(&thread_clocks, task, NULL, flags);
+}

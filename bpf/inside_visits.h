@@ -38,8 +38,7 @@ static __always_inline struct visit *visit_at(const struct pass *pass, __u64 fra
 
 static __always_inline struct thread_clock *own_clock(void)
 {
-	return bpf_task_storage_get(&thread_clocks, bpf_get_current_task_btf(), NULL,
-	                            BPF_LOCAL_STORAGE_GET_F_CREATE);
+	return clock_of(bpf_get_current_task_btf(), BPF_LOCAL_STORAGE_GET_F_CREATE);
 }
 
 /* NULL, and counted as lost, when the map is full. */

@@ -20,6 +20,12 @@ enum loss {
 	LOSS_KINDS,
 };
 
+/* What the scheduler program is attached for. */
+enum scheduler_use {
+	SCHEDULER_WAITS = 1 << 0,  /* every wait of the target's threads, by its stack */
+	SCHEDULER_CLOCKS = 1 << 1, /* each thread's time off the CPU, once it has been in a timed function */
+};
+
 /* Every pid is as probetop's own pid namespace sees it. */
 struct settings {
 	__u32 self_pid;
@@ -35,8 +41,9 @@ struct settings {
 	__u8 samples_cost;
 	__u8 has_new_costs;
 	__u8 has_unfollowed_child; /* which may have inherited breakpoints */
-	__u16 heap_epoch;          /* 0 while leaks are not tracked */
-	__u64 waits_from_ns;       /* 0 while blocked time is not measured */
+	__u8 scheduler_uses;
+	__u16 heap_epoch;    /* 0 while leaks are not tracked */
+	__u64 waits_from_ns; /* 0 while blocked time is not measured */
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 hits_under_way; /* kept only under a limit on hits */

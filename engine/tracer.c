@@ -197,6 +197,7 @@ static void start_kernel_side(Tracer *tracer)
 	                                         .on_trouble = on_link_trouble,
 	                                         .data = tracer});
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
+	tracer->scheduler = scheduler_new(tracer->programs);
 	tracer->tree = process_tree_new(tracer, tracee_note_exit, tracer);
 	tracer->stacks = stack_table_new(tracer);
 	tracer->tallies = tallies_new(tracer);
@@ -277,6 +278,7 @@ void tracer_free(Tracer *tracer)
 	tallies_free(tracer->tallies);
 	stack_table_free(tracer->stacks);
 	process_tree_free(tracer->tree);
+	scheduler_free(tracer->scheduler);
 	site_table_free(tracer->sites);
 	links_free(tracer->links);
 	spaces_free(tracer->spaces);

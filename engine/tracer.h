@@ -5,6 +5,7 @@
 #include "engine/attach/site_table.h"
 #include "engine/client/notices.h"
 #include "engine/client/options.h"
+#include "engine/programs/scheduler.h"
 #include "engine/system/loop.h"
 #include "engine/target/scope.h"
 #include "engine/target/spaces.h"
@@ -32,6 +33,7 @@ typedef struct Tracer {
 	Programs *programs;
 	Links *links;
 	SiteTable *sites;
+	Scheduler *scheduler;
 	struct ProcessTree *tree;
 	struct StackTable *stacks;
 	struct Tallies *tallies;

@@ -2,11 +2,10 @@
 
 #include "engine/links/uprobe_links.h"
 #include "inside.skel.h"
-#include "inside_waits.skel.h"
 #include "kernel.skel.h"
 #include "leaks.skel.h"
-#include "offcpu.skel.h"
 #include "profile.skel.h"
+#include "scheduler.skel.h"
 #include "uprobe.skel.h"
 
 static void choose_uprobes(struct bpf_object *object, UprobeMechanism mechanism)
@@ -65,10 +64,10 @@ static const struct {
 	{ABILITY_MULTI_UPROBES, uprobe_bpf__elf_bytes, as_best_uprobes},
 	{ABILITY_TRACEPOINTS, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_SAMPLES, profile_bpf__elf_bytes, NULL},
-	{ABILITY_SWITCHES, offcpu_bpf__elf_bytes, NULL},
+	{ABILITY_SWITCHES, scheduler_bpf__elf_bytes, NULL},
 	{ABILITY_HEAP, leaks_bpf__elf_bytes, as_best_uprobes},
 	{ABILITY_INSIDE, inside_bpf__elf_bytes, as_best_uprobes},
-	{ABILITY_INSIDE, inside_waits_bpf__elf_bytes, NULL},
+	{ABILITY_INSIDE, scheduler_bpf__elf_bytes, NULL},
 	{ABILITY_MULTI_KPROBES, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_TRAMPOLINES, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_KPROBES, kernel_bpf__elf_bytes, as_kernel_points},

@@ -1,21 +1,14 @@
 /* Blocked time by stack: the waits that have ended, which the kernel side adds up, and those that go on. */
 #include "engine/measures/profiler.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "bpf/shared_profiles.h"
 #include "engine/measures/tallies.h"
 #include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/system/arrays.h"
 #include "engine/tracee/tracee.h"
-#include "offcpu.skel.h"
-#include "symbols/error.h"
 
 typedef struct {
-	struct bpf_object *object;
-	struct bpf_link *link;
 	GArray *cut_short; /* Stack: waits that were under way when it was switched off */
 } OffCpu;
 
@@ -55,21 +48,11 @@ static Stack measure_wait(const Tracer *tracer, const struct wait *wait, uint64_
 
 static void find_blocked_threads(ProfileRun *run)
 {
-	const OffCpu *offcpu = run->state;
-	struct bpf_link *link =
-		bpf_program__attach_iter(bpf_object__find_program_by_name(offcpu->object, "on_thread"), NULL);
-	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
-	ssize_t got = -1;
-	char one_thread;
+	int failure = scheduler_find_blocked_threads(run->tracer->scheduler);
 
-	while (fd >= 0 && ((got = read(fd, &one_thread, 1)) > 0 || (got < 0 && errno == EAGAIN)))
-		programs_drain(run->tracer->programs);
-	if (got < 0)
+	if (failure)
 		profile_note(run, "threads that were blocked already count only from their next wait: %s",
-		             g_strerror(errno));
-	if (fd >= 0)
-		close(fd);
-	bpf_link__destroy(link);
+		             g_strerror(failure));
 }
 
 static void begin(ProfileRun *run)
@@ -87,14 +70,8 @@ static bool start(ProfileRun *run, GError **error)
 	OffCpu *offcpu = run->state;
 	Tracer *tracer = run->tracer;
 
-	if (!offcpu->object)
-		offcpu->object = programs_load(tracer->programs, offcpu_bpf__elf_bytes, NULL, NULL, error);
-	if (!offcpu->object)
+	if (!scheduler_start(tracer->scheduler, SCHEDULER_WAITS, error))
 		return false;
-	offcpu->link = bpf_program__attach(bpf_object__find_program_by_name(offcpu->object, "on_switch"));
-	if (!offcpu->link)
-		return refuse(error, ERROR_UNSUPPORTED, "the kernel refused to report context switches: %s",
-		              g_strerror(errno));
 	if (!profile_has_tree(run))
 		spaces_follow_everything(tracer->spaces);
 	if (!offcpu->cut_short)
@@ -110,7 +87,7 @@ static void stop(ProfileRun *run)
 	OffCpu *offcpu = run->state;
 	const Tracer *tracer = run->tracer;
 
-	g_clear_pointer(&offcpu->link, bpf_link__destroy);
+	scheduler_stop(tracer->scheduler, SCHEDULER_WAITS);
 
 	g_autoptr(GArray) waits = list_waits(tracer);
 	uint64_t now_ns = loop_now_ns();
@@ -128,8 +105,6 @@ static void release(ProfileRun *run)
 {
 	OffCpu *offcpu = run->state;
 
-	bpf_link__destroy(offcpu->link);
-	bpf_object__close(offcpu->object);
 	g_clear_pointer(&offcpu->cut_short, g_array_unref);
 }
 

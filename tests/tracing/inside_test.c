@@ -75,6 +75,21 @@ static void calls_are_timed_by_every_route(UNUSED_STATE)
 	assert_true(number_at(report_probe(report, "filter_slowly"), "split.sum_ns") >= slept_ns);
 }
 
+/* They share the scheduler program, the table of sites and the table of open calls. */
+static void other_measures_of_the_same_function_do_not_disturb_it(UNUSED_STATE)
+{
+	Child *probetop = probetop_run("-b", "-f", "json", "--inside", "serve", "--latency", "serve", "--offcpu",
+	                               "--leaks", "--", fixture_path("drill"), G_STRINGIFY(ROUNDS));
+	json_t *report = probetop_finish(probetop);
+	json_t *serve = report_probe(report, "serve");
+	assert_nothing_lost(report);
+	check_direct_and_linked_calls(report);
+	check_waits(report);
+	assert_int_equal(number_at(serve, "latency.count"), ROUNDS);
+	assert_int_equal(stacks_count(array_at(report, "offcpu"), "filter_slowly<render<serve"),
+	                 stacks_count(array_at(serve, "blocked"), "filter_slowly<render<serve"));
+}
+
 static void exceptions_pass_and_leave_calls_unfinished(UNUSED_STATE)
 {
 	Child *probetop =
@@ -114,6 +129,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(calls_are_timed_by_every_route),
+		TEST(other_measures_of_the_same_function_do_not_disturb_it),
 		TEST(exceptions_pass_and_leave_calls_unfinished),
 		TEST(goroutines_may_grow_and_move),
 	};

@@ -6,7 +6,6 @@
 
 #include "engine/system/arrays.h"
 #include "inside.skel.h"
-#include "inside_waits.skel.h"
 #include "symbols/error.h"
 
 #define ROWS_BYTES (sizeof(struct inside_site) * INSIDE_SITES_MAX)
@@ -16,8 +15,6 @@ struct Hooks {
 	LinkSet *breakpoints;
 	struct inside_site *rows;
 	GHashTable *ids; /* by the address as a frame word */
-	struct bpf_object *waits;
-	GPtrArray *scheduler_links;
 };
 
 Hooks *hooks_new(Tracer *tracer, GError **error)
@@ -26,11 +23,8 @@ Hooks *hooks_new(Tracer *tracer, GError **error)
 
 	hooks->breakpoints = links_add_set(tracer->links, inside_bpf__elf_bytes, "on_inside_site", false);
 	hooks->ids = g_hash_table_new(NULL, NULL);
-	hooks->scheduler_links = g_ptr_array_new_with_free_func((GDestroyNotify)(void *)bpf_link__destroy);
 	hooks->rows = MAP_FAILED;
-	if (link_set_load(hooks->breakpoints, error))
-		hooks->waits = programs_load(tracer->programs, inside_waits_bpf__elf_bytes, NULL, NULL, error);
-	if (hooks->waits) {
+	if (link_set_load(hooks->breakpoints, error)) {
 		hooks->rows = mmap(NULL, ROWS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
 		                   programs_map(tracer->programs, "inside_sites"), 0);
 		if (hooks->rows != MAP_FAILED)
@@ -45,8 +39,6 @@ void hooks_free(Hooks *hooks)
 {
 	if (!hooks)
 		return;
-	g_ptr_array_unref(hooks->scheduler_links);
-	bpf_object__close(hooks->waits);
 	if (hooks->rows != MAP_FAILED)
 		munmap(hooks->rows, ROWS_BYTES);
 	g_hash_table_unref(hooks->ids);
@@ -173,27 +165,4 @@ const char *hooks_switch(Hooks *hooks, const GArray *off, const GArray *on)
 		}
 	}
 	return failure;
-}
-
-bool hooks_watch_scheduler(Hooks *hooks, bool watches, GError **error)
-{
-	struct bpf_program *program;
-
-	if (!watches)
-		g_ptr_array_set_size(hooks->scheduler_links, 0);
-	if (!watches || hooks->scheduler_links->len > 0)
-		return true;
-	bpf_object__for_each_program(program, hooks->waits)
-	{
-		struct bpf_link *link = bpf_program__attach(program);
-
-		if (!link) {
-			g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "cannot watch the scheduler: %s",
-			            g_strerror(errno));
-			g_ptr_array_set_size(hooks->scheduler_links, 0);
-			return false;
-		}
-		g_ptr_array_add(hooks->scheduler_links, link);
-	}
-	return true;
 }

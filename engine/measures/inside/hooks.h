@@ -32,6 +32,3 @@ bool hooks_reserve(Hooks *hooks, GArray *uses, GError **error);
  * they agree. Either may be NULL. Returns why some use could not be switched on, or NULL.
  */
 const char *hooks_switch(Hooks *hooks, const GArray *off, const GArray *on);
-
-/* Starts or stops telling running from waiting, which costs every task switch a little. */
-bool hooks_watch_scheduler(Hooks *hooks, bool watches, GError **error);

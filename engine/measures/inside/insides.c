@@ -101,7 +101,7 @@ static bool load(Insides *insides, GError **error)
 		insides->hooks = hooks_new(insides->tracer, error);
 	if (insides->hooks && !insides->counters)
 		insides->counters = counters_new(insides->tracer, insides->levels);
-	return insides->hooks && hooks_watch_scheduler(insides->hooks, true, error);
+	return insides->hooks && scheduler_start(insides->tracer->scheduler, SCHEDULER_CLOCKS, error);
 }
 
 static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *arming, GError **error)
@@ -246,7 +246,7 @@ void insides_follow_probes(Insides *insides)
 	links_commit(insides->tracer->links);
 	counters_sweep(insides->counters);
 	if (!has_live)
-		hooks_watch_scheduler(insides->hooks, false, NULL);
+		scheduler_stop(insides->tracer->scheduler, SCHEDULER_CLOCKS);
 	if (!needs_callers)
 		loop_cancel(&insides->callers_timer);
 	else if (!insides->callers_timer)

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Times each wait of the target's threads, from leaving the CPU until running again, by the stack that waits.
  */
+#pragma once
+
 #include "bpf/cost.h"
+#include "bpf/scheduler_switch.h"
 #include "bpf/shared_profiles.h"
-#include "bpf/stack_later.h"
 #include "bpf/stack_of_task.h"
 
-#define EEXIST 17
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
@@ -31,8 +32,6 @@ struct bpf_iter__task {
 
 /* Not task storage, which may have to wake a thread for memory while the scheduler holds its lock. */
 HASH_MAP(waits, __u32, struct wait, WAITS_MAX);
-/* Interrupts are off during a switch. */
-ARRAY_MAP(own_unwinders, BPF_MAP_TYPE_PERCPU_ARRAY, 0, struct unwinder, 1);
 
 /* A kernel thread with nothing to do sleeps interruptibly, or without counting as load. */
 static __always_inline bool is_waiting(const struct task_struct *task, __u32 state)
@@ -42,7 +41,7 @@ static __always_inline bool is_waiting(const struct task_struct *task, __u32 sta
 	return state & TASK_UNINTERRUPTIBLE || !(BPF_CORE_READ(task, flags) & PF_KTHREAD);
 }
 
-static __always_inline void end_wait(const struct settings *current, __u32 thread)
+static __always_inline void wait_end(const struct settings *current, __u32 thread)
 {
 	const struct wait *found = bpf_map_lookup_elem(&waits, &thread);
 
@@ -59,50 +58,22 @@ static __always_inline void end_wait(const struct settings *current, __u32 threa
 		count_loss(LOSS_SAMPLES);
 }
 
-static __always_inline bool begin_wait(void *context, const struct settings *current, __u32 pid)
+static __always_inline void wait_begin(const struct task_switch *change)
 {
-	__u32 first = 0;
-	__u32 thread = bpf_get_current_pid_tgid();
-	struct unwinder *unwinder = bpf_map_lookup_elem(&own_unwinders, &first);
-	struct wait wait = {.since_ns = bpf_ktime_get_ns()};
-
-	if (!unwinder)
-		return false;
-	stack_begin(unwinder, pid);
-	unwinder->stack.by_process = current->system_wide;
-	stack_add_kernel_frames(unwinder, context, 0);
-	stack_start_in_task(unwinder);
-	if (!stack_finish(unwinder) || !stack_send_once(unwinder))
-		return false;
-	wait.stack = unwinder->stack.id;
-	return bpf_map_update_elem(&waits, &thread, &wait, BPF_ANY) == 0;
-}
-
-SEC("tp_btf/sched_switch")
-int on_switch(__u64 *context)
-{
-	const struct settings *current = settings_get();
-	bool is_preempted = context[0];
-	const struct task_struct *next = (const struct task_struct *)context[2];
-	__u32 state = context[3];
-
-	if (!current || !current->tracing || !current->waits_from_ns)
-		return 0;
-	end_wait(current, next->pid);
-	if (is_preempted || !is_waiting((const struct task_struct *)context[1], state))
-		return 0;
-
+	const struct settings *current = change->current;
 	__u32 pid = current_pid(current);
 
 	if (!is_traced(current, pid, PROCESS_FOLLOWED))
-		return 0;
+		return;
 
 	__u64 began_ns = cost_begin(current);
+	__u32 thread = bpf_get_current_pid_tgid();
+	struct wait wait = {.since_ns = bpf_ktime_get_ns()};
 
-	if (!begin_wait(context, current, pid))
+	wait.stack = switch_stack(change, pid, current->system_wide);
+	if (!wait.stack || bpf_map_update_elem(&waits, &thread, &wait, BPF_ANY))
 		count_loss(LOSS_SAMPLES);
 	cost_end(began_ns, COST_OF_OFFCPU, 0);
-	return 0;
 }
 
 /* The engine runs one iteration at a time. */
