@@ -207,7 +207,7 @@ bool batch_has_finding(const Batch *batch, uint32_t pid, Finding finding)
 
 char *batch_explain_failure(const Batch *batch, guint index)
 {
-	Verdict verdict = {FINDING_NOT_LOADED};
+	Verdict verdict = {.finding = FINDING_NOT_LOADED};
 	GHashTableIter placements;
 	void *pid, *placement;
 
