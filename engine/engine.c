@@ -313,7 +313,7 @@ Ticket engine_set_target(Engine *engine, const TargetRequest *target)
 
 static bool browse_kernel(Engine *engine, G_GNUC_UNUSED const Request *request)
 {
-	kernel_catalogue_browse(engine->tracer->scope->kernel);
+	kernel_catalogue_browse(engine->tracer->kernel);
 	return true;
 }
 
@@ -328,7 +328,7 @@ static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
 	g_autoptr(GError) error = NULL;
 
 	if (tracee_hold(tracer->tracee, &error)) {
-		if (!tracer_catch_up(tracer) || (tracer->wants_stacks && !tracer_prepare_stacks(tracer)))
+		if (!tracer_catch_up(tracer) || (tracer->scope->wants_stacks && !scope_prepare_stacks(tracer->scope)))
 			return false;
 		tracer_restart_idle_clock(tracer);
 		tracer_open_gate(tracer);

@@ -27,8 +27,9 @@ GPtrArray *listing_find(const TargetRequest *target, const char *spec, const cha
 		return NULL;
 
 	Images *images = images_new(NULL, debug_directories, NULL, NULL);
-	Scope *scope = scope_new(images, kernel_catalogue_new((KernelCatalogueOptions){
-										 .detailed = true, .debug_directories = debug_directories}));
+	KernelCatalogue *kernel = kernel_catalogue_new(
+		(KernelCatalogueOptions){.detailed = true, .debug_directories = debug_directories});
+	Scope *scope = scope_new(images, kernel_catalogue_search, kernel);
 	g_autoptr(GArray) matches = matches_new();
 	GPtrArray *lists = NULL;
 
@@ -38,6 +39,7 @@ GPtrArray *listing_find(const TargetRequest *target, const char *spec, const cha
 			g_ptr_array_add(lists, point_list_ref(g_array_index(matches, Match, i).points));
 	}
 	scope_free(scope);
+	kernel_catalogue_free(kernel);
 	images_free(images);
 	return lists;
 }

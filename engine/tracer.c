@@ -47,14 +47,14 @@ static void on_kernel_read(void *data)
 	notices_announce(tracer->notices, NEWS_URGENT);
 }
 
-void tracer_note_file(void *data, Image *image)
+static void on_new_file(void *data, Image *image)
 {
 	Tracer *tracer = data;
 
 	scope_add(tracer->scope, image);
 	if (tracer->options->browsing)
 		images_prefetch(tracer->images, image, PART_NAMES);
-	if (tracer->wants_stacks)
+	if (tracer->scope->wants_stacks)
 		images_prefetch(tracer->images, image, PART_ROWS);
 	profiles_note_file(tracer->profiles);
 }
@@ -82,7 +82,7 @@ static void on_link_trouble(void *data, const GPtrArray *warnings)
 
 bool tracer_catch_up(Tracer *tracer)
 {
-	if (!tracer->finished && safety_review(&tracer->safety, tracer->scope)) {
+	if (!tracer->run.finished && safety_review(&tracer->placement.safety, tracer->scope)) {
 		probe_table_rearm(tracer->probe_table);
 		profiles_note_file(tracer->profiles);
 		notices_add(tracer->notices, NOTICE_WARNING,
@@ -92,22 +92,13 @@ bool tracer_catch_up(Tracer *tracer)
 	return requests_catch_up(tracer->requests);
 }
 
-static bool prefetch_all(const Tracer *tracer, ImagePart part)
-{
-	bool has_all = true;
-
-	for (guint i = 0; i < tracer->scope->members->len; i++)
-		has_all &= images_prefetch(tracer->images, tracer->scope->members->pdata[i], part);
-	return has_all;
-}
-
 void tracer_warm_up(Tracer *tracer)
 {
 	if (tracer->is_warm || !tracer->options->browsing || !tracer->programs || !tracer->catalogue ||
 	    tracer->catalogue->len == 0)
 		return;
 	tracer->is_warm = true;
-	prefetch_all(tracer, PART_ROWS);
+	scope_prefetch(tracer->scope, PART_ROWS);
 	site_table_load(tracer->sites);
 	/* libbpf has read and dropped the kernel's types for each program. */
 	malloc_trim(0);
@@ -117,19 +108,10 @@ bool tracer_can_measure(const Tracer *tracer)
 {
 	if (tracer->obstacle)
 		notices_add_error(tracer->notices, tracer->obstacle);
-	else if (tracer->finished)
+	else if (tracer->run.finished)
 		notices_add(tracer->notices, NOTICE_ERROR,
 		            "tracing has stopped at the hit limit: choose the target again to go on");
-	return !tracer->obstacle && !tracer->finished;
-}
-
-bool tracer_prepare_stacks(Tracer *tracer)
-{
-	Image *vdso = images_open_mapped(tracer->images, 0, &(MappedCode){.path = "[vdso]"});
-	bool has_vdso = !vdso || images_prefetch(tracer->images, vdso, PART_ROWS);
-
-	tracer->wants_stacks = true;
-	return prefetch_all(tracer, PART_ROWS) && has_vdso;
+	return !tracer->obstacle && !tracer->run.finished;
 }
 
 static void on_interval(void *tracer)
@@ -140,30 +122,30 @@ static void on_interval(void *tracer)
 static void schedule_refresh(Tracer *tracer, uint64_t in_ns)
 {
 	loop_cancel(&tracer->refresh_timer);
-	if (!tracer->finished)
+	if (!tracer->run.finished)
 		tracer->refresh_timer = loop_every(tracer->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
 }
 
 void tracer_restart_idle_clock(Tracer *tracer)
 {
-	if (!tracer->has_measured)
-		tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+	if (!tracer->run.has_measured)
+		tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 }
 
 void tracer_open_gate(Tracer *tracer)
 {
-	if (!tracer->programs || tracer->finished || programs_settings(tracer->programs)->tracing)
+	if (!tracer->programs || tracer->run.finished || programs_settings(tracer->programs)->tracing)
 		return;
 	kernel_probes_refresh(tracer->kernel_probes);
-	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
-	programs_settings(tracer->programs)->tracing = true;
+	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
+	programs_settings(tracer->programs)->tracing = tracer->run.has_begun = true;
 	profiles_begin(tracer->profiles);
 }
 
 void tracer_expect_results(Tracer *tracer)
 {
-	tracer->refreshed_ns = loop_now_ns();
-	tracer->has_measured |= tracee_target(tracer->tracee)->state != TARGET_HELD;
+	tracer->run.refreshed_ns = loop_now_ns();
+	tracer->run.has_measured |= tracee_target(tracer->tracee)->state != TARGET_HELD;
 	schedule_refresh(tracer, MIN(tracer->settings->interval_ns,
 	                             tracer->options->browsing ? FIRST_RESULTS_NS : UINT64_MAX));
 }
@@ -182,36 +164,221 @@ static void watch_hit_limit(void *data)
 		tracer_finish(tracer);
 }
 
-static void start_kernel_side(Tracer *tracer)
+static void on_process_change(void *data, ProcessChange change, uint32_t pid, uint64_t time_ns)
 {
-	tracer->programs = programs_new(tracer->context, tracer->options->planned, &tracer->obstacle);
-	if (!tracer->programs)
-		return;
+	const Tracer *tracer = data;
 
+	profiles_note_process(tracer->profiles, change, pid, time_ns);
+}
+
+static void on_process_exit(void *data, uint32_t pid, int status)
+{
+	Tracer *tracer = data;
+
+	if (probe_table_has_opened_calls(tracer->probe_table))
+		g_hash_table_add(tracer->exiting, GUINT_TO_POINTER(pid));
+	tracee_note_exit(tracer->tracee, pid, status);
+}
+
+static void on_tracee_end(void *data)
+{
+	Tracer *tracer = data;
+
+	/* Batch mode prints a table for each refresh, and is about to ask for the final one. */
+	if (tracer->options->browsing)
+		tracer_refresh(tracer);
+}
+
+static bool prepare_measures(void *data, const TracedProbe *probe, Arming *arming, GError **error)
+{
+	const Tracer *tracer = data;
+
+	if (arming->measures & MEASURE_EVENTS && !events_start(tracer->events, error))
+		return false;
+	insides_prepare(tracer->insides, probe, arming);
+	return true;
+}
+
+static void list_cost_sites(void *data, const TracedProbe *probe, GArray *cost_sites)
+{
+	const Tracer *tracer = data;
+
+	if (probe->shown.measures & MEASURE_INSIDE)
+		insides_list_cost_sites(tracer->insides, probe, cost_sites);
+}
+
+static void on_probes_applied(void *data)
+{
+	Tracer *tracer = data;
+
+	insides_follow_probes(tracer->insides);
+	open_calls_sweep(tracer);
+}
+
+static void on_probe_restart(void *data, const TracedProbe *probe)
+{
+	const Tracer *tracer = data;
+
+	events_flush(tracer->events);
+	insides_forget(tracer->insides, probe);
+}
+
+static void on_probes_changed(void *tracer)
+{
+	tracer_probes_changed(tracer);
+}
+
+static void on_measures_changed(void *data, bool are_first)
+{
+	Tracer *tracer = data;
+
+	if (tracer->costs)
+		costs_reconsider(tracer->costs);
+	if (are_first)
+		tracer_expect_results(tracer);
+}
+
+static uint64_t shortest_call(void *data, uint16_t owner)
+{
+	const Tracer *tracer = data;
+
+	tallies_read(tracer->tallies);
+
+	Histogram histogram = latency_histogram(tallies_of(tracer->tallies, owner));
+
+	g_clear_pointer(&histogram.buckets, g_array_unref);
+	return histogram.min_ns;
+}
+
+static void make_files(Tracer *tracer)
+{
+	const EngineOptions *options = tracer->options;
+
+	tracer->images = images_new(tracer->context, options->debug_directories, on_image_read, tracer);
+	tracer->kernel = kernel_catalogue_new((KernelCatalogueOptions){
+		.context = tracer->context,
+		.detailed = options->browsing,
+		.debug_directories = options->debug_directories,
+		.on_change = on_kernel_read,
+		.data = tracer,
+	});
+	tracer->scope = scope_new(tracer->images, kernel_catalogue_search, tracer->kernel);
+	tracer->spaces =
+		spaces_new(tracer->context, tracer->images, (MappingListener){on_new_file, on_code_remapped, tracer});
+}
+
+static void make_kernel_side(Tracer *tracer)
+{
 	volatile struct settings *settings = programs_settings(tracer->programs);
 
-	tracer->links = links_new((LinksOptions){.context = tracer->context,
-	                                         .programs = tracer->programs,
-	                                         .closer = tracer->closer,
-	                                         .scope = tracer->scope,
-	                                         .on_trouble = on_link_trouble,
-	                                         .data = tracer});
+	tracer->links = links_new((LinksOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.closer = tracer->closer,
+		.scope = tracer->scope,
+		.on_trouble = on_link_trouble,
+		.data = tracer,
+	});
+	tracer->tree = process_tree_new((ProcessTreeOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.links = tracer->links,
+		.closer = tracer->closer,
+		.spaces = tracer->spaces,
+		.notices = tracer->notices,
+		.follow_children = tracer->options->follow_children,
+		.on_change = on_process_change,
+		.on_exit = on_process_exit,
+		.data = tracer,
+	});
+	tracer->stacks = stack_table_new(tracer->programs, tracer->images, tracer->spaces, tracer->store,
+	                                 tracer->options->debug_directories);
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
-	tracer->scheduler = scheduler_new(tracer->programs);
-	tracer->tree = process_tree_new(tracer, tracee_note_exit, tracer);
-	tracer->stacks = stack_table_new(tracer);
-	tracer->tallies = tallies_new(tracer);
-	tracer->plans = plans_new(tracer);
-	tracer->events = events_new(tracer);
-	tracer->costs = costs_new(tracer);
-	tracer->kernel_probes = kernel_probes_new(tracer);
-	latency_listen(tracer);
-	probe_table_listen(tracer->probe_table);
+	tracer->plans = plans_new(tracer->programs, tracer->store);
+	tracer->user_probes = (UserProbes){&tracer->placement, tracer->plans, tracer->links, tracer->sites};
+	tracer->kernel_probes = kernel_probes_new((KernelProbesOptions){
+		.programs = tracer->programs,
+		.closer = tracer->closer,
+		.catalogue = tracer->kernel,
+		.plans = tracer->plans,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.run = &tracer->run,
+	});
 	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
 	settings->by_process = tracer->settings->by_process;
 	settings->hit_limit = tracer->options->max_hits;
 	if (settings->hit_limit)
 		tracer->limit_timer = loop_every(tracer->context, LIMIT_POLL_NS, watch_hit_limit, tracer);
+}
+
+static void make_tracee(Tracer *tracer)
+{
+	tracer->tracee = tracee_new((TraceeOptions){
+		.context = tracer->context,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.scope = tracer->scope,
+		.links = tracer->links,
+		.tree = tracer->tree,
+		.command_output = tracer->options->command_output,
+		.on_rebuild = on_new_file,
+		.on_end = on_tracee_end,
+		.data = tracer,
+	});
+	tracer->placement = (Placement){
+		.scope = tracer->scope, .target = tracee_target(tracer->tracee), .settings = tracer->settings};
+}
+
+static void make_probes(Tracer *tracer)
+{
+	tracer->probe_table = probe_table_new((ProbeTableOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.store = tracer->store,
+		.run = &tracer->run,
+		.user = user_backend(&tracer->user_probes),
+		.kernel = kernel_backend(tracer->kernel_probes),
+		.listener = {prepare_measures, list_cost_sites, on_probes_applied, on_probe_restart,
+	                 on_probes_changed, tracer},
+	});
+	tracer->requests = requests_new((RequestsOptions){
+		.probes = tracer->probe_table,
+		.scope = tracer->scope,
+		.kernel = tracer->kernel,
+		.target = tracee_target(tracer->tracee),
+		.run = &tracer->run,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.browsing = tracer->options->browsing,
+		.on_change = on_measures_changed,
+		.data = tracer,
+	});
+}
+
+static void make_measures(Tracer *tracer)
+{
+	tracer->insides = insides_new(tracer);
+	tracer->profiles = profiles_new(tracer);
+	if (!tracer->programs)
+		return;
+	tracer->tallies = tallies_new(tracer);
+	tracer->events = events_new(tracer);
+	latency_listen(tracer);
+	tracer->costs = costs_new((CostsOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.sites = tracer->sites,
+		.probes = tracer->probe_table,
+		.profiles = profiles_costed(tracer->profiles),
+		.settings = tracer->settings,
+		.run = &tracer->run,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.always_calibrates = tracer->options->browsing,
+		.shortest_call = shortest_call,
+		.data = tracer,
+	});
 }
 
 Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const EngineSettings *settings,
@@ -226,33 +393,25 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 	tracer->notices = notices;
 	tracer->store = store_new();
 	tracer->exiting = g_hash_table_new(NULL, NULL);
-	tracer->images = images_new(tracer->context, tracer->options->debug_directories, on_image_read, tracer);
-	tracer->scope = scope_new(tracer->images, kernel_catalogue_new((KernelCatalogueOptions){
-												  .context = tracer->context,
-												  .detailed = tracer->options->browsing,
-												  .debug_directories = tracer->options->debug_directories,
-												  .on_change = on_kernel_read,
-												  .data = tracer}));
-	tracer->spaces = spaces_new(tracer->context, tracer->images,
-	                            (MappingListener){tracer_note_file, on_code_remapped, tracer});
-	tracer->probe_table = probe_table_new(tracer);
-	tracer->requests = requests_new(tracer);
-	tracer->insides = insides_new(tracer);
-	tracer->profiles = profiles_new(tracer);
-	start_kernel_side(tracer);
-	tracer->tracee = tracee_open(tracer, target, error);
-	if (!tracer->tracee) {
+	make_files(tracer);
+	tracer->programs = programs_new(context, options->planned, &tracer->obstacle);
+	if (tracer->programs)
+		make_kernel_side(tracer);
+	make_tracee(tracer);
+	make_probes(tracer);
+	make_measures(tracer);
+	if (!tracee_open(tracer->tracee, target, error)) {
 		tracer_free(tracer);
 		return NULL;
 	}
-	tracer->safety = safety_for_target(tracee_target(tracer->tracee));
+	tracer->placement.safety = safety_for_target(tracer->placement.target);
 	if (tracer->options->browsing && target->kind == TARGET_KERNEL)
-		kernel_catalogue_browse(tracer->scope->kernel);
+		kernel_catalogue_browse(tracer->kernel);
 	if (tracer->options->browsing) {
-		prefetch_all(tracer, PART_NAMES);
-		prefetch_all(tracer, PART_DETAILS);
+		scope_prefetch(tracer->scope, PART_NAMES);
+		scope_prefetch(tracer->scope, PART_DETAILS);
 	}
-	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 	schedule_refresh(tracer, tracer->settings->interval_ns);
 	return tracer;
 }
@@ -283,6 +442,7 @@ void tracer_free(Tracer *tracer)
 	links_free(tracer->links);
 	spaces_free(tracer->spaces);
 	scope_free(tracer->scope);
+	kernel_catalogue_free(tracer->kernel);
 	images_free(tracer->images);
 	programs_free(tracer->programs);
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
@@ -311,11 +471,11 @@ static void read_results(Tracer *tracer)
 {
 	uint64_t now_ns = loop_now_ns();
 
-	if (tracer->programs && tracer->has_measured) {
+	if (tracer->programs && tracer->run.has_measured) {
 		open_calls_refresh(tracer);
 		kernel_probes_refresh(tracer->kernel_probes);
 		tallies_read(tracer->tallies);
-		costs_refresh(tracer->costs, now_ns - tracer->refreshed_ns);
+		costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
 		results_refresh(tracer, now_ns);
 		insides_refresh(tracer->insides);
 		profiles_refresh(tracer->profiles, now_ns);
@@ -326,15 +486,15 @@ static void read_results(Tracer *tracer)
 	}
 	spaces_tidy(tracer->spaces);
 	tracee_refresh(tracer->tracee);
-	tracer->interval_ns = now_ns - tracer->refreshed_ns;
-	tracer->refreshed_ns = now_ns;
+	tracer->interval_ns = now_ns - tracer->run.refreshed_ns;
+	tracer->run.refreshed_ns = now_ns;
 	tracer->refreshes++;
 	tracer_probes_changed(tracer);
 }
 
 void tracer_refresh(Tracer *tracer)
 {
-	if (tracer->finished)
+	if (tracer->run.finished)
 		return;
 	schedule_refresh(tracer, tracer->settings->interval_ns);
 	read_results(tracer);
@@ -348,7 +508,7 @@ void tracer_probes_changed(Tracer *tracer)
 
 void tracer_clear(Tracer *tracer)
 {
-	tracer->started_ns = tracer->refreshed_ns = loop_now_ns();
+	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 	if (tracer->programs) {
 		tallies_clear(tracer->tallies);
 		latency_clear(tracer);
@@ -378,9 +538,9 @@ static void stop_tracing(volatile struct settings *settings)
 
 void tracer_finish(Tracer *tracer)
 {
-	if (tracer->finished)
+	if (tracer->run.finished)
 		return;
-	tracer->finished = true;
+	tracer->run.finished = true;
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
 	if (tracer->programs) {
@@ -392,7 +552,7 @@ void tracer_finish(Tracer *tracer)
 		events_flush(tracer->events);
 }
 
-static GPtrArray *list_catalogue(const Scope *scope)
+static GPtrArray *list_catalogue(const Scope *scope, const KernelCatalogue *kernel)
 {
 	GPtrArray *catalogue = g_ptr_array_new_with_free_func((GDestroyNotify)point_list_unref);
 
@@ -402,7 +562,7 @@ static GPtrArray *list_catalogue(const Scope *scope)
 		if (image->points)
 			g_ptr_array_add(catalogue, point_list_ref(image->points));
 	}
-	kernel_catalogue_publish(scope->kernel, catalogue);
+	kernel_catalogue_publish(kernel, catalogue);
 	return catalogue;
 }
 
@@ -426,7 +586,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	g_autofree char *progress = images_describe_progress(tracer->images);
 
 	if (!tracer->catalogue)
-		tracer->catalogue = list_catalogue(tracer->scope);
+		tracer->catalogue = list_catalogue(tracer->scope, tracer->kernel);
 	if (!tracer->published_probes)
 		tracer->published_probes = results_publish(tracer);
 	tracee_publish(tracer->tracee, snapshot);
@@ -435,12 +595,11 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->outlines = tracer->outlines ? g_array_ref(tracer->outlines) : NULL;
 	snapshot->refreshes = tracer->refreshes;
-	snapshot->finished = tracer->finished;
-	snapshot->progress =
-		store_text(tracer->store, progress ?: kernel_catalogue_progress(tracer->scope->kernel));
+	snapshot->finished = tracer->run.finished;
+	snapshot->progress = store_text(tracer->store, progress ?: kernel_catalogue_progress(tracer->kernel));
 	snapshot->obstacle = tracer->obstacle ? store_text(tracer->store, tracer->obstacle->message) : NULL;
-	snapshot->started_ns = tracer->started_ns;
-	snapshot->elapsed_ns = tracer->refreshed_ns - tracer->started_ns;
+	snapshot->started_ns = tracer->run.started_ns;
+	snapshot->elapsed_ns = tracer->run.refreshed_ns - tracer->run.started_ns;
 	snapshot->interval_ns = tracer->interval_ns;
 	if (tracer->programs) {
 		snapshot->lost = read_losses(tracer->programs);

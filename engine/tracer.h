@@ -1,14 +1,16 @@
 /* Everything that the engine keeps for one target. Its parts reach one another through it. */
 #pragma once
 
-#include "engine/attach/safety.h"
-#include "engine/attach/site_table.h"
+#include "engine/attach/kernel_backend.h"
+#include "engine/attach/probe_table.h"
+#include "engine/attach/user_backend.h"
 #include "engine/client/notices.h"
 #include "engine/client/options.h"
 #include "engine/programs/scheduler.h"
 #include "engine/system/loop.h"
 #include "engine/target/scope.h"
 #include "engine/target/spaces.h"
+#include "engine/tracee/run_state.h"
 
 typedef struct Tracer {
 	GMainContext *context;
@@ -20,7 +22,8 @@ typedef struct Tracer {
 	Images *images;
 	Scope *scope;
 	Spaces *spaces;
-	Safety safety;
+	KernelCatalogue *kernel;
+	Placement placement;
 	struct Tracee *tracee;
 	struct ProbeTable *probe_table;
 	struct Requests *requests;
@@ -40,16 +43,12 @@ typedef struct Tracer {
 	struct Plans *plans;
 	struct Events *events;
 	struct Costs *costs;
-	struct KernelProbes *kernel_probes;
+	UserProbes user_probes;
+	KernelProbes *kernel_probes;
 
-	bool wants_stacks; /* so new files have their unwind rows read */
+	RunState run;
 	bool is_warm;
-	bool has_measured;
-	bool has_opened_calls;
-	GHashTable *exiting; /* the pids of processes whose open calls have yet to be swept */
-	bool finished;
-	uint64_t started_ns;
-	uint64_t refreshed_ns;
+	GHashTable *exiting;  /* the pids of processes whose open calls have yet to be swept */
 	uint64_t interval_ns; /* between the last two refreshes */
 	uint64_t refreshes;
 	GSource *refresh_timer;
@@ -65,8 +64,6 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
                    Closer *closer, Notices *notices, const TargetRequest *target, GError **error);
 void tracer_free(Tracer *tracer);
 
-/* Makes a file part of the target. `data` is the Tracer. */
-void tracer_note_file(void *data, Image *image);
 /* Brings the probes in line with the files that have joined the target. False while some are being read. */
 bool tracer_catch_up(Tracer *tracer);
 
@@ -74,8 +71,6 @@ bool tracer_catch_up(Tracer *tracer);
 void tracer_warm_up(Tracer *tracer);
 /* If not, a notice says why. */
 bool tracer_can_measure(const Tracer *tracer);
-/* Whether the unwind rows of the target's files are in the kernel. If not, they are on their way. */
-bool tracer_prepare_stacks(Tracer *tracer);
 /* Nothing counts until this is first called, so that the probes asked for with the target start together. */
 void tracer_open_gate(Tracer *tracer);
 /* Call before anything that may start the first measure: the results begin no later than their first hit. */

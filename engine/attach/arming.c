@@ -1,8 +1,6 @@
 /* What every backend decides alike about a probe. */
 #include "engine/attach/backend.h"
 
-#include "engine/attach/plans.h"
-#include "engine/measures/events.h"
 #include "engine/system/arrays.h"
 
 void arming_note(GString *notes, const char *format, ...)
@@ -37,7 +35,7 @@ bool arming_wants_return(const Arming *arming, const ValuePlan *plan)
 	return arming_shows_values(arming) || arming_counts_at_return(arming, plan);
 }
 
-bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
+bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error)
 {
 	Measures measures = arming->measures;
@@ -51,8 +49,6 @@ bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *
 		hook->flags |= HOOK_OPENS_CALL | (measures & MEASURE_LATENCY ? HOOK_LATENCY : 0) |
 		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0);
 		arming->watches_returns = true;
-		tracer->has_opened_calls = true;
 	}
-	return (!(measures & MEASURE_EVENTS) || events_start(tracer->events, error)) &&
-	       plans_add(tracer->plans, point, plan, &hook->plan, error);
+	return plans_add(plans, point, plan, &hook->plan, error);
 }

@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/attach/plans.h"
+#include "engine/target/images.h"
 #include "symbols/values/values.h"
 
 /* A point in one file. A probe has more than one when several files go by the same name. */
@@ -36,7 +37,7 @@ bool arming_wants_return(const Arming *arming, const ValuePlan *plan);
 /* Whether it means nothing at all without the return. */
 bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan);
 /* The hook for one place. `sees_return`: it wants the return, and the backend will close its calls. */
-bool arming_hook(Tracer *tracer, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
+bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error);
 
 typedef enum {
@@ -60,20 +61,19 @@ typedef struct {
 } CostSite;
 
 typedef struct {
+	void *self;
 	/* Returns what it needs to make the point fire later, or NULL. What is armed now goes on undisturbed. */
-	void *(*prepare)(Tracer *tracer, const Binding *binding, Arming *arming, GError **error);
+	void *(*prepare)(void *self, const Binding *binding, Arming *arming, GError **error);
 	/* Asks the kernel for all that has been prepared, and lets go of all that has been discarded. */
-	void (*commit)(Tracer *tracer);
+	void (*commit)(void *self);
 	/* After the commit: whether the kernel took it. */
-	bool (*check)(Tracer *tracer, void *prepared, GError **error);
+	bool (*check)(void *self, void *prepared, GError **error);
 	/* Mutes one and makes the other fire, at once. Either may be NULL. */
-	void (*swap)(Tracer *tracer, void *armed, void *prepared);
+	void (*swap)(void *self, void *armed, void *prepared);
 	/* Frees one that does not fire. */
-	void (*discard)(Tracer *tracer, void *prepared);
+	void (*discard)(void *self, void *prepared);
 	/* Appends the CostSites of one that fires. May be NULL. */
-	void (*list_cost_sites)(Tracer *tracer, const void *armed, GArray *cost_sites);
+	void (*list_cost_sites)(void *self, const void *armed, GArray *cost_sites);
 	/* Adds, as lent texts, the reasons why one that fires may have missed hits. May be NULL. */
-	void (*list_troubles)(Tracer *tracer, const void *armed, GPtrArray *texts);
+	void (*list_troubles)(void *self, const void *armed, GPtrArray *texts);
 } Backend;
-
-extern const Backend USER_BACKEND;

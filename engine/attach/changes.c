@@ -1,13 +1,11 @@
 #include "engine/attach/changes.h"
 
 #include "engine/attach/restart.h"
-#include "engine/cost/costs.h"
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
 #include "symbols/error.h"
 
 struct Changes {
-	Tracer *tracer;
+	const RequestsOptions *options;
 	GArray *list;         /* ProbeChange */
 	GHashTable *changed;  /* TracedProbe */
 	GHashTable *refused;  /* TracedProbe, once the changes are carried out */
@@ -17,12 +15,12 @@ struct Changes {
 	const TracedProbe *replaced; /* the first whose condition gives way to another */
 };
 
-Changes *changes_new(Tracer *tracer)
+Changes *changes_new(const RequestsOptions *options)
 {
 	Changes *changes = g_new(Changes, 1);
 
 	*changes = (Changes){
-		.tracer = tracer,
+		.options = options,
 		.list = probe_changes_new(),
 		.changed = g_hash_table_new(NULL, NULL),
 		.refused = g_hash_table_new(NULL, NULL),
@@ -76,18 +74,18 @@ static bool replaces_condition(const TracedProbe *probe, const AttachRequest *wa
 }
 
 /* In the console the later condition is an edit. On one command line, both cannot be meant. */
-static void report_replaced_condition(Tracer *tracer, const Probe *probe)
+static void report_replaced_condition(const RequestsOptions *options, const Probe *probe)
 {
 	g_autoptr(GError) error = g_error_new(
 		PROBETOP_ERROR, ERROR_USAGE,
 		"%s has the condition '%s' already, and one holds for all of a point's measures: give it once",
 		probe->name, probe->condition);
 
-	if (tracer->options->browsing)
-		notices_add(tracer->notices, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name,
+	if (options->browsing)
+		notices_add(options->notices, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name,
 		            probe->condition);
 	else
-		notices_add_error(tracer->notices, error);
+		notices_add_error(options->notices, error);
 }
 
 static void add_attachment(Changes *changes, TracedProbe *probe, const AttachRequest *wanted)
@@ -104,7 +102,7 @@ static void add_attachment(Changes *changes, TracedProbe *probe, const AttachReq
 		.required = wanted->flags & ATTACH_WHERE_POSSIBLE ? 0 : wanted->measures & ~MEASURE_COUNT,
 	};
 
-	if (accepted_spec(probe) && programs_settings(changes->tracer->programs)->tracing &&
+	if (accepted_spec(probe) && changes->options->run->has_begun &&
 	    g_strcmp0(probe->shown.condition, change.spec->condition_text) != 0)
 		g_hash_table_add(changes->outdated, probe);
 	g_ptr_array_add(changes->specs, change.spec);
@@ -113,12 +111,11 @@ static void add_attachment(Changes *changes, TracedProbe *probe, const AttachReq
 
 static void add_matches(Changes *changes, const GArray *matches, const AttachRequest *wanted, bool is_late)
 {
-	bool is_running = tracee_target(changes->tracer->tracee)->state != TARGET_HELD;
+	bool is_running = changes->options->target->state != TARGET_HELD;
 
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++) {
-			TracedProbe *probe =
-				probe_table_bind(changes->tracer->probe_table, match, &match->points->points[i]);
+			TracedProbe *probe = probe_table_bind(changes->options->probes, match, &match->points->points[i]);
 
 			if (!probe) {
 				changes->without_room++;
@@ -149,7 +146,7 @@ bool changes_are_none(const Changes *changes)
 	return changes->list->len == 0;
 }
 
-static void report_failures(Tracer *tracer, const Changes *changes, bool is_lenient)
+static void report_failures(Notices *notices, const Changes *changes, bool is_lenient)
 {
 	const ProbeChange *first = NULL;
 	size_t failed = 0;
@@ -159,7 +156,7 @@ static void report_failures(Tracer *tracer, const Changes *changes, bool is_leni
 			first = change;
 	}
 	if (changes->without_room)
-		notices_add(tracer->notices, NOTICE_WARNING,
+		notices_add(notices, NOTICE_WARNING,
 		            "%zu points were left out, since there are %d probes already: detach some and clear",
 		            changes->without_room, OWNER_PROFILE - 1);
 	if (!first)
@@ -168,10 +165,9 @@ static void report_failures(Tracer *tracer, const Changes *changes, bool is_leni
 	NoticeLevel level = failed == changes->list->len && !is_lenient ? NOTICE_ERROR : NOTICE_WARNING;
 
 	if (failed == 1)
-		notices_add(tracer->notices, level, "cannot attach %s: %s", first->probe->shown.name,
-		            first->error->message);
+		notices_add(notices, level, "cannot attach %s: %s", first->probe->shown.name, first->error->message);
 	else
-		notices_add(tracer->notices, level, "%zu of %u points cannot be attached, among them %s: %s", failed,
+		notices_add(notices, level, "%zu of %u points cannot be attached, among them %s: %s", failed,
 		            changes->list->len, first->probe->shown.name, first->error->message);
 }
 
@@ -184,34 +180,32 @@ static void restart_outdated(const Changes *changes)
 		if (!change->error && g_hash_table_contains(changes->outdated, change->probe))
 			g_array_append_val(restarts, *change);
 	}
-	restart_probes(changes->tracer, restarts);
+	restart_probes(changes->options->probes, changes->options->notices, restarts);
 }
 
 void changes_carry_out(Changes *changes, bool is_lenient)
 {
-	Tracer *tracer = changes->tracer;
-	bool was_idle = !probe_table_has_attached(tracer->probe_table);
+	const RequestsOptions *options = changes->options;
+	bool was_idle = !probe_table_has_attached(options->probes);
 
 	if (changes->replaced)
-		report_replaced_condition(tracer, &changes->replaced->shown);
-	probe_table_apply(tracer->probe_table, changes->list);
-	report_failures(tracer, changes, is_lenient);
+		report_replaced_condition(options, &changes->replaced->shown);
+	probe_table_apply(options->probes, changes->list);
+	report_failures(options->notices, changes, is_lenient);
 	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
 		if (change->error)
 			g_hash_table_add(changes->refused, change->probe);
 	}
 	restart_outdated(changes);
-	if (changes->list->len > 0 && tracer->costs)
-		costs_reconsider(tracer->costs);
-	if (was_idle && probe_table_has_attached(tracer->probe_table))
-		tracer_expect_results(tracer);
+	if (changes->list->len > 0)
+		options->on_change(options->data, was_idle && probe_table_has_attached(options->probes));
 }
 
 bool changes_were_refused(const Changes *changes, const GArray *matches)
 {
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++)
-			if (!g_hash_table_contains(changes->refused, probe_table_find(changes->tracer->probe_table,
+			if (!g_hash_table_contains(changes->refused, probe_table_find(changes->options->probes,
 			                                                              match->points->points[i].spec)))
 				return false;
 	}
@@ -236,7 +230,7 @@ void changes_detach(Changes *changes, TracedProbe *probe, Measures measures)
 	                                      : 0};
 
 	if (probe->bindings->len == 0)
-		probe_table_remove(changes->tracer->probe_table, probe);
+		probe_table_remove(changes->options->probes, probe);
 	else
 		g_array_append_val(changes->list, change);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/attach/probe_table.h"
+#include "engine/attach/requests.h"
 
 /* What is wanted of every point that a spec matches. */
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct Changes Changes;
 
-Changes *changes_new(Tracer *tracer);
+/* It borrows the options. */
+Changes *changes_new(const RequestsOptions *options);
 void changes_free(Changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
 

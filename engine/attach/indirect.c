@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
 #include "symbols/code/resolvers.h"
 #include "symbols/error.h"
 #include "symbols/places/places.h"
@@ -24,14 +23,14 @@ typedef struct {
 	uint64_t bias;
 } Loaded;
 
-static GArray *list_loaded(Tracer *tracer, uint32_t pid)
+static GArray *list_loaded(const Placement *placement, uint32_t pid)
 {
 	GArray *loaded = g_array_new(FALSE, FALSE, sizeof(Loaded));
 	g_autoptr(GArray) mappings = procfs_read_code_mappings(pid, NULL);
 
 	for (guint i = 0; mappings && i < mappings->len; i++) {
 		const MappedCode *code = &g_array_index(mappings, MappedCode, i);
-		Loaded file = {.image = code->inode ? images_open_mapped(tracer->images, pid, code) : NULL};
+		Loaded file = {.image = code->inode ? images_open_mapped(placement->scope->images, pid, code) : NULL};
 
 		if (file.image && module_load_bias(file.image->module, code->start, code->offset, &file.bias))
 			g_array_append_val(loaded, file);
@@ -40,15 +39,15 @@ static GArray *list_loaded(Tracer *tracer, uint32_t pid)
 }
 
 /* The loader has left the choice in the linkage table of each file that has used it. */
-static Choice read_choice(Tracer *tracer, Image *image, uint64_t resolver, uint64_t *address)
+static Choice read_choice(const Placement *placement, Image *image, uint64_t resolver, uint64_t *address)
 {
-	const Target *target = tracee_target(tracer->tracee);
+	const Target *target = placement->target;
 
 	/* A command may still be loading, or about to run another program. */
 	if (target->kind != TARGET_PROCESS)
 		return CHOICE_UNKNOWN;
 
-	g_autoptr(GArray) loaded = list_loaded(tracer, target->pid);
+	g_autoptr(GArray) loaded = list_loaded(placement, target->pid);
 	const Loaded *home = NULL;
 
 	ARRAY_FOREACH (const Loaded, file, loaded)
@@ -71,7 +70,7 @@ static Choice read_choice(Tracer *tracer, Image *image, uint64_t resolver, uint6
 }
 
 /* Foreign code is never run, but in a library that probetop has loaded too the resolver is our own. */
-static Choice ask_own_copy(Tracer *tracer, Image *image, uint64_t resolver, uint64_t *address)
+static Choice ask_own_copy(const Placement *placement, Image *image, uint64_t resolver, uint64_t *address)
 {
 	g_autoptr(GArray) own = procfs_read_code_mappings(getpid(), NULL);
 
@@ -79,7 +78,7 @@ static Choice ask_own_copy(Tracer *tracer, Image *image, uint64_t resolver, uint
 		uint64_t bias;
 
 		if (!g_str_has_suffix(code->path, module_facts(image->module)->name) ||
-		    images_open_mapped(tracer->images, getpid(), code) != image ||
+		    images_open_mapped(placement->scope->images, getpid(), code) != image ||
 		    !module_load_bias(image->module, code->start, code->offset, &bias))
 			continue;
 
@@ -114,16 +113,17 @@ static bool meets_any(Module *module, uint64_t candidate, const GArray *addresse
  * Where the choice has not been made yet, every candidate is probed: a process calls just one of them,
  * whatever its environment makes it choose. Beside a likely choice, those that would spoil it are left out.
  */
-bool indirect_resolve(Tracer *tracer, Image *image, uint64_t resolver, GArray *addresses, GError **error)
+bool indirect_resolve(const Placement *placement, Image *image, uint64_t resolver, GArray *addresses,
+                      GError **error)
 {
 	uint64_t chosen;
 
-	if (read_choice(tracer, image, resolver, &chosen) == CHOICE_KNOWN) {
+	if (read_choice(placement, image, resolver, &chosen) == CHOICE_KNOWN) {
 		g_array_append_val(addresses, chosen);
 		return true;
 	}
 
-	Choice likely = ask_own_copy(tracer, image, resolver, &chosen);
+	Choice likely = ask_own_copy(placement, image, resolver, &chosen);
 	g_autoptr(GArray) candidates = resolver_candidates(image->module, resolver);
 	g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	bool is_ambiguous = false;
@@ -163,7 +163,7 @@ char *indirect_caveat(Image *image, const Point *point)
 	return NULL;
 }
 
-GArray *indirect_resolve_places(Tracer *tracer, Image *image, const Point *point, GError **error)
+GArray *indirect_resolve_places(const Placement *placement, Image *image, const Point *point, GError **error)
 {
 	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
 	g_autoptr(GArray) listed = places_of_point(image->module, point);
@@ -176,7 +176,7 @@ GArray *indirect_resolve_places(Tracer *tracer, Image *image, const Point *point
 
 		g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
-		if (!indirect_resolve(tracer, image, place->address, addresses, error))
+		if (!indirect_resolve(placement, image, place->address, addresses, error))
 			return NULL;
 		ARRAY_FOREACH (const uint64_t, address, addresses)
 			g_array_append_vals(places, &(Place){.kind = PLACE_ENTRY, .address = *address}, 1);

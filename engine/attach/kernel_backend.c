@@ -3,14 +3,13 @@
 #include <inttypes.h>
 
 #include "engine/kernel/attachments.h"
-#include "engine/kernel/catalogue.h"
 #include "engine/kernel/values.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/kernel/kallsyms.h"
 
 struct KernelProbes {
-	Tracer *tracer;
+	KernelProbesOptions options;
 	Attachments *attachments;
 	KernelBtf *btf;
 	uint32_t btf_edition; /* of the catalogue, when it was opened */
@@ -30,12 +29,12 @@ typedef struct {
 	GString *sites; /* the arming's, until it has been checked */
 } Armed;
 
-KernelProbes *kernel_probes_new(Tracer *tracer)
+KernelProbes *kernel_probes_new(KernelProbesOptions options)
 {
 	KernelProbes *probes = g_new0(KernelProbes, 1);
 
-	probes->tracer = tracer;
-	probes->names = kernel_frames_new(tracer->store, NULL);
+	probes->options = options;
+	probes->names = kernel_frames_new(options.store, NULL);
 	return probes;
 }
 
@@ -52,17 +51,17 @@ void kernel_probes_free(KernelProbes *probes)
 /* The kernel does not say whose hits they were, so they are known to be the target's only when all are. */
 void kernel_probes_refresh(KernelProbes *probes)
 {
-	volatile struct settings *settings = programs_settings(probes->tracer->programs);
+	volatile struct settings *settings = programs_settings(probes->options.programs);
 	uint64_t before = probes->skipped;
 
 	probes->skipped = probes->attachments ? attachments_count_skipped(probes->attachments) : 0;
-	if (probes->skipped == before || (!settings->tracing && !probes->tracer->finished))
+	if (probes->skipped == before || (!settings->tracing && !probes->options.run->finished))
 		return;
 	if (settings->system_wide) {
 		__sync_fetch_and_add(&settings->lost[LOSS_HITS], probes->skipped - before);
 	} else if (!probes->has_told_of_skipped) {
 		probes->has_told_of_skipped = true;
-		notices_add(probes->tracer->notices, NOTICE_WARNING,
+		notices_add(probes->options.notices, NOTICE_WARNING,
 		            "the kernel has skipped hits that interrupted BPF's own work (%" PRIu64
 		            " so far, of any process): counts of points that interrupts reach may be a little low",
 		            probes->skipped - before);
@@ -71,7 +70,7 @@ void kernel_probes_refresh(KernelProbes *probes)
 
 static KernelBtf *current_btf(KernelProbes *probes, GError **error)
 {
-	uint32_t edition = kernel_catalogue_edition(probes->tracer->scope->kernel);
+	uint32_t edition = kernel_catalogue_edition(probes->options.catalogue);
 
 	if (!probes->btf || probes->btf_edition != edition) {
 		kernel_btf_close(probes->btf);
@@ -89,10 +88,10 @@ static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, Va
 {
 	Use use;
 
-	if (!arming_hook(probes->tracer, arming, point, plan, request->with_return, &use.hook, error))
+	if (!arming_hook(probes->options.plans, arming, point, plan, request->with_return, &use.hook, error))
 		return false;
 	if (!probes->attachments)
-		probes->attachments = attachments_new(probes->tracer->programs, probes->tracer->closer, error);
+		probes->attachments = attachments_new(probes->options.programs, probes->options.closer, error);
 	use.attachment = probes->attachments ? attachments_hold(probes->attachments, request, error) : NULL;
 	if (use.attachment)
 		g_array_append_val(uses, use);
@@ -121,7 +120,7 @@ static bool add_place(KernelProbes *probes, Arming *arming, const Point *functio
 	};
 
 	if (kernel_function_suits_trampoline(btf, function, place, plan) &&
-	    kernel_catalogue_is_only_one(probes->tracer->scope->kernel, function))
+	    kernel_catalogue_is_only_one(probes->options.catalogue, function))
 		request.trampoline_name = function->name;
 	return add_use(probes, arming, function, plan, &request, uses, error);
 }
@@ -129,7 +128,7 @@ static bool add_place(KernelProbes *probes, Arming *arming, const Point *functio
 static bool add_function(KernelProbes *probes, Arming *arming, const Point *listed, GArray *uses,
                          GError **error)
 {
-	const Point *function = kernel_catalogue_refind(probes->tracer->scope->kernel, listed);
+	const Point *function = kernel_catalogue_refind(probes->options.catalogue, listed);
 	g_autoptr(GError) left_out = NULL;
 
 	if (!function)
@@ -166,7 +165,7 @@ static void find_task_fields(const Tracepoint *tracepoint, AttachmentRequest *re
 static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *point, GArray *uses,
                            GError **error)
 {
-	int tracefs = kernel_catalogue_tracefs(probes->tracer->scope->kernel, NULL);
+	int tracefs = kernel_catalogue_tracefs(probes->options.catalogue, NULL);
 	g_autoptr(Tracepoint) tracepoint = tracepoint_read(tracefs, point->name);
 	g_autoptr(ValuePlan) plan = NULL;
 
@@ -194,12 +193,13 @@ static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *po
 	return add_use(probes, arming, point, plan, &request, uses, error);
 }
 
-static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GError **error)
+static void *prepare(void *self, const Binding *binding, Arming *arming, GError **error)
 {
+	KernelProbes *probes = self;
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
 
 	if (!(binding->point->kind == POINT_TRACEPOINT ? add_tracepoint : add_function)(
-			tracer->kernel_probes, arming, binding->point, uses, error))
+			probes, arming, binding->point, uses, error))
 		return NULL;
 
 	Armed armed = {g_steal_pointer(&uses), arming->sites};
@@ -207,14 +207,16 @@ static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GEr
 	return g_memdup2(&armed, sizeof(armed));
 }
 
-static void commit(Tracer *tracer)
+static void commit(void *self)
 {
-	if (tracer->kernel_probes->attachments)
-		attachments_commit(tracer->kernel_probes->attachments);
+	KernelProbes *probes = self;
+
+	if (probes->attachments)
+		attachments_commit(probes->attachments);
 }
 
 /* Only now is it known which mechanism the kernel took. */
-static bool check(G_GNUC_UNUSED Tracer *tracer, void *prepared, GError **error)
+static bool check(G_GNUC_UNUSED void *self, void *prepared, GError **error)
 {
 	Armed *armed = prepared;
 	GString *sites = g_steal_pointer(&armed->sites);
@@ -243,26 +245,29 @@ static bool has_site(const Armed *armed, uint32_t site)
 	return false;
 }
 
-static void swap(Tracer *tracer, void *armed, void *prepared)
+static void swap(void *self, void *armed, void *prepared)
 {
+	KernelProbes *probes = self;
+
 	ARRAY_FOREACH (const Use, use, uses_of(armed)) {
 		if (!has_site(prepared, attachment_site(use->attachment)))
-			attachments_set_hook(tracer->kernel_probes->attachments, use->attachment, (union hook){0});
+			attachments_set_hook(probes->attachments, use->attachment, (union hook){0});
 	}
 	ARRAY_FOREACH (const Use, use, uses_of(prepared))
-		attachments_set_hook(tracer->kernel_probes->attachments, use->attachment, use->hook);
+		attachments_set_hook(probes->attachments, use->attachment, use->hook);
 }
 
-static void discard(Tracer *tracer, void *prepared)
+static void discard(void *self, void *prepared)
 {
+	KernelProbes *probes = self;
 	g_autofree Armed *armed = prepared;
 
 	ARRAY_FOREACH (const Use, use, armed->uses)
-		attachments_release(tracer->kernel_probes->attachments, use->attachment);
+		attachments_release(probes->attachments, use->attachment);
 	g_array_unref(armed->uses);
 }
 
-static void list_cost_sites(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *cost_sites)
+static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray *cost_sites)
 {
 	union hook hook = g_array_index(uses_of(armed), Use, 0).hook;
 
@@ -275,9 +280,13 @@ static void list_cost_sites(G_GNUC_UNUSED Tracer *tracer, const void *armed, GAr
 			&(CostSite){COST_SOURCE(COST_OF_KERNEL_RETURN, hook.probe), TRAP_UNMEASURED, COST_AT_RETURN}, 1);
 }
 
-const Backend KERNEL_BACKEND = {.prepare = prepare,
-                                .commit = commit,
-                                .check = check,
-                                .swap = swap,
-                                .discard = discard,
-                                .list_cost_sites = list_cost_sites};
+Backend kernel_backend(KernelProbes *probes)
+{
+	return (Backend){.self = probes,
+	                 .prepare = prepare,
+	                 .commit = commit,
+	                 .check = check,
+	                 .swap = swap,
+	                 .discard = discard,
+	                 .list_cost_sites = list_cost_sites};
+}

@@ -2,14 +2,28 @@
 #pragma once
 
 #include "engine/attach/backend.h"
+#include "engine/client/notices.h"
+#include "engine/kernel/catalogue.h"
+#include "engine/programs/closer.h"
+#include "engine/tracee/run_state.h"
 
 typedef struct KernelProbes KernelProbes;
 
-extern const Backend KERNEL_BACKEND;
+typedef struct {
+	Programs *programs;
+	Closer *closer;
+	KernelCatalogue *catalogue;
+	Plans *plans;
+	Store *store;
+	Notices *notices;
+	const RunState *run;
+} KernelProbesOptions;
 
-KernelProbes *kernel_probes_new(Tracer *tracer);
+KernelProbes *kernel_probes_new(KernelProbesOptions options);
 /* After the probes and their plans. */
 void kernel_probes_free(KernelProbes *probes);
+
+Backend kernel_backend(KernelProbes *probes);
 
 /* Call at each refresh, and just before tracing begins: accounts for the hits that the kernel ran no program
  * for. */

@@ -1,6 +1,5 @@
 #include "engine/attach/kernel_globs.h"
 
-#include "engine/kernel/catalogue.h"
 #include "engine/system/arrays.h"
 #include "symbols/kernel/functions.h"
 

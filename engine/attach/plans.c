@@ -1,6 +1,5 @@
 #include "engine/attach/plans.h"
 
-#include "engine/attach/probe_table.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
@@ -14,7 +13,8 @@ G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST &&
 
 /* Plans are kept for good, since open calls and events on their way still name them. */
 struct Plans {
-	Tracer *tracer;
+	Programs *programs;
+	Store *store;
 	GPtrArray *by_id; /* ValuePlan; the first has id 1 */
 	GHashTable *ids;  /* by fingerprint */
 	GString *arguments;
@@ -23,17 +23,18 @@ struct Plans {
 	const char *comm;
 };
 
-Plans *plans_new(Tracer *tracer)
+Plans *plans_new(Programs *programs, Store *store)
 {
 	Plans *plans = g_new(Plans, 1);
 
 	*plans = (Plans){
-		.tracer = tracer,
+		.programs = programs,
+		.store = store,
 		.by_id = g_ptr_array_new_with_free_func((GDestroyNotify)value_plan_unref),
 		.ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.arguments = g_string_new(NULL),
 		.result = g_string_new(NULL),
-		.comm = store_text(tracer->store, ""),
+		.comm = store_text(store, ""),
 	};
 	return plans;
 }
@@ -188,7 +189,7 @@ bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, 
 		return true;
 	}
 	*id = plans->by_id->len + 1;
-	if (bpf_map_update_elem(programs_map(plans->tracer->programs, "plans"), id, &compiled, BPF_ANY) != 0)
+	if (bpf_map_update_elem(programs_map(plans->programs, "plans"), id, &compiled, BPF_ANY) != 0)
 		return refuse(
 			error, ERROR_FAILED,
 			"there is no room for more values and conditions: choose the target again to start afresh");
@@ -204,7 +205,7 @@ static const char *comm_of(Plans *plans, const struct event_record *record)
 
 		text_append_escaped(text, record->comm, strnlen(record->comm, COMM_BYTES));
 		memcpy(plans->raw_comm, record->comm, COMM_BYTES);
-		plans->comm = store_text(plans->tracer->store, text->str);
+		plans->comm = store_text(plans->store, text->str);
 	}
 	return plans->comm;
 }
@@ -249,7 +250,7 @@ static void decode_values(Plans *plans, const ValuePlan *plan, const struct even
 	}
 }
 
-bool plans_decode(Plans *plans, const struct event_record *record, Event *event)
+void plans_decode(Plans *plans, const Probe *probe, const struct event_record *record, Event *event)
 {
 	static const EventKind kinds[] = {
 		[EVENT_IS_INSTANT] = EVENT_INSTANT,
@@ -257,10 +258,7 @@ bool plans_decode(Plans *plans, const struct event_record *record, Event *event)
 		[EVENT_IS_UNFINISHED] = EVENT_UNFINISHED,
 		[EVENT_IS_STRAY_RETURN] = EVENT_NO_ENTRY,
 	};
-	const TracedProbe *probe = probe_table_get(plans->tracer->probe_table, record->hook.probe);
 
-	if (!probe)
-		return false;
 	*event = (Event){
 		.time_ns = record->time_ns,
 		.duration_ns = record->duration_ns,
@@ -269,11 +267,10 @@ bool plans_decode(Plans *plans, const struct event_record *record, Event *event)
 		.cpu = record->cpu,
 		.kind = kinds[record->kind],
 		.comm = comm_of(plans, record),
-		.probe = probe->shown.name,
+		.probe = probe->name,
 	};
 	g_string_truncate(plans->arguments, 0);
 	if (record->hook.plan)
 		decode_values(plans, plans->by_id->pdata[record->hook.plan - 1], record, event);
 	event->arguments = plans->arguments->str;
-	return true;
 }

@@ -1,19 +1,19 @@
 /* Gives the kernel side the recipes for a probe's values, and turns what it fetched into events. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/programs/programs.h"
 #include "symbols/values/values.h"
 
 typedef struct Plans Plans;
 
-Plans *plans_new(Tracer *tracer);
+Plans *plans_new(Programs *programs, Store *store);
 void plans_free(Plans *plans);
 
 /* Sets *id, for a hook: 0 if the plan is NULL or empty. The same plan for the same point keeps its id. */
 bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, GError **error);
 
-/* False if its probe is gone. The event's arguments and result last until the next call. */
-bool plans_decode(Plans *plans, const struct event_record *record, Event *event);
+/* The event's arguments and result last until the next call. */
+void plans_decode(Plans *plans, const Probe *probe, const struct event_record *record, Event *event);
 
 /* Whether a plan, which may be NULL, has tests that are decided at entry, at the return, or on the duration.
  */

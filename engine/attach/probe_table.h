@@ -2,6 +2,8 @@
 #pragma once
 
 #include "engine/attach/backend.h"
+#include "engine/target/scope.h"
+#include "engine/tracee/run_state.h"
 
 typedef struct {
 	uint16_t id;
@@ -23,16 +25,37 @@ typedef struct {
 
 void traced_probe_drop_results(TracedProbe *probe);
 /* Brings unread_ns up to date. */
-void traced_probe_clock(const Tracer *tracer, TracedProbe *probe, uint64_t now_ns);
-/* Its CostSites; NULL unless it is attached. */
-GArray *traced_probe_cost_sites(Tracer *tracer, const TracedProbe *probe);
+void traced_probe_clock(const RunState *run, TracedProbe *probe, uint64_t now_ns);
 
 typedef struct ProbeTable ProbeTable;
 
-ProbeTable *probe_table_new(Tracer *tracer);
+/* What the measures add to a probe, and what they are told about it. */
+typedef struct {
+	/* Once its points have been prepared. It may take measures out of the arming, or refuse the change. */
+	bool (*prepare)(void *data, const TracedProbe *probe, Arming *arming, GError **error);
+	/* Appends the CostSites that are not at its points. */
+	void (*list_cost_sites)(void *data, const TracedProbe *probe, GArray *cost_sites);
+	/* A batch of changes has been made. */
+	void (*on_applied)(void *data);
+	/* The probe has been detached, and a new one is about to replace it. */
+	void (*on_restart)(void *data, const TracedProbe *probe);
+	/* What a snapshot would show of the probes has changed. */
+	void (*on_change)(void *data);
+	void *data;
+} ProbeListener;
+
+typedef struct {
+	GMainContext *context;
+	Programs *programs; /* NULL when nothing can be traced; the backends are then never called */
+	Store *store;
+	const RunState *run;
+	Backend user;
+	Backend kernel;
+	ProbeListener listener;
+} ProbeTableOptions;
+
+ProbeTable *probe_table_new(ProbeTableOptions options);
 void probe_table_free(ProbeTable *table);
-/* Call once the kernel side exists. */
-void probe_table_listen(ProbeTable *table);
 
 /* TracedProbes by id, with NULL where there is none. */
 const GPtrArray *probe_table_all(const ProbeTable *table);
@@ -67,4 +90,9 @@ void probe_table_rearm(ProbeTable *table);
 /* Adds to the probes' notes what has been found wrong with their links. */
 void probe_table_note_troubles(ProbeTable *table);
 
+/* A probe's CostSites; NULL unless it is attached. */
+GArray *probe_table_cost_sites(const ProbeTable *table, const TracedProbe *probe);
+
 bool probe_table_has_attached(const ProbeTable *table);
+/* Whether any probe has ever watched returns, so that the kernel side may hold open calls. */
+bool probe_table_has_opened_calls(const ProbeTable *table);

@@ -2,9 +2,7 @@
 
 #include "engine/attach/changes.h"
 #include "engine/attach/kernel_globs.h"
-#include "engine/kernel/catalogue.h"
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
 #include "symbols/match/match.h"
 
 /* A spec with what it matched. */
@@ -25,7 +23,7 @@ typedef struct {
 } Standing;
 
 struct Requests {
-	Tracer *tracer;
+	RequestsOptions options;
 	GHashTable *standing; /* by the text of the point */
 	uint16_t caught_up_with;
 	uint32_t kernel_edition;
@@ -46,11 +44,11 @@ static void standing_free(void *standing)
 	g_free(standing);
 }
 
-Requests *requests_new(Tracer *tracer)
+Requests *requests_new(RequestsOptions options)
 {
 	Requests *requests = g_new0(Requests, 1);
 
-	requests->tracer = tracer;
+	requests->options = options;
 	requests->standing = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, standing_free);
 	return requests;
 }
@@ -84,7 +82,7 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 		lookup.spec = spec_parse(*specs, &lookup.error);
 		if (lookup.spec)
 			lookup.outcome =
-				scope_search(requests->tracer->scope, lookup.spec, lookup.matches, &lookup.error);
+				scope_search(requests->options.scope, lookup.spec, lookup.matches, &lookup.error);
 		g_array_append_val(lookups, lookup);
 		if (lookup.outcome == SEARCH_WAITING)
 			return NULL;
@@ -100,8 +98,8 @@ static void keep_standing(Requests *requests, Standing request)
 	request.wanted.spec = former && !(request.wanted.flags & ATTACH_REPLACE)
 	                          ? spec_combine(former->wanted.spec, request.wanted.spec)
 	                          : spec_ref(request.wanted.spec);
-	request.newest_image = newest_image(requests->tracer->scope);
-	request.kernel_edition = kernel_catalogue_edition(requests->tracer->scope->kernel);
+	request.newest_image = newest_image(requests->options.scope);
+	request.kernel_edition = kernel_catalogue_edition(requests->options.kernel);
 	g_hash_table_replace(requests->standing, request.wanted.spec->point_text,
 	                     g_memdup2(&request, sizeof(request)));
 }
@@ -114,7 +112,7 @@ static void keep_unless_refused(Requests *requests, const Changes *changes, cons
 	    (!(wanted.flags & ATTACH_KEEP_MISSING) && changes_were_refused(changes, matches)))
 		return;
 
-	bool in_executable = g_array_index(matches, Match, 0).image == requests->tracer->scope->executable;
+	bool in_executable = g_array_index(matches, Match, 0).image == requests->options.scope->executable;
 
 	keep_standing(requests, (Standing){.wanted = wanted, .in_executable = in_executable});
 }
@@ -122,7 +120,7 @@ static void keep_unless_refused(Requests *requests, const Changes *changes, cons
 /* Only a kernel module, or a library where processes are watched, can be expected to turn up by name. */
 static bool may_be_loaded_later(const Requests *requests, const Spec *spec)
 {
-	TargetKind kind = tracee_target(requests->tracer->tracee)->kind;
+	TargetKind kind = requests->options.target->kind;
 
 	if (spec_is_for_kernel(spec))
 		return true;
@@ -133,21 +131,20 @@ static bool may_be_loaded_later(const Requests *requests, const Spec *spec)
 static void list_as_missing(const Requests *requests, const Standing *request, ProbeState state,
                             const char *note)
 {
-	Tracer *tracer = requests->tracer;
-	TracedProbe *probe = probe_table_add_missing(tracer->probe_table, request->wanted.spec,
+	TracedProbe *probe = probe_table_add_missing(requests->options.probes, request->wanted.spec,
 	                                             request->wanted.measures | MEASURE_COUNT);
 
 	if (probe && probe->bindings->len == 0) {
 		probe->shown.state = state;
-		probe->shown.note = store_text(tracer->store, note);
+		probe->shown.note = store_text(requests->options.store, note);
 	}
-	notices_add(tracer->notices, NOTICE_WARNING, "%s: %s", request->wanted.spec->point_text, note);
+	notices_add(requests->options.notices, NOTICE_WARNING, "%s: %s", request->wanted.spec->point_text, note);
 }
 
 static void list_as_awaited(const Requests *requests, const Standing *request)
 {
 	const Spec *spec = request->wanted.spec;
-	const char *near = scope_nearest_module(requests->tracer->scope, spec->module);
+	const char *near = scope_nearest_module(requests->options.scope, spec->module);
 	g_autoptr(GString) note = g_string_new(NULL);
 
 	g_string_printf(note, "its %s is not loaded, and will be attached moments after it is",
@@ -161,23 +158,22 @@ static void list_as_awaited(const Requests *requests, const Standing *request)
 
 static void forget_missing(const Requests *requests, const Spec *spec)
 {
-	TracedProbe *probe = probe_table_find(requests->tracer->probe_table, spec->point_text);
+	TracedProbe *probe = probe_table_find(requests->options.probes, spec->point_text);
 
 	if (probe && probe->bindings->len == 0)
-		probe_table_remove(requests->tracer->probe_table, probe);
+		probe_table_remove(requests->options.probes, probe);
 }
 
 bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags)
 {
-	Tracer *tracer = requests->tracer;
-	bool has_rows =
-		!(measures & (MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE)) || tracer_prepare_stacks(tracer);
-	guint files = tracer->scope->members->len;
+	bool has_rows = !(measures & (MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE)) ||
+	                scope_prepare_stacks(requests->options.scope);
+	guint files = requests->options.scope->members->len;
 	g_autoptr(GArray) lookups = look_up(requests, specs);
-	g_autoptr(Changes) changes = changes_new(requests->tracer);
+	g_autoptr(Changes) changes = changes_new(&requests->options);
 	size_t unsafe = 0;
 
-	if (lookups && files != tracer->scope->members->len)
+	if (lookups && files != requests->options.scope->members->len)
 		return requests_attach(requests, specs, measures, flags);
 	if (!lookups || !has_rows)
 		return false;
@@ -190,7 +186,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 				"an address may mean other code in another build; attach it again if this is the same file");
 		} else if (lookup->outcome == SEARCH_FOUND) {
 			unsafe += globs_leave_out_unsafe(lookup->matches, lookup->spec, lookups->len == 1);
-			if (!globs_may_attach(tracer->notices, lookup->matches, lookup->spec, measures, flags))
+			if (!globs_may_attach(requests->options.notices, lookup->matches, lookup->spec, measures, flags))
 				continue;
 			forget_missing(requests, lookup->spec);
 			changes_attach(changes, lookup->matches, &request.wanted);
@@ -201,10 +197,10 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 		} else if (lookup->spec && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(requests, &request, PROBE_FAILED, lookup->error->message);
 		} else {
-			notices_add_error(tracer->notices, lookup->error);
+			notices_add_error(requests->options.notices, lookup->error);
 		}
 	}
-	globs_report_left_out(tracer->notices, unsafe, changes_are_none(changes));
+	globs_report_left_out(requests->options.notices, unsafe, changes_are_none(changes));
 	changes_carry_out(changes, flags & ATTACH_KEEP_MISSING);
 	ARRAY_FOREACH (const Lookup, lookup, lookups) {
 		if (lookup->is_attempted)
@@ -226,7 +222,7 @@ static void withdraw_standing(const Requests *requests, const char *point_text, 
 
 static void detach_all(const Requests *requests, Changes *changes, Measures measures)
 {
-	const GPtrArray *probes = probe_table_all(requests->tracer->probe_table);
+	const GPtrArray *probes = probe_table_all(requests->options.probes);
 	g_autofree void **point_texts = g_hash_table_get_keys_as_array(requests->standing, NULL);
 
 	for (guint id = 0; id < probes->len; id++)
@@ -238,11 +234,11 @@ static void detach_all(const Requests *requests, Changes *changes, Measures meas
 static void detach_matches(const Requests *requests, Changes *changes, const Lookup *lookup,
                            Measures measures)
 {
-	const ProbeTable *table = requests->tracer->probe_table;
+	const ProbeTable *table = requests->options.probes;
 	TracedProbe *named = lookup->spec ? probe_table_find(table, lookup->spec->point_text) : NULL;
 
 	if (!named && lookup->outcome != SEARCH_FOUND) {
-		notices_add_error(requests->tracer->notices, lookup->error);
+		notices_add_error(requests->options.notices, lookup->error);
 		return;
 	}
 	withdraw_standing(requests, lookup->spec->point_text, measures);
@@ -256,7 +252,7 @@ static void detach_matches(const Requests *requests, Changes *changes, const Loo
 bool requests_detach(Requests *requests, const char *const *specs, Measures measures)
 {
 	g_autoptr(GArray) lookups = specs ? look_up(requests, specs) : NULL;
-	g_autoptr(Changes) changes = changes_new(requests->tracer);
+	g_autoptr(Changes) changes = changes_new(&requests->options);
 
 	if (specs && !lookups)
 		return false;
@@ -288,9 +284,9 @@ static bool may_apply(const Scope *scope, const Standing *standing, Image *image
 
 static bool apply_standing(const Requests *requests, Changes *changes, Standing *standing)
 {
-	Scope *scope = requests->tracer->scope;
+	Scope *scope = requests->options.scope;
 	g_autoptr(GArray) matches = matches_new();
-	uint32_t edition = kernel_catalogue_edition(scope->kernel);
+	uint32_t edition = kernel_catalogue_edition(requests->options.kernel);
 
 	if (spec_is_for_kernel(standing->wanted.spec) && standing->kernel_edition != edition) {
 		if (scope_search(scope, standing->wanted.spec, matches, NULL) == SEARCH_WAITING)
@@ -314,14 +310,14 @@ static bool apply_standing(const Requests *requests, Changes *changes, Standing 
 
 bool requests_catch_up(Requests *requests)
 {
-	uint16_t newest = newest_image(requests->tracer->scope);
-	uint32_t edition = kernel_catalogue_edition(requests->tracer->scope->kernel);
+	uint16_t newest = newest_image(requests->options.scope);
+	uint32_t edition = kernel_catalogue_edition(requests->options.kernel);
 
 	if ((newest == requests->caught_up_with && edition == requests->kernel_edition) ||
-	    requests->tracer->finished)
+	    requests->options.run->finished)
 		return true;
 
-	g_autoptr(Changes) changes = changes_new(requests->tracer);
+	g_autoptr(Changes) changes = changes_new(&requests->options);
 	GHashTableIter iterator;
 	void *standing;
 	bool done = true;

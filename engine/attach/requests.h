@@ -1,11 +1,28 @@
 /* Carries out requests to attach and detach: from specs to probes, now and in files that are loaded later. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/attach/probe_table.h"
+#include "engine/client/notices.h"
+#include "engine/client/options.h"
+#include "engine/kernel/catalogue.h"
 
 typedef struct Requests Requests;
 
-Requests *requests_new(Tracer *tracer);
+typedef struct {
+	ProbeTable *probes;
+	Scope *scope;
+	const KernelCatalogue *kernel;
+	const Target *target;
+	const RunState *run;
+	Store *store;
+	Notices *notices;
+	bool browsing;
+	/* Told that probes have been attached or detached; `are_first` if none was attached before. */
+	void (*on_change)(void *data, bool are_first);
+	void *data;
+} RequestsOptions;
+
+Requests *requests_new(RequestsOptions options);
 void requests_free(Requests *requests);
 
 /* Each gives false, having changed nothing, while files are still being read: ask again. Errors become

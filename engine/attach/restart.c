@@ -1,7 +1,6 @@
 #include "engine/attach/restart.h"
 
-#include "engine/measures/events.h"
-#include "engine/measures/inside/insides.h"
+#include "engine/attach/probe_table_parts.h"
 #include "engine/system/arrays.h"
 
 /* The kernel side keeps everything under a probe's id, so one with a new id inherits nothing. NULL if none is
@@ -22,39 +21,38 @@ static TracedProbe *replace(ProbeTable *table, TracedProbe *former)
 	return probe;
 }
 
-static void detach_all(Tracer *tracer, const GArray *changes)
+static void detach_all(ProbeTable *table, const GArray *changes)
 {
 	g_autoptr(GArray) detachments = probe_changes_new();
 
 	ARRAY_FOREACH (const ProbeChange, change, changes)
 		g_array_append_vals(detachments, &(ProbeChange){.probe = change->probe}, 1);
-	probe_table_apply(tracer->probe_table, detachments);
+	probe_table_apply(table, detachments);
 }
 
-void restart_probes(Tracer *tracer, const GArray *changes)
+void restart_probes(ProbeTable *table, Notices *notices, const GArray *changes)
 {
 	g_autoptr(GArray) attachments = probe_changes_new();
 
 	if (changes->len == 0)
 		return;
-	detach_all(tracer, changes);
-	events_flush(tracer->events);
+	detach_all(table, changes);
 	ARRAY_FOREACH (const ProbeChange, change, changes) {
 		ProbeChange again = *change;
 		const char *name = change->probe->shown.name;
 
-		insides_forget(tracer->insides, change->probe);
-		again.probe = replace(tracer->probe_table, change->probe);
+		table->options.listener.on_restart(table->options.listener.data, change->probe);
+		again.probe = replace(table, change->probe);
 		if (again.probe)
 			g_array_append_val(attachments, again);
 		else
-			notices_add(tracer->notices, NOTICE_ERROR,
+			notices_add(notices, NOTICE_ERROR,
 			            "%s is detached, since there are too many probes: clear the results", name);
 	}
-	probe_table_apply(tracer->probe_table, attachments);
+	probe_table_apply(table, attachments);
 	ARRAY_FOREACH (const ProbeChange, change, attachments) {
 		if (change->error)
-			notices_add(tracer->notices, NOTICE_WARNING, "cannot attach %s: %s", change->probe->shown.name,
+			notices_add(notices, NOTICE_WARNING, "cannot attach %s: %s", change->probe->shown.name,
 			            change->error->message);
 	}
 }

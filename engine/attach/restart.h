@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/attach/probe_table.h"
+#include "engine/client/notices.h"
 
 /* Takes ProbeChanges that have been made, and makes them again on new probes that replace theirs. */
-void restart_probes(Tracer *tracer, const GArray *changes);
+void restart_probes(ProbeTable *table, Notices *notices, const GArray *changes);

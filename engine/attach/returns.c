@@ -13,7 +13,7 @@ typedef struct {
 } InnerJump;
 
 typedef struct {
-	Tracer *tracer;
+	Placement *placement;
 	GArray *uses;
 	ReturnWatch *watch;
 	GHashTable *followed; /* whether it could be, by its entry as a frame word */
@@ -21,13 +21,13 @@ typedef struct {
 	GArray *inner_jumps;  /* InnerJump */
 } Chain;
 
-bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *place, Site *site,
+bool returns_choose_entry(const Placement *placement, Module *module, const Place *place, Site *site,
                           GError **error)
 {
 	SiteNeeds needs =
-		SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN | (tracer->settings->sites_at_entry ? 0 : SITE_MAY_MOVE);
+		SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN | (placement->settings->sites_at_entry ? 0 : SITE_MAY_MOVE);
 
-	return safety_choose_site(&tracer->safety, module, place, needs, site, error);
+	return safety_choose_site(&placement->safety, module, place, needs, site, error);
 }
 
 void uses_add_site(GArray *uses, SiteUse use, const Site *site)
@@ -93,8 +93,8 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 	if (g_hash_table_lookup_extended(chain->followed, key_of(image, entry), NULL, &known))
 		return known != NULL;
 	if (g_hash_table_size(chain->followed) >= FUNCTIONS_FOLLOWED_MAX ||
-	    !returns_choose_entry(chain->tracer, image->module, &(Place){.kind = PLACE_ENTRY, .address = entry},
-	                          &site, NULL))
+	    !returns_choose_entry(chain->placement, image->module,
+	                          &(Place){.kind = PLACE_ENTRY, .address = entry}, &site, NULL))
 		return false;
 
 	bool found = exits_find(image->module, entry, &exits, NULL);
@@ -121,7 +121,7 @@ static Image *find_callee(const Chain *chain, Image *image, const Jump *jump, ui
 		*indirect = true;
 		return image;
 	}
-	return scope_find_export(chain->tracer->scope, jump->target_symbol, address, indirect);
+	return scope_find_export(chain->placement->scope, jump->target_symbol, address, indirect);
 }
 
 static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
@@ -133,7 +133,7 @@ static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
 
 	if (!address)
 		image = find_callee(chain, image, jump, &address, &indirect);
-	if (!image || (indirect && !indirect_resolve(chain->tracer, image, address, targets, NULL)))
+	if (!image || (indirect && !indirect_resolve(chain->placement, image, address, targets, NULL)))
 		return false;
 	if (!indirect)
 		g_array_append_val(targets, address);
@@ -170,19 +170,19 @@ static void add_inner_jumps(Chain *chain)
 			add_exit(chain, inner->image, inner->jump.address, ROLE_TAIL_JUMP, inner->jump.taken_when);
 }
 
-bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, ReturnsWanted wanted,
-                   GArray *uses, ReturnWatch *watch, GError **error)
+bool returns_watch(Placement *placement, Image *image, uint64_t function, const Site *entry,
+                   ReturnsWanted wanted, GArray *uses, ReturnWatch *watch, GError **error)
 {
 	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) inner_jumps = g_array_new(FALSE, FALSE, sizeof(InnerJump));
-	Chain chain = {tracer, uses, watch, followed, added, inner_jumps};
+	Chain chain = {placement, uses, watch, followed, added, inner_jumps};
 	Exits exits;
 
 	*watch = (ReturnWatch){
 		.by_return_probe = wanted != RETURNS_AT_EXITS && array_length(entry->repeats) == 0 &&
 	                       exits_allow_return_probe(image->module, function) &&
-	                       safety_allows_return_probes(&tracer->safety, tracer->scope),
+	                       safety_allows_return_probes(&placement->safety, placement->scope),
 	};
 	if (watch->by_return_probe && wanted == RETURNS_CHEAPLY)
 		return true;

@@ -1,12 +1,13 @@
 /* Collects the site uses that see a function enter and return, through all that it tail-calls. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/attach/placement.h"
+#include "engine/attach/site_table.h"
 #include "symbols/sites/sites.h"
 
 /* Where a function is probed whenever its returns are watched: probes must agree, or they would close each
  * other's calls. */
-bool returns_choose_entry(const Tracer *tracer, Module *module, const Place *place, Site *site,
+bool returns_choose_entry(const Placement *placement, Module *module, const Place *place, Site *site,
                           GError **error);
 
 /* Appends `use`, placed on the site, and the jumps that repeat the site. */
@@ -26,5 +27,5 @@ typedef struct {
 } ReturnWatch;
 
 /* `entry` is the site from returns_choose_entry(). */
-bool returns_watch(Tracer *tracer, Image *image, uint64_t function, const Site *entry, ReturnsWanted wanted,
-                   GArray *uses, ReturnWatch *watch, GError **error);
+bool returns_watch(Placement *placement, Image *image, uint64_t function, const Site *entry,
+                   ReturnsWanted wanted, GArray *uses, ReturnWatch *watch, GError **error);

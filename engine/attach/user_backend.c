@@ -1,13 +1,10 @@
-/* Attaches points in user code: functions, lines, addresses and markers. */
-#include "engine/attach/backend.h"
+#include "engine/attach/user_backend.h"
 
 #include <inttypes.h>
 
 #include "engine/attach/indirect.h"
-#include "engine/attach/plans.h"
 #include "engine/attach/returns.h"
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
 #include "symbols/error.h"
 
 #define SITES_DESCRIBED 3
@@ -16,7 +13,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_clear)
 
 /* One binding on its way to site uses. */
 typedef struct {
-	Tracer *tracer;
+	Placement *placement;
+	Plans *plans;
 	const Binding *binding;
 	Arming *arming;
 	GArray *uses;
@@ -36,16 +34,16 @@ static bool is_entry(const Place *place)
 static bool choose_site(const Placing *placing, const Place *place, Site *site, GError **error)
 {
 	Module *module = placing->binding->image->module;
-	const Safety *safety = &placing->tracer->safety;
+	const Safety *safety = &placing->placement->safety;
 	bool is_plain = !arming_needs_plan(placing->arming) && !placing->arming->spec->at_return;
 
 	/* A few instructions on, the code may be another inlined function's, and the stack would say so. */
 	if (!is_entry(place) && placing->arming->measures & MEASURE_STACKS)
 		return safety_choose_site(safety, module, place, 0, site, error);
 	if (!is_plain)
-		return returns_choose_entry(placing->tracer, module, place, site, error);
-	if (returns_choose_entry(placing->tracer, module, place, site, NULL)) {
-		if (site->emulated || placing->tracer->settings->sites_at_entry)
+		return returns_choose_entry(placing->placement, module, place, site, error);
+	if (returns_choose_entry(placing->placement, module, place, site, NULL)) {
+		if (site->emulated || placing->placement->settings->sites_at_entry)
 			return true;
 		site_clear(site);
 	}
@@ -81,16 +79,15 @@ static bool reports_stray_returns(const Placing *placing, const ValuePlan *plan)
 static bool watch_return(const Placing *placing, const Place *place, const Site *site, const ValuePlan *plan,
                          ReturnWatch *watch, GError **error)
 {
-	Tracer *tracer = placing->tracer;
 	bool for_running_calls = reports_stray_returns(placing, plan) && !placing->arming->is_busy &&
-	                         tracee_target(tracer->tracee)->state != TARGET_HELD;
+	                         placing->placement->target->state != TARGET_HELD;
 	guint before = placing->uses->len;
 
 	if (!is_entry(place))
 		return refuse(error, ERROR_UNSUPPORTED,
 		              place->kind == PLACE_INLINED ? "an inlined copy has no return"
 		                                           : "only a function has a return");
-	if (!returns_watch(tracer, placing->binding->image, place->address, site,
+	if (!returns_watch(placing->placement, placing->binding->image, place->address, site,
 	                   for_running_calls ? RETURNS_OF_RUNNING_CALLS_TOO : RETURNS_CHEAPLY, placing->uses,
 	                   watch, error))
 		return false;
@@ -128,7 +125,7 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	/* The copies in an unrolled loop would all move to its branch, which has room for only a few hooks. */
 	if (!g_hash_table_add(placing->taken, GSIZE_TO_POINTER(site.address)) && !is_entry(place)) {
 		site_clear(&site);
-		if (!safety_choose_site(&placing->tracer->safety, binding->image->module, place, 0, &site, error))
+		if (!safety_choose_site(&placing->placement->safety, binding->image->module, place, 0, &site, error))
 			return false;
 	}
 	if (arming_needs_plan(arming)) {
@@ -152,7 +149,7 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 		return refuse(error, ERROR_UNSUPPORTED, "%s", unseen->message);
 	if (unseen && !placing->untimed)
 		placing->untimed = g_steal_pointer(&unseen);
-	if (!arming_hook(placing->tracer, arming, binding->point, plan, sees_return, &use.hook, error)) {
+	if (!arming_hook(placing->plans, arming, binding->point, plan, sees_return, &use.hook, error)) {
 		g_array_set_size(placing->uses, first_return);
 		return false;
 	}
@@ -182,14 +179,21 @@ static void note_untimed(const Placing *placing)
 		arming_note(arming->notes, "no latency: %s", placing->untimed->message);
 }
 
-static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GError **error)
+static void *prepare(void *self, const Binding *binding, Arming *arming, GError **error)
 {
+	UserProbes *probes = self;
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
-	g_autoptr(GArray) places = indirect_resolve_places(tracer, binding->image, binding->point, error);
+	g_autoptr(GArray) places =
+		indirect_resolve_places(probes->placement, binding->image, binding->point, error);
 	g_autofree char *caveat = indirect_caveat(binding->image, binding->point);
 	g_autoptr(GError) left_out = NULL;
 	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-	Placing placing = {.tracer = tracer, .binding = binding, .arming = arming, .uses = uses, .taken = taken};
+	Placing placing = {.placement = probes->placement,
+	                   .plans = probes->plans,
+	                   .binding = binding,
+	                   .arming = arming,
+	                   .uses = uses,
+	                   .taken = taken};
 
 	if (!places)
 		return NULL;
@@ -206,31 +210,39 @@ static void *prepare(Tracer *tracer, const Binding *binding, Arming *arming, GEr
 	if (left_out)
 		arming_note(arming->notes, "%u of its %u copies are not counted: %s", places->len - placing.placed,
 		            places->len, left_out->message);
-	return site_table_reserve(tracer->sites, uses, error) ? g_steal_pointer(&uses) : NULL;
+	return site_table_reserve(probes->sites, uses, error) ? g_steal_pointer(&uses) : NULL;
 }
 
-static void commit(Tracer *tracer)
+static void commit(void *self)
 {
-	links_commit(tracer->links);
+	UserProbes *probes = self;
+
+	links_commit(probes->links);
 }
 
-static bool check(Tracer *tracer, void *prepared, GError **error)
+static bool check(void *self, void *prepared, GError **error)
 {
-	return site_table_check(tracer->sites, prepared, error);
+	UserProbes *probes = self;
+
+	return site_table_check(probes->sites, prepared, error);
 }
 
-static void swap(Tracer *tracer, void *armed, void *prepared)
+static void swap(void *self, void *armed, void *prepared)
 {
-	site_table_switch(tracer->sites, armed, prepared);
+	UserProbes *probes = self;
+
+	site_table_switch(probes->sites, armed, prepared);
 }
 
-static void discard(Tracer *tracer, void *prepared)
+static void discard(void *self, void *prepared)
 {
-	site_table_release(tracer->sites, prepared);
+	UserProbes *probes = self;
+
+	site_table_release(probes->sites, prepared);
 	g_array_unref(prepared);
 }
 
-static void list_cost_sites(G_GNUC_UNUSED Tracer *tracer, const void *armed, GArray *cost_sites)
+static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray *cost_sites)
 {
 	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed) {
 		CostSite cost_site = {COST_SOURCE(COST_OF_SITE, use->id),
@@ -249,16 +261,22 @@ static void list_cost_sites(G_GNUC_UNUSED Tracer *tracer, const void *armed, GAr
 	}
 }
 
-static void list_troubles(Tracer *tracer, const void *armed, GPtrArray *texts)
+static void list_troubles(void *self, const void *armed, GPtrArray *texts)
 {
+	UserProbes *probes = self;
+
 	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed)
-		link_set_list_troubles(site_table_link_set(tracer->sites, false), use->id, texts);
+		link_set_list_troubles(site_table_link_set(probes->sites, false), use->id, texts);
 }
 
-const Backend USER_BACKEND = {.prepare = prepare,
-                              .commit = commit,
-                              .check = check,
-                              .swap = swap,
-                              .discard = discard,
-                              .list_cost_sites = list_cost_sites,
-                              .list_troubles = list_troubles};
+Backend user_backend(UserProbes *probes)
+{
+	return (Backend){.self = probes,
+	                 .prepare = prepare,
+	                 .commit = commit,
+	                 .check = check,
+	                 .swap = swap,
+	                 .discard = discard,
+	                 .list_cost_sites = list_cost_sites,
+	                 .list_troubles = list_troubles};
+}

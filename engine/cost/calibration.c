@@ -4,9 +4,8 @@
 
 #include "engine/cost/idle.h"
 #include "engine/links/uprobe_links.h"
-#include "engine/measures/latency.h"
-#include "engine/measures/tallies.h"
 #include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 
 #define ROUNDS 8
 #define CALLS_A_ROUND 16
@@ -18,7 +17,10 @@ enum {
 };
 
 typedef struct {
-	Tracer *tracer;
+	Programs *programs;
+	SiteTable *sites;
+	ShortestCall *shortest_call;
+	void *data;
 	Module *program;
 	uint64_t bias;
 	GPtrArray *links;
@@ -39,7 +41,7 @@ static bool open_own_program(Bench *bench)
 
 static bool probe(Bench *bench, uint32_t site, uintptr_t address, bool at_return)
 {
-	LinkSet *set = site_table_link_set(bench->tracer->sites, at_return);
+	LinkSet *set = site_table_link_set(bench->sites, at_return);
 	UprobeLink *link = link_set_open_on_self(set, site, bench->program, address - bench->bias);
 
 	if (link)
@@ -67,21 +69,13 @@ static uint64_t time_calls(void (*function)(void))
 
 static void measure_latency_as(const Bench *bench, uint16_t owner)
 {
-	volatile struct site *entry = &programs_sites(bench->tracer->programs)[SITE_ENTRY];
+	volatile struct site *entry = &programs_sites(bench->programs)[SITE_ENTRY];
 
 	entry->roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS;
 	entry->hooks[0].bits =
 		(union hook){.probe = owner, .flags = HOOK_ON | HOOK_OPENS_CALL | HOOK_LATENCY}.bits;
 	time_calls(idle_emulated);
 	entry->hooks[0].bits = 0;
-}
-
-static uint64_t floor_of(const Bench *bench, uint16_t owner)
-{
-	Histogram histogram = latency_histogram(tallies_of(bench->tracer->tallies, owner));
-
-	g_clear_pointer(&histogram.buckets, g_array_unref);
-	return histogram.min_ns;
 }
 
 static void measure(Bench *bench, Calibration *calibration)
@@ -98,18 +92,18 @@ static void measure(Bench *bench, Calibration *calibration)
 		measure_latency_as(bench, OWNER_RETURN_PROBE_FLOOR);
 	}
 	/* The return site comes first, so it is the one that closes the calls from here on. */
-	programs_sites(bench->tracer->programs)[SITE_RETURN].roles = ROLE_RETURN;
+	programs_sites(bench->programs)[SITE_RETURN].roles = ROLE_RETURN;
 	if (probe(bench, SITE_RETURN, (uintptr_t)idle_emulated_return, false))
 		measure_latency_as(bench, OWNER_RETURN_SITE_FLOOR);
-	tallies_read(bench->tracer->tallies);
-	calibration->return_probe_floor_ns = floor_of(bench, OWNER_RETURN_PROBE_FLOOR);
-	calibration->return_site_floor_ns = floor_of(bench, OWNER_RETURN_SITE_FLOOR);
+	calibration->return_probe_floor_ns = bench->shortest_call(bench->data, OWNER_RETURN_PROBE_FLOOR);
+	calibration->return_site_floor_ns = bench->shortest_call(bench->data, OWNER_RETURN_SITE_FLOOR);
 }
 
-Calibration calibration_run(Tracer *tracer)
+Calibration calibration_run(Programs *programs, SiteTable *sites, ShortestCall *shortest_call, void *data)
 {
 	g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func((GDestroyNotify)uprobe_link_retire);
-	Bench bench = {.tracer = tracer, .links = links};
+	Bench bench = {
+		.programs = programs, .sites = sites, .shortest_call = shortest_call, .data = data, .links = links};
 	Calibration calibration = {0};
 
 	if (open_own_program(&bench))

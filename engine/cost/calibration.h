@@ -1,7 +1,7 @@
 /* Measures what this machine's traps cost, by probing functions of probetop's own that do nothing. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/attach/site_table.h"
 
 /* All 0 if they could not be measured. */
 typedef struct {
@@ -13,5 +13,8 @@ typedef struct {
 	uint64_t return_site_floor_ns;
 } Calibration;
 
+/* The shortest duration that has been counted under an owner of tallies; 0 if there is none. */
+typedef uint64_t ShortestCall(void *data, uint16_t owner);
+
 /* Takes a few milliseconds. */
-Calibration calibration_run(Tracer *tracer);
+Calibration calibration_run(Programs *programs, SiteTable *sites, ShortestCall *shortest_call, void *data);

@@ -3,10 +3,38 @@
 #pragma once
 
 #include "engine/attach/probe_table.h"
+#include "engine/client/notices.h"
+#include "engine/client/options.h"
+#include "engine/cost/calibration.h"
 
 typedef struct Costs Costs;
 
-Costs *costs_new(Tracer *tracer);
+/* The measures of a whole target, which have a cost but no probe. */
+typedef struct {
+	/* The CostSites of one that is on; otherwise NULL. */
+	GArray *(*cost_sites)(void *self, ProfileKind kind);
+	void (*set_cost)(void *self, ProfileKind kind, double share);
+	/* Stops it and says why, unless the user has resumed it from such a pause. */
+	void (*pause)(void *self, ProfileKind kind, const char *reason);
+	void *self;
+} CostedProfiles;
+
+typedef struct {
+	GMainContext *context;
+	Programs *programs;
+	SiteTable *sites;
+	ProbeTable *probes;
+	CostedProfiles profiles;
+	const EngineSettings *settings;
+	const RunState *run;
+	Store *store;
+	Notices *notices;
+	bool always_calibrates; /* even with no budget and no latency, since the costs are shown */
+	ShortestCall *shortest_call;
+	void *data;
+} CostsOptions;
+
+Costs *costs_new(CostsOptions options);
 void costs_free(Costs *costs);
 
 /* Call when probes have been attached or the settings have changed. It calibrates when that is first needed.

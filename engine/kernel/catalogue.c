@@ -233,11 +233,6 @@ uint32_t kernel_catalogue_edition(const KernelCatalogue *catalogue)
 	return catalogue->edition;
 }
 
-bool spec_is_for_kernel(const Spec *spec)
-{
-	return spec->kind == POINT_KERNEL_FUNCTION || spec->kind == POINT_TRACEPOINT;
-}
-
 static Search explain_miss(const Spec *spec, const GPtrArray *lists, GError **error)
 {
 	g_autofree char *sentence = match_explain_miss(spec, lists);
@@ -317,7 +312,7 @@ static Search search_tracepoints(KernelCatalogue *catalogue, const Spec *spec, G
 	return explain_miss(spec, lists, error);
 }
 
-Search kernel_catalogue_search(KernelCatalogue *catalogue, const Spec *spec, GArray *matches, GError **error)
+Search kernel_catalogue_search(void *catalogue, const Spec *spec, GArray *matches, GError **error)
 {
 	return (spec->kind == POINT_TRACEPOINT ? search_tracepoints : search_functions)(catalogue, spec, matches,
 	                                                                                error);

@@ -4,6 +4,8 @@
 #include "engine/system/loop.h"
 #include "engine/target/scope.h"
 
+typedef struct KernelCatalogue KernelCatalogue;
+
 typedef struct {
 	GMainContext *context; /* NULL for a listing: everything is read at once, and nothing is tried */
 	bool detailed;         /* with signatures, fields and lines */
@@ -25,9 +27,8 @@ const char *kernel_catalogue_progress(const KernelCatalogue *catalogue);
 /* Rises each time that the points may have changed. */
 uint32_t kernel_catalogue_edition(const KernelCatalogue *catalogue);
 
-bool spec_is_for_kernel(const Spec *spec);
-/* As scope_search(). SEARCH_NO_MODULE is for a module that may yet be loaded. */
-Search kernel_catalogue_search(KernelCatalogue *catalogue, const Spec *spec, GArray *matches, GError **error);
+/* A KernelSearch. SEARCH_NO_MODULE is for a module that may yet be loaded. */
+Search kernel_catalogue_search(void *catalogue, const Spec *spec, GArray *matches, GError **error);
 /* The function as it is now, since its module may have been loaded anew; NULL if it is gone. Lent. */
 const Point *kernel_catalogue_refind(const KernelCatalogue *catalogue, const Point *function);
 /* Whether no other module has a function of its name, so that the name alone finds it. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/attach/plans.h"
+#include "engine/attach/probe_table.h"
 #include "engine/programs/ring.h"
 #include "symbols/error.h"
 
@@ -76,12 +77,15 @@ static void take_in(Events *events, uint64_t until_ns)
 	ring_drain(events->ring);
 	for (; taken < events->waiting->len; taken++) {
 		const Waiting *waiting = &g_array_index(events->waiting, Waiting, taken);
+		const TracedProbe *probe = probe_table_get(events->tracer->probe_table, waiting->record->hook.probe);
 		Event event;
 
 		if (waiting->time_ns > until_ns)
 			break;
-		if (plans_decode(events->tracer->plans, waiting->record, &event))
-			timeline_log_append(events->log, &event);
+		if (!probe)
+			continue;
+		plans_decode(events->tracer->plans, &probe->shown, waiting->record, &event);
+		timeline_log_append(events->log, &event);
 	}
 	if (taken == 0)
 		return;

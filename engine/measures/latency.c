@@ -72,8 +72,7 @@ static void admit_candidates(Tracer *tracer, TracedProbe *probe, Latency *latenc
 	ARRAY_FOREACH (const Candidate, candidate, candidates) {
 		SlowCall call = {0};
 
-		if (!plans_decode(tracer->plans, candidate->record, &call.event))
-			continue;
+		plans_decode(tracer->plans, &probe->shown, candidate->record, &call.event);
 		call.event.arguments =
 			store_bytes(tracer->store, call.event.arguments, event_arguments_size(&call.event));
 		call.event.result = store_text(tracer->store, call.event.result);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/attach/probe_table.h"
+#include "engine/tracer.h"
 
 /* Starts taking in slow calls. */
 void latency_listen(Tracer *tracer);

@@ -59,7 +59,7 @@ static void begin(ProfileRun *run)
 {
 	volatile struct settings *settings = programs_settings(run->tracer->programs);
 
-	settings->waits_from_ns = MAX(settings->waits_from_ns, run->tracer->started_ns);
+	settings->waits_from_ns = MAX(settings->waits_from_ns, run->tracer->run.started_ns);
 	/* A held command waits for probetop, not for anything of its own. */
 	if (tracee_target(run->tracer->tracee)->state != TARGET_HELD)
 		find_blocked_threads(run);

@@ -15,7 +15,7 @@ static bool may_still_return(const Tracer *tracer, const struct call_key *key, c
 {
 	const TracedProbe *probe = probe_table_get(tracer->probe_table, call->event.hook.probe);
 
-	return !tracer->finished && probe && probe->watches_returns &&
+	return !tracer->run.finished && probe && probe->watches_returns &&
 	       (key->pid == 0 || process_exists(key->pid));
 }
 
@@ -63,7 +63,7 @@ void open_calls_sweep(Tracer *tracer)
 {
 	bool has_spilled = false;
 
-	for (int i = 0; i < CALL_SLOTS && tracer->has_opened_calls; i++) {
+	for (int i = 0; i < CALL_SLOTS && probe_table_has_opened_calls(tracer->probe_table); i++) {
 		volatile struct call_slot *slot = &programs_call_slots(tracer->programs)[i];
 
 		has_spilled |= slot->has_spilled;
@@ -84,7 +84,7 @@ void open_calls_refresh(Tracer *tracer)
 {
 	guint gone = g_hash_table_foreach_remove(tracer->exiting, is_gone, NULL);
 
-	if (gone > 0 || tracer->finished || programs_settings(tracer->programs)->system_wide)
+	if (gone > 0 || tracer->run.finished || programs_settings(tracer->programs)->system_wide)
 		open_calls_sweep(tracer);
 }
 

@@ -1,6 +1,5 @@
 #include "engine/measures/profiler.h"
 
-#include "engine/cost/costs.h"
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
 #include "engine/tracee/tracee.h"
@@ -74,7 +73,7 @@ static void show_nothing_yet(ProfileRun *run)
 		run->shown.stacks = g_array_new(FALSE, FALSE, sizeof(Stack));
 }
 
-bool profiles_are_on(const Profiles *profiles)
+static bool profiles_are_on(const Profiles *profiles)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
 		if (profiles->runs[kind].shown.on)
@@ -98,10 +97,11 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 {
 	Tracer *tracer = profiles->tracer;
 	ProfileRun *run = &profiles->runs[kind];
-	bool was_idle = !tracer->has_measured || (!profiles_are_on(profiles) && links_are_empty(tracer->links));
+	bool was_idle =
+		!tracer->run.has_measured || (!profiles_are_on(profiles) && links_are_empty(tracer->links));
 	g_autoptr(GError) error = NULL;
 
-	if (!tracer_prepare_stacks(tracer))
+	if (!scope_prepare_stacks(tracer->scope))
 		return false;
 	if (kind == PROFILE_CPU)
 		set_rate(profiles, hz ?: run->shown.hz ?: USUAL_HZ);
@@ -133,8 +133,9 @@ void profiles_stop(Profiles *profiles, ProfileKind kind)
 	run->shown.on = false;
 }
 
-GArray *profiles_cost_sites(const Profiles *profiles, ProfileKind kind)
+static GArray *list_cost_sites(void *self, ProfileKind kind)
 {
+	const Profiles *profiles = self;
 	const ProfileRun *run = &profiles->runs[kind];
 	GArray *cost_sites = run->shown.on ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
 
@@ -143,13 +144,16 @@ GArray *profiles_cost_sites(const Profiles *profiles, ProfileKind kind)
 	return cost_sites;
 }
 
-void profiles_set_cost(Profiles *profiles, ProfileKind kind, double share)
+static void set_cost(void *self, ProfileKind kind, double share)
 {
+	Profiles *profiles = self;
+
 	profiles->runs[kind].shown.cost = share;
 }
 
-void profiles_pause(Profiles *profiles, ProfileKind kind, const char *reason)
+static void pause_profile(void *self, ProfileKind kind, const char *reason)
 {
+	Profiles *profiles = self;
 	ProfileRun *run = &profiles->runs[kind];
 
 	if (run->is_over_budget_by_choice)
@@ -158,6 +162,11 @@ void profiles_pause(Profiles *profiles, ProfileKind kind, const char *reason)
 	run->shown.paused = true;
 	run->note_before_pause = run->shown.note;
 	profile_note(run, "%s: stopped %s; switch it on again to accept that", graph_words[kind].title, reason);
+}
+
+CostedProfiles profiles_costed(Profiles *profiles)
+{
+	return (CostedProfiles){list_cost_sites, set_cost, pause_profile, profiles};
 }
 
 void profiles_mark_leaks(Profiles *profiles, bool marked)

@@ -5,17 +5,8 @@
 #include "engine/attach/probe_table.h"
 #include "engine/measures/latency.h"
 #include "engine/measures/tallies.h"
+#include "engine/stacks/namer.h"
 #include "engine/system/arrays.h"
-#include "symbols/text.h"
-
-char *process_label(const char *comm, uint32_t pid)
-{
-	GString *label = g_string_new(NULL);
-
-	text_append_escaped(label, comm, strnlen(comm, COMM_BYTES));
-	g_string_append_printf(label, " (%u)", pid);
-	return g_string_free(label, FALSE);
-}
 
 static int compare_processes(const void *left, const void *right)
 {
@@ -71,7 +62,7 @@ static void refresh_probe(Tracer *tracer, TracedProbe *probe, uint64_t read_ns)
 	const GArray *readings = tallies_of(tracer->tallies, probe->id);
 	uint64_t hits = readings_count(readings, TALLY_HITS);
 
-	traced_probe_clock(tracer, probe, read_ns);
+	traced_probe_clock(&tracer->run, probe, read_ns);
 	shown->recent_hits = hits - shown->hits;
 	shown->recent_ns = probe->unread_ns;
 	shown->attached_ns += probe->unread_ns;
@@ -79,7 +70,7 @@ static void refresh_probe(Tracer *tracer, TracedProbe *probe, uint64_t read_ns)
 	shown->hits = hits;
 	g_clear_pointer(&shown->by_process, g_array_unref);
 	shown->by_process = hits_by_process(tracer, readings);
-	if (tracer->finished && shown->state == PROBE_PENDING && probe->bindings->len == 0)
+	if (tracer->run.finished && shown->state == PROBE_PENDING && probe->bindings->len == 0)
 		shown->note = store_text(tracer->store, "never attached: its file was not seen to be loaded");
 	note_untested(tracer, probe, readings_count(readings, TALLY_UNTESTED));
 	if (shown->latency || shown->measures & MEASURE_LATENCY || readings_count(readings, TALLY_DURATION))

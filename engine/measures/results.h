@@ -3,9 +3,6 @@
 
 #include "engine/tracer.h"
 
-/* "comm (pid)", escaped, from the kernel's COMM_BYTES. The caller frees it. */
-char *process_label(const char *comm, uint32_t pid);
-
 /* After the tallies have been read. */
 void results_refresh(Tracer *tracer, uint64_t read_ns);
 void results_clear(Tracer *tracer);

@@ -145,7 +145,7 @@ static void name_stacks(Tallies *tallies)
 
 			if (stack)
 				stack_table_path(table, stack);
-			else if (!reading->tally.frames_sent || tallies->tracer->finished)
+			else if (!reading->tally.frames_sent || tallies->tracer->run.finished)
 				tallies->unnamed += reading->tally.count;
 			if (loop_now_ns() - drained_ns > DRAIN_PERIOD_NS) {
 				programs_drain(tallies->tracer->programs);
@@ -165,7 +165,7 @@ uint64_t tallies_unnamed_stacks(const Tallies *tallies)
 void tallies_read(Tallies *tallies)
 {
 	g_hash_table_foreach(tallies->accounts, forget_readings, NULL);
-	if (tallies->tracer->wants_stacks)
+	if (tallies->tracer->scope->wants_stacks)
 		read_map(tallies, "stack_tallies");
 	programs_drain(tallies->tracer->programs);
 	read_map(tallies, "tallies");

@@ -9,7 +9,7 @@
 
 static void on_mapping(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 {
-	const Tracer *tracer = data;
+	Spaces *spaces = data;
 	const struct mapping_record *record = bytes;
 	const char *end = record->names + MIN(record->length, PATH_BYTES);
 	g_autoptr(GString) path = g_string_new(NULL);
@@ -26,13 +26,12 @@ static void on_mapping(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 		.path = path->str,
 	};
 
-	spaces_add(tracer->spaces, spaces_find(tracer->spaces, record->pid, record->time_ns, record->space),
-	           &code);
+	spaces_add(spaces, spaces_find(spaces, record->pid, record->time_ns, record->space), &code);
 }
 
-void copies_listen(Tracer *tracer)
+void copies_listen(Programs *programs, Spaces *spaces)
 {
-	programs_on_record(tracer->programs, RECORD_MAPPING, on_mapping, tracer);
+	programs_on_record(programs, RECORD_MAPPING, on_mapping, spaces);
 }
 
 static bool read_copy(const struct copy_record *copy, uint64_t address, uint64_t *word)
@@ -91,7 +90,8 @@ static enum stack_end end_of(UnwindStep step)
 }
 
 /* Gives the same frame words as bpf/walk.h, so that a path is one path however it was unwound. */
-static enum stack_end walk(Tracer *tracer, Memory *memory, Space *space, struct stack_record *stack)
+static enum stack_end walk(Images *images, Spaces *spaces, Memory *memory, Space *space,
+                           struct stack_record *stack)
 {
 	const struct copy_record *copy = memory->stack;
 	UnwindState state = {.known = UINT32_MAX, .pc = copy->start.pc, .pc_is_exact = true};
@@ -102,12 +102,12 @@ static enum stack_end walk(Tracer *tracer, Memory *memory, Space *space, struct 
 		uint64_t address = state.pc - !was_exact;
 		Region region;
 
-		if (!spaces_locate(tracer->spaces, space, address, copy->time_ns, &region))
+		if (!spaces_locate(spaces, space, address, copy->time_ns, &region))
 			return spaces_knows_nothing(space) ? END_UNKNOWN_FILE : END_NOT_CODE;
 		if (region.is_lost)
 			return END_UNKNOWN_FILE;
 		if (region.image)
-			images_require(tracer->images, region.image, PART_ROWS);
+			images_require(images, region.image, PART_ROWS);
 
 		Module *module = region.image ? region.image->module : NULL;
 		uint64_t frame = (uint64_t)(region.image ? region.image->id : IMAGE_ANONYMOUS) << FRAME_IMAGE_SHIFT |
@@ -129,11 +129,11 @@ static enum stack_end walk(Tracer *tracer, Memory *memory, Space *space, struct 
 	return END_TOO_DEEP;
 }
 
-void copies_unwind(Tracer *tracer, const struct copy_record *copy, const GQueue *side_copies,
+void copies_unwind(Images *images, Spaces *spaces, const struct copy_record *copy, const GQueue *side_copies,
                    struct stack_record *stack)
 {
-	Space *space = spaces_find(tracer->spaces, copy->pid, copy->time_ns, copy->space);
+	Space *space = spaces_find(spaces, copy->pid, copy->time_ns, copy->space);
 
-	stack->end = walk(tracer, &(Memory){copy, side_copies}, space, stack);
-	spaces_upload(tracer->spaces, space);
+	stack->end = walk(images, spaces, &(Memory){copy, side_copies}, space, stack);
+	spaces_upload(spaces, space);
 }

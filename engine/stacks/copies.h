@@ -1,11 +1,12 @@
 /* Finishes the stacks that the kernel side could not walk, from the copies that it sends. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/programs/programs.h"
+#include "engine/target/spaces.h"
 
 /* Starts taking in the mappings that the kernel side reports ahead of a copy. */
-void copies_listen(Tracer *tracer);
+void copies_listen(Programs *programs, Spaces *spaces);
 
 /* Appends the user frames to `stack`, says there how they end, and teaches the kernel side what it lacked. */
-void copies_unwind(Tracer *tracer, const struct copy_record *copy, const GQueue *side_copies,
+void copies_unwind(Images *images, Spaces *spaces, const struct copy_record *copy, const GQueue *side_copies,
                    struct stack_record *stack);

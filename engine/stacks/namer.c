@@ -3,14 +3,15 @@
 #include <inttypes.h>
 
 #include "engine/kernel/frames.h"
-#include "engine/measures/results.h"
 #include "engine/stacks/jit_names.h"
 #include "engine/system/arrays.h"
 #include "symbols/functions/frames.h"
+#include "symbols/text.h"
 #include "symbols/unwind/unwind.h"
 
 struct Namer {
-	Tracer *tracer;
+	Store *store;
+	const Images *images;
 	GHashTable *by_word; /* GPtrArray of Frame */
 	KernelFrames *kernel;
 	JitNames *generated;
@@ -29,13 +30,14 @@ static const char *const END_REASONS[] = {
 	[END_OTHER_PROCESS] = "fired by a task that is no part of the target",
 };
 
-Namer *namer_new(Tracer *tracer)
+Namer *namer_new(Store *store, const Images *images, const char *const *debug_directories)
 {
 	Namer *namer = g_new(Namer, 1);
 
-	namer->tracer = tracer;
+	namer->store = store;
+	namer->images = images;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	namer->kernel = kernel_frames_new(tracer->store, tracer->options->debug_directories);
+	namer->kernel = kernel_frames_new(store, debug_directories);
 	namer->generated = jit_names_new();
 	return namer;
 }
@@ -75,7 +77,7 @@ static const GPtrArray *frames_in_file(Namer *namer, const Image *image, uint64_
 			.inlined = source->inlined,
 		};
 
-		g_ptr_array_add(frames, (void *)store_frame(namer->tracer->store, &frame));
+		g_ptr_array_add(frames, (void *)store_frame(namer->store, &frame));
 	}
 	g_hash_table_insert(namer->by_word, GSIZE_TO_POINTER(word), frames);
 	return frames;
@@ -85,9 +87,18 @@ static const Frame *generated_frame(const Namer *namer, uint32_t pid, uint64_t a
 {
 	g_autofree char *name = g_strdup_printf("0x%" PRIx64, address);
 
-	return store_frame(namer->tracer->store,
+	return store_frame(namer->store,
 	                   &(Frame){.function = jit_names_find(namer->generated, pid, address) ?: name,
 	                            .module = "[generated]"});
+}
+
+char *process_label(const char *comm, uint32_t pid)
+{
+	GString *label = g_string_new(NULL);
+
+	text_append_escaped(label, comm, strnlen(comm, COMM_BYTES));
+	g_string_append_printf(label, " (%u)", pid);
+	return g_string_free(label, FALSE);
 }
 
 const Path *namer_path(Namer *namer, const struct stack_record *stack)
@@ -102,7 +113,7 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 	kernel_frames_append(namer->kernel, stack->frames, in_kernel, frames);
 	for (uint32_t i = in_kernel; i < stack->depth; i++) {
 		uint64_t word = stack->frames[i];
-		const Image *image = images_get(namer->tracer->images, word >> FRAME_IMAGE_SHIFT);
+		const Image *image = images_get(namer->images, word >> FRAME_IMAGE_SHIFT);
 
 		if (!image) {
 			g_ptr_array_add(frames, (void *)generated_frame(namer, stack->pid, word));
@@ -118,5 +129,5 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 	}
 	path.depth = frames->len;
 	path.frames = (const Frame *const *)frames->pdata;
-	return store_path(namer->tracer->store, &path);
+	return store_path(namer->store, &path);
 }

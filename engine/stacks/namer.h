@@ -1,13 +1,18 @@
 /* Turns the frame words of a stack into a Path. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "bpf/shared.h"
+#include "engine/results/store.h"
+#include "engine/target/images.h"
 
 typedef struct Namer Namer;
 
-Namer *namer_new(Tracer *tracer);
+Namer *namer_new(Store *store, const Images *images, const char *const *debug_directories);
 void namer_free(Namer *namer);
 
 /* Call while the process is still there, since its map of names may go with it. */
 void namer_expect_generated_code(Namer *namer, uint32_t pid);
 const Path *namer_path(Namer *namer, const struct stack_record *stack);
+
+/* "comm (pid)", escaped, from the kernel's COMM_BYTES. The caller frees it. */
+char *process_label(const char *comm, uint32_t pid);

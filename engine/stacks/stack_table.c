@@ -15,7 +15,9 @@ struct KnownStack {
 };
 
 struct StackTable {
-	Tracer *tracer;
+	Images *images;
+	Spaces *spaces;
+	Store *store;
 	Namer *namer;
 	GHashTable *by_record; /* owns them */
 	GHashTable *by_id;
@@ -103,7 +105,7 @@ static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	stack.pid = copy->pid;
 	while (stack.depth > 0 && stack.frames[stack.depth - 1] >> FRAME_IMAGE_SHIFT != IMAGE_KERNEL)
 		stack.depth--;
-	copies_unwind(table->tracer, copy, &table->side_copies, &stack);
+	copies_unwind(table->images, table->spaces, copy, &table->side_copies, &stack);
 	/* The kernel side could still ask the process what it had mapped. */
 	if (stack.depth < begun->depth) {
 		memcpy(stack.frames, begun->frames, begun->depth * sizeof(stack.frames[0]));
@@ -113,20 +115,23 @@ static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	define(table, copy->id, &stack);
 }
 
-StackTable *stack_table_new(Tracer *tracer)
+StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store,
+                            const char *const *debug_directories)
 {
 	StackTable *table = g_new(StackTable, 1);
 
 	*table = (StackTable){
-		.tracer = tracer,
-		.namer = namer_new(tracer),
+		.images = images,
+		.spaces = spaces,
+		.store = store,
+		.namer = namer_new(store, images, debug_directories),
 		.by_record = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, known_stack_free),
 		.by_id = g_hash_table_new(NULL, NULL),
 	};
-	copies_listen(tracer);
-	programs_on_record(tracer->programs, RECORD_STACK, on_stack, table);
-	programs_on_record(tracer->programs, RECORD_STACK_COPY, on_copy, table);
-	programs_on_record(tracer->programs, RECORD_SIDE_COPY, on_side_copy, table);
+	copies_listen(programs, spaces);
+	programs_on_record(programs, RECORD_STACK, on_stack, table);
+	programs_on_record(programs, RECORD_STACK_COPY, on_copy, table);
+	programs_on_record(programs, RECORD_SIDE_COPY, on_side_copy, table);
 	return table;
 }
 
@@ -186,7 +191,7 @@ const Path *stack_table_probe_path(StackTable *table, KnownStack *stack, const P
 		return path;
 	if (stack->entered != probe->spec) {
 		stack->entered = probe->spec;
-		stack->from_entry = cut_to_entry(table->tracer->store, path, probe);
+		stack->from_entry = cut_to_entry(table->store, path, probe);
 	}
 	return stack->from_entry;
 }

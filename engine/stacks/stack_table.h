@@ -1,12 +1,14 @@
 /* What the kernel side's stack ids stand for. Stacks are named only when they are asked for. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/programs/programs.h"
+#include "engine/target/spaces.h"
 
 typedef struct StackTable StackTable;
 typedef struct KnownStack KnownStack;
 
-StackTable *stack_table_new(Tracer *tracer);
+StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store,
+                            const char *const *debug_directories);
 void stack_table_free(StackTable *table);
 
 /* NULL if its record has not arrived. It lives as long as the table. */

@@ -2,17 +2,17 @@
 
 #include <sys/stat.h>
 
-#include "engine/kernel/catalogue.h"
 #include "symbols/error.h"
 #include "symbols/match/match.h"
 #include "symbols/module/libraries.h"
 #include "symbols/spelling.h"
 
-Scope *scope_new(Images *images, KernelCatalogue *kernel)
+Scope *scope_new(Images *images, KernelSearch *search_kernel, void *data)
 {
 	Scope *scope = g_new0(Scope, 1);
 
-	scope->kernel = kernel;
+	scope->search_kernel = search_kernel;
+	scope->search_data = data;
 	scope->images = images;
 	scope->members = g_ptr_array_new();
 	return scope;
@@ -23,7 +23,6 @@ void scope_free(Scope *scope)
 	if (!scope)
 		return;
 	g_ptr_array_unref(scope->members);
-	kernel_catalogue_free(scope->kernel);
 	g_free(scope);
 }
 
@@ -88,6 +87,24 @@ bool scope_add_process(Scope *scope, uint32_t pid, GError **error)
 			set_executable(scope, image);
 	}
 	return true;
+}
+
+bool scope_prefetch(const Scope *scope, ImagePart part)
+{
+	bool has_all = true;
+
+	for (guint i = 0; i < scope->members->len; i++)
+		has_all &= images_prefetch(scope->images, scope->members->pdata[i], part);
+	return has_all;
+}
+
+bool scope_prepare_stacks(Scope *scope)
+{
+	Image *vdso = images_open_mapped(scope->images, 0, &(MappedCode){.path = "[vdso]"});
+	bool has_vdso = !vdso || images_prefetch(scope->images, vdso, PART_ROWS);
+
+	scope->wants_stacks = true;
+	return scope_prefetch(scope, PART_ROWS) && has_vdso;
 }
 
 static void match_clear(void *data)
@@ -230,10 +247,15 @@ static GPtrArray *libraries_to_search(const Scope *scope, const Spec *spec)
 	return exporters->len > 0 ? g_steal_pointer(&exporters) : g_steal_pointer(&all);
 }
 
+bool spec_is_for_kernel(const Spec *spec)
+{
+	return spec->kind == POINT_KERNEL_FUNCTION || spec->kind == POINT_TRACEPOINT;
+}
+
 Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
 	if (spec_is_for_kernel(spec))
-		return kernel_catalogue_search(scope->kernel, spec, matches, error);
+		return scope->search_kernel(scope->search_data, spec, matches, error);
 	if (spec->module)
 		return search_module(scope, spec, matches, error);
 	if (!scope->executable) {

@@ -4,13 +4,23 @@
 #include "engine/target/images.h"
 #include "symbols/spec/spec.h"
 
-typedef struct KernelCatalogue KernelCatalogue;
+typedef enum {
+	SEARCH_FOUND,
+	SEARCH_WAITING,   /* for files that are being read: ask again */
+	SEARCH_NO_MODULE, /* the spec's module is neither loaded nor to be found; sets the error */
+	SEARCH_FAILED,    /* sets the error; finding nothing is one */
+} Search;
+
+/* As scope_search(), among the kernel's points. */
+typedef Search KernelSearch(void *data, const Spec *spec, GArray *matches, GError **error);
 
 typedef struct {
-	KernelCatalogue *kernel;
 	Images *images;
 	GPtrArray *members; /* Image: the executable, if there is one, then the others as they were met */
 	Image *executable;
+	bool wants_stacks; /* so the files that join it need their unwind rows read */
+	KernelSearch *search_kernel;
+	void *search_data;
 } Scope;
 
 typedef struct {
@@ -18,8 +28,7 @@ typedef struct {
 	PointList *points;
 } Match;
 
-/* Takes over the kernel's catalogue. */
-Scope *scope_new(Images *images, KernelCatalogue *kernel);
+Scope *scope_new(Images *images, KernelSearch *search_kernel, void *data);
 void scope_free(Scope *scope);
 
 /* False if it was a member already. */
@@ -29,15 +38,15 @@ bool scope_add_binary(Scope *scope, const char *path, GError **error);
 /* Adds what a process has mapped. The first process gives the executable. */
 bool scope_add_process(Scope *scope, uint32_t pid, GError **error);
 
+/* Whether every member has this part. Those that lack it are queued. */
+bool scope_prefetch(const Scope *scope, ImagePart part);
+/* Whether the unwind rows of its files have been read. If not, they are on their way. */
+bool scope_prepare_stacks(Scope *scope);
+
 /* An array of Match. */
 GArray *matches_new(void);
 
-typedef enum {
-	SEARCH_FOUND,
-	SEARCH_WAITING,   /* for files that are being read: ask again */
-	SEARCH_NO_MODULE, /* the spec's module is neither loaded nor to be found; sets the error */
-	SEARCH_FAILED,    /* sets the error; finding nothing is one */
-} Search;
+bool spec_is_for_kernel(const Spec *spec);
 
 /* Fills `matches` from the spec's module; without one, from the executable or else from its libraries. */
 Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error);

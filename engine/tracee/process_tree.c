@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "engine/measures/profiles.h"
 #include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 
 /* The threads of larger trees are not counted at every refresh. */
 #define PROCESSES_COUNTED_MAX 256
@@ -16,9 +16,7 @@ typedef struct {
 } Member;
 
 struct ProcessTree {
-	Tracer *tracer;
-	ExitListener *listener;
-	void *listener_data;
+	ProcessTreeOptions options;
 	int processes_fd;
 	GHashTable *members; /* by pid */
 	GQueue unlinked;     /* pids */
@@ -55,10 +53,10 @@ static bool tell_kernel(const ProcessTree *tree, const Member *member, enum proc
 
 static void link_member(ProcessTree *tree, const Member *member)
 {
-	if (links_set_process(tree->tracer->links, &member->process) || tree->has_warned)
+	if (links_set_process(tree->options.links, &member->process) || tree->has_warned)
 		return;
 	tree->has_warned = true;
-	notices_add(tree->tracer->notices, NOTICE_WARNING,
+	notices_add(tree->options.notices, NOTICE_WARNING,
 	            "process %u, and perhaps later ones, could not be given every probe: %s", member->process.pid,
 	            g_strerror(errno));
 }
@@ -78,7 +76,7 @@ static uint32_t choose_anchor(uint32_t pid, uint32_t exiting)
 
 static void count_unobserved(ProcessTree *tree, Member *member, uint64_t until_ns, bool missed)
 {
-	if (!links_are_empty(tree->tracer->links)) {
+	if (!links_are_empty(tree->options.links)) {
 		tree->unobserved_ns += until_ns - MIN(until_ns, member->forked_ns);
 		tree->missed_children += missed;
 	}
@@ -91,17 +89,17 @@ static void schedule_linking(ProcessTree *tree, uint64_t period_ns)
 {
 	loop_cancel(&tree->linker);
 	if (tree->unlinked.length > 0)
-		tree->linker = loop_every(tree->tracer->context, period_ns, link_next_child, tree);
+		tree->linker = loop_every(tree->options.context, period_ns, link_next_child, tree);
 }
 
 /* A link slows every process that runs its function until it is closed, and closing is slower than opening.
  */
 static bool must_wait_for_closing(ProcessTree *tree)
 {
-	if (!closer_is_behind(tree->tracer->closer) || links_are_empty(tree->tracer->links))
+	if (!closer_is_behind(tree->options.closer) || links_are_empty(tree->options.links))
 		return false;
 	if (!tree->has_waited)
-		notices_add(tree->tracer->notices, NOTICE_WARNING,
+		notices_add(tree->options.notices, NOTICE_WARNING,
 		            "children come and go faster than the kernel can remove their probes, so some get none "
 		            "and are counted as missed");
 	tree->has_waited = true;
@@ -142,7 +140,7 @@ static void on_fork(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	const struct process_record *record = bytes;
 
 	/* The exit of an earlier process with this pid may have been dropped. */
-	links_remove_process(tree->tracer->links, record->pid);
+	links_remove_process(tree->options.links, record->pid);
 	add_member(tree, record->pid)->forked_ns = record->time_ns;
 	tree->children++;
 	g_queue_push_tail(&tree->unlinked, GUINT_TO_POINTER(record->pid));
@@ -157,7 +155,7 @@ static void move_anchor(ProcessTree *tree, Member *member, uint32_t anchor)
 		return;
 	link_member(tree, member);
 	tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST);
-	profiles_note_process(tree->tracer->profiles, PROCESS_RELINKED, member->process.pid, loop_now_ns());
+	tree->options.on_change(tree->options.data, PROCESS_RELINKED, member->process.pid, loop_now_ns());
 }
 
 /* A thread that execs becomes the main one, and the kernel no longer knows the process by the former. */
@@ -167,7 +165,7 @@ static void on_exec(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	const struct process_record *record = bytes;
 	Member *member = find_member(tree, record->pid);
 
-	profiles_note_process(tree->tracer->profiles, PROCESS_EXECUTED, record->pid, record->time_ns);
+	tree->options.on_change(tree->options.data, PROCESS_EXECUTED, record->pid, record->time_ns);
 	if (!member)
 		return;
 	member->process.is_held = false;
@@ -188,8 +186,8 @@ static void on_anchor_exit(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 	if (!anchor)
 		return;
 	move_anchor(tree, member, anchor);
-	if (!links_are_empty(tree->tracer->links))
-		notices_add(tree->tracer->notices, NOTICE_WARNING,
+	if (!links_are_empty(tree->options.links))
+		notices_add(tree->options.notices, NOTICE_WARNING,
 		            "%s of process %u exited: its probes were moved to thread %u, and hits may have been "
 		            "missed for %.1f ms",
 		            record->detail == record->pid ? "the main thread" : "another thread", record->pid, anchor,
@@ -206,30 +204,26 @@ static void on_exit_record(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 		return;
 	if (member->forked_ns)
 		count_unobserved(tree, member, record->time_ns, true);
-	profiles_note_process(tree->tracer->profiles, PROCESS_EXITED, record->pid, record->time_ns);
-	links_remove_process(tree->tracer->links, record->pid);
-	if (tree->tracer->has_opened_calls)
-		g_hash_table_add(tree->tracer->exiting, GUINT_TO_POINTER(record->pid));
+	tree->options.on_change(tree->options.data, PROCESS_EXITED, record->pid, record->time_ns);
+	links_remove_process(tree->options.links, record->pid);
 	g_hash_table_remove(tree->members, GUINT_TO_POINTER(record->pid));
-	tree->listener(tree->listener_data, record->pid, (int)record->detail);
+	tree->options.on_exit(tree->options.data, record->pid, (int)record->detail);
 }
 
-ProcessTree *process_tree_new(Tracer *tracer, ExitListener *listener, void *data)
+ProcessTree *process_tree_new(ProcessTreeOptions options)
 {
 	ProcessTree *tree = g_new(ProcessTree, 1);
 
 	*tree = (ProcessTree){
-		.tracer = tracer,
-		.listener = listener,
-		.listener_data = data,
-		.processes_fd = programs_map(tracer->programs, "processes"),
+		.options = options,
+		.processes_fd = programs_map(options.programs, "processes"),
 		.members = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
-	programs_settings(tracer->programs)->follow_children = tracer->options->follow_children;
-	programs_on_record(tracer->programs, RECORD_FORK, on_fork, tree);
-	programs_on_record(tracer->programs, RECORD_EXEC, on_exec, tree);
-	programs_on_record(tracer->programs, RECORD_ANCHOR_EXIT, on_anchor_exit, tree);
-	programs_on_record(tracer->programs, RECORD_EXIT, on_exit_record, tree);
+	programs_settings(options.programs)->follow_children = options.follow_children;
+	programs_on_record(options.programs, RECORD_FORK, on_fork, tree);
+	programs_on_record(options.programs, RECORD_EXEC, on_exec, tree);
+	programs_on_record(options.programs, RECORD_ANCHOR_EXIT, on_anchor_exit, tree);
+	programs_on_record(options.programs, RECORD_EXIT, on_exit_record, tree);
 	return tree;
 }
 
@@ -249,7 +243,7 @@ static bool add_running(ProcessTree *tree, uint32_t pid)
 
 	if (pid == (uint32_t)getpid() || !member.process.anchor)
 		return false;
-	spaces_follow(tree->tracer->spaces, pid, tree->tracer->options->follow_children);
+	spaces_follow(tree->options.spaces, pid, tree->options.follow_children);
 	/* A child that the kernel side has just added itself arrives as a record. */
 	if (!tell_kernel(tree, &member, PROCESS_LINKED, BPF_NOEXIST))
 		return false;
@@ -259,7 +253,7 @@ static bool add_running(ProcessTree *tree, uint32_t pid)
 	}
 	*add_member(tree, pid) = member;
 	link_member(tree, &member);
-	spaces_adopt(tree->tracer->spaces, pid);
+	spaces_adopt(tree->options.spaces, pid);
 	return true;
 }
 
@@ -269,7 +263,7 @@ bool process_tree_add_running(ProcessTree *tree, uint32_t pid, GError **error)
 		return procfs_explain(pid, errno, error);
 
 	/* Until a listing shows nothing new, since those that it shows may fork before they are added. */
-	for (bool added = tree->tracer->options->follow_children; added;) {
+	for (bool added = tree->options.follow_children; added;) {
 		g_autoptr(GArray) descendants = procfs_list_descendants(pid);
 
 		added = false;
@@ -284,10 +278,10 @@ void process_tree_add_held(ProcessTree *tree, uint32_t pid)
 	Member *member = add_member(tree, pid);
 
 	member->process.is_held = true;
-	spaces_follow(tree->tracer->spaces, pid, tree->tracer->options->follow_children);
+	spaces_follow(tree->options.spaces, pid, tree->options.follow_children);
 	tell_kernel(tree, member, PROCESS_HELD, BPF_ANY);
 	link_member(tree, member);
-	profiles_note_process(tree->tracer->profiles, PROCESS_WAS_HELD, pid, loop_now_ns());
+	tree->options.on_change(tree->options.data, PROCESS_WAS_HELD, pid, loop_now_ns());
 }
 
 bool process_tree_link_paused(void *data, uint32_t pid)
@@ -295,14 +289,14 @@ bool process_tree_link_paused(void *data, uint32_t pid)
 	ProcessTree *tree = data;
 	LinkedProcess paused = {.pid = pid, .anchor = pid, .is_paused = true, .executed_ns = loop_now_ns()};
 
-	links_set_process(tree->tracer->links, &paused);
-	return !links_await_loading(tree->tracer->links, pid, NULL);
+	links_set_process(tree->options.links, &paused);
+	return !links_await_loading(tree->options.links, pid, NULL);
 }
 
 void process_tree_add_everything(ProcessTree *tree)
 {
-	programs_settings(tree->tracer->programs)->system_wide = true;
-	links_set_process(tree->tracer->links, &(LinkedProcess){.pid = EVERY_PROCESS});
+	programs_settings(tree->options.programs)->system_wide = true;
+	links_set_process(tree->options.links, &(LinkedProcess){.pid = EVERY_PROCESS});
 }
 
 GArray *process_tree_list(const ProcessTree *tree)
@@ -335,7 +329,7 @@ void process_tree_describe(const ProcessTree *tree, Target *target)
 	}
 	target->children = tree->children;
 	target->missed_children =
-		tree->missed_children + programs_settings(tree->tracer->programs)->lost[LOSS_CHILDREN];
+		tree->missed_children + programs_settings(tree->options.programs)->lost[LOSS_CHILDREN];
 	target->unobserved_ns = tree->unobserved_ns;
 }
 

@@ -1,14 +1,34 @@
 /* The processes that are traced: follows forks, execs and exits, and keeps each process linked. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/client/notices.h"
+#include "engine/links/links.h"
+#include "engine/target/spaces.h"
 
 typedef struct ProcessTree ProcessTree;
 
-/* `status` is as wait() gives it. */
-typedef void ExitListener(void *data, uint32_t pid, int status);
+typedef enum {
+	PROCESS_WAS_HELD, /* a command is about to be started */
+	PROCESS_EXECUTED,
+	PROCESS_RELINKED, /* its user probes may have missed hits until now */
+	PROCESS_EXITED,
+} ProcessChange;
 
-ProcessTree *process_tree_new(Tracer *tracer, ExitListener *listener, void *data);
+typedef struct {
+	GMainContext *context;
+	Programs *programs;
+	Links *links;
+	Closer *closer;
+	Spaces *spaces;
+	Notices *notices;
+	bool follow_children;
+	void (*on_change)(void *data, ProcessChange change, uint32_t pid, uint64_t time_ns);
+	/* Told once the process has left the tree. `status` is as wait() gives it. */
+	void (*on_exit)(void *data, uint32_t pid, int status);
+	void *data;
+} ProcessTreeOptions;
+
+ProcessTree *process_tree_new(ProcessTreeOptions options);
 void process_tree_free(ProcessTree *tree);
 
 /* A running process with its descendants, unless children are not followed. */

@@ -8,8 +8,6 @@
 #include "engine/launch/launch.h"
 #include "engine/system/shell.h"
 #include "engine/tracee/loader.h"
-#include "engine/tracee/process_tree.h"
-#include "engine/tracee/rebuilds.h"
 #include "symbols/error.h"
 #include "symbols/module/libraries.h"
 #include "symbols/text.h"
@@ -17,7 +15,7 @@
 #define OUTPUT_LINES_KEPT 5000
 
 struct Tracee {
-	Tracer *tracer;
+	TraceeOptions options;
 	Target target;
 	int pidfd; /* of a process that is not our child */
 	GSource *exit_watch;
@@ -35,12 +33,12 @@ static const char *keep_escaped(const Tracee *tracee, const char *text)
 {
 	g_autofree char *escaped = text_escape(text);
 
-	return store_text(tracee->tracer->store, escaped);
+	return store_text(tracee->options.store, escaped);
 }
 
 static void note_executable(Tracee *tracee)
 {
-	const Image *executable = tracee->tracer->scope->executable;
+	const Image *executable = tracee->options.scope->executable;
 
 	if (executable)
 		tracee->target.path = keep_escaped(tracee, module_facts(executable->module)->path);
@@ -66,7 +64,7 @@ static void on_output(void *data)
 		g_ptr_array_remove_range(tracee->output, 0, tracee->output->len - OUTPUT_LINES_KEPT);
 	}
 	g_clear_pointer(&tracee->published_output, g_ptr_array_unref);
-	notices_announce(tracee->tracer->notices, NEWS_STREAMING);
+	notices_announce(tracee->options.notices, NEWS_STREAMING);
 }
 
 static void on_end(void *data)
@@ -79,22 +77,18 @@ static void on_end(void *data)
 	if (tracee->output_watch)
 		on_output(tracee);
 	tracee->target.state = TARGET_ENDED;
-	if (tracee->target.signal == SIGTRAP && tracee->tracer->links && !links_are_empty(tracee->tracer->links))
-		notices_add(tracee->tracer->notices, NOTICE_WARNING,
+	if (tracee->target.signal == SIGTRAP && tracee->options.links && !links_are_empty(tracee->options.links))
+		notices_add(tracee->options.notices, NOTICE_WARNING,
 		            "%s died of SIGTRAP: if it copies or hooks its own code, it may have copied a probe's "
 		            "breakpoint. Attach with -p once it has started, or probe other functions",
 		            tracee->target.name);
-	/* Batch mode prints a table for each refresh, and is about to ask for the final one. */
-	if (tracee->tracer->options->browsing)
-		tracer_refresh(tracee->tracer);
-	notices_announce(tracee->tracer->notices, NEWS_URGENT);
+	tracee->options.on_end(tracee->options.data);
+	notices_announce(tracee->options.notices, NEWS_URGENT);
 }
 
-void tracee_note_exit(void *tracer, uint32_t pid, int status)
+void tracee_note_exit(Tracee *tracee, uint32_t pid, int status)
 {
-	Tracee *tracee = ((Tracer *)tracer)->tracee;
-
-	if (!tracee || pid != tracee->target.pid || tracee->launch)
+	if (pid != tracee->target.pid || tracee->launch)
 		return;
 	tracee->target.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 	tracee->target.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -104,7 +98,7 @@ static bool open_binary(Tracee *tracee, const char *name, GError **error)
 {
 	g_autofree char *path = libraries_locate(name, error);
 
-	if (!path || !scope_add_binary(tracee->tracer->scope, path, error))
+	if (!path || !scope_add_binary(tracee->options.scope, path, error))
 		return false;
 	name_after(tracee, name);
 	note_executable(tracee);
@@ -114,7 +108,6 @@ static bool open_binary(Tracee *tracee, const char *name, GError **error)
 
 static bool open_process(Tracee *tracee, const char *pid_or_name, GError **error)
 {
-	Tracer *tracer = tracee->tracer;
 	Target *target = &tracee->target;
 	ProcessFacts facts;
 
@@ -125,17 +118,17 @@ static bool open_process(Tracee *tracee, const char *pid_or_name, GError **error
 	tracee->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0);
 	if (tracee->pidfd < 0 || !procfs_read_process(target->pid, &facts))
 		return procfs_explain(target->pid, errno, error);
-	target->name = store_text(tracer->store, facts.comm);
-	target->command = store_text(tracer->store, facts.command);
+	target->name = store_text(tracee->options.store, facts.comm);
+	target->command = store_text(tracee->options.store, facts.command);
 	target->processes = 1;
 	target->threads = facts.threads;
 	process_facts_clear(&facts);
 
-	if (!scope_add_process(tracer->scope, target->pid, error))
+	if (!scope_add_process(tracee->options.scope, target->pid, error))
 		return false;
 	note_executable(tracee);
-	tracee->exit_watch = loop_watch(tracer->context, tracee->pidfd, on_end, tracee);
-	return !tracer->tree || process_tree_add_running(tracer->tree, target->pid, error);
+	tracee->exit_watch = loop_watch(tracee->options.context, tracee->pidfd, on_end, tracee);
+	return !tracee->options.tree || process_tree_add_running(tracee->options.tree, target->pid, error);
 }
 
 static void end_command(Tracee *tracee)
@@ -147,7 +140,6 @@ static void end_command(Tracee *tracee)
 
 bool tracee_hold(Tracee *tracee, GError **error)
 {
-	Tracer *tracer = tracee->tracer;
 	Target *target = &tracee->target;
 
 	if (target->kind != TARGET_COMMAND)
@@ -155,12 +147,12 @@ bool tracee_hold(Tracee *tracee, GError **error)
 	if (target->state == TARGET_HELD)
 		return true;
 
-	Launch *launch = launch_hold((const char *const *)tracee->argv, tracer->options->command_output, error);
+	Launch *launch = launch_hold((const char *const *)tracee->argv, tracee->options.command_output, error);
 
 	if (!launch)
 		return false;
-	images_forget_mappings(tracer->images);
-	if (!scope_add_binary(tracer->scope, launch_executable(launch), error)) {
+	images_forget_mappings(tracee->options.scope->images);
+	if (!scope_add_binary(tracee->options.scope, launch_executable(launch), error)) {
 		launch_free(launch);
 		return false;
 	}
@@ -171,19 +163,20 @@ bool tracee_hold(Tracee *tracee, GError **error)
 	target->pid = launch_pid(launch);
 	target->exit_code = -1;
 	target->signal = 0;
-	tracee->exit_watch = loop_watch(tracer->context, launch_exit_fd(launch), on_end, tracee);
+	tracee->exit_watch = loop_watch(tracee->options.context, launch_exit_fd(launch), on_end, tracee);
 	if (launch_output_fd(launch) >= 0)
-		tracee->output_watch = loop_watch(tracer->context, launch_output_fd(launch), on_output, tracee);
-	if (tracer->tree)
-		process_tree_add_held(tracer->tree, target->pid);
+		tracee->output_watch =
+			loop_watch(tracee->options.context, launch_output_fd(launch), on_output, tracee);
+	if (tracee->options.tree)
+		process_tree_add_held(tracee->options.tree, target->pid);
 	return true;
 }
 
 bool tracee_release(Tracee *tracee, GError **error)
 {
-	Tracer *tracer = tracee->tracer;
 	uint32_t pid = tracee->target.pid;
-	bool is_seized = tracer->links && links_await_loading(tracer->links, pid, NULL) && loader_seize(pid);
+	bool is_seized =
+		tracee->options.links && links_await_loading(tracee->options.links, pid, NULL) && loader_seize(pid);
 
 	if (!launch_release(tracee->launch, error)) {
 		tracee->target.state = TARGET_FAILED;
@@ -191,7 +184,7 @@ bool tracee_release(Tracee *tracee, GError **error)
 		return false;
 	}
 	if (is_seized)
-		loader_follow(pid, process_tree_link_paused, tracer->tree);
+		loader_follow(pid, process_tree_link_paused, tracee->options.tree);
 	tracee->target.state = TARGET_RUNNING;
 	tracee_refresh(tracee);
 	return true;
@@ -216,29 +209,34 @@ static bool open_target(Tracee *tracee, const TargetRequest *request, GError **e
 	if (request->kind == TARGET_BINARY && !open_binary(tracee, request->name, error))
 		return false;
 	if (request->kind == TARGET_KERNEL)
-		tracee->target.name = store_text(tracee->tracer->store, "kernel");
-	if (tracee->tracer->tree)
-		process_tree_add_everything(tracee->tracer->tree);
-	tracee->rebuilds = rebuilds_new(tracee->tracer->context, tracee->tracer->notices, tracee->tracer->scope,
-	                                tracer_note_file, tracee->tracer);
+		tracee->target.name = store_text(tracee->options.store, "kernel");
+	if (tracee->options.tree)
+		process_tree_add_everything(tracee->options.tree);
+	tracee->rebuilds = rebuilds_new(tracee->options.context, tracee->options.notices, tracee->options.scope,
+	                                tracee->options.on_rebuild, tracee->options.data);
 	return true;
 }
 
-Tracee *tracee_open(Tracer *tracer, const TargetRequest *request, GError **error)
+Tracee *tracee_new(TraceeOptions options)
 {
 	Tracee *tracee = g_new(Tracee, 1);
 
 	*tracee = (Tracee){
-		.tracer = tracer,
-		.target = {.kind = request->kind, .state = TARGET_RUNNING, .exit_code = -1},
+		.options = options,
+		.target = {.state = TARGET_RUNNING, .exit_code = -1},
 		.pidfd = -1,
 		.output = g_ptr_array_new_with_free_func(g_free),
 	};
-	if (open_target(tracee, request, error))
-		tracee_refresh(tracee);
-	else
-		g_clear_pointer(&tracee, tracee_free);
 	return tracee;
+}
+
+bool tracee_open(Tracee *tracee, const TargetRequest *request, GError **error)
+{
+	tracee->target.kind = request->kind;
+	if (!open_target(tracee, request, error))
+		return false;
+	tracee_refresh(tracee);
+	return true;
 }
 
 void tracee_free(Tracee *tracee)
@@ -262,8 +260,8 @@ const Target *tracee_target(const Tracee *tracee)
 
 void tracee_refresh(Tracee *tracee)
 {
-	if (tracee->tracer->tree)
-		process_tree_describe(tracee->tracer->tree, &tracee->target);
+	if (tracee->options.tree)
+		process_tree_describe(tracee->options.tree, &tracee->target);
 }
 
 static void *copy_line(const void *line, G_GNUC_UNUSED void *data)

@@ -2,19 +2,36 @@
  * command. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/client/options.h"
+#include "engine/system/loop.h"
+#include "engine/tracee/process_tree.h"
+#include "engine/tracee/rebuilds.h"
 
 typedef struct Tracee Tracee;
 
-/* Fills the tracer's scope and process tree. */
-Tracee *tracee_open(Tracer *tracer, const TargetRequest *request, GError **error);
+typedef struct {
+	GMainContext *context;
+	Store *store;
+	Notices *notices;
+	Scope *scope;
+	Links *links; /* these two are NULL when nothing can be traced */
+	ProcessTree *tree;
+	CommandOutput command_output;
+	RebuildListener *on_rebuild;
+	LoopCallback *on_end;
+	void *data;
+} TraceeOptions;
+
+Tracee *tracee_new(TraceeOptions options);
+/* Call once. It fills the scope and the process tree. */
+bool tracee_open(Tracee *tracee, const TargetRequest *request, GError **error);
 void tracee_free(Tracee *tracee);
 
-/* As of the last refresh or change of state. */
+/* Lasts as long as the tracee, and is brought up to date at each refresh or change of state. */
 const Target *tracee_target(const Tracee *tracee);
 void tracee_refresh(Tracee *tracee);
-/* An ExitListener for the process tree, on the Tracer. */
-void tracee_note_exit(void *tracer, uint32_t pid, int status);
+/* For each process that leaves the tree. */
+void tracee_note_exit(Tracee *tracee, uint32_t pid, int status);
 
 /* Leaves a command held, anew if it has been started before. Its files may have been rebuilt since. */
 bool tracee_hold(Tracee *tracee, GError **error);

@@ -214,7 +214,7 @@ static void look_for_callers(void *data)
 	Insides *insides = data;
 	bool is_outdated = false;
 
-	if (insides->tracer->finished) {
+	if (insides->tracer->run.finished) {
 		loop_cancel(&insides->callers_timer);
 		return;
 	}

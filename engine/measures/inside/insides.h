@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/attach/probe_table.h"
+#include "engine/tracer.h"
 
 typedef struct Insides Insides;
 

@@ -58,7 +58,7 @@ GArray *callee_entries(Tracer *tracer, const Callee *callee)
 	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
 	if (callee->is_resolver)
-		indirect_resolve(tracer, callee->code.image, callee->code.address, addresses, NULL);
+		indirect_resolve(&tracer->placement, callee->code.image, callee->code.address, addresses, NULL);
 	else if (callee->spec)
 		g_array_append_val(addresses, callee->code.address);
 	ARRAY_FOREACH (const uint64_t, address, addresses)
@@ -176,7 +176,7 @@ bool outline_add_entry(Tracer *tracer, Outline *outline, Code entry, GError **er
 bool outline_add_point(Tracer *tracer, Outline *outline, Image *image, const Point *point, guint *inlined,
                        GError **error)
 {
-	g_autoptr(GArray) places = indirect_resolve_places(tracer, image, point, error);
+	g_autoptr(GArray) places = indirect_resolve_places(&tracer->placement, image, point, error);
 
 	ARRAY_FOREACH (const Place, place, places) {
 		if (place->kind != PLACE_ENTRY && place->kind != PLACE_CLONE)

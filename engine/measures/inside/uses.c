@@ -36,8 +36,8 @@ static bool add_returns(const Choosing *choosing, Code function, union inside_ho
 	g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
 
-	if (!returns_watch(choosing->tracer, function.image, function.address, &(Site){0}, RETURNS_AT_EXITS,
-	                   exits, &watch, NULL))
+	if (!returns_watch(&choosing->tracer->placement, function.image, function.address, &(Site){0},
+	                   RETURNS_AT_EXITS, exits, &watch, NULL))
 		return false;
 	for (guint i = 0; i < exits->len; i++) {
 		const SiteUse *exit = &g_array_index(exits, SiteUse, i);
@@ -99,7 +99,7 @@ static bool add_entry(const Choosing *choosing, Code entry, GError **error)
 	union inside_hook hook = {.role = INSIDE_ENTER};
 	Site site;
 
-	if (!returns_choose_entry(choosing->tracer, entry.image->module,
+	if (!returns_choose_entry(&choosing->tracer->placement, entry.image->module,
 	                          &(Place){.kind = PLACE_ENTRY, .address = entry.address}, &site, error))
 		return false;
 	if (timed->parent) {

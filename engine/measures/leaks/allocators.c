@@ -68,7 +68,8 @@ static bool add_returns(const Finder *finder, const HeapFunction *function, uint
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
 
-	if (!returns_watch(finder->tracer, finder->image, entry, site, RETURNS_CHEAPLY, uses, &watch, error))
+	if (!returns_watch(&finder->tracer->placement, finder->image, entry, site, RETURNS_CHEAPLY, uses, &watch,
+	                   error))
 		return false;
 	site_at(finder, finder->image, site->address, function->symbol)->return_probe = watch.by_return_probe;
 	ARRAY_FOREACH (const SiteUse, use, uses) {
@@ -101,7 +102,7 @@ static bool add_function(const Finder *finder, const HeapFunction *function, uin
 	Place place = {.kind = PLACE_ENTRY, .address = entry};
 	Site site;
 
-	if (!returns_choose_entry(finder->tracer, finder->image->module, &place, &site, error))
+	if (!returns_choose_entry(&finder->tracer->placement, finder->image->module, &place, &site, error))
 		return false;
 
 	bool added = add_entry(finder, function, entry, &site, error);
@@ -122,7 +123,7 @@ static bool add_symbol(const Finder *finder, HeapFunction function, const char *
 		return true;
 	function.symbol = store_text(finder->tracer->store, symbol);
 	if (indirect)
-		indirect_resolve(finder->tracer, finder->image, address, entries, &failure);
+		indirect_resolve(&finder->tracer->placement, finder->image, address, entries, &failure);
 	else
 		g_array_append_val(entries, address);
 	ARRAY_FOREACH (const uint64_t, entry, entries) {

@@ -186,7 +186,7 @@ static void visit_block(void *data, const void *key_bytes, const void *value)
 		                   __ATOMIC_RELAXED);
 	/* Emptying a large table takes seconds, which nobody should wait for at the end. */
 	if (key->epoch != census->epoch || ending || scan->empties)
-		if (!census->tracer->finished)
+		if (!census->tracer->run.finished)
 			bpf_map_delete_elem(census->blocks_fd, key);
 }
 

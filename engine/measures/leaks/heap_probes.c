@@ -178,7 +178,7 @@ static bool has_return_probe(const Allocator *allocator)
  */
 void heap_probes_obey_safety(HeapProbes *probes)
 {
-	if (!probes->run->tracer->safety.bars_return_probes)
+	if (!probes->run->tracer->placement.safety.bars_return_probes)
 		return;
 	for (guint i = probes->allocators->len; i-- > 0;) {
 		Allocator former = g_array_index(probes->allocators, Allocator, i);

@@ -99,7 +99,8 @@ static void read_balance(ProfileRun *run)
 
 	heap->recent_allocations = allocations - MIN(allocations, heap->allocations);
 	heap->recent_frees = frees - MIN(frees, heap->frees);
-	heap->recent_ns = leaks->cleared_ns > run->tracer->refreshed_ns ? loop_now_ns() - leaks->cleared_ns : 0;
+	heap->recent_ns =
+		leaks->cleared_ns > run->tracer->run.refreshed_ns ? loop_now_ns() - leaks->cleared_ns : 0;
 	heap->allocations = allocations;
 	heap->frees = frees;
 	heap->older_frees = read_counter(run, HEAP_FREED_OLDER);

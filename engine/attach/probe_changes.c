@@ -1,0 +1,255 @@
+/* The probe table's dealings with the backends: prepares a batch of changes, commits it, and switches it on.
+ */
+#include "engine/attach/probe_table_parts.h"
+
+#include "engine/system/arrays.h"
+#include "engine/system/loop.h"
+#include "symbols/error.h"
+
+/* One change on its way. */
+typedef struct {
+	ProbeChange *change;
+	Arming arming;
+	GPtrArray *prepared; /* for each binding */
+} Pending;
+
+static const Backend *backend_of(const ProbeTable *table, const Binding *binding)
+{
+	return binding->image ? &table->options.user : &table->options.kernel;
+}
+
+void binding_switch(const ProbeTable *table, Binding *binding, void *successor)
+{
+	const Backend *backend = backend_of(table, binding);
+
+	if (binding->armed || successor)
+		backend->swap(backend->self, binding->armed, successor);
+	if (binding->armed)
+		backend->discard(backend->self, binding->armed);
+	binding->armed = successor;
+}
+
+GArray *probe_table_cost_sites(const ProbeTable *table, const TracedProbe *probe)
+{
+	GArray *cost_sites =
+		probe->shown.state == PROBE_ATTACHED ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
+
+	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
+		const Backend *backend = backend_of(table, binding);
+
+		if (cost_sites && binding->armed && backend->list_cost_sites)
+			backend->list_cost_sites(backend->self, binding->armed, cost_sites);
+	}
+	if (cost_sites)
+		table->options.listener.list_cost_sites(table->options.listener.data, probe, cost_sites);
+	return cost_sites;
+}
+
+static void change_clear(void *change)
+{
+	g_clear_error(&((ProbeChange *)change)->error);
+}
+
+GArray *probe_changes_new(void)
+{
+	GArray *changes = g_array_new(FALSE, FALSE, sizeof(ProbeChange));
+
+	g_array_set_clear_func(changes, change_clear);
+	return changes;
+}
+
+/* A file that has been overwritten is left out once the probe is bound to a later one. */
+static bool is_superseded(const TracedProbe *probe, const Binding *binding)
+{
+	return binding != &g_array_index(probe->bindings, Binding, probe->bindings->len - 1) && binding->image &&
+	       module_has_changed(binding->image->module);
+}
+
+static bool prepare(const ProbeTable *table, Pending *pending)
+{
+	ProbeChange *change = pending->change;
+
+	ARRAY_FOREACH (const Binding, binding, change->probe->bindings) {
+		if (is_superseded(change->probe, binding)) {
+			g_ptr_array_add(pending->prepared, NULL);
+			continue;
+		}
+		if (binding->point->obstacle)
+			return refuse(&change->error, ERROR_UNSUPPORTED, "%s", binding->point->obstacle);
+
+		const Backend *backend = backend_of(table, binding);
+		void *prepared = backend->prepare(backend->self, binding, &pending->arming, &change->error);
+
+		if (!prepared)
+			return false;
+		g_ptr_array_add(pending->prepared, prepared);
+	}
+	if (!table->options.listener.prepare(table->options.listener.data, change->probe, &pending->arming,
+	                                     &change->error))
+		return false;
+	if (change->required && !(pending->arming.measures & change->required))
+		return refuse(&change->error, ERROR_UNSUPPORTED, "%s",
+		              pending->arming.notes->len ? pending->arming.notes->str
+		                                         : "it cannot have this measure");
+	ARRAY_FOREACH (const Binding, binding, change->probe->bindings) {
+		if (binding->point->caveat)
+			arming_note(pending->arming.notes, "%s", binding->point->caveat);
+	}
+	if (change->probe->came_late)
+		arming_note(pending->arming.notes,
+		            "attached moments after its file was loaded: its first calls there may be missing");
+	return true;
+}
+
+static bool check(const ProbeTable *table, const Pending *pending)
+{
+	ProbeChange *change = pending->change;
+
+	for (guint i = 0; i < pending->prepared->len && !change->error; i++) {
+		const Backend *backend = backend_of(table, &g_array_index(change->probe->bindings, Binding, i));
+
+		if (pending->prepared->pdata[i])
+			backend->check(backend->self, pending->prepared->pdata[i], &change->error);
+	}
+	return !change->error;
+}
+
+/* Troubles stay in the note, because the hits that they cost stay missing. */
+static void note_troubles(const ProbeTable *table, TracedProbe *probe)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	g_autoptr(GString) troubles = g_string_new(probe->troubles);
+	g_autoptr(GString) coverage = g_string_new(probe->coverage);
+
+	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
+		const Backend *backend = backend_of(table, binding);
+
+		if (binding->armed && backend->list_troubles)
+			backend->list_troubles(backend->self, binding->armed, texts);
+	}
+	for (guint i = 0; i < texts->len; i++) {
+		arming_note(troubles, "%s", (const char *)texts->pdata[i]);
+		arming_note(coverage, "%s", (const char *)texts->pdata[i]);
+	}
+	if (texts->len == 0)
+		return;
+	probe->troubles = store_text(table->options.store, troubles->str);
+	probe->shown.note = probe->coverage = store_text(table->options.store, coverage->str);
+}
+
+void probe_table_note_troubles(ProbeTable *table)
+{
+	for (guint id = 0; id < table->by_id->len; id++)
+		if (table->by_id->pdata[id])
+			note_troubles(table, table->by_id->pdata[id]);
+	probe_table_changed(table);
+}
+
+static void switch_on(ProbeTable *table, const Pending *pending)
+{
+	TracedProbe *probe = pending->change->probe;
+
+	for (guint i = 0; i < probe->bindings->len; i++)
+		binding_switch(table, &g_array_index(probe->bindings, Binding, i), pending->prepared->pdata[i]);
+	traced_probe_set_spec(table->options.store, probe, (Spec *)pending->arming.spec);
+	if (probe->troubles)
+		arming_note(pending->arming.notes, "%s", probe->troubles);
+	probe->coverage =
+		pending->arming.notes->len ? store_text(table->options.store, pending->arming.notes->str) : NULL;
+	probe->watches_returns = pending->arming.watches_returns;
+	table->has_opened_calls |= probe->watches_returns;
+	probe->shown.measures = pending->arming.measures;
+	traced_probe_clock(table->options.run, probe, loop_now_ns());
+	probe->is_over_budget_by_choice |= probe->shown.state == PROBE_PAUSED;
+	probe->shown.state = PROBE_ATTACHED;
+	probe->shown.note = probe->coverage;
+	probe->shown.sites = store_text(table->options.store, pending->arming.sites->str);
+	note_troubles(table, probe);
+}
+
+static void give_up(const ProbeTable *table, const Pending *pending)
+{
+	TracedProbe *probe = pending->change->probe;
+
+	for (guint i = 0; i < pending->prepared->len; i++) {
+		const Backend *backend = backend_of(table, &g_array_index(probe->bindings, Binding, i));
+
+		if (pending->prepared->pdata[i])
+			backend->discard(backend->self, pending->prepared->pdata[i]);
+	}
+	/* It has been attached before. */
+	if (probe->shown.sites)
+		return;
+	traced_probe_set_spec(table->options.store, probe, (Spec *)pending->arming.spec);
+	probe->shown.measures = pending->change->measures | MEASURE_COUNT;
+	probe->shown.state = PROBE_FAILED;
+	probe->shown.note = store_text(table->options.store, pending->change->error->message);
+}
+
+static void detach(const ProbeTable *table, TracedProbe *probe)
+{
+	ARRAY_FOREACH (Binding, binding, probe->bindings)
+		binding_switch(table, binding, NULL);
+	traced_probe_clock(table->options.run, probe, loop_now_ns());
+	if (probe->shown.state != PROBE_ATTACHED)
+		probe->shown.note = probe->coverage;
+	probe->shown.state = PROBE_DETACHED;
+	probe->watches_returns = false;
+	probe->is_busy = false;
+	probe->is_over_budget_by_choice = false;
+}
+
+static void commit(const ProbeTable *table)
+{
+	table->options.user.commit(table->options.user.self);
+	table->options.kernel.commit(table->options.kernel.self);
+}
+
+static void pending_clear(void *data)
+{
+	Pending *pending = data;
+
+	g_string_free(pending->arming.notes, TRUE);
+	g_string_free(pending->arming.sites, TRUE);
+	g_ptr_array_unref(pending->prepared);
+}
+
+void probe_table_apply(ProbeTable *table, GArray *changes)
+{
+	g_autoptr(GArray) pendings = g_array_new(FALSE, FALSE, sizeof(Pending));
+
+	if (changes->len == 0)
+		return;
+	g_array_set_clear_func(pendings, pending_clear);
+	ARRAY_FOREACH (ProbeChange, change, changes) {
+		if (!change->measures) {
+			detach(table, change->probe);
+			continue;
+		}
+
+		Pending pending = {
+			.change = change,
+			.arming = {.probe = change->probe->id,
+		               .measures = change->measures | MEASURE_COUNT,
+		               .required = change->required,
+		               .spec = change->spec ? change->spec : change->probe->spec,
+		               .is_busy = change->probe->is_busy,
+		               .notes = g_string_new(NULL),
+		               .sites = g_string_new(NULL)},
+			.prepared = g_ptr_array_new(),
+		};
+
+		prepare(table, &pending);
+		g_array_append_val(pendings, pending);
+	}
+	commit(table);
+	ARRAY_FOREACH (const Pending, pending, pendings) {
+		if (check(table, pending))
+			switch_on(table, pending);
+		else
+			give_up(table, pending);
+	}
+	commit(table);
+	table->options.listener.on_applied(table->options.listener.data);
+	probe_table_changed(table);
+}

@@ -1,0 +1,20 @@
+/* What the files behind probe_table.h share. */
+#pragma once
+
+#include "engine/attach/probe_table.h"
+
+struct ProbeTable {
+	ProbeTableOptions options;
+	GPtrArray *by_id;
+	GHashTable *by_spec;
+	GHashTable *newly_busy; /* ids */
+	GSource *relief;
+	guint first_free_id; /* none below it is free */
+	bool has_opened_calls;
+};
+
+/* Tells the listener that the probes look different. */
+void probe_table_changed(const ProbeTable *table);
+void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec);
+/* Makes `successor` fire in place of what the binding has armed, which is freed. Either may be NULL. */
+void binding_switch(const ProbeTable *table, Binding *binding, void *successor);
