@@ -93,6 +93,7 @@ Console *console_new(const EngineSettings *settings)
 	console->prompt = prompt_new(console);
 	console->probing = probing_new();
 	console->file_jobs = jobs_new(console);
+	console->view_jobs = jobs_new(console);
 	console->keymap = keymap_new();
 
 	add_settings(console->setting_table, common_settings);
@@ -113,6 +114,7 @@ void console_free(Console *console)
 		return;
 	console_answer(console, false);
 	jobs_free(console->file_jobs);
+	jobs_free(console->view_jobs);
 	keymap_free(console->keymap);
 	probing_free(console->probing);
 	prompt_free(console->prompt);

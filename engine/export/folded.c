@@ -1,47 +1,59 @@
 #include "engine/export/graphs.h"
+#include "engine/results/ranking.h"
+#include "engine/system/arrays.h"
 
 #include <inttypes.h>
 
+static uint32_t count_steps(const Query *query, const RankedPath *line)
+{
+	return query_count_steps(query, line->sum.path, line->marker);
+}
+
+static const char *name_at(const Query *query, const RankedPath *line, uint32_t index)
+{
+	return query_step(query, line->sum.path, line->marker, index).name;
+}
+
 /* The format has no way to escape its separator, which Rust's array types contain. */
-static void write_chain(const CallNode *node, FILE *out)
+static void write_chain(const Query *query, const RankedPath *line, FILE *out)
 {
-	if (node->depth > 1) {
-		write_chain(node->parent, out);
-		fputc_unlocked(';', out);
+	for (uint32_t i = 0; i < count_steps(query, line); i++) {
+		if (i > 0)
+			fputc_unlocked(';', out);
+		for (const char *each = name_at(query, line, i); *each; each++)
+			fputc_unlocked(*each == ';' ? ':' : *each, out);
 	}
-	for (const char *each = node->name; *each; each++)
-		fputc_unlocked(*each == ';' ? ':' : *each, out);
 }
 
-static void list_by_name(const CallNode *node, GPtrArray *lines)
+/* Largest first, and then as the lines read. */
+static int compare_lines(const void *left, const void *right, void *query)
 {
-	if (node->self || node->baseline_self)
-		g_ptr_array_add(lines, (void *)node);
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling)
-		list_by_name(child, lines);
-}
+	const RankedPath *a = left;
+	const RankedPath *b = right;
+	int order = (a->amount < b->amount) - (a->amount > b->amount);
+	uint32_t a_steps = count_steps(query, a);
+	uint32_t b_steps = count_steps(query, b);
 
-static int compare_amounts(const void *left, const void *right)
-{
-	const CallNode *a = *(const CallNode *const *)left;
-	const CallNode *b = *(const CallNode *const *)right;
-
-	return (a->self < b->self) - (a->self > b->self);
+	for (uint32_t i = 0; !order && i < MIN(a_steps, b_steps); i++)
+		order = strcmp(name_at(query, a, i), name_at(query, b, i));
+	return order ?: (a_steps > b_steps) - (a_steps < b_steps);
 }
 
 void folded_write(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request, FILE *out)
 {
-	g_autoptr(CallTree) tree = call_tree_new(snapshot, baseline, request);
-	g_autoptr(GPtrArray) lines = g_ptr_array_new();
+	g_auto(Query) query = query_of_snapshot(snapshot, baseline, request);
 
-	list_by_name(tree->root, lines);
-	g_ptr_array_sort(lines, compare_amounts);
-	for (guint i = 0; i < lines->len; i++) {
-		const CallNode *node = lines->pdata[i];
+	query.request.names_only = true;
 
-		write_chain(node, out);
+	g_autoptr(Ranking) ranking = ranking_new(&query);
+
+	g_array_sort_with_data(ranking->paths, compare_lines, &query);
+	ARRAY_FOREACH (const RankedPath, line, ranking->paths) {
+		if (!line->amount && !line->baseline_amount)
+			continue;
+		write_chain(&query, line, out);
 		if (baseline)
-			fprintf(out, " %" PRIu64, node->baseline_self);
-		fprintf(out, " %" PRIu64 "\n", node->self);
+			fprintf(out, " %" PRIu64, line->baseline_amount);
+		fprintf(out, " %" PRIu64 "\n", line->amount);
 	}
 }

@@ -1,5 +1,6 @@
 #include "engine/export/graphs.h"
 #include "engine/export/words.h"
+#include "engine/results/query.h"
 #include "engine/system/arrays.h"
 
 #include <zlib.h>
@@ -255,6 +256,7 @@ void pprof_write(const Snapshot *snapshot, const GraphRequest *request, FILE *ou
 {
 	uint32_t hz = snapshot->profiles[PROFILE_CPU].hz;
 	g_auto(GStrv) shortfalls = words_for_shortfalls(snapshot);
+	g_auto(Query) query = query_of_snapshot(snapshot, NULL, request);
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
@@ -263,15 +265,8 @@ void pprof_write(const Snapshot *snapshot, const GraphRequest *request, FILE *ou
 	Encoder encoder = {request, hz ? 1000000000 / hz : 0, bytes, strings, mappings, functions, locations};
 
 	put_heading(&encoder, snapshot, shortfalls);
-	if (request->kind != GRAPH_STACKS) {
-		ARRAY_FOREACH (const Stack, stack, snapshot->profiles[request->kind].stacks)
-			put_sample(&encoder, stack, NULL);
-	}
-	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
-		if (request->kind != GRAPH_STACKS || (request->spec && g_strcmp0(request->spec, probe->spec) != 0))
-			continue;
-		ARRAY_FOREACH (const Stack, stack, probe->stacks)
-			put_sample(&encoder, stack, probe->name);
-	}
+	ARRAY_FOREACH (const StackList, list, query.lists)
+		ARRAY_FOREACH (const Stack, stack, list->stacks)
+			put_sample(&encoder, stack, list->probe);
 	write_gzipped(bytes, out);
 }

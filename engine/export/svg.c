@@ -1,5 +1,8 @@
 #include "engine/export/graphs.h"
 #include "engine/export/words.h"
+#include "engine/results/call_tree.h"
+#include "engine/results/ranking.h"
+#include "engine/system/arrays.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,12 +30,13 @@ static const char style[] = "text, input { font: 12px sans-serif; fill: #222 }\n
 							".hidden, .narrow text { display: none }\n";
 
 typedef struct {
+	const Query *query;
 	const CallTree *tree;
 	const GraphRequest *request;
 	bool compared;
 	uint64_t narrowest;
 	uint32_t depth;
-	guint left_out;
+	bool leaves_out;
 	double largest_change;
 	FILE *out;
 } Flame;
@@ -48,29 +52,43 @@ G_GNUC_PRINTF(2, 3) static void put(const Flame *flame, const char *format, ...)
 	fputs(markup, flame->out);
 }
 
-static int compare_totals(const void *left, const void *right)
+static int compare_totals(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
-	const CallNode *a = *(const CallNode *const *)left;
-	const CallNode *b = *(const CallNode *const *)right;
+	const CallNode *a = left;
+	const CallNode *b = right;
 
 	return (a->total < b->total) - (a->total > b->total);
 }
 
-static void measure(Flame *flame)
+/* Goes through the frames from the widest down, until there are too many. */
+static uint64_t find_narrowest(const CallNode *root)
 {
-	const GPtrArray *nodes = flame->tree->nodes;
-	g_autofree const CallNode **widest = g_memdup2(nodes->pdata, nodes->len * sizeof *widest);
+	g_autoptr(GSequence) waiting = g_sequence_new(NULL);
 
-	qsort(widest, nodes->len, sizeof *widest, compare_totals);
-	flame->narrowest = nodes->len > MOST_FRAMES ? MIN(widest[MOST_FRAMES]->total + 1, widest[0]->total) : 1;
-	for (guint i = 0; i < nodes->len && widest[i]->total; i++) {
-		if (widest[i]->total < flame->narrowest) {
-			flame->left_out++;
-			continue;
-		}
-		flame->depth = MAX(flame->depth, widest[i]->depth);
-		flame->largest_change = fmax(flame->largest_change, fabs(call_node_change(flame->tree, widest[i])));
+	g_sequence_append(waiting, (void *)root);
+	for (guint taken = 0; !g_sequence_is_empty(waiting); taken++) {
+		const CallNode *widest = g_sequence_get(g_sequence_get_begin_iter(waiting));
+
+		if (taken == MOST_FRAMES)
+			return MIN(widest->total + 1, root->total);
+		g_sequence_remove(g_sequence_get_begin_iter(waiting));
+		CHILDREN_FOREACH (child, widest)
+			if (child->total)
+				g_sequence_insert_sorted(waiting, (void *)child, compare_totals, NULL);
 	}
+	return 1;
+}
+
+static void measure(Flame *flame, const CallNode *node)
+{
+	if (node->total < flame->narrowest) {
+		flame->leaves_out |= node->total > 0;
+		return;
+	}
+	flame->depth = MAX(flame->depth, node->depth);
+	flame->largest_change = fmax(flame->largest_change, fabs(call_node_change(flame->tree, node)));
+	CHILDREN_FOREACH (child, node)
+		measure(flame, child);
 }
 
 typedef struct {
@@ -101,7 +119,7 @@ static Colour colour_of(const Flame *flame, const CallNode *node)
 static void write_tooltip(const Flame *flame, const CallNode *node)
 {
 	const GraphWords *words = &graph_words[flame->request->kind];
-	const CallNode *root = flame->tree->root;
+	const CallNode *root = call_tree_root(flame->tree);
 
 	put(flame, "<title>%s (%s%s%s, %s", node->name, words->amount(node->total).text, words->weight ? "" : " ",
 	    words->weight ? "" : words->counted, units_share(node->total, root->total).text);
@@ -113,7 +131,7 @@ static void write_tooltip(const Flame *flame, const CallNode *node)
 /* Each frame is a viewport of its own, which clips its label at any width. */
 static void write_frames(const Flame *flame, const CallNode *node, uint64_t start)
 {
-	double whole = (double)flame->tree->root->total;
+	double whole = (double)call_tree_root(flame->tree)->total;
 	uint32_t row = flame->request->inverted ? node->depth : flame->depth - node->depth;
 
 	if (node->total < flame->narrowest)
@@ -131,23 +149,21 @@ static void write_frames(const Flame *flame, const CallNode *node, uint64_t star
 	    "<rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%u,%u%%,%u%%)\"/><text x=\"4\" "
 	    "y=\"13\">%s</text></svg>\n",
 	    colour.hue, colour.saturation, colour.lightness, node->name);
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
+	CHILDREN_FOREACH (child, node) {
 		write_frames(flame, child, start);
 		start += child->total;
 	}
 }
 
-/* The share of the baseline that lay in calls which no longer happen, and so have no frame to colour. */
-static Figure share_gone(const CallTree *tree)
+/* The share of the baseline that lay in paths which are no longer taken. */
+static Figure share_gone(const Query *query)
 {
+	g_autoptr(Ranking) ranking = ranking_new(query);
 	uint64_t gone = 0;
 
-	for (guint i = 0; i < tree->nodes->len; i++) {
-		const CallNode *node = tree->nodes->pdata[i];
-
-		gone += node->total ? 0 : node->baseline_self;
-	}
-	return units_share(gone, tree->root->baseline_total);
+	ARRAY_FOREACH (const RankedPath, ranked, ranking->paths)
+		gone += ranked->amount ? 0 : ranked->baseline_amount;
+	return units_share(gone, ranking->baseline_total);
 }
 
 static void write_notes(const Flame *flame, const Snapshot *snapshot)
@@ -157,14 +173,16 @@ static void write_notes(const Flame *flame, const Snapshot *snapshot)
 	g_auto(GStrv) shortfalls = words_for_shortfalls(snapshot);
 
 	put(flame, "<text class=\"note\" x=\"1%%\" y=\"66\">%s Over %s.",
-	    flame->tree->root->total ? "Click to zoom, / to search, Esc to reset." : "Nothing was recorded.",
+	    call_tree_root(flame->tree)->total ? "Click to zoom, / to search, Esc to reset."
+	                                       : "Nothing was recorded.",
 	    units_duration(request->recent_only ? snapshot->interval_ns : snapshot->elapsed_ns).text);
 	if (flame->compared)
 		put(flame,
 		    " Red has a larger share than in the baseline, blue a smaller; paths with %s of it are gone.",
-		    share_gone(flame->tree).text);
-	if (flame->left_out)
-		put(flame, " The %u narrowest frames are not drawn.", flame->left_out);
+		    share_gone(flame->query).text);
+	if (flame->leaves_out)
+		put(flame, " The narrowest frames are not drawn: those under %s.",
+		    graph_words[request->kind].amount(flame->narrowest).text);
 	for (char **sentence = shortfalls; *sentence; sentence++)
 		put(flame, " %s", *sentence);
 	put(flame, " %s</text>\n", note ?: "");
@@ -189,10 +207,17 @@ static void write_bar(const Flame *flame, const Snapshot *snapshot)
 
 void svg_write(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request, FILE *out)
 {
-	g_autoptr(CallTree) tree = call_tree_new(snapshot, baseline, request);
-	Flame flame = {.tree = tree, .request = request, .compared = baseline != NULL, .out = out};
+	g_auto(Query) query = query_of_snapshot(snapshot, baseline, request);
+	g_autoptr(CallTree) tree = call_tree_new(&query);
+	const CallNode *root = call_tree_root(tree);
+	Flame flame = {.query = &query,
+	               .tree = tree,
+	               .narrowest = find_narrowest(root),
+	               .request = request,
+	               .compared = baseline != NULL,
+	               .out = out};
 
-	measure(&flame);
+	measure(&flame, root);
 
 	unsigned rows_height = (flame.depth + 1) * ROW;
 
@@ -203,7 +228,7 @@ void svg_write(const Snapshot *snapshot, const Snapshot *baseline, const GraphRe
 	        "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcf8\"/>\n"
 	        "<svg x=\"1%%\" y=\"%d\" width=\"98%%\" height=\"%u\">\n",
 	        TOP + rows_height + BOTTOM, style, TOP, rows_height);
-	write_frames(&flame, tree->root, 0);
+	write_frames(&flame, root, 0);
 	fputs("</svg>\n", out);
 	write_bar(&flame, snapshot);
 	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);

@@ -2,15 +2,10 @@
 #include "engine/export/text_parts.h"
 #include "engine/export/words.h"
 #include "engine/results/own_code.h"
+#include "engine/results/ranking.h"
 #include "engine/system/arrays.h"
 
 #include <inttypes.h>
-
-/* Paths through the same functions, added up. */
-typedef struct {
-	Stack sum;
-	bool *varying; /* for each frame, whether the paths pass different lines there */
-} Chain;
 
 void text_write_path(const Path *path, const bool *varying, FILE *out)
 {
@@ -28,64 +23,6 @@ void text_write_path(const Path *path, const bool *varying, FILE *out)
 		fprintf(out, "      [incomplete: %s]\n", path->incomplete);
 }
 
-static guint chain_hash(const void *path)
-{
-	return (guint)path_chain_key(path);
-}
-
-static gboolean same_chain(const void *left, const void *right)
-{
-	const Path *a = left;
-	const Path *b = right;
-	bool same = a->depth == b->depth && a->incomplete == b->incomplete && a->process == b->process;
-
-	for (uint32_t i = 0; same && i < a->depth; i++)
-		same = a->frames[i]->function == b->frames[i]->function && a->frames[i]->spec == b->frames[i]->spec;
-	return same;
-}
-
-static void chain_free(void *chain)
-{
-	g_free(((Chain *)chain)->varying);
-	g_free(chain);
-}
-
-static int compare_chains(const void *left, const void *right)
-{
-	return stack_compare(&(*(const Chain *const *)left)->sum, &(*(const Chain *const *)right)->sum);
-}
-
-/* The Chains that the page is about, largest first. A leak is found by its line, so leaks stay apart. */
-static GPtrArray *list_chains(const Page *page, GraphKind kind, const GArray *stacks)
-{
-	GPtrArray *chains = g_ptr_array_new_with_free_func(chain_free);
-	bool is_leaks = kind == GRAPH_LEAKS;
-	g_autoptr(GHashTable) by_path =
-		g_hash_table_new(is_leaks ? NULL : chain_hash, is_leaks ? NULL : same_chain);
-
-	ARRAY_FOREACH (const Stack, stack, stacks) {
-		const Path *path = stack->path;
-
-		if (page->recent && !graph_amount(kind, stack, true))
-			continue;
-
-		Chain *chain = g_hash_table_lookup(by_path, path);
-
-		if (!chain) {
-			chain = g_memdup2(&(Chain){{path, .age_ns = stack->age_ns}, g_new0(bool, path->depth)},
-			                  sizeof *chain);
-			g_ptr_array_add(chains, chain);
-			g_hash_table_insert(by_path, (void *)path, chain);
-		}
-		chain->sum.count += page->recent ? (uint64_t)MAX(stack->recent_count, 0) : stack->count;
-		chain->sum.weight += page->recent ? (uint64_t)MAX(stack->recent_weight, 0) : stack->weight;
-		for (uint32_t i = 0; i < path->depth; i++)
-			chain->varying[i] |= path->frames[i] != chain->sum.path->frames[i];
-	}
-	g_ptr_array_sort(chains, compare_chains);
-	return chains;
-}
-
 static void write_amount(GraphKind kind, const Stack *stack, FILE *out)
 {
 	if (kind == GRAPH_LEAKS)
@@ -97,9 +34,9 @@ static void write_amount(GraphKind kind, const Stack *stack, FILE *out)
 		fprintf(out, " %s", graph_words[kind].counted);
 }
 
-static void write_chain(const Page *page, GraphKind kind, const Chain *chain, uint64_t total)
+static void write_ranked(const Page *page, GraphKind kind, const RankedPath *ranked, uint64_t total)
 {
-	const Stack *sum = &chain->sum;
+	const Stack *sum = &ranked->sum;
 	FILE *out = page->out;
 
 	fputs("\n  ", out);
@@ -116,57 +53,53 @@ static void write_chain(const Page *page, GraphKind kind, const Chain *chain, ui
 	if (sum->path->process)
 		fprintf(out, "  %s", sum->path->process);
 	fputc('\n', out);
-	text_write_path(sum->path, chain->varying, out);
+	text_write_path(sum->path, ranked->varying, out);
 }
 
 /* `graph` is the one that these stacks make up, if any. */
-static void write_chains(const Page *page, GraphKind kind, const GraphRequest *graph, const char *title,
-                         const GArray *stacks)
+static void write_ranking(const Page *page, GraphKind kind, const GraphRequest *graph, const char *title,
+                          const GArray *stacks)
 {
-	g_autoptr(GPtrArray) chains = list_chains(page, kind, stacks);
-	guint listed = MIN(chains->len, page->most_paths ?: G_MAXUINT);
-	Stack all = {0};
-	uint64_t complete = 0;
-	uint64_t unlisted = 0;
+	/* A leak is found by its line. */
+	GraphRequest request = {kind, .recent_only = page->recent, .by_line = kind == GRAPH_LEAKS};
+	g_auto(Query) query = query_of_stacks(stacks, NULL, &request);
+	g_autoptr(Ranking) ranking = ranking_new(&query);
+	const GArray *paths = ranking->paths;
+	guint listed = MIN(paths->len, page->most_paths ?: G_MAXUINT);
+	Stack all = ranking->all;
+	uint64_t unlisted = ranking->total;
 
-	for (guint i = 0; i < chains->len; i++) {
-		const Stack *sum = &((const Chain *)chains->pdata[i])->sum;
-
-		all.count += sum->count;
-		all.weight += sum->weight;
-		complete += sum->path->incomplete ? 0 : sum->count;
-		unlisted += i < listed ? 0 : graph_amount(kind, sum, false);
-	}
-	if (!chains->len && kind == GRAPH_STACKS)
+	if (!paths->len && kind == GRAPH_STACKS)
 		return;
 
-	uint64_t total = graph_amount(kind, &all, false);
 	uint64_t taken = graph ? graph_amount_with_lost(page->snapshot, graph, all.count) : all.count;
 
 	fprintf(page->out, "\n%s: ", title);
 	write_amount(kind, &all, page->out);
 	if (all.count)
-		fprintf(page->out, ", %s complete", units_share(complete, taken).text);
+		fprintf(page->out, ", %s complete", units_share(ranking->complete.count, taken).text);
 	fputc('\n', page->out);
-	for (guint i = 0; i < listed; i++)
-		write_chain(page, kind, chains->pdata[i], total);
-	if (listed < chains->len)
-		fprintf(page->out, "\n  ... and %u more paths, with %s\n", chains->len - listed,
-		        units_share(unlisted, total).text);
+	for (guint i = 0; i < listed; i++) {
+		write_ranked(page, kind, &g_array_index(paths, RankedPath, i), ranking->total);
+		unlisted -= g_array_index(paths, RankedPath, i).amount;
+	}
+	if (listed < paths->len)
+		fprintf(page->out, "\n  ... and %u more paths, with %s\n", paths->len - listed,
+		        units_share(unlisted, ranking->total).text);
 }
 
 void text_write_stacks(const Page *page, const Probe *probe)
 {
 	g_autofree char *title = g_strconcat("Stacks of ", probe->name, NULL);
 
-	write_chains(page, GRAPH_STACKS, &(GraphRequest){GRAPH_STACKS, probe->spec, .recent_only = page->recent},
-	             title, probe->stacks);
+	write_ranking(page, GRAPH_STACKS, &(GraphRequest){GRAPH_STACKS, probe->spec, .recent_only = page->recent},
+	              title, probe->stacks);
 }
 
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks)
 {
 	if (array_length(stacks))
-		write_chains(page, GRAPH_OFFCPU, NULL, title, stacks);
+		write_ranking(page, GRAPH_OFFCPU, NULL, title, stacks);
 }
 
 static void write_balance(const Page *page)
@@ -198,11 +131,12 @@ void text_write_profiles(const Page *page)
 			g_string_append(title, ", where it grew");
 		if (kind == GRAPH_LEAKS)
 			write_balance(page);
-		write_chains(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
-		             profile->stacks);
+		write_ranking(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
+		              profile->stacks);
 		if (profile->note)
 			fprintf(page->out, "\nNote: %s\n", profile->note);
 	}
 	if (snapshot->heap.since_mark && !page->recent)
-		write_chains(page, GRAPH_LEAKS, NULL, "Outstanding memory since the mark", snapshot->heap.since_mark);
+		write_ranking(page, GRAPH_LEAKS, NULL, "Outstanding memory since the mark",
+		              snapshot->heap.since_mark);
 }

@@ -1,5 +1,6 @@
 #include "engine/results/baseline.h"
 
+#include "engine/results/ranking.h"
 #include "engine/system/arrays.h"
 
 #include <math.h>
@@ -38,39 +39,6 @@ GArray *baseline_pairs(const Snapshot *baseline, const Snapshot *snapshot)
 	return pairs;
 }
 
-typedef struct {
-	GraphKind kind;
-	GArray *changes;
-	GHashTable *places; /* from a chain's key to its index plus one */
-} Comparer;
-
-static PathChange *change_of(Comparer *comparer, const Path *path)
-{
-	void *key = GSIZE_TO_POINTER(path_chain_key(path));
-	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(comparer->places, key));
-
-	if (!place) {
-		place = g_array_append_vals(comparer->changes, &(PathChange){.path = path}, 1)->len;
-		g_hash_table_insert(comparer->places, key, GUINT_TO_POINTER(place));
-	}
-	return &g_array_index(comparer->changes, PathChange, place - 1);
-}
-
-/* Adds the amounts, which become shares later, and gives their sum. */
-static double add_amounts(Comparer *comparer, const GArray *stacks, bool before)
-{
-	double total = 0;
-
-	ARRAY_FOREACH (const Stack, stack, stacks) {
-		PathChange *change = change_of(comparer, stack->path);
-		double amount = (double)graph_amount(comparer->kind, stack, false);
-
-		*(before ? &change->before : &change->after) += amount;
-		total += amount;
-	}
-	return MAX(total, 1);
-}
-
 static int compare_changes(const void *left, const void *right)
 {
 	const PathChange *a = left;
@@ -82,15 +50,20 @@ static int compare_changes(const void *left, const void *right)
 
 GArray *baseline_path_changes(GraphKind kind, const GArray *before, const GArray *after)
 {
-	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-	Comparer comparer = {kind, g_array_new(FALSE, FALSE, sizeof(PathChange)), places};
-	double total_after = add_amounts(&comparer, after, false);
-	double total_before = add_amounts(&comparer, before, true);
+	g_auto(Query) query = query_of_stacks(after, before, &(GraphRequest){.kind = kind});
+	GArray *changes = g_array_new(FALSE, FALSE, sizeof(PathChange));
 
-	ARRAY_FOREACH (PathChange, change, comparer.changes) {
-		change->before /= total_before;
-		change->after /= total_after;
+	query.compares = true;
+
+	g_autoptr(Ranking) ranking = ranking_new(&query);
+
+	ARRAY_FOREACH (const RankedPath, ranked, ranking->paths) {
+		PathChange change = {ranked->sum.path,
+		                     (double)ranked->baseline_amount / (double)MAX(ranking->baseline_total, 1),
+		                     (double)ranked->amount / (double)MAX(ranking->total, 1)};
+
+		g_array_append_val(changes, change);
 	}
-	g_array_sort(comparer.changes, compare_changes);
-	return comparer.changes;
+	g_array_sort(changes, compare_changes);
+	return changes;
 }

@@ -1,6 +1,7 @@
-/* A snapshot's stacks merged by function into a tree of calls: what flame graphs and their kin draw. */
+/* The kinds of stacks that a snapshot has, and what may be asked about them. */
 #pragma once
 
+#include "engine/results/path_key.h"
 #include "engine/results/snapshot.h"
 
 typedef enum {
@@ -18,37 +19,13 @@ typedef struct {
 	GraphKind kind;
 	const char *spec; /* for GRAPH_STACKS, one probe's; NULL for all */
 	bool recent_only;
-	bool inverted; /* innermost functions nearest the root */
+	bool inverted;     /* innermost functions nearest the root */
+	bool since_mark;   /* for GRAPH_LEAKS, only the blocks since the mark if there is one */
+	bool by_line;      /* paths through different lines of the same functions stay apart */
+	bool names_only;   /* functions of the same name are one, for a format that could not tell them apart */
+	bool frames_only;  /* a tree has no nodes for processes and for "[incomplete]" */
+	PathSearch search; /* a ranking keeps the paths in which it finds something; a tree marks the nodes */
 } GraphRequest;
-
-typedef struct CallNode {
-	const char *name;
-	const Frame
-		*frame;   /* the first that was merged; NULL for the root, a process, a marker, "[incomplete]" */
-	uint64_t key; /* the same for the same chain of names in every tree */
-	uint64_t total;
-	uint64_t self;
-	uint64_t baseline_total;
-	uint64_t baseline_self;
-	uint32_t depth;
-	struct CallNode *parent;
-	struct CallNode *first_child; /* siblings run by name */
-	struct CallNode *next_sibling;
-} CallNode;
-
-typedef struct {
-	CallNode *root;
-	GPtrArray *nodes; /* the root and every other, each after its parent */
-	uint32_t depth;   /* of the deepest */
-} CallTree;
-
-/* It borrows the snapshots' text. The baseline may be NULL; what only it has gets a node whose total is 0. */
-CallTree *call_tree_new(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request);
-void call_tree_free(CallTree *tree);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
-
-/* The node's share of the whole less its share of the baseline: from -1 to 1. */
-double call_node_change(const CallTree *tree, const CallNode *node);
 
 /* A bit for each GraphKind that was measured. */
 unsigned graphs_measured(const Snapshot *snapshot);
@@ -59,5 +36,3 @@ uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only);
  * so each graph bears all that can be its own.
  */
 uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *request, uint64_t amount);
-/* The same for paths through functions of the same names, whatever their lines and their store. */
-uint64_t path_chain_key(const Path *path);

@@ -1,4 +1,5 @@
 #include "tests/unit/stage.h"
+#include "tui/core/jobs.h"
 #include "tui/views/views.h"
 
 static void add_stack(Snapshot *snapshot, ProfileKind kind, const char *frames, uint64_t amount)
@@ -157,6 +158,55 @@ static void a_baseline_gives_each_frame_its_former_share(UNUSED_STATE)
 	assert_matches(selected(console), "^render .*\n.*\\(50.0%\\).* baseline 66.\\d%");
 }
 
+static void matches_are_gone_through_in_both_directions(UNUSED_STATE)
+{
+	Console *console = showing(profile(250));
+	stage_press(console, "/ 'r' Enter");
+	for (const char *const *name = ARGV("parse", "parse", "render", "rare", "serve"); *name; name++) {
+		stage_press(console, "n");
+		assert_matches(selected(console), textf("^%s ", *name));
+	}
+	for (const char *const *name = ARGV("rare", "render", "parse", "parse", "serve"); *name; name++) {
+		stage_press(console, "N");
+		assert_matches(selected(console), textf("^%s ", *name));
+	}
+}
+
+static Snapshot *many_stacks(void)
+{
+	Snapshot *snapshot = stage_snapshot();
+	for (int i = 0; i < 5000; i++)
+		add_stack(snapshot, PROFILE_CPU, textf("leaf%d<%s<main", i, i % 5 ? "read" : "write"), 1);
+	return snapshot;
+}
+
+static void many_stacks_are_added_up_behind_the_keys(UNUSED_STATE)
+{
+	Console *console = showing(many_stacks());
+	assert_non_null(jobs_progress(console->view_jobs));
+	stage_press(console, "k Enter n Esc 5 i T T i");
+	assert_matches(stage_screen(console), "▏read +80.0% ▏write +20.0%");
+	stage_press(console, "/ 'leaf7' Enter");
+	assert_contains(stage_screen(console), "matches 2.2%");
+}
+
+static void the_same_stacks_are_not_added_up_again(UNUSED_STATE)
+{
+	Snapshot *first = many_stacks();
+	Console *console = showing(first);
+	for (const char *const *keys = ARGV("5", "T"); *keys; keys++) {
+		stage_press(console, *keys);
+		stage_screen(console);
+		Snapshot *idle = stage_snapshot();
+		idle->profiles[PROFILE_CPU] = first->profiles[PROFILE_CPU];
+		g_array_ref(idle->profiles[PROFILE_CPU].stacks);
+		stage_publish(console, idle);
+		assert_null(jobs_progress(console->view_jobs));
+	}
+	stage_publish(console, many_stacks());
+	assert_non_null(jobs_progress(console->view_jobs));
+}
+
 static void an_empty_view_says_how_to_fill_it(UNUSED_STATE)
 {
 	Console *console = showing(stage_snapshot());
@@ -178,6 +228,9 @@ int main(void)
 		TEST(one_key_goes_through_the_graphs_that_were_measured),
 		TEST(a_deep_graph_starts_past_the_frames_that_all_stacks_share),
 		TEST(a_baseline_gives_each_frame_its_former_share),
+		TEST(matches_are_gone_through_in_both_directions),
+		TEST(many_stacks_are_added_up_behind_the_keys),
+		TEST(the_same_stacks_are_not_added_up_again),
 		TEST(an_empty_view_says_how_to_fill_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

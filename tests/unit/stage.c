@@ -1,5 +1,6 @@
 #include "tests/unit/stage.h"
 
+#include "tui/core/jobs.h"
 #include "tui/dispatch.h"
 #include "tui/layout.h"
 #include "tui/views/views.h"
@@ -59,9 +60,10 @@ static void append_line(GString *text, int y, int x, int width)
 
 const char *stage_screen(Console *console)
 {
-	do
+	do {
+		jobs_wait(console->view_jobs);
 		layout_draw(console);
-	while (console_is_busy(console));
+	} while (console_is_busy(console) || jobs_progress(console->view_jobs));
 	GString *text = g_string_new(NULL);
 	for (int y = 0; y < LINES; y++) {
 		append_line(text, y, 0, COLS);

@@ -21,6 +21,7 @@ void pane_free(Pane *pane)
 	pane_free(pane->child);
 	if (pane->view->clear_state)
 		pane->view->clear_state(pane);
+	g_clear_pointer(&pane->awaited, pane->release_awaited);
 	g_free(pane->state);
 	filter_free(pane->filter);
 	snapshot_unref(pane->snapshot);
@@ -264,21 +265,4 @@ void pane_search(Pane *pane, const char *text)
 const char *pane_selected_spec(Pane *pane)
 {
 	return pane->view->row_spec && pane->rows ? pane->view->row_spec(pane, pane->selected) : NULL;
-}
-
-uint64_t key_add(uint64_t key, uint64_t number)
-{
-	key = (key ^ number) * UINT64_C(0x9e3779b97f4a7c15);
-	return (key ^ (key >> 32)) + 1;
-}
-
-uint64_t key_add_text(uint64_t key, const char *text)
-{
-	size_t length = text ? strlen(text) : 0;
-	for (size_t done = 0; done < length; done += sizeof key) {
-		uint64_t word = 0;
-		memcpy(&word, text + done, MIN(sizeof word, length - done));
-		key = key_add(key, word);
-	}
-	return key_add(key, length);
 }

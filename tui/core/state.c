@@ -28,13 +28,12 @@ void console_init(Console *console, const EngineSettings *settings)
 	console->latest = snapshot_new(store);
 	console->latest->target.state = TARGET_OPENING;
 	console->shown = snapshot_ref(console->latest);
-	console->baselines = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
 }
 
 void console_clear(Console *console)
 {
 	g_queue_clear_full(&console->callbacks, callback_free);
-	g_ptr_array_unref(console->baselines);
+	snapshot_unref(console->baseline);
 	g_array_unref(console->messages);
 	snapshot_unref(console->shown);
 	snapshot_unref(console->latest);
@@ -70,9 +69,8 @@ void console_after(Console *console, TicketCallback callback)
 
 void console_set_baseline(Console *console, Snapshot *baseline)
 {
-	console->baseline = baseline;
-	if (baseline)
-		g_ptr_array_add(console->baselines, snapshot_ref(baseline));
+	g_autoptr(Snapshot) former = console->baseline;
+	console->baseline = baseline ? snapshot_ref(baseline) : NULL;
 	console_changed(console);
 }
 

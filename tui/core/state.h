@@ -45,6 +45,7 @@ struct Console {
 	/* The point that the other panes follow; both NULL for all attached. */
 	char *selected_spec;
 	char *selected_name;
+	uint64_t period;   /* rises when the views turn to another stretch of time */
 	uint64_t revision; /* rises when something besides the snapshot changes what panes list */
 
 	GPtrArray *panes; /* one for each view */
@@ -59,8 +60,8 @@ struct Console {
 	struct Probing *probing;
 	GMainContext *context; /* where jobs report back */
 	struct Jobs *file_jobs;
+	struct Jobs *view_jobs; /* apart, so that a slow file cannot hold the views up */
 	GQueue callbacks;
-	GPtrArray *baselines; /* every one so far, since rows may still point into a former one */
 
 	GArray *messages; /* Message, oldest first */
 	uint64_t messages_dropped;

@@ -114,6 +114,9 @@ struct Pane {
 	Area list;  /* where the rows were last drawn */
 	Pane *child;
 
+	void *awaited; /* what is being made for it in the background; or NULL */
+	GDestroyNotify release_awaited;
+
 	bool stale;
 	bool placed; /* `update` chose the selection itself */
 	uint64_t revision;
@@ -144,7 +147,3 @@ bool pane_find_next(Pane *pane, bool backwards);
 /* NULL or an empty text ends the search. */
 void pane_search(Pane *pane, const char *text);
 const char *pane_selected_spec(Pane *pane);
-
-/* Folds a text into a row's key. */
-uint64_t key_add_text(uint64_t key, const char *text);
-uint64_t key_add(uint64_t key, uint64_t number);

@@ -1,20 +1,18 @@
 /* The Leaks view: outstanding bytes and blocks by the stack that allocated them. */
-#include "engine/results/graph.h"
 #include "engine/results/own_code.h"
+#include "engine/results/ranking.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
 #include "tui/views/profiles.h"
+#include "tui/views/summary.h"
 #include "tui/views/views.h"
 
 #include <inttypes.h>
 
 typedef struct {
-	GPtrArray *listed; /* Stack */
-	uint64_t bytes;    /* these two count what the search hides too */
-	uint64_t blocks;
-	GHashTable *baseline_bytes; /* by key_of_lines() */
+	Summary *summary;
 } Leaks;
 
 enum {
@@ -48,9 +46,24 @@ static const GArray *shown_stacks(const Snapshot *snapshot)
 	return snapshot->heap.since_mark ?: snapshot->profiles[PROFILE_LEAKS].stacks;
 }
 
+static const Summary *summary_of(const Pane *pane)
+{
+	return ((Leaks *)pane->state)->summary;
+}
+
+static const Ranking *ranking_of(const Pane *pane)
+{
+	return summary_of(pane)->result;
+}
+
+static const RankedPath *ranked_at(const Pane *pane, size_t index)
+{
+	return &g_array_index(ranking_of(pane)->paths, RankedPath, index);
+}
+
 static const Stack *stack_at(const Pane *pane, size_t index)
 {
-	return ((Leaks *)pane->state)->listed->pdata[index];
+	return &ranked_at(pane, index)->sum;
 }
 
 /* NULL for a stack without frames. */
@@ -61,76 +74,54 @@ static const Frame *head_of(const Pane *pane, const Path *path)
 
 static void clear_state(Pane *pane)
 {
-	Leaks *leaks = pane->state;
-	g_clear_pointer(&leaks->listed, g_ptr_array_unref);
-	g_clear_pointer(&leaks->baseline_bytes, g_hash_table_unref);
+	summary_free(((Leaks *)pane->state)->summary);
 }
 
-static bool path_matches(const Filter *filter, const Path *path)
+static void rank_by_size(Summary *summary)
 {
-	for (uint32_t i = 0; filter && i < path->depth; i++)
-		if (filter_matches(filter, path->frames[i]->function) ||
-		    filter_matches(filter, path->frames[i]->file))
-			return true;
-	return filter_matches(filter, path->process);
+	GArray *paths = ((Ranking *)(summary->result = ranking_new(&summary->query)))->paths;
+	while (paths->len && !g_array_index(paths, RankedPath, paths->len - 1).merged)
+		g_array_set_size(paths, paths->len - 1);
 }
 
 static int compare_growth(const void *left, const void *right)
 {
-	const Stack *a = *(const Stack *const *)left;
-	const Stack *b = *(const Stack *const *)right;
+	const Stack *a = &((const RankedPath *)left)->sum;
+	const Stack *b = &((const RankedPath *)right)->sum;
 	return (a->recent_weight < b->recent_weight) - (a->recent_weight > b->recent_weight);
 }
 
-static void *key_of_lines(const Path *path)
+static void rank_by_growth(Summary *summary)
 {
-	uint64_t key = path_chain_key(path);
-	for (uint32_t i = 0; i < path->depth; i++)
-		key = key_add(key, path->frames[i]->line);
-	return GSIZE_TO_POINTER(key);
+	rank_by_size(summary);
+	g_array_sort(((Ranking *)summary->result)->paths, compare_growth);
 }
 
-static GHashTable *sum_baseline(const GArray *stacks)
+static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
-	GHashTable *bytes = g_hash_table_new(NULL, NULL);
-	ARRAY_FOREACH (const Stack, stack, stacks) {
-		void *key = key_of_lines(stack->path);
-		g_hash_table_insert(
-			bytes, key, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(bytes, key)) + stack->weight));
-	}
-	return bytes;
+	static const SummaryKind by_size = {rank_by_size, (GDestroyNotify)ranking_free, .searches_files = true};
+	static const SummaryKind by_growth = {rank_by_growth, (GDestroyNotify)ranking_free,
+	                                      .searches_files = true};
+	summary_update(&((Leaks *)pane->state)->summary, pane, pane->console->recent_only ? &by_growth : &by_size,
+	               &(GraphRequest){GRAPH_LEAKS, .since_mark = true, .by_line = true},
+	               pane->console->baseline);
+	pane->rows = ranking_of(pane)->paths->len;
 }
 
-static void update(Pane *pane, const Snapshot *before)
+static bool is_compared(const Pane *pane)
 {
-	Leaks *leaks = pane->state;
 	const Snapshot *baseline = pane->console->baseline;
-	if (before && shown_stacks(before) == shown_stacks(pane->snapshot))
-		return;
-	clear_state(pane);
-	*leaks = (Leaks){.listed = g_ptr_array_new()};
-	ARRAY_FOREACH (const Stack, stack, shown_stacks(pane->snapshot)) {
-		leaks->bytes += stack->weight;
-		leaks->blocks += stack->count;
-		if (path_matches(pane->filter, stack->path))
-			g_ptr_array_add(leaks->listed, (void *)stack);
-	}
-	if (pane->console->recent_only)
-		g_ptr_array_sort(leaks->listed, compare_growth);
-	if (baseline && baseline->profiles[PROFILE_LEAKS].stacks)
-		leaks->baseline_bytes = sum_baseline(baseline->profiles[PROFILE_LEAKS].stacks);
-	pane->rows = leaks->listed->len;
+	return baseline && baseline->profiles[PROFILE_LEAKS].stacks;
 }
 
 static void draw_caption(Pane *pane, Pen *pen)
 {
-	const Leaks *leaks = pane->state;
+	const Stack *all = &ranking_of(pane)->all;
 	const Snapshot *snapshot = pane->snapshot;
-	if (!shown_stacks(snapshot))
+	if (!shown_stacks(snapshot) || summary_of(pane)->is_pending)
 		return;
-	pen_format(pen, STYLE_STRONG, " %s ", units_bytes(leaks->bytes).text);
-	pen_format(pen, STYLE_TEXT, "in %s block%s ", units_count(leaks->blocks).text,
-	           leaks->blocks == 1 ? "" : "s");
+	pen_format(pen, STYLE_STRONG, " %s ", units_bytes(all->weight).text);
+	pen_format(pen, STYLE_TEXT, "in %s block%s ", units_count(all->count).text, all->count == 1 ? "" : "s");
 	if (!snapshot->profiles[PROFILE_LEAKS].on && !pane->console->viewing)
 		pen_write(pen, STYLE_WARNING, " off ");
 	uint64_t now_ns = snapshot->started_ns + snapshot->elapsed_ns;
@@ -145,8 +136,8 @@ static char *explain_empty(Pane *pane)
 {
 	const Console *console = pane->console;
 	const Heap *heap = &pane->snapshot->heap;
-	if (((Leaks *)pane->state)->blocks)
-		return NULL;
+	if (ranking_of(pane)->all.count || summary_of(pane)->is_pending)
+		return summary_explain_wait(summary_of(pane));
 	if (console->viewing && !shown_stacks(pane->snapshot))
 		return g_strdup("No leaks were saved.");
 	if (heap->since_mark)
@@ -165,7 +156,7 @@ static char *explain_empty(Pane *pane)
 static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
-	table->columns[CHANGE].hidden = !((Leaks *)pane->state)->baseline_bytes;
+	table->columns[CHANGE].hidden = !is_compared(pane);
 }
 
 static Figure growth_figure(int64_t bytes)
@@ -204,21 +195,19 @@ static void draw_origin(const Pane *pane, const Path *path, const Row *row)
 
 static void draw_row(Pane *pane, size_t index, Row *row)
 {
-	const Leaks *leaks = pane->state;
+	const Stack *all = &ranking_of(pane)->all;
 	const Stack *stack = stack_at(pane, index);
 	row_write(row, BYTES, STYLE_NUMBER, units_bytes(stack->weight).text);
-	row_write(row, SHARE, STYLE_TEXT, units_share(stack->weight, leaks->bytes).text);
+	row_write(row, SHARE, STYLE_TEXT, units_share(stack->weight, all->weight).text);
 	Pen bar = row_pen(row, BAR);
-	pen_bar(&bar, STYLE_BAR, (double)stack->weight / (double)MAX(leaks->bytes, 1));
-	if (leaks->baseline_bytes)
-		draw_change(
-			row, CHANGE,
-			(double)GPOINTER_TO_SIZE(g_hash_table_lookup(leaks->baseline_bytes, key_of_lines(stack->path))),
-			(double)stack->weight);
+	pen_bar(&bar, STYLE_BAR, (double)stack->weight / (double)MAX(all->weight, 1));
+	if (is_compared(pane))
+		draw_change(row, CHANGE, (double)ranked_at(pane, index)->baseline_amount, (double)stack->weight);
 	row_write(row, BLOCKS, STYLE_NUMBER, units_count(stack->count).text);
 	row_write(row, GROWTH, growth_style(stack->recent_weight), growth_figure(stack->recent_weight).text);
 	row_write(row, AGE, STYLE_TEXT, units_duration(stack->age_ns).text);
-	draw_origin(pane, stack->path, row);
+	Path path = summary_path(summary_of(pane), stack->path);
+	draw_origin(pane, &path, row);
 }
 
 static int details_height(Pane *pane, Area area)
@@ -240,8 +229,8 @@ static void draw_details(Pane *pane, Area area)
 {
 	const Heap *heap = &pane->snapshot->heap;
 	Pen path = area_take_line(&area);
-	path_line_draw(&path, stack_at(pane, pane->selected)->path,
-	               &(PathLine){pane->filter, .shift = pane->shift});
+	Path selected = summary_path(summary_of(pane), stack_at(pane, pane->selected)->path);
+	path_line_draw(&path, &selected, &(PathLine){pane->filter, .shift = pane->shift});
 
 	Pen balance = area_take_line(&area);
 	draw_calls(pane, &balance, "allocations", heap->allocations, heap->recent_allocations);
@@ -259,7 +248,7 @@ static void draw_details(Pane *pane, Area area)
 
 static uint64_t row_key(Pane *pane, size_t index)
 {
-	return GPOINTER_TO_SIZE(stack_at(pane, index)->path);
+	return ranked_at(pane, index)->key;
 }
 
 static const char *row_spec(Pane *pane, size_t index)
@@ -279,7 +268,8 @@ static bool open_row(Pane *pane)
 	g_autofree char *caption = g_strdup_printf("%" PRIu64 " bytes in %" PRIu64 " block%s", stack->weight,
 	                                           stack->count, stack->count == 1 ? "" : "s");
 	pane_select(pane, pane->selected);
-	path_view_open(pane, stack->path, caption);
+	Path path = summary_path(summary_of(pane), stack->path);
+	path_view_open(pane, &path, caption);
 	return true;
 }
 

@@ -3,7 +3,7 @@
 #include "tui/views/views.h"
 
 typedef struct {
-	Store *store;
+	Store *store; /* its own, since the path may leave the results while it is looked at */
 	const Path *path;
 	char *caption;
 } OpenPath;
@@ -25,7 +25,13 @@ static const Column COLUMNS[] = {
 void path_view_open(Pane *parent, const Path *path, const char *caption)
 {
 	Pane *pane = pane_push(parent, &path_view);
-	*(OpenPath *)pane->state = (OpenPath){store_ref(parent->snapshot->store), path, g_strdup(caption)};
+	Store *store = store_new();
+	g_autofree const Frame **frames = g_new(const Frame *, path->depth);
+	Path copy = *path;
+	for (uint32_t i = 0; i < path->depth; i++)
+		frames[i] = store_frame(store, path->frames[i]);
+	copy.frames = frames;
+	*(OpenPath *)pane->state = (OpenPath){store, store_path(store, &copy), g_strdup(caption)};
 }
 
 static void clear_state(Pane *pane)

@@ -1,11 +1,13 @@
 /* The Stacks view: the most frequent paths into the selected probe, as a list or as a tree of callers. */
 #include "engine/export/units.h"
 #include "engine/export/words.h"
+#include "engine/results/ranking.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/views/caller_rows.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
-#include "tui/views/ranking.h"
+#include "tui/views/summary.h"
 #include "tui/views/views.h"
 
 #include <inttypes.h>
@@ -17,7 +19,7 @@ typedef struct {
 	bool by_line;
 	bool as_tree;
 	char *followed_spec; /* that the rows are about */
-	Ranking ranking;
+	Summary *summary;
 	GArray *nodes; /* CallerNode; NULL for a list */
 	GHashTable *folds;
 } Stacks;
@@ -42,7 +44,8 @@ static const Column COLUMNS[] = {
 
 static const RankedPath *path_at(const Pane *pane, size_t index)
 {
-	return &g_array_index(((Stacks *)pane->state)->ranking.paths, RankedPath, index);
+	const Ranking *ranking = ((Stacks *)pane->state)->summary->result;
+	return &g_array_index(ranking->paths, RankedPath, index);
 }
 
 /* NULL in a list. */
@@ -55,21 +58,48 @@ static const CallerNode *node_at(const Pane *pane, size_t index)
 static void clear_state(Pane *pane)
 {
 	Stacks *stacks = pane->state;
-	ranking_clear(&stacks->ranking);
+	summary_free(stacks->summary);
 	g_clear_pointer(&stacks->nodes, g_array_unref);
 	g_clear_pointer(&stacks->folds, g_hash_table_unref);
 	g_free(stacks->followed_spec);
 }
 
-static bool same_stacks(const Snapshot *before, const Snapshot *now)
+static void rank_paths(Summary *summary)
 {
-	if (!before || count_probes(before) != count_probes(now))
-		return false;
-	for (size_t i = 0; i < count_probes(now); i++)
-		if (probe_at(before, i)->stacks != probe_at(now, i)->stacks)
-			return false;
-	return true;
+	summary->result = ranking_new(&summary->query);
 }
+
+typedef struct {
+	GArray *stacks; /* those that the search keeps */
+	Query query;
+	CallTree *tree;
+} CallerTree;
+
+static void merge_callers(Summary *summary)
+{
+	g_autoptr(Ranking) ranking = ranking_new(&summary->query);
+	CallerTree *callers = summary->result = g_new(CallerTree, 1);
+	GraphRequest request = {GRAPH_STACKS, .inverted = true, .by_line = summary->query.request.by_line,
+	                        .frames_only = true};
+	callers->stacks = g_array_new(false, false, sizeof(Stack));
+	ARRAY_FOREACH (const RankedPath, ranked, ranking->paths)
+		g_array_append_val(callers->stacks, ranked->sum);
+	callers->query = query_of_stacks(callers->stacks, NULL, &request);
+	callers->tree = call_tree_new(&callers->query);
+	call_tree_prepare(callers->tree);
+}
+
+static void caller_tree_free(void *data)
+{
+	CallerTree *callers = data;
+	call_tree_free(callers->tree);
+	query_clear(&callers->query);
+	g_array_unref(callers->stacks);
+	g_free(callers);
+}
+
+static const SummaryKind AS_LIST = {rank_paths, (GDestroyNotify)ranking_free, .searches_files = true};
+static const SummaryKind AS_TREE = {merge_callers, caller_tree_free, .searches_files = true};
 
 static void follow_selection(Pane *pane)
 {
@@ -86,32 +116,29 @@ static void follow_selection(Pane *pane)
 static void update(Pane *pane, const Snapshot *before)
 {
 	Stacks *stacks = pane->state;
-	if (same_stacks(before, pane->snapshot))
-		return;
 	if (!stacks->folds)
 		stacks->folds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	follow_selection(pane);
-	RankingRequest request = {stacks->followed_spec, pane->filter, pane->console->recent_only,
-	                          stacks->by_line,
-	                          stacks->by_line || stacks->as_tree ? NULL : pane->console->baseline};
-	ranking_build(&stacks->ranking, pane->snapshot, &request);
+	GraphRequest request = {GRAPH_STACKS, stacks->followed_spec, pane->console->recent_only,
+	                        .by_line = stacks->by_line};
+	Snapshot *baseline = stacks->by_line || stacks->as_tree ? NULL : pane->console->baseline;
+	if (!summary_update(&stacks->summary, pane, stacks->as_tree ? &AS_TREE : &AS_LIST, &request, baseline) &&
+	    before)
+		return;
 	g_clear_pointer(&stacks->nodes, g_array_unref);
 	if (stacks->as_tree)
-		stacks->nodes = ranking_tree(&stacks->ranking, stacks->by_line, stacks->folds);
-	pane->rows = (stacks->nodes ?: stacks->ranking.paths)->len;
+		stacks->nodes = caller_rows_list(((CallerTree *)stacks->summary->result)->tree, stacks->folds);
+	pane->rows = (stacks->nodes ?: ((Ranking *)stacks->summary->result)->paths)->len;
 }
 
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Stacks *stacks = pane->state;
-	const Ranking *ranking = &stacks->ranking;
 	if (count_probes(pane->snapshot) == 0)
 		return;
 	draw_caption_name(pen, pane->console->selected_name ?: "all attached");
-	if (ranking->total)
-		pen_format(pen, ranking->complete == ranking->with_lost ? STYLE_DIM : STYLE_WARNING, " %s complete ",
-		           units_share(ranking->complete, ranking->with_lost).text);
-	if (ranking->total || pane->console->recent_only)
+	summary_draw_completeness(stacks->summary, pen);
+	if (stacks->summary->total || pane->console->recent_only)
 		draw_window(pane, pen);
 	if (stacks->by_line)
 		pen_write(pen, STYLE_MATCH, " by line ");
@@ -121,8 +148,9 @@ static char *explain_empty(Pane *pane)
 {
 	const Console *console = pane->console;
 	const Probe *probe = find_probe(pane->snapshot, console->selected_spec);
-	if (((Stacks *)pane->state)->ranking.total)
-		return NULL;
+	const Summary *summary = ((Stacks *)pane->state)->summary;
+	if (summary->total || summary->is_pending)
+		return summary_explain_wait(summary);
 	if (console->viewing)
 		return g_strdup("No stacks were saved for this.");
 	if (!probe && (console->selected_spec || count_probes(pane->snapshot) == 0))
@@ -149,7 +177,7 @@ static void set_columns(Pane *pane, Table *table)
 	const Stacks *stacks = pane->state;
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 	table->columns[WHERE].hidden = !stacks->nodes;
-	table->columns[CHANGE].hidden = stacks->nodes || !stacks->ranking.baseline_total;
+	table->columns[CHANGE].hidden = stacks->nodes || !stacks->summary->baseline_total;
 	if (stacks->nodes)
 		table->columns[PATH].title = "callers";
 }
@@ -157,7 +185,7 @@ static void set_columns(Pane *pane, Table *table)
 static void draw_node(const Pane *pane, const CallerNode *node, const Row *row)
 {
 	const Stacks *stacks = pane->state;
-	draw_share(row, COUNT, node->count, stacks->ranking.total);
+	draw_share(row, COUNT, node->count, stacks->summary->total);
 	Pen pen = row_pen(row, PATH);
 	uint32_t visible = MIN(node->forks, (uint32_t)pen_room(&pen) / 4);
 	for (uint32_t fork = node->forks - visible; fork < node->forks; fork++) {
@@ -179,11 +207,11 @@ static void draw_share_change(const Row *row, const Ranking *ranking, const Rank
 {
 	if (!ranking->baseline_total)
 		return;
-	double before = (double)ranked->baseline_count / (double)ranking->baseline_total;
-	double points = ((double)ranked->count / (double)MAX(ranking->total, 1) - before) * 100;
+	double before = (double)ranked->baseline_amount / (double)ranking->baseline_total;
+	double points = ((double)ranked->amount / (double)MAX(ranking->total, 1) - before) * 100;
 	g_autofree char *text = g_strdup_printf("%+.1f", points);
 	Style style = points >= 1 ? STYLE_WARNING : points <= -1 ? STYLE_GOOD : STYLE_DIM;
-	row_write(row, CHANGE, style, !ranked->baseline_count ? "new" : !ranked->count ? "gone" : text);
+	row_write(row, CHANGE, style, !ranked->baseline_amount ? "new" : !ranked->amount ? "gone" : text);
 }
 
 static void draw_row(Pane *pane, size_t index, Row *row)
@@ -194,11 +222,11 @@ static void draw_row(Pane *pane, size_t index, Row *row)
 		return;
 	}
 	const RankedPath *ranked = path_at(pane, index);
-	draw_share(row, COUNT, ranked->count, stacks->ranking.total);
-	draw_share_change(row, &stacks->ranking, ranked);
+	draw_share(row, COUNT, ranked->amount, stacks->summary->total);
+	draw_share_change(row, stacks->summary->result, ranked);
 	Pen pen = row_pen(row, PATH);
-	path_line_draw(&pen, ranked->path,
-	               &(PathLine){pane->filter, ranked->probe, stacks->by_line, pane->shift});
+	Path path = summary_path(stacks->summary, ranked->sum.path);
+	path_line_draw(&pen, &path, &(PathLine){pane->filter, ranked->marker, stacks->by_line, pane->shift});
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
@@ -212,8 +240,8 @@ static const char *row_spec(Pane *pane, size_t index)
 		return node_at(pane, index)->frame->spec;
 	const RankedPath *ranked = path_at(pane, index);
 	return ((Stacks *)pane->state)->followed_spec
-	           ?: ranked->path->depth && !ranked->probe ? ranked->path->frames[0]->spec
-	                                                    : NULL;
+	           ?: ranked->sum.path->depth && !ranked->marker ? ranked->sum.path->frames[0]->spec
+	                                                         : NULL;
 }
 
 static bool row_matches(Pane *pane, size_t index)
@@ -241,12 +269,13 @@ static bool open_row(Pane *pane)
 		return set_unfolded(pane, true);
 	const RankedPath *ranked = path_at(pane, pane->selected);
 	g_autoptr(GString) caption = g_string_new(NULL);
-	g_string_printf(caption, "%" PRIu64 " call%s, %s", ranked->count, ranked->count == 1 ? "" : "s",
-	                units_share(ranked->count, stacks->ranking.total).text);
+	g_string_printf(caption, "%" PRIu64 " call%s, %s", ranked->amount, ranked->amount == 1 ? "" : "s",
+	                units_share(ranked->amount, stacks->summary->total).text);
 	if (ranked->merged > 1)
-		g_string_append_printf(caption, "; %" PRIu64 " by these lines", ranked->path_count);
+		g_string_append_printf(caption, "; %" PRIu64 " by these lines", ranked->path_amount);
 	pane_select(pane, pane->selected);
-	path_view_open(pane, ranked->path, caption->str);
+	Path path = summary_path(stacks->summary, ranked->sum.path);
+	path_view_open(pane, &path, caption->str);
 	return true;
 }
 

@@ -12,7 +12,7 @@ static void add_boxes(GArray *boxes, const CallNode *node, uint64_t start, doubl
 	if (box.x == box.end)
 		return;
 	g_array_append_val(boxes, box);
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
+	CHILDREN_FOREACH (child, node) {
 		add_boxes(boxes, child, start, columns_per_unit);
 		start += child->total;
 	}

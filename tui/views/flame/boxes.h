@@ -1,7 +1,7 @@
 /* Where a call tree's nodes lie on a screen of so many columns, with one of them zoomed to the full width. */
 #pragma once
 
-#include "engine/results/graph.h"
+#include "engine/results/call_tree.h"
 
 typedef struct {
 	const CallNode *node;

@@ -17,7 +17,7 @@
 /* Until the user moves, the rows that nearly every stack shares make way for the tip of the widest path. */
 static const CallNode *skip_trunk(const Flame *flame, uint32_t rows)
 {
-	const CallNode *root = flame->graph.tree->root;
+	const CallNode *root = call_tree_root(flame->tree);
 	const CallNode *tip = root;
 	for (const Box *child; (child = boxes_widest_child(flame->boxes, tip));)
 		tip = child->node;
@@ -76,9 +76,9 @@ static Look look_of(const Pane *pane, const CallNode *node)
 		return node->parent && filter_matches(pane->filter, node->name) ? palette_match() : palette_faded();
 	if (node->depth < flame->zoomed->depth)
 		return palette_faded();
-	if (graph_is_compared(&flame->graph))
-		return palette_change(call_node_change(flame->graph.tree, node) / flame->largest_change);
-	return palette_frame(flame->graph.request.kind, node);
+	if (flame->summary->baseline_total)
+		return palette_change(call_node_change(flame->tree, node) / flame->largest_change);
+	return palette_frame(flame->summary->query.request.kind, node);
 }
 
 static const Probe *live_probe(const Pane *pane, const CallNode *node)
@@ -108,7 +108,7 @@ static void draw_box(const Pane *pane, const Box *box, Pen pen)
 		pen_paint(&pen, look, "● ");
 	pen_paint(&pen, look, name);
 
-	Figure share = units_share(node->total, flame->graph.tree->root->total);
+	Figure share = units_share(node->total, call_tree_root(flame->tree)->total);
 	int spare = pen_room(&pen) - text_width(share.text) - 1;
 	if (spare >= 2 && (!node->parent || node->total != node->parent->total)) {
 		pen_skip(&pen, spare);
@@ -143,7 +143,7 @@ void flame_draw(Pane *pane, Area area)
 
 static const char *note_of(const Pane *pane)
 {
-	GraphKind kind = ((const Flame *)pane->state)->graph.request.kind;
+	GraphKind kind = ((const Flame *)pane->state)->summary->query.request.kind;
 	return kind == GRAPH_STACKS ? NULL : pane->snapshot->profiles[kind].note;
 }
 
@@ -174,13 +174,14 @@ static void draw_name(const Pane *pane, const CallNode *node, Pen pen)
 		pen_write(&pen, STYLE_DIM, " inlined");
 }
 
-static void draw_amount(const Graph *graph, Pen *pen, const char *label, uint64_t amount, const char *unit)
+static void draw_amount(const Summary *summary, Pen *pen, const char *label, uint64_t amount,
+                        const char *unit)
 {
 	pen_format(pen, STYLE_DIM, "%s ", label);
-	pen_write(pen, STYLE_NUMBER, graph_figure(graph, amount).text);
+	pen_write(pen, STYLE_NUMBER, graph_figure(summary, amount).text);
 	if (unit)
 		pen_format(pen, STYLE_DIM, " %s", unit);
-	pen_format(pen, STYLE_TEXT, " (%s)   ", units_share(amount, graph->tree->root->total).text);
+	pen_format(pen, STYLE_TEXT, " (%s)   ", units_share(amount, summary->total).text);
 }
 
 /* The frames between the root and this one, which may have scrolled out of sight. */
@@ -198,19 +199,19 @@ static void draw_chain(const Flame *flame, const CallNode *node, Pen pen)
 static void draw_figures(const Pane *pane, const CallNode *node, Pen pen)
 {
 	const Flame *flame = pane->state;
-	const Graph *graph = &flame->graph;
-	const GraphWords *words = &graph_words[graph->request.kind];
-	draw_amount(graph, &pen, "total", node->total, words->weight ? NULL : words->counted);
+	const Summary *summary = flame->summary;
+	const GraphWords *words = &graph_words[summary->query.request.kind];
+	draw_amount(summary, &pen, "total", node->total, words->weight ? NULL : words->counted);
 	if (!flame->inverted && node->frame)
-		draw_amount(graph, &pen, "self", node->self, NULL);
-	if (graph_is_compared(graph)) {
+		draw_amount(summary, &pen, "self", node->self, NULL);
+	if (summary->baseline_total) {
 		pen_write(&pen, STYLE_DIM, "baseline ");
 		pen_format(&pen, STYLE_TEXT, "%s   ",
-		           units_share(node->baseline_total, graph->tree->root->baseline_total).text);
+		           units_share(node->baseline_total, summary->baseline_total).text);
 	}
-	if (graph->request.kind == GRAPH_PROFILE && !node->parent)
+	if (summary->query.request.kind == GRAPH_PROFILE && !node->parent)
 		pen_format(&pen, STYLE_DIM, "at %u Hz   ", pane->snapshot->profiles[PROFILE_CPU].hz);
-	if (graph_is_compared(graph) && pen_room(&pen) >= 16) {
+	if (summary->baseline_total && pen_room(&pen) >= 16) {
 		pen_skip(&pen, pen_room(&pen) - 14);
 		pen_paint(&pen, palette_change(-1), " less ");
 		pen_skip(&pen, 1);

@@ -2,7 +2,6 @@
  */
 #include "tui/views/flame/flame.h"
 
-#include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "tui/views/parts.h"
 #include "tui/views/profiles.h"
@@ -12,24 +11,15 @@
 
 /* Changes of a share that are smaller than this never get the strongest colour. */
 #define NOTABLE_CHANGE 0.05
+#define USUAL_COLUMNS 160
 
 static void clear_state(Pane *pane)
 {
 	Flame *flame = pane->state;
-	graph_clear(&flame->graph);
-	g_clear_pointer(&flame->zooms, g_array_unref);
+	summary_free(flame->summary);
+	g_clear_pointer(&flame->zooms, g_ptr_array_unref);
+	g_clear_pointer(&flame->selected_address, g_array_unref);
 	g_clear_pointer(&flame->boxes, g_array_unref);
-}
-
-/* NULL if it has nothing in this tree. */
-static const CallNode *find_node(const CallTree *tree, uint64_t key)
-{
-	for (guint i = 0; i < tree->nodes->len; i++) {
-		const CallNode *node = tree->nodes->pdata[i];
-		if (node->key == key && node->total)
-			return node;
-	}
-	return NULL;
 }
 
 static bool is_within(const CallNode *node, const CallNode *ancestor)
@@ -43,95 +33,70 @@ static bool is_within(const CallNode *node, const CallNode *ancestor)
 static void find_places(Pane *pane)
 {
 	Flame *flame = pane->state;
-	const CallTree *tree = flame->graph.tree;
-	flame->zoomed = tree->root;
-	ARRAY_FOREACH (const uint64_t, key, flame->zooms)
-		flame->zoomed = find_node(tree, *key) ?: flame->zoomed;
-	flame->selected = find_node(tree, flame->selected_key) ?: flame->zoomed;
+	flame->zoomed = call_tree_root(flame->tree);
+	for (guint i = 0; i < flame->zooms->len; i++)
+		flame->zoomed = call_tree_find(flame->tree, flame->zooms->pdata[i]) ?: flame->zoomed;
+	flame->selected = call_tree_find(flame->tree, flame->selected_address) ?: flame->zoomed;
 	flame_lay_out(pane, pane->list);
-}
-
-static bool node_matches(const Filter *filter, const CallNode *node)
-{
-	return node->parent && node->total && filter_matches(filter, node->name);
-}
-
-/* A match within a match counts once. */
-static uint64_t sum_matches(const Filter *filter, const CallNode *node)
-{
-	if (node_matches(filter, node))
-		return node->total;
-	uint64_t sum = 0;
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling)
-		sum += sum_matches(filter, child);
-	return sum;
-}
-
-static const CallNode *largest_match(const Filter *filter, const CallNode *node)
-{
-	if (node_matches(filter, node))
-		return node;
-	const CallNode *largest = NULL;
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling) {
-		const CallNode *found = largest_match(filter, child);
-		if (found && (!largest || found->total > largest->total))
-			largest = found;
-	}
-	return largest;
-}
-
-static double largest_change(const CallTree *tree)
-{
-	double largest = NOTABLE_CHANGE;
-	for (guint i = 0; i < tree->nodes->len; i++)
-		largest = fmax(largest, fabs(call_node_change(tree, tree->nodes->pdata[i])));
-	return largest;
 }
 
 static void select_node(Pane *pane, const CallNode *node)
 {
 	Flame *flame = pane->state;
-	flame->selected_key = node->key;
+	g_clear_pointer(&flame->selected_address, g_array_unref);
+	flame->selected_address = call_node_address(node);
 	pane_select(pane, 0);
 	find_places(pane);
 }
 
+/* Laying it out once makes the nodes that will be in sight. */
+static void build_tree(Summary *summary)
+{
+	CallTree *tree = summary->result = call_tree_new(&summary->query);
+	call_tree_prepare(tree);
+	g_array_unref(boxes_lay_out(call_tree_root(tree), MAX(summary->columns, USUAL_COLUMNS)));
+}
+
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
+	static const SummaryKind kind = {.compute = build_tree, .free_result = (GDestroyNotify)call_tree_free};
 	Flame *flame = pane->state;
+	GraphRequest request = graph_choose(pane, flame->inverted);
 	if (!flame->zooms)
-		flame->zooms = g_array_new(false, false, sizeof(uint64_t));
-	if (graph_update(&flame->graph, pane, flame->inverted))
-		flame->largest_change = largest_change(flame->graph.tree);
-	const CallNode *root = flame->graph.tree->root;
-	pane->rows = root->total > 0;
-	flame->matched = pane->filter ? sum_matches(pane->filter, root) : 0;
+		flame->zooms = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	if (summary_update(&flame->summary, pane, &kind, &request, pane->console->baseline)) {
+		flame->tree = flame->summary->result;
+		flame->largest_change = fmax(call_tree_largest_change(flame->tree), NOTABLE_CHANGE);
+	}
+	pane->rows = flame->summary->total > 0;
 	find_places(pane);
 
 	/* Typing a search lets go of the selection. */
-	const CallNode *match =
-		pane->filter && !pane->anchored ? largest_match(pane->filter, flame->zoomed) : NULL;
-	if (match || (!pane->anchored && flame->zoomed != root))
+	if (pane->anchored || !summary_has_search(flame->summary, pane))
+		return;
+	const CallNode *match = call_node_main_match(flame->zoomed);
+	if (match || flame->zoomed->parent)
 		select_node(pane, match ?: flame->zoomed);
 }
 
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Flame *flame = pane->state;
-	if (pane->filter && pane->rows)
+	if (pane->filter && pane->rows && summary_has_search(flame->summary, pane))
 		pen_format(pen, STYLE_MATCH, "matches %s ",
-		           units_share(flame->matched, flame->graph.tree->root->total).text);
-	graph_draw_caption(&flame->graph, pane, pen);
+		           units_share(call_tree_root(flame->tree)->matched, flame->summary->total).text);
+	graph_draw_caption(flame->summary, pane, pen);
 }
 
 static char *explain_empty(Pane *pane)
 {
-	return graph_explain_empty(&((Flame *)pane->state)->graph, pane);
+	return graph_explain_empty(((Flame *)pane->state)->summary, pane);
 }
 
 static void describe_graph(Pane *pane, GraphRequest *request)
 {
-	*request = ((Flame *)pane->state)->graph.request;
+	*request = graph_choose(pane, ((Flame *)pane->state)->inverted);
+	request->since_mark = false;
 }
 
 static const char *row_spec(Pane *pane, G_GNUC_UNUSED size_t index)
@@ -170,9 +135,8 @@ static bool move(Pane *pane, Motion motion)
 static void zoom_out_of(Flame *flame, const CallNode *node)
 {
 	while (flame->zooms->len > 0 &&
-	       !is_within(node, find_node(flame->graph.tree,
-	                                  g_array_index(flame->zooms, uint64_t, flame->zooms->len - 1))))
-		g_array_set_size(flame->zooms, flame->zooms->len - 1);
+	       !is_within(node, call_tree_find(flame->tree, flame->zooms->pdata[flame->zooms->len - 1])))
+		g_ptr_array_remove_index(flame->zooms, flame->zooms->len - 1);
 }
 
 static bool zoom_in(Pane *pane)
@@ -181,7 +145,7 @@ static bool zoom_in(Pane *pane)
 	const CallNode *node = flame->selected;
 	zoom_out_of(flame, node->parent);
 	if (node->parent)
-		g_array_append_val(flame->zooms, node->key);
+		g_ptr_array_add(flame->zooms, call_node_address(node));
 	flame->first_depth = node->depth - MIN(node->depth, 1);
 	select_node(pane, node);
 	return true;
@@ -190,9 +154,9 @@ static bool zoom_in(Pane *pane)
 static bool zoom_out(Pane *pane)
 {
 	Flame *flame = pane->state;
-	if (pane->filter || array_length(flame->zooms) == 0)
+	if (pane->filter || flame->zooms->len == 0)
 		return false;
-	g_array_set_size(flame->zooms, flame->zooms->len - 1);
+	g_ptr_array_remove_index(flame->zooms, flame->zooms->len - 1);
 	flame->first_depth = 0;
 	select_node(pane, flame->zoomed);
 	return true;
@@ -209,34 +173,19 @@ static bool click(Pane *pane, int x, int y)
 	return true;
 }
 
-static void list_matches(const Filter *filter, const CallNode *node, GPtrArray *matches)
-{
-	if (node_matches(filter, node))
-		g_ptr_array_add(matches, (void *)node);
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling)
-		list_matches(filter, child, matches);
-}
-
 /* Zooms as far as it must for the match to be seen. */
 static bool find_next(Pane *pane, bool backwards)
 {
 	Flame *flame = pane->state;
-	g_autoptr(GPtrArray) matches = g_ptr_array_new();
-	guint index;
-	if (pane->filter)
-		list_matches(pane->filter, flame->graph.tree->root, matches);
-	if (matches->len == 0)
+	const CallNode *from = flame->selected->matches ? flame->selected : call_tree_root(flame->tree);
+	const CallNode *match = call_node_next_match(from, backwards);
+	if (!match)
 		return false;
-	if (g_ptr_array_find(matches, flame->selected, &index))
-		index = (index + (backwards ? matches->len - 1 : 1)) % matches->len;
-	else
-		index = 0;
-	const CallNode *match = matches->pdata[index];
 	zoom_out_of(flame, match);
 	select_node(pane, match);
 	if (!boxes_find(flame->boxes, match)) {
 		bool shows_in_caller = match->total >= match->parent->total / MAX(pane->list.width / 4, 1);
-		g_array_append_vals(flame->zooms, shows_in_caller ? &match->parent->key : &match->key, 1);
+		g_ptr_array_add(flame->zooms, call_node_address(shows_in_caller ? match->parent : match));
 		select_node(pane, match);
 	}
 	return true;
@@ -244,7 +193,7 @@ static bool find_next(Pane *pane, bool backwards)
 
 static bool row_matches(Pane *pane, G_GNUC_UNUSED size_t index)
 {
-	return ((Flame *)pane->state)->matched > 0;
+	return call_tree_root(((Flame *)pane->state)->tree)->matched > 0;
 }
 
 /* Keys stand for chains of names, which mean something else in another graph. */
@@ -252,7 +201,7 @@ static Flame *start_afresh(Console *console)
 {
 	Pane *pane = console_show(console, &flame_view);
 	Flame *flame = pane->state;
-	g_clear_pointer(&flame->zooms, g_array_unref);
+	g_clear_pointer(&flame->zooms, g_ptr_array_unref);
 	pane_restart(pane);
 	console_changed(console);
 	return flame;
@@ -269,7 +218,7 @@ COMMAND(run_graph)
 {
 	Pane *pane = console_pane(console, &flame_view);
 	pane_update(pane);
-	GraphKind shown = ((Flame *)pane->state)->graph.request.kind;
+	GraphKind shown = graph_choose(pane, false).kind;
 	unsigned others = graphs_measured(pane->snapshot) & ~(1U << shown);
 	if (!*argument && !others)
 		return refuse(error, ERROR_NOT_FOUND, "Nothing else has been measured that has stacks.");

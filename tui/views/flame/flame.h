@@ -4,41 +4,32 @@
 #include "engine/export/units.h"
 #include "tui/core/view.h"
 #include "tui/views/flame/boxes.h"
-
-/* A call tree, and what it was built from. */
-typedef struct {
-	CallTree *tree;
-	GraphRequest request;
-	Snapshot *snapshot;
-	Snapshot *baseline;
-} Graph;
+#include "tui/views/summary.h"
 
 typedef struct {
 	bool has_chosen; /* otherwise it shows the first kind that was measured */
 	GraphKind chosen;
 	bool inverted;
-	Graph graph;
+	Summary *summary;
+	const CallTree *tree; /* the summary's */
 
-	/* Nodes are remembered by key, so that they are found again in the next tree. */
-	GArray *zooms;         /* each one that Enter was pressed on */
-	uint64_t selected_key; /* with pane->anchored */
+	/* Nodes are remembered by their addresses, so that they are found again in the next tree. */
+	GPtrArray *zooms;         /* each one that Enter was pressed on */
+	GArray *selected_address; /* with pane->anchored */
 	const CallNode *zoomed;
 	const CallNode *selected;
 
-	uint64_t matched;
 	double largest_change; /* since the baseline; it gets the strongest colour */
 	GArray *boxes;
 	uint32_t first_depth; /* of those that are in sight */
 } Flame;
 
-/* Brings it in line with the pane's snapshot and the Flame view's choice of kind. False if it was already. */
-bool graph_update(Graph *graph, const Pane *pane, bool inverted);
-void graph_clear(Graph *graph);
-bool graph_is_compared(const Graph *graph);
+/* What the Flame view and its table show just now. */
+GraphRequest graph_choose(const Pane *pane, bool inverted);
 /* In the graph's unit, as short as it can be said. */
-Figure graph_figure(const Graph *graph, uint64_t amount);
-void graph_draw_caption(const Graph *graph, const Pane *pane, Pen *pen);
-char *graph_explain_empty(const Graph *graph, const Pane *pane);
+Figure graph_figure(const Summary *summary, uint64_t amount);
+void graph_draw_caption(const Summary *summary, const Pane *pane, Pen *pen);
+char *graph_explain_empty(const Summary *summary, const Pane *pane);
 
 /* Places the boxes for the area, and scrolls to the selection. */
 void flame_lay_out(Pane *pane, Area area);

@@ -1,25 +1,15 @@
 /* The flame graph as a table: each function's own share, and its share with all that it calls. */
 #include "tui/views/flame/flame.h"
 
+#include "engine/results/ranking.h"
 #include "engine/system/arrays.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 
 typedef struct {
-	uint64_t key;
-	const Frame *frame;
-	uint64_t self;
-	uint64_t total;
-	uint64_t baseline_self;
-	uint64_t baseline_total;
-	uint32_t open_calls; /* while adding up: a recursive call is part of its caller's total already */
-} Function;
-
-typedef struct {
-	Graph graph;
+	Summary *summary;
 	bool by_total;
-	GArray *all; /* Function */
-	GArray *listed;
+	GArray *listed; /* RankedFunction */
 } Functions;
 
 enum {
@@ -44,118 +34,74 @@ static const Column COLUMNS[] = {
 	[WHERE] = {"where", .width = 12, .grow = 2, .drop = 1},
 };
 
-static const Function *function_at(const Pane *pane, size_t index)
+static const RankedFunction *function_at(const Pane *pane, size_t index)
 {
-	return &g_array_index(((Functions *)pane->state)->listed, Function, index);
+	return &g_array_index(((Functions *)pane->state)->listed, RankedFunction, index);
 }
 
 static void clear_state(Pane *pane)
 {
 	Functions *functions = pane->state;
-	graph_clear(&functions->graph);
-	g_clear_pointer(&functions->all, g_array_unref);
+	summary_free(functions->summary);
 	g_clear_pointer(&functions->listed, g_array_unref);
 }
 
-static Function *function_of(GHashTable *by_name, const CallNode *node)
+static void rank_functions(Summary *summary)
 {
-	Function *function = g_hash_table_lookup(by_name, node->name);
-	if (!function) {
-		function =
-			g_memdup2(&(Function){key_add_text(0, node->name), .frame = node->frame}, sizeof *function);
-		g_hash_table_insert(by_name, (void *)node->name, function);
-	}
-	return function;
+	summary->result = ranking_of_functions(&summary->query);
 }
 
-static void add_node(GHashTable *by_name, const CallNode *node)
+static void update(Pane *pane, const Snapshot *before)
 {
-	Function *function = node->frame ? function_of(by_name, node) : &(Function){0};
-	function->self += node->self;
-	function->baseline_self += node->baseline_self;
-	if (function->open_calls++ == 0) {
-		function->total += node->total;
-		function->baseline_total += node->baseline_total;
-	}
-	for (const CallNode *child = node->first_child; child; child = child->next_sibling)
-		add_node(by_name, child);
-	function->open_calls--;
-}
-
-static void append_function(G_GNUC_UNUSED void *name, void *function, void *all)
-{
-	g_array_append_vals(all, function, 1);
-}
-
-static GArray *list_functions(const CallTree *tree)
-{
-	g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	GArray *all = g_array_new(false, false, sizeof(Function));
-	add_node(by_name, tree->root);
-	g_hash_table_foreach(by_name, append_function, all);
-	return all;
-}
-
-static int compare_functions(const void *left, const void *right, void *by_total)
-{
-	const Function *a = left;
-	const Function *b = right;
-	if (!by_total && a->self != b->self)
-		return a->self < b->self ? 1 : -1;
-	if (a->total != b->total)
-		return a->total < b->total ? 1 : -1;
-	return strcmp(a->frame->function, b->frame->function);
-}
-
-static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
-{
+	static const SummaryKind kind = {rank_functions, (GDestroyNotify)g_array_unref, .ignores_search = true};
 	Functions *functions = pane->state;
-	if (graph_update(&functions->graph, pane, false)) {
-		g_clear_pointer(&functions->all, g_array_unref);
-		functions->all = list_functions(functions->graph.tree);
-	}
+	GraphRequest request = graph_choose(pane, false);
+	if (!summary_update(&functions->summary, pane, &kind, &request, pane->console->baseline) && before)
+		return;
+	const GArray *all = functions->summary->result;
 	g_clear_pointer(&functions->listed, g_array_unref);
-	functions->listed = g_array_new(false, false, sizeof(Function));
-	ARRAY_FOREACH (const Function, function, functions->all)
+	functions->listed = g_array_new(false, false, sizeof(RankedFunction));
+	ARRAY_FOREACH (const RankedFunction, function, all)
 		if (filter_matches(pane->filter, function->frame->function))
 			g_array_append_vals(functions->listed, function, 1);
-	g_array_sort_with_data(functions->listed, compare_functions, GINT_TO_POINTER(functions->by_total));
-	pane->rows = functions->graph.tree->root->total ? functions->listed->len : 0;
+	if (functions->by_total)
+		ranking_sort_functions(functions->listed, true);
+	pane->rows = functions->summary->total ? functions->listed->len : 0;
 }
 
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Functions *functions = pane->state;
-	graph_draw_caption(&functions->graph, pane, pen);
+	graph_draw_caption(functions->summary, pane, pen);
 	pen_write(pen, STYLE_DIM, functions->by_total ? " by total " : " by self ");
 }
 
 static char *explain_empty(Pane *pane)
 {
-	return graph_explain_empty(&((Functions *)pane->state)->graph, pane);
+	return graph_explain_empty(((Functions *)pane->state)->summary, pane);
 }
 
 static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
-	table->columns[BASELINE].hidden = !graph_is_compared(&((Functions *)pane->state)->graph);
+	table->columns[BASELINE].hidden = !((Functions *)pane->state)->summary->baseline_total;
 }
 
 static void draw_row(Pane *pane, size_t index, Row *row)
 {
 	const Functions *functions = pane->state;
-	const Function *function = function_at(pane, index);
-	const CallNode *root = functions->graph.tree->root;
+	const RankedFunction *function = function_at(pane, index);
+	const Summary *summary = functions->summary;
 	const Frame *frame = function->frame;
-	row_write(row, SELF, STYLE_NUMBER, graph_figure(&functions->graph, function->self).text);
-	row_write(row, SELF_SHARE, STYLE_TEXT, units_share(function->self, root->total).text);
-	row_write(row, TOTAL, STYLE_NUMBER, graph_figure(&functions->graph, function->total).text);
-	row_write(row, TOTAL_SHARE, STYLE_TEXT, units_share(function->total, root->total).text);
+	row_write(row, SELF, STYLE_NUMBER, graph_figure(summary, function->self).text);
+	row_write(row, SELF_SHARE, STYLE_TEXT, units_share(function->self, summary->total).text);
+	row_write(row, TOTAL, STYLE_NUMBER, graph_figure(summary, function->total).text);
+	row_write(row, TOTAL_SHARE, STYLE_TEXT, units_share(function->total, summary->total).text);
 	uint64_t before = functions->by_total ? function->baseline_total : function->baseline_self;
-	row_write(row, BASELINE, STYLE_DIM, units_share(before, root->baseline_total).text);
+	row_write(row, BASELINE, STYLE_DIM, units_share(before, summary->baseline_total).text);
 	Pen bar = row_pen(row, BAR);
 	pen_bar(&bar, STYLE_BAR,
-	        (double)(functions->by_total ? function->total : function->self) / (double)root->total);
+	        (double)(functions->by_total ? function->total : function->self) / (double)summary->total);
 	Pen name = row_pen(row, NAME);
 	filter_write(pane->filter, &name, frame_style(frame), frame->function);
 	g_autofree char *place = describe_place(frame->file, 0, frame->module);

@@ -1,7 +1,7 @@
 /* The colours of a flame graph's frames. A function's depends on its name alone, so it never changes. */
 #pragma once
 
-#include "engine/results/graph.h"
+#include "engine/results/call_tree.h"
 #include "tui/screen/theme.h"
 
 Look palette_frame(GraphKind kind, const CallNode *node);

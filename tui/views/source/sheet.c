@@ -128,22 +128,56 @@ static bool stands_for(const Entry *entry, const Frame *frame, const Frame *call
 	       g_strcmp0(entry->call->spec, callee->spec) == 0;
 }
 
-/* A sample counts for the innermost call of the function that it is in. */
-static void add_sample(const Maker *maker, const Stack *stack)
+/* The CPU samples at one place in a function. */
+typedef struct {
+	const Frame *frame;
+	const Frame *callee; /* NULL for its own code */
+	uint64_t count;
+} PlaceSamples;
+
+/* A sample counts for the innermost call of the function that it is in. The frame is NULL if there is none.
+ */
+static PlaceSamples place_in(const Path *path, const char *spec)
 {
-	const Path *path = stack->path;
-	uint64_t count = maker->recent ? (uint64_t)stack->recent_count : stack->count;
-	const Frame *callee = NULL;
-	uint32_t depth = 0;
-	for (; depth < path->depth && g_strcmp0(path->frames[depth]->spec, maker->level->spec) != 0; depth++)
-		callee = path->frames[depth]->inlined ? callee : path->frames[depth];
-	if (depth == path->depth)
-		return;
-	maker->sheet->samples += count;
-	ARRAY_FOREACH (Entry, entry, maker->sheet->entries) {
-		if (!stands_for(entry, path->frames[depth], callee))
+	PlaceSamples place = {0};
+	for (uint32_t i = 0; i < path->depth && !place.frame; i++) {
+		if (g_strcmp0(path->frames[i]->spec, spec) == 0)
+			place.frame = path->frames[i];
+		else if (!path->frames[i]->inlined)
+			place.callee = path->frames[i];
+	}
+	return place;
+}
+
+static void sum_samples(Summary *summary)
+{
+	GHashTable *places = summary->result = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	ARRAY_FOREACH (const StackList, list, summary->query.lists) {
+		ARRAY_FOREACH (const Stack, stack, list->stacks) {
+			PlaceSamples place = place_in(stack->path, summary->spec);
+			void *key =
+				GSIZE_TO_POINTER(key_add(key_add(0, (uintptr_t)place.frame), (uintptr_t)place.callee));
+			if (!place.frame)
+				continue;
+			if (!g_hash_table_contains(places, key))
+				g_hash_table_insert(places, key, g_memdup2(&place, sizeof place));
+			((PlaceSamples *)g_hash_table_lookup(places, key))->count +=
+				query_figures(&summary->query, list, stack).count;
+		}
+	}
+}
+
+const SummaryKind sheet_samples = {sum_samples, (GDestroyNotify)g_hash_table_unref, .ignores_search = true};
+
+static void add_samples(G_GNUC_UNUSED void *key, void *samples, void *data)
+{
+	const PlaceSamples *place = samples;
+	Sheet *sheet = data;
+	sheet->samples += place->count;
+	ARRAY_FOREACH (Entry, entry, sheet->entries) {
+		if (!stands_for(entry, place->frame, place->callee))
 			continue;
-		entry->samples += count;
+		entry->samples += place->count;
 		if (entry->kind == ENTRY_CALL)
 			break;
 	}
@@ -154,7 +188,7 @@ static void entry_clear(void *entry)
 	g_free(((Entry *)entry)->spec);
 }
 
-Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, bool recent)
+Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samples, bool recent)
 {
 	const Level *level = stop->level;
 	Sheet sheet = {
@@ -177,8 +211,7 @@ Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, bool recent)
 		if (!sheet.has_text)
 			add_call(&maker, call, 0, false);
 	}
-	ARRAY_FOREACH (const Stack, stack, snapshot->profiles[PROFILE_CPU].stacks)
-		add_sample(&maker, stack);
+	g_hash_table_foreach(samples->result, add_samples, &sheet);
 	return sheet;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/views/source/trail.h"
+#include "tui/views/summary.h"
 
 typedef enum {
 	ENTRY_SELF,
@@ -33,8 +34,11 @@ typedef struct {
 	int indent; /* that every line has */
 } Sheet;
 
+/* Where in a function the CPU samples fell, for a request for the profile that has the function's spec. */
+extern const SummaryKind sheet_samples;
+
 /* The stop must have a level. The sheet points into that, into its text and into the snapshot. */
-Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, bool recent);
+Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samples, bool recent);
 void sheet_clear(Sheet *sheet);
 
 /* The row of the call that takes longest or, failing that, of the stop's line or the function's first. */

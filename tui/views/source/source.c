@@ -15,6 +15,7 @@ typedef struct {
 	Store *store;  /* of the target that the trail is in */
 	Sheet sheet;
 	char *map;
+	Summary *samples;
 	char *followed_spec; /* that the view last followed */
 } Reader;
 
@@ -39,6 +40,7 @@ static void clear_state(Pane *pane)
 	g_clear_pointer(&reader->store, store_unref);
 	g_free(reader->map);
 	g_free(reader->followed_spec);
+	summary_free(reader->samples);
 }
 
 /* The sheet points into what is about to change. */
@@ -142,7 +144,10 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	if (!stop->text && stop->level->file)
 		stop->text =
 			source_text_read(stop->level->file, reader->map, pane->console->viewing ? 0 : target->pid);
-	reader->sheet = sheet_make(stop, pane->snapshot, pane->console->recent_only);
+	bool recent = pane->console->recent_only;
+	summary_update(&reader->samples, pane, &sheet_samples,
+	               &(GraphRequest){GRAPH_PROFILE, stop->level->spec, .recent_only = recent}, NULL);
+	reader->sheet = sheet_make(stop, pane->snapshot, reader->samples, recent);
 	pane->rows = reader->sheet.entries->len;
 	pane->default_row = pane->filter ? best_match(pane) : sheet_first_choice(&reader->sheet, stop);
 	if (!pane->anchored && pane->list.height > 0) {

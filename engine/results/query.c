@@ -1,0 +1,129 @@
+#include "engine/results/query.h"
+
+#include "engine/results/baseline.h"
+#include "engine/system/arrays.h"
+
+static Query query_new(const GraphRequest *request)
+{
+	return (Query){*request, .lists = g_array_new(FALSE, FALSE, sizeof(StackList))};
+}
+
+static void add_list(Query *query, StackList list)
+{
+	if (!array_length(list.stacks))
+		return;
+	g_array_append_val(query->lists, list);
+	query->stacks += list.stacks->len;
+	query->compares |= list.is_baseline;
+}
+
+Query query_of_stacks(const GArray *stacks, const GArray *baseline, const GraphRequest *request)
+{
+	Query query = query_new(request);
+
+	add_list(&query, (StackList){.stacks = stacks});
+	add_list(&query, (StackList){baseline, .is_baseline = true});
+	return query;
+}
+
+static void add_probes(Query *query, const Snapshot *snapshot, const Snapshot *baseline)
+{
+	const char *spec = query->request.spec;
+
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		/* Other points are no frame, so only their names tell their stacks apart. */
+		bool is_frame = probe->kind == POINT_FUNCTION || probe->kind == POINT_KERNEL_FUNCTION;
+		bool wanted = (probe->stacks || probe->measures & MEASURE_STACKS) &&
+		              (!spec || g_strcmp0(spec, probe->spec) == 0);
+		const Probe *source = !wanted ? NULL : baseline ? baseline_probe(baseline, probe) : probe;
+
+		if (source)
+			add_list(query, (StackList){source->stacks, probe->name, is_frame || spec ? NULL : probe->name,
+			                            baseline != NULL});
+	}
+}
+
+Query query_of_snapshot(const Snapshot *snapshot, const Snapshot *baseline, const GraphRequest *request)
+{
+	GraphKind kind = request->kind;
+
+	if (kind != GRAPH_STACKS) {
+		const GArray *marked = kind == GRAPH_LEAKS && request->since_mark ? snapshot->heap.since_mark : NULL;
+
+		return query_of_stacks(marked ?: snapshot->profiles[kind].stacks,
+		                       baseline ? baseline->profiles[kind].stacks : NULL, request);
+	}
+
+	Query query = query_new(request);
+
+	add_probes(&query, snapshot, NULL);
+	if (baseline)
+		add_probes(&query, snapshot, baseline);
+	return query;
+}
+
+void query_clear(Query *query)
+{
+	g_clear_pointer(&query->lists, g_array_unref);
+}
+
+bool query_has_same_stacks(const Query *left, const Query *right)
+{
+	bool same = left->lists->len == right->lists->len;
+
+	for (guint i = 0; same && i < left->lists->len; i++)
+		same = g_array_index(left->lists, StackList, i).stacks ==
+		       g_array_index(right->lists, StackList, i).stacks;
+	return same;
+}
+
+PathDetail query_detail(const Query *query)
+{
+	PathDetail lines = query->request.by_line ? DETAIL_LINE : 0;
+
+	if (query->compares)
+		return lines;
+	return lines | DETAIL_PROCESS | (query->request.names_only ? 0 : DETAIL_ORIGIN);
+}
+
+Stack query_figures(const Query *query, const StackList *list, const Stack *stack)
+{
+	Stack figures = *stack;
+
+	if (query->request.recent_only && !list->is_baseline) {
+		figures.count = (uint64_t)MAX(stack->recent_count, 0);
+		figures.weight = (uint64_t)MAX(stack->recent_weight, 0);
+	}
+	return figures;
+}
+
+static bool shows_process(const Query *query, const Path *path)
+{
+	return path->process && !query->compares && !query->request.frames_only;
+}
+
+static bool shows_incomplete(const Query *query, const Path *path)
+{
+	return (path->incomplete || !path->depth) && !query->request.frames_only;
+}
+
+uint32_t query_count_steps(const Query *query, const Path *path, const char *marker)
+{
+	return shows_process(query, path) + shows_incomplete(query, path) + path->depth + (marker != NULL);
+}
+
+Step query_step(const Query *query, const Path *path, const char *marker, uint32_t index)
+{
+	if (query->request.inverted)
+		index = query_count_steps(query, path, marker) - 1 - index;
+	if (shows_process(query, path) && index-- == 0)
+		return (Step){path->process, NULL};
+	if (shows_incomplete(query, path) && index-- == 0)
+		return (Step){"[incomplete]", NULL};
+	if (index == path->depth)
+		return (Step){marker, NULL};
+
+	const Frame *frame = path->frames[path->depth - 1 - index];
+
+	return (Step){frame->function, frame};
+}
