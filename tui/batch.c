@@ -15,7 +15,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#define NS_PER_SECOND 1000000000
+#include "engine/system/clock.h"
 
 typedef struct {
 	const Options *options;

@@ -1,10 +1,10 @@
 /* Each option, and what reads its argument. */
 #include "tui/options.h"
 
+#include "engine/system/clock.h"
 #include "symbols/error.h"
 #include "symbols/spec/spec.h"
 
-#define NS_PER_SECOND 1e9
 #define SHORTEST_INTERVAL_SECONDS 0.05
 #define HIGHEST_PERCENT 100000
 #define HIGHEST_HZ 10000

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define NS_PER_SECOND 1000000000
+#include "engine/system/clock.h"
 
 G_GNUC_PRINTF(1, 2) static Figure figure_of(const char *format, ...)
 {

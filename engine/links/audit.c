@@ -190,14 +190,6 @@ static void sweep_unfollowed_children(Links *links)
 		links_update_process(links, process, true);
 }
 
-static uint64_t cpu_time_ns(void)
-{
-	struct timespec spent;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-	return (uint64_t)spent.tv_sec * NS_PER_SECOND + (uint64_t)spent.tv_nsec;
-}
-
 static void begin_round(Links *links)
 {
 	GHashTableIter processes;
@@ -212,11 +204,11 @@ static void begin_round(Links *links)
 /* Goes on with the round for so long. Whether a process that it saw waits for a file to be loaded. */
 static bool take_turn(Links *links, uint64_t length_ns)
 {
-	uint64_t until_ns = cpu_time_ns() + length_ns;
+	uint64_t until_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + length_ns;
 	bool is_waiting = false;
 
 	leases_check(links->leases);
-	while (links->unaudited.length > 0 && cpu_time_ns() < until_ns) {
+	while (links->unaudited.length > 0 && clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns) {
 		uint32_t pid = GPOINTER_TO_UINT(g_queue_pop_head(&links->unaudited));
 
 		links_audit_process(links, pid);
@@ -228,13 +220,13 @@ static bool take_turn(Links *links, uint64_t length_ns)
 static void on_timer(void *data)
 {
 	Links *links = data;
-	uint64_t began_ns = cpu_time_ns();
+	uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	if (links->unaudited.length == 0)
 		begin_round(links);
 
 	bool is_waiting = take_turn(links, TURN_NS);
-	uint64_t spent_ns = cpu_time_ns() - began_ns;
+	uint64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 	uint64_t rest_ns = is_waiting ? MAX(WAITING_PERIOD_NS, spent_ns * WAITING_REST_FACTOR)
 	                              : MAX(PERIOD_NS, spent_ns * REST_FACTOR);
 

@@ -13,9 +13,9 @@ bool finding_bars_link(Finding finding)
 
 char *finding_describe(Finding finding, uint32_t pid)
 {
-	/* Those with a subject follow "process PID". */
+	/* The texts that name the process follow "process PID". */
 	static const struct {
-		bool has_subject;
+		bool names_process;
 		const char *text;
 	} texts[FINDINGS] = {
 		[FINDING_NO_BREAKPOINT] = {true,
@@ -54,7 +54,7 @@ char *finding_describe(Finding finding, uint32_t pid)
 		[FINDING_LINK_REFUSED] = {true, "could not be given the probe"},
 	};
 
-	if (texts[finding].has_subject)
+	if (texts[finding].names_process)
 		return g_strdup_printf("process %u %s", pid, texts[finding].text);
 	return g_strdup(texts[finding].text);
 }

@@ -1,5 +1,7 @@
 #include "engine/results/path_key.h"
 
+#include "engine/system/hash.h"
+
 #define SLOTS_MAX 65536
 
 struct PathKeys {
@@ -11,8 +13,7 @@ struct PathKeys {
 
 uint64_t key_add(uint64_t key, uint64_t number)
 {
-	key = (key ^ number) * UINT64_C(0x9e3779b97f4a7c15);
-	return (key ^ (key >> 32)) + 1;
+	return hash_mix(key, number) + 1;
 }
 
 uint64_t key_add_text(uint64_t key, const char *text)

@@ -1,24 +1,20 @@
 #include "engine/results/store.h"
 
+#include "engine/system/hash.h"
+
 struct Store {
 	GStringChunk *text;
 	GHashTable *frames;
 	GHashTable *paths;
 };
 
-static uint64_t mix(uint64_t hash, uintptr_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
-
 /* Whatever a frame or a path points to is interned already, so pointers stand for contents. */
 static guint frame_hash(const void *key)
 {
 	const Frame *frame = key;
-	uint64_t hash = mix(frame->line, (uintptr_t)frame->function);
+	uint64_t hash = hash_mix(frame->line, (uintptr_t)frame->function);
 
-	return (guint)mix(mix(hash, (uintptr_t)frame->module), (uintptr_t)frame->file);
+	return (guint)hash_mix(hash_mix(hash, (uintptr_t)frame->module), (uintptr_t)frame->file);
 }
 
 static gboolean frame_equal(const void *left, const void *right)
@@ -33,10 +29,10 @@ static gboolean frame_equal(const void *left, const void *right)
 static guint path_hash(const void *key)
 {
 	const Path *path = key;
-	uint64_t hash = mix((uintptr_t)path->incomplete, (uintptr_t)path->process);
+	uint64_t hash = hash_mix((uintptr_t)path->incomplete, (uintptr_t)path->process);
 
 	for (uint32_t i = 0; i < path->depth; i++)
-		hash = mix(hash, (uintptr_t)path->frames[i]);
+		hash = hash_mix(hash, (uintptr_t)path->frames[i]);
 	return (guint)hash;
 }
 

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/system/clock.h"
 #include "symbols/text.h"
 
 #define LARGEST_MAP (256 << 20)
@@ -49,10 +50,7 @@ static void map_free(void *data)
 
 static double seconds_on(clockid_t clock)
 {
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	return (double)clock_ns(clock) / NS_PER_SECOND;
 }
 
 JitNames *jit_names_new(void)
@@ -109,7 +107,7 @@ static int open_from_inside(uint32_t pid, uid_t *owner, bool *has_ended)
 /* A process may be older than the boot of our time namespace; the kernel's nanoseconds then wrap around. */
 static double seconds_since_boot(uint64_t ticks)
 {
-	return (double)(int64_t)(ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK))) / 1e9;
+	return (double)(int64_t)(ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK))) / NS_PER_SECOND;
 }
 
 /* Nobody removes these files, so one may be an earlier process's; and anybody may write to /tmp. */

@@ -71,9 +71,7 @@ static void read_namespace_offset(void)
 uint64_t loop_now_ns(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct timespec now;
 
 	pthread_once(&once, read_namespace_offset);
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - (uint64_t)namespace_offset_ns;
+	return clock_ns(CLOCK_MONOTONIC) - (uint64_t)namespace_offset_ns;
 }

@@ -4,8 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND UINT64_C(1000000000)
+#include "engine/system/clock.h"
 
 typedef void LoopCallback(void *data);
 

@@ -1,7 +1,6 @@
 #include "engine/system/procfs.h"
 
 #include "engine/system/cause.h"
-#include "engine/system/loop.h"
 #include "engine/system/shell.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
@@ -14,6 +13,8 @@
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "engine/system/clock.h"
 
 #define PF_KTHREAD 0x00200000
 #define COMM_LENGTH 15
@@ -310,11 +311,6 @@ uint32_t procfs_live_thread(uint32_t pid)
 	return threads->len ? g_array_index(threads, uint32_t, 0) : pid;
 }
 
-bool procfs_has_seccomp(uint32_t pid)
-{
-	return read_status(procfs_live_thread(pid), "Seccomp") != 0;
-}
-
 bool procfs_is_ptraced(uint32_t thread)
 {
 	return read_status(thread, "TracerPid") > 0;
@@ -332,14 +328,12 @@ bool procfs_catches_signal(uint32_t thread, int signal)
 uint64_t procfs_age_ns(uint32_t pid)
 {
 	ProcessFacts facts;
-	struct timespec now;
 
 	if (!read_stat(pid, &facts))
 		return UINT64_MAX;
 	process_facts_clear(&facts);
-	clock_gettime(CLOCK_BOOTTIME, &now);
 
-	uint64_t now_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	uint64_t now_ns = clock_ns(CLOCK_BOOTTIME);
 
 	return now_ns - MIN(now_ns, facts.started_ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }

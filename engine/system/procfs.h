@@ -48,8 +48,6 @@ GArray *procfs_list_descendants(uint32_t pid);
 /* This process's open descriptors above 0, rising, as ints. */
 GArray *procfs_list_own_fds(void);
 
-/* Whether a seccomp filter or strict mode restricts the process's system calls, or may do so. */
-bool procfs_has_seccomp(uint32_t pid);
 bool procfs_is_ptraced(uint32_t thread);
 bool procfs_catches_signal(uint32_t thread, int signal);
 /* The time since its fork, to a clock tick; UINT64_MAX if it is gone. */

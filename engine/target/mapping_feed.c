@@ -121,11 +121,6 @@ void mapping_feed_free(MappingFeed *feed)
 	g_free(feed);
 }
 
-void mapping_feed_reset(MappingFeed *feed)
-{
-	g_array_set_size(feed->events, 0);
-}
-
 static bool follow_thread(MappingFeed *feed, pid_t thread, bool children)
 {
 	struct perf_event_attr wanted = {.mmap = 1, .mmap2 = 1, .comm = 1, .comm_exec = 1, .task = 1};

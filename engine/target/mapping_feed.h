@@ -28,8 +28,6 @@ void mapping_feed_free(MappingFeed *feed);
 /* Covers a process's threads and what they start. False if some are left out. */
 bool mapping_feed_follow(MappingFeed *feed, uint32_t pid, bool children);
 bool mapping_feed_follow_everything(MappingFeed *feed);
-/* Stops following all of them. */
-void mapping_feed_reset(MappingFeed *feed);
 
 /* Hands over what is waiting, in time order. This also happens by itself. */
 void mapping_feed_drain(MappingFeed *feed);

@@ -294,13 +294,6 @@ void spaces_follow_everything(Spaces *spaces)
 		spaces->feeds_everything = mapping_feed_follow_everything(spaces->feed);
 }
 
-void spaces_follow_nothing(Spaces *spaces)
-{
-	mapping_feed_reset(spaces->feed);
-	spaces->feeds_everything = false;
-	g_hash_table_foreach(spaces->by_pid, distrust, NULL);
-}
-
 static void forget_history(const Spaces *spaces, Space *space, uint64_t before_ns)
 {
 	if (space->since_ns < before_ns)

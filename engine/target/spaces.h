@@ -33,7 +33,6 @@ void spaces_follow(Spaces *spaces, uint32_t pid, bool children);
 void spaces_adopt(Spaces *spaces, uint32_t pid);
 /* Records every process, but opens files only when a stack needs them. */
 void spaces_follow_everything(Spaces *spaces);
-void spaces_follow_nothing(Spaces *spaces);
 
 /* Catches up with what could not be recorded, and forgets processes that have been gone since the last call.
  */

@@ -1,11 +1,11 @@
 /* Commands that change how the console behaves. */
 #include "engine/system/arrays.h"
+#include "engine/system/clock.h"
 #include "symbols/error.h"
 #include "tui/commands/commands.h"
 #include "tui/core/keymap.h"
 #include "tui/views/views.h"
 
-#define NS_PER_SECOND 1e9
 #define SHORTEST_INTERVAL 0.1
 #define LONGEST_INTERVAL 3600
 
