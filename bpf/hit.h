@@ -233,7 +233,7 @@ __noinline int call_take(struct hit *hit, __u32 link)
 
 static __always_inline __u64 ranking_of(const struct settings *current, __u32 probe)
 {
-	return (__u64)current->results_epoch << 32 | probe;
+	return (__u64)current->tally_epoch << 32 | probe;
 }
 
 static __always_inline bool may_be_among_slowest(const struct hit *hit, __u32 probe, __u64 duration)
@@ -243,7 +243,7 @@ static __always_inline bool may_be_among_slowest(const struct hit *hit, __u32 pr
 	return current && (hit->ranking != ranking_of(current, probe) || duration > hit->too_fast_ns);
 }
 
-/* Whether a duration is among the probe's longest so far. Races only make it say yes too often. */
+/* Whether a duration is among the probe's longest of this epoch. Races only make it say yes too often. */
 __noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 {
 	const struct settings *current = settings_get();
@@ -251,7 +251,7 @@ __noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 	if (!hit || !current || probe >= OWNER_PROFILE)
 		return false;
 
-	struct tally_key key = {.epoch = current->results_epoch, .owner = probe};
+	struct tally_key key = {.epoch = current->tally_epoch, .owner = probe};
 	struct slowest *known = bpf_map_lookup_elem(&slowest, &key);
 
 	if (!known) {

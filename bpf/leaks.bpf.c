@@ -7,7 +7,7 @@
 
 #include "bpf/cost.h"
 #include "bpf/shared_profiles.h"
-#include "bpf/stack_later.h"
+#include "bpf/stack.h"
 
 /* Allocators nest two or three deep. A call that an exception left open is replaced in time. */
 #define OPEN_CALLS 4

@@ -15,6 +15,8 @@ struct cached_rule {
 
 HASH_MAP(tallies, struct tally_key, struct tally, TALLIES_MAX);
 HASH_MAP(stack_tallies, struct tally_key, struct tally, TALLIES_MAX);
+/* By id: whether the engine has the frames. It deletes the ids that it is about to forget. */
+HASH_MAP(sent_stacks, __u64, __u8, TALLIES_MAX);
 
 HASH_MAP(costs, __u32, struct cost, 32768);
 

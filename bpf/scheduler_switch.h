@@ -2,7 +2,7 @@
 /* One switch of tasks, with the stack of the task that leaves. The measures that want that stack share it. */
 #pragma once
 
-#include "bpf/stack_later.h"
+#include "bpf/stack.h"
 
 struct task_switch {
 	void *context;

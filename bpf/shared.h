@@ -31,7 +31,8 @@ struct settings {
 	__u32 self_pid;
 	__u32 pid_namespace; /* its inode; 0 for the initial one */
 	__u32 page_bytes;
-	__u32 results_epoch; /* tallies of other epochs have been cleared */
+	__u32 results_epoch; /* rises when the results are cleared */
+	__u32 tally_epoch;   /* rises at each refresh, when the engine drains the tallies of the former one */
 	__u32 mapping_epoch; /* rises when code is mapped over other code */
 	__u8 tracing;
 	__u8 system_wide;

@@ -2,7 +2,7 @@
 /*
  * Captures and counts stacks. In order: stack_begin(); stack_add_kernel_frames() if there are any; either
  * stack_start_in_task() or the caller's own unwinder->start with has_user_stack; stack_finish(); then
- * stack_count(), or stack_send() where the id is kept for later.
+ * stack_count(), or stack_send_once() where the id is kept for later.
  */
 #pragma once
 
@@ -141,8 +141,36 @@ __noinline int stack_finish(struct unwinder *unwinder)
 	return stack_send(unwinder) && send_copy(unwinder);
 }
 
+/* After stack_finish(): makes sure that the engine knows the id. False if there was no room. */
+__noinline int stack_send_once(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return false;
+
+	__u64 id = unwinder->stack.id;
+	__u8 is_sent = false;
+
+	if (id & STACK_ID_COPIED)
+		return true;
+
+	__u8 *known = bpf_map_lookup_elem(&sent_stacks, &id);
+
+	if (!known) {
+		bpf_map_update_elem(&sent_stacks, &id, &is_sent, BPF_NOEXIST);
+		known = bpf_map_lookup_elem(&sent_stacks, &id);
+	}
+	if (!known || *known)
+		return known != NULL;
+	is_sent = stack_send(unwinder);
+	if (is_sent)
+		*known = true;
+	else
+		bpf_map_delete_elem(&sent_stacks, &id);
+	return is_sent;
+}
+
 /*
- * Adds one and a weight to a stack's tally. Its frames are sent with the first, from `unwinder`, which is
+ * Adds one and a weight to a stack's tally. Its frames are sent if need be, from `unwinder`, which is
  * NULL if the stack has been sent before. False if there was no room.
  */
 __noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u64 weight)
@@ -170,7 +198,7 @@ __noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u
 	if (!tally)
 		return false;
 	/* With the ring full, the count is kept and the frames go with a later hit. */
-	if (!tally->frames_sent && (!unwinder || stack_send(unwinder)))
+	if (!tally->frames_sent && (!unwinder || stack_send_once(unwinder)))
 		tally->frames_sent = true;
 	__sync_fetch_and_add(&tally->count, 1);
 	if (weight)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Counters that the engine reads at each refresh. */
+/* Counters that the engine drains at each refresh. */
 #pragma once
 
 #include "bpf/maps.h"
@@ -9,7 +9,7 @@ static __always_inline struct tally_key tally_key_of(const struct settings *curr
 {
 	return (struct tally_key){
 		.item = item,
-		.epoch = current->results_epoch,
+		.epoch = current->tally_epoch,
 		.owner = owner,
 		.kind = kind,
 		.stripe = bpf_get_smp_processor_id() % TALLY_STRIPES,

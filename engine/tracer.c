@@ -10,11 +10,12 @@
 #include "engine/kernel/catalogue.h"
 #include "engine/measures/events.h"
 #include "engine/measures/inside/insides.h"
-#include "engine/measures/latency.h"
 #include "engine/measures/open_calls.h"
+#include "engine/measures/probe_results.h"
 #include "engine/measures/profiles.h"
-#include "engine/measures/results.h"
+#include "engine/measures/slow_calls.h"
 #include "engine/measures/tallies.h"
+#include "engine/results/figures.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/stacks/unwind_tables.h"
 #include "engine/tracee/process_tree.h"
@@ -221,6 +222,7 @@ static void on_probe_restart(void *data, const TracedProbe *probe)
 
 	events_flush(tracer->events);
 	insides_forget(tracer->insides, probe);
+	recorder_forget(tracer->recorder, probe_owner(&probe->shown));
 }
 
 static void on_probes_changed(void *tracer)
@@ -236,18 +238,6 @@ static void on_measures_changed(void *data, bool are_first)
 		costs_reconsider(tracer->costs);
 	if (are_first)
 		tracer_expect_results(tracer);
-}
-
-static uint64_t shortest_call(void *data, uint16_t owner)
-{
-	const Tracer *tracer = data;
-
-	tallies_read(tracer->tallies);
-
-	Histogram histogram = latency_histogram(tallies_of(tracer->tallies, owner));
-
-	g_clear_pointer(&histogram.buckets, g_array_unref);
-	return histogram.min_ns;
 }
 
 static void make_files(Tracer *tracer)
@@ -363,9 +353,10 @@ static void make_measures(Tracer *tracer)
 	tracer->profiles = profiles_new(tracer);
 	if (!tracer->programs)
 		return;
-	tracer->tallies = tallies_new(tracer);
+	tracer->tallies = tallies_new(tracer->programs, tracer->stacks, tracer->store);
 	tracer->events = events_new(tracer);
-	latency_listen(tracer);
+	tracer->slow_calls = slow_call_reader_new(tracer->programs, tracer->probe_table, tracer->plans,
+	                                          tracer->stacks, tracer->store);
 	tracer->costs = costs_new((CostsOptions){
 		.context = tracer->context,
 		.programs = tracer->programs,
@@ -377,8 +368,6 @@ static void make_measures(Tracer *tracer)
 		.store = tracer->store,
 		.notices = tracer->notices,
 		.always_calibrates = tracer->options->browsing,
-		.shortest_call = shortest_call,
-		.data = tracer,
 	});
 }
 
@@ -393,6 +382,8 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 	tracer->closer = closer;
 	tracer->notices = notices;
 	tracer->store = store_new();
+	tracer->unix_offset_ns = (uint64_t)g_get_real_time() * 1000 - loop_now_ns();
+	tracer->recorder = recorder_new(tracer->store, g_get_host_name());
 	tracer->exiting = g_hash_table_new(NULL, NULL);
 	make_files(tracer);
 	tracer->programs = programs_new(context, options->planned, &tracer->obstacle);
@@ -435,6 +426,7 @@ void tracer_free(Tracer *tracer)
 	events_free(tracer->events);
 	plans_free(tracer->plans);
 	kernel_probes_free(tracer->kernel_probes);
+	slow_call_reader_free(tracer->slow_calls);
 	tallies_free(tracer->tallies);
 	stack_table_free(tracer->stacks);
 	process_tree_free(tracer->tree);
@@ -450,6 +442,7 @@ void tracer_free(Tracer *tracer)
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
 	g_hash_table_unref(tracer->exiting);
 	g_clear_error(&tracer->obstacle);
+	recorder_free(tracer->recorder);
 	store_unref(tracer->store);
 	g_free(tracer);
 }
@@ -468,19 +461,47 @@ void tracer_configure(Tracer *tracer, const EngineSettings *former)
 	costs_reconsider(tracer->costs);
 }
 
+static Losses read_losses(const Tracer *tracer)
+{
+	const volatile __u64 *lost = programs_settings(tracer->programs)->lost;
+
+	return (Losses){
+		.hits = lost[LOSS_HITS],
+		.stacks = lost[LOSS_STACKS] + tallies_unnamed_stacks(tracer->tallies),
+		.events = lost[LOSS_EVENTS],
+		.calls = lost[LOSS_CALLS],
+		.allocations = lost[LOSS_ALLOCATIONS],
+		.samples = lost[LOSS_SAMPLES],
+	};
+}
+
+static void record_interval(Tracer *tracer, uint64_t now_ns)
+{
+	uint64_t last_ns = history_extent(recorder_history(tracer->recorder)).to_ns;
+	Draft draft = draft_new((TimeRange){MAX(last_ns, tracer->run.started_ns), now_ns});
+
+	tallies_read(tracer->tallies);
+	open_calls_refresh(tracer);
+	kernel_probes_refresh(tracer->kernel_probes);
+	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
+	insides_refresh(tracer->insides);
+	probe_results_read(tracer->probe_table, tracer->tallies, &tracer->run, &draft);
+	slow_call_reader_read(tracer->slow_calls, &draft);
+	profiles_read(tracer->profiles, &draft);
+
+	Losses lost = read_losses(tracer);
+
+	figures_of_losses(&lost, draft.gauges);
+	recorder_add(tracer->recorder, draft, tracer->settings->history_bytes);
+	stack_table_age(tracer->stacks);
+}
+
 static void read_results(Tracer *tracer)
 {
 	uint64_t now_ns = loop_now_ns();
 
-	if (tracer->programs && tracer->run.has_measured) {
-		open_calls_refresh(tracer);
-		kernel_probes_refresh(tracer->kernel_probes);
-		tallies_read(tracer->tallies);
-		costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
-		results_refresh(tracer, now_ns);
-		insides_refresh(tracer->insides);
-		profiles_refresh(tracer->profiles, now_ns);
-	}
+	if (tracer->programs && tracer->run.has_measured && (tracer->run.has_begun || tracer->run.finished))
+		record_interval(tracer, now_ns);
 	if (tracer->programs) {
 		programs_drain(tracer->programs);
 		links_settle(tracer->links);
@@ -512,14 +533,16 @@ void tracer_clear(Tracer *tracer)
 	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 	if (tracer->programs) {
 		tallies_clear(tracer->tallies);
-		latency_clear(tracer);
+		slow_call_reader_clear(tracer->slow_calls);
+		programs_settings(tracer->programs)->results_epoch++;
 		events_clear(tracer->events);
 		process_tree_clear(tracer->tree);
 		for (int kind = 0; kind < LOSS_KINDS; kind++)
 			programs_settings(tracer->programs)->lost[kind] = 0;
 	}
 	probe_table_prune(tracer->probe_table);
-	results_clear(tracer);
+	recorder_clear(tracer->recorder);
+	probe_results_clear(tracer->probe_table);
 	insides_clear(tracer->insides);
 	profiles_clear(tracer->profiles);
 	tracee_refresh(tracer->tracee);
@@ -567,20 +590,6 @@ static GPtrArray *list_catalogue(const Scope *scope, const KernelCatalogue *kern
 	return catalogue;
 }
 
-static Losses read_losses(const Programs *programs)
-{
-	const volatile __u64 *lost = programs_settings(programs)->lost;
-
-	return (Losses){
-		.hits = lost[LOSS_HITS],
-		.stacks = lost[LOSS_STACKS],
-		.events = lost[LOSS_EVENTS],
-		.calls = lost[LOSS_CALLS],
-		.allocations = lost[LOSS_ALLOCATIONS],
-		.samples = lost[LOSS_SAMPLES],
-	};
-}
-
 Snapshot *tracer_snapshot(Tracer *tracer)
 {
 	Snapshot *snapshot = snapshot_new(tracer->store);
@@ -589,9 +598,12 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	if (!tracer->catalogue)
 		tracer->catalogue = list_catalogue(tracer->scope, tracer->kernel);
 	if (!tracer->published_probes)
-		tracer->published_probes = results_publish(tracer);
+		tracer->published_probes =
+			probe_results_publish(tracer->probe_table, tracer->recorder, &tracer->run, tracer->store);
 	tracee_publish(tracer->tracee, snapshot);
 	profiles_publish(tracer->profiles, snapshot);
+	figures_fill_run(snapshot, recorder_totals(tracer->recorder));
+	snapshot->history = g_ptr_array_ref(recorder_history(tracer->recorder));
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->outlines = tracer->outlines ? g_array_ref(tracer->outlines) : NULL;
@@ -600,11 +612,12 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->progress = store_text(tracer->store, progress ?: kernel_catalogue_progress(tracer->kernel));
 	snapshot->obstacle = tracer->obstacle ? store_text(tracer->store, tracer->obstacle->message) : NULL;
 	snapshot->started_ns = tracer->run.started_ns;
+	snapshot->started_unix_ns = tracer->run.started_ns + tracer->unix_offset_ns;
+	snapshot->host = store_text(tracer->store, g_get_host_name());
 	snapshot->elapsed_ns = tracer->run.refreshed_ns - tracer->run.started_ns;
 	snapshot->interval_ns = tracer->interval_ns;
 	if (tracer->programs) {
-		snapshot->lost = read_losses(tracer->programs);
-		snapshot->lost.stacks += tallies_unnamed_stacks(tracer->tallies);
+		snapshot->lost = read_losses(tracer);
 		snapshot->timeline = events_publish(tracer->events);
 	}
 	return snapshot;

@@ -19,6 +19,8 @@ typedef struct Tracer {
 	Closer *closer;
 	Notices *notices;
 	Store *store;
+	struct Recorder *recorder;
+	uint64_t unix_offset_ns; /* from the monotonic clock to the wall clock */
 	Images *images;
 	Scope *scope;
 	Spaces *spaces;
@@ -40,6 +42,7 @@ typedef struct Tracer {
 	struct ProcessTree *tree;
 	struct StackTable *stacks;
 	struct Tallies *tallies;
+	struct SlowCallReader *slow_calls;
 	struct Plans *plans;
 	struct Events *events;
 	struct Costs *costs;

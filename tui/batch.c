@@ -3,6 +3,7 @@
 #include "engine/export/json.h"
 #include "engine/export/text.h"
 #include "engine/export/words.h"
+#include "engine/results/range.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/module/download.h"
@@ -225,9 +226,9 @@ static bool check_what_is_traced(const Options *options, GError **error)
 }
 
 /* Before anything is traced or written, so that a mistake costs neither a run nor a file. */
-static bool settle_report(const Options *options, ExportRequest *report, GError **error)
+static bool settle_report(const Options *options, const Snapshot *viewed, ExportRequest *report,
+                          GError **error)
 {
-	const Snapshot *viewed = options->viewed ? options->viewed->results : NULL;
 	unsigned graphs = viewed ? graphs_measured(viewed) : startup_graphs(options);
 
 	*report = options->report;
@@ -245,16 +246,21 @@ ExitStatus batch_run(const Options *options)
 {
 	g_autoptr(GError) error = NULL;
 	Batch batch = {.options = options};
+	g_autoptr(Snapshot) viewed = NULL;
 
-	if (settle_report(options, &batch.report, &error) &&
+	if (options->range_given)
+		viewed = snapshot_range_from_start(options->viewed->results, options->range, &error);
+	else if (options->viewed)
+		viewed = snapshot_ref(options->viewed->results);
+	if (!error && settle_report(options, viewed, &batch.report, &error) &&
 	    (options->output_path || !options_save_to_output(options)))
 		batch.output = options_open_output(options, &error);
 	if (error)
 		return status_of_error(error);
 
-	if (options->viewed) {
-		tell_notices(&batch, options->viewed->results);
-		write_results(&batch, options->viewed->results);
+	if (viewed) {
+		tell_notices(&batch, viewed);
+		write_results(&batch, viewed);
 	} else {
 		trace(&batch);
 	}

@@ -242,6 +242,36 @@ HANDLER(take_view)
 	return true;
 }
 
+HANDLER(take_from)
+{
+	OPTIONS->range_given = true;
+	return read_seconds(option, value, 0, &OPTIONS->range.from_ns, error);
+}
+
+HANDLER(take_to)
+{
+	OPTIONS->range_given = true;
+	return read_seconds(option, value, 0, &OPTIONS->range.to_ns, error);
+}
+
+HANDLER(take_by_host)
+{
+	OPTIONS->by_host = true;
+	return true;
+}
+
+HANDLER(take_history_memory)
+{
+	guint64 mib;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 1, HISTORY_MIB_MOST, &mib, NULL))
+		return refuse(error, ERROR_USAGE, "%s takes a number of MiB from 1 to %d, not '%s'.", option,
+		              HISTORY_MIB_MOST, value);
+	OPTIONS->settings.history_bytes = mib << 20;
+	OPTIONS->history_memory_given = true;
+	return true;
+}
+
 HANDLER(take_baseline)
 {
 	return read_once(option, value, &OPTIONS->baseline_path, error);
@@ -296,12 +326,16 @@ const GOptionEntry option_table[] = {
 	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),
 	VALUED("max-hits", 0, "N", take_max_hits, "stop tracing after N hits"),
 	VALUED("interval", 'i', "SECONDS", take_interval, "refresh period (2)"),
+	VALUED("history-memory", 0, "MIB", take_history_memory, "the memory that results may take (256)"),
 	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
 	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
 	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, profile, offcpu or leaks"),
 	VALUED("save", 0, "FILE", take_save, "write a session at exit"),
 	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
 	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),
+	VALUED("from", 0, "SECONDS", take_from, "with --view: leave out the history before this"),
+	VALUED("to", 0, "SECONDS", take_to, "with --view: leave out the history after this"),
+	SWITCH("by-host", 0, take_by_host, "with --view: group hits and stacks by host"),
 	VALUED("baseline", 0, "FILE", take_baseline, "compare the results with a session's"),
 	SWITCH("doctor", 0, take_doctor, "show what this kernel lets you trace, and how to get the rest"),
 	SWITCH("help", 'h', take_help, "show this help"),

@@ -1,12 +1,14 @@
 #include "tui/options.h"
 
+#include "engine/results/merge.h"
 #include "symbols/error.h"
 #include "symbols/spelling.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-const EngineSettings options_console_settings = {.interval_ns = 2000000000, .max_overhead = 0.2};
+const EngineSettings options_console_settings = {
+	.interval_ns = 2000000000, .max_overhead = 0.2, .history_bytes = 256 << 20};
 
 static void probe_option_clear(void *probe)
 {
@@ -18,6 +20,8 @@ static void options_init(Options *options)
 	*options = (Options){
 		.probes = g_array_new(FALSE, FALSE, sizeof(ProbeOption)),
 		.settings.interval_ns = options_console_settings.interval_ns,
+		.settings.history_bytes = options_console_settings.history_bytes,
+		.range.to_ns = UINT64_MAX,
 		.follow_children = true,
 		.debug_directories = g_ptr_array_new_null_terminated(1, g_free, TRUE),
 		.view_paths = g_ptr_array_new_null_terminated(1, g_free, TRUE),
@@ -126,6 +130,11 @@ static bool check_combination(const Options *options, GError **error)
 		return refuse(
 			error, ERROR_USAGE,
 			"--view traces nothing, so it takes no target or measure; give each file its own --view.");
+	if (!views && (options->range_given || options->by_host))
+		return refuse(error, ERROR_USAGE,
+		              "--from, --to and --by-host are for saved results; add --view FILE.");
+	if (options->range.from_ns >= options->range.to_ns)
+		return refuse(error, ERROR_USAGE, "--to must be later than --from, which is 0 unless it is given.");
 	if (count_readers_of_input(options) > 1)
 		return refuse(error, ERROR_USAGE, "Only one session can come from standard input.");
 	if (is_dash(options->save_path) && options->format_given && !options->output_path)
@@ -196,7 +205,7 @@ bool options_read_sessions(Options *options, GError **error)
 {
 	if (options->view_paths->len) {
 		options->viewed = session_read_merged((const char *const *)options->view_paths->pdata, error);
-		if (!options->viewed)
+		if (!options->viewed || (options->by_host && !results_group_by_host(options->viewed->results, error)))
 			return false;
 	}
 	if (!read_if_given(options->load_path, &options->loaded, error) ||

@@ -7,6 +7,8 @@
 
 #define PROBETOP_VERSION "0.1.0"
 
+#define HISTORY_MIB_MOST 1048576
+
 typedef struct {
 	char *spec;
 	Measures measures;
@@ -22,6 +24,7 @@ typedef struct {
 	EngineSettings settings;
 	bool interval_given;
 	bool max_overhead_given;
+	bool history_memory_given;
 	bool follow_children;
 	bool confirmed;
 	uint64_t max_hits;
@@ -38,6 +41,9 @@ typedef struct {
 	char *load_path;
 	char *baseline_path;
 	GPtrArray *view_paths; /* NULL-terminated; never NULL */
+	TimeRange range;       /* of the viewed history, counted from its start */
+	bool range_given;
+	bool by_host;
 	/* What options_read_sessions() finds at those paths; NULL where there is none. */
 	Session *loaded;
 	Session *baseline;

@@ -6,14 +6,6 @@
 /* Probes that grow busy together are changed together. */
 #define RELIEF_DELAY_NS (10 * NS_PER_MS)
 
-void traced_probe_drop_results(TracedProbe *probe)
-{
-	probe_drop_results(&probe->shown);
-	g_clear_pointer(&probe->slow_candidates, g_array_unref);
-	probe->swept_calls = 0;
-	probe->unread_ns = 0;
-}
-
 void traced_probe_clock(const RunState *run, TracedProbe *probe, uint64_t now_ns)
 {
 	if (probe->shown.state == PROBE_ATTACHED && run->has_measured && (run->has_begun || run->finished))
@@ -34,7 +26,7 @@ static void traced_probe_free(const ProbeTable *table, TracedProbe *probe)
 	}
 	g_array_unref(probe->bindings);
 	g_clear_pointer(&probe->spec, spec_unref);
-	traced_probe_drop_results(probe);
+	probe_clear(&probe->shown);
 	g_free(probe);
 }
 

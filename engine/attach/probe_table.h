@@ -7,7 +7,7 @@
 
 typedef struct {
 	uint16_t id;
-	Probe shown;          /* as snapshots give it; owns its containers */
+	Probe shown;          /* as snapshots give it, less its figures; owns its levels */
 	Spec *spec;           /* for its values, its condition and whether it is a return probe */
 	GArray *bindings;     /* Binding; none while its point is missing */
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
@@ -19,11 +19,9 @@ typedef struct {
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
 	uint64_t unread_ns;            /* the part of that time that no refresh has shown yet */
 	uint64_t floor_ns;
-	uint64_t swept_calls;    /* unfinished ones that the engine found */
-	GArray *slow_candidates; /* latency.c's */
+	uint64_t swept_calls; /* unfinished ones that the engine has found since the last refresh */
 } TracedProbe;
 
-void traced_probe_drop_results(TracedProbe *probe);
 /* Brings unread_ns up to date. */
 void traced_probe_clock(const RunState *run, TracedProbe *probe, uint64_t now_ns);
 

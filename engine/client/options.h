@@ -22,8 +22,9 @@ typedef struct {
 /* What can be changed while tracing. */
 typedef struct {
 	uint64_t interval_ns;
-	double max_overhead; /* a probe's budget, as a share of one CPU; 0 for none */
-	bool sites_at_entry; /* never move a probe to a cheaper instruction */
+	double max_overhead;    /* a probe's budget, as a share of one CPU; 0 for none */
+	uint64_t history_bytes; /* the memory that results may take */
+	bool sites_at_entry;    /* never move a probe to a cheaper instruction */
 	bool by_process;
 } EngineSettings;
 

@@ -19,8 +19,6 @@ enum {
 typedef struct {
 	Programs *programs;
 	SiteTable *sites;
-	ShortestCall *shortest_call;
-	void *data;
 	Module *program;
 	uint64_t bias;
 	GPtrArray *links;
@@ -78,6 +76,19 @@ static void measure_latency_as(const Bench *bench, uint16_t owner)
 	entry->hooks[0].bits = 0;
 }
 
+static void note_floor(void *data, const void *key_bytes, const void *value)
+{
+	Calibration *calibration = data;
+	const struct tally_key *key = key_bytes;
+	uint64_t min_ns = ((const struct tally *)value)->min;
+	uint64_t *floor_ns = key->owner == OWNER_RETURN_PROBE_FLOOR  ? &calibration->return_probe_floor_ns
+	                     : key->owner == OWNER_RETURN_SITE_FLOOR ? &calibration->return_site_floor_ns
+	                                                             : NULL;
+
+	if (floor_ns && key->kind == TALLY_DURATION)
+		*floor_ns = MIN(*floor_ns ?: min_ns, min_ns);
+}
+
 static void measure(Bench *bench, Calibration *calibration)
 {
 	if (!probe(bench, SITE_ENTRY, (uintptr_t)idle_emulated, false) ||
@@ -95,15 +106,14 @@ static void measure(Bench *bench, Calibration *calibration)
 	programs_sites(bench->programs)[SITE_RETURN].roles = ROLE_RETURN;
 	if (probe(bench, SITE_RETURN, (uintptr_t)idle_emulated_return, false))
 		measure_latency_as(bench, OWNER_RETURN_SITE_FLOOR);
-	calibration->return_probe_floor_ns = bench->shortest_call(bench->data, OWNER_RETURN_PROBE_FLOOR);
-	calibration->return_site_floor_ns = bench->shortest_call(bench->data, OWNER_RETURN_SITE_FLOOR);
+	map_walk(programs_map(bench->programs, "tallies"), sizeof(struct tally_key), sizeof(struct tally),
+	         note_floor, calibration);
 }
 
-Calibration calibration_run(Programs *programs, SiteTable *sites, ShortestCall *shortest_call, void *data)
+Calibration calibration_run(Programs *programs, SiteTable *sites)
 {
 	g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func((GDestroyNotify)uprobe_link_retire);
-	Bench bench = {
-		.programs = programs, .sites = sites, .shortest_call = shortest_call, .data = data, .links = links};
+	Bench bench = {.programs = programs, .sites = sites, .links = links};
 	Calibration calibration = {0};
 
 	if (open_own_program(&bench))

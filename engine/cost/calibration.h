@@ -13,8 +13,5 @@ typedef struct {
 	uint64_t return_site_floor_ns;
 } Calibration;
 
-/* The shortest duration that has been counted under an owner of tallies; 0 if there is none. */
-typedef uint64_t ShortestCall(void *data, uint16_t owner);
-
 /* Takes a few milliseconds. */
-Calibration calibration_run(Programs *programs, SiteTable *sites, ShortestCall *shortest_call, void *data);
+Calibration calibration_run(Programs *programs, SiteTable *sites);

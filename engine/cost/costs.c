@@ -323,8 +323,7 @@ void costs_reconsider(Costs *costs)
 
 	if (!costs->is_calibrated && has_probes &&
 	    (governs || options->always_calibrates || has_latency(options->probes))) {
-		costs->calibration =
-			calibration_run(options->programs, options->sites, options->shortest_call, options->data);
+		costs->calibration = calibration_run(options->programs, options->sites);
 		costs->is_calibrated = true;
 		programs_settings(options->programs)->samples_cost = true;
 	}

@@ -30,8 +30,6 @@ typedef struct {
 	Store *store;
 	Notices *notices;
 	bool always_calibrates; /* even with no budget and no latency, since the costs are shown */
-	ShortestCall *shortest_call;
-	void *data;
 } CostsOptions;
 
 Costs *costs_new(CostsOptions options);

@@ -47,10 +47,12 @@ static void write_latency(Report *report, const Latency *latency)
 	json_writer_close(json, '}');
 }
 
-static void write_probe(Report *report, const Probe *probe)
+static void write_probe(Report *report, const Probe *probe, uint64_t wall_ns)
 {
 	json_writer_open(&report->json, NULL, '{');
 	json_writer_put_members(&report->json, record_of_probe(probe));
+	if (wall_ns)
+		json_writer_put(&report->json, "total_rate", json_real(rate_over(probe->hits, wall_ns)));
 	if (report->is_session)
 		json_writer_put_members(&report->json, json_record({"recent_hits", json_count(probe->recent_hits)},
 		                                                   {"recent_cost", json_real(probe->cost)}));
@@ -108,12 +110,13 @@ static void write_profiles(Report *report, const Snapshot *snapshot)
 static void write_results(Report *report, const Snapshot *snapshot)
 {
 	JsonWriter *json = &report->json;
+	uint64_t wall_ns = snapshot_wall_ns(snapshot);
 
 	json_writer_put(json, "version", json_integer(JSON_VERSION));
 	json_writer_put_members(json, record_of_run(snapshot));
 	json_writer_open(json, "probes", '[');
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
-		write_probe(report, probe);
+		write_probe(report, probe, wall_ns);
 	json_writer_close(json, ']');
 	write_events(json, snapshot->timeline);
 	write_profiles(report, snapshot);
@@ -122,7 +125,7 @@ static void write_results(Report *report, const Snapshot *snapshot)
 void json_write_report(const Snapshot *snapshot, const Snapshot *baseline, FILE *out)
 {
 	g_autoptr(GHashTable) frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	Report report = {.json.out = out, .frames = frames};
+	Report report = {.json.out = out, .spelt_frames = frames};
 
 	json_writer_open(&report.json, NULL, '{');
 	write_results(&report, snapshot);
@@ -134,8 +137,8 @@ void json_write_report(const Snapshot *snapshot, const Snapshot *baseline, FILE 
 static void write_frame_table(Report *report)
 {
 	json_writer_open(&report->json, "frames", '[');
-	for (guint i = 0; i < report->numbered_frames->len; i++) {
-		const Frame *frame = report->numbered_frames->pdata[i];
+	for (guint i = 0; i < report->numbered_frames->items->len; i++) {
+		const Frame *frame = report->numbered_frames->items->pdata[i];
 		json_t *record = record_of_frame(frame);
 
 		json_object_set_new(record, "spec", json_text(frame->spec));
@@ -165,12 +168,14 @@ static void write_console_state(JsonWriter *json, const Snapshot *snapshot, GHas
 
 void json_write_session(const Snapshot *snapshot, GHashTable *layout, FILE *out)
 {
-	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) numbered_frames = g_ptr_array_new();
-	Report report = {{.out = out}, true, frames, numbered_frames};
+	g_auto(Numbering) frames = numbering_new();
+	Report report = {.json.out = out, .is_session = true, .numbered_frames = &frames};
 
 	json_writer_open(&report.json, NULL, '{');
 	write_results(&report, snapshot);
+	/* One interval would only repeat the totals. */
+	if (history_size(snapshot->history) > 1 || (snapshot->history && snapshot->runs))
+		report_write_history(&report, snapshot->history);
 	write_frame_table(&report);
 	write_console_state(&report.json, snapshot, layout);
 	json_writer_close(&report.json, '}');

@@ -4,6 +4,17 @@
 #include "engine/export/records.h"
 #include "engine/results/graph.h"
 
+/* Gives things numbers from 0, in the order in which they are first met. */
+typedef struct {
+	GPtrArray *items;
+	GHashTable *places; /* from each to its number plus one */
+} Numbering;
+
+Numbering numbering_new(void);
+void numbering_clear(Numbering *numbering);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)
+json_t *numbering_take(Numbering *numbering, const void *item);
+
 /*
  * A few thousand frames recur in any number of stacks. A report spells each one out wherever it occurs; a
  * session numbers them, and also holds what only the console shows.
@@ -11,8 +22,8 @@
 typedef struct {
 	JsonWriter json;
 	bool is_session;
-	GHashTable *frames; /* to their JSON, or in a session to their number plus one */
-	GPtrArray *numbered_frames;
+	GHashTable *spelt_frames;   /* in a report, to their JSON */
+	Numbering *numbered_frames; /* in a session */
 } Report;
 
 /* An object with these members, and those of the path if there is one. */
@@ -23,4 +34,5 @@ json_t *report_recent(const Report *report, int64_t figure);
 
 /* As members of the probe's object. */
 void report_write_inside(Report *report, const GArray *levels);
+void report_write_history(Report *report, const GPtrArray *history);
 void report_write_changes(Report *report, const Snapshot *snapshot, const Snapshot *baseline);

@@ -4,23 +4,34 @@
 
 static const char *encoded_frame(Report *report, const Frame *frame)
 {
-	char *encoded = g_hash_table_lookup(report->frames, frame);
+	char *encoded = g_hash_table_lookup(report->spelt_frames, frame);
 
 	if (!encoded) {
 		encoded = json_encode(record_of_frame(frame));
-		g_hash_table_insert(report->frames, (void *)frame, encoded);
+		g_hash_table_insert(report->spelt_frames, (void *)frame, encoded);
 	}
 	return encoded;
 }
 
-static json_t *frame_number(Report *report, const Frame *frame)
+Numbering numbering_new(void)
 {
-	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(report->frames, frame));
+	return (Numbering){g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+}
+
+void numbering_clear(Numbering *numbering)
+{
+	g_ptr_array_unref(numbering->items);
+	g_hash_table_unref(numbering->places);
+}
+
+json_t *numbering_take(Numbering *numbering, const void *item)
+{
+	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(numbering->places, item));
 
 	if (!place) {
-		g_ptr_array_add(report->numbered_frames, (void *)frame);
-		place = report->numbered_frames->len;
-		g_hash_table_insert(report->frames, (void *)frame, GUINT_TO_POINTER(place));
+		g_ptr_array_add(numbering->items, (void *)item);
+		place = numbering->items->len;
+		g_hash_table_insert(numbering->places, (void *)item, GUINT_TO_POINTER(place));
 	}
 	return json_integer(place - 1);
 }
@@ -30,7 +41,7 @@ static void write_with_numbered_frames(Report *report, json_t *members, const Pa
 	json_t *numbers = json_array();
 
 	for (uint32_t i = 0; i < path->depth; i++)
-		json_array_append_new(numbers, frame_number(report, path->frames[i]));
+		json_array_append_new(numbers, numbering_take(report->numbered_frames, path->frames[i]));
 	json_object_set_new(members, "frames", numbers);
 	json_writer_put(&report->json, NULL, members);
 }

@@ -15,6 +15,7 @@ typedef enum {
 	PROFILE_LOCATION = 4,
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
+	PROFILE_TIME = 9,
 	PROFILE_DURATION = 10,
 	PROFILE_PERIOD_TYPE = 11,
 	PROFILE_PERIOD = 12,
@@ -223,6 +224,8 @@ static void put_heading(Encoder *encoder, const Snapshot *snapshot, char *const 
 	const GraphRequest *request = encoder->request;
 	const ValueType *types = value_types[request->kind];
 	bool is_sampled = request->kind == GRAPH_PROFILE;
+	uint64_t skipped_ns =
+		request->recent_only ? snapshot->elapsed_ns - MIN(snapshot->interval_ns, snapshot->elapsed_ns) : 0;
 
 	string_index(encoder, "");
 	mapping_id(encoder, snapshot->target.name); /* pprof takes the first for the program */
@@ -230,8 +233,9 @@ static void put_heading(Encoder *encoder, const Snapshot *snapshot, char *const 
 	put_value_type(encoder, PROFILE_SAMPLE_TYPE, &types[1]);
 	put_value_type(encoder, PROFILE_PERIOD_TYPE, &types[is_sampled || request->kind == GRAPH_LEAKS]);
 	put_number(encoder->bytes, PROFILE_PERIOD, is_sampled ? encoder->period_ns : 1);
-	put_number(encoder->bytes, PROFILE_DURATION,
-	           request->recent_only ? snapshot->interval_ns : snapshot->elapsed_ns);
+	put_number(encoder->bytes, PROFILE_DURATION, snapshot->elapsed_ns - skipped_ns);
+	if (snapshot->started_unix_ns)
+		put_number(encoder->bytes, PROFILE_TIME, snapshot->started_unix_ns + skipped_ns);
 	for (; *comments; comments++)
 		put_number(encoder->bytes, PROFILE_COMMENT, string_index(encoder, *comments));
 }

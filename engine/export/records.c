@@ -24,6 +24,16 @@ static json_t *record_of_losses(const Losses *lost)
 	                   {"samples", json_count(lost->samples)});
 }
 
+static json_t *list_hosts(const Snapshot *snapshot)
+{
+	g_autoptr(GPtrArray) hosts = snapshot_hosts(snapshot);
+	json_t *names = json_array();
+
+	for (guint i = 0; i < hosts->len; i++)
+		json_array_append_new(names, json_text(hosts->pdata[i]));
+	return names;
+}
+
 json_t *record_of_run(const Snapshot *snapshot)
 {
 	json_t *warnings = json_array();
@@ -31,8 +41,13 @@ json_t *record_of_run(const Snapshot *snapshot)
 	ARRAY_FOREACH (const Notice, notice, snapshot->notices)
 		if (notice->level == NOTICE_WARNING)
 			json_array_append_new(warnings, json_text(notice->text));
-	return json_record({"target", record_of_target(&snapshot->target)},
+	return json_record({"target", record_of_target(&snapshot->target)}, {"host", json_text(snapshot->host)},
+	                   {"runs", json_count_if_any(snapshot->runs)},
+	                   {"hosts", snapshot->runs && snapshot->history ? list_hosts(snapshot) : NULL},
+	                   {"is_range", snapshot->is_range ? json_true() : NULL},
 	                   {"started_ns", json_count(snapshot->started_ns)},
+	                   {"started_unix_ns", json_count_or_null(snapshot->started_unix_ns)},
+	                   {"wall_ns", json_count_if_any(snapshot_wall_ns(snapshot))},
 	                   {"elapsed_ns", json_count(snapshot->elapsed_ns)},
 	                   {"lost", record_of_losses(&snapshot->lost)}, {"warnings", warnings});
 }

@@ -26,6 +26,20 @@ static void write_target(const Target *target, FILE *out)
 		fprintf(out, ", exited with status %d", target->exit_code);
 }
 
+static void write_time_and_hosts(const Page *page)
+{
+	const Snapshot *snapshot = page->snapshot;
+	g_autoptr(GPtrArray) hosts = snapshot_hosts(snapshot);
+	TimeRange time = history_extent(snapshot->history);
+
+	fprintf(page->out, "   %s from %s", snapshot->is_range ? "the range" : "merged runs",
+	        units_date_and_time(snapshot_unix_ns(snapshot, time.from_ns)).text);
+	fprintf(page->out, " to %s", units_date_and_time(snapshot_unix_ns(snapshot, time.to_ns)).text);
+	for (guint i = 0; i < hosts->len; i++)
+		fprintf(page->out, "%s %s", i ? "," : " on", (const char *)hosts->pdata[i]);
+	fputc('\n', page->out);
+}
+
 static void write_heading(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
@@ -37,6 +51,8 @@ static void write_heading(const Page *page)
 		        units_duration(snapshot->elapsed_ns).text);
 	else
 		fprintf(page->out, ": totals over %s\n", units_duration(snapshot->elapsed_ns).text);
+	if (snapshot->is_range || snapshot_wall_ns(snapshot))
+		write_time_and_hosts(page);
 }
 
 static char *probe_title(const Probe *probe)
@@ -54,14 +70,16 @@ static char *probe_remark(const Probe *probe)
 static void write_hits(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
-	g_autoptr(Table) table = table_new("rrrlll");
+	g_autoptr(Table) table = table_new("rrrrlll");
 	bool idle_left_out = page->recent && array_length(snapshot->probes) > IDLE_PROBES_EACH_INTERVAL;
 	bool has_costs = false;
+	uint64_t wall_ns = snapshot_wall_ns(snapshot);
 	unsigned left_out = 0;
 
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		has_costs |= probe->cost_ns > 0;
-	table_add(table, "hits", "hits/s", has_costs ? "cost" : NULL, "probe", "where");
+	table_add(table, "hits", "hits/s", wall_ns ? "total/s" : NULL, has_costs ? "cost" : NULL, "probe",
+	          "where");
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		uint64_t hits = page->recent ? probe->recent_hits : probe->hits;
 		uint64_t time_ns =
@@ -75,7 +93,8 @@ static void write_hits(const Page *page)
 			left_out++;
 		else
 			table_add(table, units_exact(hits).text, units_rate(hits, time_ns).text,
-			          probe->cost_ns ? cost.text : NULL, title, place, remark);
+			          wall_ns ? units_rate(hits, wall_ns).text : NULL, probe->cost_ns ? cost.text : NULL,
+			          title, place, remark);
 	}
 	fputc('\n', page->out);
 	table_write(table, "  ", page->out);

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "engine/system/clock.h"
 
@@ -105,4 +106,15 @@ Figure units_change(double before, double after)
 Figure units_percent(double share)
 {
 	return share > 0 && share < 0.00005 ? figure_of("<0.01%%") : with_three_digits(100 * share, "%");
+}
+
+Figure units_date_and_time(uint64_t unix_ns)
+{
+	time_t seconds = (time_t)(unix_ns / 1000000000);
+	Figure figure = {"?"};
+	struct tm local;
+
+	if (unix_ns && localtime_r(&seconds, &local))
+		strftime(figure.text, sizeof(figure.text), "%F %T", &local);
+	return figure;
 }

@@ -24,3 +24,5 @@ Figure units_share(uint64_t part, uint64_t whole);
 Figure units_change(double before, double after);
 /* 0.42%, 18.0%, 140%: a share that is no ratio of counts, such as a probe's cost. */
 Figure units_percent(double share);
+/* 2026-03-01 14:05:09, in the local time zone, from nanoseconds since 1970. */
+Figure units_date_and_time(uint64_t unix_ns);

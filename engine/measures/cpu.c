@@ -238,10 +238,10 @@ static void release(ProfileRun *run)
 	bpf_object__close(((Sampler *)run->state)->object);
 }
 
-static GArray *read_samples(ProfileRun *run)
+static void read_samples(ProfileRun *run, Draft *draft)
 {
 	restore_dropped_events(run);
-	return tallies_stacks(run->tracer->tallies, OWNER_PROFILE, run->shown.stacks);
+	tallies_add_rows(run->tracer->tallies, OWNER_PROFILE, run->owner, NULL, draft->flows);
 }
 
 static void clear(ProfileRun *run)

@@ -3,13 +3,13 @@
 
 #include "bpf/shared_profiles.h"
 #include "engine/measures/tallies.h"
-#include "engine/stacks/stack_sums.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/system/arrays.h"
 #include "engine/tracee/tracee.h"
 
 typedef struct {
-	GArray *cut_short; /* Stack: waits that were under way when it was switched off */
+	GArray *cut_short; /* rows of the waits that were under way when it was switched off */
+	Interval *ahead;   /* what has been reported of waits that the kernel side has yet to count */
 } OffCpu;
 
 typedef struct {
@@ -33,17 +33,16 @@ static GArray *list_waits(const Tracer *tracer)
 	return waits;
 }
 
-/* Its path is NULL if it has ended since it was listed. */
-static Stack measure_wait(const Tracer *tracer, const struct wait *wait, uint64_t now_ns)
+/* Its stack is unknown if it has ended since it was listed. */
+static void add_wait(const ProfileRun *run, const struct wait *wait, uint64_t until_ns, GArray *rows)
 {
+	const Tracer *tracer = run->tracer;
 	KnownStack *stack = stack_table_find(tracer->stacks, wait->stack);
 	uint64_t since_ns = MAX(wait->since_ns, programs_settings(tracer->programs)->waits_from_ns);
 
-	return (Stack){
-		.path = stack ? stack_table_path(tracer->stacks, stack) : NULL,
-		.count = 1,
-		.weight = now_ns - MIN(now_ns, since_ns),
-	};
+	if (stack && since_ns < until_ns)
+		rows_add(rows, (RowKey){run->owner, METRIC_STACK, .path = stack_table_path(tracer->stacks, stack)},
+		         (Cell){.count = 1, .sum = (int64_t)(until_ns - since_ns)});
 }
 
 static void find_blocked_threads(ProfileRun *run)
@@ -75,7 +74,7 @@ static bool start(ProfileRun *run, GError **error)
 	if (!profile_has_tree(run))
 		spaces_follow_everything(tracer->spaces);
 	if (!offcpu->cut_short)
-		offcpu->cut_short = g_array_new(FALSE, FALSE, sizeof(Stack));
+		*offcpu = (OffCpu){rows_new(), history_sum(NULL)};
 	programs_settings(tracer->programs)->waits_from_ns = loop_now_ns();
 	if (programs_settings(tracer->programs)->tracing)
 		begin(run);
@@ -92,12 +91,9 @@ static void stop(ProfileRun *run)
 	g_autoptr(GArray) waits = list_waits(tracer);
 	uint64_t now_ns = loop_now_ns();
 
-	ARRAY_FOREACH (const OpenWait, open, waits) {
-		Stack stack = measure_wait(tracer, &open->wait, now_ns);
-
-		if (bpf_map_delete_elem(programs_map(tracer->programs, "waits"), &open->thread) == 0 && stack.path)
-			g_array_append_val(offcpu->cut_short, stack);
-	}
+	ARRAY_FOREACH (const OpenWait, open, waits)
+		if (bpf_map_delete_elem(programs_map(tracer->programs, "waits"), &open->thread) == 0)
+			add_wait(run, &open->wait, now_ns, offcpu->cut_short);
 	programs_settings(tracer->programs)->waits_from_ns = 0;
 }
 
@@ -106,45 +102,45 @@ static void release(ProfileRun *run)
 	OffCpu *offcpu = run->state;
 
 	g_clear_pointer(&offcpu->cut_short, g_array_unref);
+	interval_unref(offcpu->ahead);
 }
 
-/* A wait that ends between the reading of the tallies and this is in neither, until the next time. */
-static void keep_from_shrinking(StackSums *sums, const GArray *former)
+/*
+ * A long wait is reported as it goes on, and the kernel side counts all of it again when it ends, so what was
+ * reported ahead is taken off. A wait that ends just now is neither open nor counted yet; rather than let a
+ * figure fall, its part stays ahead until the next time.
+ */
+static void read_waits(ProfileRun *run, Draft *draft)
 {
-	ARRAY_FOREACH (const Stack, earlier, former) {
-		const Stack *now = g_hash_table_lookup(sums, earlier->path) ?: &(Stack){0};
-
-		stack_sums_add(sums, &(Stack){.path = earlier->path,
-		                              .count = earlier->count - MIN(earlier->count, now->count),
-		                              .weight = earlier->weight - MIN(earlier->weight, now->weight)});
-	}
-}
-
-static GArray *read_waits(ProfileRun *run)
-{
-	const OffCpu *offcpu = run->state;
-	/* In this order, a wait that ends meanwhile cannot be in both. */
-	g_autoptr(GArray) ended = tallies_stacks(run->tracer->tallies, OWNER_OFFCPU, NULL);
+	OffCpu *offcpu = run->state;
 	g_autoptr(GArray) waits = list_waits(run->tracer);
-	g_autoptr(StackSums) sums = stack_sums_new();
+	g_autoptr(GArray) gained = array_extend(rows_new(), offcpu->cut_short);
+	g_autoptr(Interval) was_ahead = offcpu->ahead;
+	GArray *ahead = rows_new();
 
-	ARRAY_FOREACH (const OpenWait, open, waits) {
-		Stack stack = measure_wait(run->tracer, &open->wait, run->read_ns);
+	g_array_set_size(offcpu->cut_short, 0);
+	ARRAY_FOREACH (const OpenWait, open, waits)
+		add_wait(run, &open->wait, draft->time.to_ns, ahead);
+	tallies_add_rows(run->tracer->tallies, OWNER_OFFCPU, run->owner, NULL, array_extend(gained, ahead));
+	ARRAY_FOREACH (const Row, row, was_ahead->rows)
+		rows_subtract(gained, row);
+	rows_sort(gained);
+	ARRAY_FOREACH (const Row, row, gained) {
+		Cell cell = row->cell;
 
-		if (stack.path)
-			stack_sums_add(sums, &stack);
+		rows_add(draft->flows, row->key, (Cell){.count = MAX(cell.count, 0), .sum = MAX(cell.sum, 0)});
+		rows_add(ahead, row->key, (Cell){.count = MAX(-cell.count, 0), .sum = MAX(-cell.sum, 0)});
 	}
-	ARRAY_FOREACH (const Stack, stack, ended)
-		stack_sums_add(sums, stack);
-	ARRAY_FOREACH (const Stack, stack, offcpu->cut_short)
-		stack_sums_add(sums, stack);
-	keep_from_shrinking(sums, run->shown.stacks);
-	return stack_sums_list(sums, run->shown.stacks);
+	offcpu->ahead = interval_new((Interval){.rows = rows_sort(ahead)});
 }
 
 static void clear(ProfileRun *run)
 {
-	g_array_set_size(((OffCpu *)run->state)->cut_short, 0);
+	OffCpu *offcpu = run->state;
+
+	g_array_set_size(offcpu->cut_short, 0);
+	interval_unref(offcpu->ahead);
+	offcpu->ahead = history_sum(NULL);
 	if (run->shown.on)
 		programs_settings(run->tracer->programs)->waits_from_ns = loop_now_ns();
 }

@@ -6,9 +6,9 @@
 
 typedef struct {
 	Tracer *tracer;
-	Profile shown;
+	Profile shown; /* less its figures */
+	Owner owner;
 	Heap *heap;
-	uint64_t read_ns; /* the moment that the figures being read stand for */
 	const char *note_before_pause;
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	void *state;                   /* zeros at first; it lasts as long as the tracer */
@@ -21,8 +21,8 @@ typedef struct {
 	/* Only while it is on. Its figures so far must outlast this. */
 	void (*stop)(ProfileRun *run);
 	void (*release)(ProfileRun *run);
-	/* The Stacks as they are now, on or off, with what they gained since the ones that are shown. */
-	GArray *(*read)(ProfileRun *run);
+	/* Adds its rows, whether it is on or off by now. */
+	void (*read)(ProfileRun *run, Draft *draft);
 	void (*clear)(ProfileRun *run);
 	/* These four only while it is on. */
 	void (*list_cost_sites)(const ProfileRun *run, GArray *cost_sites);

@@ -24,8 +24,10 @@ Profiles *profiles_new(Tracer *tracer)
 
 	profiles->tracer = tracer;
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		profiles->runs[kind] = (ProfileRun){
-			.tracer = tracer, .heap = &profiles->heap, .state = g_malloc0(PROFILERS[kind]->state_size)};
+		profiles->runs[kind] = (ProfileRun){.tracer = tracer,
+		                                    .owner = profile_owner(kind),
+		                                    .heap = &profiles->heap,
+		                                    .state = g_malloc0(PROFILERS[kind]->state_size)};
 	return profiles;
 }
 
@@ -70,7 +72,7 @@ static void show_nothing_yet(ProfileRun *run)
 {
 	g_clear_pointer(&run->shown.stacks, g_array_unref);
 	if (run->shown.on)
-		run->shown.stacks = g_array_new(FALSE, FALSE, sizeof(Stack));
+		run->shown.stacks = stacks_new();
 }
 
 static bool profiles_are_on(const Profiles *profiles)
@@ -88,7 +90,7 @@ static void set_rate(Profiles *profiles, uint32_t hz)
 	if (hz == run->shown.hz)
 		return;
 	profiles_stop(profiles, PROFILE_CPU);
-	if (array_length(run->shown.stacks) > 0)
+	if (g_hash_table_contains(recorder_totals(run->tracer->recorder)->stacks, GUINT_TO_POINTER(run->owner)))
 		profile_note(run, "the samples were taken at different rates: clear them to compare their counts");
 	run->shown.hz = hz;
 }
@@ -204,34 +206,25 @@ static bool passes_through(const Path *path, const char *module)
 }
 
 /* Nothing tells the kernel side which processes have loaded a binary, but their stacks show it. */
-static void keep_to_binary(const Tracer *tracer, GArray *stacks)
+static void keep_to_binary(const Tracer *tracer, GArray *rows, guint first)
 {
 	const char *module = module_facts(tracer->scope->executable->module)->name;
-	guint kept = 0;
 
-	ARRAY_FOREACH (const Stack, stack, stacks) {
-		if (passes_through(stack->path, module))
-			g_array_index(stacks, Stack, kept++) = *stack;
-	}
-	g_array_set_size(stacks, kept);
+	for (guint i = rows->len; i-- > first;)
+		if (!passes_through(g_array_index(rows, Row, i).key.path, module))
+			g_array_remove_index_fast(rows, i);
 }
 
-void profiles_refresh(Profiles *profiles, uint64_t read_ns)
+void profiles_read(Profiles *profiles, Draft *draft)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
 		ProfileRun *run = &profiles->runs[kind];
+		guint first = draft->flows->len;
 
-		if (!run->shown.stacks)
-			continue;
-
-		run->read_ns = read_ns;
-
-		GArray *stacks = PROFILERS[kind]->read(run);
-
+		if (run->shown.stacks)
+			PROFILERS[kind]->read(run, draft);
 		if (tracee_target(run->tracer->tracee)->kind == TARGET_BINARY)
-			keep_to_binary(run->tracer, stacks);
-		g_array_unref(run->shown.stacks);
-		run->shown.stacks = stacks;
+			keep_to_binary(run->tracer, draft->flows, first);
 	}
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/cost/costs.h"
+#include "engine/results/recorder.h"
 #include "engine/tracee/process_tree.h"
 #include "engine/tracer.h"
 
@@ -23,8 +24,8 @@ void profiles_note_process(Profiles *profiles, ProcessChange change, uint32_t pi
 /* A file has joined the tracer's scope. */
 void profiles_note_file(Profiles *profiles);
 
-/* Both after the tallies have been read or cleared. The figures run up to `read_ns`, however long reading
- * takes. */
-void profiles_refresh(Profiles *profiles, uint64_t read_ns);
+/* Both after the tallies have been read or cleared. */
+void profiles_read(Profiles *profiles, Draft *draft);
 void profiles_clear(Profiles *profiles);
+/* Their set-up, for the figures to be filled in. */
 void profiles_publish(const Profiles *profiles, Snapshot *snapshot);

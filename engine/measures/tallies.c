@@ -1,97 +1,75 @@
 #include "engine/measures/tallies.h"
 
-#include "engine/attach/probe_table.h"
-#include "engine/stacks/stack_sums.h"
-#include "engine/stacks/stack_table.h"
+#include "engine/stacks/namer.h"
 #include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 
 #define DRAIN_PERIOD_NS (5 * NS_PER_MS)
-
-typedef struct {
-	uint64_t count;
-	uint64_t weight;
-} Amount;
-
-typedef struct {
-	GArray *counters;   /* Reading */
-	GArray *stacks;     /* Reading */
-	GHashTable *copied; /* KnownStack -> Amount, for stacks that arrived as copies */
-} Account;
+/*
+ * A thread may be preempted between finding its counter and adding to it. So an epoch's counters stay for a
+ * further reading, at least this much later, which takes what they have gained since and deletes them.
+ */
+#define SETTLING_NS (200 * NS_PER_MS)
+/* For so many epochs, a count waits for the frames of its stack. */
+#define NAMING_EPOCHS 8
+#define SUB_BUCKETS (1 << BUCKET_BITS)
 
 struct Tallies {
-	Tracer *tracer;
-	GHashTable *accounts; /* by owner */
-	int reading_fd;
-	uint64_t unnamed;
+	Programs *programs;
+	StackTable *stacks;
+	Store *store;
+	GHashTable *readings; /* from an id to its Readings */
+	GHashTable *seen;     /* Readings of the counters that are still in the kernel, as they stood */
+	GArray *waiting;      /* Readings of stacks whose frames have not come, or whose epoch has not ended */
+	uint32_t epoch;       /* the one that is being counted */
+	uint32_t first_epoch; /* since the last clear */
+	uint32_t settled;     /* the counters of epochs before this are deleted as they are read */
+	uint32_t settling;    /* and those before this will be, SETTLING_NS after the next time */
+	uint64_t settling_from_ns;
+	int walked_fd;
+	uint64_t unnamed;  /* still waiting */
+	uint64_t given_up; /* no longer */
 };
 
-uint64_t readings_count(const GArray *readings, enum tally_kind kind)
+static guint hash_key(const void *data)
 {
-	uint64_t sum = 0;
+	const struct tally_key *key = data;
 
-	ARRAY_FOREACH (const Reading, reading, readings)
-		sum += reading->key.kind == kind ? reading->tally.count : 0;
-	return sum;
+	return g_int64_hash(&key->item) * 31 + key->epoch * 257 + key->owner * 65599 + key->kind * 8 +
+	       key->stripe;
 }
 
-static void account_free(void *data)
+static gboolean keys_equal(const void *left, const void *right)
 {
-	Account *account = data;
-
-	g_array_unref(account->counters);
-	g_array_unref(account->stacks);
-	g_hash_table_unref(account->copied);
-	g_free(account);
+	return memcmp(left, right, sizeof(struct tally_key)) == 0;
 }
 
-static Account *account_of(Tallies *tallies, uint16_t owner)
-{
-	Account *account = g_hash_table_lookup(tallies->accounts, GUINT_TO_POINTER(owner));
-
-	if (!account) {
-		account = g_new(Account, 1);
-		account->counters = g_array_new(FALSE, FALSE, sizeof(Reading));
-		account->stacks = g_array_new(FALSE, FALSE, sizeof(Reading));
-		account->copied = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		g_hash_table_insert(tallies->accounts, GUINT_TO_POINTER(owner), account);
-	}
-	return account;
-}
-
-static void add_amount(GHashTable *amounts, const void *key, uint64_t count, uint64_t weight)
-{
-	Amount *amount = g_hash_table_lookup(amounts, key);
-
-	if (!amount) {
-		amount = g_new0(Amount, 1);
-		g_hash_table_insert(amounts, (void *)key, amount);
-	}
-	amount->count += count;
-	amount->weight += weight;
-}
-
-static bool is_current(const Tallies *tallies, const struct tally_key *key)
-{
-	return key->epoch == programs_settings(tallies->tracer->programs)->results_epoch;
-}
-
+/* A stack that came as a copy has no counter; each of its hits has a record instead. */
 static void on_credit(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 {
 	Tallies *tallies = data;
 	const struct credit_record *credit = bytes;
-	const KnownStack *stack = stack_table_take(tallies->tracer->stacks, credit->key.item);
+	Reading reading = {credit->key,
+	                   {.count = 1, .sum = credit->weight},
+	                   stack_table_take(tallies->stacks, credit->key.item)};
 
-	if (stack && is_current(tallies, &credit->key))
-		add_amount(account_of(tallies, credit->key.owner)->copied, stack, 1, credit->weight);
+	if (credit->key.epoch >= tallies->first_epoch)
+		g_array_append_val(tallies->waiting, reading);
 }
 
-Tallies *tallies_new(Tracer *tracer)
+Tallies *tallies_new(Programs *programs, StackTable *stacks, Store *store)
 {
-	Tallies *tallies = g_new0(Tallies, 1);
+	Tallies *tallies = g_new(Tallies, 1);
 
-	tallies->tracer = tracer;
-	tallies->accounts = g_hash_table_new_full(NULL, NULL, NULL, account_free);
-	programs_on_record(tracer->programs, RECORD_CREDIT, on_credit, tallies);
+	*tallies = (Tallies){
+		.programs = programs,
+		.stacks = stacks,
+		.store = store,
+		.readings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+		.seen = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL),
+		.waiting = g_array_new(FALSE, FALSE, sizeof(Reading)),
+	};
+	programs_on_record(programs, RECORD_CREDIT, on_credit, tallies);
 	return tallies;
 }
 
@@ -99,118 +77,169 @@ void tallies_free(Tallies *tallies)
 {
 	if (!tallies)
 		return;
-	g_hash_table_unref(tallies->accounts);
+	g_hash_table_unref(tallies->readings);
+	g_hash_table_unref(tallies->seen);
+	g_array_unref(tallies->waiting);
 	g_free(tallies);
 }
 
-static void take_reading(void *data, const void *key, const void *value)
+static void keep(Tallies *tallies, const Reading *reading)
+{
+	GArray *readings = g_hash_table_lookup(tallies->readings, GUINT_TO_POINTER(reading->key.owner));
+
+	if (!readings) {
+		readings = g_array_new(FALSE, FALSE, sizeof(Reading));
+		g_hash_table_insert(tallies->readings, GUINT_TO_POINTER(reading->key.owner), readings);
+	}
+	g_array_append_vals(readings, reading, 1);
+}
+
+static void read_counter(void *data, const void *key, const void *value)
 {
 	Tallies *tallies = data;
-	Reading reading = {*(const struct tally_key *)key, *(const struct tally *)value};
+	Reading gain = {*(const struct tally_key *)key, *(const struct tally *)value, NULL};
 
-	if (!is_current(tallies, &reading.key)) {
-		bpf_map_delete_elem(tallies->reading_fd, key);
-	} else if (reading.tally.count > 0) {
-		const Account *account = account_of(tallies, reading.key.owner);
+	if (gain.key.epoch == tallies->epoch)
+		return;
 
-		g_array_append_val(reading.key.kind == TALLY_STACK ? account->stacks : account->counters, reading);
+	const Reading *seen = g_hash_table_lookup(tallies->seen, key);
+	struct tally before = seen ? seen->tally : (struct tally){0};
+
+	if (gain.key.epoch >= tallies->settled) {
+		g_hash_table_add(tallies->seen, g_memdup2(&gain, sizeof(gain)));
+	} else {
+		bpf_map_lookup_and_delete_elem(tallies->walked_fd, key, &gain.tally);
+		g_hash_table_remove(tallies->seen, key);
 	}
+	gain.tally.count -= before.count;
+	gain.tally.sum -= before.sum;
+	if (gain.key.epoch < tallies->first_epoch || (!gain.tally.count && !gain.tally.sum))
+		return;
+	if (gain.key.kind == TALLY_STACK)
+		g_array_append_val(tallies->waiting, gain);
+	else
+		keep(tallies, &gain);
 }
 
 static void read_map(Tallies *tallies, const char *name)
 {
-	tallies->reading_fd = programs_map(tallies->tracer->programs, name);
-	map_walk(tallies->reading_fd, sizeof(struct tally_key), sizeof(struct tally), take_reading, tallies);
-}
-
-static void forget_readings(G_GNUC_UNUSED void *owner, void *value, G_GNUC_UNUSED void *data)
-{
-	const Account *account = value;
-
-	g_array_set_size(account->counters, 0);
-	g_array_set_size(account->stacks, 0);
+	tallies->walked_fd = programs_map(tallies->programs, name);
+	map_walk(tallies->walked_fd, sizeof(struct tally_key), sizeof(struct tally), read_counter, tallies);
 }
 
 /* Naming can take seconds, so the ring is kept flowing meanwhile. */
 static void name_stacks(Tallies *tallies)
 {
-	g_autoptr(GList) accounts = g_hash_table_get_values(tallies->accounts);
-	StackTable *table = tallies->tracer->stacks;
+	g_autoptr(GArray) waiting = tallies->waiting;
 	uint64_t drained_ns = loop_now_ns();
 
+	tallies->waiting = g_array_new(FALSE, FALSE, sizeof(Reading));
 	tallies->unnamed = 0;
-	for (const GList *link = accounts; link; link = link->next) {
-		ARRAY_FOREACH (const Reading, reading, ((const Account *)link->data)->stacks) {
-			KnownStack *stack = stack_table_find(table, reading->key.item);
-
-			if (stack)
-				stack_table_path(table, stack);
-			else if (!reading->tally.frames_sent || tallies->tracer->run.finished)
-				tallies->unnamed += reading->tally.count;
-			if (loop_now_ns() - drained_ns > DRAIN_PERIOD_NS) {
-				programs_drain(tallies->tracer->programs);
-				drained_ns = loop_now_ns();
-			}
+	ARRAY_FOREACH (Reading, reading, waiting) {
+		reading->stack = reading->stack ?: stack_table_find(tallies->stacks, reading->key.item);
+		if (reading->stack)
+			stack_table_path(tallies->stacks, reading->stack);
+		if (reading->stack && reading->key.epoch != tallies->epoch) {
+			keep(tallies, reading);
+		} else if (!reading->stack && reading->key.epoch + NAMING_EPOCHS < tallies->epoch) {
+			tallies->given_up += reading->tally.count;
+		} else {
+			tallies->unnamed += reading->stack ? 0 : reading->tally.count;
+			g_array_append_vals(tallies->waiting, reading, 1);
+		}
+		if (loop_now_ns() - drained_ns > DRAIN_PERIOD_NS) {
+			programs_drain(tallies->programs);
+			drained_ns = loop_now_ns();
 		}
 	}
 }
 
-uint64_t tallies_unnamed_stacks(const Tallies *tallies)
+static void begin_epoch(Tallies *tallies)
 {
-	return tallies->unnamed;
+	programs_settings(tallies->programs)->tally_epoch = ++tallies->epoch;
+	g_hash_table_remove_all(tallies->readings);
+	if (loop_now_ns() - tallies->settling_from_ns < SETTLING_NS)
+		return;
+	tallies->settled = MAX(tallies->settled, tallies->settling);
+	tallies->settling = tallies->epoch;
+	tallies->settling_from_ns = loop_now_ns();
 }
 
 /* A stack is sent before it is counted, and counted after its hit; so this order never shows too many stacks.
  */
+static void read_maps(Tallies *tallies)
+{
+	read_map(tallies, "stack_tallies");
+	programs_drain(tallies->programs);
+	read_map(tallies, "tallies");
+}
+
 void tallies_read(Tallies *tallies)
 {
-	g_hash_table_foreach(tallies->accounts, forget_readings, NULL);
-	if (tallies->tracer->scope->wants_stacks)
-		read_map(tallies, "stack_tallies");
-	programs_drain(tallies->tracer->programs);
-	read_map(tallies, "tallies");
+	begin_epoch(tallies);
+	read_maps(tallies);
 	name_stacks(tallies);
 }
 
 void tallies_clear(Tallies *tallies)
 {
-	programs_settings(tallies->tracer->programs)->results_epoch++;
-	tallies_read(tallies);
-	g_hash_table_remove_all(tallies->accounts);
+	begin_epoch(tallies);
+	tallies->first_epoch = tallies->settled = tallies->epoch;
+	tallies->unnamed = tallies->given_up = 0;
+	g_array_set_size(tallies->waiting, 0);
+	read_maps(tallies);
 }
 
-const GArray *tallies_of(const Tallies *tallies, uint16_t owner)
+uint64_t tallies_unnamed_stacks(const Tallies *tallies)
 {
-	const Account *account = g_hash_table_lookup(tallies->accounts, GUINT_TO_POINTER(owner));
-
-	return account ? account->counters : NULL;
+	return tallies->unnamed + tallies->given_up;
 }
 
-GArray *tallies_stacks(Tallies *tallies, uint16_t owner, const GArray *former)
+const GArray *tallies_of(const Tallies *tallies, uint16_t id)
 {
-	StackTable *table = tallies->tracer->stacks;
-	const TracedProbe *traced = probe_table_get(tallies->tracer->probe_table, owner);
-	const Probe *probe = traced ? &traced->shown : NULL;
-	const Account *account = account_of(tallies, owner);
-	g_autoptr(StackSums) sums = stack_sums_new();
-	GHashTableIter copied;
-	void *stack;
-	void *value;
+	return g_hash_table_lookup(tallies->readings, GUINT_TO_POINTER(id));
+}
 
-	ARRAY_FOREACH (const Reading, reading, account->stacks) {
-		stack = stack_table_find(table, reading->key.item);
-		if (stack)
-			stack_sums_add(sums, &(Stack){.path = stack_table_probe_path(table, stack, probe),
-			                              .count = reading->tally.count,
-			                              .weight = reading->tally.sum});
-	}
-	g_hash_table_iter_init(&copied, account->copied);
-	while (g_hash_table_iter_next(&copied, &stack, &value)) {
-		const Amount *amount = value;
+/* The bounds are the inverse of bucket_of() in bpf/tally.h. */
+static void add_durations(GArray *rows, Owner owner, const Reading *reading)
+{
+	uint64_t index = reading->key.item;
+	uint64_t dropped = index < 2 * SUB_BUCKETS ? 0 : index / SUB_BUCKETS - 1;
+	uint64_t low = (index - dropped * SUB_BUCKETS) << dropped;
+	uint64_t high = low + (UINT64_C(1) << dropped) - 1;
+	const struct tally *tally = &reading->tally;
 
-		stack_sums_add(sums, &(Stack){.path = stack_table_probe_path(table, stack, probe),
-		                              .count = amount->count,
-		                              .weight = amount->weight});
+	/* A counter that is read while it is first written may not have its extremes yet. */
+	rows_add(rows, (RowKey){.owner = owner, .metric = METRIC_DURATION},
+	         (Cell){tally->count, tally->sum, MIN(tally->min, high), MAX(tally->max, low)});
+	rows_add(rows, (RowKey){owner, METRIC_BUCKET, .item = low}, (Cell){.count = tally->count, .max = high});
+}
+
+static const char *label_of(const Tallies *tallies, const Reading *hits)
+{
+	g_autofree char *label = hits->key.item ? process_label(hits->tally.comm, hits->key.item) : NULL;
+
+	return store_text(tallies->store, label);
+}
+
+void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Probe *probe, GArray *rows)
+{
+	static const Metric metrics[] = {
+		[TALLY_HITS] = METRIC_HITS,
+		[TALLY_UNTESTED] = METRIC_UNTESTED,
+		[TALLY_UNFINISHED] = METRIC_UNFINISHED,
+		[TALLY_STACK] = METRIC_STACK,
+	};
+
+	ARRAY_FOREACH (const Reading, reading, tallies_of(tallies, id)) {
+		RowKey key = {owner, metrics[reading->key.kind],
+		              .label = reading->key.kind == TALLY_HITS ? label_of(tallies, reading) : NULL,
+		              .path = reading->stack ? stack_table_probe_path(tallies->stacks, reading->stack, probe)
+		                                     : NULL};
+
+		if (reading->key.kind == TALLY_DURATION)
+			add_durations(rows, owner, reading);
+		else
+			rows_add(rows, key, (Cell){.count = reading->tally.count, .sum = reading->tally.sum});
 	}
-	return stack_sums_list(sums, former);
 }

@@ -1,31 +1,31 @@
-/* Reads the kernel side's counters, and sorts them by owner: a probe's id, or one of the OWNER_ constants. */
+/*
+ * Drains the kernel side's counters. They are kept under an epoch, and each reading begins a new one, so what
+ * is read is what has happened since the last. An id is a probe's, or one of the OWNER_ constants.
+ */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/stacks/stack_table.h"
 
 typedef struct Tallies Tallies;
 
-/* One counter with its stripes still apart. */
+/* What one stripe of one counter has gained. */
 typedef struct {
 	struct tally_key key;
 	struct tally tally;
+	KnownStack *stack; /* for TALLY_STACK */
 } Reading;
 
-/* The sum of the counts of one kind. */
-uint64_t readings_count(const GArray *readings, enum tally_kind kind);
-
-Tallies *tallies_new(Tracer *tracer);
+Tallies *tallies_new(Programs *programs, StackTable *stacks, Store *store);
 void tallies_free(Tallies *tallies);
 
 void tallies_read(Tallies *tallies);
-/* Starts every counter again from zero. */
+/* Drops all that has been counted. */
 void tallies_clear(Tallies *tallies);
 
-/* As last read: the hits on stacks whose frames found no room in the ring. A later hit can still bring them.
- */
+/* Since the last clear: the hits on stacks whose frames found no room in the ring. A hit soon after can still
+ * bring them. */
 uint64_t tallies_unnamed_stacks(const Tallies *tallies);
-/* As last read: an owner's Readings other than stacks, or NULL. */
-const GArray *tallies_of(const Tallies *tallies, uint16_t owner);
-/* As last read: an owner's Stacks in their fixed order, with what they gained since `former`, which may be
- * NULL. */
-GArray *tallies_stacks(Tallies *tallies, uint16_t owner, const GArray *former);
+/* As last read: the Readings under an id, or NULL. */
+const GArray *tallies_of(const Tallies *tallies, uint16_t id);
+/* Appends those as an owner's rows. With a probe, stacks are cut to its function. */
+void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Probe *probe, GArray *rows);

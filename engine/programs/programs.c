@@ -139,6 +139,7 @@ static void size_tables(struct bpf_object *object, void *planned)
 		uint32_t spare; /* its size without them */
 	} tables[] = {
 		{"stack_tallies", MEASURE_STACKS | MEASURE_INSIDE, 1},
+		{"sent_stacks", MEASURE_STACKS | MEASURE_INSIDE, 1},
 		{"chunks", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
 		{"mappings", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
 		{"records", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 256 << 10},

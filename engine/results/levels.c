@@ -1,5 +1,7 @@
 #include "engine/results/levels.h"
 
+#include <inttypes.h>
+
 #include "engine/system/arrays.h"
 
 const char *const call_kind_words[] = {"direct", "plt", "indirect", NULL};
@@ -23,10 +25,36 @@ Level level_share(const Level *level)
 {
 	Level copy = *level;
 
-	copy.lines = level->lines ? g_array_ref(level->lines) : NULL;
-	copy.calls = level->calls ? g_array_ref(level->calls) : NULL;
-	copy.blocked = level->blocked ? g_array_ref(level->blocked) : NULL;
+	array_ref(level->lines);
+	array_ref(level->calls);
+	array_ref(level->blocked);
 	return copy;
+}
+
+GArray *levels_copy(const GArray *levels)
+{
+	GArray *copies = array_extend(levels_new(), levels);
+
+	ARRAY_FOREACH (Level, level, copies) {
+		array_ref(level->lines);
+		array_ref(level->blocked);
+		level->calls = level->calls ? g_array_copy(level->calls) : NULL;
+	}
+	return copies;
+}
+
+Owner level_owner(const GArray *levels, const Level *level)
+{
+	const char *above = level->spec;
+
+	ARRAY_FOREACH (const Level, parent, levels)
+		if (parent->id == level->parent && parent < level)
+			above = g_quark_to_string(level_owner(levels, parent));
+
+	g_autofree char *name =
+		g_strdup_printf("%s" OWNER_JOINT "0x%" PRIx64 " %s", above, level->call_address, level->spec);
+
+	return g_quark_from_string(name);
 }
 
 const Level *levels_find_below(const GArray *levels, const Level *parent, const Call *call)
@@ -49,6 +77,24 @@ Spent level_whole(const Level *level, bool recent)
 	whole.count = self->count;
 	whole.unfinished = self->unfinished;
 	return whole;
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+	const Call *a = left;
+	const Call *b = right;
+
+	return COMPARE(a->address, b->address) ?: strcmp(a->callee, b->callee) ?: g_strcmp0(a->spec, b->spec);
+}
+
+static void absorb_call(void *sum, const void *more)
+{
+	spent_add(&((Call *)sum)->total, &((const Call *)more)->total);
+}
+
+void calls_coalesce(GArray *calls)
+{
+	array_coalesce(calls, compare_calls, absorb_call);
 }
 
 void spent_add(Spent *sum, const Spent *more)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/results/store.h"
+#include "engine/results/rows.h"
 
 /* Time on the wall. What is neither waiting, blocked nor unsplit was spent running. */
 typedef struct {
@@ -72,11 +72,18 @@ GArray *levels_new(void);
 /* A copy with its own reference on each container. */
 Level level_share(const Level *level);
 void level_clear(Level *level);
+/* Levels whose figures can be changed, since each has a copy of its calls. */
+GArray *levels_copy(const GArray *levels);
+/* Named by the chain of calls that leads to it, so that it is the same in every run. */
+Owner level_owner(const GArray *levels, const Level *level);
 
 /* The level that a call of `parent` leads down to; NULL if it has not been entered. */
 const Level *levels_find_below(const GArray *levels, const Level *parent, const Call *call);
 /* Its self time with that of its calls, and its own counts. */
 Spent level_whole(const Level *level, bool recent);
+
+/* Leaves one Call for each site and callee, in their fixed order. It takes NULL. */
+void calls_coalesce(GArray *calls);
 
 void spent_add(Spent *sum, const Spent *more);
 uint64_t spent_running_ns(const Spent *spent);

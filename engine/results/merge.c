@@ -1,9 +1,12 @@
 #include "engine/results/merge.h"
 
+#include "engine/results/figures.h"
 #include "engine/system/arrays.h"
+#include "symbols/error.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define MOST_WARNINGS 500
+/* Two runs on one host read the same clock, unless it was restarted or set between them. */
+#define SAME_CLOCK_NS 1000000000
 
 /* Sums stop at the largest number that a file can hold. */
 static void add(uint64_t *sum, uint64_t more)
@@ -11,154 +14,10 @@ static void add(uint64_t *sum, uint64_t more)
 	*sum = MIN(*sum + more, INT64_MAX);
 }
 
-static void add_signed(int64_t *sum, int64_t more)
+/* Only whether such an array exists matters here, since it is filled afterwards. */
+static void unite(GArray **sum, GArray *more)
 {
-	if (__builtin_add_overflow(*sum, more, sum))
-		*sum = more > 0 ? INT64_MAX : -INT64_MAX;
-}
-
-/* Sorts the array by `identity`, and has `absorb` add each element to the first of its equals. */
-static void coalesce(GArray *array, GCompareFunc identity, void (*absorb)(void *sum, const void *more))
-{
-	if (!array_length(array))
-		return;
-
-	size_t size = g_array_get_element_size(array);
-	guint kept = 1;
-
-	g_array_sort(array, identity);
-	for (guint i = 1; i < array->len; i++) {
-		char *last = array->data + (kept - 1) * size;
-		const char *next = array->data + i * size;
-
-		if (identity(last, next) == 0)
-			absorb(last, next);
-		else
-			memmove(array->data + kept++ * size, next, size);
-	}
-	g_array_set_size(array, kept);
-}
-
-static void append(GArray **sum, GArray **more)
-{
-	if (!*sum)
-		*sum = g_steal_pointer(more);
-	else if (*more)
-		g_array_append_vals(*sum, (*more)->data, (*more)->len);
-}
-
-static int compare_paths(const void *left, const void *right)
-{
-	return COMPARE((uintptr_t)((const Stack *)left)->path, (uintptr_t)((const Stack *)right)->path);
-}
-
-static void absorb_stack(void *left, const void *right)
-{
-	Stack *sum = left;
-	const Stack *more = right;
-
-	add(&sum->count, more->count);
-	add(&sum->weight, more->weight);
-	add_signed(&sum->recent_count, more->recent_count);
-	add_signed(&sum->recent_weight, more->recent_weight);
-	sum->age_ns = MAX(sum->age_ns, more->age_ns);
-}
-
-void stacks_coalesce(GArray *stacks)
-{
-	coalesce(stacks, compare_paths, absorb_stack);
-	stacks_sort(stacks);
-}
-
-static void merge_stacks(GArray **sum, GArray **more)
-{
-	append(sum, more);
-	stacks_coalesce(*sum);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-	const Bucket *a = left;
-	const Bucket *b = right;
-
-	return COMPARE(a->low_ns, b->low_ns) ?: COMPARE(a->high_ns, b->high_ns);
-}
-
-static void absorb_bucket(void *sum, const void *more)
-{
-	add(&((Bucket *)sum)->count, ((const Bucket *)more)->count);
-}
-
-void buckets_coalesce(GArray *buckets)
-{
-	coalesce(buckets, compare_ranges, absorb_bucket);
-}
-
-static void merge_histograms(Histogram *sum, Histogram *more)
-{
-	if (!more->count)
-		return;
-	sum->min_ns = sum->count ? MIN(sum->min_ns, more->min_ns) : more->min_ns;
-	sum->max_ns = MAX(sum->max_ns, more->max_ns);
-	add(&sum->count, more->count);
-	add(&sum->sum_ns, more->sum_ns);
-	append(&sum->buckets, &more->buckets);
-	buckets_coalesce(sum->buckets);
-}
-
-static int compare_slowness(const void *left, const void *right)
-{
-	return COMPARE(((const SlowCall *)right)->event.duration_ns, ((const SlowCall *)left)->event.duration_ns);
-}
-
-static void merge_latencies(Latency *sum, Latency *more)
-{
-	/* Further down, a call that one run did not keep could be missing. */
-	guint slowest = MAX(array_length(sum->slowest), array_length(more->slowest));
-
-	merge_histograms(&sum->total, &more->total);
-	merge_histograms(&sum->recent, &more->recent);
-	add(&sum->unfinished, more->unfinished);
-	sum->floor_ns = MAX(sum->floor_ns, more->floor_ns);
-	memset(sum->trend_ns, 0, sizeof sum->trend_ns); /* the runs' intervals do not line up */
-	append(&sum->slowest, &more->slowest);
-	if (sum->slowest) {
-		g_array_sort(sum->slowest, compare_slowness);
-		g_array_set_size(sum->slowest, slowest);
-	}
-}
-
-static int compare_processes(const void *left, const void *right)
-{
-	return strcmp(((const ProcessHits *)left)->process, ((const ProcessHits *)right)->process);
-}
-
-static int compare_process_hits(const void *left, const void *right)
-{
-	return COMPARE(((const ProcessHits *)right)->hits, ((const ProcessHits *)left)->hits);
-}
-
-static void absorb_process(void *sum, const void *more)
-{
-	add(&((ProcessHits *)sum)->hits, ((const ProcessHits *)more)->hits);
-}
-
-static int compare_calls(const void *left, const void *right)
-{
-	const Call *a = left;
-	const Call *b = right;
-
-	return COMPARE(a->address, b->address) ?: strcmp(a->callee, b->callee);
-}
-
-static void absorb_call(void *sum, const void *more)
-{
-	spent_add(&((Call *)sum)->total, &((const Call *)more)->total);
-}
-
-void calls_coalesce(GArray *calls)
-{
-	coalesce(calls, compare_calls, absorb_call);
+	*sum = *sum ?: array_ref(more);
 }
 
 static Level *find_level(GArray *levels, uint32_t parent, const Level *like)
@@ -170,35 +29,21 @@ static Level *find_level(GArray *levels, uint32_t parent, const Level *like)
 	return NULL;
 }
 
-static void renumber_levels(GArray *levels)
-{
-	g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
-	uint32_t count = 0;
-
-	ARRAY_FOREACH (Level, level, levels) {
-		level->parent = GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(level->parent)));
-		g_hash_table_insert(new_ids, GUINT_TO_POINTER(level->id), GUINT_TO_POINTER(++count));
-		level->id = count;
-	}
-}
-
 /* Each run numbered its levels for itself, so they are matched by the chain that leads to them. */
-static void merge_levels(GArray *sum, GArray *more)
+static void unite_levels(GArray *sum, const GArray *more)
 {
 	g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
 
-	renumber_levels(sum);
-	ARRAY_FOREACH (Level, level, more) {
+	ARRAY_FOREACH (const Level, level, more) {
 		uint32_t parent = GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(level->parent)));
 		Level *ours = find_level(sum, parent, level);
 
 		g_hash_table_insert(new_ids, GUINT_TO_POINTER(level->id),
 		                    GUINT_TO_POINTER(ours ? ours->id : sum->len + 1));
 		if (ours) {
-			spent_add(&ours->self, &level->self);
-			append(&ours->calls, &level->calls);
+			ours->calls = ours->calls ? array_extend(ours->calls, level->calls) : array_ref(level->calls);
 			calls_coalesce(ours->calls);
-			merge_stacks(&ours->blocked, &level->blocked);
+			unite(&ours->blocked, level->blocked);
 		} else {
 			Level shared = level_share(level);
 
@@ -219,62 +64,98 @@ static uint64_t mean_cost(const Probe *a, const Probe *b)
 	return a->cost_ns && b->cost_ns ? (uint64_t)MIN(mean + 0.5, 0x1p62) : 0;
 }
 
-static void merge_probes(Store *store, Probe *sum, Probe *more)
+static const char *note_of_both(Store *store, const Probe *a, const Probe *b)
 {
-	if (more->state == PROBE_FAILED || sum->state == PROBE_FAILED)
-		sum->note =
-			sum->state == more->state ? sum->note : store_text(store, "not every run could attach it");
-	else if (sum->condition != more->condition)
-		sum->note = store_text(store, "the merged runs had different conditions");
-	else if (sum->measures != more->measures)
-		sum->note = store_text(store, "not every run had every measure");
-	else
-		sum->note = sum->note ?: more->note;
+	if (a->state == PROBE_FAILED || b->state == PROBE_FAILED)
+		return a->state == b->state ? a->note : store_text(store, "not every run could attach it");
+	if (a->condition != b->condition)
+		return store_text(store, "the merged runs had different conditions");
+	if (a->measures != b->measures)
+		return store_text(store, "not every run had every measure");
+	return a->note ?: b->note;
+}
+
+static void unite_probes(Store *store, Probe *sum, Probe *more)
+{
+	sum->note = note_of_both(store, sum, more);
 	if (sum->state == PROBE_FAILED)
 		sum->state = more->state;
 	sum->measures |= more->measures;
 	sum->cost_ns = mean_cost(sum, more);
 	sum->cost = MAX(sum->cost, more->cost);
-	add(&sum->attached_ns, more->attached_ns);
-	add(&sum->hits, more->hits);
-	add(&sum->recent_hits, more->recent_hits);
-	merge_stacks(&sum->stacks, &more->stacks);
-	if (!sum->latency)
+	unite(&sum->stacks, more->stacks);
+	if (!sum->latency) {
 		sum->latency = g_steal_pointer(&more->latency);
-	else if (more->latency)
-		merge_latencies(sum->latency, more->latency);
-	if (!sum->inside)
-		sum->inside = g_steal_pointer(&more->inside);
-	else
-		merge_levels(sum->inside, more->inside);
-	append(&sum->by_process, &more->by_process);
-	coalesce(sum->by_process, compare_processes, absorb_process);
-	if (sum->by_process)
-		g_array_sort(sum->by_process, compare_process_hits);
+	} else if (more->latency) {
+		sum->latency->floor_ns = MAX(sum->latency->floor_ns, more->latency->floor_ns);
+		/* The runs' intervals do not line up. */
+		memset(sum->latency->trend_ns, 0, sizeof(sum->latency->trend_ns));
+	}
+	if (sum->inside || more->inside) {
+		g_autoptr(GArray) ours = sum->inside;
+
+		sum->inside = levels_new();
+		unite_levels(sum->inside, ours);
+		unite_levels(sum->inside, more->inside);
+	}
 }
 
-static void merge_probe_lists(Snapshot *sum, Snapshot *more)
+static void unite_probe_lists(Snapshot *sum, Snapshot *more)
 {
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) ours = sum->probes;
 
-	ARRAY_FOREACH (Probe, probe, sum->probes)
-		probe->attached_ns = probe_time_ns(sum, probe);
-	for (guint i = 0; i < sum->probes->len; i++)
-		g_hash_table_insert(places, (void *)g_array_index(sum->probes, Probe, i).spec,
-		                    GUINT_TO_POINTER(i + 1));
-	ARRAY_FOREACH (Probe, probe, more->probes) {
-		guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, probe->spec));
+	sum->probes = probe_array_new();
+	for (GArray **list = (GArray *[]){ours, more->probes, NULL}; *list; list++) {
+		ARRAY_FOREACH (Probe, probe, *list) {
+			guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, probe->spec));
 
-		probe->attached_ns = probe_time_ns(more, probe);
-		if (place) {
-			merge_probes(sum->store, &g_array_index(sum->probes, Probe, place - 1), probe);
-		} else {
-			Probe shared = probe_share(probe);
+			if (place) {
+				unite_probes(sum->store, &g_array_index(sum->probes, Probe, place - 1), probe);
+			} else {
+				Probe shared = probe_share(probe);
 
-			g_array_append_val(sum->probes, shared);
+				place = g_array_append_val(sum->probes, shared)->len;
+				g_hash_table_insert(places, (void *)probe->spec, GUINT_TO_POINTER(place));
+			}
 		}
 	}
-	probes_sort(sum->probes);
+}
+
+static void unite_profiles(Snapshot *sum, const Snapshot *more)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		Profile *ours = &sum->profiles[kind];
+		const Profile *theirs = &more->profiles[kind];
+
+		if (!ours->stacks) {
+			ours->hz = theirs->hz;
+		} else if (theirs->stacks && ours->hz != theirs->hz) {
+			ours->hz = 0;
+			ours->note = store_text(sum->store, "the merged runs sampled at different rates");
+		}
+		ours->on |= theirs->on;
+		ours->note = ours->note ?: theirs->note;
+		unite(&ours->stacks, theirs->stacks);
+	}
+	sum->heap.allocator = sum->heap.allocator ?: more->heap.allocator;
+	sum->heap.marked_ns = sum->heap.marked_ns ?: more->heap.marked_ns;
+	unite(&sum->heap.since_mark, more->heap.since_mark);
+}
+
+static void merge_targets(Store *store, Target *sum, const Target *more)
+{
+	if (sum->name != more->name)
+		sum->name = store_text(store, "several targets");
+	sum->command = sum->command == more->command ? sum->command : NULL;
+	sum->pid = sum->pid == more->pid ? sum->pid : 0;
+	sum->exit_code = sum->exit_code == more->exit_code ? sum->exit_code : -1;
+	sum->signal = sum->signal == more->signal ? sum->signal : 0;
+	sum->processes += more->processes;
+	sum->threads += more->threads;
+	add(&sum->children, more->children);
+	add(&sum->missed_children, more->missed_children);
+	add(&sum->unobserved_ns, more->unobserved_ns);
 }
 
 static void merge_timelines(Snapshot *sum, const Snapshot *more)
@@ -295,64 +176,79 @@ static void merge_timelines(Snapshot *sum, const Snapshot *more)
 		                    a && (!b || a->time_ns <= b->time_ns) ? ours->pdata[i++] : theirs->pdata[j++]);
 	}
 	timeline_free(sum->timeline);
-	sum->timeline = timeline_log_view(log);
-	timeline_log_free(log);
+	sum->timeline = timeline_log_close(log);
 }
 
-static void merge_profiles(Snapshot *sum, Snapshot *more)
+static void shift_slow_calls(GArray *calls, uint64_t by_ns)
 {
-	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
-		Profile *ours = &sum->profiles[kind];
-		Profile *theirs = &more->profiles[kind];
+	ARRAY_FOREACH (SlowCall, call, calls)
+		add(&call->event.time_ns, by_ns);
+}
 
-		if (!ours->stacks) {
-			ours->hz = theirs->hz;
-		} else if (theirs->stacks && ours->hz != theirs->hz) {
-			ours->hz = 0;
-			ours->note = store_text(sum->store, "the merged runs sampled at different rates");
-		}
-		ours->on |= theirs->on;
-		ours->note = ours->note ?: theirs->note;
-		merge_stacks(&ours->stacks, &theirs->stacks);
+static void shift_times(Snapshot *results, uint64_t by_ns)
+{
+	add(&results->started_ns, by_ns);
+	add(&results->heap.marked_ns, results->heap.marked_ns ? by_ns : 0);
+	for (size_t i = 0; i < timeline_length(results->timeline); i++)
+		add(&((Event *)timeline_at(results->timeline, i))->time_ns, by_ns);
+	ARRAY_FOREACH (const Probe, probe, results->probes)
+		shift_slow_calls(probe->latency ? probe->latency->slowest : NULL, by_ns);
+	for (guint i = 0; i < history_size(results->history); i++) {
+		Interval *interval = results->history->pdata[i];
+
+		add(&interval->time.from_ns, by_ns);
+		add(&interval->time.to_ns, by_ns);
+		shift_slow_calls(interval->slowest, by_ns);
 	}
 }
 
-static void merge_heaps(Heap *sum, Heap *more)
+/* The clock that started first is kept, so that no time becomes negative. */
+static void share_a_clock(Snapshot *a, Snapshot *b)
 {
-	sum->allocator = sum->allocator ?: more->allocator;
-	sum->marked_ns = sum->marked_ns ?: more->marked_ns;
-	add(&sum->allocations, more->allocations);
-	add(&sum->frees, more->frees);
-	add(&sum->older_frees, more->older_frees);
-	add(&sum->recent_allocations, more->recent_allocations);
-	add(&sum->recent_frees, more->recent_frees);
-	add_signed(&sum->recent_bytes, more->recent_bytes);
-	merge_stacks(&sum->since_mark, &more->since_mark);
+	__int128 ahead_ns =
+		((__int128)b->started_unix_ns - b->started_ns) - ((__int128)a->started_unix_ns - a->started_ns);
+	uint64_t apart_ns = (uint64_t)MIN(ABS(ahead_ns), INT64_MAX);
+
+	if (a->started_unix_ns && b->started_unix_ns &&
+	    (a->host != b->host || !a->host || apart_ns > SAME_CLOCK_NS))
+		shift_times(ahead_ns > 0 ? b : a, apart_ns);
 }
 
-static void merge_targets(Store *store, Target *sum, const Target *more)
+static void merge_times(Snapshot *sum, const Snapshot *more)
 {
-	if (sum->name != more->name)
-		sum->name = store_text(store, "several targets");
-	sum->command = sum->command == more->command ? sum->command : NULL;
-	sum->pid = sum->pid == more->pid ? sum->pid : 0;
-	sum->exit_code = sum->exit_code == more->exit_code ? sum->exit_code : -1;
-	sum->signal = sum->signal == more->signal ? sum->signal : 0;
-	sum->processes += more->processes;
-	sum->threads += more->threads;
-	add(&sum->children, more->children);
-	add(&sum->missed_children, more->missed_children);
-	add(&sum->unobserved_ns, more->unobserved_ns);
+	g_autoptr(GPtrArray) ours = sum->history;
+
+	sum->history = ours && more->history ? history_join(ours, more->history) : NULL;
+	if (!ours != !more->history)
+		results_add_warning(sum, "not every merged run has a history, so there is none for their sum");
+	sum->host = sum->host == more->host ? sum->host : NULL;
+	sum->started_ns = MIN(sum->started_ns, more->started_ns);
+	sum->started_unix_ns = MIN(sum->started_unix_ns, more->started_unix_ns);
+	sum->runs = MAX(sum->runs, 1) + MAX(more->runs, 1);
+	sum->is_range |= more->is_range;
+	add(&sum->elapsed_ns, more->elapsed_ns);
+	add(&sum->interval_ns, more->interval_ns);
 }
 
-static void merge_losses(Losses *sum, const Losses *more)
+static void fill(Snapshot *results, const Interval *total, const Interval *recent)
 {
-	add(&sum->hits, more->hits);
-	add(&sum->stacks, more->stacks);
-	add(&sum->events, more->events);
-	add(&sum->calls, more->calls);
-	add(&sum->allocations, more->allocations);
-	add(&sum->samples, more->samples);
+	g_autoptr(Totals) totals = totals_new();
+
+	totals_add(totals, total, recent);
+	figures_fill_probes(results->probes, totals, NULL);
+	figures_fill_run(results, totals);
+}
+
+static void take_rows(Snapshot *results, GPtrArray *totals, GPtrArray *recents)
+{
+	Interval *total;
+	Interval *recent;
+
+	ARRAY_FOREACH (Probe, probe, results->probes)
+		probe->attached_ns = probe_time_ns(results, probe);
+	figures_to_rows(results, &total, &recent);
+	g_ptr_array_add(totals, total);
+	g_ptr_array_add(recents, recent);
 }
 
 void results_add_warning(Snapshot *results, const char *text)
@@ -372,17 +268,73 @@ void results_add_warning(Snapshot *results, const char *text)
 
 void results_merge(Snapshot *sum, Snapshot *more)
 {
+	g_autoptr(GPtrArray) totals = history_new();
+	g_autoptr(GPtrArray) recents = history_new();
+
+	share_a_clock(sum, more);
+	take_rows(sum, totals, recents);
+	take_rows(more, totals, recents);
 	merge_targets(sum->store, &sum->target, &more->target);
-	merge_probe_lists(sum, more);
-	sum->started_ns = MIN(sum->started_ns, more->started_ns);
-	add(&sum->elapsed_ns, more->elapsed_ns);
-	add(&sum->interval_ns, more->interval_ns);
+	unite_probe_lists(sum, more);
+	unite_profiles(sum, more);
 	merge_timelines(sum, more);
-	merge_profiles(sum, more);
-	merge_heaps(&sum->heap, &more->heap);
-	merge_losses(&sum->lost, &more->lost);
 	ARRAY_FOREACH (const Notice, notice, more->notices)
 		results_add_warning(sum, notice->text);
+	merge_times(sum, more);
 	g_ptr_array_extend_and_steal(sum->output, g_steal_pointer(&more->output));
 	add(&sum->output_dropped, more->output_dropped);
+
+	g_autoptr(Interval) total = history_sum(totals);
+	g_autoptr(Interval) recent = history_sum(recents);
+
+	fill(sum, total, recent);
+}
+
+typedef struct {
+	Store *store;
+	const char *host;
+} Labelling;
+
+static const char *label_with_host(const Labelling *labelling, const char *process)
+{
+	g_autofree char *prefix = g_strconcat(labelling->host, ": ", NULL);
+	g_autofree char *both = g_strconcat(prefix, process, NULL);
+
+	if (!process || process == labelling->host)
+		return labelling->host;
+	return g_str_has_prefix(process, prefix) ? process : store_text(labelling->store, both);
+}
+
+static bool label_row(Row *row, void *data)
+{
+	const Labelling *labelling = data;
+
+	if (row->key.metric == METRIC_HITS)
+		row->key.label = label_with_host(labelling, row->key.label);
+	if (row->key.path) {
+		Path path = *row->key.path;
+
+		path.process = label_with_host(labelling, path.process);
+		row->key.path = store_path(labelling->store, &path);
+	}
+	return true;
+}
+
+bool results_group_by_host(Snapshot *results, GError **error)
+{
+	if (!results->history)
+		return refuse(error, ERROR_NOT_FOUND,
+		              "These results do not say which host they came from; sessions of probetop 0.1 do not.");
+	for (guint i = 0; i < results->history->len; i++) {
+		g_autoptr(Interval) plain = results->history->pdata[i];
+		Labelling labelling = {results->store, plain->host ?: store_text(results->store, "unknown host")};
+
+		results->history->pdata[i] = interval_rewrite(plain, label_row, &labelling);
+	}
+
+	g_autoptr(Interval) total = history_sum(results->history);
+
+	results->interval_ns = results->elapsed_ns;
+	fill(results, total, total);
+	return true;
 }

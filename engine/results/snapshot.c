@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 Snapshot *snapshot_new(Store *store)
 {
 	Snapshot *snapshot = g_atomic_rc_box_new0(Snapshot);
@@ -32,6 +30,7 @@ static void snapshot_clear(void *data)
 		g_clear_pointer(&snapshot->profiles[kind].stacks, g_array_unref);
 	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
 	g_clear_pointer(&snapshot->outlines, g_array_unref);
+	g_clear_pointer(&snapshot->history, g_ptr_array_unref);
 	timeline_free(snapshot->timeline);
 	store_unref(snapshot->store);
 }
@@ -42,6 +41,52 @@ void snapshot_unref(Snapshot *snapshot)
 		g_atomic_rc_box_release_full(snapshot, snapshot_clear);
 }
 
+uint64_t snapshot_unix_ns(const Snapshot *snapshot, uint64_t time_ns)
+{
+	return snapshot->started_unix_ns ? snapshot->started_unix_ns + (time_ns - snapshot->started_ns) : 0;
+}
+
+uint64_t snapshot_wall_ns(const Snapshot *snapshot)
+{
+	return snapshot->runs ? history_wall_ns(snapshot->history) : 0;
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+GPtrArray *snapshot_hosts(const Snapshot *snapshot)
+{
+	GPtrArray *hosts = g_ptr_array_new();
+
+	for (guint i = 0; i < history_size(snapshot->history); i++) {
+		const char *host = ((const Interval *)snapshot->history->pdata[i])->host;
+
+		if (host && !g_ptr_array_find(hosts, host, NULL))
+			g_ptr_array_add(hosts, (void *)host);
+	}
+	g_ptr_array_sort(hosts, compare_hosts);
+	return hosts;
+}
+
+Owner probe_owner(const Probe *probe)
+{
+	return g_quark_from_string(probe->spec ?: "");
+}
+
+Owner profile_owner(ProfileKind kind)
+{
+	static const char *const names[PROFILE_KINDS] = {"(profile)", "(offcpu)", "(leaks)"};
+
+	return g_quark_from_static_string(names[kind]);
+}
+
+Owner marked_leaks_owner(void)
+{
+	return g_quark_from_static_string("(leaks)" OWNER_JOINT "since the mark");
+}
+
 static void latency_free(Latency *latency)
 {
 	g_clear_pointer(&latency->total.buckets, g_array_unref);
@@ -50,36 +95,26 @@ static void latency_free(Latency *latency)
 	g_free(latency);
 }
 
-void probe_drop_results(Probe *probe)
+void probe_clear(Probe *probe)
 {
 	g_clear_pointer(&probe->stacks, g_array_unref);
 	g_clear_pointer(&probe->latency, latency_free);
 	g_clear_pointer(&probe->by_process, g_array_unref);
 	g_clear_pointer(&probe->inside, g_array_unref);
-	probe->hits = 0;
-	probe->recent_hits = 0;
-	probe->recent_ns = 0;
-	probe->cost = 0;
-}
-
-static void share_array(GArray *array)
-{
-	if (array)
-		g_array_ref(array);
 }
 
 Probe probe_share(const Probe *probe)
 {
 	Probe copy = *probe;
 
-	share_array(copy.stacks);
-	share_array(copy.by_process);
-	share_array(copy.inside);
+	array_ref(copy.stacks);
+	array_ref(copy.by_process);
+	array_ref(copy.inside);
 	if (copy.latency) {
 		copy.latency = g_memdup2(copy.latency, sizeof *copy.latency);
-		share_array(copy.latency->total.buckets);
-		share_array(copy.latency->recent.buckets);
-		share_array(copy.latency->slowest);
+		array_ref(copy.latency->total.buckets);
+		array_ref(copy.latency->recent.buckets);
+		array_ref(copy.latency->slowest);
 	}
 	return copy;
 }
@@ -88,7 +123,7 @@ GArray *probe_array_new(void)
 {
 	GArray *probes = g_array_new(FALSE, TRUE, sizeof(Probe));
 
-	g_array_set_clear_func(probes, (GDestroyNotify)probe_drop_results);
+	g_array_set_clear_func(probes, (GDestroyNotify)probe_clear);
 	return probes;
 }
 
@@ -144,10 +179,38 @@ int stack_compare(const Stack *a, const Stack *b)
 	return COMPARE(b->weight, a->weight) ?: COMPARE(b->count, a->count) ?: compare_paths(a->path, b->path);
 }
 
+GArray *stacks_new(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(Stack));
+}
+
 void stacks_sort(GArray *stacks)
 {
 	if (stacks)
 		g_array_sort(stacks, (GCompareFunc)stack_compare);
+}
+
+static int compare_path_addresses(const void *left, const void *right)
+{
+	return COMPARE((uintptr_t)((const Stack *)left)->path, (uintptr_t)((const Stack *)right)->path);
+}
+
+static void absorb_stack(void *left, const void *right)
+{
+	Stack *sum = left;
+	const Stack *more = right;
+
+	sum->count = saturating_sum(sum->count, more->count);
+	sum->weight = saturating_sum(sum->weight, more->weight);
+	sum->recent_count = saturating_sum(sum->recent_count, more->recent_count);
+	sum->recent_weight = saturating_sum(sum->recent_weight, more->recent_weight);
+	sum->age_ns = MAX(sum->age_ns, more->age_ns);
+}
+
+void stacks_coalesce(GArray *stacks)
+{
+	array_coalesce(stacks, compare_path_addresses, absorb_stack);
+	stacks_sort(stacks);
 }
 
 static int compare_calls(const void *left, const void *right, void *recent)
@@ -175,11 +238,26 @@ uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe)
 	return probe->attached_ns ?: snapshot->elapsed_ns;
 }
 
+double rate_over(uint64_t count, uint64_t time_ns)
+{
+	return time_ns ? (double)count * 1e9 / (double)time_ns : 0;
+}
+
 double probe_rate(const Snapshot *snapshot, const Probe *probe)
 {
-	uint64_t time_ns = probe_time_ns(snapshot, probe);
+	return rate_over(probe->hits, probe_time_ns(snapshot, probe));
+}
 
-	return time_ns ? (double)probe->hits * 1e9 / (double)time_ns : 0;
+Histogram histogram_of(Cell durations, RowSlice buckets)
+{
+	Histogram histogram = {durations.count, durations.sum, durations.min, durations.max, NULL};
+
+	ROWS_FOREACH (row, buckets) {
+		if (!histogram.buckets)
+			histogram.buckets = g_array_new(FALSE, FALSE, sizeof(Bucket));
+		g_array_append_vals(histogram.buckets, &(Bucket){row->key.item, row->cell.max, row->cell.count}, 1);
+	}
+	return histogram;
 }
 
 uint64_t histogram_percentile(const Histogram *histogram, double share)

@@ -1,11 +1,12 @@
 /*
  * Everything that views, reports and sessions know: plain, symbolised data, immutable once published.
- * Text and paths belong to the store. "Recent" means in the last refresh interval.
+ * Text and paths belong to the store. "Recent" means in the last refresh interval. Every figure is a sum of
+ * rows, which figures.c puts in its place here.
  */
 #pragma once
 
+#include "engine/results/history.h"
 #include "engine/results/levels.h"
-#include "engine/results/timeline.h"
 #include "symbols/point.h"
 
 typedef enum {
@@ -40,16 +41,11 @@ typedef struct {
 	GArray *buckets; /* Bucket, rising, none empty; NULL while there are none */
 } Histogram;
 
-typedef struct {
-	Event event; /* its arguments and result belong to the store */
-	const Path *path;
-} SlowCall;
-
 #define TREND_LENGTH 32
 
 typedef struct {
 	Histogram total;
-	Histogram recent; /* its min and max are the bounds of buckets */
+	Histogram recent;
 	uint64_t unfinished;
 	uint64_t floor_ns;               /* what a call that does nothing would measure; 0 if unknown */
 	uint64_t trend_ns[TREND_LENGTH]; /* each interval's mean, newest last; 0 where there was no call */
@@ -188,12 +184,17 @@ typedef struct {
 typedef struct {
 	Store *store;
 	Target target;
-	uint64_t requests_done; /* every request up to this ticket has had its whole effect */
-	uint64_t refreshes;     /* rises with each interval; snapshots in between keep the recent figures */
-	bool finished;          /* tracing has stopped, and these are the final figures */
-	const char *progress;   /* what the engine is busy with; NULL when idle */
-	const char *obstacle;   /* why nothing can be attached, such as missing privileges; or NULL */
-	uint64_t started_ns;    /* CLOCK_MONOTONIC, when the results began */
+	uint64_t requests_done;   /* every request up to this ticket has had its whole effect */
+	uint64_t refreshes;       /* rises with each interval; snapshots in between keep the recent figures */
+	bool finished;            /* tracing has stopped, and these are the final figures */
+	const char *progress;     /* what the engine is busy with; NULL when idle */
+	const char *obstacle;     /* why nothing can be attached, such as missing privileges; or NULL */
+	uint64_t started_ns;      /* CLOCK_MONOTONIC, when the results began */
+	uint64_t started_unix_ns; /* the same moment since 1970; 0 if unknown */
+	const char *host;         /* NULL if unknown, or if runs on several were merged */
+	GPtrArray *history;       /* of Intervals that add up to the figures; NULL if it was not kept */
+	uint32_t runs;            /* that were merged; 0 for a single one */
+	bool is_range;            /* of a longer run */
 	uint64_t elapsed_ns;
 	uint64_t interval_ns; /* the time that the recent figures cover */
 	GPtrArray *catalogue; /* PointList: the executable's first, then its libraries' */
@@ -214,21 +215,41 @@ Snapshot *snapshot_ref(Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
 
-/* Releases its containers and its latency, and zeroes its figures. Its set-up stays. */
-void probe_drop_results(Probe *probe);
+/* A moment of the snapshot's clock as nanoseconds since 1970; 0 if the snapshot cannot tell. */
+uint64_t snapshot_unix_ns(const Snapshot *snapshot, uint64_t time_ns);
+
+/* How long at least one of several merged runs was tracing; 0 for a single run, or without a history. */
+uint64_t snapshot_wall_ns(const Snapshot *snapshot);
+/* The names of the hosts that its history comes from, in order. */
+GPtrArray *snapshot_hosts(const Snapshot *snapshot);
+
+/* Whose rows in a history are theirs. */
+Owner probe_owner(const Probe *probe);
+Owner profile_owner(ProfileKind kind);
+Owner marked_leaks_owner(void);
+
+/* Releases its containers and its latency. */
+void probe_clear(Probe *probe);
 /* A copy with its own latency, and its own reference on each container. */
 Probe probe_share(const Probe *probe);
 /* An array of Probe that releases their containers (and g_free()s their latency) with itself. */
 GArray *probe_array_new(void);
+GArray *stacks_new(void);
 /* Puts Probes and Stacks in their fixed order: largest first (by weight, then count), ties by name. */
 void probes_sort(GArray *probes);
 void stacks_sort(GArray *stacks);
+/* Leaves one Stack for each path, in that order. It takes NULL. */
+void stacks_coalesce(GArray *stacks);
 int stack_compare(const Stack *a, const Stack *b);
 /* Pointers to a level's Calls, the longest in all first. */
 GPtrArray *calls_by_time(const Level *level, bool recent);
 /* The time that a probe's hits cover. */
 uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe);
+/* A second; 0 if no time has passed. */
+double rate_over(uint64_t count, uint64_t time_ns);
 /* Its hits a second over that time. */
 double probe_rate(const Snapshot *snapshot, const Probe *probe);
+/* From the sum of an owner's METRIC_DURATION and its rows of METRIC_BUCKET. The caller owns its buckets. */
+Histogram histogram_of(Cell durations, RowSlice buckets);
 /* The duration that a share of the calls (0.5, 0.99) did not exceed; 0 if there were none. */
 uint64_t histogram_percentile(const Histogram *histogram, double share);

@@ -6,7 +6,14 @@ struct Store {
 	GStringChunk *text;
 	GHashTable *frames;
 	GHashTable *paths;
+	guint kept_paths; /* when some were last released */
 };
+
+typedef struct {
+	Path path;
+	int references;
+	const Frame *frames[];
+} StoredPath;
 
 /* Whatever a frame or a path points to is interned already, so pointers stand for contents. */
 static guint frame_hash(const void *key)
@@ -110,18 +117,50 @@ const Path *store_path(Store *store, const Path *path)
 	key.incomplete = store_text(store, path->incomplete);
 	key.process = store_text(store, path->process);
 
-	Path *kept = g_hash_table_lookup(store->paths, &key);
+	StoredPath *kept = g_hash_table_lookup(store->paths, &key);
 
 	if (!kept) {
-		kept = g_malloc(sizeof key + key.depth * sizeof(Frame *));
-
-		const Frame **frames = (const Frame **)(kept + 1);
-
+		kept = g_malloc(sizeof(StoredPath) + key.depth * sizeof(Frame *));
+		*kept = (StoredPath){.path = key};
 		for (uint32_t i = 0; i < key.depth; i++)
-			frames[i] = key.frames[i];
-		*kept = key;
-		kept->frames = frames;
+			kept->frames[i] = key.frames[i];
+		kept->path.frames = kept->frames;
 		g_hash_table_add(store->paths, kept);
 	}
-	return kept;
+	return &kept->path;
+}
+
+const Path *store_other_path(Store *store)
+{
+	const Frame *frame = store_frame(store, &(Frame){.function = OTHER_PATHS, .module = ""});
+
+	return store_path(
+		store,
+		&(Path){.incomplete = "rare paths that history had no room for", .depth = 1, .frames = &frame});
+}
+
+const Path *path_ref(const Path *path)
+{
+	if (path)
+		__atomic_add_fetch(&((StoredPath *)path)->references, 1, __ATOMIC_RELAXED);
+	return path;
+}
+
+void path_unref(const Path *path)
+{
+	if (path)
+		__atomic_sub_fetch(&((StoredPath *)path)->references, 1, __ATOMIC_RELEASE);
+}
+
+static gboolean is_unkept(void *path, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+	return __atomic_load_n(&((StoredPath *)path)->references, __ATOMIC_ACQUIRE) == 0;
+}
+
+void store_release_paths(Store *store)
+{
+	if (g_hash_table_size(store->paths) <= store->kept_paths + store->kept_paths / 32)
+		return;
+	g_hash_table_foreach_remove(store->paths, is_unkept, NULL);
+	store->kept_paths = g_hash_table_size(store->paths);
 }

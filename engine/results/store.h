@@ -1,6 +1,7 @@
 /*
  * Interned text, frames and call paths: equal things are one pointer. One thread adds to a store; what it has
- * handed out never moves or changes, so any thread that holds a reference may read it.
+ * handed out never moves or changes, so any thread that holds a reference may read it. Text and frames last
+ * as long as the store, and a path for as long as something keeps it, as a snapshot does through its history.
  */
 #pragma once
 
@@ -40,3 +41,12 @@ const char *store_bytes(Store *store, const char *bytes, size_t size);
 const Frame *store_frame(Store *store, const Frame *frame);
 /* Copies the path and its text. Its frames must be this store's. */
 const Path *store_path(Store *store, const Path *path);
+/* Stands for the paths that were too rare to keep. Its one frame is called OTHER_PATHS. */
+const Path *store_other_path(Store *store);
+#define OTHER_PATHS "[other]"
+
+/* Keep a path of a store, and let it go, on any thread. They take NULL. */
+const Path *path_ref(const Path *path);
+void path_unref(const Path *path);
+/* Frees the paths that nothing keeps, if enough have been added for that to be worth a look. */
+void store_release_paths(Store *store);

@@ -108,6 +108,14 @@ Timeline *timeline_log_view(TimelineLog *log)
 	return view;
 }
 
+Timeline *timeline_log_close(TimelineLog *log)
+{
+	Timeline *view = timeline_log_view(log);
+
+	timeline_log_free(log);
+	return view;
+}
+
 void timeline_free(Timeline *timeline)
 {
 	if (timeline)
@@ -131,6 +139,23 @@ const Event *timeline_at(const Timeline *timeline, size_t index)
 	const Block *block = timeline->blocks->pdata[position / BLOCK_EVENTS];
 
 	return &block->events[position % BLOCK_EVENTS];
+}
+
+Timeline *timeline_between(const Timeline *timeline, uint64_t from_ns, uint64_t to_ns)
+{
+	if (!timeline)
+		return NULL;
+
+	bool is_cut = timeline->length == 0 || from_ns <= timeline_at(timeline, 0)->time_ns;
+	TimelineLog *log = timeline_log_new_after(is_cut ? timeline->evicted : 0);
+
+	for (size_t i = 0; i < timeline->length; i++) {
+		const Event *event = timeline_at(timeline, i);
+
+		if (event->time_ns >= from_ns && event->time_ns < to_ns)
+			timeline_log_append(log, event);
+	}
+	return timeline_log_close(log);
 }
 
 static int compare_times(const void *left, const void *right)

@@ -42,7 +42,11 @@ void timeline_log_free(TimelineLog *log);
 void timeline_log_append(TimelineLog *log, const Event *event);
 /* Costs a reference for every few thousand events. The view may outlive the log. */
 Timeline *timeline_log_view(TimelineLog *log);
+/* The same, and frees the log. */
+Timeline *timeline_log_close(TimelineLog *log);
 
+/* The events from one time up to another. It counts evicted ones only if some may have been among them. */
+Timeline *timeline_between(const Timeline *timeline, uint64_t from_ns, uint64_t to_ns);
 void timeline_free(Timeline *timeline);
 /* NULL is an empty timeline. */
 size_t timeline_length(const Timeline *timeline);

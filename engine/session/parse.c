@@ -173,6 +173,10 @@ static void read_results(Record *session, Snapshot *results)
 	results->finished = true;
 	results->target = read_target(session);
 	results->started_ns = record_count(session, "started_ns");
+	results->started_unix_ns = record_count(session, "started_unix_ns");
+	results->host = record_text(session, "host");
+	results->runs = (uint32_t)record_number(session, "runs", INT32_MAX);
+	results->is_range = record_flag(session, "is_range", false);
 	results->elapsed_ns = record_count(session, "elapsed_ns");
 	results->interval_ns = record_count(session, "interval_ns");
 	results->lost = read_losses(session);
@@ -187,6 +191,7 @@ static void read_results(Record *session, Snapshot *results)
 	probes_sort(results->probes);
 	results->timeline = parse_timeline(session);
 	read_profiles(session, results);
+	results->history = parse_history(session, results);
 }
 
 static void read_layout(Record *session, GHashTable *layout)

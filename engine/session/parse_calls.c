@@ -1,6 +1,6 @@
 #include "engine/export/words.h"
-#include "engine/results/merge.h"
 #include "engine/session/parse_parts.h"
+#include "engine/system/arrays.h"
 #include "symbols/text.h"
 
 static EventKind read_event_kind(Record *record)
@@ -12,7 +12,7 @@ static EventKind read_event_kind(Record *record)
 	return (EventKind)record_choice(record, "kind", event_kind_words, (int)otherwise);
 }
 
-static Event read_event(Record *record)
+Event parse_event(Record *record)
 {
 	json_auto_t *values = record_value(record, "args", JSON_OBJECT);
 	g_autoptr(GString) arguments = g_string_new(NULL);
@@ -45,7 +45,7 @@ static Event read_event(Record *record)
 
 static void log_event(Record *record, void *log)
 {
-	Event event = read_event(record);
+	Event event = parse_event(record);
 
 	timeline_log_append(log, &event);
 }
@@ -55,11 +55,7 @@ Timeline *parse_timeline(Record *record)
 	TimelineLog *log = timeline_log_new_after(record_count(record, "evicted_events"));
 
 	record_each(record, "events", RECORD_SMALL, log_event, log);
-
-	Timeline *timeline = timeline_log_view(log);
-
-	timeline_log_free(log);
-	return timeline;
+	return timeline_log_close(log);
 }
 
 static void read_bucket(Record *record, void *buckets)
@@ -73,6 +69,19 @@ static void read_bucket(Record *record, void *buckets)
 		g_array_append_val(buckets, bucket);
 }
 
+static int compare_buckets(const void *left, const void *right)
+{
+	const Bucket *a = left;
+	const Bucket *b = right;
+
+	return COMPARE(a->low_ns, b->low_ns) ?: COMPARE(a->high_ns, b->high_ns);
+}
+
+static void absorb_bucket(void *sum, const void *more)
+{
+	((Bucket *)sum)->count = saturating_sum(((Bucket *)sum)->count, ((const Bucket *)more)->count);
+}
+
 static Histogram read_histogram(Record *record)
 {
 	Histogram histogram = {
@@ -83,7 +92,7 @@ static Histogram read_histogram(Record *record)
 		.buckets = record_array(record, "buckets", sizeof(Bucket), read_bucket),
 	};
 
-	buckets_coalesce(histogram.buckets);
+	array_coalesce(histogram.buckets, compare_buckets, absorb_bucket);
 	if (histogram.buckets && !histogram.buckets->len)
 		g_clear_pointer(&histogram.buckets, g_array_unref);
 	return histogram;
@@ -91,7 +100,7 @@ static Histogram read_histogram(Record *record)
 
 static void read_slow_call(Record *record, void *calls)
 {
-	SlowCall call = {read_event(record), record_has(record, "frames") ? parse_path(record) : NULL};
+	SlowCall call = {parse_event(record), .path = record_has(record, "frames") ? parse_path(record) : NULL};
 
 	g_array_append_val(calls, call);
 }

@@ -1,4 +1,3 @@
-#include "engine/results/merge.h"
 #include "engine/session/parse_parts.h"
 
 /* Text, since JSON's numbers cannot hold every address. */

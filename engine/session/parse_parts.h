@@ -15,3 +15,6 @@ GArray *parse_stacks(Record *record, const char *key);
 Timeline *parse_timeline(Record *record);
 Latency *parse_latency(Record *probe);
 GArray *parse_inside(Record *probe);
+Event parse_event(Record *record);
+/* After all else. A run that knows its time but lists no intervals is one interval; NULL for older ones. */
+GPtrArray *parse_history(Record *session, const Snapshot *results);

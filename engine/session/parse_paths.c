@@ -1,4 +1,3 @@
-#include "engine/results/merge.h"
 #include "engine/session/parse_parts.h"
 
 #define DEEPEST_PATH 10000

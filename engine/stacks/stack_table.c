@@ -2,19 +2,24 @@
 
 #include "engine/stacks/copies.h"
 #include "engine/stacks/namer.h"
+#include "engine/system/arrays.h"
 
 #define HEADER_BYTES offsetof(struct stack_record, frames)
 /* Each CPU has at most two that wait for their stack's copy. */
 #define SIDE_COPIES_KEPT 64
+/* Hits may still be counted under an id for a while after the kernel side has been told to send it again. */
+#define FORGETTING_REFRESHES 3
 
 struct KnownStack {
 	GBytes *record; /* without what does not tell it from others */
 	const Path *path;
 	const char *entered; /* the spec that `from_entry` was made for */
 	const Path *from_entry;
+	uint64_t used_in; /* the refresh */
 };
 
 struct StackTable {
+	Programs *programs;
 	Images *images;
 	Spaces *spaces;
 	Store *store;
@@ -22,6 +27,9 @@ struct StackTable {
 	GHashTable *by_record; /* owns them */
 	GHashTable *by_id;
 	GQueue side_copies; /* the latest copy_records of that type, newest first */
+	uint64_t refresh;
+	uint64_t stale_before; /* stacks last used before this refresh are on their way out */
+	uint64_t forget_in;    /* the refresh that ends that; 0 if there are none */
 };
 
 static void known_stack_free(void *data)
@@ -29,6 +37,8 @@ static void known_stack_free(void *data)
 	KnownStack *stack = data;
 
 	g_bytes_unref(stack->record);
+	path_unref(stack->path);
+	path_unref(stack->from_entry);
 	g_free(stack);
 }
 
@@ -69,6 +79,7 @@ static void define(StackTable *table, uint64_t id, const struct stack_record *st
 		known->record = g_steal_pointer(&record);
 		g_hash_table_insert(table->by_record, known->record, known);
 	}
+	known->used_in = table->refresh;
 	g_hash_table_insert(table->by_id, GSIZE_TO_POINTER(id), known);
 }
 
@@ -121,6 +132,7 @@ StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, 
 	StackTable *table = g_new(StackTable, 1);
 
 	*table = (StackTable){
+		.programs = programs,
 		.images = images,
 		.spaces = spaces,
 		.store = store,
@@ -146,9 +158,57 @@ void stack_table_free(StackTable *table)
 	g_free(table);
 }
 
+static gboolean is_stale(G_GNUC_UNUSED void *key, void *stack, void *table)
+{
+	return ((const KnownStack *)stack)->used_in < ((const StackTable *)table)->stale_before;
+}
+
+static void unsend_if_stale(void *id, void *stack, void *data)
+{
+	const StackTable *table = data;
+
+	if (is_stale(id, stack, data))
+		bpf_map_delete_elem(programs_map(table->programs, "sent_stacks"), &(uint64_t){GPOINTER_TO_SIZE(id)});
+}
+
+static void list_last_use(G_GNUC_UNUSED void *record, void *stack, void *uses)
+{
+	g_array_append_val(uses, ((const KnownStack *)stack)->used_in);
+}
+
+static int compare_refreshes(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+void stack_table_age(StackTable *table)
+{
+	guint most = programs_table_limit(TALLIES_MAX) / 4;
+
+	if (table->forget_in && table->refresh >= table->forget_in) {
+		g_hash_table_foreach_remove(table->by_id, is_stale, table);
+		g_hash_table_foreach_remove(table->by_record, is_stale, table);
+		table->forget_in = 0;
+	}
+	if (!table->forget_in && g_hash_table_size(table->by_record) > most) {
+		g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+		g_hash_table_foreach(table->by_record, list_last_use, uses);
+		g_array_sort(uses, compare_refreshes);
+		table->stale_before = MIN(g_array_index(uses, uint64_t, most / 2) + 1, table->refresh);
+		table->forget_in = table->refresh + FORGETTING_REFRESHES;
+		g_hash_table_foreach(table->by_id, unsend_if_stale, table);
+	}
+	table->refresh++;
+}
+
 KnownStack *stack_table_find(const StackTable *table, uint64_t id)
 {
-	return g_hash_table_lookup(table->by_id, GSIZE_TO_POINTER(id));
+	KnownStack *stack = g_hash_table_lookup(table->by_id, GSIZE_TO_POINTER(id));
+
+	if (stack)
+		stack->used_in = table->refresh;
+	return stack;
 }
 
 KnownStack *stack_table_take(StackTable *table, uint64_t id)
@@ -162,8 +222,9 @@ KnownStack *stack_table_take(StackTable *table, uint64_t id)
 
 const Path *stack_table_path(StackTable *table, KnownStack *stack)
 {
+	stack->used_in = table->refresh;
 	if (!stack->path)
-		stack->path = namer_path(table->namer, g_bytes_get_data(stack->record, NULL));
+		stack->path = path_ref(namer_path(table->namer, g_bytes_get_data(stack->record, NULL)));
 	return stack->path;
 }
 
@@ -191,7 +252,8 @@ const Path *stack_table_probe_path(StackTable *table, KnownStack *stack, const P
 		return path;
 	if (stack->entered != probe->spec) {
 		stack->entered = probe->spec;
-		stack->from_entry = cut_to_entry(table->store, path, probe);
+		path_unref(stack->from_entry);
+		stack->from_entry = path_ref(cut_to_entry(table->store, path, probe));
 	}
 	return stack->from_entry;
 }

@@ -11,7 +11,10 @@ StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, 
                             const char *const *debug_directories);
 void stack_table_free(StackTable *table);
 
-/* NULL if its record has not arrived. It lives as long as the table. */
+/* Call after each refresh. Once there are many, stacks that have not been used for several are forgotten. */
+void stack_table_age(StackTable *table);
+
+/* NULL if its record has not arrived. Each of these four functions counts as a use of the stack. */
 KnownStack *stack_table_find(const StackTable *table, uint64_t id);
 /* The same for an id that will not be used again, if it is a copy's. */
 KnownStack *stack_table_take(StackTable *table, uint64_t id);

@@ -74,10 +74,11 @@ static void extremes_and_means_are_those_of_both_in_either_order(UNUSED_STATE)
 {
 	const json_t *expected = parse_json(
 		"{\"started_ns\": 10, \"events\": [{\"time_ns\": 100}, {\"time_ns\": 300}], \"leaks\": {\"stacks\": "
-	    "[{\"age_ns\": 30}]}, "
+		"[{\"age_ns\": 30}]}, "
 		"\"probes\": [{\"cost_ns\": 20, \"attached_ns\": 2000, \"latency\": {\"min_ns\": 10, \"max_ns\": 30, "
-	    "\"floor_ns\": 30, \"p50_ns\": 10, \"p99_ns\": 30, "
-		"\"slowest\": [{\"duration_ns\": 30}], \"buckets\": [{\"low_ns\": 10}, {\"low_ns\": 30}]}}]}");
+		"\"floor_ns\": 30, \"p50_ns\": 10, \"p99_ns\": 30, "
+		"\"slowest\": [{\"duration_ns\": 30}, {\"duration_ns\": 10}], \"buckets\": [{\"low_ns\": 10}, "
+	    "{\"low_ns\": 30}]}}]}");
 	const json_t *sum = read_session(merge(one_call(10), one_call(30)));
 
 	assert_json_holds(sum, expected, "10 + 30");

@@ -39,8 +39,8 @@ static Snapshot *timed(uint64_t usual_ns)
 	               .arguments = "id\0"
 	                            "42",
 	               .result = "-1"};
-	g_array_append_vals(latency->slowest, &(SlowCall){event, stage_path(snapshot, "query:3<serve:9<main:20")},
-	                    1);
+	g_array_append_vals(latency->slowest,
+	                    &(SlowCall){event, .path = stage_path(snapshot, "query:3<serve:9<main:20")}, 1);
 	return snapshot;
 }
 

@@ -87,7 +87,7 @@ static const Event query = {
 static void make_up_latency(Snapshot *snapshot, Probe *probe)
 {
 	const Bucket buckets[] = {{1000, 1015, 99}, {7936, 8063, 1}};
-	SlowCall slowest = {query, made_up_path(snapshot, "query:3<serve:20<main:40")};
+	SlowCall slowest = {query, .path = made_up_path(snapshot, "query:3<serve:20<main:40")};
 
 	probe->latency = g_new(Latency, 1);
 	*probe->latency = (Latency){

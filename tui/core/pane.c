@@ -133,7 +133,7 @@ static void draw_rows(Pane *pane, Area area, bool focused)
 	pane->list = area;
 	keep_selection_in_sight(pane);
 	for (size_t index = pane->top; index < pane->rows && area.height > 0; index++) {
-		Row row = {&table, area_take_line(&area)};
+		TableRow row = {&table, area_take_line(&area)};
 		if (index == pane->selected &&
 		    (focused || pane->anchored || pane == pane->console->panes->pdata[0])) {
 			row.line.backdrop = focused ? STYLE_SELECTED : STYLE_SELECTED_INACTIVE;

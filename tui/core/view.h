@@ -66,7 +66,7 @@ typedef struct {
 	char *(*explain_empty)(Pane *pane);
 
 	void (*set_columns)(Pane *pane, Table *table);
-	void (*draw_row)(Pane *pane, size_t index, Row *row);
+	void (*draw_row)(Pane *pane, size_t index, TableRow *row);
 	/* For a view that is no list: draws everything instead, as long as pane->rows is not 0. */
 	void (*draw)(Pane *pane, Area area);
 

@@ -48,10 +48,10 @@ void table_fit(Table *table, int width)
 void table_draw_heading(const Table *table, Pen line)
 {
 	for (size_t i = 0; i < table->count; i++)
-		row_write(&(Row){table, line}, i, STYLE_HEADING, table->columns[i].title);
+		row_write(&(TableRow){table, line}, i, STYLE_HEADING, table->columns[i].title);
 }
 
-Pen row_pen(const Row *row, size_t column)
+Pen row_pen(const TableRow *row, size_t column)
 {
 	const Column *columns = row->table->columns;
 	Pen pen = row->line;
@@ -61,7 +61,7 @@ Pen row_pen(const Row *row, size_t column)
 	return pen_take(&pen, columns[column].hidden ? 0 : columns[column].width);
 }
 
-void row_write(const Row *row, size_t column, Style style, const char *text)
+void row_write(const TableRow *row, size_t column, Style style, const char *text)
 {
 	Pen pen = row_pen(row, column);
 	if (row->table->columns[column].right_aligned)

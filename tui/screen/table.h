@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
 	const Table *table;
 	Pen line;
-} Row;
+} TableRow;
 
 /* Copies the columns, so that the view may then hide or retitle some. */
 void table_set(Table *table, const Column *columns, size_t count);
@@ -33,5 +33,5 @@ void table_fit(Table *table, int width);
 void table_draw_heading(const Table *table, Pen line);
 
 /* The pen of a hidden column has no room. */
-Pen row_pen(const Row *row, size_t column);
-void row_write(const Row *row, size_t column, Style style, const char *text);
+Pen row_pen(const TableRow *row, size_t column);
+void row_write(const TableRow *row, size_t column, Style style, const char *text);

@@ -72,7 +72,7 @@ static void draw_caption(G_GNUC_UNUSED Pane *pane, Pen *pen)
 	pen_write(pen, STYLE_DIM, " every key runs a command that : also takes ");
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const HelpLine *line = &g_array_index(*(GArray **)pane->state, HelpLine, index);
 	pen_write(&row->line, STYLE_HEADING, line->heading);

@@ -130,14 +130,14 @@ static void set_columns(Pane *pane, Table *table)
 		name->width = CLAMP(text_width(timed_probe(pane, i)->name), name->width, most);
 }
 
-static void draw_duration(const Row *row, size_t column, uint64_t ns, uint64_t floor_ns)
+static void draw_duration(const TableRow *row, size_t column, uint64_t ns, uint64_t floor_ns)
 {
 	/* So near the floor, it is mostly the probe's own time. */
 	Style style = ns < 2 * floor_ns ? STYLE_DIM : column == P50 || column == P99 ? STYLE_NUMBER : STYLE_TEXT;
 	row_write(row, column, style, units_duration(ns).text);
 }
 
-static void draw_changes(const Pane *pane, const Row *row, const Probe *probe, const Histogram *now)
+static void draw_changes(const Pane *pane, const TableRow *row, const Probe *probe, const Histogram *now)
 {
 	const Probe *former = find_in_baseline(pane->console, probe);
 	const Histogram *before = former ? &latency_of(former)->total : &(Histogram){0};
@@ -147,7 +147,7 @@ static void draw_changes(const Pane *pane, const Row *row, const Probe *probe, c
 	            (double)histogram_percentile(now, 0.99));
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Probe *probe = timed_probe(pane, index);
 	const Latency *latency = latency_of(probe);

@@ -173,7 +173,7 @@ static Style growth_style(int64_t bytes)
 	return bytes > 0 ? STYLE_WARNING : bytes < 0 ? STYLE_GOOD : STYLE_DIM;
 }
 
-static void draw_origin(const Pane *pane, const Path *path, const Row *row)
+static void draw_origin(const Pane *pane, const Path *path, const TableRow *row)
 {
 	uint32_t own = path_first_own_frame(path, &pane->snapshot->target);
 	Pen function = row_pen(row, FUNCTION);
@@ -193,7 +193,7 @@ static void draw_origin(const Pane *pane, const Path *path, const Row *row)
 	path_line_draw(&callers, &outer, &(PathLine){.filter = pane->filter, .shift = pane->shift});
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Stack *all = &ranking_of(pane)->all;
 	const Stack *stack = stack_at(pane, index);

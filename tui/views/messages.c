@@ -52,7 +52,7 @@ static char *explain_empty(Pane *pane)
 	return pane->filter ? NULL : g_strdup("Warnings and errors are kept here. There have been none.");
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const MessageLine *line = &g_array_index(*(GArray **)pane->state, MessageLine, index);
 	Pen clock = pen_take(&row->line, TIME_WIDTH);

@@ -46,7 +46,7 @@ static char *explain_empty(Pane *pane)
 	return explain_idle(pane) ?: g_strdup("The command has printed nothing.");
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const char *line = pane->snapshot->output->pdata[((OutputRows *)pane->state)->lines[index]];
 	filter_write(pane->filter, &row->line, STYLE_TEXT, text_skip_columns(line, pane->shift));

@@ -20,7 +20,7 @@ void draw_window(const Pane *pane, Pen *pen)
 		pen_write(pen, STYLE_DIM, " since start ");
 }
 
-void draw_share(const Row *row, size_t first_column, uint64_t count, uint64_t whole)
+void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64_t whole)
 {
 	row_write(row, first_column, STYLE_NUMBER, units_count(count).text);
 	row_write(row, first_column + 1, STYLE_TEXT, units_share(count, whole).text);
@@ -98,7 +98,7 @@ const Probe *find_in_baseline(const Console *console, const Probe *probe)
 	return console->baseline ? baseline_probe(console->baseline, probe) : NULL;
 }
 
-void draw_change(const Row *row, size_t column, double before, double now)
+void draw_change(const TableRow *row, size_t column, double before, double now)
 {
 	const double noticeable = 1.05;
 	Style style = now > before * noticeable   ? STYLE_WARNING

@@ -15,13 +15,13 @@ void draw_caption_name(Pen *pen, const char *name);
 /* For the caption of a view that follows its last row: whether it does just now. */
 void draw_following(const Pane *pane, Pen *pen);
 /* The count and share of a whole, and a bar, in three columns from the first on. */
-void draw_share(const Row *row, size_t first_column, uint64_t count, uint64_t whole);
+void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64_t whole);
 /* In the last interval or, for results that are final, over all of their time. */
 Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, uint64_t recent);
 /* NULL if there is no baseline, or if that lacks the probe. */
 const Probe *find_in_baseline(const Console *console, const Probe *probe);
 /* By how much a figure has grown or shrunk since the baseline, where less is better. */
-void draw_change(const Row *row, size_t column, double before, double now);
+void draw_change(const TableRow *row, size_t column, double before, double now);
 /* For a share of one CPU. */
 Style cost_style(double cost);
 Style notice_style(NoticeLevel level);

@@ -171,7 +171,7 @@ static void set_columns(Pane *pane, Table *table)
 	table->columns[COST].hidden |= pane->console->viewing;
 }
 
-static void draw_mark(const Pane *pane, const Row *row, const Point *point, const Probe *probe)
+static void draw_mark(const Pane *pane, const TableRow *row, const Point *point, const Probe *probe)
 {
 	static const struct {
 		const char *mark;
@@ -189,7 +189,7 @@ static void draw_mark(const Pane *pane, const Row *row, const Point *point, cons
 		row_write(row, MARK, STYLE_BORDER, point->obstacle ? "✗" : "○");
 }
 
-static void draw_measures(const Row *row, const Probe *probe)
+static void draw_measures(const TableRow *row, const Probe *probe)
 {
 	static const struct {
 		Measures measure;
@@ -202,7 +202,7 @@ static void draw_measures(const Row *row, const Probe *probe)
 			pen_write(&pen, probe_is_live(probe) ? STYLE_GOOD : STYLE_DIM, letters[i].letter);
 }
 
-static void draw_figures(const Pane *pane, const Row *row, const Probe *probe)
+static void draw_figures(const Pane *pane, const TableRow *row, const Probe *probe)
 {
 	if (probe->state != PROBE_FAILED)
 		row_write(row, HITS, STYLE_NUMBER,
@@ -218,7 +218,7 @@ static void draw_figures(const Pane *pane, const Row *row, const Probe *probe)
 		row_write(row, COST, cost_style(probe->cost), units_percent(probe->cost).text);
 }
 
-static void draw_rate_change(const Pane *pane, const Row *row, const Probe *probe)
+static void draw_rate_change(const Pane *pane, const TableRow *row, const Probe *probe)
 {
 	const Snapshot *baseline = pane->console->baseline;
 	if (!baseline || probe->state == PROBE_FAILED)
@@ -228,7 +228,7 @@ static void draw_rate_change(const Pane *pane, const Row *row, const Probe *prob
 	            probe_rate(pane->snapshot, probe));
 }
 
-static void draw_all_row(const Pane *pane, const Row *row)
+static void draw_all_row(const Pane *pane, const TableRow *row)
 {
 	Probe all = {.state = PROBE_ATTACHED};
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
@@ -241,7 +241,7 @@ static void draw_all_row(const Pane *pane, const Row *row)
 	draw_figures(pane, row, &all);
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Point *point = point_at(pane, index);
 	if (!point) {

@@ -78,7 +78,7 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = &call_at(pane, index)->event;
 	row_write(row, DURATION, STYLE_NUMBER, units_duration(event->duration_ns).text);

@@ -182,7 +182,7 @@ static void set_columns(Pane *pane, Table *table)
 		table->columns[PATH].title = "callers";
 }
 
-static void draw_node(const Pane *pane, const CallerNode *node, const Row *row)
+static void draw_node(const Pane *pane, const CallerNode *node, const TableRow *row)
 {
 	const Stacks *stacks = pane->state;
 	draw_share(row, COUNT, node->count, stacks->summary->total);
@@ -203,7 +203,7 @@ static void draw_node(const Pane *pane, const CallerNode *node, const Row *row)
 }
 
 /* In percentage points. */
-static void draw_share_change(const Row *row, const Ranking *ranking, const RankedPath *ranked)
+static void draw_share_change(const TableRow *row, const Ranking *ranking, const RankedPath *ranked)
 {
 	if (!ranking->baseline_total)
 		return;
@@ -214,7 +214,7 @@ static void draw_share_change(const Row *row, const Ranking *ranking, const Rank
 	row_write(row, CHANGE, style, !ranked->baseline_amount ? "new" : !ranked->amount ? "gone" : text);
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Stacks *stacks = pane->state;
 	if (stacks->nodes) {

@@ -125,7 +125,7 @@ static const Probe *probe_of(const Pane *pane, const Event *event)
 	return NULL;
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = event_at(pane, index);
 	event_draw_time(row_pen(row, TIME), event, pane->snapshot);

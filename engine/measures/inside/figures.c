@@ -1,7 +1,6 @@
 /* Turns a level's counters into the figures that snapshots show. */
 #include "engine/measures/inside/timed.h"
 
-#include "engine/measures/tallies.h"
 #include "engine/system/arrays.h"
 
 /* A trap takes up to about a tenth of this. */
@@ -16,18 +15,6 @@ static Spent spent_of(const struct spent *counter)
 		.waiting_ns = counter->waiting_ns,
 		.blocked_ns = counter->blocked_ns,
 		.unsplit_ns = counter->unsplit_ns,
-	};
-}
-
-static Spent spent_since(const Spent *now, const Spent *before)
-{
-	return (Spent){
-		.count = now->count - before->count,
-		.unfinished = now->unfinished - MIN(now->unfinished, before->unfinished),
-		.sum_ns = now->sum_ns - before->sum_ns,
-		.waiting_ns = now->waiting_ns - before->waiting_ns,
-		.blocked_ns = now->blocked_ns - before->blocked_ns,
-		.unsplit_ns = now->unsplit_ns - before->unsplit_ns,
 	};
 }
 
@@ -77,14 +64,11 @@ static GArray *list_calls(const Timed *timed)
 	for (guint index = 0; index < timed->outline->calls->len; index++)
 		append_calls(timed, index, calls);
 	ARRAY_FOREACH (Call, call, calls) {
-		const Call *former = find_call(timed->calls, call);
-
 		/* Nothing watches such a call end, so it is no sign of trouble that none has. */
 		if (call->note) {
 			call->total.count += call->total.unfinished;
 			call->total.unfinished = 0;
 		}
-		call->recent = former ? spent_since(&call->total, &former->total) : call->total;
 	}
 	calls_sort(calls);
 	return calls;
@@ -109,9 +93,8 @@ static const char *note_of(Store *store, const Timed *timed)
 	return note->len ? store_text(store, note->str) : NULL;
 }
 
-void timed_refresh(Tracer *tracer, Timed *timed)
+void timed_refresh(Timed *timed)
 {
-	g_autoptr(GArray) former_blocked = timed->blocked;
 	GArray *calls = list_calls(timed);
 	Spent self = {0};
 
@@ -121,17 +104,14 @@ void timed_refresh(Tracer *tracer, Timed *timed)
 		if (count->call == CALL_SELF)
 			self = spent_of(&count->spent);
 	}
-	timed->recent_self = spent_since(&self, &timed->self);
 	timed->self = self;
-	timed->blocked = tallies_stacks(tracer->tallies, OWNER_INSIDE + timed->id, former_blocked);
 }
 
 void timed_drop_results(Timed *timed)
 {
 	g_array_set_size(timed->counts, 0);
 	g_clear_pointer(&timed->calls, g_array_unref);
-	g_clear_pointer(&timed->blocked, g_array_unref);
-	timed->self = timed->recent_self = (Spent){0};
+	timed->self = (Spent){0};
 }
 
 Level timed_publish(Store *store, const Timed *timed)
@@ -142,9 +122,8 @@ Level timed_publish(Store *store, const Timed *timed)
 	level.is_live = timed->uses != NULL;
 	level.note = note_of(store, timed);
 	level.calls = timed->calls ? g_array_ref(timed->calls) : list_calls(timed);
-	level.blocked = timed->blocked ? g_array_ref(timed->blocked) : NULL;
+	level.blocked = stacks_new();
 	level.self = timed->self;
-	level.recent_self = timed->recent_self;
 	if (timed->parent) {
 		level.parent = timed->parent->id;
 		level.call_address =

@@ -379,7 +379,7 @@ void insides_refresh(Insides *insides)
 	counters_sweep(insides->counters);
 	EACH_LEVEL(timed, insides)
 	{
-		timed_refresh(insides->tracer, timed);
+		timed_refresh(timed);
 	}
 	publish(insides);
 }

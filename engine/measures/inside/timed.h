@@ -20,9 +20,7 @@ typedef struct Timed {
 
 	GArray *counts; /* Count, as last read */
 	GArray *calls;  /* Call, as last published */
-	GArray *blocked;
 	Spent self;
-	Spent recent_self;
 } Timed;
 
 /* A counter of the kernel side's. */
@@ -47,8 +45,8 @@ GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, 
 /* Notes a return address of the function. A new one makes the level outdated. */
 void timed_add_caller(Timed *timed, Code caller);
 
-/* Turns its counts into the figures that are shown, and begins a new interval. */
-void timed_refresh(Tracer *tracer, Timed *timed);
+/* Turns its counts into its calls and its self time, as they stand. */
+void timed_refresh(Timed *timed);
 void timed_drop_results(Timed *timed);
 /* It holds its own references. */
 Level timed_publish(Store *store, const Timed *timed);

@@ -273,27 +273,27 @@ void census_close(Census *census)
 	scan_table(census, true);
 }
 
-static void add_group(StackSums *sums, const Census *census, const Group *group, bool since_mark)
+static void add_holding(const Census *census, Owner owner, const Path *path, const Holding *holding,
+                        GArray *rows)
 {
-	const Holding *holding = since_mark ? &group->since_mark : &group->all;
-
-	if (holding->count)
-		stack_sums_add(sums, &(Stack){.path = group->path,
-		                              .count = holding->count,
-		                              .weight = holding->bytes,
-		                              .age_ns = census->taken_ns - holding->oldest_ns});
+	rows_add(rows, (RowKey){owner, METRIC_STACK, .path = path},
+	         (Cell){holding->count, holding->bytes, .max = census->taken_ns - holding->oldest_ns});
 }
 
-StackSums *census_sums(const Census *census, bool since_mark)
+void census_add_rows(const Census *census, GArray *rows)
 {
-	StackSums *sums = stack_sums_new();
+	g_autoptr(GArray) groups = g_array_copy(census->live);
+	Owner all = profile_owner(PROFILE_LEAKS);
+	Owner marked = marked_leaks_owner();
 	GHashTableIter left;
 	void *left_group;
 
-	ARRAY_FOREACH (const Group, group, census->live)
-		add_group(sums, census, group, since_mark);
 	g_hash_table_iter_init(&left, census->left);
 	while (g_hash_table_iter_next(&left, NULL, &left_group))
-		add_group(sums, census, left_group, since_mark);
-	return sums;
+		g_array_append_vals(groups, left_group, 1);
+	ARRAY_FOREACH (const Group, group, groups) {
+		add_holding(census, all, group->path, &group->all, rows);
+		if (census->marked_ns)
+			add_holding(census, marked, group->path, &group->since_mark, rows);
+	}
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/measures/profiles.h"
-#include "engine/stacks/stack_sums.h"
 
 typedef struct Census Census;
 
@@ -20,5 +19,5 @@ void census_mark(Census *census, uint64_t time_ns);
 void census_take(Census *census);
 /* Reads it for the last time, and empties it. */
 void census_close(Census *census);
-/* As last read. */
-StackSums *census_sums(const Census *census, bool since_mark);
+/* As last read: the blocks by path, and apart from them those since the mark. */
+void census_add_rows(const Census *census, GArray *rows);

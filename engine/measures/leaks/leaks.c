@@ -27,6 +27,7 @@ static void clear(ProfileRun *run)
 		programs_settings(run->tracer->programs)->heap_epoch = leaks->epoch;
 	g_clear_pointer(&run->heap->since_mark, g_array_unref);
 	*run->heap = (Heap){0};
+	recorder_forget(run->tracer->recorder, run->owner);
 }
 
 /* Frees were missed while it was off, so the former blocks cannot be taken up again. */
@@ -78,32 +79,30 @@ static void release(ProfileRun *run)
 	heap_probes_free(leaks->probes);
 }
 
-static uint64_t read_counter(const ProfileRun *run, enum heap_counter counter)
+/* What it has gained, which is negative where a realloc has failed and taken its free back. */
+static int64_t read_counter(const ProfileRun *run, enum heap_counter counter)
 {
 	uint64_t item = (uint64_t)((const Leaks *)run->state)->epoch * HEAP_COUNTERS + counter;
 	uint64_t sum = 0;
 
 	ARRAY_FOREACH (const Reading, reading, tallies_of(run->tracer->tallies, OWNER_LEAKS))
 		sum += reading->key.item == item ? reading->tally.count : 0;
-	/* A realloc that fails takes its free back, perhaps from before a clear. */
-	return (uint64_t)MAX((int64_t)sum, 0);
+	return (int64_t)sum;
 }
 
-static void read_balance(ProfileRun *run)
+static void read_balance(ProfileRun *run, GArray *rows)
 {
 	const Leaks *leaks = run->state;
-	Heap *heap = run->heap;
-	uint64_t allocations = read_counter(run, HEAP_ALLOCATIONS);
-	uint64_t unseen = read_counter(run, HEAP_FREED_UNSEEN);
-	uint64_t frees = read_counter(run, HEAP_FREED) + unseen;
+	int64_t unseen = read_counter(run, HEAP_FREED_UNSEEN);
 
-	heap->recent_allocations = allocations - MIN(allocations, heap->allocations);
-	heap->recent_frees = frees - MIN(frees, heap->frees);
-	heap->recent_ns =
+	rows_add(rows, (RowKey){.owner = run->owner, .metric = METRIC_ALLOCATIONS},
+	         (Cell){.count = read_counter(run, HEAP_ALLOCATIONS)});
+	rows_add(rows, (RowKey){.owner = run->owner, .metric = METRIC_FREES},
+	         (Cell){.count = read_counter(run, HEAP_FREED) + unseen});
+	rows_add(rows, (RowKey){.owner = run->owner, .metric = METRIC_OLDER_FREES},
+	         (Cell){.count = read_counter(run, HEAP_FREED_OLDER)});
+	run->heap->recent_ns =
 		leaks->cleared_ns > run->tracer->run.refreshed_ns ? loop_now_ns() - leaks->cleared_ns : 0;
-	heap->allocations = allocations;
-	heap->frees = frees;
-	heap->older_frees = read_counter(run, HEAP_FREED_OLDER);
 	if (unseen)
 		profile_note(run,
 		             "some blocks were freed by a function that is not watched, so others that are listed "
@@ -115,43 +114,17 @@ static void read_balance(ProfileRun *run)
 		             programs_table_limit(BLOCKS_MAX));
 }
 
-static int64_t total_bytes(const GArray *stacks)
-{
-	uint64_t bytes = 0;
-
-	ARRAY_FOREACH (const Stack, stack, stacks)
-		bytes += stack->weight;
-	return (int64_t)bytes;
-}
-
-static GArray *list_blocks(const Leaks *leaks, bool since_mark, const GArray *former)
-{
-	g_autoptr(StackSums) sums = census_sums(leaks->census, since_mark);
-
-	return stack_sums_list(sums, former);
-}
-
-static GArray *read_blocks(ProfileRun *run)
+static void read_blocks(ProfileRun *run, Draft *draft)
 {
 	const Leaks *leaks = run->state;
-	Heap *heap = run->heap;
 
 	if (run->shown.on) {
 		census_take(leaks->census);
 		heap_probes_note_troubles(leaks->probes);
-		heap->allocator = heap_probes_serving(leaks->probes);
+		run->heap->allocator = heap_probes_serving(leaks->probes);
 	}
-	read_balance(run);
-	if (heap->marked_ns) {
-		g_autoptr(GArray) former = heap->since_mark;
-
-		heap->since_mark = list_blocks(leaks, true, former);
-	}
-
-	GArray *stacks = list_blocks(leaks, false, run->shown.stacks);
-
-	heap->recent_bytes = total_bytes(stacks) - total_bytes(run->shown.stacks);
-	return stacks;
+	read_balance(run, draft->flows);
+	census_add_rows(leaks->census, draft->gauges);
 }
 
 void leaks_mark(ProfileRun *run, bool marked)
@@ -161,9 +134,10 @@ void leaks_mark(ProfileRun *run, bool marked)
 		return;
 	}
 	g_clear_pointer(&run->heap->since_mark, g_array_unref);
+	recorder_forget(run->tracer->recorder, marked_leaks_owner());
 	run->heap->marked_ns = marked ? loop_now_ns() : 0;
 	if (marked) {
-		run->heap->since_mark = g_array_new(FALSE, FALSE, sizeof(Stack));
+		run->heap->since_mark = stacks_new();
 		census_mark(((Leaks *)run->state)->census, run->heap->marked_ns);
 	}
 }

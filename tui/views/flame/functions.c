@@ -87,7 +87,7 @@ static void set_columns(Pane *pane, Table *table)
 	table->columns[BASELINE].hidden = !((Functions *)pane->state)->summary->baseline_total;
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Functions *functions = pane->state;
 	const RankedFunction *function = function_at(pane, index);

@@ -108,7 +108,7 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Waits *waits = pane->state;
 	const Stack *stack = stack_at(pane, index);

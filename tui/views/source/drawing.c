@@ -57,7 +57,7 @@ void sheet_set_columns(const Sheet *sheet, Table *table)
 	table->columns[TEXT].width -= 6 * (!!sheet->samples + sheet->has_line_probes);
 }
 
-static void draw_figures(const Sheet *sheet, const Entry *entry, const Row *row)
+static void draw_figures(const Sheet *sheet, const Entry *entry, const TableRow *row)
 {
 	const Spent *spent = &entry->spent;
 	bool is_part = entry->kind == ENTRY_CALL && entry->line;
@@ -78,7 +78,7 @@ static void draw_figures(const Sheet *sheet, const Entry *entry, const Row *row)
 		row_write(row, BLOCKED, style, units_share(spent->blocked_ns, spent->sum_ns).text);
 }
 
-static void draw_line(const Sheet *sheet, const Pane *pane, const Entry *entry, const Row *row)
+static void draw_line(const Sheet *sheet, const Pane *pane, const Entry *entry, const TableRow *row)
 {
 	bool is_attached = entry->has_code && entry->spec && probing_measures(pane->console, entry->spec);
 	Pen number = row_pen(row, LINE);
@@ -110,7 +110,7 @@ static void draw_call_remarks(Pen *pen, const Call *call)
 		pen_format(pen, STYLE_DIM, "  via %s", call->via);
 }
 
-static void draw_call(const Sheet *sheet, const Pane *pane, const Entry *entry, const Row *row)
+static void draw_call(const Sheet *sheet, const Pane *pane, const Entry *entry, const TableRow *row)
 {
 	const Call *call = entry->call;
 	Pen pen = row_pen(row, TEXT);
@@ -132,7 +132,7 @@ static void draw_call(const Sheet *sheet, const Pane *pane, const Entry *entry, 
 	draw_call_remarks(&pen, call);
 }
 
-void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, Row *row)
+void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, TableRow *row)
 {
 	if (!entry->is_repeated)
 		draw_figures(sheet, entry, row);

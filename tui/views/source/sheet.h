@@ -45,6 +45,6 @@ void sheet_clear(Sheet *sheet);
 size_t sheet_first_choice(const Sheet *sheet, const Stop *stop);
 
 void sheet_set_columns(const Sheet *sheet, Table *table);
-void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, Row *row);
+void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, TableRow *row);
 int sheet_details_height(const Sheet *sheet, const Stop *stop, Area area);
 void sheet_draw_details(const Sheet *sheet, const Stop *stop, const Pane *pane, Area area);

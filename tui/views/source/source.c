@@ -198,7 +198,7 @@ static void set_columns(Pane *pane, Table *table)
 	sheet_set_columns(&reader_of(pane)->sheet, table);
 }
 
-static void draw_row(Pane *pane, size_t index, Row *row)
+static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	sheet_draw_row(&reader_of(pane)->sheet, pane, entry_at(pane, index), row);
 }

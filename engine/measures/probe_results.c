@@ -1,0 +1,84 @@
+#include "engine/measures/probe_results.h"
+
+#include <inttypes.h>
+
+#include "engine/results/figures.h"
+#include "engine/system/arrays.h"
+
+#define EACH_PROBE(probe, table)                                                                             \
+	for (guint id = 0; id < probe_table_all(table)->len; id++)                                               \
+		for (TracedProbe *probe = probe_table_get(table, id); probe; probe = NULL)
+
+void probe_results_read(const ProbeTable *probes, const Tallies *tallies, const RunState *run, Draft *draft)
+{
+	EACH_PROBE (probe, probes) {
+		const GArray *levels = probe->shown.inside;
+		Owner owner = probe_owner(&probe->shown);
+
+		traced_probe_clock(run, probe, draft->time.to_ns);
+		rows_add_count(draft->flows, (RowKey){.owner = owner, .metric = METRIC_ATTACHED_NS},
+		               probe->unread_ns);
+		rows_add_count(draft->flows, (RowKey){.owner = owner, .metric = METRIC_UNFINISHED},
+		               probe->swept_calls);
+		probe->unread_ns = probe->swept_calls = 0;
+		tallies_add_rows(tallies, probe->id, owner, &probe->shown, draft->flows);
+		figures_of_levels(levels, draft->gauges);
+		ARRAY_FOREACH (const Level, level, levels)
+			tallies_add_rows(tallies, OWNER_INSIDE + level->id, level_owner(levels, level), NULL,
+			                 draft->flows);
+	}
+}
+
+static const char *note_of(const TracedProbe *probe, uint64_t untested, const RunState *run, Store *store)
+{
+	if (run->finished && probe->shown.state == PROBE_PENDING && probe->bindings->len == 0)
+		return store_text(store, "never attached: its file was not seen to be loaded");
+	if (untested == 0 || probe->shown.state == PROBE_PAUSED || probe->shown.state == PROBE_FAILED)
+		return probe->shown.note;
+
+	g_autoptr(GString) note = g_string_new(probe->coverage);
+
+	arming_note(note, "%" PRIu64 " hits left out: the condition's value could not be read", untested);
+	return store_text(store, note->str);
+}
+
+/* It has a place for each measure that is on, or that has results from when it was. */
+static Probe set_up_of(const TracedProbe *traced, const Totals *totals, const RunState *run, Store *store)
+{
+	Probe probe = probe_share(&traced->shown);
+	Owner owner = probe_owner(&probe);
+	Cell durations = interval_sum(totals->sum, owner, METRIC_DURATION);
+
+	probe.note = note_of(traced, interval_sum(totals->sum, owner, METRIC_UNTESTED).count, run, store);
+	if (probe.measures & MEASURE_STACKS || g_hash_table_contains(totals->stacks, GUINT_TO_POINTER(owner)))
+		probe.stacks = stacks_new();
+	if (probe.measures & MEASURE_LATENCY || durations.count) {
+		probe.latency = g_new0(Latency, 1);
+		probe.latency->floor_ns =
+			durations.count ? MIN(traced->floor_ns, (uint64_t)durations.min) : traced->floor_ns;
+	}
+	return probe;
+}
+
+GArray *probe_results_publish(const ProbeTable *probes, const Recorder *recorder, const RunState *run,
+                              Store *store)
+{
+	GArray *published = probe_array_new();
+
+	EACH_PROBE (traced, probes) {
+		Probe probe = set_up_of(traced, recorder_totals(recorder), run, store);
+
+		g_array_append_val(published, probe);
+	}
+	figures_fill_probes(published, recorder_totals(recorder), recorder_history(recorder));
+	return published;
+}
+
+void probe_results_clear(const ProbeTable *probes)
+{
+	EACH_PROBE (probe, probes) {
+		probe_clear(&probe->shown);
+		probe->shown.cost = 0;
+		probe->unread_ns = probe->swept_calls = 0;
+	}
+}
