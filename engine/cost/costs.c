@@ -177,6 +177,32 @@ static bool is_taken(const Costs *costs, const GArray *sites, const CostSite *si
 	return true;
 }
 
+static uint64_t samples_at(const Costs *costs, const CostSite *cost_site)
+{
+	const Source *source = source_of(costs, cost_site);
+
+	return source ? source->total.samples : 0;
+}
+
+/*
+ * The traps between entry and return that calls take as a rule, such as the entry of a function that this one
+ * runs on into. Those are the sites that are hit about as often as the entry.
+ */
+static uint64_t on_the_way_ns(const Costs *costs, const GArray *cost_sites)
+{
+	uint64_t calls = 0, sum_ns = 0;
+
+	ARRAY_FOREACH (const CostSite, cost_site, cost_sites)
+		calls += cost_site->part == COST_AT_ENTRY ? samples_at(costs, cost_site) : 0;
+	ARRAY_FOREACH (const CostSite, cost_site, cost_sites) {
+		uint64_t hits = samples_at(costs, cost_site);
+
+		if (cost_site->part == COST_ON_THE_WAY && 2 * hits > calls && hits < 2 * calls)
+			sum_ns += trap_ns(costs, cost_site->trap);
+	}
+	return sum_ns;
+}
+
 /*
  * A single-stepped entry adds its second trap to what is measured. Where a probe has sites of several sorts,
  * as an indirect function's candidates do, the floor is known only if those that are taken agree.
@@ -196,6 +222,7 @@ static uint64_t floor_ns(const Costs *costs, const GArray *sites)
 		return 0;
 	return (returns & 1U << TRAP_RETURN_PROBE ? calibration->return_probe_floor_ns
 	                                          : calibration->return_site_floor_ns) +
+	       on_the_way_ns(costs, cost_sites) +
 	       (entries & 1U << TRAP_STEPPED
 	            ? calibration->stepped_ns - MIN(calibration->stepped_ns, calibration->emulated_ns)
 	            : 0);
