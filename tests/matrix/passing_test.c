@@ -18,6 +18,15 @@ static void conventions_are_overruled(UNUSED_STATE)
 	assert_passing_read(build("clang-newest", "passing.c", ARGV("-O2", "-fpatchable-function-entry=5")));
 }
 
+static void a_function_marked_nocall_is_read_where_it_is_described(UNUSED_STATE)
+{
+	const char *program = build("clang-newest", "passing/trimmed.c", ARGV("-O2"));
+
+	assert_matches(output_of("readelf", "--debug-dump=info", program), "nocall");
+	assert_matches(events_of(trace_events(program, ARGV("trimmed")), "trimmed"),
+	               "^unused=\\?.* second=12 third=13 -> 25$");
+}
+
 static void constrained_copy_constructors_do_not_mislead(UNUSED_STATE)
 {
 	assert_classes_read(build("gcc-newest", "passing/classes.cc", ARGV("-std=gnu++20", "-O0")));
@@ -36,6 +45,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(conventions_are_overruled),
+		TEST(a_function_marked_nocall_is_read_where_it_is_described),
 		TEST(constrained_copy_constructors_do_not_mislead),
 		TEST(libcxx_strings_are_read_defined_or_declared),
 	};
