@@ -222,7 +222,7 @@ static uint64_t floor_ns(const Costs *costs, const GArray *sites)
 		return 0;
 	return (returns & 1U << TRAP_RETURN_PROBE ? calibration->return_probe_floor_ns
 	                                          : calibration->return_site_floor_ns) +
-	       on_the_way_ns(costs, cost_sites) +
+	       on_the_way_ns(costs, sites) +
 	       (entries & 1U << TRAP_STEPPED
 	            ? calibration->stepped_ns - MIN(calibration->stepped_ns, calibration->emulated_ns)
 	            : 0);
