@@ -76,35 +76,43 @@ static void write_events(JsonWriter *json, const Timeline *timeline)
 	json_writer_put(json, "evicted_events", json_count(timeline_evicted(timeline)));
 }
 
+static void write_leaks(Report *report, const Snapshot *snapshot)
+{
+	const Heap *heap = &snapshot->heap;
+	JsonWriter *json = &report->json;
+
+	json_writer_open(json, "leaks", '{');
+	json_writer_put_members(json, record_of_heap(heap));
+	json_writer_put_members(
+		json, json_record({"recent_allocations", report_recent(report, (int64_t)heap->recent_allocations)},
+	                      {"recent_bytes", report_recent(report, heap->recent_bytes)},
+	                      {"recent_frees", report_recent(report, (int64_t)heap->recent_frees)}));
+	report_write_stacks(report, "stacks", GRAPH_LEAKS, snapshot->profiles[PROFILE_LEAKS].stacks);
+	if (heap->since_mark)
+		report_write_stacks(report, "since_mark", GRAPH_LEAKS, heap->since_mark);
+	json_writer_close(json, '}');
+}
+
 static void write_profiles(Report *report, const Snapshot *snapshot)
 {
 	const Profile *profiles = snapshot->profiles;
 	unsigned measured = graphs_measured(snapshot);
-	JsonWriter *json = &report->json;
 
-	if (measured & 1U << GRAPH_PROFILE) {
-		json_writer_put(json, "profile_hz", json_count(profiles[PROFILE_CPU].hz));
-		report_write_stacks(report, "profile", GRAPH_PROFILE, profiles[PROFILE_CPU].stacks);
+	if (measured & 1U << GRAPH_PROFILE)
+		json_writer_put(&report->json, "profile_hz", json_count(profiles[PROFILE_CPU].hz));
+	for (GraphKind kind = 0; kind < GRAPH_STACKS; kind++) {
+		if (!(measured & 1U << kind))
+			continue;
+		if (kind == GRAPH_LEAKS)
+			write_leaks(report, snapshot);
+		else
+			report_write_stacks(report, graph_names[kind], kind, profiles[kind].stacks);
 	}
-	if (measured & 1U << GRAPH_OFFCPU)
-		report_write_stacks(report, "offcpu", GRAPH_OFFCPU, profiles[PROFILE_OFFCPU].stacks);
-	if (measured & 1U << GRAPH_LEAKS) {
-		json_writer_open(json, "leaks", '{');
-		json_writer_put_members(json, record_of_heap(&snapshot->heap));
-		json_writer_put_members(
-			json, json_record({"recent_allocations",
-		                       report_recent(report, (int64_t)snapshot->heap.recent_allocations)},
-		                      {"recent_bytes", report_recent(report, snapshot->heap.recent_bytes)},
-		                      {"recent_frees", report_recent(report, (int64_t)snapshot->heap.recent_frees)}));
-		report_write_stacks(report, "stacks", GRAPH_LEAKS, profiles[PROFILE_LEAKS].stacks);
-		if (snapshot->heap.since_mark)
-			report_write_stacks(report, "since_mark", GRAPH_LEAKS, snapshot->heap.since_mark);
-		json_writer_close(json, '}');
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		g_autofree char *key = g_strconcat(graph_names[kind], "_note", NULL);
+
+		json_writer_put_members(&report->json, json_record({key, json_text_if_any(profiles[kind].note)}));
 	}
-	json_writer_put_members(json,
-	                        json_record({"profile_note", json_text_if_any(profiles[PROFILE_CPU].note)},
-	                                    {"offcpu_note", json_text_if_any(profiles[PROFILE_OFFCPU].note)},
-	                                    {"leaks_note", json_text_if_any(profiles[PROFILE_LEAKS].note)}));
 }
 
 static void write_results(Report *report, const Snapshot *snapshot)

@@ -46,19 +46,6 @@ enum {
 	WIRE_BYTES = 2,
 };
 
-typedef struct {
-	const char *name;
-	const char *unit;
-} ValueType;
-
-/* What a stack's count and weight are, in the names that pprof's users know. */
-static const ValueType value_types[GRAPH_KINDS][2] = {
-	[GRAPH_STACKS] = {{"hits", "count"}},
-	[GRAPH_PROFILE] = {{"samples", "count"}, {"cpu", "nanoseconds"}},
-	[GRAPH_OFFCPU] = {{"contentions", "count"}, {"delay", "nanoseconds"}},
-	[GRAPH_LEAKS] = {{"inuse_objects", "count"}, {"inuse_space", "bytes"}},
-};
-
 /* Fields may come in any order, so each string, mapping and location is written when it is first needed. */
 typedef struct {
 	const GraphRequest *request;
@@ -204,7 +191,7 @@ static void put_sample(Encoder *encoder, const Stack *stack, const char *probe)
 		put_varint(locations, location_id(encoder, &incomplete));
 	put_message(sample, SAMPLE_LOCATIONS, locations);
 	put_number(sample, SAMPLE_VALUE, count);
-	if (request->kind != GRAPH_STACKS)
+	if (graph_types[request->kind].pprof[1].name)
 		put_number(sample, SAMPLE_VALUE,
 		           request->kind == GRAPH_PROFILE ? count * encoder->period_ns : amount);
 	put_label(encoder, sample, "probe", probe);
@@ -212,7 +199,7 @@ static void put_sample(Encoder *encoder, const Stack *stack, const char *probe)
 	put_message(encoder->bytes, PROFILE_SAMPLE, sample);
 }
 
-static void put_value_type(Encoder *encoder, Field field, const ValueType *type)
+static void put_value_type(Encoder *encoder, Field field, const PprofType *type)
 {
 	if (type->name)
 		put_message(encoder->bytes, field,
@@ -222,7 +209,7 @@ static void put_value_type(Encoder *encoder, Field field, const ValueType *type)
 static void put_heading(Encoder *encoder, const Snapshot *snapshot, char *const *comments)
 {
 	const GraphRequest *request = encoder->request;
-	const ValueType *types = value_types[request->kind];
+	const PprofType *types = graph_types[request->kind].pprof;
 	bool is_sampled = request->kind == GRAPH_PROFILE;
 	uint64_t skipped_ns =
 		request->recent_only ? snapshot->elapsed_ns - MIN(snapshot->interval_ns, snapshot->elapsed_ns) : 0;

@@ -99,8 +99,8 @@ typedef struct {
 
 static Colour colour_of(const Flame *flame, const CallNode *node)
 {
-	static const unsigned hues[GRAPH_KINDS] = {
-		[GRAPH_STACKS] = 18, [GRAPH_PROFILE] = 8, [GRAPH_OFFCPU] = 195, [GRAPH_LEAKS] = 95};
+	static const unsigned hues[TINTS] = {
+		[TINT_YELLOW] = 18, [TINT_RED] = 8, [TINT_BLUE] = 195, [TINT_GREEN] = 95};
 	guint hash = g_str_hash(node->name) * 2654435761U >> 16;
 
 	if (flame->compared) {
@@ -113,16 +113,17 @@ static Colour colour_of(const Flame *flame, const CallNode *node)
 		return (Colour){0, 0, 84};
 	if (node->frame->kernel)
 		return (Colour){160 + hash % 16, 40, 66 + hash / 32 % 10};
-	return (Colour){hues[flame->request->kind] + hash % 32, 78, 64 + hash / 32 % 12};
+	return (Colour){hues[graph_types[flame->request->kind].tint] + hash % 32, 78, 64 + hash / 32 % 12};
 }
 
 static void write_tooltip(const Flame *flame, const CallNode *node)
 {
-	const GraphWords *words = &graph_words[flame->request->kind];
+	const GraphType *type = &graph_types[flame->request->kind];
 	const CallNode *root = call_tree_root(flame->tree);
 
-	put(flame, "<title>%s (%s%s%s, %s", node->name, words->amount(node->total).text, words->weight ? "" : " ",
-	    words->weight ? "" : words->counted, units_share(node->total, root->total).text);
+	put(flame, "<title>%s (%s%s%s, %s", node->name, words_for_amount(flame->request->kind, node->total).text,
+	    type->weight ? "" : " ", type->weight ? "" : type->counted,
+	    units_share(node->total, root->total).text);
 	if (flame->compared)
 		put(flame, "; %s in the baseline", units_share(node->baseline_total, root->baseline_total).text);
 	fputs(")</title>", flame->out);
@@ -182,7 +183,7 @@ static void write_notes(const Flame *flame, const Snapshot *snapshot)
 		    share_gone(flame->query).text);
 	if (flame->leaves_out)
 		put(flame, " The narrowest frames are not drawn: those under %s.",
-		    graph_words[request->kind].amount(flame->narrowest).text);
+		    words_for_amount(request->kind, flame->narrowest).text);
 	for (char **sentence = shortfalls; *sentence; sentence++)
 		put(flame, " %s", *sentence);
 	put(flame, " %s</text>\n", note ?: "");
@@ -193,7 +194,7 @@ static void write_bar(const Flame *flame, const Snapshot *snapshot)
 	const GraphRequest *request = flame->request;
 
 	put(flame, "<g id=\"bar\"><rect width=\"100%%\" height=\"%d\" fill=\"#fdfcf8\"/>\n"
-	    "<text id=\"heading\" x=\"1%%\" y=\"22\">%s: %s</text>\n", TOP, graph_words[request->kind].title,
+	    "<text id=\"heading\" x=\"1%%\" y=\"22\">%s: %s</text>\n", TOP, graph_types[request->kind].title,
 	    request->spec ?: snapshot->target.name ?: "");
 	write_notes(flame, snapshot);
 	fputs("<foreignObject x=\"1%\" y=\"28\" width=\"220\" height=\"26\">"

@@ -90,6 +90,6 @@ void text_write_changes(const Page *page)
 		write_paths(page, GRAPH_STACKS, title, pair->before->stacks, pair->after->stacks);
 	}
 	for (GraphKind kind = 0; kind < GRAPH_STACKS; kind++)
-		write_paths(page, kind, graph_words[kind].title, page->baseline->profiles[kind].stacks,
+		write_paths(page, kind, graph_types[kind].title, page->baseline->profiles[kind].stacks,
 		            page->snapshot->profiles[kind].stacks);
 }

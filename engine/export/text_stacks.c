@@ -25,13 +25,13 @@ void text_write_path(const Path *path, const bool *varying, FILE *out)
 
 static void write_amount(GraphKind kind, const Stack *stack, FILE *out)
 {
-	if (kind == GRAPH_LEAKS)
+	if (graph_types[kind].weight == WEIGHT_BYTES)
 		fprintf(out, "%" PRIu64 " bytes in ", stack->weight);
-	else if (kind == GRAPH_OFFCPU)
+	else if (graph_types[kind].weight == WEIGHT_NS)
 		fprintf(out, "%s in ", units_duration(stack->weight).text);
 	fprintf(out, "%" PRIu64, stack->count);
 	if (kind != GRAPH_STACKS)
-		fprintf(out, " %s", graph_words[kind].counted);
+		fprintf(out, " %s", graph_types[kind].counted);
 }
 
 static void write_ranked(const Page *page, GraphKind kind, const RankedPath *ranked, uint64_t total)
@@ -121,7 +121,7 @@ void text_write_profiles(const Page *page)
 
 	for (GraphKind kind = 0; kind < GRAPH_STACKS; kind++) {
 		const Profile *profile = &snapshot->profiles[kind];
-		g_autoptr(GString) title = g_string_new(graph_words[kind].title);
+		g_autoptr(GString) title = g_string_new(graph_types[kind].title);
 
 		if (!(measured & 1U << kind))
 			continue;

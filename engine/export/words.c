@@ -25,12 +25,12 @@ const char *const event_kind_words[] = {
 	NULL,
 };
 
-const GraphWords graph_words[] = {
-	[GRAPH_STACKS] = {"Stacks", "hits", NULL, units_exact},
-	[GRAPH_PROFILE] = {"CPU profile", "samples", NULL, units_exact},
-	[GRAPH_OFFCPU] = {"Blocked time", "waits", "sum_ns", units_duration},
-	[GRAPH_LEAKS] = {"Outstanding memory", "blocks", "bytes", units_bytes},
-};
+Figure words_for_amount(GraphKind kind, uint64_t amount)
+{
+	if (graph_types[kind].weight == WEIGHT_NONE)
+		return units_exact(amount);
+	return graph_types[kind].weight == WEIGHT_NS ? units_duration(amount) : units_bytes(amount);
+}
 
 static void add_loss(GPtrArray *sentences, const char *what, uint64_t count)
 {

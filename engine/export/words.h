@@ -13,11 +13,5 @@ extern const char *const measure_words[];
 /* A sentence for each way in which the results fall short of all that happened; empty if they do not. */
 GStrv words_for_shortfalls(const Snapshot *snapshot);
 
-typedef struct {
-	const char *title;
-	const char *counted; /* what a stack's count is of */
-	const char *weight;  /* the key of its weight in JSON; NULL if it has none */
-	Figure (*amount)(uint64_t amount);
-} GraphWords;
-
-extern const GraphWords graph_words[GRAPH_KINDS];
+/* A stack's size in the graph's unit; a count has every digit. */
+Figure words_for_amount(GraphKind kind, uint64_t amount);

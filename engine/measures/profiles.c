@@ -1,6 +1,6 @@
 #include "engine/measures/profiler.h"
 
-#include "engine/export/words.h"
+#include "engine/results/graph.h"
 #include "engine/system/arrays.h"
 #include "engine/tracee/tracee.h"
 
@@ -163,7 +163,7 @@ static void pause_profile(void *self, ProfileKind kind, const char *reason)
 	profiles_stop(profiles, kind);
 	run->shown.paused = true;
 	run->note_before_pause = run->shown.note;
-	profile_note(run, "%s: stopped %s; switch it on again to accept that", graph_words[kind].title, reason);
+	profile_note(run, "%s: stopped %s; switch it on again to accept that", graph_types[kind].title, reason);
 }
 
 CostedProfiles profiles_costed(Profiles *profiles)

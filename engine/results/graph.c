@@ -12,6 +12,19 @@ const char *const graph_names[] = {
 	NULL,
 };
 
+const GraphType graph_types[] = {
+	[GRAPH_PROFILE] =
+		{"CPU profile", "samples", WEIGHT_NONE, TINT_RED, {{"samples", "count"}, {"cpu", "nanoseconds"}}},
+	[GRAPH_OFFCPU] =
+		{"Blocked time", "waits", WEIGHT_NS, TINT_BLUE, {{"contentions", "count"}, {"delay", "nanoseconds"}}},
+	[GRAPH_LEAKS] = {"Outstanding memory",
+                     "blocks",
+                     WEIGHT_BYTES,
+                     TINT_GREEN,
+                     {{"inuse_objects", "count"}, {"inuse_space", "bytes"}}},
+	[GRAPH_STACKS] = {"Stacks", "hits", WEIGHT_NONE, TINT_YELLOW, {{"hits", "count"}}},
+};
+
 unsigned graphs_measured(const Snapshot *snapshot)
 {
 	unsigned measured = 0;
@@ -27,7 +40,7 @@ unsigned graphs_measured(const Snapshot *snapshot)
 
 uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only)
 {
-	bool weighed = kind == GRAPH_OFFCPU || kind == GRAPH_LEAKS;
+	bool weighed = graph_types[kind].weight != WEIGHT_NONE;
 	int64_t recent = weighed ? stack->recent_weight : stack->recent_count;
 
 	if (recent_only)

@@ -8,12 +8,41 @@ typedef enum {
 	GRAPH_PROFILE = PROFILE_CPU,   /* in samples */
 	GRAPH_OFFCPU = PROFILE_OFFCPU, /* in nanoseconds */
 	GRAPH_LEAKS = PROFILE_LEAKS,   /* in bytes */
-	GRAPH_STACKS,                  /* in hits */
+	GRAPH_STACKS = PROFILE_KINDS,  /* in hits */
 	GRAPH_KINDS,
 } GraphKind;
 
-/* By GraphKind, NULL-terminated. */
+typedef enum {
+	WEIGHT_NONE, /* a stack's size is its count */
+	WEIGHT_NS,
+	WEIGHT_BYTES,
+} Weight;
+
+typedef enum {
+	TINT_YELLOW,
+	TINT_RED,
+	TINT_BLUE,
+	TINT_GREEN,
+	TINTS,
+} Tint;
+
+typedef struct {
+	const char *name;
+	const char *unit;
+} PprofType;
+
+/* All that reports, exports and views need to know to show one kind of stacks. */
+typedef struct {
+	const char *title;
+	const char *counted; /* what a stack's count is of */
+	Weight weight;
+	Tint tint;          /* of its flame graph */
+	PprofType pprof[2]; /* the count and any weight, in the names that pprof's users know */
+} GraphType;
+
+/* Both by GraphKind. The names are those of options, commands and JSON keys, and end with NULL. */
 extern const char *const graph_names[];
+extern const GraphType graph_types[GRAPH_KINDS];
 
 typedef struct {
 	GraphKind kind;

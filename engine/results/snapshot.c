@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "engine/results/graph.h"
+
 Snapshot *snapshot_new(Store *store)
 {
 	Snapshot *snapshot = g_atomic_rc_box_new0(Snapshot);
@@ -77,9 +79,9 @@ Owner probe_owner(const Probe *probe)
 
 Owner profile_owner(ProfileKind kind)
 {
-	static const char *const names[PROFILE_KINDS] = {"(profile)", "(offcpu)", "(leaks)"};
+	g_autofree char *name = g_strconcat("(", graph_names[kind], ")", NULL);
 
-	return g_quark_from_static_string(names[kind]);
+	return g_quark_from_string(name);
 }
 
 Owner marked_leaks_owner(void)

@@ -19,7 +19,7 @@ bool profile_switch(Console *console, ProfileKind kind, const char *argument, bo
 		engine_start_profile(console->engine, kind, (uint32_t)hz);
 	} else {
 		engine_stop_profile(console->engine, kind);
-		console_say(console, NOTICE_INFO, "%s: switched off; the results stay.", graph_words[kind].title);
+		console_say(console, NOTICE_INFO, "%s: switched off; the results stay.", graph_types[kind].title);
 	}
 	return true;
 }

@@ -200,8 +200,8 @@ static void draw_figures(const Pane *pane, const CallNode *node, Pen pen)
 {
 	const Flame *flame = pane->state;
 	const Summary *summary = flame->summary;
-	const GraphWords *words = &graph_words[summary->query.request.kind];
-	draw_amount(summary, &pen, "total", node->total, words->weight ? NULL : words->counted);
+	const GraphType *type = &graph_types[summary->query.request.kind];
+	draw_amount(summary, &pen, "total", node->total, type->weight ? NULL : type->counted);
 	if (!flame->inverted && node->frame)
 		draw_amount(summary, &pen, "self", node->self, NULL);
 	if (summary->baseline_total) {

@@ -23,8 +23,8 @@ GraphRequest graph_choose(const Pane *pane, bool inverted)
 
 Figure graph_figure(const Summary *summary, uint64_t amount)
 {
-	const GraphWords *words = &graph_words[summary->query.request.kind];
-	return words->weight ? words->amount(amount) : units_count(amount);
+	GraphKind kind = summary->query.request.kind;
+	return graph_types[kind].weight ? words_for_amount(kind, amount) : units_count(amount);
 }
 
 static void draw_graph_name(const Summary *summary, const Pane *pane, Pen *pen)
@@ -36,7 +36,7 @@ static void draw_graph_name(const Summary *summary, const Pane *pane, Pen *pen)
 		return;
 	}
 	const Profile *profile = &pane->snapshot->profiles[kind];
-	pen_format(pen, STYLE_STRONG, " %s ", graph_words[kind].title);
+	pen_format(pen, STYLE_STRONG, " %s ", graph_types[kind].title);
 	if (!profile->on && !pane->console->viewing)
 		pen_write(pen, STYLE_WARNING, " off ");
 }
@@ -73,7 +73,7 @@ char *graph_explain_empty(const Summary *summary, const Pane *pane)
 			key_for(console, &flame_view, "profile"), key_for(console, &flame_view, "offcpu"),
 			key_for(console, &flame_view, "leaks"));
 	return explain_idle(pane)
-	           ?: g_strdup_printf("No %s %s.%s", graph_words[kind].counted,
+	           ?: g_strdup_printf("No %s %s.%s", graph_types[kind].counted,
 	                              console->recent_only ? "in the last interval" : "yet",
 	                              kind == GRAPH_PROFILE ? " An idle program gives none." : "");
 }

@@ -11,11 +11,11 @@ typedef struct {
 	uint8_t basic[2];
 } Shades;
 
-static const Shades KINDS[GRAPH_KINDS] = {
-	[GRAPH_PROFILE] = {{209, 215, 173, 216, 210, 179, 180, 222}, {COLOR_RED, COLOR_YELLOW}},
-	[GRAPH_OFFCPU] = {{74, 110, 117, 111, 116, 75, 153, 109}, {COLOR_CYAN, COLOR_BLUE}},
-	[GRAPH_LEAKS] = {{107, 114, 150, 108, 149, 115, 151, 143}, {COLOR_GREEN, COLOR_CYAN}},
-	[GRAPH_STACKS] = {{179, 186, 215, 222, 180, 143, 187, 223}, {COLOR_YELLOW, COLOR_GREEN}},
+static const Shades TINTED[TINTS] = {
+	[TINT_RED] = {{209, 215, 173, 216, 210, 179, 180, 222}, {COLOR_RED, COLOR_YELLOW}},
+	[TINT_BLUE] = {{74, 110, 117, 111, 116, 75, 153, 109}, {COLOR_CYAN, COLOR_BLUE}},
+	[TINT_GREEN] = {{107, 114, 150, 108, 149, 115, 151, 143}, {COLOR_GREEN, COLOR_CYAN}},
+	[TINT_YELLOW] = {{179, 186, 215, 222, 180, 143, 187, 223}, {COLOR_YELLOW, COLOR_GREEN}},
 };
 static const Shades KERNEL = {{140, 182, 146, 176, 139, 183, 141, 175}, {COLOR_MAGENTA, COLOR_MAGENTA}};
 
@@ -32,7 +32,7 @@ Look palette_frame(GraphKind kind, const CallNode *node)
 {
 	if (!node->frame)
 		return filled(249, COLOR_WHITE, A_NORMAL);
-	const Shades *shades = node->frame->kernel ? &KERNEL : &KINDS[kind];
+	const Shades *shades = node->frame->kernel ? &KERNEL : &TINTED[graph_types[kind].tint];
 	guint hash = g_str_hash(node->name) * 2654435761U >> 16;
 	return filled(shades->rich[hash % SHADES], shades->basic[hash % 2], A_NORMAL);
 }
