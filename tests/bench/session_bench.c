@@ -45,11 +45,7 @@ static Timeline *generate_events(guint count)
 		timeline_log_append(log, &(Event){5000 * (uint64_t)i, 1200, 4121, 4122, 1, EVENT_RETURNED, 2,
 		                                  "worker", "query", arguments, "0"});
 	}
-
-	Timeline *timeline = timeline_log_view(log);
-
-	timeline_log_free(log);
-	return timeline;
+	return timeline_log_close(log);
 }
 
 typedef struct {

@@ -96,7 +96,9 @@ static void check_waits(const json_t *report, Amount elapsed_ns)
 	json_t *stack;
 
 	json_array_foreach (member_at(report, "offcpu"), index, stack) {
-		AT_MOST(figure(stack, "sum_ns"), figure(stack, "count") * elapsed_ns, stack);
+		/* A range has the time of waits that began before it, but does not count them. */
+		if (!json_is_true(member_at(report, "is_range")))
+			AT_MOST(figure(stack, "sum_ns"), figure(stack, "count") * elapsed_ns, stack);
 		main_threads_ns += is_of_main_thread(report, stack) ? figure(stack, "sum_ns") : 0;
 	}
 	if (g_str_equal(kind, "process") || g_str_equal(kind, "command"))
