@@ -86,11 +86,16 @@ bool tracer_catch_up(Tracer *tracer)
 	if (!tracer->run.finished && safety_review(&tracer->placement.safety, tracer->scope)) {
 		probe_table_rearm(tracer->probe_table);
 		profiles_note_file(tracer->profiles);
+		/* The kernel swaps return addresses until the old links are closed. */
+		closer_wait(tracer->closer);
 		notices_add(tracer->notices, NOTICE_WARNING,
 		            "a file that the target has loaded makes return probes unsafe: returns are now seen at "
 		            "the functions' exits, which costs more");
 	}
-	return requests_catch_up(tracer->requests);
+	if (!requests_catch_up(tracer->requests))
+		return false;
+	tracee_announce_rebuilds(tracer->tracee);
+	return true;
 }
 
 void tracer_warm_up(Tracer *tracer)

@@ -99,6 +99,11 @@ void closer_take_link(Closer *closer, struct bpf_link *link)
 	worker_submit(closer->worker, close_link, NULL, link);
 }
 
+void closer_wait(Closer *closer)
+{
+	worker_wait(closer->worker);
+}
+
 bool closer_is_busy(const Closer *closer)
 {
 	return worker_backlog(closer->worker) > 0;

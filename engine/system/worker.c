@@ -21,6 +21,7 @@ struct Worker {
 
 	pthread_mutex_t lock;
 	pthread_cond_t has_work;
+	pthread_cond_t has_finished;
 	GQueue waiting;
 	GQueue finished;
 	bool stopping;
@@ -42,6 +43,7 @@ static void *work(void *data)
 		task->run(task->job);
 		pthread_mutex_lock(&worker->lock);
 		g_queue_push_tail(&worker->finished, task);
+		pthread_cond_signal(&worker->has_finished);
 		eventfd_write(worker->finished_fd, 1);
 	}
 	pthread_mutex_unlock(&worker->lock);
@@ -77,6 +79,7 @@ Worker *worker_new(GMainContext *context, unsigned max_threads)
 	worker->finished_watch = loop_watch(context, worker->finished_fd, hand_back, worker);
 	pthread_mutex_init(&worker->lock, NULL);
 	pthread_cond_init(&worker->has_work, NULL);
+	pthread_cond_init(&worker->has_finished, NULL);
 	return worker;
 }
 
@@ -95,6 +98,7 @@ void worker_free(Worker *worker)
 	close(worker->finished_fd);
 	g_array_unref(worker->threads);
 	pthread_cond_destroy(&worker->has_work);
+	pthread_cond_destroy(&worker->has_finished);
 	pthread_mutex_destroy(&worker->lock);
 	g_free(worker);
 }
@@ -127,6 +131,14 @@ void worker_hurry(Worker *worker, const void *job)
 			break;
 		}
 	}
+	pthread_mutex_unlock(&worker->lock);
+}
+
+void worker_wait(Worker *worker)
+{
+	pthread_mutex_lock(&worker->lock);
+	while (worker->finished.length < worker->backlog)
+		pthread_cond_wait(&worker->has_finished, &worker->lock);
 	pthread_mutex_unlock(&worker->lock);
 }
 

@@ -17,5 +17,7 @@ void worker_free(Worker *worker);
 void worker_submit(Worker *worker, WorkerStep *run, WorkerStep *done, void *job);
 /* Moves a job that has not started to the front of the queue. */
 void worker_hurry(Worker *worker, const void *job);
+/* Blocks until every job has run. Their `done` steps come later, as always. */
+void worker_wait(Worker *worker);
 /* Jobs whose `done` step has not run yet. */
 unsigned worker_backlog(const Worker *worker);

@@ -23,7 +23,8 @@ struct Rebuilds {
 	Scope *scope;
 	RebuildListener *listener;
 	void *listener_data;
-	GHashTable *watches; /* by path */
+	GHashTable *watches;    /* by path */
+	GPtrArray *unannounced; /* the names of files whose probes are on their way */
 	GSource *timer;
 };
 
@@ -60,8 +61,15 @@ static void follow(const Rebuilds *rebuilds, const char *path)
 	if (scope->executable && g_str_equal(path, module_facts(scope->executable->module)->path))
 		scope_add_binary(scope, path, NULL);
 	rebuilds->listener(rebuilds->listener_data, image);
-	notices_add(rebuilds->notices, NOTICE_WARNING, "%s has been replaced: its probes go to the new file",
-	            module_facts(image->module)->name);
+	g_ptr_array_add(rebuilds->unannounced, g_strdup(module_facts(image->module)->name));
+}
+
+void rebuilds_announce(Rebuilds *rebuilds)
+{
+	for (guint i = 0; i < rebuilds->unannounced->len; i++)
+		notices_add(rebuilds->notices, NOTICE_WARNING, "%s has been replaced: its probes go to the new file",
+		            (const char *)rebuilds->unannounced->pdata[i]);
+	g_ptr_array_set_size(rebuilds->unannounced, 0);
 }
 
 /* A file is taken once two looks agree, since a linker may still be writing it at the first. */
@@ -98,6 +106,7 @@ Rebuilds *rebuilds_new(GMainContext *context, Notices *notices, Scope *scope, Re
 		.listener = listener,
 		.listener_data = data,
 		.watches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.unannounced = g_ptr_array_new_with_free_func(g_free),
 		.timer = loop_every(context, POLL_NS, on_timer, rebuilds),
 	};
 	watch_members(rebuilds);
@@ -110,5 +119,6 @@ void rebuilds_free(Rebuilds *rebuilds)
 		return;
 	loop_cancel(&rebuilds->timer);
 	g_hash_table_unref(rebuilds->watches);
+	g_ptr_array_unref(rebuilds->unannounced);
 	g_free(rebuilds);
 }

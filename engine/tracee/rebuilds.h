@@ -12,3 +12,6 @@ typedef void RebuildListener(void *data, Image *image);
 Rebuilds *rebuilds_new(GMainContext *context, Notices *notices, Scope *scope, RebuildListener *listener,
                        void *data);
 void rebuilds_free(Rebuilds *rebuilds);
+
+/* Tells the user of the files that have been replaced. Call once the probes are in the new ones. */
+void rebuilds_announce(Rebuilds *rebuilds);

@@ -258,6 +258,12 @@ const Target *tracee_target(const Tracee *tracee)
 	return &tracee->target;
 }
 
+void tracee_announce_rebuilds(Tracee *tracee)
+{
+	if (tracee->rebuilds)
+		rebuilds_announce(tracee->rebuilds);
+}
+
 void tracee_refresh(Tracee *tracee)
 {
 	if (tracee->options.tree)

@@ -39,3 +39,5 @@ bool tracee_release(Tracee *tracee, GError **error);
 
 /* Fills in the target and the command's output. */
 void tracee_publish(Tracee *tracee, Snapshot *snapshot);
+/* Call when the probes have caught up with the files: says which of those have been replaced. */
+void tracee_announce_rebuilds(Tracee *tracee);
