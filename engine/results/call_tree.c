@@ -7,22 +7,25 @@
 /* A node is prepared if it has more than this share of the stacks, and more than this many. */
 #define PREPARED_SHARE 256
 #define PREPARED_STACKS 64
+#define BLOCK_NODES 512
 
 typedef struct {
 	const Path *path;
 	const char *marker;
 	uint64_t amount;
 	uint32_t steps;
-	uint32_t last_match; /* the depth of the last step that the search finds; 0 if there is none */
+	uint32_t last_match;   /* the depth of the last step that the search finds; 0 if there is none */
+	uint32_t shared_depth; /* down to which it has the steps of its node's pivot */
 	bool is_baseline;
 } Entry;
 
 typedef struct {
 	CallNode shown;
 	CallTree *tree;
-	Entry *entries; /* of the stacks that pass through it: a part of its parent's */
+	Entry *entries; /* of the stacks that pass through it: a part of its parent's, until its children take
+	                   them */
 	uint32_t count;
-	uint32_t shared_depth; /* they are known to have the same steps down to here */
+	bool has_pivot; /* the first of them, with which all have been compared */
 	bool is_split;
 	const CallNode *first_child;
 } Node;
@@ -31,7 +34,8 @@ struct CallTree {
 	const Query *query;
 	PathKeys *keys;
 	GArray *entries;
-	GPtrArray *nodes; /* those that have been made; the root first */
+	GPtrArray *blocks; /* that hold the nodes, so that a large tree is quick to free */
+	GPtrArray *nodes;  /* those that have been made; the root first */
 };
 
 static Step step_at(const CallTree *tree, const Entry *entry, uint32_t index)
@@ -55,8 +59,12 @@ static bool step_matches(const CallTree *tree, Step step)
 
 static Node *add_node(CallTree *tree, CallNode shown)
 {
-	Node *node = g_memdup2(&(Node){shown, .tree = tree}, sizeof *node);
+	if (tree->nodes->len % BLOCK_NODES == 0)
+		g_ptr_array_add(tree->blocks, g_new(Node, BLOCK_NODES));
 
+	Node *node = (Node *)tree->blocks->pdata[tree->blocks->len - 1] + tree->nodes->len % BLOCK_NODES;
+
+	*node = (Node){shown, .tree = tree};
 	g_ptr_array_add(tree->nodes, node);
 	return node;
 }
@@ -104,7 +112,7 @@ CallTree *call_tree_new(const Query *query)
 
 	*tree = (CallTree){query, path_keys_new(query_detail(query), query->request.search, query->stacks),
 	                   g_array_sized_new(FALSE, FALSE, sizeof(Entry), query->stacks + 1),
-	                   g_ptr_array_new_with_free_func(g_free)};
+	                   g_ptr_array_new_with_free_func(g_free), g_ptr_array_new()};
 
 	Node *root = add_node(tree, (CallNode){.name = "all"});
 
@@ -119,6 +127,7 @@ void call_tree_free(CallTree *tree)
 	if (!tree)
 		return;
 	g_ptr_array_unref(tree->nodes);
+	g_ptr_array_unref(tree->blocks);
 	g_array_unref(tree->entries);
 	g_free(tree->keys);
 	g_free(tree);
@@ -134,22 +143,23 @@ static bool is_same_step(const CallTree *tree, Step a, Step b)
 	return (a.frame == b.frame && a.name == b.name) || step_key(tree, a) == step_key(tree, b);
 }
 
-/* Reading along each path once is far quicker than coming back to it for every frame of a long trunk. */
-static uint32_t find_shared_depth(const Node *node)
+/*
+ * Paths lie all over memory. Reading each along a pivot's, once, is far quicker than coming back to it for
+ * every frame of the trunk that they share.
+ */
+static void compare_with_pivot(Node *node)
 {
 	const CallTree *tree = node->tree;
-	const Entry *first = node->entries;
-	uint32_t shared = first->steps;
+	const Entry *pivot = node->entries;
 
-	for (const Entry *entry = first + 1; entry < first + node->count && shared > node->shown.depth; entry++) {
+	for (Entry *entry = node->entries; entry < node->entries + node->count; entry++) {
 		uint32_t depth = node->shown.depth;
 
-		while (depth < MIN(shared, entry->steps) &&
-		       is_same_step(tree, step_at(tree, first, depth), step_at(tree, entry, depth)))
+		while (depth < MIN(pivot->steps, entry->steps) &&
+		       is_same_step(tree, step_at(tree, pivot, depth), step_at(tree, entry, depth)))
 			depth++;
-		shared = depth;
+		entry->shared_depth = depth;
 	}
-	return shared;
 }
 
 static Node *add_child(const Node *parent, Step step)
@@ -161,17 +171,6 @@ static Node *add_child(const Node *parent, Step step)
 	                                 .parent = &parent->shown});
 }
 
-static void add_only_child(Node *node)
-{
-	Node *child = add_child(node, step_at(node->tree, node->entries, node->shown.depth));
-
-	child->entries = node->entries;
-	child->shared_depth = node->shared_depth;
-	for (uint32_t i = 0; i < node->count; i++)
-		count_entry(child, &node->entries[i]);
-	node->first_child = &child->shown;
-}
-
 static int compare_names(const void *left, const void *right)
 {
 	const CallNode *a = *(const CallNode *const *)left;
@@ -180,35 +179,38 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: (a->key > b->key) - (a->key < b->key);
 }
 
-/* Each child gets a part of the node's entries, and those that end at the node come last. */
-static void deal_entries(Node *node, GPtrArray *children, Node *const *owners)
+/* The entries that go on with the pivot stay at the front, for its child. The others are moved to `rest`. */
+static Node *follow_pivot(Node *node, GArray *rest)
 {
-	g_autofree Entry *entries = g_memdup2(node->entries, node->count * sizeof *entries);
-	Entry *end = node->entries;
+	uint32_t depth = node->shown.depth;
+	Node *child =
+		node->entries->steps > depth ? add_child(node, step_at(node->tree, node->entries, depth)) : NULL;
 
-	g_ptr_array_sort(children, compare_names);
-	for (guint i = 0; i < children->len; i++) {
-		Node *child = children->pdata[i];
-
-		child->entries = end += child->count;
-		child->shown.next_sibling = i + 1 < children->len ? children->pdata[i + 1] : NULL;
+	for (const Entry *entry = node->entries; entry < node->entries + node->count; entry++) {
+		if (child && entry->shared_depth > depth) {
+			node->entries[child->count] = *entry;
+			count_entry(child, entry);
+		} else if (entry->steps > depth) {
+			g_array_append_vals(rest, entry, 1);
+		}
 	}
-	for (uint32_t i = node->count; i-- > 0;)
-		*(owners[i] ? --owners[i]->entries : end++) = entries[i];
-	node->first_child = children->len ? children->pdata[0] : NULL;
+	if (child) {
+		child->entries = node->entries;
+		child->has_pivot = true;
+	}
+	return child;
 }
 
-static void add_children(Node *node)
+/* Makes a child for each step that they take, and gives it a part of the room from `end` on. */
+static void deal_rest(Node *node, const GArray *rest, Entry *end, GPtrArray *children)
 {
 	g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) children = g_ptr_array_new();
-	g_autofree Node **owners = g_new0(Node *, node->count);
+	g_autofree Node **owners = g_new(Node *, rest->len);
+	guint first = children->len;
 
-	for (uint32_t i = 0; i < node->count; i++) {
-		if (node->entries[i].steps == node->shown.depth)
-			continue;
-
-		Step step = step_at(node->tree, &node->entries[i], node->shown.depth);
+	for (guint i = 0; i < rest->len; i++) {
+		const Entry *entry = &g_array_index(rest, Entry, i);
+		Step step = step_at(node->tree, entry, node->shown.depth);
 		void *key = GSIZE_TO_POINTER(step_key(node->tree, step));
 
 		owners[i] = g_hash_table_lookup(by_key, key);
@@ -216,24 +218,45 @@ static void add_children(Node *node)
 			g_hash_table_insert(by_key, key, owners[i] = add_child(node, step));
 			g_ptr_array_add(children, owners[i]);
 		}
-		count_entry(owners[i], &node->entries[i]);
+		count_entry(owners[i], entry);
 	}
-	deal_entries(node, children, owners);
+	for (guint i = first; i < children->len; i++) {
+		Node *child = children->pdata[i];
+
+		child->entries = end += child->count;
+	}
+	for (guint i = rest->len; i-- > 0;)
+		*--owners[i]->entries = g_array_index(rest, Entry, i);
+}
+
+static void add_children(Node *node)
+{
+	g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(Entry));
+	g_autoptr(GPtrArray) children = g_ptr_array_new();
+
+	if (!node->has_pivot)
+		compare_with_pivot(node);
+
+	Node *followed = follow_pivot(node, rest);
+
+	if (followed)
+		g_ptr_array_add(children, followed);
+	if (rest->len)
+		deal_rest(node, rest, node->entries + (followed ? followed->count : 0), children);
+	g_ptr_array_sort(children, compare_names);
+	for (guint i = children->len; i-- > 0;) {
+		((CallNode *)children->pdata[i])->next_sibling = node->first_child;
+		node->first_child = children->pdata[i];
+	}
 }
 
 const CallNode *call_node_first_child(const CallNode *shown)
 {
 	Node *node = (Node *)shown;
 
-	if (node->is_split || !node->count)
-		return node->first_child;
-	node->is_split = true;
-	if (node->shared_depth <= shown->depth)
-		node->shared_depth = find_shared_depth(node);
-	if (node->shared_depth > shown->depth)
-		add_only_child(node);
-	else
+	if (!node->is_split && node->count)
 		add_children(node);
+	node->is_split = true;
 	return node->first_child;
 }
 

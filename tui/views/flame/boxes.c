@@ -7,6 +7,8 @@
 /* Edges are rounded, not widths, so that errors do not add up along a row. */
 static void add_boxes(GArray *boxes, const CallNode *node, uint64_t start, double columns_per_unit)
 {
+	if (!node->total)
+		return;
 	Box box = {node, (int)lround((double)start * columns_per_unit),
 	           (int)lround((double)(start + node->total) * columns_per_unit)};
 	if (box.x == box.end)

@@ -41,8 +41,11 @@ void flame_lay_out(Pane *pane, Area area)
 {
 	Flame *flame = pane->state;
 	uint32_t rows = MAX(area.height, 1);
-	g_clear_pointer(&flame->boxes, g_array_unref);
-	flame->boxes = boxes_lay_out(flame->zoomed, MAX(area.width, 1));
+	if (!flame->boxes || flame->boxes_width != area.width) {
+		g_clear_pointer(&flame->boxes, g_array_unref);
+		flame->boxes = boxes_lay_out(flame->zoomed, MAX(area.width, 1));
+		flame->boxes_width = area.width;
+	}
 	if (!pane->anchored) {
 		flame->selected = skip_trunk(flame, rows);
 		flame->first_depth = flame->selected->depth;

@@ -30,14 +30,15 @@ static bool is_within(const CallNode *node, const CallNode *ancestor)
 }
 
 /* What has no stacks just now gives way to the nearest zoom that has, and comes back with them. */
-static void find_places(Pane *pane)
+static void find_zoom(Flame *flame)
 {
-	Flame *flame = pane->state;
-	flame->zoomed = call_tree_root(flame->tree);
-	for (guint i = 0; i < flame->zooms->len; i++)
-		flame->zoomed = call_tree_find(flame->tree, flame->zooms->pdata[i]) ?: flame->zoomed;
-	flame->selected = call_tree_find(flame->tree, flame->selected_address) ?: flame->zoomed;
-	flame_lay_out(pane, pane->list);
+	const CallNode *zoomed = NULL;
+	for (guint i = flame->zooms->len; !zoomed && i-- > 0;)
+		zoomed = call_tree_find(flame->tree, flame->zooms->pdata[i]);
+	zoomed = zoomed ?: call_tree_root(flame->tree);
+	if (zoomed != flame->zoomed)
+		g_clear_pointer(&flame->boxes, g_array_unref);
+	flame->zoomed = zoomed;
 }
 
 static void select_node(Pane *pane, const CallNode *node)
@@ -45,8 +46,10 @@ static void select_node(Pane *pane, const CallNode *node)
 	Flame *flame = pane->state;
 	g_clear_pointer(&flame->selected_address, g_array_unref);
 	flame->selected_address = call_node_address(node);
+	flame->selected = node;
 	pane_select(pane, 0);
-	find_places(pane);
+	find_zoom(flame);
+	flame_lay_out(pane, pane->list);
 }
 
 /* Laying it out once makes the nodes that will be in sight. */
@@ -57,7 +60,7 @@ static void build_tree(Summary *summary)
 	g_array_unref(boxes_lay_out(call_tree_root(tree), MAX(summary->columns, USUAL_COLUMNS)));
 }
 
-static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
+static void update(Pane *pane, const Snapshot *before)
 {
 	static const SummaryKind kind = {.compute = build_tree, .free_result = (GDestroyNotify)call_tree_free};
 	Flame *flame = pane->state;
@@ -67,9 +70,14 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	if (summary_update(&flame->summary, pane, &kind, &request, pane->console->baseline)) {
 		flame->tree = flame->summary->result;
 		flame->largest_change = fmax(call_tree_largest_change(flame->tree), NOTABLE_CHANGE);
+		g_clear_pointer(&flame->boxes, g_array_unref);
+	} else if (before) {
+		return;
 	}
 	pane->rows = flame->summary->total > 0;
-	find_places(pane);
+	find_zoom(flame);
+	flame->selected = call_tree_find(flame->tree, flame->selected_address) ?: flame->zoomed;
+	flame_lay_out(pane, pane->list);
 
 	/* Typing a search lets go of the selection. */
 	if (pane->anchored || !summary_has_search(flame->summary, pane))

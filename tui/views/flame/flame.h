@@ -20,7 +20,8 @@ typedef struct {
 	const CallNode *selected;
 
 	double largest_change; /* since the baseline; it gets the strongest colour */
-	GArray *boxes;
+	GArray *boxes;         /* NULL after a change of the tree or the zoom */
+	int boxes_width;
 	uint32_t first_depth; /* of those that are in sight */
 } Flame;
 
