@@ -3,6 +3,7 @@
 #include "tui/commands/prompt.h"
 #include "tui/core/keymap.h"
 #include "tui/margins.h"
+#include "tui/views/strip.h"
 #include "tui/views/views.h"
 
 #include <curses.h>
@@ -80,6 +81,8 @@ static void use_mouse(Console *console, const Input *input)
 		return;
 	}
 	console->unread = 0;
+	if (input->kind == INPUT_CLICK && strip_click(console, input->x, input->y))
+		return;
 	console_update_panes(console);
 	Pane *root = pane_under(console, input->x, input->y);
 	if (root && input->kind == INPUT_CLICK)

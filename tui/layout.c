@@ -3,6 +3,8 @@
 #include "tui/commands/prompt.h"
 #include "tui/core/keymap.h"
 #include "tui/margins.h"
+#include "tui/views/strip.h"
+#include "tui/views/time_axis.h"
 #include "tui/views/views.h"
 
 #include <curses.h>
@@ -33,6 +35,11 @@ static void draw_pane(Pane *root, Area frame, bool first)
 	if (key)
 		pen_format(&top, focused ? STYLE_KEY : STYLE_DIM, " %s", key);
 	pen_format(&top, focused ? STYLE_STRONG : STYLE_TEXT, " %s ", root->view->title);
+	if (pane->snapshot->is_range) {
+		g_autofree char *range = describe_range(console->whole, history_extent(pane->snapshot->history));
+		g_autofree char *spaced = g_strdup_printf(" %s ", range);
+		pen_write_right(&top, STYLE_MATCH, spaced);
+	}
 	if (pane->filter)
 		pen_format(&top, STYLE_MATCH, " /%s ", filter_text(pane->filter));
 	if (pane->view->draw_caption)
@@ -54,7 +61,7 @@ static int tile_weight(const Pane *pane, bool with_probes)
 	bool focused = pane == console->focus;
 	if (pane->view == &probes_view)
 		return focused ? 6 : 3;
-	if (with_probes && count_probes(console->shown) == 0)
+	if (with_probes && count_probes(console->whole) == 0)
 		return 0;
 	if (pane->view == &latency_view && pane->rows == 0 && !focused)
 		return 0;
@@ -123,6 +130,7 @@ void layout_draw(Console *console)
 	}
 	console_update_panes(console);
 	margins_draw_header(console, &area);
+	strip_draw(console, &area);
 	draw_panes(console, (Area){area.x, area.y, area.width, area.height - 1});
 	margins_draw_remarks(console, (Pen){.x = 2, .y = LINES - 2, .end = COLS - 2});
 

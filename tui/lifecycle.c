@@ -5,6 +5,7 @@
 #include "tui/commands/sessions.h"
 #include "tui/config.h"
 #include "tui/core/jobs.h"
+#include "tui/core/time_range.h"
 #include "tui/startup.h"
 #include "tui/views/arrangement.h"
 #include "tui/views/views.h"
@@ -57,6 +58,8 @@ void lifecycle_begin(Console *console, const Options *options)
 		console->settings.interval_ns = options->settings.interval_ns;
 	if (options->max_overhead_given)
 		console->settings.max_overhead = options->settings.max_overhead;
+	if (options->history_memory_given)
+		console->settings.history_bytes = options->settings.history_bytes;
 	if (options->baseline)
 		console_set_baseline(console, options->baseline->results);
 	if (!options->viewed) {
@@ -68,6 +71,10 @@ void lifecycle_begin(Console *console, const Options *options)
 	if (count_probes(console->latest) == 0)
 		open_on_profiles(console, graphs_measured(console->latest));
 	arrangement_restore(console, options->viewed->layout);
+
+	g_autoptr(GError) error = NULL;
+	if (options->range_given && !time_range_show_offsets(console, options->range, &error))
+		console_say(console, NOTICE_ERROR, "%s", error->message);
 }
 
 static Snapshot *take_final_results(Console *console)

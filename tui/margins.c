@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#define HINTS_MAX 24
+#define HINTS_MAX 32
 #define HINT_GAP 2
 
 static const char *plural(uint64_t count)
@@ -54,7 +54,7 @@ static void draw_total(Pen *pen, Style style, const char *format, ...)
 /* From the right, most important first. */
 static void draw_totals(const Console *console, Pen *pen)
 {
-	const Snapshot *snapshot = console->shown;
+	const Snapshot *snapshot = console->whole;
 	const Losses *lost = &snapshot->lost;
 	uint64_t losses =
 		lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations + lost->samples;
@@ -76,6 +76,8 @@ static void draw_totals(const Console *console, Pen *pen)
 	draw_total(pen, losses ? STYLE_WARNING : STYLE_DIM, "lost %s", units_count(losses).text);
 	if (console->viewing) {
 		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
+		if (console->baseline)
+			draw_total(pen, STYLE_MATCH, "comparing");
 		return;
 	}
 	if (attached || profiling || cost > 0)
@@ -99,7 +101,7 @@ static void draw_totals(const Console *console, Pen *pen)
 
 void margins_draw_header(const Console *console, Area *area)
 {
-	const Target *target = &console->shown->target;
+	const Target *target = &console->whole->target;
 	Pen pen = area_take_line(area);
 	pen.backdrop = STYLE_HEADER;
 	pen_fill(&pen, STYLE_TEXT, " ");
@@ -133,9 +135,9 @@ static void remark(GString *remarks, uint64_t count, const char *what)
 
 void margins_draw_remarks(const Console *console, Pen border)
 {
-	const Snapshot *snapshot = console->shown;
+	const Snapshot *snapshot = console->whole;
 	const Target *target = &snapshot->target;
-	const char *work = jobs_progress(console->file_jobs) ?: console->latest->progress;
+	const char *work = jobs_progress(console->file_jobs) ?: console->latest->progress ?: jobs_progress(console->view_jobs);
 	if (work) {
 		g_autofree char *progress =
 			g_strdup_printf(" %s… %s", work, g_str_has_prefix(work, "downloading") ? "(:cancel) " : "");
@@ -176,6 +178,13 @@ static int hint_width(const Console *console, const View *view, const Hint *hint
 static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 {
 	static const Hint always[] = {{"prompt", "command"}, {"help", "help"}, {"quit", "quit"}, {0}};
+	static const Hint in_range[] = {{"compare before", "vs before"},
+	                                {"history back", "back"},
+	                                {"history forward", "next"},
+	                                {"history widen", "wider"},
+	                                {"history narrow", "narrower"},
+	                                {"compare range", "baseline"},
+	                                {0}};
 	const View *view = pane_innermost(console->focus)->view;
 	int reserved = 0;
 	for (const Hint *hint = always; hint->command; hint++)
@@ -183,8 +192,10 @@ static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 
 	size_t count = 0;
 	int x = 1;
-	const Hint *lists[] = {view->hints, always};
-	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++, reserved = 0) {
+	const Hint *lists[] = {pane_innermost(console->focus)->snapshot->is_range ? in_range : NULL, view->hints,
+	                       always};
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		reserved = lists[i] == always ? 0 : reserved;
 		for (const Hint *hint = lists[i]; hint && hint->command && count < HINTS_MAX; hint++) {
 			int end = x + hint_width(console, view, hint);
 			const char *argument;

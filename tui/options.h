@@ -7,8 +7,6 @@
 
 #define PROBETOP_VERSION "0.1.0"
 
-#define HISTORY_MIB_MOST 1048576
-
 typedef struct {
 	char *spec;
 	Measures measures;

@@ -6,6 +6,7 @@
 #include "tui/core/jobs.h"
 #include "tui/core/keymap.h"
 #include "tui/views/probing.h"
+#include "tui/views/strip.h"
 #include "tui/views/views.h"
 
 static const char DEFAULT_BINDINGS[] = "bind Space toggle\n"
@@ -21,6 +22,14 @@ static const char DEFAULT_BINDINGS[] = "bind Space toggle\n"
 									   "bind c clear\n"
 									   "bind w window\n"
 									   "bind P by-process\n"
+									   "bind < history back\n"
+									   "bind > history forward\n"
+									   "bind + history widen\n"
+									   "bind - history narrow\n"
+									   "bind ! history worst\n"
+									   "bind . history live\n"
+									   "bind = compare range\n"
+									   "bind d compare before\n"
 									   "bind S save\n"
 									   "bind L load\n"
 									   "bind Tab focus\n"
@@ -59,8 +68,8 @@ static const char DEFAULT_BINDINGS[] = "bind Space toggle\n"
 static GArray *list_command_groups(void)
 {
 	static const CommandGroup common[] = {
-		{"Probing", probing_commands}, {"Targets", target_commands},           {"Results", result_commands},
-		{"Files", file_commands},      {"Getting about", navigation_commands},
+		{"Probing", probing_commands}, {"Targets", target_commands}, {"Results", result_commands},
+		{"History", history_commands}, {"Files", file_commands},     {"Getting about", navigation_commands},
 	};
 	GArray *groups = g_array_new(false, false, sizeof(CommandGroup));
 	g_array_append_vals(groups, common, G_N_ELEMENTS(common));
@@ -94,6 +103,7 @@ Console *console_new(const EngineSettings *settings)
 	console->probing = probing_new();
 	console->file_jobs = jobs_new(console);
 	console->view_jobs = jobs_new(console);
+	console->strip = strip_new();
 	console->keymap = keymap_new();
 
 	add_settings(console->setting_table, common_settings);
@@ -115,6 +125,7 @@ void console_free(Console *console)
 	console_answer(console, false);
 	jobs_free(console->file_jobs);
 	jobs_free(console->view_jobs);
+	strip_free(console->strip);
 	keymap_free(console->keymap);
 	probing_free(console->probing);
 	prompt_free(console->prompt);

@@ -19,6 +19,9 @@ typedef struct {
 	const char *const *debug_directories;
 } EngineOptions;
 
+/* The most that history_bytes may be, in MiB. */
+#define HISTORY_MIB_MOST 1048576
+
 /* What can be changed while tracing. */
 typedef struct {
 	uint64_t interval_ns;

@@ -89,12 +89,8 @@ static void add_entries(CallTree *tree, const StackList *list)
 
 	ARRAY_FOREACH (const Stack, stack, list->stacks) {
 		Stack figures = query_figures(query, list, stack);
-		Entry entry = {stack->path,
-		               list->marker,
-		               graph_amount(query->request.kind, &figures, false),
-		               query_count_steps(query, stack->path, list->marker),
-		               0,
-		               list->is_baseline};
+		Entry entry = {stack->path, list->marker, graph_amount(query->request.kind, &figures, false),
+		               query_count_steps(query, stack->path, list->marker), .is_baseline = list->is_baseline};
 
 		if (!entry.amount)
 			continue;

@@ -1,4 +1,5 @@
 /* The views on large results, drawn by curses on a screen of 160x45 that goes nowhere. */
+#include "engine/results/range.h"
 #include "tests/bench/bench.h"
 #include "tui/core/jobs.h"
 #include "tui/dispatch.h"
@@ -11,6 +12,7 @@
 #include <sys/resource.h>
 
 #define STACKS 200000
+#define INTERVAL_STACKS 1000
 #define DEPTH 100
 #define FUNCTIONS 5000
 #define IDLE_REFRESHES 50
@@ -131,9 +133,53 @@ static void flame_graph(UNUSED_STATE)
 	       0.5);
 }
 
+static Interval *random_interval(Program *program, const Probe *probe, uint64_t number)
+{
+	GArray *rows = rows_new();
+	Owner owner = probe_owner(probe);
+	rows_add_count(rows, (RowKey){.owner = owner, .metric = METRIC_HITS}, INTERVAL_STACKS);
+	for (int i = 0; i < INTERVAL_STACKS; i++)
+		rows_add_count(rows, (RowKey){owner, METRIC_STACK, .path = random_path(program)}, 1);
+	return interval_new(
+		(Interval){{number * INTERVAL_NS, (number + 1) * INTERVAL_NS}, .rows = rows_sort(rows)});
+}
+
+static void history_steps(UNUSED_STATE)
+{
+	Program *program = program_new();
+	g_autoptr(Snapshot) run = snapshot_new(program->store);
+	Probe probe = {"scan", "server:scan", .measures = MEASURE_STACKS, .state = PROBE_ATTACHED,
+	               .stacks = stacks_new()};
+	run->probes = g_array_append_val(probe_array_new(), probe);
+	run->history = history_new();
+	for (uint64_t i = 0; i < STACKS / INTERVAL_STACKS; i++)
+		g_ptr_array_add(run->history, random_interval(program, &probe, i));
+	Snapshot *whole = snapshot_range(run, (TimeRange){0, UINT64_MAX});
+	whole->is_range = false;
+	Console *console = open_console();
+	console_receive(console, whole);
+
+	Samples steps = {0};
+	Samples blocked = {0};
+	for (const char *view = "25"; *view; view++) {
+		time_outcome(console, *view, &blocked);
+		for (int i = 0; i < 20; i++)
+			samples_add(&steps, time_outcome(console, '<', &blocked));
+	}
+	time_outcome(console, 'g', &blocked);
+	assert_shows("total 1.00k hits");
+	figure("A step through a history of 200 intervals with 1,000 such stacks each, slowest",
+	       samples_at(&steps, 1), "ms", 50);
+	for (const char *key = "d++++++++"; *key; key++)
+		time_outcome(console, *key, &blocked);
+	assert_shows("total 200k hits");
+	figure("The longest wait of a key while comparing, and widening the range to all of it",
+	       samples_at(&blocked, 1), "ms", 50);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(flame_graph)};
+	const struct CMUnitTest tests[] = {TEST(flame_graph), TEST(history_steps)};
 	FILE *nowhere = fopen("/dev/null", "r+e");
 	setlocale(LC_CTYPE, "C.UTF-8");
 	newterm("xterm-256color", nowhere, nowhere);

@@ -6,6 +6,7 @@
 extern const Command probing_commands[];
 extern const Command target_commands[];
 extern const Command result_commands[];
+extern const Command history_commands[];
 extern const Command file_commands[];
 extern const Command navigation_commands[];
 extern const Command setting_commands[];

@@ -6,6 +6,7 @@
 #include "symbols/error.h"
 #include "tui/commands/commands.h"
 #include "tui/core/jobs.h"
+#include "tui/core/time_range.h"
 #include "tui/views/arrangement.h"
 #include "tui/views/views.h"
 
@@ -56,7 +57,7 @@ static void say_saved(Console *console, void *data)
 static void start_saving(Console *console, void *path)
 {
 	FileJob job = {.path = g_strdup(path),
-	               .results = snapshot_ref(console->shown),
+	               .results = snapshot_ref(console->whole),
 	               .arrangement = arrangement_capture(console)};
 	jobs_start(console->file_jobs,
 	           (Job){"saving", write_session, say_saved, g_memdup2(&job, sizeof job), file_job_free});
@@ -140,7 +141,7 @@ static void compare_with_session(Console *console, void *data)
 COMMAND(run_baseline)
 {
 	if (g_str_equal(argument, "off") || g_str_equal(argument, "now")) {
-		console_set_baseline(console, g_str_equal(argument, "now") ? console->shown : NULL);
+		console_set_baseline(console, g_str_equal(argument, "now") ? time_range_await(console) : NULL);
 		return true;
 	}
 	FileJob *job = file_job_new(argument, error);
@@ -161,9 +162,10 @@ static void say_exported(Console *console, void *data)
 {
 	const FileJob *job = data;
 	bool is_graph = export_format_is_graph(job->request.format);
-	console_say(console, NOTICE_INFO, "Exported %s%s%s to %s as %s.",
+	console_say(console, NOTICE_INFO, "Exported %s%s%s%s to %s as %s.",
 	            is_graph ? graph_names[job->request.graph.kind] : "the results",
-	            is_graph && job->spec ? " of " : "", is_graph && job->spec ? job->spec : "", job->path,
+	            is_graph && job->spec ? " of " : "", is_graph && job->spec ? job->spec : "",
+	            job->results->is_range ? " in the range" : "", job->path,
 	            export_format_names[job->request.format]);
 }
 
@@ -201,6 +203,8 @@ static bool choose_graph(Console *console, int named, ExportRequest *request, GE
 
 COMMAND(run_export)
 {
+	time_range_await(console);
+	console_update_panes(console);
 	int format = take_name(&argument, export_format_names);
 	int graph = take_name(&argument, graph_names);
 	format = format < 0 ? take_name(&argument, export_format_names) : format;

@@ -8,6 +8,7 @@
 
 #define SHORTEST_INTERVAL 0.1
 #define LONGEST_INTERVAL 3600
+#define MIB (1 << 20)
 
 static bool reconfigure(Console *console)
 {
@@ -61,6 +62,21 @@ static char *get_max_overhead(Console *console)
 	return format_number(console->settings.max_overhead * 100);
 }
 
+static bool set_history_memory(Console *console, const char *value, GError **error)
+{
+	double mib;
+	if (!parse_number(value, "MiB", 1, HISTORY_MIB_MOST, &mib))
+		return refuse(error, ERROR_USAGE, "history-memory is a number of MiB from 1 to %d, not \"%s\".",
+		              HISTORY_MIB_MOST, value);
+	console->settings.history_bytes = (uint64_t)(mib * MIB);
+	return reconfigure(console);
+}
+
+static char *get_history_memory(Console *console)
+{
+	return format_number((double)console->settings.history_bytes / MIB);
+}
+
 static bool set_sites(Console *console, const char *value, G_GNUC_UNUSED GError **error)
 {
 	console->settings.sites_at_entry = g_str_equal(value, "entry");
@@ -97,6 +113,7 @@ const Setting common_settings[] = {
 	{"interval", "SECONDS", "how often the figures are refreshed", set_interval, get_interval},
 	{"max-overhead", "PERCENT", "pause a probe that costs more of one CPU than this; 0 for no limit",
      set_max_overhead, get_max_overhead},
+	{"history-memory", "MIB", "the memory that results may take", set_history_memory, get_history_memory},
 	{"sites", "auto|entry", "entry keeps probes off cheaper instructions further in", set_sites, get_sites},
 	{"background", "dark|light", "which colours suit the terminal", set_background, get_background},
 	{"mouse", "on|off", "off leaves clicks to the terminal, for copying text", set_mouse, get_mouse},

@@ -3,13 +3,18 @@
 #define SHIFT_STEP 16
 #define SHIFT_MAX 4096
 
+static Snapshot *snapshot_for(const Pane *pane)
+{
+	return pane->view->timeless ? pane->console->whole : pane->console->shown;
+}
+
 Pane *pane_new(Console *console, const View *view)
 {
 	Pane *pane = g_new0(Pane, 1);
 	pane->view = view;
 	pane->console = console;
 	pane->state = g_malloc0(view->state_size);
-	pane->snapshot = snapshot_ref(console->shown);
+	pane->snapshot = snapshot_ref(snapshot_for(pane));
 	pane->stale = true;
 	return pane;
 }
@@ -81,13 +86,13 @@ void pane_update(Pane *pane)
 {
 	Console *console = pane->console;
 	bool only_snapshot = !pane->stale && pane->revision == console->revision;
-	if (only_snapshot && pane->snapshot == console->shown)
+	if (only_snapshot && pane->snapshot == snapshot_for(pane))
 		return;
 	bool keyed = pane->anchored && pane->view->row_key && pane->selected < pane->rows;
 	uint64_t key = keyed ? pane->view->row_key(pane, pane->selected) : 0;
 
 	g_autoptr(Snapshot) before = pane->snapshot;
-	pane->snapshot = snapshot_ref(console->shown);
+	pane->snapshot = snapshot_ref(snapshot_for(pane));
 	pane->stale = pane->placed = false;
 	pane->revision = console->revision;
 	pane->view->update(pane, only_snapshot ? before : NULL);

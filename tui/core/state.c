@@ -1,6 +1,7 @@
 #include "tui/core/state.h"
 
 #include "symbols/text.h"
+#include "tui/core/time_range.h"
 
 #define MESSAGES_KEPT 1000
 #define INFO_SHOWN_US ((gint64)5 * G_USEC_PER_SEC)
@@ -27,6 +28,7 @@ void console_init(Console *console, const EngineSettings *settings)
 	g_autoptr(Store) store = store_new();
 	console->latest = snapshot_new(store);
 	console->latest->target.state = TARGET_OPENING;
+	console->whole = snapshot_ref(console->latest);
 	console->shown = snapshot_ref(console->latest);
 }
 
@@ -36,6 +38,7 @@ void console_clear(Console *console)
 	snapshot_unref(console->baseline);
 	g_array_unref(console->messages);
 	snapshot_unref(console->shown);
+	snapshot_unref(console->whole);
 	snapshot_unref(console->latest);
 	g_free(console->selected_spec);
 	g_free(console->selected_name);
@@ -45,10 +48,8 @@ void console_clear(Console *console)
 void console_freeze(Console *console, bool frozen)
 {
 	console->frozen = frozen;
-	if (frozen)
-		return;
-	snapshot_unref(console->shown);
-	console->shown = snapshot_ref(console->latest);
+	if (!frozen)
+		time_range_follow(console, snapshot_ref(console->latest));
 }
 
 void console_run_callbacks(Console *console)

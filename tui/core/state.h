@@ -32,8 +32,12 @@ struct Console {
 	Engine *engine;
 	EngineSettings settings;
 	Snapshot *latest;
-	Snapshot *shown;    /* the latest, unless the display is frozen */
+	Snapshot *whole;    /* the latest, unless the display is frozen */
+	Snapshot *shown;    /* the whole, or a range of it */
 	Snapshot *baseline; /* what results are compared with; or NULL */
+
+	TimeRange range;       /* that the user chose; empty for all of the time */
+	bool range_is_loading; /* and so is not shown yet */
 
 	bool viewing; /* saved results, so there is no engine */
 	bool frozen;
@@ -45,8 +49,8 @@ struct Console {
 	/* The point that the other panes follow; both NULL for all attached. */
 	char *selected_spec;
 	char *selected_name;
-	uint64_t period;   /* rises when the views turn to another stretch of time */
-	uint64_t revision; /* rises when something besides the snapshot changes what panes list */
+	uint64_t time_changes; /* rises when the views turn to another stretch of time */
+	uint64_t revision;     /* rises when something besides the snapshot changes what panes list */
 
 	GPtrArray *panes; /* one for each view */
 	Pane *focus;
@@ -57,6 +61,7 @@ struct Console {
 	GArray *setting_table;  /* Setting */
 	struct Keymap *keymap;
 	struct Prompt *prompt;
+	struct Strip *strip;
 	struct Probing *probing;
 	GMainContext *context; /* where jobs report back */
 	struct Jobs *file_jobs;

@@ -44,7 +44,8 @@ typedef struct {
 	const char *name; /* as commands spell it */
 	const char *title;
 	Placement placement;
-	bool follows; /* the selection stays on the last row until the user moves it */
+	bool timeless; /* a range of the history makes no difference to it */
+	bool follows;  /* the selection stays on the last row until the user moves it */
 
 	const Command *commands; /* ends with one that has no name */
 	const Setting *settings; /* likewise */

@@ -87,6 +87,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 const View help_view = {
 	.name = "help",
 	.title = "Help",
+	.timeless = true,
 	.placement = PLACEMENT_DIALOGUE,
 	.bindings = "bind help Space move page-down\n",
 	.hints = (const Hint[]){{"back", "back"}, {"search", "search"}, {"move page-down", "more"}, {0}},

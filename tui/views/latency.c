@@ -3,6 +3,7 @@
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
 #include "tui/views/event_line.h"
+#include "tui/views/heat_map.h"
 #include "tui/views/histogram.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
@@ -16,6 +17,7 @@
 typedef struct {
 	GPtrArray *probes;
 	char *followed_spec; /* that the selection last followed */
+	bool as_heat_map;
 } Timings;
 
 enum {
@@ -207,8 +209,12 @@ static void draw_details(Pane *pane, Area area)
 	const Probe *probe = timed_probe(pane, pane->selected);
 	const Latency *latency = latency_of(probe);
 	const Histogram *histogram = shown_histogram(pane, probe);
+	if (((Timings *)pane->state)->as_heat_map) {
+		heat_map_draw(pane->console, probe, area);
+		return;
+	}
 	if (histogram->count == 0) {
-		g_autofree char *idle = explain_idle(pane);
+		g_autofree char *idle = explain_range(pane, "calls") ?: explain_idle(pane);
 		area_write_centred(area, STYLE_DIM, idle ?: "No call has returned yet.");
 		return;
 	}
@@ -247,12 +253,23 @@ static bool open_row(Pane *pane)
 	return true;
 }
 
+COMMAND(run_heat_map)
+{
+	return switch_flag(&((Timings *)console_show(console, &latency_view)->state)->as_heat_map, argument,
+	                   error);
+}
+
 const View latency_view = {
 	.name = "latency",
 	.title = "Latency",
 	.placement = PLACEMENT_TILE,
-	.bindings = "bind 3 view latency\n",
+	.commands = (const Command[]){{"heat-map", "[on|off]",
+                                   "show durations over time in place of the histogram", .run = run_heat_map},
+                                  {0}},
+	.bindings = "bind 3 view latency\n"
+				"bind H heat-map\n",
 	.hints = (const Hint[]){{"open", "slowest calls"},
+                            {"heat-map", "heat map"},
                             {"zoom", "zoom"},
                             {"window", "window"},
                             {"focus", "pane"},
@@ -262,6 +279,7 @@ const View latency_view = {
                             {"clear", "clear"},
                             {0}},
 	.state_size = sizeof(Timings),
+	.flags = (const ViewFlag[]){{"heat-map", offsetof(Timings, as_heat_map)}, {0}},
 	.clear_state = clear_state,
 	.update = update,
 	.draw_caption = draw_caption,

@@ -120,12 +120,15 @@ static void draw_caption(Pane *pane, Pen *pen)
 	const Snapshot *snapshot = pane->snapshot;
 	if (!shown_stacks(snapshot) || summary_of(pane)->is_pending)
 		return;
-	pen_format(pen, STYLE_STRONG, " %s ", units_bytes(all->weight).text);
+	pen_format(pen, STYLE_STRONG, snapshot->is_range ? " grew by %s " : " %s ",
+	           units_bytes(all->weight).text);
 	pen_format(pen, STYLE_TEXT, "in %s block%s ", units_count(all->count).text, all->count == 1 ? "" : "s");
 	if (!snapshot->profiles[PROFILE_LEAKS].on && !pane->console->viewing)
 		pen_write(pen, STYLE_WARNING, " off ");
 	uint64_t now_ns = snapshot->started_ns + snapshot->elapsed_ns;
-	if (snapshot->heap.since_mark)
+	if (snapshot->heap.since_mark && snapshot->is_range)
+		pen_write(pen, STYLE_MATCH, " since the mark ");
+	else if (snapshot->heap.since_mark)
 		pen_format(pen, STYLE_MATCH, " since the mark, %s ago ",
 		           units_duration(now_ns - MIN(now_ns, snapshot->heap.marked_ns)).text);
 	if (pane->console->recent_only)
@@ -138,6 +141,8 @@ static char *explain_empty(Pane *pane)
 	const Heap *heap = &pane->snapshot->heap;
 	if (ranking_of(pane)->all.count || summary_of(pane)->is_pending)
 		return summary_explain_wait(summary_of(pane));
+	if (pane->snapshot->is_range && shown_stacks(pane->snapshot))
+		return explain_range(pane, "growth");
 	if (console->viewing && !shown_stacks(pane->snapshot))
 		return g_strdup("No leaks were saved.");
 	if (heap->since_mark)
@@ -236,8 +241,11 @@ static void draw_details(Pane *pane, Area area)
 	draw_calls(pane, &balance, "allocations", heap->allocations, heap->recent_allocations);
 	draw_calls(pane, &balance, "frees", heap->frees, heap->recent_frees);
 	pen_write(&balance, growth_style(heap->recent_bytes), growth_figure(heap->recent_bytes).text);
-	pen_format(&balance, STYLE_DIM, " in the last %.2g s",
-	           (double)(heap->recent_ns ?: pane->snapshot->interval_ns) / 1e9);
+	if (pane->snapshot->is_range)
+		pen_write(&balance, STYLE_DIM, " in the range");
+	else
+		pen_format(&balance, STYLE_DIM, " in the last %.2g s",
+		           (double)(heap->recent_ns ?: pane->snapshot->interval_ns) / 1e9);
 
 	Pen rest = area_take_line(&area);
 	pen_write(&rest, STYLE_NUMBER, units_count(heap->older_frees).text);

@@ -67,6 +67,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 const View messages_view = {
 	.name = "messages",
 	.title = "Messages",
+	.timeless = true,
 	.placement = PLACEMENT_DIALOGUE,
 	.follows = true,
 	.bindings = "bind M view messages\n",

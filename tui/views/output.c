@@ -60,6 +60,7 @@ static uint64_t row_key(Pane *pane, size_t index)
 const View output_view = {
 	.name = "output",
 	.title = "Output",
+	.timeless = true,
 	.follows = true,
 	.bindings = "bind 8 view output\n",
 	.hints =

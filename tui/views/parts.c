@@ -14,6 +14,8 @@ char *describe_place(const char *file, uint32_t line, const char *module)
 
 void draw_window(const Pane *pane, Pen *pen)
 {
+	if (pane->snapshot->is_range)
+		return;
 	if (pane->console->recent_only)
 		pen_format(pen, STYLE_MATCH, " last %.2g s ", (double)pane->snapshot->interval_ns / 1e9);
 	else
@@ -31,6 +33,14 @@ void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64
 Style frame_style(const Frame *frame)
 {
 	return frame->kernel ? STYLE_KERNEL : STYLE_TEXT;
+}
+
+char *explain_range(const Pane *pane, const char *missing)
+{
+	if (!pane->snapshot->is_range)
+		return NULL;
+	return g_strdup_printf("No %s in this range; %s shows all of the time.", missing,
+	                       key_for(pane->console, pane->view, "history live"));
 }
 
 char *explain_idle(const Pane *pane)

@@ -6,7 +6,7 @@
 
 /* "dict.c:521", or else the module; NULL if neither is known. The caller frees it. */
 char *describe_place(const char *file, uint32_t line, const char *module);
-/* "last 2 s" or "since start", for a caption. */
+/* "last 2 s" or "since start", for a caption; nothing for a range, which every title gives. */
 void draw_window(const Pane *pane, Pen *pen);
 /* A name that does not fit loses its outer scopes first: `…Panel::onToggle`. */
 void draw_scoped_name(Pen *pen, Style style, const char *name, const Filter *filter);
@@ -27,5 +27,7 @@ Style cost_style(double cost);
 Style notice_style(NoticeLevel level);
 Style frame_style(const Frame *frame);
 
+/* The hint for a pane that is empty in a range of the history; NULL if it shows none. */
+char *explain_range(const Pane *pane, const char *missing);
 /* Why nothing is being measured at all, as a hint for an empty pane; NULL if that is not the cause. */
 char *explain_idle(const Pane *pane);

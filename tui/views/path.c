@@ -132,6 +132,7 @@ static const char *row_spec(Pane *pane, size_t index)
 const View path_view = {
 	.name = "path",
 	.title = "Path",
+	.timeless = true,
 	.placement = PLACEMENT_INSIDE,
 	.hints =
 		(const Hint[]){{"back", "back"}, {"toggle", "attach"}, {"search", "search"}, {"zoom", "zoom"}, {0}},

@@ -168,7 +168,7 @@ static void set_columns(Pane *pane, Table *table)
 	for (size_t column = MEASURES; column <= COST; column++)
 		table->columns[column].hidden = count_probes(pane->snapshot) == 0;
 	table->columns[RATE_CHANGE].hidden |= !pane->console->baseline;
-	table->columns[COST].hidden |= pane->console->viewing;
+	table->columns[COST].hidden |= pane->console->viewing || pane->snapshot->is_range;
 }
 
 static void draw_mark(const Pane *pane, const TableRow *row, const Point *point, const Probe *probe)

@@ -65,12 +65,12 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	draw_caption_name(pen, ((Slowest *)pane->state)->name);
-	pen_write(pen, STYLE_DIM, " slowest calls since start ");
+	pen_write(pen, STYLE_DIM, pane->snapshot->is_range ? " slowest calls " : " slowest calls since start ");
 }
 
 static char *explain_empty(Pane *pane)
 {
-	return pane->filter ? NULL : g_strdup("No call has returned yet.");
+	return pane->filter ? NULL : explain_range(pane, "calls") ?: g_strdup("No call has returned yet.");
 }
 
 static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
@@ -82,7 +82,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = &call_at(pane, index)->event;
 	row_write(row, DURATION, STYLE_NUMBER, units_duration(event->duration_ns).text);
-	event_draw_time(row_pen(row, TIME), event, pane->snapshot);
+	event_draw_time(row_pen(row, TIME), event, pane->console->whole);
 	event_draw_thread(row_pen(row, THREAD), event, pane->filter);
 	Pen values = row_pen(row, VALUES);
 	event_draw_values(&values, event, pane->filter, pane->shift);

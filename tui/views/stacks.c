@@ -151,6 +151,8 @@ static char *explain_empty(Pane *pane)
 	const Summary *summary = ((Stacks *)pane->state)->summary;
 	if (summary->total || summary->is_pending)
 		return summary_explain_wait(summary);
+	if (pane->snapshot->is_range && (probe ? probe->stacks != NULL : !console->selected_spec))
+		return explain_range(pane, "stacks");
 	if (console->viewing)
 		return g_strdup("No stacks were saved for this.");
 	if (!probe && (console->selected_spec || count_probes(pane->snapshot) == 0))

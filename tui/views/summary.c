@@ -28,7 +28,7 @@ static Summary *summary_new(const Pane *pane, const SummaryKind *kind, GraphRequ
 		.baseline = baseline ? snapshot_ref(baseline) : NULL,
 		.filter = pane->filter && !kind->ignores_search ? filter_new(filter_text(pane->filter)) : NULL,
 		.spec = g_strdup(request.spec),
-		.period = pane->console->period,
+		.time_changes = pane->console->time_changes,
 		.columns = pane->list.width};
 	request.spec = summary->spec;
 	request.search =
@@ -71,7 +71,7 @@ static bool is_about_the_same(const Summary *a, const Summary *b)
 {
 	const GraphRequest *left = &a->query.request;
 	const GraphRequest *right = &b->query.request;
-	return a->kind == b->kind && a->baseline == b->baseline && a->period == b->period &&
+	return a->kind == b->kind && a->baseline == b->baseline && a->time_changes == b->time_changes &&
 	       g_strcmp0(a->spec, b->spec) == 0 && left->kind == right->kind &&
 	       left->recent_only == right->recent_only && left->inverted == right->inverted &&
 	       left->by_line == right->by_line && a->snapshot->started_ns == b->snapshot->started_ns;

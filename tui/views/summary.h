@@ -24,9 +24,9 @@ struct Summary {
 	Snapshot *baseline;
 	Filter *filter;
 	char *spec;
-	uint64_t period; /* the console's */
-	int columns;     /* the pane's */
-	bool is_pending; /* it has no stacks, and stands in for one that is being made */
+	uint64_t time_changes; /* the console's */
+	int columns;           /* the pane's */
+	bool is_pending;       /* it has no stacks, and stands in for one that is being made */
 
 	uint64_t total; /* in the graph's unit */
 	uint64_t complete;

@@ -164,6 +164,7 @@ static bool open_row(Pane *pane)
 const View targets_view = {
 	.name = "targets",
 	.title = "Targets",
+	.timeless = true,
 	.placement = PLACEMENT_DIALOGUE,
 	.hints =
 		(const Hint[]){{"open", "trace"}, {"search", "search"}, {"target", "refresh"}, {"back", "back"}, {0}},

@@ -93,13 +93,16 @@ static void draw_caption(Pane *pane, Pen *pen)
 		pen_write(pen, STYLE_MATCH, " in context ");
 	if (timeline_evicted(timeline))
 		pen_format(pen, STYLE_WARNING, " %s evicted ", units_count(timeline_evicted(timeline)).text);
-	draw_following(pane, pen);
+	if (!pane->snapshot->is_range)
+		draw_following(pane, pen);
 }
 
 static char *explain_empty(Pane *pane)
 {
 	if (pane->filter && timeline_length(pane->snapshot->timeline))
 		return ((Events *)pane->state)->searching ? g_strdup("Searching…") : NULL;
+	if (pane->snapshot->is_range && timeline_length(pane->console->whole->timeline))
+		return explain_range(pane, timeline_evicted(pane->snapshot->timeline) ? "events are left" : "events");
 	if (pane->console->viewing)
 		return g_strdup("No events were saved.");
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
@@ -128,7 +131,7 @@ static const Probe *probe_of(const Pane *pane, const Event *event)
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = event_at(pane, index);
-	event_draw_time(row_pen(row, TIME), event, pane->snapshot);
+	event_draw_time(row_pen(row, TIME), event, pane->console->whole);
 	if (index > 0 && event->time_ns >= event_at(pane, index - 1)->time_ns)
 		row_write(row, DELTA, STYLE_NUMBER,
 		          units_duration(event->time_ns - event_at(pane, index - 1)->time_ns).text);

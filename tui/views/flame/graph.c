@@ -52,6 +52,8 @@ void graph_draw_caption(const Summary *summary, const Pane *pane, Pen *pen)
 		pen_write(pen, STYLE_MATCH, " since the mark ");
 	else
 		draw_window(pane, pen);
+	if (summary->query.request.kind == GRAPH_LEAKS && pane->snapshot->is_range)
+		pen_write(pen, STYLE_MATCH, " growth ");
 	if (summary->query.request.inverted)
 		pen_write(pen, STYLE_MATCH, " inverted ");
 }
@@ -64,6 +66,8 @@ char *graph_explain_empty(const Summary *summary, const Pane *pane)
 	                                  : pane->snapshot->profiles[kind].on;
 	if (summary->total || summary->is_pending)
 		return summary_explain_wait(summary);
+	if (pane->snapshot->is_range && graphs_measured(pane->snapshot) >> kind & 1)
+		return explain_range(pane, graph_types[kind].counted);
 	if (console->viewing)
 		return g_strdup("No stacks of this kind were saved.");
 	if (!is_on)
