@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Keeps open calls: in the slot that their key picks or, while that is taken, in a hash map. */
+/*
+ * Keeps the open calls of every measure, from any program that opens one until any that closes it: in the
+ * slot that their key picks or, while that is taken, in a hash map.
+ */
 #pragma once
 
 #include "bpf/maps.h"
 
 static __always_inline __u64 call_tag(const struct call_key *key)
 {
-	return mix(mix(mix(0, key->frame), key->scope), (__u64)key->pid << 32 | key->link) | SLOT_IS_FULL;
+	return mix(mix(mix(0, key->frame), key->scope),
+	           (__u64)key->link << 32 | (__u64)key->kind << 24 | key->pid) |
+	       SLOT_IS_FULL;
 }
 
 static __always_inline struct call_slot *slot_of(__u64 tag)
@@ -17,7 +22,7 @@ static __always_inline struct call_slot *slot_of(__u64 tag)
 }
 
 /* NULL if there is none. */
-static __always_inline struct call *call_find(const struct call_key *key)
+static __always_inline void *call_find(const struct call_key *key)
 {
 	__u64 tag = call_tag(key);
 	struct call_slot *slot = slot_of(tag);
@@ -29,20 +34,22 @@ static __always_inline struct call *call_find(const struct call_key *key)
 	return slot->has_spilled ? bpf_map_lookup_elem(&calls, key) : NULL;
 }
 
-/* By way of the stack, since Linux 6.1 takes neither key nor value from anywhere else. */
-__noinline int call_spill(const struct call_key *key, const struct call *call)
+static __always_inline void copy_call(void *into, const void *call, __u64 bytes)
 {
-	if (!key || !call)
-		return false;
-
-	struct call_key own_key = *key;
-	struct call own_call = *call;
-
-	return bpf_map_update_elem(&calls, &own_key, &own_call, BPF_ANY) == 0;
+	__builtin_memcpy((__u64 *)into, (const __u64 *)call, bytes);
 }
 
-/* For a key that has no call. False if there is no room. */
-static __always_inline bool call_insert(const struct call_key *key, const struct call *call)
+/* Adds a key to a hash map, with a value of zeros. NULL if there is no room. */
+static __always_inline void *add_blank(void *map, const struct call_key *key)
+{
+	__u32 first = 0;
+	const void *zeros = bpf_map_lookup_elem(&blank, &first);
+
+	return zeros && bpf_map_update_elem(map, key, zeros, BPF_ANY) == 0 ? bpf_map_lookup_elem(map, key) : NULL;
+}
+
+/* For a key that has no call. `bytes` is a constant. False if there is no room. */
+static __always_inline bool call_insert(const struct call_key *key, const void *call, __u64 bytes)
 {
 	__u64 tag = call_tag(key);
 	struct call_slot *slot = slot_of(tag);
@@ -51,12 +58,27 @@ static __always_inline bool call_insert(const struct call_key *key, const struct
 		return false;
 	if (__sync_val_compare_and_swap(&slot->tag, 0, SLOT_IS_FILLING) == 0) {
 		slot->key = *key;
-		slot->call = *call;
-		return __sync_lock_test_and_set(&slot->tag, tag);
+		copy_call(&slot->call, call, bytes);
+		store_last(&slot->tag, tag);
+		return true;
 	}
-
 	slot->has_spilled = true;
-	return call_spill(key, call);
+
+	void *spilled = add_blank(&calls, key);
+
+	if (spilled)
+		copy_call(spilled, call, bytes);
+	return spilled;
+}
+
+/* The same in place of `former`, which is what call_find() gives for the key. */
+static __always_inline bool call_replace(const struct call_key *key, void *former, const void *call,
+                                         __u64 bytes)
+{
+	if (!former)
+		return call_insert(key, call, bytes);
+	copy_call(former, call, bytes);
+	return true;
 }
 
 /* False if it was not there. The engine removes calls too, and whoever does accounts for them. */

@@ -166,13 +166,7 @@ static __always_inline struct call *calls_find(const struct hit *hit)
 
 static __always_inline bool keep_strings(const struct hit *hit, const struct call_key *key)
 {
-	__u32 first = 0;
-	const void *zeros = bpf_map_lookup_elem(&blank, &first);
-
-	if (!zeros || bpf_map_update_elem(&call_strings, key, zeros, BPF_ANY))
-		return false;
-
-	struct strings *strings = bpf_map_lookup_elem(&call_strings, key);
+	struct strings *strings = add_blank(&call_strings, key);
 
 	return strings && bpf_probe_read_kernel(strings, sizeof(*strings), &hit->values.strings) == 0;
 }
@@ -194,7 +188,7 @@ static __always_inline void call_open(struct hit *hit)
 	call->jumped = false;
 	call->event.time_ns = bpf_ktime_get_ns();
 
-	bool is_kept = call_insert(&key, call);
+	bool is_kept = call_insert(&key, call, sizeof(*call));
 
 	if (is_kept && call->event.hook.flags & HOOK_HAS_STRINGS && !keep_strings(hit, &key)) {
 		is_kept = false;

@@ -2,38 +2,63 @@
 /* Divides each visit's time between the function's own code and its calls. */
 #pragma once
 
-#include "bpf/user_link.h"
+#include "bpf/user_trap.h"
 
-#include "bpf/inside_maps.h"
+#include "bpf/shared_inside.h"
+#include "bpf/thread_clock.h"
 #include "bpf/values.h"
 
-HASH_MAP(open_calls, struct visit_key, struct open_call, CALLS_MAX);
+/* What a level keeps in the table of open calls. */
+union open_part {
+	struct visit visit;
+	struct made_call call;
+};
+
+_Static_assert(sizeof(union open_part) <= sizeof(struct call), "it must fit a slot");
+
 HASH_MAP(spent, struct spent_key, struct spent, 65536);
 
-/* A thread's scratch space for one hit. */
-struct pass {
-	struct link_memory link;
-	__u32 repeating_site; /* a jump back to it has just been taken */
-	__u32 pid;
-	__u32 flags_row;
+struct thread {
+	struct user_thread user;
 	__u32 level; /* that a chain of tail calls has been ended down to */
-	__u64 goroutine;
-	__u64 stack_top; /* a goroutine's stack moves, but a frame's distance from its top does not */
 	struct moment now;
+	union open_part opening; /* for keep_open() */
 	struct values values;
 };
 
-static __always_inline struct visit_key key_at(const struct pass *pass, __u64 frame, __u32 level,
-                                               bool is_tail)
+static __always_inline enum open_kind kind_of_call(__u32 number)
 {
-	return (struct visit_key){frame, pass->goroutine, pass->pid, level, is_tail};
+	return number & CALL_IS_TAIL ? OPEN_TAIL_JUMP : OPEN_CALL_SITE;
 }
 
-static __always_inline struct visit *visit_at(const struct pass *pass, __u64 frame, __u32 level)
+/* These three are not inlined, since a chain of calls has only 512 bytes of stack for all of its keys. */
+static __noinline void *find_open(const struct thread *thread, enum open_kind kind, __u64 frame, __u32 level)
 {
-	struct visit_key key = key_at(pass, frame, level, false);
+	struct call_key key = frame_key(&thread->user, frame, kind, level);
 
-	return bpf_map_lookup_elem(&visits, &key);
+	return call_find(&key);
+}
+
+static __noinline bool keep_open(const struct thread *thread, enum open_kind kind, __u64 frame, __u32 level)
+{
+	struct call_key key = frame_key(&thread->user, frame, kind, level);
+	bool is_kept = call_replace(&key, call_find(&key), &thread->opening, sizeof(thread->opening));
+
+	if (!is_kept)
+		count_loss(LOSS_CALLS);
+	return is_kept;
+}
+
+static __noinline bool remove_open(const struct thread *thread, enum open_kind kind, __u64 frame, __u32 level)
+{
+	struct call_key key = frame_key(&thread->user, frame, kind, level);
+
+	return call_remove(&key);
+}
+
+static __always_inline struct visit *visit_at(const struct thread *thread, __u64 frame, __u32 level)
+{
+	return find_open(thread, OPEN_VISIT, frame, level);
 }
 
 static __always_inline struct thread_clock *own_clock(void)
@@ -42,17 +67,18 @@ static __always_inline struct thread_clock *own_clock(void)
 }
 
 /* NULL, and counted as lost, when the map is full. */
-static __always_inline struct spent *spent_on(const struct pass *pass, __u32 level, __u32 call, __u64 target)
+static __always_inline struct spent *spent_on(const struct thread *thread, __u32 level, __u32 call,
+                                              __u64 target)
 {
 	const struct settings *current = settings_get();
-	struct spent_key key = {target, target ? pass->pid : 0, current ? current->results_epoch : 0, level,
-	                        call};
+	struct spent_key key = {target, target ? thread->user.pid : 0, current ? current->results_epoch : 0,
+	                        level, call};
 	struct spent *found = bpf_map_lookup_elem(&spent, &key);
 
 	if (found)
 		return found;
 
-	struct spent first = {.first_ns = pass->now.ns, .space = space_of(bpf_get_current_task_btf())};
+	struct spent first = {.first_ns = thread->now.ns, .space = space_of(bpf_get_current_task_btf())};
 
 	bpf_map_update_elem(&spent, &key, &first, BPF_NOEXIST);
 	found = bpf_map_lookup_elem(&spent, &key);
@@ -61,9 +87,9 @@ static __always_inline struct spent *spent_on(const struct pass *pass, __u32 lev
 	return found;
 }
 
-__noinline int count_beginning(const struct pass *pass, __u32 level, __u32 call, __u64 target)
+__noinline int count_beginning(const struct thread *thread, __u32 level, __u32 call, __u64 target)
 {
-	struct spent *sum = pass ? spent_on(pass, level, call, target) : NULL;
+	struct spent *sum = thread ? spent_on(thread, level, call, target) : NULL;
 
 	if (sum)
 		__sync_fetch_and_add(&sum->begun, 1);
@@ -82,18 +108,18 @@ static __always_inline void add_time(struct spent *sum, const struct moment *sin
 }
 
 /* Frames below a new one have gone, and of a recursion the outermost visit is enough. */
-__noinline int watch_begin(const struct pass *pass, __u32 level, __u64 frame, __u64 return_address)
+__noinline int watch_begin(const struct thread *thread, __u32 level, __u64 frame, __u64 return_address)
 {
 	struct thread_clock *clock = own_clock();
 	__u64 slot = 0;
 
-	if (!clock || !pass)
+	if (!clock || !thread)
 		return 0;
 	for (; slot < WATCHES; slot++) {
 		const struct watch *watch = &clock->watches[slot];
 
 		if (!watch->level || watch->frame < frame || (watch->frame == frame && watch->level == level) ||
-		    !visit_at(pass, watch->frame, watch->level))
+		    !visit_at(thread, watch->frame, watch->level))
 			break;
 		if (watch->level == level && watch->return_address == return_address)
 			return 0;
@@ -107,109 +133,99 @@ __noinline int watch_begin(const struct pass *pass, __u32 level, __u64 frame, __
 	return 0;
 }
 
-__noinline int visit_begin(const struct pass *pass, __u32 level, __u64 frame, __u64 return_address,
+__noinline int visit_begin(struct thread *thread, __u32 level, __u64 frame, __u64 return_address,
                            __u32 is_adopted)
 {
-	if (!pass)
+	if (!thread)
 		return false;
-
-	struct visit_key key = key_at(pass, frame, level, false);
-	struct visit visit = {};
-
-	visit.since = pass->now;
-	visit.return_address = return_address;
-	visit.is_adopted = is_adopted;
-	if (bpf_map_update_elem(&visits, &key, &visit, BPF_ANY)) {
-		count_loss(LOSS_CALLS);
+	thread->opening.visit = (struct visit){thread->now, return_address, .is_adopted = is_adopted};
+	if (!keep_open(thread, OPEN_VISIT, frame, level))
 		return false;
-	}
 	if (!is_adopted)
-		count_beginning(pass, level, CALL_SELF, 0);
-	if (!pass->goroutine)
-		watch_begin(pass, level, frame, return_address);
+		count_beginning(thread, level, CALL_SELF, 0);
+	if (!thread->user.goroutine)
+		watch_begin(thread, level, frame, return_address);
 	return true;
 }
 
 /* The function's own code stops running. A visit that is still in a call has had that call unwound. */
-__noinline int visit_pause(const struct pass *pass, __u32 level, __u64 frame, __u32 ends)
+__noinline int visit_pause(const struct thread *thread, __u32 level, __u64 frame, __u32 ends)
 {
-	if (!pass)
+	if (!thread)
 		return false;
 
-	struct visit_key key = key_at(pass, frame, level, false);
-	struct visit *visit = bpf_map_lookup_elem(&visits, &key);
-	struct spent *sum = visit ? spent_on(pass, level, CALL_SELF, 0) : NULL;
+	struct visit *visit = visit_at(thread, frame, level);
+	struct spent *sum = visit ? spent_on(thread, level, CALL_SELF, 0) : NULL;
 
 	if (!visit)
 		return false;
 	if (sum && !visit->is_in_call)
-		add_time(sum, &visit->since, &pass->now);
+		add_time(sum, &visit->since, &thread->now);
 	if (sum && ends && !visit->is_adopted)
 		__sync_fetch_and_add(&sum->ended, 1);
-	visit->since = pass->now;
+	visit->since = thread->now;
 	visit->is_in_call = true;
 	if (ends)
-		bpf_map_delete_elem(&visits, &key);
+		remove_open(thread, OPEN_VISIT, frame, level);
 	return true;
 }
 
 /*
- * Ends the open call whose callee has this frame, and the visit that it led to. Sets pass->level to that
+ * Ends the open call whose callee has this frame, and the visit that it led to. Sets thread->level to that
  * visit's level, or to 0.
  */
-__noinline int call_end(struct pass *pass, __u32 level, __u64 frame, __u32 is_tail)
+__noinline int call_end(struct thread *thread, __u32 level, __u64 frame, enum open_kind kind)
 {
-	if (!pass)
+	if (!thread)
 		return false;
 
-	struct visit_key key = key_at(pass, frame, level, is_tail);
-	const struct open_call *found = bpf_map_lookup_elem(&open_calls, &key);
+	const struct made_call *found = find_open(thread, kind, frame, level);
 
-	pass->level = 0;
+	thread->level = 0;
 	if (!found)
 		return false;
 
-	struct open_call call = *found;
-	struct visit *caller = visit_at(pass, call.caller_frame, level);
+	struct made_call call = *found;
+	struct visit *caller = visit_at(thread, call.caller_frame, level);
 
-	bpf_map_delete_elem(&open_calls, &key);
+	remove_open(thread, kind, frame, level);
 	if (!caller || !caller->is_in_call || caller->since.ns != call.began_ns)
 		return false;
 
-	struct spent *sum = spent_on(pass, level, call.call, call.target);
+	struct spent *sum = spent_on(thread, level, call.call, call.target);
 
 	if (sum) {
-		add_time(sum, &caller->since, &pass->now);
+		add_time(sum, &caller->since, &thread->now);
 		__sync_fetch_and_add(&sum->ended, 1);
 	}
-	caller->since = pass->now;
+	caller->since = thread->now;
 	caller->is_in_call = false;
-	pass->level = call.entered_level;
+	thread->level = call.entered_level;
 	return true;
 }
 
 struct chain_loop {
-	struct pass *pass;
+	struct thread *thread;
 	__u64 frame;
 };
 
 static long end_level(__u32 step __attribute__((unused)), struct chain_loop *loop)
 {
-	__u32 level = loop->pass->level;
+	__u32 level = loop->thread->level;
 
 	if (!level)
 		return 1;
-	call_end(loop->pass, level, loop->frame, true);
-	visit_pause(loop->pass, level, loop->frame, true);
+	call_end(loop->thread, level, loop->frame, OPEN_TAIL_JUMP);
+	visit_pause(loop->thread, level, loop->frame, true);
 	return 0;
 }
 
-/* Ends the visit of pass->level in a frame, and those that it has handed the frame on to by tail calls. */
-__noinline int visits_end(struct pass *pass, __u64 frame)
+/* Ends the visit of thread->level in a frame, and those that it has handed the frame on to by tail calls. */
+__noinline int visits_end(struct thread *thread, __u64 frame)
 {
-	struct chain_loop loop = {pass, frame};
+	struct chain_loop loop = {thread, frame};
 
-	if (pass)
+	if (thread)
 		bpf_loop(LEVELS_DEEPEST, end_level, &loop, 0);
 	return 0;
 }

@@ -26,7 +26,7 @@ HASH_MAP(files, struct file_key, struct file_image, 8192);
 HASH_MAP(mappings, struct mapping_key, struct mapping, 65536);
 ARRAY_MAP(rule_cache, BPF_MAP_TYPE_ARRAY, 0, struct cached_rule, 1 << RULE_CACHE_BITS);
 
-ARRAY_MAP(sites, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct site, SITES_MAX);
+ARRAY_MAP(sites, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct site_rows, 1);
 HASH_MAP(plans, __u32, struct plan, SITES_MAX);
 ARRAY_MAP(call_slots, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct call_slot, CALL_SLOTS);
 HASH_MAP(calls, struct call_key, struct call, CALLS_MAX);

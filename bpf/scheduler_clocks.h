@@ -3,8 +3,9 @@
  */
 #pragma once
 
-#include "bpf/inside_maps.h"
+#include "bpf/calls.h"
 #include "bpf/scheduler_switch.h"
+#include "bpf/thread_clock.h"
 
 struct wait_loop {
 	struct task_switch change;
@@ -55,9 +56,9 @@ __noinline int has_share(const struct thread_clock *clock, __u32 level)
 static long share_wait(__u32 index, struct wait_loop *loop)
 {
 	struct watch *watch = &loop->clock->watches[index % WATCHES];
-	struct visit_key key = {.frame = watch->frame, .pid = loop->pid, .level = watch->level};
+	struct call_key key = {.frame = watch->frame, .pid = loop->pid, .kind = OPEN_VISIT, .link = watch->level};
 
-	if (!watch->level || has_share(loop->clock, watch->level) || !bpf_map_lookup_elem(&visits, &key))
+	if (!watch->level || has_share(loop->clock, watch->level) || !call_find(&key))
 		return 0;
 
 	__u64 stack = switch_stack(&loop->change, loop->pid, false);

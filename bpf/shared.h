@@ -123,9 +123,6 @@ enum cost_source {
 	COST_OF_RETURN_PROBE,
 	COST_OF_KERNEL_ENTRY, /* these two by probe */
 	COST_OF_KERNEL_RETURN,
-	COST_OF_INSIDE_SITE,
-	COST_OF_HEAP_SITE,
-	COST_OF_HEAP_RETURN,
 	COST_OF_PROFILE,
 	COST_OF_OFFCPU,
 };
@@ -282,7 +279,7 @@ enum hook_flags {
 	HOOK_TESTS = 1 << 9,       /* its plan has a condition */
 };
 
-/* One probe's use of a site. It is one word, so that the engine switches it with one store. */
+/* One probe's use of a site. */
 union hook {
 	struct {
 		__u16 probe;
@@ -292,7 +289,7 @@ union hook {
 	__u64 bits;
 };
 
-/* In the order in which they are played. */
+/* What an instruction is to the function that it stands for. */
 enum site_roles {
 	ROLE_REPEATED = 1 << 0,  /* may be reached again in the same call */
 	ROLE_ENTRY = 1 << 1,     /* the stack is as at a function's entry, less stack_depth */
@@ -309,15 +306,31 @@ enum site_roles {
 /* After so many calls, an exit site costs more than the calls that it may yet find running are worth. */
 #define BUSY_RETURNS 1000
 
+/*
+ * One address as one handler sees it. Each handler's row begins with this and its hooks, which are one word
+ * each, so that the engine switches one with a single store.
+ */
 struct site {
-	__u32 roles;
-	__u32 stack_depth;
-	__u32 taken_when; /* of a jump: a truth table over the processor's flags */
+	__u16 roles;
+	__u16 repeated_site; /* of a jump */
+	__u32 stack_depth;   /* these two of an entry: since the function's first instruction */
+	__s32 past_entry;
 	union {
-		__u32 repeated_site; /* of a jump */
-		__u32 returns;       /* of a return: how often it has closed a call, up to BUSY_RETURNS */
+		__u32 taken_when; /* of a jump: a truth table over the processor's flags */
+		__u32 returns;    /* of a return: how often it has closed a call, up to BUSY_RETURNS */
 	};
+};
+
+struct probe_site {
+	struct site site;
 	union hook hooks[SITE_HOOKS];
+};
+
+/* The rows of all handlers, by id. A row that is longer than SITE_BYTES takes up several ids. */
+#define SITE_BYTES 64
+
+struct site_rows {
+	__u8 bytes[SITES_MAX][SITE_BYTES];
 };
 
 #define PLAN_VALUES 16
@@ -522,14 +535,26 @@ struct strings {
 
 #define CALLS_MAX 131072
 
-/* Calls that tail-call one another share a frame, and are told apart by `link`. */
+/* Whose an open call is, which decides what is kept for it. */
+enum open_kind {
+	OPEN_PROBED_CALL, /* struct call; calls that tail-call one another share a frame, and `link` counts them
+	                   */
+	OPEN_VISIT,       /* struct visit; for these three, `link` is the level */
+	OPEN_CALL_SITE,   /* struct made_call, by the callee's frame */
+	OPEN_TAIL_JUMP,   /* likewise */
+	OPEN_ALLOCATION,  /* struct allocation */
+};
+
+/* The table gives the first two no meaning: they are any values that are the same at both ends of a call. */
 struct call_key {
-	__u64 frame; /* the stack pointer at entry; in Go, its depth in the goroutine's stack */
-	__u64 scope; /* the goroutine; for a kernel function, whatever else tells its calls apart */
-	__u32 pid;
+	__u64 frame;    /* the stack pointer at entry; in Go, its depth in the goroutine's stack */
+	__u64 scope;    /* the goroutine; for a kernel function, whatever else tells its calls apart */
+	__u32 pid : 24; /* the call ends with this process, unless it is 0 */
+	__u32 kind : 8;
 	__u32 link;
 };
 
+/* The largest thing that is kept for an open call. Other kinds use the start of the same space. */
 struct call {
 	__u64 entry_pc;
 	__u64 return_address;

@@ -18,7 +18,6 @@ enum inside_role {
 	INSIDE_CALL,   /* a call or a tail jump */
 	INSIDE_LEAVE,  /* a first level's return; lower ones end with the call that led to them */
 	INSIDE_ANSWER, /* a callee's return, for a call that has no site after it */
-	INSIDE_REPEAT, /* a jump back to the entry */
 	INSIDE_ROLES,
 };
 
@@ -37,7 +36,7 @@ enum inside_flags {
 #define CALL_SELF 0x7fff
 #define CALL_CALLERS 0x7ffe
 
-/* One level's use of a site. It is one word, so that the engine switches it with one store. */
+/* One level's use of a site. */
 union inside_hook {
 	struct {
 		__u16 level;
@@ -55,7 +54,6 @@ union inside_hook {
 				};
 			};
 			__u32 plan; /* with INSIDE_IS_FIRST */
-			__u32 repeated_site;
 		};
 	};
 	__u64 bits;
@@ -74,26 +72,14 @@ struct recipe {
 };
 
 #define INSIDE_HOOKS 12
-#define INSIDE_SITES_MAX 16384
 
 /* A frame is known by the stack pointer that it was entered with. */
 struct inside_site {
+	struct site site;
 	union inside_hook hooks[INSIDE_HOOKS];
 	struct recipe frame_address; /* at a call: the calling function's, as call-frame information has it */
 	struct recipe target;        /* of an indirect call */
-	__u32 taken_when;
-	__u32 stack_depth; /* at an entry: since the first instruction */
-	__u32 entry_distance;
 	__u8 call_length;
-	bool in_go;
-};
-
-struct visit_key {
-	__u64 frame;
-	__u64 goroutine;
-	__u32 pid;
-	__u16 level;
-	__u16 is_tail; /* for open calls, which go by the callee's frame */
 };
 
 /* The time, and how much of it the thread has spent off the CPU. */
@@ -111,7 +97,7 @@ struct visit {
 	bool is_adopted;
 };
 
-struct open_call {
+struct made_call {
 	__u64 caller_frame;
 	__u64 began_ns;
 	__u64 target;

@@ -17,31 +17,34 @@ struct wait {
 /* ---- Heap blocks ---- */
 
 #define BLOCKS_MAX (1 << 21)
-#define HEAP_SITES_MAX 4096
 
 enum heap_roles {
 	HEAP_FREES = 1 << 0,
 	HEAP_ALLOCATES = 1 << 1,
-	HEAP_RETURNS = 1 << 2,
-	HEAP_HAS_COUNT = 1 << 3,     /* the size is that of one element */
-	HEAP_STORES_RESULT = 1 << 4, /* through a pointer, and returns an error number */
-	HEAP_IS_STRING = 1 << 5,     /* the size is that of the string in the new block */
-	HEAP_ALWAYS_FREES = 1 << 6,  /* even when it fails */
-	HEAP_IN_PLACE = 1 << 7,      /* returns the size that the same block has now */
-	HEAP_UNLESS_GIVEN = 1 << 8,  /* allocates nothing if the caller brings a buffer */
-	HEAP_FREES_MANY = 1 << 9,    /* without saying which blocks */
+	HEAP_HAS_COUNT = 1 << 2,     /* the size is that of one element */
+	HEAP_STORES_RESULT = 1 << 3, /* through a pointer, and returns an error number */
+	HEAP_IS_STRING = 1 << 4,     /* the size is that of the string in the new block */
+	HEAP_ALWAYS_FREES = 1 << 5,  /* even when it fails */
+	HEAP_IN_PLACE = 1 << 6,      /* returns the size that the same block has now */
+	HEAP_UNLESS_GIVEN = 1 << 7,  /* allocates nothing if the caller brings a buffer */
+	HEAP_FREES_MANY = 1 << 8,    /* without saying which blocks */
 };
 
-/* What an address in an allocator is for. Registers are by DWARF number. */
+/* What an allocator function does, at its entry. Registers are by DWARF number. */
+union heap_hook {
+	struct {
+		__u16 roles;
+		__u8 block_register; /* the block to free, where the result is stored, or the caller's buffer */
+		__u8 size_register;
+		__u8 count_register;
+	};
+	__u64 bits;
+};
+
 struct heap_site {
-	__u16 roles;
-	__u8 block_register; /* the block to free, where the result is stored, or the caller's buffer */
-	__u8 size_register;
-	__u8 count_register;
-	__u8 result_register;
-	__u8 has_served; /* set by the kernel side */
-	__u32 stack_depth;
-	__s64 past_entry;
+	struct site site;
+	union heap_hook hook;
+	bool has_served; /* set by the kernel side */
 };
 
 /* A forked child has a heap of its own, and so has each program that a process runs. */

@@ -15,6 +15,7 @@
 #include "engine/measures/profiles.h"
 #include "engine/measures/slow_calls.h"
 #include "engine/measures/tallies.h"
+#include "engine/programs/call_table.h"
 #include "engine/results/figures.h"
 #include "engine/stacks/stack_table.h"
 #include "engine/stacks/unwind_tables.h"
@@ -105,7 +106,7 @@ void tracer_warm_up(Tracer *tracer)
 		return;
 	tracer->is_warm = true;
 	scope_prefetch(tracer->scope, PART_ROWS);
-	site_table_load(tracer->sites);
+	site_table_load(tracer->sites, &PROBE_HANDLER, NULL);
 	/* libbpf has read and dropped the kernel's types for each program. */
 	malloc_trim(0);
 }
@@ -165,7 +166,7 @@ static void watch_hit_limit(void *data)
 		return;
 	if (!tracer->limit_reached_ns)
 		tracer->limit_reached_ns = loop_now_ns();
-	if ((!settings->hits_under_way && !open_calls_exist(tracer)) ||
+	if ((!settings->hits_under_way && !call_table_has(tracer->programs, OPEN_PROBED_CALL)) ||
 	    loop_now_ns() - tracer->limit_reached_ns > LIMIT_GRACE_NS)
 		tracer_finish(tracer);
 }

@@ -2,6 +2,7 @@
 /* What the kernel side knows about arm64. */
 #pragma once
 
+#define REGISTER_RESULT 0
 #define REGISTER_FP 29
 #define REGISTER_LINK 30
 #define REGISTER_SP 31
@@ -74,4 +75,12 @@ static __always_inline __u64 return_address_at(const __u64 *registers, __u64 ent
 static __always_inline __u64 thread_pointer(struct task_struct *task)
 {
 	return BPF_CORE_READ((struct task_struct___thread *)task, thread.uw.tp_value);
+}
+
+/* Other CPUs see the word only after all that was stored before it. Using the result keeps it an exchange. */
+static __always_inline void store_last(__u64 *word, __u64 value)
+{
+	__u64 former = __sync_lock_test_and_set(word, value);
+
+	asm volatile("" : "+r"(former));
 }

@@ -2,6 +2,7 @@
 /* What the kernel side knows about x86-64. */
 #pragma once
 
+#define REGISTER_RESULT 0
 #define REGISTER_FP 6
 #define REGISTER_SP 7
 #define REGISTER_GOROUTINE 14
@@ -85,4 +86,11 @@ static __always_inline __u64 without_signature(__u64 return_address)
 static __always_inline __u64 thread_pointer(struct task_struct *task)
 {
 	return BPF_CORE_READ((struct task_struct___thread *)task, thread.fsbase);
+}
+
+/* Other CPUs see the word only after all that was stored before it. This processor keeps stores in order. */
+static __always_inline void store_last(__u64 *word, __u64 value)
+{
+	asm volatile("" ::: "memory");
+	*(volatile __u64 *)word = value;
 }

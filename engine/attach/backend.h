@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "engine/attach/cost_site.h"
 #include "engine/attach/plans.h"
 #include "engine/target/images.h"
 #include "symbols/values/values.h"
@@ -39,26 +40,6 @@ bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan);
 /* The hook for one place. `sees_return`: it wants the return, and the backend will close its calls. */
 bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error);
-
-typedef enum {
-	TRAP_UNMEASURED,
-	TRAP_EMULATED,
-	TRAP_STEPPED,
-	TRAP_RETURN_PROBE,
-} Trap;
-
-typedef enum {
-	COST_AT_ENTRY,
-	COST_AT_RETURN,
-	COST_ON_THE_WAY,
-} CostPart;
-
-/* One of the places at which a probe takes the target's time. */
-typedef struct {
-	uint32_t source; /* COST_SOURCE() */
-	Trap trap;
-	CostPart part;
-} CostSite;
 
 typedef struct {
 	void *self;

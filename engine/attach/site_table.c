@@ -1,6 +1,5 @@
 #include "engine/attach/site_table.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 #include "engine/system/arrays.h"
@@ -9,18 +8,39 @@
 
 #define ROLE_BITS 8
 
+const SiteHandler PROBE_HANDLER = {
+	.object = uprobe_bpf__elf_bytes,
+	.has_return_probes = true,
+	.row_bytes = sizeof(struct probe_site),
+	.hooks = SITE_HOOKS,
+	/* A probe's hooks at entries are of one sort, and those at returns of another. */
+	.hook_identity = UINT16_MAX | (uint64_t)HOOK_ON << 8 * offsetof(union hook, flags),
+	.repeats_hooks = true,
+};
+
 /* Ids are never reused, so a breakpoint that is still on its way out cannot be taken for another address. */
 struct SiteTable {
-	volatile struct site *rows;
+	volatile struct site_rows *rows;
+	Links *links;
+	GHashTable *handlers; /* HandlerSites, by SiteHandler */
+	GArray *role_uses;    /* RoleUses, by id */
+};
+
+typedef struct {
 	LinkSet *breakpoints;
 	LinkSet *return_probes;
-	GHashTable *ids;   /* by the address as a frame word */
-	GArray *role_uses; /* RoleUses, by id */
-};
+	GHashTable *ids; /* by the address as a frame word */
+} HandlerSites;
 
 typedef struct {
 	uint32_t counts[ROLE_BITS];
 } RoleUses;
+
+static void handler_sites_free(void *sites)
+{
+	g_hash_table_unref(((HandlerSites *)sites)->ids);
+	g_free(sites);
+}
 
 SiteTable *site_table_new(Programs *programs, Links *links)
 {
@@ -28,9 +48,8 @@ SiteTable *site_table_new(Programs *programs, Links *links)
 
 	*table = (SiteTable){
 		.rows = programs_sites(programs),
-		.breakpoints = links_add_set(links, uprobe_bpf__elf_bytes, "on_site", false),
-		.return_probes = links_add_set(links, uprobe_bpf__elf_bytes, "on_return", true),
-		.ids = g_hash_table_new(NULL, NULL),
+		.links = links,
+		.handlers = g_hash_table_new_full(NULL, NULL, NULL, handler_sites_free),
 		.role_uses = g_array_new(FALSE, TRUE, sizeof(RoleUses)),
 	};
 	g_array_set_size(table->role_uses, 1);
@@ -41,100 +60,145 @@ void site_table_free(SiteTable *table)
 {
 	if (!table)
 		return;
-	g_hash_table_unref(table->ids);
+	g_hash_table_unref(table->handlers);
 	g_array_unref(table->role_uses);
 	g_free(table);
 }
 
-void site_table_load(SiteTable *table)
+static HandlerSites *sites_of(SiteTable *table, const SiteHandler *handler)
 {
-	link_set_load(table->breakpoints, NULL);
-	link_set_load(table->return_probes, NULL);
+	HandlerSites *sites = g_hash_table_lookup(table->handlers, handler);
+
+	if (!sites) {
+		sites = g_new(HandlerSites, 1);
+		sites->breakpoints = links_add_set(table->links, handler->object, "on_site", false);
+		sites->return_probes = links_add_set(table->links, handler->object, "on_return", true);
+		sites->ids = g_hash_table_new(NULL, NULL);
+		g_hash_table_insert(table->handlers, (void *)handler, sites);
+	}
+	return sites;
 }
 
-LinkSet *site_table_link_set(const SiteTable *table, bool at_return)
+bool site_table_load(SiteTable *table, const SiteHandler *handler, GError **error)
 {
-	return at_return ? table->return_probes : table->breakpoints;
+	const HandlerSites *sites = sites_of(table, handler);
+
+	return link_set_load(sites->breakpoints, error) &&
+	       (!handler->has_return_probes || link_set_load(sites->return_probes, error));
+}
+
+LinkSet *site_table_link_set(SiteTable *table, const SiteHandler *handler, bool at_return)
+{
+	const HandlerSites *sites = sites_of(table, handler);
+
+	return at_return ? sites->return_probes : sites->breakpoints;
+}
+
+volatile void *site_table_row(const SiteTable *table, uint32_t id)
+{
+	return table->rows->bytes[id];
 }
 
 /* 0 when the table is full. */
-static uint32_t id_of(SiteTable *table, const Image *image, uint64_t address)
+static uint32_t id_of(SiteTable *table, const SiteUse *use, uint64_t address)
 {
-	void *key = GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | address);
-	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, key));
+	GHashTable *ids = sites_of(table, use->handler)->ids;
+	void *key = GSIZE_TO_POINTER((uint64_t)use->image->id << FRAME_IMAGE_SHIFT | address);
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, key));
+	guint end = table->role_uses->len + (use->handler->row_bytes + SITE_BYTES - 1) / SITE_BYTES;
 
-	if (!id && table->role_uses->len < SITES_MAX - CALIBRATION_SITES) {
+	if (!id && end <= SITES_MAX - CALIBRATION_SITES) {
 		id = table->role_uses->len;
-		g_array_set_size(table->role_uses, id + 1);
-		g_hash_table_insert(table->ids, key, GUINT_TO_POINTER(id));
+		g_array_set_size(table->role_uses, end);
+		g_hash_table_insert(ids, key, GUINT_TO_POINTER(id));
 	}
 	return id;
 }
 
-/* Hooks of one sort stand in for each other: those of one probe at entries, or at returns. */
-static uint32_t sort_of(union hook hook)
+static bool stands_in_for(const SiteUse *use, uint64_t hook_bits)
 {
-	return (uint32_t)hook.probe << 1 | (hook.flags & HOOK_ON);
+	return hook_bits && ((hook_bits ^ use->hook.bits) & use->handler->hook_identity) == 0;
 }
 
-static void *hook_key(const SiteUse *use, uint32_t ordinal)
+static guint hash_hook(const void *data)
 {
-	return GSIZE_TO_POINTER((uint64_t)ordinal << 40 | (uint64_t)use->id << 20 | sort_of(use->hook));
+	const SiteUse *use = data;
+
+	return use->id * 31 + use->ordinal;
 }
 
-bool site_table_reserve(SiteTable *table, GArray *uses, GError **error)
+static gboolean is_same_hook(const void *left, const void *right)
 {
-	g_autoptr(GHashTable) hooks = g_hash_table_new(NULL, NULL);
+	const SiteUse *a = left, *b = right;
 
-	if (!link_set_load(table->breakpoints, error))
+	return a->id == b->id && a->ordinal == b->ordinal && stands_in_for(a, b->hook.bits);
+}
+
+bool site_table_reserve(SiteTable *table, const SiteHandler *handler, GArray *uses, GError **error)
+{
+	g_autoptr(GHashTable) hooks = g_hash_table_new(hash_hook, is_same_hook);
+	const HandlerSites *sites = sites_of(table, handler);
+
+	if (!link_set_load(sites->breakpoints, error))
 		return false;
 	ARRAY_FOREACH (SiteUse, use, uses) {
-		use->id = id_of(table, use->image, use->address);
+		use->handler = handler;
+		use->id = id_of(table, use, use->address);
 		if (!use->id)
 			return refuse(error, ERROR_FAILED,
 			              "all %d sites have been used: choose the target again to start afresh", SITES_MAX);
-		if (use->return_probe && !link_set_load(table->return_probes, error))
+		if (use->return_probe && !link_set_load(sites->return_probes, error))
 			return false;
-		while (use->hook.bits && !g_hash_table_add(hooks, hook_key(use, use->ordinal)))
+		if (!use->hook.bits || !handler->repeats_hooks)
+			continue;
+		while (g_hash_table_contains(hooks, use))
 			use->ordinal++;
+		g_hash_table_add(hooks, use);
 	}
 	ARRAY_FOREACH (const SiteUse, use, uses) {
-		link_set_hold(table->breakpoints, use->id, use->image, use->address, use->semaphore);
+		link_set_hold(sites->breakpoints, use->id, use->image, use->address, use->semaphore);
 		if (use->return_probe)
-			link_set_hold(table->return_probes, use->id, use->image, use->address, 0);
+			link_set_hold(sites->return_probes, use->id, use->image, use->address, 0);
 	}
 	return true;
 }
 
 /* The slot that has this use's hook, or else the free one that it would get, or else NULL. */
-static volatile union hook *slot_for(const SiteTable *table, const SiteUse *use)
+static volatile __u64 *slot_for(const SiteTable *table, const SiteUse *use)
 {
-	volatile union hook *slots = table->rows[use->id].hooks;
+	volatile struct site *site = site_table_row(table, use->id);
+	volatile __u64 *slots = (volatile __u64 *)(site + 1);
 	uint32_t earlier = 0;
 
-	for (int i = 0; i < SITE_HOOKS; i++)
-		if (slots[i].bits && sort_of((union hook){.bits = slots[i].bits}) == sort_of(use->hook) &&
-		    earlier++ == use->ordinal)
+	for (unsigned i = 0; i < use->handler->hooks; i++)
+		if (stands_in_for(use, slots[i]) && earlier++ == use->ordinal)
 			return &slots[i];
-	for (int i = 0; i < SITE_HOOKS; i++)
-		if (!slots[i].bits && earlier++ == use->ordinal)
+	for (unsigned i = 0; i < use->handler->hooks; i++)
+		if (!slots[i] && earlier++ == use->ordinal)
 			return &slots[i];
 	return NULL;
 }
 
-bool site_table_check(const SiteTable *table, const GArray *uses, GError **error)
+static void store_hook(const SiteTable *table, const SiteUse *use, uint64_t bits)
 {
-	ARRAY_FOREACH (const SiteUse, use, uses) {
-		const char *failure = link_set_failure(table->breakpoints, use->id);
+	volatile __u64 *slot = use->hook.bits ? slot_for(table, use) : NULL;
 
-		if (!failure && use->return_probe)
-			failure = link_set_failure(table->return_probes, use->id);
-		if (!failure && use->hook.bits && !slot_for(table, use))
-			failure = "its instruction has " G_STRINGIFY(SITE_HOOKS) " probes already";
-		if (failure)
-			return refuse(error, ERROR_UNSUPPORTED, "%s (at 0x%" PRIx64 ")", failure, use->address);
-	}
-	return true;
+	if (slot)
+		*slot = bits;
+}
+
+const char *site_table_failure(SiteTable *table, const SiteUse *use)
+{
+	const HandlerSites *sites = sites_of(table, use->handler);
+	const char *failure = link_set_failure(sites->breakpoints, use->id);
+
+	if (!failure && use->return_probe)
+		failure = link_set_failure(sites->return_probes, use->id);
+	if (!failure && use->hook.bits && !slot_for(table, use))
+		failure = use->handler == &PROBE_HANDLER
+		              ? "its instruction has " G_STRINGIFY(SITE_HOOKS) " probes already"
+		              : "an instruction has no room for another use";
+	return failure;
 }
 
 static void count_roles(SiteTable *table, const SiteUse *use, int change)
@@ -148,35 +212,39 @@ static void count_roles(SiteTable *table, const SiteUse *use, int change)
 		roles |= (uint32_t)(uses->counts[bit] > 0) << bit;
 	}
 	atomic_thread_fence(memory_order_release);
-	table->rows[use->id].roles = roles;
+	((volatile struct site *)site_table_row(table, use->id))->roles = roles;
 }
 
 static void take_roles(SiteTable *table, const SiteUse *use)
 {
-	volatile struct site *row = &table->rows[use->id];
+	volatile struct site *row = site_table_row(table, use->id);
 
-	if (use->roles & ROLE_ENTRY)
+	if (use->roles & ROLE_ENTRY) {
 		row->stack_depth = use->stack_depth;
-	if (use->roles & (ROLE_REPEATS | ROLE_TAIL_JUMP))
+		row->past_entry = use->past_entry;
+	}
+	if (use->taken_when)
 		row->taken_when = use->taken_when;
 	if (use->roles & ROLE_REPEATS)
-		row->repeated_site = id_of(table, use->image, use->repeated_address);
-	if (use->hook.flags & HOOK_DISPENSABLE)
+		row->repeated_site = id_of(table, use, use->repeated_address);
+	if (use->handler == &PROBE_HANDLER && use->hook.flags & HOOK_DISPENSABLE)
 		row->returns = 0;
 	count_roles(table, use, 1);
 }
 
 static void clear_hooks_without_successor(SiteTable *table, const GArray *off, const GArray *on)
 {
-	g_autoptr(GHashTable) successors = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) successors = g_hash_table_new(hash_hook, is_same_hook);
 
-	ARRAY_FOREACH (const SiteUse, use, on)
-		g_hash_table_add(successors, hook_key(use, use->ordinal));
+	ARRAY_FOREACH (const SiteUse, use, on) {
+		if (use->hook.bits)
+			g_hash_table_add(successors, (void *)use);
+	}
 	for (guint i = array_length(off); i-- > 0;) {
 		const SiteUse *use = &g_array_index(off, SiteUse, i);
 
-		if (use->hook.bits && !g_hash_table_contains(successors, hook_key(use, use->ordinal)))
-			slot_for(table, use)->bits = 0;
+		if (use->hook.bits && !g_hash_table_contains(successors, use))
+			store_hook(table, use, 0);
 	}
 }
 
@@ -187,10 +255,8 @@ void site_table_switch(SiteTable *table, const GArray *off, const GArray *on)
 		take_roles(table, use);
 	atomic_thread_fence(memory_order_release);
 	clear_hooks_without_successor(table, off, on);
-	ARRAY_FOREACH (const SiteUse, use, on) {
-		if (use->hook.bits)
-			slot_for(table, use)->bits = use->hook.bits;
-	}
+	ARRAY_FOREACH (const SiteUse, use, on)
+		store_hook(table, use, use->hook.bits);
 	ARRAY_FOREACH (const SiteUse, use, off)
 		count_roles(table, use, -1);
 }
@@ -198,8 +264,36 @@ void site_table_switch(SiteTable *table, const GArray *off, const GArray *on)
 void site_table_release(SiteTable *table, const GArray *uses)
 {
 	ARRAY_FOREACH (const SiteUse, use, uses) {
-		link_set_release(table->breakpoints, use->id);
+		link_set_release(site_table_link_set(table, use->handler, false), use->id);
 		if (use->return_probe)
-			link_set_release(table->return_probes, use->id);
+			link_set_release(site_table_link_set(table, use->handler, true), use->id);
+	}
+}
+
+void site_table_list_troubles(SiteTable *table, const GArray *uses, GPtrArray *texts)
+{
+	ARRAY_FOREACH (const SiteUse, use, uses)
+		link_set_list_troubles(site_table_link_set(table, use->handler, false), use->id, texts);
+}
+
+static CostPart cost_part_of(const SiteUse *use)
+{
+	if (use->handler != &PROBE_HANDLER)
+		return COST_ON_THE_WAY;
+	if (use->hook.flags & HOOK_ON)
+		return COST_AT_ENTRY;
+	return use->roles & ROLE_RETURN ? COST_AT_RETURN : COST_ON_THE_WAY;
+}
+
+void site_uses_list_costs(const GArray *uses, GArray *cost_sites)
+{
+	ARRAY_FOREACH (const SiteUse, use, uses) {
+		const CostSite both[] = {
+			{COST_SOURCE(COST_OF_SITE, use->id), use->emulated ? TRAP_EMULATED : TRAP_STEPPED,
+		     cost_part_of(use)},
+			{COST_SOURCE(COST_OF_RETURN_PROBE, use->id), TRAP_RETURN_PROBE, COST_AT_RETURN},
+		};
+
+		g_array_append_vals(cost_sites, both, 1 + use->return_probe);
 	}
 }

@@ -210,7 +210,7 @@ static void *prepare(void *self, const Binding *binding, Arming *arming, GError 
 	if (left_out)
 		arming_note(arming->notes, "%u of its %u copies are not counted: %s", places->len - placing.placed,
 		            places->len, left_out->message);
-	return site_table_reserve(probes->sites, uses, error) ? g_steal_pointer(&uses) : NULL;
+	return site_table_reserve(probes->sites, &PROBE_HANDLER, uses, error) ? g_steal_pointer(&uses) : NULL;
 }
 
 static void commit(void *self)
@@ -224,7 +224,13 @@ static bool check(void *self, void *prepared, GError **error)
 {
 	UserProbes *probes = self;
 
-	return site_table_check(probes->sites, prepared, error);
+	ARRAY_FOREACH (const SiteUse, use, (const GArray *)prepared) {
+		const char *failure = site_table_failure(probes->sites, use);
+
+		if (failure)
+			return refuse(error, ERROR_UNSUPPORTED, "%s (at 0x%" PRIx64 ")", failure, use->address);
+	}
+	return true;
 }
 
 static void swap(void *self, void *armed, void *prepared)
@@ -244,29 +250,14 @@ static void discard(void *self, void *prepared)
 
 static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray *cost_sites)
 {
-	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed) {
-		CostSite cost_site = {COST_SOURCE(COST_OF_SITE, use->id),
-		                      use->emulated ? TRAP_EMULATED : TRAP_STEPPED, COST_ON_THE_WAY};
-
-		if (use->hook.flags & HOOK_ON)
-			cost_site.part = COST_AT_ENTRY;
-		else if (use->roles & ROLE_RETURN)
-			cost_site.part = COST_AT_RETURN;
-		g_array_append_val(cost_sites, cost_site);
-		if (use->return_probe)
-			g_array_append_vals(
-				cost_sites,
-				&(CostSite){COST_SOURCE(COST_OF_RETURN_PROBE, use->id), TRAP_RETURN_PROBE, COST_AT_RETURN},
-				1);
-	}
+	site_uses_list_costs(armed, cost_sites);
 }
 
 static void list_troubles(void *self, const void *armed, GPtrArray *texts)
 {
 	UserProbes *probes = self;
 
-	ARRAY_FOREACH (const SiteUse, use, (const GArray *)armed)
-		link_set_list_troubles(site_table_link_set(probes->sites, false), use->id, texts);
+	site_table_list_troubles(probes->sites, armed, texts);
 }
 
 Backend user_backend(UserProbes *probes)

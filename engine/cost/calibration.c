@@ -39,7 +39,7 @@ static bool open_own_program(Bench *bench)
 
 static bool probe(Bench *bench, uint32_t site, uintptr_t address, bool at_return)
 {
-	LinkSet *set = site_table_link_set(bench->sites, at_return);
+	LinkSet *set = site_table_link_set(bench->sites, &PROBE_HANDLER, at_return);
 	UprobeLink *link = link_set_open_on_self(set, site, bench->program, address - bench->bias);
 
 	if (link)
@@ -67,9 +67,9 @@ static uint64_t time_calls(void (*function)(void))
 
 static void measure_latency_as(const Bench *bench, uint16_t owner)
 {
-	volatile struct site *entry = &programs_sites(bench->programs)[SITE_ENTRY];
+	volatile struct probe_site *entry = site_table_row(bench->sites, SITE_ENTRY);
 
-	entry->roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS;
+	entry->site.roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS;
 	entry->hooks[0].bits =
 		(union hook){.probe = owner, .flags = HOOK_ON | HOOK_OPENS_CALL | HOOK_LATENCY}.bits;
 	time_calls(idle_emulated);
@@ -103,7 +103,7 @@ static void measure(Bench *bench, Calibration *calibration)
 		measure_latency_as(bench, OWNER_RETURN_PROBE_FLOOR);
 	}
 	/* The return site comes first, so it is the one that closes the calls from here on. */
-	programs_sites(bench->programs)[SITE_RETURN].roles = ROLE_RETURN;
+	((volatile struct site *)site_table_row(bench->sites, SITE_RETURN))->roles = ROLE_RETURN;
 	if (probe(bench, SITE_RETURN, (uintptr_t)idle_emulated_return, false))
 		measure_latency_as(bench, OWNER_RETURN_SITE_FLOOR);
 	map_walk(programs_map(bench->programs, "tallies"), sizeof(struct tally_key), sizeof(struct tally),

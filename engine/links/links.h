@@ -10,7 +10,7 @@
 
 typedef struct Links Links;
 
-/* The addresses of one BPF program, which takes its cookie apart with bpf/user_link.h. */
+/* The addresses of one BPF program, which takes its cookie apart with bpf/user_trap.h. */
 typedef struct LinkSet LinkSet;
 
 typedef struct {

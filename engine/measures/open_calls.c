@@ -1,27 +1,23 @@
 #include "engine/measures/open_calls.h"
 
-#include <errno.h>
-#include <signal.h>
-
 #include "engine/attach/probe_table.h"
 #include "engine/measures/events.h"
+#include "engine/programs/call_table.h"
 
-static bool process_exists(uint32_t pid)
+/* A call without a hook is still being written. */
+static bool may_still_return(void *data, G_GNUC_UNUSED const struct call_key *key, const void *call)
 {
-	return kill((pid_t)pid, 0) == 0 || errno != ESRCH;
+	const Tracer *tracer = data;
+	union hook hook = ((const struct call *)call)->event.hook;
+	const TracedProbe *probe = probe_table_get(tracer->probe_table, hook.probe);
+
+	return !hook.bits || (!tracer->run.finished && probe && probe->watches_returns);
 }
 
-static bool may_still_return(const Tracer *tracer, const struct call_key *key, const struct call *call)
+static void count_unfinished(void *data, const struct call_key *key, const void *taken)
 {
-	const TracedProbe *probe = probe_table_get(tracer->probe_table, call->event.hook.probe);
-
-	return !tracer->run.finished && probe && probe->watches_returns &&
-	       (key->pid == 0 || process_exists(key->pid));
-}
-
-/* For a call that has been taken from the kernel side. */
-static void count_unfinished(Tracer *tracer, const struct call_key *key, const struct call *call)
-{
+	Tracer *tracer = data;
+	const struct call *call = taken;
 	TracedProbe *probe = probe_table_get(tracer->probe_table, call->event.hook.probe);
 	struct {
 		struct event_record event;
@@ -37,47 +33,17 @@ static void count_unfinished(Tracer *tracer, const struct call_key *key, const s
 		events_add(tracer->events, &record.event, sizeof(record));
 }
 
-static void sweep_slot(Tracer *tracer, volatile struct call_slot *slot)
-{
-	uint64_t tag = __atomic_load_n(&slot->tag, __ATOMIC_ACQUIRE);
-
-	if (!(tag & SLOT_IS_FULL))
-		return;
-
-	struct call_slot seen = *slot;
-
-	if (!may_still_return(tracer, &seen.key, &seen.call) && __sync_bool_compare_and_swap(&slot->tag, tag, 0))
-		count_unfinished(tracer, &seen.key, &seen.call);
-}
-
-static void sweep_spilled(void *tracer, const void *key, const void *seen)
-{
-	int fd = programs_map(((Tracer *)tracer)->programs, "calls");
-	struct call taken;
-
-	if (!may_still_return(tracer, key, seen) && bpf_map_lookup_and_delete_elem(fd, key, &taken) == 0)
-		count_unfinished(tracer, key, &taken);
-}
-
 void open_calls_sweep(Tracer *tracer)
 {
-	bool has_spilled = false;
-
-	for (int i = 0; i < CALL_SLOTS && probe_table_has_opened_calls(tracer->probe_table); i++) {
-		volatile struct call_slot *slot = &programs_call_slots(tracer->programs)[i];
-
-		has_spilled |= slot->has_spilled;
-		sweep_slot(tracer, slot);
-	}
-	if (has_spilled)
-		map_scan(programs_map(tracer->programs, "calls"), sizeof(struct call_key), sizeof(struct call),
-		         sweep_spilled, tracer);
+	if (probe_table_has_opened_calls(tracer->probe_table))
+		call_table_sweep(tracer->programs,
+		                 (CallSweep){1 << OPEN_PROBED_CALL, may_still_return, count_unfinished, tracer});
 }
 
 /* A process is reported as it exits, and is gone only once it has been reaped. */
 static gboolean is_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
 {
-	return !process_exists(GPOINTER_TO_UINT(pid));
+	return !procfs_process_exists(GPOINTER_TO_UINT(pid));
 }
 
 void open_calls_refresh(Tracer *tracer)
@@ -86,14 +52,4 @@ void open_calls_refresh(Tracer *tracer)
 
 	if (gone > 0 || tracer->run.finished || programs_settings(tracer->programs)->system_wide)
 		open_calls_sweep(tracer);
-}
-
-bool open_calls_exist(const Tracer *tracer)
-{
-	struct call_key key;
-
-	for (int i = 0; i < CALL_SLOTS; i++)
-		if (programs_call_slots(tracer->programs)[i].tag)
-			return true;
-	return bpf_map_get_next_key(programs_map(tracer->programs, "calls"), NULL, &key) == 0;
 }

@@ -8,4 +8,3 @@
 void open_calls_sweep(Tracer *tracer);
 /* Sweeps if a process may have ended since the last time. */
 void open_calls_refresh(Tracer *tracer);
-bool open_calls_exist(const Tracer *tracer);

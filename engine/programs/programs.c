@@ -21,7 +21,7 @@ struct Programs {
 	struct bpf_object *lifecycle;
 	GPtrArray *lifecycle_links;
 	struct settings *settings;
-	struct site *sites;
+	struct site_rows *sites;
 	struct call_slot *call_slots;
 	Ring *records;
 	struct {
@@ -145,7 +145,7 @@ static void size_tables(struct bpf_object *object, void *planned)
 		{"records", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 256 << 10},
 		{"slowest", MEASURE_LATENCY, 1},
 		/* A condition on the return keeps calls open too. */
-		{"calls", MEASURE_LATENCY | MEASURE_EVENTS, CALLS_MAX / 8},
+		{"calls", MEASURE_LATENCY | MEASURE_EVENTS | MEASURE_INSIDE, CALLS_MAX / 8},
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
@@ -183,7 +183,7 @@ static bool start(Programs *programs, GMainContext *context, Measures planned, G
 	if (!programs->lifecycle)
 		return false;
 	programs->settings = map_memory(programs, "settings", sizeof(struct settings));
-	programs->sites = map_memory(programs, "sites", sizeof(struct site) * SITES_MAX);
+	programs->sites = map_memory(programs, "sites", sizeof(struct site_rows));
 	programs->call_slots = map_memory(programs, "call_slots", sizeof(struct call_slot) * CALL_SLOTS);
 	programs->records = ring_new(programs_map(programs, "records"), dispatch, programs);
 	if (!programs->settings || !programs->sites || !programs->call_slots || !programs->records)
@@ -237,7 +237,7 @@ void programs_free(Programs *programs)
 	if (programs->settings)
 		munmap(programs->settings, sizeof(struct settings));
 	if (programs->sites)
-		munmap(programs->sites, sizeof(struct site) * SITES_MAX);
+		munmap(programs->sites, sizeof(struct site_rows));
 	if (programs->call_slots)
 		munmap(programs->call_slots, sizeof(struct call_slot) * CALL_SLOTS);
 	bpf_object__close(programs->lifecycle);
@@ -250,7 +250,7 @@ volatile struct settings *programs_settings(const Programs *programs)
 	return programs->settings;
 }
 
-volatile struct site *programs_sites(const Programs *programs)
+volatile struct site_rows *programs_sites(const Programs *programs)
 {
 	return programs->sites;
 }

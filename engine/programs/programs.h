@@ -31,7 +31,7 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 int programs_map(const Programs *programs, const char *name);
 /* The kernel side's own copies: a store takes effect at once. */
 volatile struct settings *programs_settings(const Programs *programs);
-volatile struct site *programs_sites(const Programs *programs);
+volatile struct site_rows *programs_sites(const Programs *programs);
 volatile struct call_slot *programs_call_slots(const Programs *programs);
 
 void programs_on_record(Programs *programs, enum record_type type, RecordHandler *handler, void *data);

@@ -466,3 +466,8 @@ bool procfs_find_process(const char *pid_or_name, uint32_t *pid, GError **error)
 
 	return is_number ? find_by_pid(pid_or_name, pid, error) : find_by_name(pid_or_name, pid, error);
 }
+
+bool procfs_process_exists(uint32_t pid)
+{
+	return kill((pid_t)pid, 0) == 0 || errno != ESRCH;
+}

@@ -59,3 +59,6 @@ uint32_t procfs_live_thread(uint32_t pid);
 void procfs_note_failure(void);
 /* Cuts " (deleted)" off a path that the kernel gave. */
 void procfs_drop_deleted_mark(char *path);
+
+/* True until it has been reaped. */
+bool procfs_process_exists(uint32_t pid);

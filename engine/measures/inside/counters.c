@@ -1,9 +1,8 @@
 #include "engine/measures/inside/counters.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 
+#include "engine/programs/call_table.h"
 #include "engine/system/arrays.h"
 
 struct Counters {
@@ -101,20 +100,17 @@ void counters_read(Counters *counters)
 	map_walk(counters->fd, sizeof(struct spent_key), sizeof(struct spent), read_counter, counters);
 }
 
-static void sweep_entry(void *data, const void *key_bytes, G_GNUC_UNUSED const void *value)
+static bool is_of_live_level(void *counters, const struct call_key *key, G_GNUC_UNUSED const void *call)
 {
-	const Counters *counters = data;
-	const struct visit_key *key = key_bytes;
-	const Timed *timed = level_with_id(counters, key->level);
+	const Timed *timed = level_with_id(counters, key->link);
 
-	if (!timed || !timed->uses || (kill((pid_t)key->pid, 0) != 0 && errno == ESRCH))
-		bpf_map_delete_elem(counters->fd, key);
+	return timed && timed->uses;
 }
 
 void counters_sweep(Counters *counters)
 {
-	counters->fd = programs_map(counters->tracer->programs, "visits");
-	map_scan(counters->fd, sizeof(struct visit_key), sizeof(struct visit), sweep_entry, counters);
-	counters->fd = programs_map(counters->tracer->programs, "open_calls");
-	map_scan(counters->fd, sizeof(struct visit_key), sizeof(struct open_call), sweep_entry, counters);
+	call_table_sweep(counters->tracer->programs,
+	                 (CallSweep){.kinds = 1 << OPEN_VISIT | 1 << OPEN_CALL_SITE | 1 << OPEN_TAIL_JUMP,
+	                             .may_end = is_of_live_level,
+	                             .data = counters});
 }

@@ -9,9 +9,8 @@
 /* Ids are never reused, and a level's is above its parent's. */
 struct Insides {
 	Tracer *tracer;
-	Hooks *hooks; /* these two are NULL until something is first timed */
-	Counters *counters;
-	GPtrArray *levels; /* Timed, by id; NULL where there is none */
+	Counters *counters; /* NULL until something is first timed */
+	GPtrArray *levels;  /* Timed, by id; NULL where there is none */
 	GSource *callers_timer;
 };
 
@@ -49,7 +48,6 @@ void insides_free(Insides *insides)
 		return;
 	loop_cancel(&insides->callers_timer);
 	counters_free(insides->counters);
-	hooks_free(insides->hooks);
 	g_ptr_array_unref(insides->levels);
 	g_free(insides);
 }
@@ -97,11 +95,11 @@ static Timed *level_of(const Insides *insides, const TracedProbe *probe)
 
 static bool load(Insides *insides, GError **error)
 {
-	if (!insides->hooks)
-		insides->hooks = hooks_new(insides->tracer, error);
-	if (insides->hooks && !insides->counters)
+	if (!site_table_load(insides->tracer->sites, &INSIDE_HANDLER, error))
+		return false;
+	if (!insides->counters)
 		insides->counters = counters_new(insides->tracer, insides->levels);
-	return insides->hooks && scheduler_start(insides->tracer->scheduler, SCHEDULER_CLOCKS, error);
+	return scheduler_start(insides->tracer->scheduler, SCHEDULER_CLOCKS, error);
 }
 
 static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *arming, GError **error)
@@ -179,8 +177,13 @@ static bool should_be_live(const Insides *insides, const Timed *timed)
 
 static void replace_uses(Insides *insides, Timed *timed, GArray *uses, GString *notes)
 {
-	const char *failure = hooks_switch(insides->hooks, timed->uses, uses);
+	SiteTable *sites = insides->tracer->sites;
+	const char *failure = NULL;
 
+	site_table_switch(sites, timed->uses, uses);
+	site_table_release(sites, timed->uses);
+	ARRAY_FOREACH (const SiteUse, use, uses)
+		failure = failure ?: site_table_failure(sites, use);
 	if (failure)
 		arming_note(notes, "some of its calls are not timed: %s", failure);
 	g_clear_pointer(&timed->uses, g_array_unref);
@@ -193,12 +196,11 @@ static void arm(Insides *insides, Timed *timed)
 	g_autoptr(GString) notes = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
 	GArray *uses =
-		timed_list_uses(tracer, timed, timed->parent ? NULL : probe_of(insides, timed), notes, &error);
+		timed_reserve_uses(tracer, timed, timed->parent ? NULL : probe_of(insides, timed), notes, &error);
 
-	if (uses && hooks_reserve(insides->hooks, uses, &error)) {
+	if (uses) {
 		links_commit(tracer->links);
 	} else {
-		g_clear_pointer(&uses, g_array_unref);
 		g_string_assign(notes, error->message);
 		notices_add(tracer->notices, NOTICE_ERROR, "cannot time the calls of %s: %s",
 		            timed->outline->level.name, error->message);
@@ -232,7 +234,7 @@ void insides_follow_probes(Insides *insides)
 	bool has_live = false;
 	bool needs_callers = false;
 
-	if (!insides->hooks)
+	if (!insides->counters)
 		return;
 	EACH_LEVEL(timed, insides)
 	{
@@ -360,20 +362,14 @@ void insides_list_cost_sites(const Insides *insides, const TracedProbe *probe, G
 {
 	EACH_LEVEL(timed, insides)
 	{
-		if (first_level_of(timed)->outline->level.spec != probe->shown.spec)
-			continue;
-		ARRAY_FOREACH (const Use, use, timed->uses) {
-			CostSite cost_site = {COST_SOURCE(COST_OF_INSIDE_SITE, use->id),
-			                      use->emulated ? TRAP_EMULATED : TRAP_STEPPED, COST_ON_THE_WAY};
-
-			g_array_append_val(cost_sites, cost_site);
-		}
+		if (first_level_of(timed)->outline->level.spec == probe->shown.spec)
+			site_uses_list_costs(timed->uses, cost_sites);
 	}
 }
 
 void insides_refresh(Insides *insides)
 {
-	if (!insides->hooks)
+	if (!insides->counters)
 		return;
 	counters_read(insides->counters);
 	counters_sweep(insides->counters);

@@ -10,6 +10,8 @@
 #include "symbols/match/listing.h"
 #include "symbols/names.h"
 
+#define CALL_SITES_MAX 4096
+
 static const SourceFrame *outermost(const GArray *frames)
 {
 	return &g_array_index(frames, SourceFrame, frames->len - 1);
@@ -156,8 +158,8 @@ bool outline_add_entry(Tracer *tracer, Outline *outline, Code entry, GError **er
 
 	if (!sites)
 		return false;
-	if (outline->sites->len + sites->len > INSIDE_SITES_MAX / 4)
-		return refuse(error, ERROR_UNSUPPORTED, "it has over %d call sites", INSIDE_SITES_MAX / 4);
+	if (outline->sites->len + sites->len > CALL_SITES_MAX)
+		return refuse(error, ERROR_UNSUPPORTED, "it has over %d call sites", CALL_SITES_MAX);
 	g_array_append_val(outline->entries, entry);
 	ARRAY_FOREACH (const CallSite, site, sites) {
 		OutlinedCall call = describe_call(tracer, entry.image, site);

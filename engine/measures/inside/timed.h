@@ -1,8 +1,9 @@
 /* One level as the engine keeps it: what it probes, and what has been measured there. */
 #pragma once
 
+#include "bpf/shared_inside.h"
 #include "engine/attach/probe_table.h"
-#include "engine/measures/inside/hooks.h"
+#include "engine/measures/inside/outline.h"
 
 typedef struct Timed {
 	uint16_t id;
@@ -13,7 +14,7 @@ typedef struct Timed {
 
 	bool is_wanted; /* while the level above it, or its probe, is */
 	bool is_outdated;
-	GArray *uses;         /* Use; NULL while it is not live */
+	GArray *uses;         /* SiteUse; NULL while it is not live */
 	const char *coverage; /* what its figures leave out, in the store; or NULL */
 	GArray *callers;      /* Code: return addresses that have been seen, of a function with unseen exits */
 	bool has_unseen_exits;
@@ -35,12 +36,14 @@ static inline uint16_t call_number(const Outline *outline, guint index)
 	return index | (g_array_index(outline->calls, OutlinedCall, index).shown.is_tail ? CALL_IS_TAIL : 0);
 }
 
+extern const SiteHandler INSIDE_HANDLER;
+
 /*
- * The Uses that time a level; NULL on failure. `probe` is that of a first level, and otherwise NULL. Notes on
- * its calls what cannot be timed.
+ * The SiteUses that time a level, reserved and in the order to switch them on; NULL on failure. `probe` is
+ * that of a first level, and otherwise NULL. Notes on its calls what cannot be timed.
  */
-GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
-                        GError **error);
+GArray *timed_reserve_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
+                           GError **error);
 
 /* Notes a return address of the function. A new one makes the level outdated. */
 void timed_add_caller(Timed *timed, Code caller);

@@ -4,11 +4,19 @@
 #include "engine/attach/plans.h"
 #include "engine/attach/returns.h"
 #include "engine/system/arrays.h"
+#include "inside.skel.h"
 #include "symbols/error.h"
 
 #define CALLERS_MAX 256
 /* The rest are probed once they are seen to call. */
 #define CALLERS_FORESEEN_MAX 32
+
+const SiteHandler INSIDE_HANDLER = {
+	.object = inside_bpf__elf_bytes,
+	.row_bytes = sizeof(struct inside_site),
+	.hooks = INSIDE_HOOKS,
+	.hook_identity = UINT64_MAX,
+};
 
 typedef struct {
 	Tracer *tracer;
@@ -18,9 +26,22 @@ typedef struct {
 	GString *notes;
 } Choosing;
 
-static void add_use(const Choosing *choosing, Use use)
+static SiteUse use_at(const Choosing *choosing, Code code, union inside_hook hook)
 {
-	use.hook.level = choosing->timed->id;
+	hook.level = choosing->timed->id;
+	return (SiteUse){
+		.image = code.image,
+		.address = code.address,
+		.roles = module_is_go_code(code.image->module, code.address) ? ROLE_GOROUTINE : 0,
+		.hook.bits = hook.bits,
+		.emulated = site_is_emulated(code.image->module, code.address),
+	};
+}
+
+static void add_use(const Choosing *choosing, Code code, union inside_hook hook)
+{
+	SiteUse use = use_at(choosing, code, hook);
+
 	g_array_append_val(choosing->uses, use);
 }
 
@@ -43,8 +64,7 @@ static bool add_returns(const Choosing *choosing, Code function, union inside_ho
 		const SiteUse *exit = &g_array_index(exits, SiteUse, i);
 
 		if (exit->roles & ROLE_RETURN)
-			add_use(choosing,
-			        (Use){{exit->image, exit->address}, .hook = i < watch.own_returns ? own : tailed});
+			add_use(choosing, (Code){exit->image, exit->address}, i < watch.own_returns ? own : tailed);
 	}
 	return !watch.has_unseen;
 }
@@ -114,16 +134,11 @@ static bool add_entry(const Choosing *choosing, Code entry, GError **error)
 	}
 
 	bool is_planned = !has_condition(choosing) || plan_condition(choosing, entry, &site, &hook.plan, error);
+	SiteUse use = use_at(choosing, (Code){entry.image, site.address}, hook);
 
-	add_use(choosing, (Use){{entry.image, site.address},
-	                        .hook = hook,
-	                        .stack_depth = site.stack_depth,
-	                        .entry_distance = site.address - entry.address});
-	ARRAY_FOREACH (const Jump, jump, site.repeats)
-		add_use(choosing, (Use){{entry.image, jump->address},
-		                        .hook.role = INSIDE_REPEAT,
-		                        .taken_when = jump->taken_when,
-		                        .repeated_address = site.address});
+	use.roles |= ROLE_ENTRY;
+	use.past_entry = (int32_t)(site.address - entry.address);
+	uses_add_site(choosing->uses, use, &site);
 	site_clear(&site);
 	return is_planned;
 }
@@ -134,11 +149,11 @@ static void add_caller(const Choosing *choosing, Code return_address)
 	CallSite call;
 
 	if (calls_find_returning_to(return_address.image->module, return_address.address, &call) && call.back)
-		add_use(choosing, (Use){{return_address.image, call.back},
-		                        .hook = {.role = INSIDE_LEAVE,
-		                                 .flags = INSIDE_IN_CALLER,
-		                                 .distance = call.back - return_address.address,
-		                                 .frame_offset = call.back_offset}});
+		add_use(choosing, (Code){return_address.image, call.back},
+		        (union inside_hook){.role = INSIDE_LEAVE,
+		                            .flags = INSIDE_IN_CALLER,
+		                            .distance = call.back - return_address.address,
+		                            .frame_offset = call.back_offset});
 }
 
 static bool add_answers(const Choosing *choosing, const Callee *callee, uint16_t number)
@@ -184,9 +199,8 @@ static void add_call(const Choosing *choosing, const OutlinedSite *outlined)
 	if (!timed->parent && !has_condition(choosing))
 		hook.flags |= INSIDE_ADOPTS;
 	if (site->back) {
-		add_use(choosing,
-		        (Use){{outlined->image, site->back},
-		              .hook = {.role = INSIDE_BACK, .call = number, .frame_offset = site->back_offset}});
+		add_use(choosing, (Code){outlined->image, site->back},
+		        (union inside_hook){.role = INSIDE_BACK, .call = number, .frame_offset = site->back_offset});
 	} else if (!site->is_tail && !site->never_returns && !add_answers(choosing, &call->callee, number)) {
 		hook.flags |= INSIDE_ONLY_COUNTS;
 		call->shown.note = store_text(choosing->tracer->store,
@@ -194,13 +208,53 @@ static void add_call(const Choosing *choosing, const OutlinedSite *outlined)
 		                              "cannot be probed");
 		arming_note(choosing->notes, "self time includes calls that cannot be timed");
 	}
-	add_use(choosing, (Use){{outlined->image, site->instruction.address}, .hook = hook, .call = site});
+
+	SiteUse use = use_at(choosing, (Code){outlined->image, site->instruction.address}, hook);
+
+	use.taken_when = site->instruction.taken_when;
+	use.origin = site;
+	g_array_append_val(choosing->uses, use);
 }
 
-GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
-                        GError **error)
+static struct recipe recipe_of(const Formula *formula, uint64_t address)
 {
-	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+	const Sum *sum = &formula->sum;
+
+	return (struct recipe){
+		.offset = sum->base == NO_REGISTER ? sum->offset - (int64_t)address : sum->offset,
+		.base = sum->base == NO_REGISTER ? NO_BASE : (uint8_t)sum->base,
+		.index = (uint8_t)sum->index,
+		.scale = sum->index == NO_REGISTER ? 0 : sum->scale,
+		.loads = formula->in_memory,
+		.exists = formula->is_known,
+	};
+}
+
+/* These are facts about the instruction, so levels that share it write the same. */
+static void describe_call(volatile struct inside_site *row, const CallSite *call)
+{
+	row->frame_address = recipe_of(&call->frame_address, call->instruction.address);
+	row->target = recipe_of(&call->pointer, call->instruction.address);
+	row->call_length = call->instruction.length;
+}
+
+/* What ends a call comes on before what begins one, and a function's calls before its entry. */
+static int lateness(const SiteUse *use)
+{
+	union inside_hook hook = {.bits = use->hook.bits};
+
+	return hook.role == INSIDE_ENTER ? 2 : hook.role == INSIDE_CALL;
+}
+
+static int compare_lateness(const void *left, const void *right)
+{
+	return lateness(left) - lateness(right);
+}
+
+GArray *timed_reserve_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
+                           GError **error)
+{
+	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	Choosing choosing = {tracer, timed, probe, uses, notes};
 
 	ARRAY_FOREACH (const Code, entry, timed->outline->entries) {
@@ -218,5 +272,12 @@ GArray *timed_list_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, 
 		add_caller(&choosing, *caller);
 	ARRAY_FOREACH (const OutlinedSite, site, timed->outline->sites)
 		add_call(&choosing, site);
+	g_array_sort(uses, compare_lateness);
+	if (!site_table_reserve(tracer->sites, &INSIDE_HANDLER, uses, error))
+		return NULL;
+	ARRAY_FOREACH (SiteUse, use, uses) {
+		if (use->origin)
+			describe_call(site_table_row(tracer->sites, use->id), g_steal_pointer(&use->origin));
+	}
 	return g_steal_pointer(&uses);
 }

@@ -9,7 +9,7 @@
 typedef struct {
 	Tracer *tracer;
 	Image *image;
-	GArray *sites;
+	GArray *uses;
 	GHashTable *entries; /* that have been met, since many names are aliases */
 	GPtrArray *unseen;
 } Finder;
@@ -19,21 +19,21 @@ static uint8_t argument_register(int number)
 	return (uint8_t)processor_facts()->c.arguments[MAX(number, 1) - 1];
 }
 
-static HeapSite *site_at(const Finder *finder, Image *image, uint64_t address, const char *function)
+/* Functions share exits, and may share an entry's site. */
+static SiteUse *use_at(const Finder *finder, Image *image, uint64_t address, const char *function)
 {
-	ARRAY_FOREACH (HeapSite, site, finder->sites) {
-		if (site->image == image && site->address == address)
-			return site;
+	ARRAY_FOREACH (SiteUse, use, finder->uses) {
+		if (use->image == image && use->address == address)
+			return use;
 	}
 
-	HeapSite site = {.image = image,
-	                 .address = address,
-	                 .emulated = site_is_emulated(image->module, address),
-	                 .function = function};
+	SiteUse use = {.image = image,
+	               .address = address,
+	               .emulated = site_is_emulated(image->module, address),
+	               .origin = function};
 
-	site.row.result_register = (uint8_t)processor_facts()->c.results[0];
-	g_array_append_val(finder->sites, site);
-	return &g_array_index(finder->sites, HeapSite, finder->sites->len - 1);
+	g_array_append_val(finder->uses, use);
+	return &g_array_index(finder->uses, SiteUse, finder->uses->len - 1);
 }
 
 static bool allocates(const HeapFunction *function)
@@ -41,14 +41,14 @@ static bool allocates(const HeapFunction *function)
 	return function->size || function->roles & HEAP_IS_STRING;
 }
 
-static void describe_arguments(struct heap_site *row, const HeapFunction *function)
+static void describe_arguments(union heap_hook *hook, const HeapFunction *function)
 {
-	row->roles |= function->roles | (function->block ? HEAP_FREES : 0) |
-	              (allocates(function) ? HEAP_ALLOCATES : 0) | (function->buffer ? HEAP_UNLESS_GIVEN : 0) |
-	              (function->count ? HEAP_HAS_COUNT : 0) | (function->result ? HEAP_STORES_RESULT : 0);
-	row->block_register = argument_register(function->block ?: function->result ?: function->buffer);
-	row->size_register = argument_register(function->size);
-	row->count_register = argument_register(function->count);
+	hook->roles |= function->roles | (function->block ? HEAP_FREES : 0) |
+	               (allocates(function) ? HEAP_ALLOCATES : 0) | (function->buffer ? HEAP_UNLESS_GIVEN : 0) |
+	               (function->count ? HEAP_HAS_COUNT : 0) | (function->result ? HEAP_STORES_RESULT : 0);
+	hook->block_register = argument_register(function->block ?: function->result ?: function->buffer);
+	hook->size_register = argument_register(function->size);
+	hook->count_register = argument_register(function->count);
 }
 
 static bool keeps_arguments(const Site *site, const HeapFunction *function)
@@ -71,10 +71,10 @@ static bool add_returns(const Finder *finder, const HeapFunction *function, uint
 	if (!returns_watch(&finder->tracer->placement, finder->image, entry, site, RETURNS_CHEAPLY, uses, &watch,
 	                   error))
 		return false;
-	site_at(finder, finder->image, site->address, function->symbol)->return_probe = watch.by_return_probe;
+	use_at(finder, finder->image, site->address, function->symbol)->return_probe = watch.by_return_probe;
 	ARRAY_FOREACH (const SiteUse, use, uses) {
 		if (use->roles & ROLE_RETURN)
-			site_at(finder, use->image, use->address, function->symbol)->row.roles |= HEAP_RETURNS;
+			use_at(finder, use->image, use->address, function->symbol)->roles |= ROLE_RETURN;
 	}
 	if (watch.has_unseen)
 		g_ptr_array_add(finder->unseen, (void *)function->symbol);
@@ -89,11 +89,14 @@ static bool add_entry(const Finder *finder, const HeapFunction *function, uint64
 	if (allocates(function) && !add_returns(finder, function, entry, site, error))
 		return false;
 
-	struct heap_site *row = &site_at(finder, finder->image, site->address, function->symbol)->row;
+	SiteUse *use = use_at(finder, finder->image, site->address, function->symbol);
+	union heap_hook hook = {.bits = use->hook.bits};
 
-	describe_arguments(row, function);
-	row->stack_depth = site->stack_depth;
-	row->past_entry = (int64_t)(site->address - entry);
+	describe_arguments(&hook, function);
+	use->hook.bits = hook.bits;
+	use->roles |= ROLE_ENTRY;
+	use->stack_depth = site->stack_depth;
+	use->past_entry = (int32_t)(site->address - entry);
 	return true;
 }
 
@@ -161,17 +164,17 @@ static bool add_interface(const Finder *finder, const HeapInterface *interface, 
 	return true;
 }
 
-GArray *allocators_find_sites(Tracer *tracer, Image *image, GPtrArray *unseen, GError **error)
+GArray *allocators_find_uses(Tracer *tracer, Image *image, GPtrArray *unseen, GError **error)
 {
-	g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(HeapSite));
+	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
-	Finder finder = {tracer, image, sites, entries, unseen};
+	Finder finder = {tracer, image, uses, entries, unseen};
 
 	if (!module_facts(image->module)->native)
-		return g_steal_pointer(&sites);
+		return g_steal_pointer(&uses);
 	for (const HeapInterface *interface = HEAP_INTERFACES; interface->functions; interface++)
 		if ((!interface->applies_to || interface->applies_to(image->module)) &&
 		    !add_interface(&finder, interface, error))
 			return NULL;
-	return g_steal_pointer(&sites);
+	return g_steal_pointer(&uses);
 }

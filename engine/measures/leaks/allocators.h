@@ -4,17 +4,9 @@
 #include "bpf/shared_profiles.h"
 #include "engine/tracer.h"
 
-typedef struct {
-	Image *image; /* another file, where the function tail-calls one */
-	uint64_t address;
-	struct heap_site row;
-	bool emulated;
-	bool return_probe;
-	const char *function; /* as the linker knows it */
-} HeapSite;
-
 /*
- * HeapSites, none if the file is no allocator. NULL, with an error, if one of its ways to free a block cannot
- * be watched. Functions whose blocks may go unseen are added to `unseen`.
+ * SiteUses with a union heap_hook at each entry, and as their origin the function's name as the linker knows
+ * it. None if the file is no allocator. NULL, with an error, if one of its ways to free a block cannot be
+ * watched. Functions whose blocks may go unseen are added to `unseen`.
  */
-GArray *allocators_find_sites(Tracer *tracer, Image *image, GPtrArray *unseen, GError **error);
+GArray *allocators_find_uses(Tracer *tracer, Image *image, GPtrArray *unseen, GError **error);

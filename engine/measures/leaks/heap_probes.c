@@ -1,48 +1,48 @@
 #include "engine/measures/leaks/heap_probes.h"
 
 #include "engine/measures/leaks/allocators.h"
+#include "engine/programs/call_table.h"
 #include "engine/system/arrays.h"
 #include "leaks.skel.h"
 #include "symbols/error.h"
 
-/* A file with its probes on. Its sites have consecutive ids. */
+static const SiteHandler HEAP_HANDLER = {
+	.object = leaks_bpf__elf_bytes,
+	.has_return_probes = true,
+	.row_bytes = sizeof(struct heap_site),
+	.hooks = 1,
+};
+
+/* A file with its probes on. */
 typedef struct {
 	Image *image;
-	GArray *sites;
-	uint32_t first_id;
-	bool has_served; /* through the sites that it had before */
+	GArray *uses;
 } Allocator;
 
 struct HeapProbes {
 	ProfileRun *run;
-	LinkSet *return_probes;
-	LinkSet *breakpoints;
-	int rows_fd;
+	SiteTable *sites;
+	Links *links;
 	GHashTable *seen; /* Image */
 	GArray *allocators;
-	uint32_t next_id; /* ids come round again only long after their breakpoints have gone */
 };
 
 static void allocator_clear(void *allocator)
 {
-	g_array_unref(((Allocator *)allocator)->sites);
+	g_array_unref(((Allocator *)allocator)->uses);
 }
 
 HeapProbes *heap_probes_new(ProfileRun *run, GError **error)
 {
-	Links *links = run->tracer->links;
-	LinkSet *return_probes = links_add_set(links, leaks_bpf__elf_bytes, "on_heap_return", true);
-
-	if (!link_set_load(return_probes, error))
+	if (!site_table_load(run->tracer->sites, &HEAP_HANDLER, error))
 		return NULL;
 
 	HeapProbes *probes = g_new(HeapProbes, 1);
 
 	*probes = (HeapProbes){
 		.run = run,
-		.return_probes = return_probes,
-		.breakpoints = links_add_set(links, leaks_bpf__elf_bytes, "on_heap_site", false),
-		.rows_fd = programs_map(run->tracer->programs, "heap_sites"),
+		.sites = run->tracer->sites,
+		.links = run->tracer->links,
 		.seen = g_hash_table_new(NULL, NULL),
 		.allocators = g_array_new(FALSE, FALSE, sizeof(Allocator)),
 	};
@@ -59,89 +59,38 @@ void heap_probes_free(HeapProbes *probes)
 	g_free(probes);
 }
 
-static uint32_t id_of(const Allocator *allocator, const HeapSite *site)
+static bool link_uses(const HeapProbes *probes, GArray *uses, GError **error)
 {
-	return (allocator->first_id + (uint32_t)(site - (const HeapSite *)allocator->sites->data)) %
-	       HEAP_SITES_MAX;
-}
-
-static void write_rows(const HeapProbes *probes, const Allocator *allocator, enum heap_roles allowed)
-{
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		uint32_t id = id_of(allocator, site);
-		struct heap_site row = site->row;
-
-		row.roles &= allowed;
-		bpf_map_update_elem(probes->rows_fd, &id, &row, BPF_ANY);
-	}
-}
-
-static void hold_sites(const HeapProbes *probes, const Allocator *allocator)
-{
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		link_set_hold(probes->breakpoints, id_of(allocator, site), site->image, site->address, 0);
-		if (site->return_probe)
-			link_set_hold(probes->return_probes, id_of(allocator, site), site->image, site->address, 0);
-	}
-}
-
-static void release_sites(const HeapProbes *probes, const Allocator *allocator)
-{
-	write_rows(probes, allocator, 0);
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		link_set_release(probes->breakpoints, id_of(allocator, site));
-		if (site->return_probe)
-			link_set_release(probes->return_probes, id_of(allocator, site));
-	}
-}
-
-static bool check_sites(const HeapProbes *probes, const Allocator *allocator, GError **error)
-{
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		const char *failure = link_set_failure(probes->breakpoints, id_of(allocator, site));
-
-		if (!failure && site->return_probe)
-			failure = link_set_failure(probes->return_probes, id_of(allocator, site));
-		if (failure)
-			return refuse(error, ERROR_UNSUPPORTED, "%s cannot be probed: %s", site->function, failure);
-	}
-	return true;
-}
-
-/* Frees are watched before allocations are, so that no block is seen to come and not to go. */
-static bool attach(HeapProbes *probes, Image *image, GArray *sites, GError **error)
-{
-	Allocator allocator = {.image = image, .sites = sites, .first_id = probes->next_id};
-	Links *links = probes->run->tracer->links;
-
-	probes->next_id += sites->len;
-	hold_sites(probes, &allocator);
-	links_commit(links);
-	if (!check_sites(probes, &allocator, error)) {
-		release_sites(probes, &allocator);
-		links_commit(links);
+	if (!site_table_reserve(probes->sites, &HEAP_HANDLER, uses, error))
 		return false;
+	links_commit(probes->links);
+	ARRAY_FOREACH (const SiteUse, use, uses) {
+		const char *failure = site_table_failure(probes->sites, use);
+
+		if (failure) {
+			g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "%s cannot be probed: %s",
+			            (const char *)use->origin, failure);
+			site_table_release(probes->sites, uses);
+			links_commit(probes->links);
+			return false;
+		}
 	}
-	write_rows(probes, &allocator, ~HEAP_ALLOCATES);
-	write_rows(probes, &allocator, ~0);
-	g_array_ref(sites);
-	g_array_append_val(probes->allocators, allocator);
 	return true;
 }
 
-static bool probe_file(HeapProbes *probes, Image *image)
+/* The file's SiteUses, linked but not on yet. NULL if it is no allocator, or cannot be probed. */
+static GArray *link_file(const HeapProbes *probes, Image *image)
 {
-	Tracer *tracer = probes->run->tracer;
 	const char *name = module_facts(image->module)->name;
 	g_autoptr(GPtrArray) unseen = g_ptr_array_new();
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) sites = allocators_find_sites(tracer, image, unseen, &error);
+	g_autoptr(GArray) uses = allocators_find_uses(probes->run->tracer, image, unseen, &error);
 
-	if (sites && sites->len == 0)
-		return false;
-	if (!sites || !attach(probes, image, sites, &error)) {
+	if (uses && uses->len == 0)
+		return NULL;
+	if (!uses || !link_uses(probes, uses, &error)) {
 		profile_note(probes->run, "the blocks of %s are not tracked, since %s", name, error->message);
-		return false;
+		return NULL;
 	}
 	if (unseen->len > 0) {
 		g_ptr_array_add(unseen, NULL);
@@ -150,47 +99,67 @@ static bool probe_file(HeapProbes *probes, Image *image)
 
 		profile_note(probes->run, "in %s, some blocks from %s may go unseen", name, list);
 	}
-	return true;
+	return g_steal_pointer(&uses);
 }
 
-static bool has_served(const HeapProbes *probes, const Allocator *allocator)
+static volatile bool *has_served(const HeapProbes *probes, const SiteUse *use)
 {
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		uint32_t id = id_of(allocator, site);
-		struct heap_site row;
+	return &((volatile struct heap_site *)site_table_row(probes->sites, use->id))->has_served;
+}
 
-		if (bpf_map_lookup_elem(probes->rows_fd, &id, &row) == 0 && row.has_served)
-			return true;
+/* Frees are watched before allocations are, so that no block is seen to come and not to go. */
+static bool probe_file(HeapProbes *probes, Image *image)
+{
+	Allocator allocator = {image, link_file(probes, image)};
+
+	if (!allocator.uses)
+		return false;
+
+	g_autoptr(GArray) frees = g_array_copy(allocator.uses);
+
+	ARRAY_FOREACH (SiteUse, use, frees) {
+		union heap_hook hook = {.bits = use->hook.bits};
+
+		hook.roles &= ~HEAP_ALLOCATES;
+		use->hook.bits = hook.bits;
+		*has_served(probes, use) = false;
 	}
-	return allocator->has_served;
+	site_table_switch(probes->sites, NULL, frees);
+	site_table_switch(probes->sites, frees, allocator.uses);
+	g_array_append_val(probes->allocators, allocator);
+	return true;
 }
 
 static bool has_return_probe(const Allocator *allocator)
 {
-	ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-		if (site->return_probe)
+	ARRAY_FOREACH (const SiteUse, use, allocator->uses) {
+		if (use->return_probe)
 			return true;
 	}
 	return false;
 }
 
-/* While both sets of sites are on, the kernel side takes the second of two hits for a call that is passed on.
- */
 void heap_probes_obey_safety(HeapProbes *probes)
 {
 	if (!probes->run->tracer->placement.safety.bars_return_probes)
 		return;
 	for (guint i = probes->allocators->len; i-- > 0;) {
-		Allocator former = g_array_index(probes->allocators, Allocator, i);
+		Allocator *allocator = &g_array_index(probes->allocators, Allocator, i);
 
-		if (!has_return_probe(&former))
+		if (!has_return_probe(allocator))
 			continue;
-		if (probe_file(probes, former.image))
-			g_array_index(probes->allocators, Allocator, probes->allocators->len - 1).has_served =
-				has_served(probes, &former);
-		release_sites(probes, &former);
-		links_commit(probes->run->tracer->links);
-		g_array_remove_index(probes->allocators, i);
+
+		GArray *uses = link_file(probes, allocator->image);
+
+		site_table_switch(probes->sites, allocator->uses, uses);
+		site_table_release(probes->sites, allocator->uses);
+		links_commit(probes->links);
+		if (uses) {
+			g_array_unref(allocator->uses);
+			allocator->uses = uses;
+		} else {
+			g_array_remove_index(probes->allocators, i);
+		}
 	}
 }
 
@@ -211,37 +180,51 @@ void heap_probes_note_troubles(const HeapProbes *probes)
 	ARRAY_FOREACH (const Allocator, allocator, probes->allocators) {
 		g_autoptr(GPtrArray) texts = g_ptr_array_new();
 
-		ARRAY_FOREACH (const HeapSite, site, allocator->sites)
-			link_set_list_troubles(probes->breakpoints, id_of(allocator, site), texts);
+		site_table_list_troubles(probes->sites, allocator->uses, texts);
 		for (guint i = 0; i < texts->len; i++)
 			profile_note(probes->run, "allocations and frees in %s may have been missed: %s",
 			             module_facts(allocator->image->module)->name, (const char *)texts->pdata[i]);
 	}
 }
 
+static bool may_return(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const struct call_key *key,
+                       G_GNUC_UNUSED const void *call)
+{
+	return true;
+}
+
+void heap_probes_sweep(const HeapProbes *probes)
+{
+	call_table_sweep(
+		probes->run->tracer->programs,
+		(CallSweep){.kinds = 1 << OPEN_ALLOCATION, .may_end = probes->allocators->len ? may_return : NULL});
+}
+
 void heap_probes_remove(HeapProbes *probes)
 {
-	ARRAY_FOREACH (const Allocator, allocator, probes->allocators)
-		release_sites(probes, allocator);
-	links_commit(probes->run->tracer->links);
+	ARRAY_FOREACH (const Allocator, allocator, probes->allocators) {
+		site_table_switch(probes->sites, allocator->uses, NULL);
+		site_table_release(probes->sites, allocator->uses);
+	}
+	links_commit(probes->links);
 	g_array_set_size(probes->allocators, 0);
 	g_hash_table_remove_all(probes->seen);
+	heap_probes_sweep(probes);
 }
 
 void heap_probes_list_cost_sites(const HeapProbes *probes, GArray *cost_sites)
 {
-	ARRAY_FOREACH (const Allocator, allocator, probes->allocators) {
-		ARRAY_FOREACH (const HeapSite, site, allocator->sites) {
-			uint32_t id = id_of(allocator, site);
-			const CostSite both[] = {
-				{COST_SOURCE(COST_OF_HEAP_SITE, id), site->emulated ? TRAP_EMULATED : TRAP_STEPPED,
-			     COST_AT_ENTRY},
-				{COST_SOURCE(COST_OF_HEAP_RETURN, id), TRAP_RETURN_PROBE, COST_AT_RETURN},
-			};
+	ARRAY_FOREACH (const Allocator, allocator, probes->allocators)
+		site_uses_list_costs(allocator->uses, cost_sites);
+}
 
-			g_array_append_vals(cost_sites, both, 1 + site->return_probe);
-		}
+static bool is_serving(const HeapProbes *probes, const Allocator *allocator)
+{
+	ARRAY_FOREACH (const SiteUse, use, allocator->uses) {
+		if (*has_served(probes, use))
+			return true;
 	}
+	return false;
 }
 
 const char *heap_probes_serving(const HeapProbes *probes)
@@ -249,7 +232,7 @@ const char *heap_probes_serving(const HeapProbes *probes)
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	ARRAY_FOREACH (const Allocator, allocator, probes->allocators) {
-		if (has_served(probes, allocator))
+		if (is_serving(probes, allocator))
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
 			                       module_facts(allocator->image->module)->name);
 	}

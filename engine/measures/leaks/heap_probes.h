@@ -14,6 +14,8 @@ unsigned heap_probes_catch_up(HeapProbes *probes);
 /* Once return probes have become unsafe, moves to the functions' exits without missing a call. */
 void heap_probes_obey_safety(HeapProbes *probes);
 void heap_probes_remove(HeapProbes *probes);
+/* Forgets the allocator calls that were left open by processes that are gone. */
+void heap_probes_sweep(const HeapProbes *probes);
 /* Tells the profile why some of the probes may have missed calls. */
 void heap_probes_note_troubles(const HeapProbes *probes);
 

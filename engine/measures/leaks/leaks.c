@@ -120,6 +120,7 @@ static void read_blocks(ProfileRun *run, Draft *draft)
 
 	if (run->shown.on) {
 		census_take(leaks->census);
+		heap_probes_sweep(leaks->probes);
 		heap_probes_note_troubles(leaks->probes);
 		run->heap->allocator = heap_probes_serving(leaks->probes);
 	}

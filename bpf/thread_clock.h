@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* What the program that times calls shares with those that watch the scheduler. */
+/* A thread's time off the CPU: the scheduler program keeps it, for the threads that a handler has asked for.
+ */
 #pragma once
 
-#include "bpf/maps.h"
-#include "bpf/shared_inside.h"
+#include "bpf/base.h"
 
 #define WATCHES 16
 
@@ -24,7 +24,6 @@ struct thread_clock {
 };
 
 TASK_MAP(thread_clocks, struct thread_clock);
-HASH_MAP(visits, struct visit_key, struct visit, CALLS_MAX);
 
 static __always_inline struct thread_clock *clock_of(struct task_struct *task, __u64 flags)
 {

@@ -1,0 +1,17 @@
+/* The engine's side of the one table of open calls, which bpf/calls.h fills. */
+#pragma once
+
+#include "engine/programs/programs.h"
+
+typedef struct {
+	uint32_t kinds; /* a bit for each enum open_kind to look at */
+	/* Asked about the calls of processes that still exist. NULL takes them all. */
+	bool (*may_end)(void *data, const struct call_key *key, const void *call);
+	/* Told of each call that was taken, which the kernel side will then not close. May be NULL. */
+	void (*on_taken)(void *data, const struct call_key *key, const void *call);
+	void *data;
+} CallSweep;
+
+/* Takes out the calls that can no longer end. */
+void call_table_sweep(const Programs *programs, CallSweep sweep);
+bool call_table_has(const Programs *programs, enum open_kind kind);
