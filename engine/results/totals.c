@@ -1,6 +1,9 @@
 #include "engine/results/totals.h"
 
 #include "engine/system/arrays.h"
+#include "engine/system/hash.h"
+
+#define SIEVE_BITS 15
 
 Totals *totals_new(void)
 {
@@ -37,42 +40,39 @@ static guint place_among(const GArray *stacks, const Stack *stack)
 	return low;
 }
 
-static GArray *interleave(const GArray *many, const GArray *few)
+/* Says quickly of most paths that they are not among some rows. */
+typedef struct {
+	bool may_hold[1 << SIEVE_BITS];
+} Sieve;
+
+static bool *sieve_at(Sieve *sieve, const Path *path)
 {
-	GArray *all = g_array_sized_new(FALSE, FALSE, sizeof(Stack), many->len + few->len);
-	guint taken = 0;
-
-	ARRAY_FOREACH (const Stack, stack, few) {
-		guint place = place_among(many, stack);
-
-		if (place > taken)
-			g_array_append_vals(all, &g_array_index(many, Stack, taken), place - taken);
-		g_array_append_vals(all, stack, 1);
-		taken = place;
-	}
-	if (many->len > taken)
-		g_array_append_vals(all, &g_array_index(many, Stack, taken), many->len - taken);
-	return all;
+	return &sieve->may_hold[hash_mix(0, (uintptr_t)path) % G_N_ELEMENTS(sieve->may_hold)];
 }
 
-/* Only the Stacks that have changed are sorted, since comparing two of equal size means comparing names. */
-static GArray *add_to_stacks(const GArray *former, Owner owner, RowSlice added, RowSlice recent)
+/* The Stacks that the rows change or bring, sorted. `replaced` gets the indexes that they had, rising. */
+static GArray *list_changed(const GArray *former, RowSlice added, RowSlice recent, GArray *replaced)
 {
-	g_autoptr(GArray) unchanged = g_array_sized_new(FALSE, FALSE, sizeof(Stack), array_length(former));
-	g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(Stack));
-	g_autofree Cell *before = g_new0(Cell, (size_t)(added.end - added.first));
+	GArray *changed = stacks_new();
+	g_autofree Cell *cells = g_new0(Cell, (size_t)(added.end - added.first));
+	g_autofree Sieve *sieve = g_new0(Sieve, 1);
 
-	ARRAY_FOREACH (const Stack, stack, former) {
-		const Row *row = slice_find(added, &(RowKey){owner, METRIC_STACK, .path = stack->path});
-		Stack kept = {stack->path, stack->count, stack->weight, .age_ns = stack->age_ns};
+	ROWS_FOREACH (row, added)
+		*sieve_at(sieve, row->key.path) = true;
+	for (guint i = 0; i < former->len; i++) {
+		const Stack *stack = &g_array_index(former, Stack, i);
+		const Row *row =
+			*sieve_at(sieve, stack->path)
+				? slice_find(added, &(RowKey){added.first->key.owner, METRIC_STACK, .path = stack->path})
+				: NULL;
 
-		if (row)
-			before[row - added.first] = (Cell){stack->count, stack->weight, .max = stack->age_ns};
-		else
-			g_array_append_val(unchanged, kept);
+		if (row) {
+			cells[row - added.first] = (Cell){stack->count, stack->weight, .max = stack->age_ns};
+			g_array_append_val(replaced, i);
+		}
 	}
 	ROWS_FOREACH (row, added) {
-		Cell *cell = &before[row - added.first];
+		Cell *cell = &cells[row - added.first];
 		const Row *lately = slice_find(recent, &row->key) ?: &(Row){0};
 
 		cell_add(cell, &row->cell);
@@ -84,7 +84,33 @@ static GArray *add_to_stacks(const GArray *former, Owner owner, RowSlice added, 
 			g_array_append_val(changed, stack);
 	}
 	stacks_sort(changed);
-	return interleave(unchanged, changed);
+	return changed;
+}
+
+/* Only the Stacks that have changed are sorted, since comparing two of equal size means comparing names. */
+static GArray *add_to_stacks(const GArray *former, RowSlice added, RowSlice recent)
+{
+	g_autoptr(GArray) replaced = g_array_new(FALSE, FALSE, sizeof(guint));
+	g_autoptr(GArray) changed = list_changed(former, added, recent, replaced);
+	GArray *all = g_array_set_size(stacks_new(), former->len - replaced->len + changed->len);
+	guint written = 0;
+
+	for (guint next = 0, taken = 0, skipped = 0; next <= changed->len; next++) {
+		const Stack *stack = next < changed->len ? &g_array_index(changed, Stack, next) : NULL;
+
+		for (guint place = stack ? place_among(former, stack) : former->len; taken < place; taken++) {
+			const Stack *kept = &g_array_index(former, Stack, taken);
+
+			if (skipped < replaced->len && g_array_index(replaced, guint, skipped) == taken)
+				skipped++;
+			else
+				g_array_index(all, Stack, written++) =
+					(Stack){kept->path, kept->count, kept->weight, .age_ns = kept->age_ns};
+		}
+		if (stack)
+			g_array_index(all, Stack, written++) = *stack;
+	}
+	return all;
 }
 
 static void note_stack_owners(GHashTable *owners, const Interval *interval)
@@ -105,6 +131,7 @@ void totals_add(Totals *totals, const Interval *added, const Interval *recent)
 	g_autoptr(Interval) others = interval_rewrite(added, is_no_stack, NULL);
 	g_autoptr(Interval) former_sum = totals->sum;
 	g_autoptr(Interval) former_recent = totals->recent;
+	g_autoptr(GArray) none = stacks_new();
 	GHashTableIter each;
 	void *key;
 
@@ -115,7 +142,7 @@ void totals_add(Totals *totals, const Interval *added, const Interval *recent)
 		Owner owner = GPOINTER_TO_UINT(key);
 
 		g_hash_table_insert(totals->stacks, key,
-		                    add_to_stacks(g_hash_table_lookup(totals->stacks, key), owner,
+		                    add_to_stacks(g_hash_table_lookup(totals->stacks, key) ?: none,
 		                                  rows_select(added->rows, owner, METRIC_STACK),
 		                                  rows_select(recent->rows, owner, METRIC_STACK)));
 	}

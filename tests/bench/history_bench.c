@@ -124,7 +124,8 @@ static double slowest_step_ms(const Snapshot *snapshot)
 
 	for (guint i = 0; i < snapshot->history->len; i++) {
 		double start = now_ms();
-		g_autoptr(Snapshot) range = snapshot_range(snapshot, ((const Interval *)snapshot->history->pdata[i])->time);
+		g_autoptr(Snapshot) range =
+			snapshot_range(snapshot, ((const Interval *)snapshot->history->pdata[i])->time);
 
 		assert_int_equal(range->history->len, 1);
 		slowest = MAX(slowest, now_ms() - start);
@@ -135,7 +136,7 @@ static double slowest_step_ms(const Snapshot *snapshot)
 static void a_day_of_new_stacks(UNUSED_STATE)
 {
 	g_autoptr(Store) store = store_new();
-	Day day = {store, recorder_new(store, "bench")};
+	Day day = {store, .recorder = recorder_new(store, "bench")};
 	double before_mb = resident_mb(getpid());
 	Hour hours[HOURS];
 	double most_mb = 0;
@@ -150,7 +151,8 @@ static void a_day_of_new_stacks(UNUSED_STATE)
 	figure("A refresh in the 24th hour", hours[HOURS - 1].mean_ms / hours[1].mean_ms, "times that", 1.25);
 	figure("The longest refresh of that hour, which folds rare paths", hours[HOURS - 1].longest_ms, "ms", 0);
 	figure("Most memory in the day, with the budget of 256 MiB", most_mb, "MB", BUDGET_MIB * 1.048576);
-	figure("Most memory in the 24th hour", hours[HOURS - 1].most_mb / hours[1].most_mb, "times the second's", 1.1);
+	figure("Most memory in the 24th hour", hours[HOURS - 1].most_mb / hours[1].most_mb, "times the second's",
+	       1.1);
 	figure("The slowest step to one of that day's intervals", slowest_step_ms(day.snapshot), "ms", 50);
 	snapshot_unref(day.snapshot);
 	recorder_free(day.recorder);

@@ -59,8 +59,9 @@ static void a_range_of_a_session_holds_what_happened_then(UNUSED_STATE)
 {
 	Child *labyrinth = fixture_start("labyrinth");
 	int64_t before_ns = g_get_real_time() * 1000;
-	Child *probetop = start_tracing(NULL, ARGV("-p", child_pid_text(labyrinth), "--stacks", "centre", "--latency",
-	                                           "centre", "--events", "centre", "--inside", "left", "--offcpu"));
+	Child *probetop =
+		start_tracing(NULL, ARGV("-p", child_pid_text(labyrinth), "--stacks", "centre", "--latency", "centre",
+	                             "--events", "centre", "--inside", "left", "--offcpu"));
 	int64_t after_ns = g_get_real_time() * 1000;
 
 	labyrinth_walk(labyrinth, 0, 30);
@@ -83,7 +84,8 @@ static void a_range_of_a_session_holds_what_happened_then(UNUSED_STATE)
 	assert_holds_walks(rest, 7);
 	assert_int_equal(number_at(rest, "started_unix_ns"),
 	                 number_at(whole, "started_unix_ns") + number_at(first, "elapsed_ns"));
-	assert_int_equal(number_at(first, "elapsed_ns") + number_at(rest, "elapsed_ns"), number_at(whole, "elapsed_ns"));
+	assert_int_equal(number_at(first, "elapsed_ns") + number_at(rest, "elapsed_ns"),
+	                 number_at(whole, "elapsed_ns"));
 	assert_int_equal(number_at(report_probe(first, "left"), "split.sum_ns") +
 	                     number_at(report_probe(rest, "left"), "split.sum_ns"),
 	                 number_at(report_probe(whole, "left"), "split.sum_ns"));
@@ -99,10 +101,13 @@ static void a_range_of_a_session_holds_what_happened_then(UNUSED_STATE)
 
 static void a_small_kernel_table_takes_new_stacks_for_ever(UNUSED_STATE)
 {
-	enum { EACH = 25, ROUNDS = 40 };
+	enum {
+		EACH = 25,
+		ROUNDS = 40
+	};
 	Child *labyrinth = fixture_start("labyrinth");
-	Child *probetop =
-		start_tracing(ARGV("PROBETOP_TABLE_LIMIT=256"), ARGV("-p", child_pid_text(labyrinth), "--stacks", "centre"));
+	Child *probetop = start_tracing(ARGV("PROBETOP_TABLE_LIMIT=256"),
+	                                ARGV("-p", child_pid_text(labyrinth), "--stacks", "centre"));
 
 	for (int round = 0; round < ROUNDS; round++) {
 		labyrinth_walk(labyrinth, round * EACH, EACH);
@@ -122,10 +127,13 @@ static void a_small_kernel_table_takes_new_stacks_for_ever(UNUSED_STATE)
 
 static void stacks_beyond_the_budget_are_shown_as_other(UNUSED_STATE)
 {
-	enum { EACH = 400, ROUNDS = 10 };
+	enum {
+		EACH = 400,
+		ROUNDS = 10
+	};
 	Child *labyrinth = fixture_start("labyrinth");
-	Child *probetop =
-		start_tracing(NULL, ARGV("-p", child_pid_text(labyrinth), "--stacks", "centre", "--history-memory", "1"));
+	Child *probetop = start_tracing(
+		NULL, ARGV("-p", child_pid_text(labyrinth), "--stacks", "centre", "--history-memory", "1"));
 
 	for (int round = 0; round < ROUNDS; round++) {
 		labyrinth_walk(labyrinth, round * EACH, EACH);
@@ -144,19 +152,21 @@ static void stacks_beyond_the_budget_are_shown_as_other(UNUSED_STATE)
 /* Two intervals of a second, with so many hits in each, on a machine that has been up for so long. */
 static const char *session_of(const char *host, int up_seconds, int unix_seconds, int first, int second)
 {
-	const char *interval = "{\"from_ns\": %1$d000000000, \"to_ns\": %2$d000000000, \"host\": \"%3$s\", \"rows\": ["
-	                       "{\"owner\": \"serve\", \"metric\": \"hits\", \"count\": %4$d},"
-	                       "{\"owner\": \"serve\", \"metric\": \"stack\", \"path\": 0, \"count\": %4$d}]}";
+	const char *interval =
+		"{\"from_ns\": %1$d000000000, \"to_ns\": %2$d000000000, \"host\": \"%3$s\", \"rows\": ["
+		"{\"owner\": \"serve\", \"metric\": \"hits\", \"count\": %4$d},"
+		"{\"owner\": \"serve\", \"metric\": \"stack\", \"path\": 0, \"count\": %4$d}]}";
 
 	return scratch_write(
-		host, textf("{\"version\": 1, \"host\": \"%1$s\", \"started_ns\": %2$d000000000, "
-	                "\"started_unix_ns\": %3$d000000000, \"elapsed_ns\": 2000000000, "
-	                "\"probes\": [{\"spec\": \"serve\", \"hits\": %4$d, \"stacks\": [{\"count\": %4$d, %5$s}]}], "
-	                "\"events\": [{\"probe\": \"%1$s\", \"time_ns\": %2$d500000000}], "
-	                "\"paths\": [{%5$s}], \"history\": [%6$s, %7$s]}",
-	                host, up_seconds, unix_seconds, first + second, "\"frames\": [{\"function\": \"serve\"}]",
-	                textf(interval, up_seconds, up_seconds + 1, host, first),
-	                textf(interval, up_seconds + 1, up_seconds + 2, host, second)));
+		host,
+		textf("{\"version\": 1, \"host\": \"%1$s\", \"started_ns\": %2$d000000000, "
+	          "\"started_unix_ns\": %3$d000000000, \"elapsed_ns\": 2000000000, "
+	          "\"probes\": [{\"spec\": \"serve\", \"hits\": %4$d, \"stacks\": [{\"count\": %4$d, %5$s}]}], "
+	          "\"events\": [{\"probe\": \"%1$s\", \"time_ns\": %2$d500000000}], "
+	          "\"paths\": [{%5$s}], \"history\": [%6$s, %7$s]}",
+	          host, up_seconds, unix_seconds, first + second, "\"frames\": [{\"function\": \"serve\"}]",
+	          textf(interval, up_seconds, up_seconds + 1, host, first),
+	          textf(interval, up_seconds + 1, up_seconds + 2, host, second)));
 }
 
 static void hosts_merge_on_the_wall_clock(UNUSED_STATE)
@@ -166,8 +176,8 @@ static void hosts_merge_on_the_wall_clock(UNUSED_STATE)
 
 	for (int swapped = 0; swapped < 2; swapped++) {
 		const char *fleet = scratch_path(textf("fleet%d", swapped));
-		const json_t *report =
-			probetop_json("--view", swapped ? late : early, "--view", swapped ? early : late, "--save", fleet);
+		const json_t *report = probetop_json("--view", swapped ? late : early, "--view",
+		                                     swapped ? early : late, "--save", fleet);
 
 		assert_json_holds(report,
 		                  parse_json("{\"host\": null, \"hosts\": [\"early\", \"late\"], \"runs\": 2, "
@@ -176,7 +186,8 @@ static void hosts_merge_on_the_wall_clock(UNUSED_STATE)
 		                             "{\"probe\": \"late\", \"time_ns\": 5001500000000}]}"),
 		                  "both");
 		assert_float_equal(json_real_value(member_at(report, "probes.0.total_rate")), 4321.0 / 3, 0.01);
-		assert_int_equal(report_hits(probetop_json("--view", fleet, "--from", "1", "--to", "2"), "serve"), 320);
+		assert_int_equal(report_hits(probetop_json("--view", fleet, "--from", "1", "--to", "2"), "serve"),
+		                 320);
 		assert_json_holds(probetop_json("--view", fleet, "--by-host", "--to", "2"),
 		                  parse_json("{\"probes\": [{\"hits\": 321, \"by_process\": [{\"process\": \"late\", "
 		                             "\"hits\": 300}, {\"process\": \"early\", \"hits\": 21}], \"stacks\": ["
@@ -190,7 +201,8 @@ static void pprof_has_the_time_of_its_range(UNUSED_STATE)
 {
 	const char *profile = scratch_path("range.pprof");
 
-	child_succeed(probetop_run("--view", session_of("web", 9, 1700000000, 1, 20), "--from", "1", "-o", profile));
+	child_succeed(
+		probetop_run("--view", session_of("web", 9, 1700000000, 1, 20), "--from", "1", "-o", profile));
 
 	const char *raw = output_of("env", "TZ=UTC", "go", "tool", "pprof", "-raw", profile);
 

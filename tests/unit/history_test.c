@@ -55,7 +55,8 @@ static void add_call(const Run *run, Draft *draft, int64_t ns)
 
 static void set_leak(const Run *run, Draft *draft, uint32_t path, int64_t blocks, int64_t age_ns)
 {
-	rows_add(draft->gauges, (RowKey){profile_owner(PROFILE_LEAKS), METRIC_STACK, .path = path_numbered(run, path)},
+	rows_add(draft->gauges,
+	         (RowKey){profile_owner(PROFILE_LEAKS), METRIC_STACK, .path = path_numbered(run, path)},
 	         (Cell){blocks, 8 * blocks, .max = age_ns});
 }
 
@@ -99,7 +100,8 @@ static Stack stack_numbered(const GArray *stacks, uint32_t number)
 static void assert_in_order(const GArray *stacks)
 {
 	for (guint i = 1; i < stacks->len; i++)
-		assert_true(stack_compare(&g_array_index(stacks, Stack, i - 1), &g_array_index(stacks, Stack, i)) < 0);
+		assert_true(stack_compare(&g_array_index(stacks, Stack, i - 1), &g_array_index(stacks, Stack, i)) <
+		            0);
 }
 
 #define PATHS 40
@@ -227,7 +229,14 @@ static void a_range_of_leaks_holds_their_growth(UNUSED_STATE)
 
 static void over_budget_only_rare_paths_fold_and_totals_stay_exact(UNUSED_STATE)
 {
-	enum { HEAVY = 1, LEAKY, FIRST_RARE, EACH = 50, ROUNDS = 400, BUDGET = 1 << 20 };
+	enum {
+		HEAVY = 1,
+		LEAKY,
+		FIRST_RARE,
+		EACH = 50,
+		ROUNDS = 400,
+		BUDGET = 1 << 20
+	};
 	Run run = start_run();
 
 	for (int step = 0; step < ROUNDS; step++) {
@@ -257,7 +266,11 @@ static void over_budget_only_rare_paths_fold_and_totals_stay_exact(UNUSED_STATE)
 
 static void paths_that_recur_make_history_coarser_and_are_not_folded(UNUSED_STATE)
 {
-	enum { RECURRING = 200, ROUNDS = 300, BUDGET = 1 << 20 };
+	enum {
+		RECURRING = 200,
+		ROUNDS = 300,
+		BUDGET = 1 << 20
+	};
 	Run run = start_run();
 
 	for (int step = 0; step < ROUNDS; step++) {
