@@ -67,6 +67,6 @@ int on_sample(void *context)
 	stack_start_in_task(unwinder);
 	if (!stack_finish(unwinder) || !stack_count(unwinder, unwinder->stack.id, OWNER_PROFILE, 0))
 		count_loss(LOSS_SAMPLES);
-	cost_end(began_ns, COST_OF_PROFILE, 0);
+	cost_end(began_ns, COST_OF_PROFILE, OWNER_PROFILE);
 	return 0;
 }

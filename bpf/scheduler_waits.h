@@ -73,7 +73,7 @@ static __always_inline void wait_begin(const struct task_switch *change)
 	wait.stack = switch_stack(change, pid, current->system_wide);
 	if (!wait.stack || bpf_map_update_elem(&waits, &thread, &wait, BPF_ANY))
 		count_loss(LOSS_SAMPLES);
-	cost_end(began_ns, COST_OF_OFFCPU, 0);
+	cost_end(began_ns, COST_OF_PROFILE, OWNER_OFFCPU);
 }
 
 /* The engine runs one iteration at a time. */

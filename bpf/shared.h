@@ -72,12 +72,14 @@ enum tally_kind {
 	TALLY_STACK, /* item: the stack's id */
 };
 
+#define PROFILE_OWNERS 16
+
 /* Probes own the ids below these. */
 enum {
-	OWNER_PROFILE = 0xf000,
+	OWNER_PROFILE = 0xf000, /* the first of PROFILE_OWNERS, one for each measure of a whole target */
 	OWNER_OFFCPU,
 	OWNER_LEAKS,
-	OWNER_RETURN_PROBE_FLOOR,
+	OWNER_RETURN_PROBE_FLOOR = OWNER_PROFILE + PROFILE_OWNERS,
 	OWNER_RETURN_SITE_FLOOR,
 	OWNER_INSIDE, /* and all above it */
 };
@@ -123,8 +125,7 @@ enum cost_source {
 	COST_OF_RETURN_PROBE,
 	COST_OF_KERNEL_ENTRY, /* these two by probe */
 	COST_OF_KERNEL_RETURN,
-	COST_OF_PROFILE,
-	COST_OF_OFFCPU,
+	COST_OF_PROFILE, /* by owner */
 };
 
 #define COST_SOURCE(kind, id) ((__u32)(kind) << 16 | (id))

@@ -5,14 +5,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "engine/attach/requests.h"
-#include "engine/kernel/catalogue.h"
-#include "engine/measures/inside/insides.h"
-#include "engine/measures/inside/outline.h"
-#include "engine/measures/profiles.h"
+#include "engine/measures/leaks/leaks.h"
 #include "engine/programs/descriptors.h"
 #include "engine/system/cause.h"
-#include "engine/tracee/tracee.h"
+#include "engine/tracer.h"
 #include "symbols/module/download.h"
 
 #define STREAMING_PERIOD_NS (100 * NS_PER_MS)
@@ -399,7 +395,7 @@ Ticket engine_stop_profile(Engine *engine, ProfileKind kind)
 
 static bool mark_leaks(Engine *engine, const Request *request)
 {
-	profiles_mark_leaks(engine->tracer->profiles, request->marked);
+	leaks_mark(profiles_run(engine->tracer->profiles, PROFILE_LEAKS), request->marked);
 	return true;
 }
 
@@ -414,7 +410,8 @@ static bool open_function(Engine *engine, const Request *request)
 	g_autoptr(GError) error = NULL;
 
 	g_clear_pointer(&tracer->outlines, g_array_unref);
-	if (outline_open(tracer, request->name, &tracer->outlines, &error) == SEARCH_WAITING)
+	if (outline_open(&(Outliner){&tracer->placement, tracer->store}, request->name, &tracer->outlines,
+	                 &error) == SEARCH_WAITING)
 		return false;
 	if (error)
 		notices_add_error(&engine->notices, error);

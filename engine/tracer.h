@@ -1,37 +1,36 @@
-/* Everything that the engine keeps for one target. Its parts reach one another through it. */
+/* Everything that the engine keeps for one target. Only the files beside this one see it: wiring.c hands each
+ * part what it needs. */
 #pragma once
 
 #include "engine/attach/kernel_backend.h"
-#include "engine/attach/probe_table.h"
+#include "engine/attach/requests.h"
 #include "engine/attach/user_backend.h"
-#include "engine/client/notices.h"
-#include "engine/client/options.h"
-#include "engine/programs/scheduler.h"
-#include "engine/system/loop.h"
-#include "engine/target/scope.h"
-#include "engine/target/spaces.h"
-#include "engine/tracee/run_state.h"
+#include "engine/measures/inside/insides.h"
+#include "engine/measures/open_calls.h"
+#include "engine/measures/profiles.h"
+#include "engine/measures/slow_calls.h"
+#include "engine/tracee/tracee.h"
 
-typedef struct Tracer {
+typedef struct {
 	GMainContext *context;
 	const EngineOptions *options;
 	const EngineSettings *settings;
 	Closer *closer;
 	Notices *notices;
 	Store *store;
-	struct Recorder *recorder;
+	Recorder *recorder;
 	uint64_t unix_offset_ns; /* from the monotonic clock to the wall clock */
 	Images *images;
 	Scope *scope;
 	Spaces *spaces;
 	KernelCatalogue *kernel;
 	Placement placement;
-	struct Tracee *tracee;
-	struct ProbeTable *probe_table;
-	struct Requests *requests;
-	struct Insides *insides;
+	Tracee *tracee;
+	ProbeTable *probe_table;
+	Requests *requests;
+	Insides *insides;
 	GArray *outlines; /* the function that was last opened; or NULL */
-	struct Profiles *profiles;
+	Profiles *profiles;
 
 	/* All NULL when nothing can be traced, and `obstacle` says why. */
 	GError *obstacle;
@@ -39,19 +38,19 @@ typedef struct Tracer {
 	Links *links;
 	SiteTable *sites;
 	Scheduler *scheduler;
-	struct ProcessTree *tree;
-	struct StackTable *stacks;
-	struct Tallies *tallies;
-	struct SlowCallReader *slow_calls;
-	struct Plans *plans;
-	struct Events *events;
-	struct Costs *costs;
+	ProcessTree *tree;
+	StackTable *stacks;
+	Tallies *tallies;
+	SlowCallReader *slow_calls;
+	Plans *plans;
+	Events *events;
+	OpenCalls *open_calls;
+	Costs *costs;
 	UserProbes user_probes;
 	KernelProbes *kernel_probes;
 
 	RunState run;
 	bool is_warm;
-	GHashTable *exiting;  /* the pids of processes whose open calls have yet to be swept */
 	uint64_t interval_ns; /* between the last two refreshes */
 	uint64_t refreshes;
 	GSource *refresh_timer;

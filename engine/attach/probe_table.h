@@ -85,6 +85,8 @@ void probe_table_apply(ProbeTable *table, GArray *changes);
 /* Arms the attached probes again, after a setting that concerns them has changed. */
 void probe_table_rearm(ProbeTable *table);
 
+/* Tells the listener that the probes look different. */
+void probe_table_changed(const ProbeTable *table);
 /* Adds to the probes' notes what has been found wrong with their links. */
 void probe_table_note_troubles(ProbeTable *table);
 

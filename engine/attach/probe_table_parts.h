@@ -13,8 +13,6 @@ struct ProbeTable {
 	bool has_opened_calls;
 };
 
-/* Tells the listener that the probes look different. */
-void probe_table_changed(const ProbeTable *table);
 void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec);
 /* Makes `successor` fire in place of what the binding has armed, which is freed. Either may be NULL. */
 void binding_switch(const ProbeTable *table, Binding *binding, void *successor);

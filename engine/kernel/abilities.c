@@ -9,6 +9,7 @@
 #include "engine/kernel/trial_loads.h"
 #include "engine/links/uprobe_links.h"
 #include "engine/programs/perf_events.h"
+#include "engine/system/procfs.h"
 #include "symbols/kernel/tracefs.h"
 #include "symbols/kernel/vmlinux.h"
 
@@ -106,7 +107,7 @@ static char *try_addresses(G_GNUC_UNUSED const Needs *needs)
 
 static char *try_ftrace(const Needs *needs)
 {
-	return setting_read("/proc/sys/kernel/ftrace_enabled") == 0 ? cause_of(ENODEV, needs) : NULL;
+	return procfs_read_setting("/proc/sys/kernel/ftrace_enabled") == 0 ? cause_of(ENODEV, needs) : NULL;
 }
 
 static char *try_multi_kprobes(const Needs *needs)

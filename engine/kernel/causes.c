@@ -9,18 +9,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "engine/system/procfs.h"
+
 static bool file_has(const char *path, const char *part)
 {
 	g_autofree char *text = NULL;
 
 	return g_file_get_contents(path, &text, NULL, NULL) && strstr(text, part);
-}
-
-long setting_read(const char *path)
-{
-	g_autofree char *text = NULL;
-
-	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : -1;
 }
 
 /* False too where the configuration cannot be read. */
@@ -96,7 +91,7 @@ char *cause_of(int failure, const Needs *needs)
 		return g_strdup("the kernel is locked down for confidentiality: boot it with lockdown=integrity");
 	if (failure == EPERM || failure == EACCES)
 		return g_strdup(cause_of_refusal());
-	if (needs->needs_ftrace && setting_read("/proc/sys/kernel/ftrace_enabled") == 0)
+	if (needs->needs_ftrace && procfs_read_setting("/proc/sys/kernel/ftrace_enabled") == 0)
 		return g_strdup("ftrace is switched off: run sysctl kernel.ftrace_enabled=1");
 
 	g_autofree char *options = g_strjoinv(" and CONFIG_", (char **)needs->options);
@@ -108,7 +103,7 @@ char *cause_of_hidden_addresses(void)
 {
 	if (access("/proc/kallsyms", F_OK) != 0)
 		return g_strdup("this kernel was built without CONFIG_KALLSYMS: use one that has it");
-	if (setting_read("/proc/sys/kernel/kptr_restrict") >= 2)
+	if (procfs_read_setting("/proc/sys/kernel/kptr_restrict") >= 2)
 		return g_strdup("kernel addresses are hidden from everyone: run sysctl kernel.kptr_restrict=1");
 	if (geteuid() == 0 && !has_capability(CAP_SYSLOG))
 		return g_strdup(

@@ -15,6 +15,3 @@ char *cause_of(int failure, const Needs *needs);
 char *cause_of_age(const Needs *needs);
 /* The same for /proc/kallsyms having only zeros. */
 char *cause_of_hidden_addresses(void);
-
-/* The number in a file of /proc/sys or /sys; -1 if there is none. */
-long setting_read(const char *path);

@@ -1,5 +1,4 @@
-/* Samples the stacks that are using a CPU: a timer on each thread of a tree, or an event on each CPU. */
-#include "engine/measures/profiler.h"
+#include "engine/measures/cpu.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -7,10 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "engine/measures/tallies.h"
 #include "engine/system/arrays.h"
 #include "engine/system/cause.h"
-#include "engine/tracee/process_tree.h"
+#include "engine/system/loop.h"
 #include "profile.skel.h"
 #include "symbols/error.h"
 
@@ -19,6 +17,9 @@
 #define ANY_CPU (-1)
 
 typedef struct {
+	Spaces *spaces;
+	const ProcessTree *tree;
+	bool follow_children;
 	struct bpf_object *object;
 	GArray *events;              /* descriptors; NULL while it is off */
 	struct bpf_link *exec_watch; /* only while a tree is sampled */
@@ -53,21 +54,22 @@ static int add_event(Sampler *sampler, struct perf_event_attr event, pid_t threa
 
 static int add_thread(ProfileRun *run, uint32_t thread)
 {
+	Sampler *sampler = run->state;
 	struct perf_event_attr event = describe_event(run->shown.hz, false);
 
 	event.inherit = 1;
-	event.inherit_thread = !run->tracer->options->follow_children;
-	return add_event(run->state, event, (pid_t)thread, ANY_CPU);
+	event.inherit_thread = !sampler->follow_children;
+	return add_event(sampler, event, (pid_t)thread, ANY_CPU);
 }
 
 /* The set of their ids. */
-static GHashTable *list_threads(const Tracer *tracer)
+static GHashTable *list_threads(const ProfileRun *run)
 {
 	GHashTable *all = g_hash_table_new(NULL, NULL);
 
-	programs_drain(tracer->programs);
+	programs_drain(run->tools.programs);
 
-	g_autoptr(GArray) pids = process_tree_list(tracer->tree);
+	g_autoptr(GArray) pids = process_tree_list(((const Sampler *)run->state)->tree);
 
 	ARRAY_FOREACH (const uint32_t, pid, pids) {
 		g_autoptr(GArray) threads = procfs_list_threads(*pid);
@@ -102,9 +104,9 @@ static int sample_tree(ProfileRun *run)
 	const Sampler *sampler = run->state;
 
 	for (int listing = 1;; listing++) {
-		g_autoptr(GHashTable) threads = list_threads(run->tracer);
+		g_autoptr(GHashTable) threads = list_threads(run);
 		int failure = add_threads(run, threads);
-		g_autoptr(GHashTable) newcomers = list_threads(run->tracer);
+		g_autoptr(GHashTable) newcomers = list_threads(run);
 
 		g_hash_table_foreach_remove(newcomers, is_among, threads);
 		if (failure || g_hash_table_size(newcomers) == 0)
@@ -132,7 +134,7 @@ static int sample_cpus(ProfileRun *run, bool by_cycles)
 /* A cycle counter also sees code that runs with interrupts off. */
 static int sample_machine(ProfileRun *run)
 {
-	spaces_follow_everything(run->tracer->spaces);
+	spaces_follow_everything(((Sampler *)run->state)->spaces);
 	return sample_cpus(run, true) == 0 ? 0 : sample_cpus(run, false);
 }
 
@@ -169,15 +171,15 @@ static void keep_pid(void *pids, const void *pid, G_GNUC_UNUSED const void *valu
 /* The record of a process's mappings is a perf event too. False if no process has lost its events. */
 static bool follow_dropped_processes(const ProfileRun *run)
 {
-	const Tracer *tracer = run->tracer;
-	int fd = bpf_object__find_map_fd_by_name(((const Sampler *)run->state)->object, "own_dropped");
+	const Sampler *sampler = run->state;
+	int fd = bpf_object__find_map_fd_by_name(sampler->object, "own_dropped");
 	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
 	map_walk(fd, sizeof(uint32_t), sizeof(uint32_t), keep_pid, pids);
 	ARRAY_FOREACH (const uint32_t, pid, pids) {
 		bpf_map_delete_elem(fd, pid);
-		spaces_follow(tracer->spaces, *pid, tracer->options->follow_children);
-		spaces_adopt(tracer->spaces, *pid);
+		spaces_follow(sampler->spaces, *pid, sampler->follow_children);
+		spaces_adopt(sampler->spaces, *pid);
 	}
 	return pids->len > 0;
 }
@@ -219,7 +221,7 @@ static bool start(ProfileRun *run, GError **error)
 	Sampler *sampler = run->state;
 
 	if (!sampler->object)
-		sampler->object = programs_load(run->tracer->programs, profile_bpf__elf_bytes, NULL, NULL, error);
+		sampler->object = programs_load(run->tools.programs, profile_bpf__elf_bytes, NULL, NULL, error);
 	if (!sampler->object)
 		return false;
 	sampler->events = g_array_new(FALSE, FALSE, sizeof(int));
@@ -241,7 +243,7 @@ static void release(ProfileRun *run)
 static void read_samples(ProfileRun *run, Draft *draft)
 {
 	restore_dropped_events(run);
-	tallies_add_rows(run->tracer->tallies, OWNER_PROFILE, run->owner, NULL, draft->flows);
+	tallies_add_rows(run->tools.tallies, run->id, run->owner, NULL, draft->flows);
 }
 
 static void clear(ProfileRun *run)
@@ -255,23 +257,22 @@ static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, G_
 	int failure = change == PROCESS_WAS_HELD ? add_thread(run, pid) : 0;
 
 	if (change == PROCESS_EXECUTED && !sampler->check)
-		sampler->check = loop_every(run->tracer->context, NS_PER_MS, restore_dropped_events, run);
+		sampler->check = loop_every(run->tools.context, NS_PER_MS, restore_dropped_events, run);
 	if (failure)
 		profile_note(run, "process %u cannot be sampled: %s", pid, g_strerror(failure));
 }
 
-static void list_cost_sites(G_GNUC_UNUSED const ProfileRun *run, GArray *cost_sites)
+Profiler cpu_profiler(Spaces *spaces, const ProcessTree *tree, bool follow_children)
 {
-	g_array_append_vals(cost_sites, &(CostSite){.source = COST_SOURCE(COST_OF_PROFILE, 0)}, 1);
-}
+	Sampler state = {.spaces = spaces, .tree = tree, .follow_children = follow_children};
 
-const Profiler CPU_PROFILER = {
-	.state_size = sizeof(Sampler),
-	.start = start,
-	.stop = stop,
-	.release = release,
-	.read = read_samples,
-	.clear = clear,
-	.list_cost_sites = list_cost_sites,
-	.note_process = note_process,
-};
+	return (Profiler){
+		.state = g_memdup2(&state, sizeof(state)),
+		.start = start,
+		.stop = stop,
+		.release = release,
+		.read = read_samples,
+		.clear = clear,
+		.note_process = note_process,
+	};
+}

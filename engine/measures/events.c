@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "engine/attach/plans.h"
-#include "engine/attach/probe_table.h"
 #include "engine/programs/ring.h"
+#include "engine/system/loop.h"
 #include "symbols/error.h"
 
 #define RING_BYTES (16 << 20)
@@ -19,7 +18,11 @@ typedef struct {
 } Waiting;
 
 struct Events {
-	Tracer *tracer;
+	GMainContext *context;
+	Programs *programs;
+	const ProbeTable *probes;
+	Plans *plans;
+	Notices *notices;
 	int ring_fd;
 	Ring *ring;
 	GSource *poll;
@@ -32,12 +35,20 @@ static void waiting_clear(void *waiting)
 	g_free(((Waiting *)waiting)->record);
 }
 
-Events *events_new(Tracer *tracer)
+Events *events_new(GMainContext *context, Programs *programs, const ProbeTable *probes, Plans *plans,
+                   Notices *notices)
 {
 	Events *events = g_new(Events, 1);
 
-	*events =
-		(Events){.tracer = tracer, .ring_fd = -1, .waiting = g_array_new(FALSE, FALSE, sizeof(Waiting))};
+	*events = (Events){
+		.context = context,
+		.programs = programs,
+		.probes = probes,
+		.plans = plans,
+		.notices = notices,
+		.ring_fd = -1,
+		.waiting = g_array_new(FALSE, FALSE, sizeof(Waiting)),
+	};
 	g_array_set_clear_func(events->waiting, waiting_clear);
 	return events;
 }
@@ -77,20 +88,20 @@ static void take_in(Events *events, uint64_t until_ns)
 	ring_drain(events->ring);
 	for (; taken < events->waiting->len; taken++) {
 		const Waiting *waiting = &g_array_index(events->waiting, Waiting, taken);
-		const TracedProbe *probe = probe_table_get(events->tracer->probe_table, waiting->record->hook.probe);
+		const TracedProbe *probe = probe_table_get(events->probes, waiting->record->hook.probe);
 		Event event;
 
 		if (waiting->time_ns > until_ns)
 			break;
 		if (!probe)
 			continue;
-		plans_decode(events->tracer->plans, &probe->shown, waiting->record, &event);
+		plans_decode(events->plans, &probe->shown, waiting->record, &event);
 		timeline_log_append(events->log, &event);
 	}
 	if (taken == 0)
 		return;
 	g_array_remove_range(events->waiting, 0, taken);
-	notices_announce(events->tracer->notices, NEWS_STREAMING);
+	notices_announce(events->notices, NEWS_STREAMING);
 }
 
 static void on_poll(void *events)
@@ -100,20 +111,19 @@ static void on_poll(void *events)
 
 bool events_start(Events *events, GError **error)
 {
-	Tracer *tracer = events->tracer;
 	uint32_t first = 0;
 
 	if (events->ring)
 		return true;
 	if (events->ring_fd < 0)
 		events->ring_fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "events", 0, 0, RING_BYTES, NULL);
-	if (events->ring_fd >= 0 && bpf_map_update_elem(programs_map(tracer->programs, "event_ring"), &first,
+	if (events->ring_fd >= 0 && bpf_map_update_elem(programs_map(events->programs, "event_ring"), &first,
 	                                                &events->ring_fd, BPF_ANY) == 0)
 		events->ring = ring_new(events->ring_fd, on_record, events);
 	if (!events->ring)
 		return refuse(error, ERROR_FAILED, "the kernel gave no ring for events: %s", g_strerror(errno));
 	events->log = timeline_log_new();
-	events->poll = loop_every(tracer->context, POLL_NS, on_poll, events);
+	events->poll = loop_every(events->context, POLL_NS, on_poll, events);
 	return true;
 }
 

@@ -1,11 +1,13 @@
 /* Collects events from the kernel side into the timeline, in time order. */
 #pragma once
 
-#include "engine/tracer.h"
+#include "engine/attach/probe_table.h"
+#include "engine/client/notices.h"
 
 typedef struct Events Events;
 
-Events *events_new(Tracer *tracer);
+Events *events_new(GMainContext *context, Programs *programs, const ProbeTable *probes, Plans *plans,
+                   Notices *notices);
 void events_free(Events *events);
 
 /* Makes the ring, which takes memory, if there is none yet. */

@@ -1,13 +1,14 @@
-/* Blocked time by stack: the waits that have ended, which the kernel side adds up, and those that go on. */
-#include "engine/measures/profiler.h"
+#include "engine/measures/offcpu.h"
 
 #include "bpf/shared_profiles.h"
-#include "engine/measures/tallies.h"
-#include "engine/stacks/stack_table.h"
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
+#include "engine/system/loop.h"
 
 typedef struct {
+	Scheduler *scheduler;
+	Spaces *spaces;
+	StackTable *stacks;
+	const RunState *tracing;
 	GArray *cut_short; /* rows of the waits that were under way when it was switched off */
 	Interval *ahead;   /* what has been reported of waits that the kernel side has yet to count */
 } OffCpu;
@@ -23,31 +24,32 @@ static void keep_wait(void *waits, const void *thread, const void *wait)
 }
 
 /* The OpenWaits, with their stacks known. */
-static GArray *list_waits(const Tracer *tracer)
+static GArray *list_waits(const ProfileRun *run)
 {
 	GArray *waits = g_array_new(FALSE, FALSE, sizeof(OpenWait));
 
-	map_scan(programs_map(tracer->programs, "waits"), sizeof(uint32_t), sizeof(struct wait), keep_wait,
+	map_scan(programs_map(run->tools.programs, "waits"), sizeof(uint32_t), sizeof(struct wait), keep_wait,
 	         waits);
-	programs_drain(tracer->programs);
+	programs_drain(run->tools.programs);
 	return waits;
 }
 
 /* Its stack is unknown if it has ended since it was listed. */
 static void add_wait(const ProfileRun *run, const struct wait *wait, uint64_t until_ns, GArray *rows)
 {
-	const Tracer *tracer = run->tracer;
-	KnownStack *stack = stack_table_find(tracer->stacks, wait->stack);
-	uint64_t since_ns = MAX(wait->since_ns, programs_settings(tracer->programs)->waits_from_ns);
+	const OffCpu *offcpu = run->state;
+	KnownStack *stack = stack_table_find(offcpu->stacks, wait->stack);
+	uint64_t since_ns = MAX(wait->since_ns, programs_settings(run->tools.programs)->waits_from_ns);
 
 	if (stack && since_ns < until_ns)
-		rows_add(rows, (RowKey){run->owner, METRIC_STACK, .path = stack_table_path(tracer->stacks, stack)},
+		rows_add(rows, (RowKey){run->owner, METRIC_STACK, .path = stack_table_path(offcpu->stacks, stack)},
 		         (Cell){.count = 1, .sum = (int64_t)(until_ns - since_ns)});
 }
 
 static void find_blocked_threads(ProfileRun *run)
 {
-	int failure = scheduler_find_blocked_threads(run->tracer->scheduler);
+	const OffCpu *offcpu = run->state;
+	int failure = scheduler_find_blocked_threads(offcpu->scheduler);
 
 	if (failure)
 		profile_note(run, "threads that were blocked already count only from their next wait: %s",
@@ -56,27 +58,29 @@ static void find_blocked_threads(ProfileRun *run)
 
 static void begin(ProfileRun *run)
 {
-	volatile struct settings *settings = programs_settings(run->tracer->programs);
+	const OffCpu *offcpu = run->state;
+	volatile struct settings *settings = programs_settings(run->tools.programs);
 
-	settings->waits_from_ns = MAX(settings->waits_from_ns, run->tracer->run.started_ns);
+	settings->waits_from_ns = MAX(settings->waits_from_ns, offcpu->tracing->started_ns);
 	/* A held command waits for probetop, not for anything of its own. */
-	if (tracee_target(run->tracer->tracee)->state != TARGET_HELD)
+	if (run->tools.target->state != TARGET_HELD)
 		find_blocked_threads(run);
 }
 
 static bool start(ProfileRun *run, GError **error)
 {
 	OffCpu *offcpu = run->state;
-	Tracer *tracer = run->tracer;
 
-	if (!scheduler_start(tracer->scheduler, SCHEDULER_WAITS, error))
+	if (!scheduler_start(offcpu->scheduler, SCHEDULER_WAITS, error))
 		return false;
 	if (!profile_has_tree(run))
-		spaces_follow_everything(tracer->spaces);
-	if (!offcpu->cut_short)
-		*offcpu = (OffCpu){rows_new(), history_sum(NULL)};
-	programs_settings(tracer->programs)->waits_from_ns = loop_now_ns();
-	if (programs_settings(tracer->programs)->tracing)
+		spaces_follow_everything(offcpu->spaces);
+	if (!offcpu->cut_short) {
+		offcpu->cut_short = rows_new();
+		offcpu->ahead = history_sum(NULL);
+	}
+	programs_settings(run->tools.programs)->waits_from_ns = loop_now_ns();
+	if (programs_settings(run->tools.programs)->tracing)
 		begin(run);
 	return true;
 }
@@ -84,17 +88,16 @@ static bool start(ProfileRun *run, GError **error)
 static void stop(ProfileRun *run)
 {
 	OffCpu *offcpu = run->state;
-	const Tracer *tracer = run->tracer;
 
-	scheduler_stop(tracer->scheduler, SCHEDULER_WAITS);
+	scheduler_stop(offcpu->scheduler, SCHEDULER_WAITS);
 
-	g_autoptr(GArray) waits = list_waits(tracer);
+	g_autoptr(GArray) waits = list_waits(run);
 	uint64_t now_ns = loop_now_ns();
 
 	ARRAY_FOREACH (const OpenWait, open, waits)
-		if (bpf_map_delete_elem(programs_map(tracer->programs, "waits"), &open->thread) == 0)
+		if (bpf_map_delete_elem(programs_map(run->tools.programs, "waits"), &open->thread) == 0)
 			add_wait(run, &open->wait, now_ns, offcpu->cut_short);
-	programs_settings(tracer->programs)->waits_from_ns = 0;
+	programs_settings(run->tools.programs)->waits_from_ns = 0;
 }
 
 static void release(ProfileRun *run)
@@ -113,7 +116,7 @@ static void release(ProfileRun *run)
 static void read_waits(ProfileRun *run, Draft *draft)
 {
 	OffCpu *offcpu = run->state;
-	g_autoptr(GArray) waits = list_waits(run->tracer);
+	g_autoptr(GArray) waits = list_waits(run);
 	g_autoptr(GArray) gained = array_extend(rows_new(), offcpu->cut_short);
 	g_autoptr(Interval) was_ahead = offcpu->ahead;
 	GArray *ahead = rows_new();
@@ -121,7 +124,7 @@ static void read_waits(ProfileRun *run, Draft *draft)
 	g_array_set_size(offcpu->cut_short, 0);
 	ARRAY_FOREACH (const OpenWait, open, waits)
 		add_wait(run, &open->wait, draft->time.to_ns, ahead);
-	tallies_add_rows(run->tracer->tallies, OWNER_OFFCPU, run->owner, NULL, array_extend(gained, ahead));
+	tallies_add_rows(run->tools.tallies, run->id, run->owner, NULL, array_extend(gained, ahead));
 	ARRAY_FOREACH (const Row, row, was_ahead->rows)
 		rows_subtract(gained, row);
 	rows_sort(gained);
@@ -142,21 +145,20 @@ static void clear(ProfileRun *run)
 	interval_unref(offcpu->ahead);
 	offcpu->ahead = history_sum(NULL);
 	if (run->shown.on)
-		programs_settings(run->tracer->programs)->waits_from_ns = loop_now_ns();
+		programs_settings(run->tools.programs)->waits_from_ns = loop_now_ns();
 }
 
-static void list_cost_sites(G_GNUC_UNUSED const ProfileRun *run, GArray *cost_sites)
+Profiler offcpu_profiler(Scheduler *scheduler, Spaces *spaces, StackTable *stacks, const RunState *tracing)
 {
-	g_array_append_vals(cost_sites, &(CostSite){.source = COST_SOURCE(COST_OF_OFFCPU, 0)}, 1);
-}
+	OffCpu state = {.scheduler = scheduler, .spaces = spaces, .stacks = stacks, .tracing = tracing};
 
-const Profiler OFFCPU_PROFILER = {
-	.state_size = sizeof(OffCpu),
-	.start = start,
-	.stop = stop,
-	.release = release,
-	.read = read_waits,
-	.clear = clear,
-	.list_cost_sites = list_cost_sites,
-	.begin = begin,
-};
+	return (Profiler){
+		.state = g_memdup2(&state, sizeof(state)),
+		.start = start,
+		.stop = stop,
+		.release = release,
+		.read = read_waits,
+		.clear = clear,
+		.begin = begin,
+	};
+}

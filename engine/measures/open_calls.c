@@ -1,43 +1,68 @@
 #include "engine/measures/open_calls.h"
 
-#include "engine/attach/probe_table.h"
-#include "engine/measures/events.h"
 #include "engine/programs/call_table.h"
+
+struct OpenCalls {
+	Programs *programs;
+	const ProbeTable *probes;
+	Events *events;
+	const RunState *run;
+	GHashTable *exiting; /* the pids of processes whose calls have yet to be swept */
+};
+
+OpenCalls *open_calls_new(Programs *programs, const ProbeTable *probes, Events *events, const RunState *run)
+{
+	return g_memdup2(&(OpenCalls){programs, probes, events, run, g_hash_table_new(NULL, NULL)},
+	                 sizeof(OpenCalls));
+}
+
+void open_calls_free(OpenCalls *calls)
+{
+	if (calls)
+		g_hash_table_unref(calls->exiting);
+	g_free(calls);
+}
+
+void open_calls_note_exit(OpenCalls *calls, uint32_t pid)
+{
+	if (probe_table_has_opened_calls(calls->probes))
+		g_hash_table_add(calls->exiting, GUINT_TO_POINTER(pid));
+}
 
 /* A call without a hook is still being written. */
 static bool may_still_return(void *data, G_GNUC_UNUSED const struct call_key *key, const void *call)
 {
-	const Tracer *tracer = data;
+	const OpenCalls *calls = data;
 	union hook hook = ((const struct call *)call)->event.hook;
-	const TracedProbe *probe = probe_table_get(tracer->probe_table, hook.probe);
+	const TracedProbe *probe = probe_table_get(calls->probes, hook.probe);
 
-	return !hook.bits || (!tracer->run.finished && probe && probe->watches_returns);
+	return !hook.bits || (!calls->run->finished && probe && probe->watches_returns);
 }
 
 static void count_unfinished(void *data, const struct call_key *key, const void *taken)
 {
-	Tracer *tracer = data;
+	OpenCalls *calls = data;
 	const struct call *call = taken;
-	TracedProbe *probe = probe_table_get(tracer->probe_table, call->event.hook.probe);
+	TracedProbe *probe = probe_table_get(calls->probes, call->event.hook.probe);
 	struct {
 		struct event_record event;
 		struct strings strings;
 	} record = {.event = call->event};
 
-	bpf_map_lookup_and_delete_elem(programs_map(tracer->programs, "call_strings"), key, &record.strings);
+	bpf_map_lookup_and_delete_elem(programs_map(calls->programs, "call_strings"), key, &record.strings);
 	if (!probe)
 		return;
 	probe->swept_calls++;
 	record.event.kind = EVENT_IS_UNFINISHED;
 	if (call->event.hook.flags & HOOK_EVENTS && !(call->event.hook.flags & HOOK_COUNTS_AT_RETURN))
-		events_add(tracer->events, &record.event, sizeof(record));
+		events_add(calls->events, &record.event, sizeof(record));
 }
 
-void open_calls_sweep(Tracer *tracer)
+void open_calls_sweep(OpenCalls *calls)
 {
-	if (probe_table_has_opened_calls(tracer->probe_table))
-		call_table_sweep(tracer->programs,
-		                 (CallSweep){1 << OPEN_PROBED_CALL, may_still_return, count_unfinished, tracer});
+	if (probe_table_has_opened_calls(calls->probes))
+		call_table_sweep(calls->programs,
+		                 (CallSweep){1 << OPEN_PROBED_CALL, may_still_return, count_unfinished, calls});
 }
 
 /* A process is reported as it exits, and is gone only once it has been reaped. */
@@ -46,10 +71,10 @@ static gboolean is_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void
 	return !procfs_process_exists(GPOINTER_TO_UINT(pid));
 }
 
-void open_calls_refresh(Tracer *tracer)
+void open_calls_refresh(OpenCalls *calls)
 {
-	guint gone = g_hash_table_foreach_remove(tracer->exiting, is_gone, NULL);
+	guint gone = g_hash_table_foreach_remove(calls->exiting, is_gone, NULL);
 
-	if (gone > 0 || tracer->run.finished || programs_settings(tracer->programs)->system_wide)
-		open_calls_sweep(tracer);
+	if (gone > 0 || calls->run->finished || programs_settings(calls->programs)->system_wide)
+		open_calls_sweep(calls);
 }

@@ -1,33 +1,33 @@
-#include "engine/measures/profiler.h"
+#include "engine/measures/profiles.h"
 
 #include "engine/results/graph.h"
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
 
 #define USUAL_HZ 99
 
-static const Profiler *const PROFILERS[PROFILE_KINDS] = {
-	[PROFILE_CPU] = &CPU_PROFILER,
-	[PROFILE_OFFCPU] = &OFFCPU_PROFILER,
-	[PROFILE_LEAKS] = &LEAKS_PROFILER,
-};
-
 struct Profiles {
-	Tracer *tracer;
+	ProfilesOptions options;
 	ProfileRun runs[PROFILE_KINDS];
 	Heap heap;
 };
 
-Profiles *profiles_new(Tracer *tracer)
+_Static_assert(OWNER_PROFILE + PROFILE_OFFCPU == OWNER_OFFCPU &&
+                   OWNER_PROFILE + PROFILE_LEAKS == OWNER_LEAKS && PROFILE_KINDS <= PROFILE_OWNERS,
+               "a measure's id follows from its kind");
+
+Profiles *profiles_new(ProfilesOptions options)
 {
 	Profiles *profiles = g_new0(Profiles, 1);
 
-	profiles->tracer = tracer;
+	profiles->options = options;
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		profiles->runs[kind] = (ProfileRun){.tracer = tracer,
-		                                    .owner = profile_owner(kind),
-		                                    .heap = &profiles->heap,
-		                                    .state = g_malloc0(PROFILERS[kind]->state_size)};
+		profiles->runs[kind] = (ProfileRun){
+			.tools = options.tools,
+			.owner = profile_owner(kind),
+			.id = OWNER_PROFILE + kind,
+			.heap = &profiles->heap,
+			.state = options.profilers[kind].state,
+		};
 	return profiles;
 }
 
@@ -36,7 +36,7 @@ void profiles_free(Profiles *profiles)
 	if (!profiles)
 		return;
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
-		PROFILERS[kind]->release(&profiles->runs[kind]);
+		profiles->options.profilers[kind].release(&profiles->runs[kind]);
 		g_clear_pointer(&profiles->runs[kind].shown.stacks, g_array_unref);
 		g_free(profiles->runs[kind].state);
 	}
@@ -57,13 +57,13 @@ void profile_note(ProfileRun *run, const char *format, ...)
 
 	g_autofree char *all = run->shown.note ? g_strjoin("; ", run->shown.note, text, NULL) : g_strdup(text);
 
-	run->shown.note = store_text(run->tracer->store, all);
-	notices_add(run->tracer->notices, NOTICE_WARNING, "%s", text);
+	run->shown.note = store_text(run->tools.store, all);
+	notices_add(run->tools.notices, NOTICE_WARNING, "%s", text);
 }
 
 bool profile_has_tree(const ProfileRun *run)
 {
-	TargetKind kind = tracee_target(run->tracer->tracee)->kind;
+	TargetKind kind = run->tools.target->kind;
 
 	return kind == TARGET_PROCESS || kind == TARGET_COMMAND;
 }
@@ -90,20 +90,21 @@ static void set_rate(Profiles *profiles, uint32_t hz)
 	if (hz == run->shown.hz)
 		return;
 	profiles_stop(profiles, PROFILE_CPU);
-	if (g_hash_table_contains(recorder_totals(run->tracer->recorder)->stacks, GUINT_TO_POINTER(run->owner)))
+	if (g_hash_table_contains(recorder_totals(profiles->options.recorder)->stacks,
+	                          GUINT_TO_POINTER(run->owner)))
 		profile_note(run, "the samples were taken at different rates: clear them to compare their counts");
 	run->shown.hz = hz;
 }
 
 bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 {
-	Tracer *tracer = profiles->tracer;
+	const ProfilesOptions *options = &profiles->options;
 	ProfileRun *run = &profiles->runs[kind];
 	bool was_idle =
-		!tracer->run.has_measured || (!profiles_are_on(profiles) && links_are_empty(tracer->links));
+		!options->run->has_measured || (!profiles_are_on(profiles) && links_are_empty(options->links));
 	g_autoptr(GError) error = NULL;
 
-	if (!scope_prepare_stacks(tracer->scope))
+	if (!scope_prepare_stacks(options->scope))
 		return false;
 	if (kind == PROFILE_CPU)
 		set_rate(profiles, hz ?: run->shown.hz ?: USUAL_HZ);
@@ -113,16 +114,14 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 		run->shown.note = run->note_before_pause;
 	run->is_over_budget_by_choice = run->shown.paused;
 	run->shown.paused = false;
-	if (!PROFILERS[kind]->start(run, &error)) {
-		notices_add_error(tracer->notices, error);
+	if (!profiles->options.profilers[kind].start(run, &error)) {
+		notices_add_error(run->tools.notices, error);
 		return true;
 	}
 	run->shown.on = true;
 	if (!run->shown.stacks)
 		show_nothing_yet(run);
-	costs_reconsider(tracer->costs);
-	if (was_idle)
-		tracer_expect_results(tracer);
+	options->on_start(options->data, was_idle);
 	return true;
 }
 
@@ -131,7 +130,7 @@ void profiles_stop(Profiles *profiles, ProfileKind kind)
 	ProfileRun *run = &profiles->runs[kind];
 
 	if (run->shown.on)
-		PROFILERS[kind]->stop(run);
+		profiles->options.profilers[kind].stop(run);
 	run->shown.on = false;
 }
 
@@ -141,8 +140,10 @@ static GArray *list_cost_sites(void *self, ProfileKind kind)
 	const ProfileRun *run = &profiles->runs[kind];
 	GArray *cost_sites = run->shown.on ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
 
-	if (cost_sites)
-		PROFILERS[kind]->list_cost_sites(run, cost_sites);
+	if (cost_sites && profiles->options.profilers[kind].list_cost_sites)
+		profiles->options.profilers[kind].list_cost_sites(run, cost_sites);
+	else if (cost_sites)
+		g_array_append_vals(cost_sites, &(CostSite){.source = COST_SOURCE(COST_OF_PROFILE, run->id)}, 1);
 	return cost_sites;
 }
 
@@ -171,30 +172,30 @@ CostedProfiles profiles_costed(Profiles *profiles)
 	return (CostedProfiles){list_cost_sites, set_cost, pause_profile, profiles};
 }
 
-void profiles_mark_leaks(Profiles *profiles, bool marked)
+ProfileRun *profiles_run(Profiles *profiles, ProfileKind kind)
 {
-	leaks_mark(&profiles->runs[PROFILE_LEAKS], marked);
+	return &profiles->runs[kind];
 }
 
 void profiles_note_process(Profiles *profiles, ProcessChange change, uint32_t pid, uint64_t time_ns)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		if (profiles->runs[kind].shown.on && PROFILERS[kind]->note_process)
-			PROFILERS[kind]->note_process(&profiles->runs[kind], change, pid, time_ns);
+		if (profiles->runs[kind].shown.on && profiles->options.profilers[kind].note_process)
+			profiles->options.profilers[kind].note_process(&profiles->runs[kind], change, pid, time_ns);
 }
 
 void profiles_begin(Profiles *profiles)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		if (profiles->runs[kind].shown.on && PROFILERS[kind]->begin)
-			PROFILERS[kind]->begin(&profiles->runs[kind]);
+		if (profiles->runs[kind].shown.on && profiles->options.profilers[kind].begin)
+			profiles->options.profilers[kind].begin(&profiles->runs[kind]);
 }
 
 void profiles_note_file(Profiles *profiles)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		if (profiles->runs[kind].shown.on && PROFILERS[kind]->note_file)
-			PROFILERS[kind]->note_file(&profiles->runs[kind]);
+		if (profiles->runs[kind].shown.on && profiles->options.profilers[kind].note_file)
+			profiles->options.profilers[kind].note_file(&profiles->runs[kind]);
 }
 
 static bool passes_through(const Path *path, const char *module)
@@ -206,9 +207,9 @@ static bool passes_through(const Path *path, const char *module)
 }
 
 /* Nothing tells the kernel side which processes have loaded a binary, but their stacks show it. */
-static void keep_to_binary(const Tracer *tracer, GArray *rows, guint first)
+static void keep_to_binary(const Scope *scope, GArray *rows, guint first)
 {
-	const char *module = module_facts(tracer->scope->executable->module)->name;
+	const char *module = module_facts(scope->executable->module)->name;
 
 	for (guint i = rows->len; i-- > first;)
 		if (!passes_through(g_array_index(rows, Row, i).key.path, module))
@@ -222,9 +223,9 @@ void profiles_read(Profiles *profiles, Draft *draft)
 		guint first = draft->flows->len;
 
 		if (run->shown.stacks)
-			PROFILERS[kind]->read(run, draft);
-		if (tracee_target(run->tracer->tracee)->kind == TARGET_BINARY)
-			keep_to_binary(run->tracer, draft->flows, first);
+			profiles->options.profilers[kind].read(run, draft);
+		if (run->tools.target->kind == TARGET_BINARY)
+			keep_to_binary(profiles->options.scope, draft->flows, first);
 	}
 }
 
@@ -232,7 +233,7 @@ void profiles_clear(Profiles *profiles)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
 		if (profiles->runs[kind].shown.stacks)
-			PROFILERS[kind]->clear(&profiles->runs[kind]);
+			profiles->options.profilers[kind].clear(&profiles->runs[kind]);
 		show_nothing_yet(&profiles->runs[kind]);
 	}
 }

@@ -1,27 +1,38 @@
-/* The measures of a whole target: CPU samples, blocked time and leaks. The tracer talks to all three here. */
+/* Runs the measures of a whole target, such as CPU samples, blocked time and leaks, each by its Profiler. */
 #pragma once
 
 #include "engine/cost/costs.h"
-#include "engine/results/recorder.h"
-#include "engine/tracee/process_tree.h"
-#include "engine/tracer.h"
+#include "engine/measures/profiler.h"
 
 typedef struct Profiles Profiles;
 
-Profiles *profiles_new(Tracer *tracer);
+typedef struct {
+	ProfilerTools tools;
+	Profiler profilers[PROFILE_KINDS];
+	Scope *scope;
+	const Links *links;
+	const Recorder *recorder;
+	const RunState *run;
+	/* Told that one has been switched on; `is_first` if nothing was being measured. */
+	void (*on_start)(void *data, bool is_first);
+	void *data;
+} ProfilesOptions;
+
+Profiles *profiles_new(ProfilesOptions options);
 void profiles_free(Profiles *profiles);
 
 /* False while files are being read: ask again. A failure becomes a notice. `hz` is 0 for the usual rate. */
 bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz);
 void profiles_stop(Profiles *profiles, ProfileKind kind);
-void profiles_mark_leaks(Profiles *profiles, bool marked);
+/* For the requests that only one measure has. */
+ProfileRun *profiles_run(Profiles *profiles, ProfileKind kind);
 
 CostedProfiles profiles_costed(Profiles *profiles);
 
-/* The tracer has just begun to let things count. */
+/* Hits have just begun to count. */
 void profiles_begin(Profiles *profiles);
 void profiles_note_process(Profiles *profiles, ProcessChange change, uint32_t pid, uint64_t time_ns);
-/* A file has joined the tracer's scope. */
+/* A file has joined the scope. */
 void profiles_note_file(Profiles *profiles);
 
 /* Both after the tallies have been read or cleared. */

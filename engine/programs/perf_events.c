@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "engine/kernel/causes.h"
+#include "engine/system/procfs.h"
 
 #define CONFIG_AT_RETURN 1
 
@@ -26,7 +26,7 @@ int perf_open_tracepoint(uint32_t id)
 int perf_open_probe(const char *source, const char *where, uint64_t offset, bool at_return)
 {
 	g_autofree char *path = g_strdup_printf("/sys/bus/event_source/devices/%s/type", source);
-	long type = setting_read(path);
+	long type = procfs_read_setting(path);
 
 	if (type < 0) {
 		errno = EOPNOTSUPP;

@@ -471,3 +471,10 @@ bool procfs_process_exists(uint32_t pid)
 {
 	return kill((pid_t)pid, 0) == 0 || errno != ESRCH;
 }
+
+long procfs_read_setting(const char *path)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : -1;
+}

@@ -62,3 +62,6 @@ void procfs_drop_deleted_mark(char *path);
 
 /* True until it has been reaped. */
 bool procfs_process_exists(uint32_t pid);
+
+/* The number in a file of /proc/sys or /sys; -1 if there is none. */
+long procfs_read_setting(const char *path);

@@ -6,7 +6,9 @@
 #include "engine/system/arrays.h"
 
 struct Counters {
-	Tracer *tracer;
+	const Outliner *outliner;
+	Programs *programs;
+	Spaces *spaces;
 	const GPtrArray *levels;
 	GHashTable *callees; /* Callee by Seen; a process's mappings are forgotten soon after it ends */
 	int fd;              /* of the map that is being visited */
@@ -17,11 +19,13 @@ typedef struct {
 	uint64_t address;
 } Seen;
 
-Counters *counters_new(Tracer *tracer, const GPtrArray *levels)
+Counters *counters_new(const Outliner *outliner, Programs *programs, Spaces *spaces, const GPtrArray *levels)
 {
 	Counters *counters = g_new0(Counters, 1);
 
-	counters->tracer = tracer;
+	counters->outliner = outliner;
+	counters->programs = programs;
+	counters->spaces = spaces;
 	counters->levels = levels;
 	counters->callees =
 		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
@@ -41,20 +45,20 @@ static Timed *level_with_id(const Counters *counters, uint32_t id)
 	return id < counters->levels->len ? counters->levels->pdata[id] : NULL;
 }
 
-static Callee name_target(Tracer *tracer, const struct spent_key *key, const struct spent *spent)
+static Callee name_target(const Counters *counters, const struct spent_key *key, const struct spent *spent)
 {
-	Space *space = spaces_find(tracer->spaces, key->pid, spent->first_ns, spent->space);
+	Space *space = spaces_find(counters->spaces, key->pid, spent->first_ns, spent->space);
 	Region region;
 
-	if (spaces_locate(tracer->spaces, space, key->target, spent->first_ns, &region) && region.image) {
+	if (spaces_locate(counters->spaces, space, key->target, spent->first_ns, &region) && region.image) {
 		Code code = {region.image, key->target - region.bias};
 
-		return key->call == CALL_CALLERS ? (Callee){.code = code} : callee_at(tracer, code);
+		return key->call == CALL_CALLERS ? (Callee){.code = code} : callee_at(counters->outliner, code);
 	}
 
 	g_autofree char *name = g_strdup_printf("0x%" PRIx64, (uint64_t)key->target);
 
-	return (Callee){.name = store_text(tracer->store, name)};
+	return (Callee){.name = store_text(counters->outliner->store, name)};
 }
 
 static const Callee *target_of(Counters *counters, const struct spent_key *key, const struct spent *spent)
@@ -65,7 +69,7 @@ static const Callee *target_of(Counters *counters, const struct spent_key *key, 
 
 	if (!callee) {
 		callee = g_new(Callee, 1);
-		*callee = name_target(counters->tracer, key, spent);
+		*callee = name_target(counters, key, spent);
 		g_hash_table_insert(counters->callees, g_bytes_ref(name), callee);
 	}
 	return callee;
@@ -77,7 +81,7 @@ static void read_counter(void *data, const void *key_bytes, const void *value)
 	const struct spent_key *key = key_bytes;
 	Timed *timed = level_with_id(counters, key->level);
 
-	if (!timed || key->epoch != programs_settings(counters->tracer->programs)->results_epoch) {
+	if (!timed || key->epoch != programs_settings(counters->programs)->results_epoch) {
 		bpf_map_delete_elem(counters->fd, key);
 		return;
 	}
@@ -96,7 +100,7 @@ void counters_read(Counters *counters)
 	for (guint id = 0; id < counters->levels->len; id++)
 		if (level_with_id(counters, id))
 			g_array_set_size(level_with_id(counters, id)->counts, 0);
-	counters->fd = programs_map(counters->tracer->programs, "spent");
+	counters->fd = programs_map(counters->programs, "spent");
 	map_walk(counters->fd, sizeof(struct spent_key), sizeof(struct spent), read_counter, counters);
 }
 
@@ -109,7 +113,7 @@ static bool is_of_live_level(void *counters, const struct call_key *key, G_GNUC_
 
 void counters_sweep(Counters *counters)
 {
-	call_table_sweep(counters->tracer->programs,
+	call_table_sweep(counters->programs,
 	                 (CallSweep){.kinds = 1 << OPEN_VISIT | 1 << OPEN_CALL_SITE | 1 << OPEN_TAIL_JUMP,
 	                             .may_end = is_of_live_level,
 	                             .data = counters});

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/measures/inside/timed.h"
+#include "engine/target/spaces.h"
 
 typedef struct Counters Counters;
 
 /* `levels` has each Timed at its id, and NULL where there is none. It is only lent. */
-Counters *counters_new(Tracer *tracer, const GPtrArray *levels);
+Counters *counters_new(const Outliner *outliner, Programs *programs, Spaces *spaces, const GPtrArray *levels);
 void counters_free(Counters *counters);
 
 /* Sets each level's counts, and marks one as outdated if it has gained a caller. */

@@ -2,13 +2,14 @@
 
 #include "engine/measures/inside/counters.h"
 #include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 #include "symbols/error.h"
 
 #define CALLERS_PERIOD_NS (20 * NS_PER_MS)
 
 /* Ids are never reused, and a level's is above its parent's. */
 struct Insides {
-	Tracer *tracer;
+	InsidesOptions options;
 	Counters *counters; /* NULL until something is first timed */
 	GPtrArray *levels;  /* Timed, by id; NULL where there is none */
 	GSource *callers_timer;
@@ -32,11 +33,11 @@ static void timed_free(void *data)
 	g_free(timed);
 }
 
-Insides *insides_new(Tracer *tracer)
+Insides *insides_new(InsidesOptions options)
 {
 	Insides *insides = g_new0(Insides, 1);
 
-	insides->tracer = tracer;
+	insides->options = options;
 	insides->levels = g_ptr_array_new_with_free_func(timed_free);
 	g_ptr_array_add(insides->levels, NULL);
 	return insides;
@@ -64,7 +65,7 @@ static Timed *add_level(Insides *insides, const char *name, const char *spec, Co
 	Timed *timed = g_new0(Timed, 1);
 
 	timed->id = insides->levels->len;
-	timed->outline = outline_new(insides->tracer, name, spec, code);
+	timed->outline = outline_new(&insides->options.outliner, name, spec, code);
 	timed->callers = g_array_new(FALSE, FALSE, sizeof(Code));
 	timed->counts = g_array_new(FALSE, FALSE, sizeof(Count));
 	g_ptr_array_add(insides->levels, timed);
@@ -80,7 +81,7 @@ static const Timed *first_level_of(const Timed *timed)
 
 static TracedProbe *probe_of(const Insides *insides, const Timed *timed)
 {
-	return probe_table_find(insides->tracer->probe_table, first_level_of(timed)->outline->level.spec);
+	return probe_table_find(insides->options.probes, first_level_of(timed)->outline->level.spec);
 }
 
 static Timed *level_of(const Insides *insides, const TracedProbe *probe)
@@ -95,11 +96,12 @@ static Timed *level_of(const Insides *insides, const TracedProbe *probe)
 
 static bool load(Insides *insides, GError **error)
 {
-	if (!site_table_load(insides->tracer->sites, &INSIDE_HANDLER, error))
+	if (!site_table_load(insides->options.sites, &INSIDE_HANDLER, error))
 		return false;
 	if (!insides->counters)
-		insides->counters = counters_new(insides->tracer, insides->levels);
-	return scheduler_start(insides->tracer->scheduler, SCHEDULER_CLOCKS, error);
+		insides->counters = counters_new(&insides->options.outliner, insides->options.programs,
+		                                 insides->options.spaces, insides->levels);
+	return scheduler_start(insides->options.scheduler, SCHEDULER_CLOCKS, error);
 }
 
 static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *arming, GError **error)
@@ -117,8 +119,8 @@ static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *ar
 	if (!timed)
 		return false;
 	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
-		if (!outline_add_point(insides->tracer, timed->outline, binding->image, binding->point, &inlined,
-		                       error))
+		if (!outline_add_point(&insides->options.outliner, timed->outline, binding->image, binding->point,
+		                       &inlined, error))
 			return false;
 	}
 	if (timed->outline->entries->len == 0)
@@ -157,12 +159,12 @@ static void publish(Insides *insides)
 			probe->shown.inside = levels_new();
 		}
 		if (probe->shown.inside) {
-			Level level = timed_publish(insides->tracer->store, timed);
+			Level level = timed_publish(insides->options.outliner.store, timed);
 
 			g_array_append_val(probe->shown.inside, level);
 		}
 	}
-	tracer_probes_changed(insides->tracer);
+	probe_table_changed(insides->options.probes);
 }
 
 static bool should_be_live(const Insides *insides, const Timed *timed)
@@ -177,7 +179,7 @@ static bool should_be_live(const Insides *insides, const Timed *timed)
 
 static void replace_uses(Insides *insides, Timed *timed, GArray *uses, GString *notes)
 {
-	SiteTable *sites = insides->tracer->sites;
+	SiteTable *sites = insides->options.sites;
 	const char *failure = NULL;
 
 	site_table_switch(sites, timed->uses, uses);
@@ -192,22 +194,22 @@ static void replace_uses(Insides *insides, Timed *timed, GArray *uses, GString *
 
 static void arm(Insides *insides, Timed *timed)
 {
-	Tracer *tracer = insides->tracer;
+	const InsidesOptions *options = &insides->options;
 	g_autoptr(GString) notes = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
-	GArray *uses =
-		timed_reserve_uses(tracer, timed, timed->parent ? NULL : probe_of(insides, timed), notes, &error);
+	GArray *uses = timed_reserve_uses(&options->outliner, options->plans, options->sites, timed,
+	                                  timed->parent ? NULL : probe_of(insides, timed), notes, &error);
 
 	if (uses) {
-		links_commit(tracer->links);
+		links_commit(options->links);
 	} else {
 		g_string_assign(notes, error->message);
-		notices_add(tracer->notices, NOTICE_ERROR, "cannot time the calls of %s: %s",
+		notices_add(options->notices, NOTICE_ERROR, "cannot time the calls of %s: %s",
 		            timed->outline->level.name, error->message);
 		timed->is_wanted = false;
 	}
 	replace_uses(insides, timed, uses, notes);
-	timed->coverage = notes->len ? store_text(tracer->store, notes->str) : NULL;
+	timed->coverage = notes->len ? store_text(options->outliner.store, notes->str) : NULL;
 	timed->is_outdated = false;
 }
 
@@ -216,7 +218,7 @@ static void look_for_callers(void *data)
 	Insides *insides = data;
 	bool is_outdated = false;
 
-	if (insides->tracer->run.finished) {
+	if (insides->options.run->finished) {
 		loop_cancel(&insides->callers_timer);
 		return;
 	}
@@ -245,15 +247,15 @@ void insides_follow_probes(Insides *insides)
 		has_live |= timed->uses != NULL;
 		needs_callers |= timed->uses && timed->has_unseen_exits;
 	}
-	links_commit(insides->tracer->links);
+	links_commit(insides->options.links);
 	counters_sweep(insides->counters);
 	if (!has_live)
-		scheduler_stop(insides->tracer->scheduler, SCHEDULER_CLOCKS);
+		scheduler_stop(insides->options.scheduler, SCHEDULER_CLOCKS);
 	if (!needs_callers)
 		loop_cancel(&insides->callers_timer);
 	else if (!insides->callers_timer)
 		insides->callers_timer =
-			loop_every(insides->tracer->context, CALLERS_PERIOD_NS, look_for_callers, insides);
+			loop_every(insides->options.context, CALLERS_PERIOD_NS, look_for_callers, insides);
 	publish(insides);
 }
 
@@ -284,7 +286,7 @@ static const Callee *find_callee(const Timed *timed, uint64_t address, const cha
 static Timed *add_level_below(Insides *insides, Timed *parent, uint16_t number, const Callee *callee,
                               GError **error)
 {
-	g_autoptr(GArray) entries = callee_entries(insides->tracer, callee);
+	g_autoptr(GArray) entries = callee_entries(&insides->options.outliner, callee);
 	const Call *call = &g_array_index(parent->outline->calls, OutlinedCall, number & ~CALL_IS_TAIL).shown;
 	guint depth = 1;
 
@@ -306,7 +308,7 @@ static Timed *add_level_below(Insides *insides, Timed *parent, uint16_t number, 
 	timed->parent_call = number;
 	timed->checks_target = call->kind == CALL_INDIRECT && !callee->is_through_stub;
 	ARRAY_FOREACH (const Code, entry, entries) {
-		if (!outline_add_entry(insides->tracer, timed->outline, *entry, error)) {
+		if (!outline_add_entry(&insides->options.outliner, timed->outline, *entry, error)) {
 			timed_free(g_steal_pointer(&insides->levels->pdata[timed->id]));
 			return NULL;
 		}

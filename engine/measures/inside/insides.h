@@ -4,11 +4,29 @@
 #pragma once
 
 #include "engine/attach/probe_table.h"
-#include "engine/tracer.h"
+#include "engine/attach/site_table.h"
+#include "engine/client/notices.h"
+#include "engine/measures/inside/outline.h"
+#include "engine/programs/scheduler.h"
+#include "engine/target/spaces.h"
 
 typedef struct Insides Insides;
 
-Insides *insides_new(Tracer *tracer);
+typedef struct {
+	GMainContext *context;
+	Outliner outliner;
+	ProbeTable *probes;
+	Plans *plans;
+	SiteTable *sites;
+	Links *links;
+	Programs *programs;
+	Scheduler *scheduler;
+	Spaces *spaces;
+	Notices *notices;
+	const RunState *run;
+} InsidesOptions;
+
+Insides *insides_new(InsidesOptions options);
 void insides_free(Insides *insides);
 
 /* Takes MEASURE_INSIDE out of the arming, with a note, if the probe cannot have it. */

@@ -5,6 +5,7 @@
 #include "bpf/shared_inside.h"
 #include "engine/attach/indirect.h"
 #include "engine/system/arrays.h"
+#include "engine/system/clock.h"
 #include "symbols/error.h"
 #include "symbols/functions/frames.h"
 #include "symbols/match/listing.h"
@@ -17,50 +18,50 @@ static const SourceFrame *outermost(const GArray *frames)
 	return &g_array_index(frames, SourceFrame, frames->len - 1);
 }
 
-static Callee callee_in_file(Tracer *tracer, Code code)
+static Callee callee_in_file(const Outliner *outliner, Code code)
 {
 	g_autoptr(GArray) frames = frames_at(code.image->module, code.address);
 
 	return (Callee){
-		.name = store_text(tracer->store, outermost(frames)->function),
-		.module = store_text(tracer->store, module_facts(code.image->module)->name),
-		.spec = store_text(tracer->store, outermost(frames)->spec),
+		.name = store_text(outliner->store, outermost(frames)->function),
+		.module = store_text(outliner->store, module_facts(code.image->module)->name),
+		.spec = store_text(outliner->store, outermost(frames)->spec),
 		.code = code,
 	};
 }
 
 /* It keeps the name that it was called by, which is the one in the source. */
-static Callee callee_by_symbol(Tracer *tracer, const char *symbol)
+static Callee callee_by_symbol(const Outliner *outliner, const char *symbol)
 {
 	g_autoptr(GString) name = g_string_new(NULL);
 	Callee callee = {0};
 	Code code = {0};
 	bool is_resolver = false;
 
-	code.image = scope_find_export(tracer->scope, symbol, &code.address, &is_resolver);
+	code.image = scope_find_export(outliner->placement->scope, symbol, &code.address, &is_resolver);
 	if (code.image)
-		callee = callee_in_file(tracer, code);
+		callee = callee_in_file(outliner, code);
 	name_append_demangled(name, symbol);
-	callee.name = store_text(tracer->store, name->str);
+	callee.name = store_text(outliner->store, name->str);
 	callee.is_resolver = is_resolver;
 	callee.is_through_stub = true;
 	return callee;
 }
 
-Callee callee_at(Tracer *tracer, Code code)
+Callee callee_at(const Outliner *outliner, Code code)
 {
 	const char *symbol = calls_stub_symbol(code.image->module, code.address);
 
-	return symbol ? callee_by_symbol(tracer, symbol) : callee_in_file(tracer, code);
+	return symbol ? callee_by_symbol(outliner, symbol) : callee_in_file(outliner, code);
 }
 
-GArray *callee_entries(Tracer *tracer, const Callee *callee)
+GArray *callee_entries(const Outliner *outliner, const Callee *callee)
 {
 	GArray *entries = g_array_new(FALSE, FALSE, sizeof(Code));
 	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 
 	if (callee->is_resolver)
-		indirect_resolve(&tracer->placement, callee->code.image, callee->code.address, addresses, NULL);
+		indirect_resolve(outliner->placement, callee->code.image, callee->code.address, addresses, NULL);
 	else if (callee->spec)
 		g_array_append_val(addresses, callee->code.address);
 	ARRAY_FOREACH (const uint64_t, address, addresses)
@@ -73,7 +74,7 @@ static uint64_t modified_ns(const struct stat *status)
 	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
 }
 
-Outline *outline_new(Tracer *tracer, const char *name, const char *spec, Code code)
+Outline *outline_new(const Outliner *outliner, const char *name, const char *spec, Code code)
 {
 	const ModuleFacts *facts = module_facts(code.image->module);
 	g_auto(Listing) listing = listing_at(code.image->module, code.address, spec);
@@ -85,14 +86,14 @@ Outline *outline_new(Tracer *tracer, const char *name, const char *spec, Code co
 	outline->calls = g_array_new(FALSE, FALSE, sizeof(OutlinedCall));
 	outline->sites = g_array_new(FALSE, FALSE, sizeof(OutlinedSite));
 	outline->level = (Level){
-		.name = store_text(tracer->store, name),
-		.spec = store_text(tracer->store, spec),
-		.module = store_text(tracer->store, facts->name),
-		.file = store_text(tracer->store, listing.file),
+		.name = store_text(outliner->store, name),
+		.spec = store_text(outliner->store, spec),
+		.module = store_text(outliner->store, facts->name),
+		.file = store_text(outliner->store, listing.file),
 		.first_line = listing.first_line,
 		.last_line = listing.last_line,
 		.lines = g_steal_pointer(&listing.lines),
-		.line_prefix = store_text(tracer->store, listing.line_prefix),
+		.line_prefix = store_text(outliner->store, listing.line_prefix),
 		.built_ns = built_ns,
 		.source_is_newer =
 			built_ns && listing.file && stat(listing.file, &status) == 0 && modified_ns(&status) > built_ns,
@@ -111,19 +112,19 @@ void outline_free(Outline *outline)
 	g_free(outline);
 }
 
-static OutlinedCall describe_call(Tracer *tracer, Image *image, const CallSite *site)
+static OutlinedCall describe_call(const Outliner *outliner, Image *image, const CallSite *site)
 {
 	g_autoptr(GArray) frames = frames_at(image->module, site->instruction.address);
 	const SourceFrame *own = outermost(frames);
-	Callee callee = site->symbol   ? callee_by_symbol(tracer, site->symbol)
-	                : site->target ? callee_in_file(tracer, (Code){image, site->target})
-	                               : (Callee){.name = store_text(tracer->store, UNSEEN_CALLEE)};
+	Callee callee = site->symbol   ? callee_by_symbol(outliner, site->symbol)
+	                : site->target ? callee_in_file(outliner, (Code){image, site->target})
+	                               : (Callee){.name = store_text(outliner->store, UNSEEN_CALLEE)};
 	Call call = {
 		.callee = callee.name,
 		.module = callee.module,
 		.spec = callee.spec,
-		.via = frames->len > 1 ? store_text(tracer->store, own[-1].function) : NULL,
-		.file = store_text(tracer->store, own->file),
+		.via = frames->len > 1 ? store_text(outliner->store, own[-1].function) : NULL,
+		.file = store_text(outliner->store, own->file),
 		.line = own->line,
 		.address = site->instruction.address,
 		.kind = site->symbol   ? CALL_PLT
@@ -147,7 +148,7 @@ static bool is_same_call(const OutlinedCall *left, const OutlinedCall *right)
 	       left->callee.code.address == right->callee.code.address;
 }
 
-bool outline_add_entry(Tracer *tracer, Outline *outline, Code entry, GError **error)
+bool outline_add_entry(const Outliner *outliner, Outline *outline, Code entry, GError **error)
 {
 	ARRAY_FOREACH (const Code, known, outline->entries) {
 		if (known->image == entry.image && known->address == entry.address)
@@ -162,7 +163,7 @@ bool outline_add_entry(Tracer *tracer, Outline *outline, Code entry, GError **er
 		return refuse(error, ERROR_UNSUPPORTED, "it has over %d call sites", CALL_SITES_MAX);
 	g_array_append_val(outline->entries, entry);
 	ARRAY_FOREACH (const CallSite, site, sites) {
-		OutlinedCall call = describe_call(tracer, entry.image, site);
+		OutlinedCall call = describe_call(outliner, entry.image, site);
 		guint index = 0;
 
 		while (index < outline->calls->len &&
@@ -175,15 +176,15 @@ bool outline_add_entry(Tracer *tracer, Outline *outline, Code entry, GError **er
 	return true;
 }
 
-bool outline_add_point(Tracer *tracer, Outline *outline, Image *image, const Point *point, guint *inlined,
-                       GError **error)
+bool outline_add_point(const Outliner *outliner, Outline *outline, Image *image, const Point *point,
+                       guint *inlined, GError **error)
 {
-	g_autoptr(GArray) places = indirect_resolve_places(&tracer->placement, image, point, error);
+	g_autoptr(GArray) places = indirect_resolve_places(outliner->placement, image, point, error);
 
 	ARRAY_FOREACH (const Place, place, places) {
 		if (place->kind != PLACE_ENTRY && place->kind != PLACE_CLONE)
 			++*inlined;
-		else if (!outline_add_entry(tracer, outline, (Code){image, place->address}, error))
+		else if (!outline_add_entry(outliner, outline, (Code){image, place->address}, error))
 			return false;
 	}
 	return places != NULL;
@@ -204,20 +205,20 @@ void calls_sort(GArray *calls)
 	g_array_sort(calls, compare_calls);
 }
 
-static GArray *read_function(Tracer *tracer, Image *image, const Point *point)
+static GArray *read_function(const Outliner *outliner, Image *image, const Point *point)
 {
 	g_autoptr(Outline) outline =
-		outline_new(tracer, point->name, point->spec, (Code){image, point->places[0].address});
+		outline_new(outliner, point->name, point->spec, (Code){image, point->places[0].address});
 	g_autoptr(GError) error = NULL;
 	GArray *levels = levels_new();
 	Level level = level_share(&outline->level);
 	guint inlined = 0;
 
-	if (!outline_add_point(tracer, outline, image, point, &inlined, &error))
-		level.note = store_text(tracer->store, error->message);
+	if (!outline_add_point(outliner, outline, image, point, &inlined, &error))
+		level.note = store_text(outliner->store, error->message);
 	else if (outline->entries->len == 0)
-		level.note = store_text(tracer->store, "it exists only inlined, so its calls are listed and timed "
-		                                       "in the functions that call it");
+		level.note = store_text(outliner->store, "it exists only inlined, so its calls are listed and timed "
+		                                         "in the functions that call it");
 	level.calls = g_array_new(FALSE, FALSE, sizeof(Call));
 	ARRAY_FOREACH (const OutlinedCall, call, outline->calls)
 		g_array_append_val(level.calls, call->shown);
@@ -226,12 +227,12 @@ static GArray *read_function(Tracer *tracer, Image *image, const Point *point)
 	return levels;
 }
 
-static Search open_function(Tracer *tracer, const char *text, bool may_be_within, GArray **levels,
+static Search open_function(const Outliner *outliner, const char *text, bool may_be_within, GArray **levels,
                             GError **error)
 {
 	g_autoptr(Spec) spec = spec_parse(text, error);
 	g_autoptr(GArray) matches = matches_new();
-	Search outcome = spec ? scope_search(tracer->scope, spec, matches, error) : SEARCH_FAILED;
+	Search outcome = spec ? scope_search(outliner->placement->scope, spec, matches, error) : SEARCH_FAILED;
 
 	if (outcome != SEARCH_FOUND)
 		return outcome;
@@ -249,14 +250,14 @@ static Search open_function(Tracer *tracer, const char *text, bool may_be_within
 
 		ARRAY_FOREACH (const SourceFrame, frame, frames) {
 			if (frame->spec && (g_strcmp0(frame->file, point->file) == 0 || !frame->inlined))
-				return open_function(tracer, frame->spec, false, levels, error);
+				return open_function(outliner, frame->spec, false, levels, error);
 		}
 	}
-	*levels = read_function(tracer, match->image, point);
+	*levels = read_function(outliner, match->image, point);
 	return SEARCH_FOUND;
 }
 
-Search outline_open(Tracer *tracer, const char *spec, GArray **levels, GError **error)
+Search outline_open(const Outliner *outliner, const char *spec, GArray **levels, GError **error)
 {
-	return open_function(tracer, spec, true, levels, error);
+	return open_function(outliner, spec, true, levels, error);
 }

@@ -3,6 +3,7 @@
 
 #include "bpf/shared_inside.h"
 #include "engine/attach/probe_table.h"
+#include "engine/attach/site_table.h"
 #include "engine/measures/inside/outline.h"
 
 typedef struct Timed {
@@ -42,8 +43,8 @@ extern const SiteHandler INSIDE_HANDLER;
  * The SiteUses that time a level, reserved and in the order to switch them on; NULL on failure. `probe` is
  * that of a first level, and otherwise NULL. Notes on its calls what cannot be timed.
  */
-GArray *timed_reserve_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
-                           GError **error);
+GArray *timed_reserve_uses(const Outliner *outliner, Plans *plans, SiteTable *sites, Timed *timed,
+                           const TracedProbe *probe, GString *notes, GError **error);
 
 /* Notes a return address of the function. A new one makes the level outdated. */
 void timed_add_caller(Timed *timed, Code caller);

@@ -19,7 +19,8 @@ const SiteHandler INSIDE_HANDLER = {
 };
 
 typedef struct {
-	Tracer *tracer;
+	const Outliner *outliner;
+	Plans *plans;
 	Timed *timed;
 	const TracedProbe *probe;
 	GArray *uses;
@@ -57,7 +58,7 @@ static bool add_returns(const Choosing *choosing, Code function, union inside_ho
 	g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
 
-	if (!returns_watch(&choosing->tracer->placement, function.image, function.address, &(Site){0},
+	if (!returns_watch(choosing->outliner->placement, function.image, function.address, &(Site){0},
 	                   RETURNS_AT_EXITS, exits, &watch, NULL))
 		return false;
 	for (guint i = 0; i < exits->len; i++) {
@@ -88,7 +89,7 @@ static bool plan_condition(const Choosing *choosing, Code entry, const Site *sit
 		if (plan && plan_tests_return(plan))
 			arming_note(choosing->notes,
 			            "its calls are timed whatever its result and duration turn out to be");
-		return plan && plans_add(choosing->tracer->plans, binding->point, plan, id, error);
+		return plan && plans_add(choosing->plans, binding->point, plan, id, error);
 	}
 	return true;
 }
@@ -119,7 +120,7 @@ static bool add_entry(const Choosing *choosing, Code entry, GError **error)
 	union inside_hook hook = {.role = INSIDE_ENTER};
 	Site site;
 
-	if (!returns_choose_entry(&choosing->tracer->placement, entry.image->module,
+	if (!returns_choose_entry(choosing->outliner->placement, entry.image->module,
 	                          &(Place){.kind = PLACE_ENTRY, .address = entry.address}, &site, error))
 		return false;
 	if (timed->parent) {
@@ -158,7 +159,7 @@ static void add_caller(const Choosing *choosing, Code return_address)
 
 static bool add_answers(const Choosing *choosing, const Callee *callee, uint16_t number)
 {
-	g_autoptr(GArray) entries = callee_entries(choosing->tracer, callee);
+	g_autoptr(GArray) entries = callee_entries(choosing->outliner, callee);
 	union inside_hook hook = {.role = INSIDE_ANSWER, .call = number};
 	guint before = choosing->uses->len;
 	bool is_whole = entries->len > 0;
@@ -192,7 +193,7 @@ static void add_call(const Choosing *choosing, const OutlinedSite *outlined)
 	g_autofree char *obstacle = obstacle_of(site);
 
 	if (obstacle) {
-		call->shown.note = store_text(choosing->tracer->store, obstacle);
+		call->shown.note = store_text(choosing->outliner->store, obstacle);
 		arming_note(choosing->notes, "self time includes calls that cannot be timed");
 		return;
 	}
@@ -203,7 +204,7 @@ static void add_call(const Choosing *choosing, const OutlinedSite *outlined)
 		        (union inside_hook){.role = INSIDE_BACK, .call = number, .frame_offset = site->back_offset});
 	} else if (!site->is_tail && !site->never_returns && !add_answers(choosing, &call->callee, number)) {
 		hook.flags |= INSIDE_ONLY_COUNTS;
-		call->shown.note = store_text(choosing->tracer->store,
+		call->shown.note = store_text(choosing->outliner->store,
 		                              "counted, not timed: it returns into a tight loop, or to code that "
 		                              "cannot be probed");
 		arming_note(choosing->notes, "self time includes calls that cannot be timed");
@@ -251,11 +252,11 @@ static int compare_lateness(const void *left, const void *right)
 	return lateness(left) - lateness(right);
 }
 
-GArray *timed_reserve_uses(Tracer *tracer, Timed *timed, const TracedProbe *probe, GString *notes,
-                           GError **error)
+GArray *timed_reserve_uses(const Outliner *outliner, Plans *plans, SiteTable *sites, Timed *timed,
+                           const TracedProbe *probe, GString *notes, GError **error)
 {
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
-	Choosing choosing = {tracer, timed, probe, uses, notes};
+	Choosing choosing = {outliner, plans, timed, probe, uses, notes};
 
 	ARRAY_FOREACH (const Code, entry, timed->outline->entries) {
 		if (!add_entry(&choosing, *entry, error))
@@ -273,11 +274,11 @@ GArray *timed_reserve_uses(Tracer *tracer, Timed *timed, const TracedProbe *prob
 	ARRAY_FOREACH (const OutlinedSite, site, timed->outline->sites)
 		add_call(&choosing, site);
 	g_array_sort(uses, compare_lateness);
-	if (!site_table_reserve(tracer->sites, &INSIDE_HANDLER, uses, error))
+	if (!site_table_reserve(sites, &INSIDE_HANDLER, uses, error))
 		return NULL;
 	ARRAY_FOREACH (SiteUse, use, uses) {
 		if (use->origin)
-			describe_call(site_table_row(tracer->sites, use->id), g_steal_pointer(&use->origin));
+			describe_call(site_table_row(sites, use->id), g_steal_pointer(&use->origin));
 	}
 	return g_steal_pointer(&uses);
 }

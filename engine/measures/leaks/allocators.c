@@ -7,7 +7,8 @@
 #include "symbols/error.h"
 
 typedef struct {
-	Tracer *tracer;
+	Placement *placement;
+	Store *store;
 	Image *image;
 	GArray *uses;
 	GHashTable *entries; /* that have been met, since many names are aliases */
@@ -68,8 +69,7 @@ static bool add_returns(const Finder *finder, const HeapFunction *function, uint
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	ReturnWatch watch;
 
-	if (!returns_watch(&finder->tracer->placement, finder->image, entry, site, RETURNS_CHEAPLY, uses, &watch,
-	                   error))
+	if (!returns_watch(finder->placement, finder->image, entry, site, RETURNS_CHEAPLY, uses, &watch, error))
 		return false;
 	use_at(finder, finder->image, site->address, function->symbol)->return_probe = watch.by_return_probe;
 	ARRAY_FOREACH (const SiteUse, use, uses) {
@@ -105,7 +105,7 @@ static bool add_function(const Finder *finder, const HeapFunction *function, uin
 	Place place = {.kind = PLACE_ENTRY, .address = entry};
 	Site site;
 
-	if (!returns_choose_entry(&finder->tracer->placement, finder->image->module, &place, &site, error))
+	if (!returns_choose_entry(finder->placement, finder->image->module, &place, &site, error))
 		return false;
 
 	bool added = add_entry(finder, function, entry, &site, error);
@@ -124,9 +124,9 @@ static bool add_symbol(const Finder *finder, HeapFunction function, const char *
 
 	if (!module_find_function(finder->image->module, symbol, exported_only, &address, &indirect))
 		return true;
-	function.symbol = store_text(finder->tracer->store, symbol);
+	function.symbol = store_text(finder->store, symbol);
 	if (indirect)
-		indirect_resolve(&finder->tracer->placement, finder->image, address, entries, &failure);
+		indirect_resolve(finder->placement, finder->image, address, entries, &failure);
 	else
 		g_array_append_val(entries, address);
 	ARRAY_FOREACH (const uint64_t, entry, entries) {
@@ -164,11 +164,12 @@ static bool add_interface(const Finder *finder, const HeapInterface *interface, 
 	return true;
 }
 
-GArray *allocators_find_uses(Tracer *tracer, Image *image, GPtrArray *unseen, GError **error)
+GArray *allocators_find_uses(Placement *placement, Store *store, Image *image, GPtrArray *unseen,
+                             GError **error)
 {
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
 	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
-	Finder finder = {tracer, image, uses, entries, unseen};
+	Finder finder = {placement, store, image, uses, entries, unseen};
 
 	if (!module_facts(image->module)->native)
 		return g_steal_pointer(&uses);

@@ -1,9 +1,8 @@
 #include "engine/measures/leaks/census.h"
 
 #include "bpf/shared_profiles.h"
-#include "engine/stacks/stack_table.h"
 #include "engine/system/arrays.h"
-#include "engine/tracee/tracee.h"
+#include "engine/system/loop.h"
 
 typedef struct {
 	uint64_t count;
@@ -30,7 +29,9 @@ typedef struct {
 } CopiedStack;
 
 struct Census {
-	Tracer *tracer;
+	const ProfilerTools *tools;
+	StackTable *stacks;
+	const RunState *run;
 	int blocks_fd;
 	uint16_t epoch;
 	uint64_t marked_ns;
@@ -62,24 +63,26 @@ static void on_copied_stack(void *data, const void *bytes, G_GNUC_UNUSED size_t 
 {
 	Census *census = data;
 	const struct block_stack_record *record = bytes;
-	CopiedStack copy = {stack_table_take(census->tracer->stacks, record->id), census->serial + 1};
+	CopiedStack copy = {stack_table_take(census->stacks, record->id), census->serial + 1};
 
 	g_hash_table_insert(census->copies, GSIZE_TO_POINTER(record->id), g_memdup2(&copy, sizeof(copy)));
 }
 
-Census *census_new(Tracer *tracer)
+Census *census_new(const ProfilerTools *tools, StackTable *stacks, const RunState *run)
 {
 	Census *census = g_new(Census, 1);
 
 	*census = (Census){
-		.tracer = tracer,
-		.blocks_fd = programs_map(tracer->programs, "blocks"),
+		.tools = tools,
+		.stacks = stacks,
+		.run = run,
+		.blocks_fd = programs_map(tools->programs, "blocks"),
 		.endings = table_new((GDestroyNotify)g_array_unref),
 		.copies = table_new(g_free),
 		.live = g_array_new(FALSE, FALSE, sizeof(Group)),
 		.left = table_new(g_free),
 	};
-	programs_on_record(tracer->programs, RECORD_BLOCK_STACK, on_copied_stack, census);
+	programs_on_record(tools->programs, RECORD_BLOCK_STACK, on_copied_stack, census);
 	return census;
 }
 
@@ -182,24 +185,23 @@ static void visit_block(void *data, const void *key_bytes, const void *value)
 		count_block(census, key->pid == scan->target_pid ? scan->left_by_target : scan->left_by_children,
 		            block);
 	else if (ending && ending->change == PROCESS_RELINKED)
-		__atomic_add_fetch(&programs_settings(census->tracer->programs)->lost[LOSS_ALLOCATIONS], 1,
+		__atomic_add_fetch(&programs_settings(census->tools->programs)->lost[LOSS_ALLOCATIONS], 1,
 		                   __ATOMIC_RELAXED);
 	/* Emptying a large table takes seconds, which nobody should wait for at the end. */
 	if (key->epoch != census->epoch || ending || scan->empties)
-		if (!census->tracer->run.finished)
+		if (!census->run->finished)
 			bpf_map_delete_elem(census->blocks_fd, key);
 }
 
 static const Path *path_of(Census *census, uint64_t id)
 {
-	Tracer *tracer = census->tracer;
 	CopiedStack *copy = g_hash_table_lookup(census->copies, GSIZE_TO_POINTER(id));
-	KnownStack *stack = copy ? copy->stack : stack_table_find(tracer->stacks, id);
+	KnownStack *stack = copy ? copy->stack : stack_table_find(census->stacks, id);
 
 	if (copy)
 		copy->needed_in = census->serial;
-	return stack ? stack_table_path(tracer->stacks, stack)
-	             : store_path(tracer->store, &(Path){.incomplete = "there was no room for the stack"});
+	return stack ? stack_table_path(census->stacks, stack)
+	             : store_path(census->tools->store, &(Path){.incomplete = "there was no room for the stack"});
 }
 
 static void keep_live(Census *census, GHashTable *groups)
@@ -228,7 +230,7 @@ static void keep_left(Census *census, GHashTable *groups, const char *label)
 
 		labelled.process = labelled.process ?: label;
 
-		const Path *path = store_path(census->tracer->store, &labelled);
+		const Path *path = store_path(census->tools->store, &labelled);
 		Group *kept = group_in(census->left, path);
 
 		kept->path = path;
@@ -249,14 +251,13 @@ static void scan_table(Census *census, bool empties)
 	g_autoptr(GHashTable) live = table_new(g_free);
 	g_autoptr(GHashTable) by_target = table_new(g_free);
 	g_autoptr(GHashTable) by_children = table_new(g_free);
-	Scan scan = {census, empties,   endings,    tracee_target(census->tracer->tracee)->pid,
-	             live,   by_target, by_children};
+	Scan scan = {census, empties, endings, census->tools->target->pid, live, by_target, by_children};
 
 	census->endings = table_new((GDestroyNotify)g_array_unref);
 	census->serial++;
 	map_scan(census->blocks_fd, sizeof(struct block_key), sizeof(struct block), visit_block, &scan);
 	census->taken_ns = loop_now_ns();
-	programs_drain(census->tracer->programs);
+	programs_drain(census->tools->programs);
 	keep_live(census, live);
 	keep_left(census, by_target, NULL);
 	keep_left(census, by_children, "exited children");

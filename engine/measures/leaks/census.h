@@ -1,11 +1,12 @@
 /* Counts the kernel side's live blocks by path, and takes over those of processes that have ended. */
 #pragma once
 
-#include "engine/measures/profiles.h"
+#include "engine/measures/profiler.h"
+#include "engine/tracee/run_state.h"
 
 typedef struct Census Census;
 
-Census *census_new(Tracer *tracer);
+Census *census_new(const ProfilerTools *tools, StackTable *stacks, const RunState *run);
 void census_free(Census *census);
 
 /* Says what has become of the blocks that a process had at that time. */

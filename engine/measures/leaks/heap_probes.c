@@ -21,6 +21,7 @@ typedef struct {
 
 struct HeapProbes {
 	ProfileRun *run;
+	Placement *placement;
 	SiteTable *sites;
 	Links *links;
 	GHashTable *seen; /* Image */
@@ -32,17 +33,19 @@ static void allocator_clear(void *allocator)
 	g_array_unref(((Allocator *)allocator)->uses);
 }
 
-HeapProbes *heap_probes_new(ProfileRun *run, GError **error)
+HeapProbes *heap_probes_new(ProfileRun *run, Placement *placement, SiteTable *sites, Links *links,
+                            GError **error)
 {
-	if (!site_table_load(run->tracer->sites, &HEAP_HANDLER, error))
+	if (!site_table_load(sites, &HEAP_HANDLER, error))
 		return NULL;
 
 	HeapProbes *probes = g_new(HeapProbes, 1);
 
 	*probes = (HeapProbes){
 		.run = run,
-		.sites = run->tracer->sites,
-		.links = run->tracer->links,
+		.placement = placement,
+		.sites = sites,
+		.links = links,
 		.seen = g_hash_table_new(NULL, NULL),
 		.allocators = g_array_new(FALSE, FALSE, sizeof(Allocator)),
 	};
@@ -84,7 +87,8 @@ static GArray *link_file(const HeapProbes *probes, Image *image)
 	const char *name = module_facts(image->module)->name;
 	g_autoptr(GPtrArray) unseen = g_ptr_array_new();
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) uses = allocators_find_uses(probes->run->tracer, image, unseen, &error);
+	g_autoptr(GArray) uses =
+		allocators_find_uses(probes->placement, probes->run->tools.store, image, unseen, &error);
 
 	if (uses && uses->len == 0)
 		return NULL;
@@ -141,7 +145,7 @@ static bool has_return_probe(const Allocator *allocator)
 
 void heap_probes_obey_safety(HeapProbes *probes)
 {
-	if (!probes->run->tracer->placement.safety.bars_return_probes)
+	if (!probes->placement->safety.bars_return_probes)
 		return;
 	for (guint i = probes->allocators->len; i-- > 0;) {
 		Allocator *allocator = &g_array_index(probes->allocators, Allocator, i);
@@ -165,7 +169,7 @@ void heap_probes_obey_safety(HeapProbes *probes)
 
 unsigned heap_probes_catch_up(HeapProbes *probes)
 {
-	const GPtrArray *members = probes->run->tracer->scope->members;
+	const GPtrArray *members = probes->placement->scope->members;
 	unsigned added = 0;
 
 	for (guint i = 0; i < members->len; i++)
@@ -196,7 +200,7 @@ static bool may_return(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const struct call
 void heap_probes_sweep(const HeapProbes *probes)
 {
 	call_table_sweep(
-		probes->run->tracer->programs,
+		probes->run->tools.programs,
 		(CallSweep){.kinds = 1 << OPEN_ALLOCATION, .may_end = probes->allocators->len ? may_return : NULL});
 }
 
@@ -236,5 +240,5 @@ const char *heap_probes_serving(const HeapProbes *probes)
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
 			                       module_facts(allocator->image->module)->name);
 	}
-	return names->len ? store_text(probes->run->tracer->store, names->str) : NULL;
+	return names->len ? store_text(probes->run->tools.store, names->str) : NULL;
 }

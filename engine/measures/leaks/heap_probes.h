@@ -1,12 +1,15 @@
 /* Keeps probes on every allocator among the target's files. */
 #pragma once
 
+#include "engine/attach/placement.h"
+#include "engine/attach/site_table.h"
 #include "engine/measures/profiler.h"
 
 typedef struct HeapProbes HeapProbes;
 
 /* Loads the programs, and with them their maps. */
-HeapProbes *heap_probes_new(ProfileRun *run, GError **error);
+HeapProbes *heap_probes_new(ProfileRun *run, Placement *placement, SiteTable *sites, Links *links,
+                            GError **error);
 void heap_probes_free(HeapProbes *probes);
 
 /* Probes the files that it has not seen yet, and says how many are allocators. */

@@ -1,14 +1,14 @@
-/* Outstanding heap blocks by the stack that allocated them. */
-#include "engine/measures/profiler.h"
+#include "engine/measures/leaks/leaks.h"
 
 #include "bpf/shared_profiles.h"
 #include "engine/measures/leaks/census.h"
 #include "engine/measures/leaks/heap_probes.h"
-#include "engine/measures/tallies.h"
 #include "engine/system/arrays.h"
+#include "engine/system/loop.h"
 #include "symbols/error.h"
 
 typedef struct {
+	LeaksOptions options;
 	HeapProbes *probes;
 	Census *census;
 	uint16_t epoch; /* blocks and counters of others are from before a clear, or before a pause */
@@ -24,10 +24,10 @@ static void clear(ProfileRun *run)
 	leaks->cleared_ns = loop_now_ns();
 	census_restart(leaks->census, leaks->epoch);
 	if (run->shown.on)
-		programs_settings(run->tracer->programs)->heap_epoch = leaks->epoch;
+		programs_settings(run->tools.programs)->heap_epoch = leaks->epoch;
 	g_clear_pointer(&run->heap->since_mark, g_array_unref);
 	*run->heap = (Heap){0};
-	recorder_forget(run->tracer->recorder, run->owner);
+	recorder_forget(leaks->options.recorder, run->owner);
 }
 
 /* Frees were missed while it was off, so the former blocks cannot be taken up again. */
@@ -39,11 +39,12 @@ static bool start(ProfileRun *run, GError **error)
 		return refuse(error, ERROR_USAGE,
 		              "leaks are tracked in a process: give one with -p, or a command after --");
 	if (!leaks->probes)
-		leaks->probes = heap_probes_new(run, error);
+		leaks->probes =
+			heap_probes_new(run, leaks->options.placement, leaks->options.sites, leaks->options.links, error);
 	if (!leaks->probes)
 		return false;
 	if (!leaks->census)
-		leaks->census = census_new(run->tracer);
+		leaks->census = census_new(&run->tools, leaks->options.stacks, leaks->options.run);
 	run->shown.note = NULL;
 	if (heap_probes_catch_up(leaks->probes) == 0) {
 		heap_probes_remove(leaks->probes);
@@ -53,7 +54,7 @@ static bool start(ProfileRun *run, GError **error)
 	}
 	clear(run);
 	g_clear_pointer(&run->shown.stacks, g_array_unref);
-	programs_settings(run->tracer->programs)->heap_epoch = leaks->epoch;
+	programs_settings(run->tools.programs)->heap_epoch = leaks->epoch;
 	return true;
 }
 
@@ -61,12 +62,12 @@ static void stop(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
-	programs_settings(run->tracer->programs)->heap_epoch = 0;
+	programs_settings(run->tools.programs)->heap_epoch = 0;
 	loop_cancel(&leaks->catch_up);
 	run->heap->allocator = heap_probes_serving(leaks->probes);
 	heap_probes_note_troubles(leaks->probes);
 	heap_probes_remove(leaks->probes);
-	programs_drain(run->tracer->programs);
+	programs_drain(run->tools.programs);
 	census_close(leaks->census);
 }
 
@@ -85,7 +86,7 @@ static int64_t read_counter(const ProfileRun *run, enum heap_counter counter)
 	uint64_t item = (uint64_t)((const Leaks *)run->state)->epoch * HEAP_COUNTERS + counter;
 	uint64_t sum = 0;
 
-	ARRAY_FOREACH (const Reading, reading, tallies_of(run->tracer->tallies, OWNER_LEAKS))
+	ARRAY_FOREACH (const Reading, reading, tallies_of(run->tools.tallies, OWNER_LEAKS))
 		sum += reading->key.item == item ? reading->tally.count : 0;
 	return (int64_t)sum;
 }
@@ -102,14 +103,14 @@ static void read_balance(ProfileRun *run, GArray *rows)
 	rows_add(rows, (RowKey){.owner = run->owner, .metric = METRIC_OLDER_FREES},
 	         (Cell){.count = read_counter(run, HEAP_FREED_OLDER)});
 	run->heap->recent_ns =
-		leaks->cleared_ns > run->tracer->run.refreshed_ns ? loop_now_ns() - leaks->cleared_ns : 0;
+		leaks->cleared_ns > leaks->options.run->refreshed_ns ? loop_now_ns() - leaks->cleared_ns : 0;
 	if (unseen)
 		profile_note(run,
 		             "some blocks were freed by a function that is not watched, so others that are listed "
 		             "may have been too");
 	if (read_counter(run, HEAP_MASS_FREES))
 		profile_note(run, "a whole heap was destroyed at once, and its blocks may still be listed");
-	if (programs_settings(run->tracer->programs)->lost[LOSS_ALLOCATIONS])
+	if (programs_settings(run->tools.programs)->lost[LOSS_ALLOCATIONS])
 		profile_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
 		             programs_table_limit(BLOCKS_MAX));
 }
@@ -130,16 +131,18 @@ static void read_blocks(ProfileRun *run, Draft *draft)
 
 void leaks_mark(ProfileRun *run, bool marked)
 {
+	const Leaks *leaks = run->state;
+
 	if (marked && !run->shown.on) {
-		notices_add(run->tracer->notices, NOTICE_ERROR, "leaks are not being tracked: switch that on first");
+		notices_add(run->tools.notices, NOTICE_ERROR, "leaks are not being tracked: switch that on first");
 		return;
 	}
 	g_clear_pointer(&run->heap->since_mark, g_array_unref);
-	recorder_forget(run->tracer->recorder, marked_leaks_owner());
+	recorder_forget(leaks->options.recorder, marked_leaks_owner());
 	run->heap->marked_ns = marked ? loop_now_ns() : 0;
 	if (marked) {
 		run->heap->since_mark = stacks_new();
-		census_mark(((Leaks *)run->state)->census, run->heap->marked_ns);
+		census_mark(leaks->census, run->heap->marked_ns);
 	}
 }
 
@@ -169,7 +172,7 @@ static void note_file(ProfileRun *run)
 
 	heap_probes_obey_safety(leaks->probes);
 	if (!leaks->catch_up)
-		leaks->catch_up = loop_every(run->tracer->context, 0, catch_up, run);
+		leaks->catch_up = loop_every(run->tools.context, 0, catch_up, run);
 }
 
 static void list_cost_sites(const ProfileRun *run, GArray *cost_sites)
@@ -177,14 +180,19 @@ static void list_cost_sites(const ProfileRun *run, GArray *cost_sites)
 	heap_probes_list_cost_sites(((const Leaks *)run->state)->probes, cost_sites);
 }
 
-const Profiler LEAKS_PROFILER = {
-	.state_size = sizeof(Leaks),
-	.start = start,
-	.stop = stop,
-	.release = release,
-	.read = read_blocks,
-	.clear = clear,
-	.list_cost_sites = list_cost_sites,
-	.note_process = note_process,
-	.note_file = note_file,
-};
+Profiler leaks_profiler(LeaksOptions options)
+{
+	Leaks state = {.options = options};
+
+	return (Profiler){
+		.state = g_memdup2(&state, sizeof(state)),
+		.start = start,
+		.stop = stop,
+		.release = release,
+		.read = read_blocks,
+		.clear = clear,
+		.list_cost_sites = list_cost_sites,
+		.note_process = note_process,
+		.note_file = note_file,
+	};
+}

@@ -1,0 +1,342 @@
+#include "engine/wiring.h"
+
+#include "engine/measures/cpu.h"
+#include "engine/measures/leaks/leaks.h"
+#include "engine/measures/offcpu.h"
+#include "engine/stacks/unwind_tables.h"
+#include "symbols/hazards/loading.h"
+
+static void on_image_read(void *data, Image *image, const GArray *rows)
+{
+	Tracer *tracer = data;
+
+	if (rows && tracer->programs)
+		unwind_tables_upload(tracer->programs, image, rows);
+	if (!rows)
+		g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
+	notices_announce(tracer->notices, image == tracer->scope->executable ? NEWS_URGENT : NEWS_STREAMING);
+}
+
+static void on_kernel_read(void *data)
+{
+	Tracer *tracer = data;
+
+	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
+	notices_announce(tracer->notices, NEWS_URGENT);
+}
+
+static void on_new_file(void *data, Image *image)
+{
+	Tracer *tracer = data;
+
+	scope_add(tracer->scope, image);
+	if (tracer->options->browsing)
+		images_prefetch(tracer->images, image, PART_NAMES);
+	if (tracer->scope->wants_stacks)
+		images_prefetch(tracer->images, image, PART_ROWS);
+	profiles_note_file(tracer->profiles);
+}
+
+static void on_code_remapped(void *data, uint32_t pid, Image *image, const MappedCode *code)
+{
+	Tracer *tracer = data;
+
+	if (!tracer->links)
+		return;
+	/* The loader makes the code of a file with text relocations writable for a moment. */
+	if (code->writable && code->inode && !loading_has_text_relocations(image->module))
+		links_note_writable(tracer->links, pid, image, code->offset, code->end - code->start);
+	links_audit_process(tracer->links, pid);
+}
+
+static void on_link_trouble(void *data, const GPtrArray *warnings)
+{
+	Tracer *tracer = data;
+
+	for (guint i = 0; i < warnings->len; i++)
+		notices_add(tracer->notices, NOTICE_WARNING, "%s", (const char *)warnings->pdata[i]);
+	probe_table_note_troubles(tracer->probe_table);
+}
+
+static void on_process_change(void *data, ProcessChange change, uint32_t pid, uint64_t time_ns)
+{
+	const Tracer *tracer = data;
+
+	profiles_note_process(tracer->profiles, change, pid, time_ns);
+}
+
+static void on_process_exit(void *data, uint32_t pid, int status)
+{
+	Tracer *tracer = data;
+
+	open_calls_note_exit(tracer->open_calls, pid);
+	tracee_note_exit(tracer->tracee, pid, status);
+}
+
+static void on_tracee_end(void *data)
+{
+	Tracer *tracer = data;
+
+	/* Batch mode prints a table for each refresh, and is about to ask for the final one. */
+	if (tracer->options->browsing)
+		tracer_refresh(tracer);
+}
+
+static bool prepare_measures(void *data, const TracedProbe *probe, Arming *arming, GError **error)
+{
+	const Tracer *tracer = data;
+
+	if (arming->measures & MEASURE_EVENTS && !events_start(tracer->events, error))
+		return false;
+	insides_prepare(tracer->insides, probe, arming);
+	return true;
+}
+
+static void list_cost_sites(void *data, const TracedProbe *probe, GArray *cost_sites)
+{
+	const Tracer *tracer = data;
+
+	if (probe->shown.measures & MEASURE_INSIDE)
+		insides_list_cost_sites(tracer->insides, probe, cost_sites);
+}
+
+static void on_probes_applied(void *data)
+{
+	Tracer *tracer = data;
+
+	insides_follow_probes(tracer->insides);
+	open_calls_sweep(tracer->open_calls);
+}
+
+static void on_probe_restart(void *data, const TracedProbe *probe)
+{
+	const Tracer *tracer = data;
+
+	events_flush(tracer->events);
+	insides_forget(tracer->insides, probe);
+	recorder_forget(tracer->recorder, probe_owner(&probe->shown));
+}
+
+static void on_probes_changed(void *tracer)
+{
+	tracer_probes_changed(tracer);
+}
+
+static void on_measures_changed(void *data, bool are_first)
+{
+	Tracer *tracer = data;
+
+	if (tracer->costs)
+		costs_reconsider(tracer->costs);
+	if (are_first)
+		tracer_expect_results(tracer);
+}
+
+static void make_files(Tracer *tracer)
+{
+	const EngineOptions *options = tracer->options;
+
+	tracer->images = images_new(tracer->context, options->debug_directories, on_image_read, tracer);
+	tracer->kernel = kernel_catalogue_new((KernelCatalogueOptions){
+		.context = tracer->context,
+		.detailed = options->browsing,
+		.debug_directories = options->debug_directories,
+		.on_change = on_kernel_read,
+		.data = tracer,
+	});
+	tracer->scope = scope_new(tracer->images, kernel_catalogue_search, tracer->kernel);
+	tracer->spaces =
+		spaces_new(tracer->context, tracer->images, (MappingListener){on_new_file, on_code_remapped, tracer});
+}
+
+static void make_kernel_side(Tracer *tracer)
+{
+	volatile struct settings *settings = programs_settings(tracer->programs);
+
+	tracer->links = links_new((LinksOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.closer = tracer->closer,
+		.scope = tracer->scope,
+		.on_trouble = on_link_trouble,
+		.data = tracer,
+	});
+	tracer->tree = process_tree_new((ProcessTreeOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.links = tracer->links,
+		.closer = tracer->closer,
+		.spaces = tracer->spaces,
+		.notices = tracer->notices,
+		.follow_children = tracer->options->follow_children,
+		.on_change = on_process_change,
+		.on_exit = on_process_exit,
+		.data = tracer,
+	});
+	tracer->stacks = stack_table_new(tracer->programs, tracer->images, tracer->spaces, tracer->store,
+	                                 tracer->options->debug_directories);
+	tracer->sites = site_table_new(tracer->programs, tracer->links);
+	tracer->scheduler = scheduler_new(tracer->programs);
+	tracer->plans = plans_new(tracer->programs, tracer->store);
+	tracer->user_probes = (UserProbes){&tracer->placement, tracer->plans, tracer->links, tracer->sites};
+	tracer->kernel_probes = kernel_probes_new((KernelProbesOptions){
+		.programs = tracer->programs,
+		.closer = tracer->closer,
+		.catalogue = tracer->kernel,
+		.plans = tracer->plans,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.run = &tracer->run,
+	});
+	spaces_share(tracer->spaces, programs_map(tracer->programs, "mappings"), &settings->mapping_epoch);
+	settings->by_process = tracer->settings->by_process;
+	settings->hit_limit = tracer->options->max_hits;
+}
+
+static void make_tracee(Tracer *tracer)
+{
+	tracer->tracee = tracee_new((TraceeOptions){
+		.context = tracer->context,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.scope = tracer->scope,
+		.links = tracer->links,
+		.tree = tracer->tree,
+		.command_output = tracer->options->command_output,
+		.on_rebuild = on_new_file,
+		.on_end = on_tracee_end,
+		.data = tracer,
+	});
+	tracer->placement = (Placement){
+		.scope = tracer->scope, .target = tracee_target(tracer->tracee), .settings = tracer->settings};
+}
+
+static void make_probes(Tracer *tracer)
+{
+	tracer->probe_table = probe_table_new((ProbeTableOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.store = tracer->store,
+		.run = &tracer->run,
+		.user = user_backend(&tracer->user_probes),
+		.kernel = kernel_backend(tracer->kernel_probes),
+		.listener = {prepare_measures, list_cost_sites, on_probes_applied, on_probe_restart,
+	                 on_probes_changed, tracer},
+	});
+	tracer->requests = requests_new((RequestsOptions){
+		.probes = tracer->probe_table,
+		.scope = tracer->scope,
+		.kernel = tracer->kernel,
+		.target = tracee_target(tracer->tracee),
+		.run = &tracer->run,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.browsing = tracer->options->browsing,
+		.on_change = on_measures_changed,
+		.data = tracer,
+	});
+}
+
+static void make_probe_measures(Tracer *tracer)
+{
+	tracer->insides = insides_new((InsidesOptions){
+		.context = tracer->context,
+		.outliner = {&tracer->placement, tracer->store},
+		.probes = tracer->probe_table,
+		.plans = tracer->plans,
+		.sites = tracer->sites,
+		.links = tracer->links,
+		.programs = tracer->programs,
+		.scheduler = tracer->scheduler,
+		.spaces = tracer->spaces,
+		.notices = tracer->notices,
+		.run = &tracer->run,
+	});
+	if (!tracer->programs)
+		return;
+	tracer->tallies = tallies_new(tracer->programs, tracer->stacks, tracer->store);
+	tracer->events =
+		events_new(tracer->context, tracer->programs, tracer->probe_table, tracer->plans, tracer->notices);
+	tracer->open_calls = open_calls_new(tracer->programs, tracer->probe_table, tracer->events, &tracer->run);
+	tracer->slow_calls = slow_call_reader_new(tracer->programs, tracer->probe_table, tracer->plans,
+	                                          tracer->stacks, tracer->store);
+}
+
+static void make_profiles(Tracer *tracer)
+{
+	LeaksOptions leaks = {&tracer->placement, tracer->sites,    tracer->links,
+	                      tracer->stacks,     tracer->recorder, &tracer->run};
+	ProfilesOptions options = {
+		.tools = {tracer->context, tracer->programs, tracer->tallies, tracee_target(tracer->tracee),
+	              tracer->store, tracer->notices},
+		.scope = tracer->scope,
+		.links = tracer->links,
+		.recorder = tracer->recorder,
+		.run = &tracer->run,
+		.on_start = on_measures_changed,
+		.data = tracer,
+	};
+
+	options.profilers[PROFILE_CPU] =
+		cpu_profiler(tracer->spaces, tracer->tree, tracer->options->follow_children);
+	options.profilers[PROFILE_OFFCPU] =
+		offcpu_profiler(tracer->scheduler, tracer->spaces, tracer->stacks, &tracer->run);
+	options.profilers[PROFILE_LEAKS] = leaks_profiler(leaks);
+	tracer->profiles = profiles_new(options);
+}
+
+static void make_costs(Tracer *tracer)
+{
+	tracer->costs = costs_new((CostsOptions){
+		.context = tracer->context,
+		.programs = tracer->programs,
+		.sites = tracer->sites,
+		.probes = tracer->probe_table,
+		.profiles = profiles_costed(tracer->profiles),
+		.settings = tracer->settings,
+		.run = &tracer->run,
+		.store = tracer->store,
+		.notices = tracer->notices,
+		.always_calibrates = tracer->options->browsing,
+	});
+}
+
+void wiring_make_parts(Tracer *tracer)
+{
+	make_files(tracer);
+	tracer->programs = programs_new(tracer->context, tracer->options->planned, &tracer->obstacle);
+	if (tracer->programs)
+		make_kernel_side(tracer);
+	make_tracee(tracer);
+	make_probes(tracer);
+	make_probe_measures(tracer);
+	make_profiles(tracer);
+	if (tracer->programs)
+		make_costs(tracer);
+}
+
+void wiring_free_parts(Tracer *tracer)
+{
+	tracee_free(tracer->tracee);
+	profiles_free(tracer->profiles);
+	requests_free(tracer->requests);
+	insides_free(tracer->insides);
+	probe_table_free(tracer->probe_table);
+	costs_free(tracer->costs);
+	open_calls_free(tracer->open_calls);
+	events_free(tracer->events);
+	plans_free(tracer->plans);
+	kernel_probes_free(tracer->kernel_probes);
+	slow_call_reader_free(tracer->slow_calls);
+	tallies_free(tracer->tallies);
+	stack_table_free(tracer->stacks);
+	process_tree_free(tracer->tree);
+	scheduler_free(tracer->scheduler);
+	site_table_free(tracer->sites);
+	links_free(tracer->links);
+	spaces_free(tracer->spaces);
+	scope_free(tracer->scope);
+	kernel_catalogue_free(tracer->kernel);
+	images_free(tracer->images);
+	programs_free(tracer->programs);
+}
