@@ -16,10 +16,10 @@ $(OUT)/lint/%.ok: % .clang-tidy $(HEADERS) | $(SKELETONS)
 	$(Q)clang-tidy --quiet $< -- $(tidy_flags) -fno-caret-diagnostics
 	$(Q)touch $@
 
-.PHONY: lint lint-format lint-tidy lint-scripts lint-libraries lint-layers format
+.PHONY: lint lint-format lint-tidy lint-scripts lint-layers format
 lint:
 	$(Q).make/setup build lint
-	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-libraries lint-scripts lint-tidy
+	$(Q)$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-layers lint-scripts lint-tidy
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(CODE)
@@ -29,11 +29,9 @@ lint-tidy: $(TIDIED)
 lint-scripts:
 	$(Q)shellcheck -x $(SCRIPTS)
 
-lint-libraries: $(OBJECTS) $(BUILD)/tui/main.o
-	$(Q).make/check-libraries $(BUILD) $(SOURCES)
-
-lint-layers:
+lint-layers: $(OBJECTS) $(BUILD)/tui/main.o
 	$(Q).make/check-layers engine symbols tui
+	$(Q).make/check-libraries $(BUILD) $(SOURCES)
 
 format:
 	$(Q)clang-format -i $(CODE)
