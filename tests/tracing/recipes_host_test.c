@@ -92,6 +92,11 @@ static void a_session_is_saved_loaded_and_compared(UNUSED_STATE)
 	assert_matches(output, "(?si)baseline.*handle_search");
 }
 
+static void a_second_of_a_run_is_looked_at_afterwards(UNUSED_STATE)
+{
+	assert_matches(on_bookshop("Go back to a spike"), "Stacks of handle_search: [1-9]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -102,6 +107,7 @@ int main(void)
 		TEST(one_overload_is_timed),
 		TEST(the_slow_line_is_named),
 		TEST(the_flame_graph_shows_the_worker),
+		TEST(a_second_of_a_run_is_looked_at_afterwards),
 		TEST(a_session_is_saved_loaded_and_compared),
 	};
 

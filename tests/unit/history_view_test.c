@@ -229,7 +229,7 @@ static void an_export_has_the_range_and_a_session_everything(UNUSED_STATE)
 static void the_heat_map_has_slow_calls_only_in_the_spike(UNUSED_STATE)
 {
 	Console *console = with_spike();
-	stage_press(console, "H z");
+	stage_press(console, "H");
 	assert_matches(stage_screen(console),
 	               "611µs {21}▒{4} +│\n(.*\n)+│ 1.00µs █{20}░{4}█{36} +│\n│ +▏10:00:00");
 }

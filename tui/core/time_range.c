@@ -155,6 +155,7 @@ void time_range_compare(Console *console, TimeRange range)
 TimeRange time_range_of_baseline(const Console *console)
 {
 	const Snapshot *baseline = console->baseline;
-	bool is_ours = baseline && baseline->is_range && baseline->store == console->whole->store;
+	bool is_ours = baseline && baseline->is_range && baseline->store == console->whole->store &&
+	               baseline->started_ns >= history_extent(console->whole->history).from_ns;
 	return is_ours ? history_extent(baseline->history) : (TimeRange){0};
 }

@@ -12,6 +12,8 @@
 #include <inttypes.h>
 
 #define SMALL_DETAILS_LINES 4
+/* A lower pane is given the screen when the heat map is switched on. */
+#define HEAT_MAP_LINES 10
 #define WIDE_DETAILS_COLUMNS 84
 
 typedef struct {
@@ -255,8 +257,12 @@ static bool open_row(Pane *pane)
 
 COMMAND(run_heat_map)
 {
-	return switch_flag(&((Timings *)console_show(console, &latency_view)->state)->as_heat_map, argument,
-	                   error);
+	Pane *pane = console_show(console, &latency_view);
+	Timings *timings = pane->state;
+	if (!switch_flag(&timings->as_heat_map, argument, error))
+		return false;
+	console->zoomed |= timings->as_heat_map && pane->frame.height < HEAT_MAP_LINES;
+	return true;
 }
 
 const View latency_view = {
