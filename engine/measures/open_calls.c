@@ -61,8 +61,10 @@ static void count_unfinished(void *data, const struct call_key *key, const void 
 void open_calls_sweep(OpenCalls *calls)
 {
 	if (probe_table_has_opened_calls(calls->probes))
-		call_table_sweep(calls->programs,
-		                 (CallSweep){1 << OPEN_PROBED_CALL, may_still_return, count_unfinished, calls});
+		call_table_sweep(calls->programs, (CallSweep){.kinds = 1 << OPEN_PROBED_CALL,
+		                                              .may_end = may_still_return,
+		                                              .on_taken = count_unfinished,
+		                                              .data = calls});
 }
 
 /* A process is reported as it exits, and is gone only once it has been reaped. */

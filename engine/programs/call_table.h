@@ -5,7 +5,8 @@
 
 typedef struct {
 	uint32_t kinds; /* a bit for each enum open_kind to look at */
-	/* Asked about the calls of processes that still exist. NULL takes them all. */
+	bool takes_all;
+	/* Otherwise a call stays while its process exists and this, unless it is NULL, says so. */
 	bool (*may_end)(void *data, const struct call_key *key, const void *call);
 	/* Told of each call that was taken, which the kernel side will then not close. May be NULL. */
 	void (*on_taken)(void *data, const struct call_key *key, const void *call);

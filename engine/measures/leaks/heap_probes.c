@@ -191,17 +191,10 @@ void heap_probes_note_troubles(const HeapProbes *probes)
 	}
 }
 
-static bool may_return(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const struct call_key *key,
-                       G_GNUC_UNUSED const void *call)
-{
-	return true;
-}
-
 void heap_probes_sweep(const HeapProbes *probes)
 {
-	call_table_sweep(
-		probes->run->tools.programs,
-		(CallSweep){.kinds = 1 << OPEN_ALLOCATION, .may_end = probes->allocators->len ? may_return : NULL});
+	call_table_sweep(probes->run->tools.programs,
+	                 (CallSweep){.kinds = 1 << OPEN_ALLOCATION, .takes_all = probes->allocators->len == 0});
 }
 
 void heap_probes_remove(HeapProbes *probes)
