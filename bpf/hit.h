@@ -6,8 +6,8 @@
 #pragma once
 
 #include "bpf/calls.h"
+#include "bpf/condition.h"
 #include "bpf/stack.h"
-#include "bpf/values.h"
 
 /* The including program fills in the first four, and the registers and addresses in `values`. */
 struct hit {

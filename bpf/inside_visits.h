@@ -4,9 +4,9 @@
 
 #include "bpf/user_trap.h"
 
+#include "bpf/condition.h"
 #include "bpf/shared_inside.h"
 #include "bpf/thread_clock.h"
-#include "bpf/values.h"
 
 /* What a level keeps in the table of open calls. */
 union open_part {

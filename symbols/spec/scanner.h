@@ -33,5 +33,6 @@ bool scanner_parse_address(const char *text, uint64_t *address);
 bool spec_read_point(Scanner *scanner, Spec *spec);
 bool spec_is_systemtap(const char *text);
 bool spec_read_systemtap(Scanner *scanner, Spec *spec);
+bool spec_read_value(Scanner *scanner, ValueRequest *value);
 bool spec_read_values(Scanner *scanner, Spec *spec);
 bool spec_read_condition(Scanner *scanner, Spec *spec);
