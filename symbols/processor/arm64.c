@@ -16,6 +16,7 @@ const ProcessorFacts *processor_facts(void)
 		.link_register = LR,
 		.program_counter = PC,
 		.goroutine = 28,
+		.go_scratch = 27,
 		.call_push = 0,
 		.code_address_mask = (UINT64_C(1) << 48) - 1,
 		.preserved = 0x3ff80000, /* x19 to x29 */

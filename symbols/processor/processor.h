@@ -35,6 +35,7 @@ typedef struct {
 	int link_register;          /* NO_REGISTER if a call pushes its return address */
 	int program_counter;        /* as call-frame expressions name it */
 	int goroutine;              /* where Go keeps the current one */
+	int go_scratch;             /* in which Go builds a long operand; or NO_REGISTER */
 	uint8_t call_push;          /* the bytes that a call pushes */
 	uint64_t code_address_mask; /* strips the signature from a return address */
 	RegisterSet preserved;      /* by a callee */

@@ -18,6 +18,7 @@ const ProcessorFacts *processor_facts(void)
 		.link_register = NO_REGISTER,
 		.program_counter = RIP,
 		.goroutine = R14,
+		.go_scratch = NO_REGISTER,
 		.call_push = 8,
 		.code_address_mask = UINT64_MAX,
 		.preserved = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,

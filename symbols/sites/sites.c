@@ -135,6 +135,15 @@ static bool is_barred_call(const Cursor *cursor, SiteNeeds needs)
 	return needs & SITE_AVOIDS_CALLS && (flow == FLOW_CALL || flow == FLOW_CALL_INDIRECT);
 }
 
+/* When Go preempts a goroutine between building an operand and using it, it later builds it again. */
+static bool may_run_twice(const Cursor *cursor)
+{
+	Module *module = cursor->body->module;
+	const Instruction *instruction = &cursor->step->instruction;
+	return code_effects(module, instruction).writes & register_bit(processor_facts()->go_scratch) &&
+	       module_is_go_code(module, instruction->address);
+}
+
 static bool skip_hazards(Cursor *cursor, SiteNeeds needs, GError **error)
 {
 	const Instruction *first = &cursor->step->instruction;
@@ -143,11 +152,11 @@ static bool skip_hazards(Cursor *cursor, SiteNeeds needs, GError **error)
 		              "The code at 0x%" PRIx64
 		              " is part of an atomic sequence, which a probe would keep from ever ending.",
 		              first->address);
-	while (cursor->step->instruction.hazard)
+	while (cursor->step->instruction.hazard || may_run_twice(cursor))
 		if (!advance(cursor, cursor->is_entry) || (needs & SITE_KEEPS_RETURN && cursor->return_touched))
 			return refuse(error, ERROR_UNSUPPORTED,
 			              "The code at 0x%" PRIx64 " is %s, and no later instruction can stand in for it.",
-			              first->address, first->hazard);
+			              first->address, first->hazard ?: "one that Go may run twice");
 	if (is_barred_call(cursor, needs))
 		return refuse(
 			error, ERROR_UNSUPPORTED,
@@ -175,7 +184,8 @@ static bool still_serves(const Cursor *cursor, SiteNeeds needs)
 	const Site *site = &cursor->site;
 	UnwindRow row;
 	uint64_t end;
-	if (is_barred_call(cursor, needs) || (needs & SITE_KEEPS_RETURN && cursor->return_touched))
+	if (is_barred_call(cursor, needs) || may_run_twice(cursor) ||
+	    (needs & SITE_KEEPS_RETURN && cursor->return_touched))
 		return false;
 	/* The call that crashes is the one whose arguments matter most. */
 	if (needs & SITE_KEEPS_ARGUMENTS &&
