@@ -311,9 +311,27 @@ static bool find_global(const ValueScope *scope, const char *name, Variable *var
 	return true;
 }
 
+/* gcc 9 describes a function as starting after its patchable nops. Nothing has changed by then. */
+static bool find_function(Whereabouts *where, const Place *place)
+{
+	CodeRange range;
+	Instruction instruction;
+	if (scopes_function_at(where->module, where->address, &where->function))
+		return true;
+	if (place->kind > PLACE_CLONE || !module_code_range(where->module, where->address, &range))
+		return false;
+	while (code_decode(where->module, where->address, &instruction) && instruction.flow == FLOW_FILLER &&
+	       where->address + instruction.length < range.end) {
+		where->address += instruction.length;
+		if (scopes_function_at(where->module, where->address, &where->function))
+			return true;
+	}
+	return false;
+}
+
 bool dwarf_scope_fill(ValueScope *scope, Whereabouts *where, const Point *point, const Place *place)
 {
-	if (!scopes_function_at(where->module, where->address, &where->function))
+	if (!find_function(where, place))
 		return false;
 	scope->context = where;
 	scope->find_global = find_global;

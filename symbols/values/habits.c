@@ -138,6 +138,7 @@ Habits habits_of(const Whereabouts *where, const Place *place, const GArray *par
 	                     (code != DW_LANG_C89 && code != DW_LANG_C && code != DW_LANG_C99 &&
 	                      code != DW_LANG_C11 && code != CODE_C17),
 		.has_own_convention = convention > DW_CC_normal,
+		.has_own_registers = convention > DW_CC_nocall,
 		/* Pascal returns its strings, which are described as pointers, through a hidden parameter. */
 		.returns_numbers = returns_scalars_as_c_does(code) || code == DW_LANG_Pascal83,
 		.returns_pointers = returns_scalars_as_c_does(code),

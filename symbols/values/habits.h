@@ -20,6 +20,7 @@ typedef struct {
 	bool is_optimised;
 	bool has_prototype;      /* without one, C passes a float as a double */
 	bool has_own_convention; /* the debug information says that it is not called in the normal way */
+	bool has_own_registers;  /* and names a convention, which may pass arguments in any register */
 	bool returns_numbers;    /* in the register that C returns them in */
 	bool returns_pointers;   /* likewise */
 } Habits;

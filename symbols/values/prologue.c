@@ -188,7 +188,7 @@ static void note_slots_read(Prologue *prologue, guint step, const Effects *effec
 typedef struct {
 	RegisterSet written;
 	bool in_body;
-	bool has_called; /* in the body */
+	bool is_frame_settled; /* the body has made a call, or begun to leave, perhaps for another function */
 	bool frame_grows;
 } Progress;
 
@@ -210,14 +210,15 @@ static uint64_t advance(Prologue *prologue, Module *module, const Instruction *i
 			forget_registers(prologue, step, result_registers(), true);
 			progress->written |= result_registers();
 		}
-		progress->has_called |= progress->in_body;
+		progress->is_frame_settled |= progress->in_body;
 		break;
 	case FLOW_BRANCH:
 	case FLOW_JUMP:
 		forget_loop(prologue, step, instruction->target);
 		break;
 	case FLOW_ON:
-		progress->frame_grows |= progress->in_body && !progress->has_called && effects.stack_change < 0;
+		progress->frame_grows |= progress->in_body && !progress->is_frame_settled && effects.stack_change < 0;
+		progress->is_frame_settled |= progress->in_body && effects.stack_change > 0;
 		apply(prologue, step, module_bytes(module, instruction->address, &available), instruction, &effects);
 		break;
 	case FLOW_FILLER:

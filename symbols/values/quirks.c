@@ -26,6 +26,15 @@ static void add_missing_load(const Whereabouts *where, const Habits *habits, Typ
 		*location = location_of(piece_unreadable(UNKNOWN_CONVENTION));
 }
 
+/* LLVM's booleans have one bit, and an old one extends a constant by its sign. */
+static void correct_boolean(const Type *type, Location *location)
+{
+	Piece *piece = &location->pieces[0];
+	if (type->kind == TYPE_BOOLEAN && !piece->unreadable && !piece->in_memory &&
+	    piece->chain.base == BASE_ZERO && !piece->chain.loads)
+		piece->chain.offsets[0] &= 1;
+}
+
 static bool move_to_fields(const Shape *shape, Location *location)
 {
 	for (int i = 0; i < location->count; i++)
@@ -56,10 +65,12 @@ static void correct_padding(Type *type, Location *location)
 void quirks_correct(const Whereabouts *where, const Habits *habits, Type *type, Location *location)
 {
 	G_STATIC_ASSERT(LOCATION_PIECES_MAX <= SHAPE_FIELDS_MAX);
-	if (habits->compiler == COMPILER_LLVM)
+	if (habits->compiler == COMPILER_LLVM) {
 		add_missing_load(where, habits, type, location);
-	else if (habits->compiler == COMPILER_GO)
+		correct_boolean(type, location);
+	} else if (habits->compiler == COMPILER_GO) {
 		correct_padding(type, location);
+	}
 }
 
 void quirks_drop_unframed(const Whereabouts *where, const Habits *habits, Location *location)

@@ -63,7 +63,7 @@ static RegisterSet idle_registers(const Habits *habits)
 	const ProcessorFacts *processor = processor_facts();
 	const CallingConvention *convention = habits->compiler == COMPILER_GO ? &processor->go : &processor->c;
 	RegisterSet used = register_bit(processor->stack_pointer);
-	if (habits->has_own_convention && habits->compiler == COMPILER_LLVM)
+	if (habits->has_own_registers && habits->compiler == COMPILER_LLVM)
 		return register_bit(processor->frame_pointer);
 	for (int i = 0; i < convention->argument_count; i++)
 		used |= register_bit(convention->arguments[i]);
