@@ -1,5 +1,7 @@
-/* Everything that the engine keeps for one target. Only the files beside this one see it: wiring.c hands each
- * part what it needs. */
+/*
+ * Everything that the engine keeps for one target. Only the files in this folder see it: wiring.c hands each
+ * part what it needs.
+ */
 #pragma once
 
 #include "engine/attach/kernel_backend.h"

@@ -1,5 +1,4 @@
-/* The probe table's dealings with the backends: prepares a batch of changes, commits it, and switches it on.
- */
+/* The probe table's use of the backends: prepares a batch of changes, commits it, and switches it on. */
 #include "engine/attach/probe_table_parts.h"
 
 #include "engine/system/arrays.h"
