@@ -17,7 +17,6 @@ struct hit {
 	__u64 return_address; /* stays the same while the call is open; 0 where nothing can leave it stale */
 	__u64 returned_ns;
 	__u32 links;   /* of the chain that is being closed */
-	__u64 task;    /* whose name the event bears, if not the current one's; otherwise 0 */
 	__u64 ranking; /* the epoch and probe whose slowest calls were last looked at, and the least of them */
 	__u64 too_fast_ns;
 	struct values values;
@@ -125,13 +124,9 @@ static __always_inline void count_stack(void *context, struct hit *hit, __u16 pr
 static __always_inline void stamp_event(struct hit *hit)
 {
 	struct event_record *event = &hit->values.call.event;
-	struct task_struct *task = (struct task_struct *)hit->task;
 
 	event->cpu = bpf_get_smp_processor_id();
-	if (task)
-		BPF_CORE_READ_STR_INTO(&event->comm, task, comm);
-	else
-		bpf_get_current_comm(event->comm, COMM_BYTES);
+	read_comm(event->comm, hit->values.task);
 }
 
 static __always_inline void begin_event(struct hit *hit, union hook hook)
@@ -367,6 +362,7 @@ __noinline int hit_stray_return(struct hit *hit, __u64 hook_bits)
 		return 0;
 	begin_event(hit, hook);
 	hit->values.call.event.time_ns = hit->returned_ns;
+	hit->values.call.entry_pc = 0;
 	if (hit_passes(hit, FETCH_AT_RETURN))
 		send_event(hit, EVENT_IS_STRAY_RETURN);
 	return 0;

@@ -76,7 +76,7 @@ static __always_inline struct scratch *claim_scratch(struct settings *current, _
 	scratch->in_trampoline = false;
 	scratch->hit.pid = pid;
 	scratch->hit.tid = current_tid(current);
-	scratch->hit.task = 0;
+	scratch->hit.values.task = 0;
 	return scratch;
 }
 
@@ -181,7 +181,7 @@ static __always_inline void hit_tracepoint(void *context)
 	if (pid == current->self_pid) {
 		scratch->hit.pid = subject.thread.pid;
 		scratch->hit.tid = subject.thread.tid;
-		scratch->hit.task = subject.thread.task;
+		scratch->hit.values.task = subject.thread.task;
 	}
 	hit_run_hook(context, &scratch->hit, hook);
 	release_scratch(scratch, COST_OF_KERNEL_ENTRY, hook.probe);

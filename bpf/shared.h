@@ -348,6 +348,60 @@ enum fetch_base {
 	FETCH_REGISTER,
 	FETCH_SITE,
 	FETCH_RECORD,
+	FETCH_BUILTIN,
+};
+
+enum fetch_builtin {
+	FETCH_PID,
+	FETCH_TID,
+	FETCH_COMM,
+	FETCH_DURATION,
+	FETCH_CPU,
+	FETCH_UID,
+	FETCH_PPID,
+	FETCH_THREAD,
+	FETCH_CGROUP,
+	FETCH_CALLER, /* an ordinary fetch of the return address, with FETCH_NOTE_CALLER */
+	FETCH_ERRNO,
+};
+
+/* What the offsets of FETCH_ERRNO are. */
+enum {
+	ERRNO_ANCHOR_SLOT,
+	ERRNO_STAMP_AT,
+	ERRNO_STAMP,
+	ERRNO_OFFSET_SLOT,
+	ERRNO_OFFSET
+};
+
+enum fetch_step {
+	FETCH_AS_IT_IS,
+	FETCH_ERROR_OF_RESULT,
+	FETCH_SWAP_BYTES,
+	FETCH_IS_EQUAL,
+	FETCH_IS_UNEQUAL,
+	FETCH_NOTE_CALLER,
+	FETCH_NOTE_ADDRESS,
+};
+
+#define NOTES_MAX 65536
+#define NOTE_ADDRESS_BITS 48
+
+enum note_kind {
+	NOTE_THREAD,
+	NOTE_ADDRESS,
+};
+
+struct note_key {
+	__u64 number;
+	__u64 kind;
+};
+
+/* What the engine needs to name a number, perhaps when its thread or process has gone. */
+struct note {
+	__u64 pid;
+	__u64 time_ns;
+	__u64 comm[COMM_BYTES / 8]; /* of a thread */
 };
 
 enum fetch_flags {
@@ -362,6 +416,9 @@ enum fetch_string_layout {
 	FETCH_STRING_PLAIN,
 	FETCH_STRING_FLAG_FIRST,
 	FETCH_STRING_FLAG_LAST,
+	FETCH_STRING_BYTES,
+	FETCH_STRING_TWO_WORDS,
+	FETCH_STRING_ARGV,
 };
 
 /* As symbols/values/values.h describes it. */
@@ -377,6 +434,9 @@ struct fetch {
 	__u8 length_value;
 	__u8 string_layout;
 	__u16 string_limit;
+	__u8 builtin;
+	__u8 step;
+	__u64 operand;
 	__s64 offsets[FETCH_LOADS + 1];
 };
 

@@ -2,15 +2,19 @@
 /* Fetches a plan's values. */
 #pragma once
 
-#include "bpf/rules.h"
+#include "bpf/builtins.h"
 
 /* An event is sent from here with its strings, so they must follow it directly. */
 struct values {
 	__u64 registers[REGISTERS];
 	__u64 site_address;
 	__u64 record_address;
+	__u64 task;        /* whose hit it is, if not the current one's; otherwise 0 */
+	__u64 text_length; /* of the words that are being joined */
 	struct call call;
 	struct strings strings;
+	char overrun[STRING_SLOT]; /* never written: the verifier cannot see that joined words stay in their slot
+	                            */
 };
 
 struct values_loop {
@@ -65,7 +69,7 @@ static __always_inline bool fetch_number(const struct values *values, const stru
 	if (fetch->base == FETCH_REGISTER)
 		value += values->registers[fetch->base_register % REGISTERS];
 	else if (fetch->base == FETCH_SITE)
-		value += values->site_address;
+		value += fetch->flags & FETCH_AT_RETURN ? values->call.entry_pc : values->site_address;
 	else if (fetch->base == FETCH_RECORD)
 		value += values->record_address;
 
@@ -144,6 +148,143 @@ static __always_inline bool fetch_flagged_string(char *slot, bool is_flag_first,
 	return true;
 }
 
+static __always_inline bool fetch_bytes(char *slot, __u64 length, __u64 *number)
+{
+	PIN(length);
+	if (length > STRING_BYTES || read_memory(slot, length, *number))
+		return false;
+	slot[length] = 0;
+	*number = length;
+	return true;
+}
+
+static __always_inline bool fetch_two_words(char *slot, const struct event_record *event, __u32 second,
+                                            __u64 *number)
+{
+	__u64 *words = (__u64 *)slot;
+
+	words[0] = *number;
+	words[1] = event->values[second % PLAN_VALUES];
+	words[2] = 0;
+	if (event->failed >> (second % PLAN_VALUES) & 1)
+		return false;
+	*number = 2 * sizeof(*words);
+	return true;
+}
+
+enum joining {
+	JOINING_GOES_ON,
+	JOINING_IS_DONE,
+	JOINING_FAILED,
+};
+
+/* Adds the word that `pointer` leads to, after a space. */
+__noinline int join_word(struct values *values, __u32 slot_index, __u64 pointer, __u32 is_first)
+{
+	__u64 word = 0;
+
+	if (!values || read_memory(&word, sizeof(word), pointer))
+		return JOINING_FAILED;
+	if (!word)
+		return JOINING_IS_DONE;
+
+	char *slot = values->strings.slots[slot_index % PLAN_STRINGS];
+	__u64 start = opaque(values->text_length + !is_first);
+
+	if (start > STRING_BYTES + 1)
+		return JOINING_IS_DONE;
+	if (start)
+		slot[start - 1] = ' ';
+
+	__u64 room = opaque(STRING_BYTES + 2 - start);
+	long length = room > STRING_BYTES + 2 ? -1 : read_string(slot + start, room, word);
+
+	if (length <= 0)
+		return JOINING_FAILED;
+	values->text_length = start + length - 1;
+	return values->text_length > STRING_BYTES ? JOINING_IS_DONE : JOINING_GOES_ON;
+}
+
+struct argv_loop {
+	struct values *values;
+	__u64 address;
+	__u32 slot_index;
+	__u32 state;
+};
+
+static long join_next_word(__u32 index, struct argv_loop *loop)
+{
+	loop->state =
+		join_word(loop->values, loop->slot_index, loop->address + index * sizeof(__u64), index == 0);
+	return loop->state != JOINING_GOES_ON;
+}
+
+static __always_inline bool fetch_argv(struct values *values, __u32 slot_index, __u64 *number)
+{
+	struct argv_loop loop = {.values = values, .address = *number, .slot_index = slot_index};
+
+	values->text_length = 0;
+	values->strings.slots[slot_index % PLAN_STRINGS][0] = 0;
+	bpf_loop(STRING_BYTES + 2, join_next_word, &loop, 0);
+	if (loop.state != JOINING_IS_DONE)
+		return false;
+	*number = values->text_length;
+	return true;
+}
+
+/* Turns *number from what leads to the string into its length. */
+__noinline int fetch_string(struct values *values, const struct fetch *fetch, __u64 *number)
+{
+	if (!values || !fetch || !number)
+		return false;
+
+	const struct event_record *event = &values->call.event;
+	char *slot = values->strings.slots[fetch->string_slot % PLAN_STRINGS];
+
+	if (fetch->base == FETCH_BUILTIN) {
+		read_comm(slot, values->task);
+		*number = bpf_probe_read_kernel_str(slot, COMM_BYTES, slot) - 1;
+		return true;
+	}
+	switch (fetch->string_layout) {
+	case FETCH_STRING_PLAIN:
+		return fetch->length_value ? fetch_counted_string(slot, event, fetch->length_value - 1, number)
+		                           : fetch_terminated_string(slot, fetch, number);
+	case FETCH_STRING_BYTES:
+		return fetch_bytes(slot, fetch->string_limit, number);
+	case FETCH_STRING_TWO_WORDS:
+		return fetch_two_words(slot, event, fetch->length_value - 1, number);
+	case FETCH_STRING_ARGV:
+		return fetch_argv(values, fetch->string_slot, number);
+	default:
+		return fetch_flagged_string(slot, fetch->string_layout == FETCH_STRING_FLAG_FIRST, number);
+	}
+}
+
+#define ERRNO_MAX 4095
+
+__noinline __u64 take_step(const struct fetch *fetch, __u64 number, __u32 pid)
+{
+	switch (fetch ? fetch->step : FETCH_AS_IT_IS) {
+	case FETCH_ERROR_OF_RESULT:
+		return -number <= ERRNO_MAX ? -number : 0;
+	case FETCH_SWAP_BYTES:
+		return __builtin_bswap64(number) >> (64U - fetch->bits) % 64;
+	case FETCH_IS_EQUAL:
+		return number == fetch->operand;
+	case FETCH_IS_UNEQUAL:
+		return number != fetch->operand;
+	case FETCH_NOTE_CALLER:
+		return note_caller(number, pid);
+	case FETCH_NOTE_ADDRESS:
+		if ((__s64)number > 0)
+			note_value(NOTE_ADDRESS, number, pid, 0);
+		return number;
+	default:
+		return number;
+	}
+}
+
 __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u32 index)
 {
 	if (!values || !fetch)
@@ -151,14 +292,18 @@ __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u
 
 	struct event_record *event = &values->call.event;
 	__u64 number = 0;
-	bool fetched = fetch_number(values, fetch, &number);
-	char *slot = values->strings.slots[fetch->string_slot % PLAN_STRINGS];
+	bool fetched = true;
 
-	if (fetched && fetch->string_layout != FETCH_STRING_PLAIN)
-		fetched = fetch_flagged_string(slot, fetch->string_layout == FETCH_STRING_FLAG_FIRST, &number);
-	else if (fetched && fetch->flags & FETCH_STRING)
-		fetched = fetch->length_value ? fetch_counted_string(slot, event, fetch->length_value - 1, &number)
-		                              : fetch_terminated_string(slot, fetch, &number);
+	if (fetch->base != FETCH_BUILTIN)
+		fetched = fetch_number(values, fetch, &number);
+	else if (fetch->builtin == FETCH_ERRNO)
+		fetched = fetch_errno(fetch, values->call.entry_pc, &number);
+	else if (fetch->builtin != FETCH_COMM)
+		number = extract_bits(fetch, builtin_number(event, fetch->builtin, values->task));
+	if (fetched && fetch->flags & FETCH_STRING)
+		fetched = fetch_string(values, fetch, &number);
+	else if (fetched && fetch->step)
+		number = take_step(fetch, number, event->pid);
 	event->values[index % PLAN_VALUES] = number;
 	if (!fetched)
 		event->failed |= 1ULL << (index % PLAN_VALUES);
@@ -172,7 +317,8 @@ static long fetch_one(__u32 index, struct values_loop *loop)
 
 	if (fetch->base == FETCH_NOTHING || (fetch->flags & FETCH_AT_RETURN) != loop->phase)
 		return 0;
-	if (fetch->base == FETCH_REGISTER && !fetch->loads && !(fetch->flags & ~(FETCH_SIGNED | FETCH_AT_RETURN)))
+	if (fetch->base == FETCH_REGISTER && !fetch->loads && !fetch->step &&
+	    !(fetch->flags & ~(FETCH_SIGNED | FETCH_AT_RETURN)))
 		values->call.event.values[index % PLAN_VALUES] =
 			extract_bits(fetch, values->registers[fetch->base_register % REGISTERS] + fetch->offsets[0]);
 	else

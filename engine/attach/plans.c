@@ -8,8 +8,8 @@ G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS &
                 VALUE_TESTS_MAX == PLAN_TESTS);
 G_STATIC_ASSERT(VALUE_LOADS_MAX == FETCH_LOADS && VALUE_STRING_BYTES == STRING_BYTES);
 G_STATIC_ASSERT(VALUE_TEST_STRING_BYTES == TEST_STRING_BYTES);
-G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST &&
-                (int)STRING_FLAG_LAST == FETCH_STRING_FLAG_LAST);
+G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST && (int)STRING_ARGV == FETCH_STRING_ARGV);
+G_STATIC_ASSERT((int)BUILTIN_ERRNO == FETCH_ERRNO && (int)STEP_NOTE_ADDRESS == FETCH_NOTE_ADDRESS);
 
 /* Plans are kept for good, since open calls and events on their way still name them. */
 struct Plans {
@@ -68,7 +68,8 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 	static const enum fetch_base bases[] = {[BASE_ZERO] = FETCH_ZERO,
 	                                        [BASE_REGISTER] = FETCH_REGISTER,
 	                                        [BASE_SITE] = FETCH_SITE,
-	                                        [BASE_RECORD] = FETCH_RECORD};
+	                                        [BASE_RECORD] = FETCH_RECORD,
+	                                        [BASE_BUILTIN] = FETCH_BUILTIN};
 	const Fetch *fetch = &value->fetch;
 
 	if (value->unreadable)
@@ -86,6 +87,9 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 	out->length_value = fetch->length_value;
 	out->string_layout = fetch->string_layout;
 	out->string_limit = fetch->string_limit;
+	out->builtin = fetch->builtin;
+	out->step = fetch->step;
+	out->operand = fetch->operand;
 	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
 }
 

@@ -58,7 +58,7 @@ ValuePlan *kernel_function_plan(KernelBtf *btf, const Point *function, const Pla
 {
 	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
 	g_autoptr(GPtrArray) pool = type_pool_new();
-	ValueScope scope = {.owner = function->name, .variables = variables};
+	ValueScope scope = {.owner = function->name, .variables = variables, .is_entry = true};
 	Prototype prototype;
 
 	if (kernel_btf_prototype(btf, function, &prototype)) {

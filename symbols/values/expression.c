@@ -2,6 +2,7 @@
 
 #include "symbols/error.h"
 #include "symbols/text.h"
+#include "symbols/values/builtins.h"
 
 #include <string.h>
 
@@ -230,13 +231,17 @@ static bool parse_name(Parser *parser, Object *object)
 {
 	/* As bpftrace spells it, and the way to a field that is called pid or comm. */
 	Variable shadow;
-	if (!find_variable(parser->scope, "args", &shadow) && !take(parser, "args->"))
-		take(parser, "args.");
+	bool is_field =
+		!find_variable(parser->scope, "args", &shadow) && (take(parser, "args->") || take(parser, "args."));
 	g_autofree char *name = take_name(parser);
 	if (!name)
 		return expect(parser, "a name");
 	*object = (Object){0};
-	return find_variable(parser->scope, name, &object->variable) || complain_of_name(parser, name);
+	/* The C library's own errno is thread-local, which only the built-in value can reach. */
+	bool is_found = find_variable(parser->scope, name, &object->variable) &&
+	                !(g_str_equal(name, "errno") && object->variable.role == ROLE_OTHER);
+	return is_found || (!is_field && builtin_find(parser->scope, name, &object->variable)) ||
+	       complain_of_name(parser, name);
 }
 
 static bool is_pointer(const Object *object)
@@ -351,6 +356,12 @@ static bool parse(Parser *parser, Object *object)
 		return false;
 	become(object, scope_word_type(), object_address(object));
 	return true;
+}
+
+bool expression_evaluate_builtin(const ValueScope *scope, const char *name, Object *object)
+{
+	*object = (Object){0};
+	return builtin_find(scope, name, &object->variable);
 }
 
 bool expression_evaluate(const ValueScope *scope, const char *text, Object *object, GError **error)

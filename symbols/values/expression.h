@@ -12,6 +12,8 @@ typedef struct {
 } Object;
 
 bool expression_evaluate(const ValueScope *scope, const char *text, Object *object, GError **error);
+/* The built-in value of that name, whatever variables there are. False if there is none. */
+bool expression_evaluate_builtin(const ValueScope *scope, const char *name, Object *object);
 
 bool object_select(Object *object, const char *member);
 /* Turns a pointer into what it points at. */

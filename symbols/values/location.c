@@ -34,7 +34,9 @@ void piece_load(Piece *piece, uint8_t size)
 	Fetch *chain = &piece->chain;
 	if (piece->unreadable)
 		return;
-	if (chain->loads == VALUE_LOADS_MAX) {
+	if (chain->base == BASE_BUILTIN || chain->step) {
+		*piece = piece_unreadable("behind a built-in value, which is no pointer");
+	} else if (chain->loads == VALUE_LOADS_MAX) {
 		*piece = piece_unreadable("behind more than " G_STRINGIFY(VALUE_LOADS_MAX) " pointers");
 	} else if (chain->shift || chain->bits != 64 || (chain->loads && chain->size != sizeof(uint64_t))) {
 		*piece = piece_unreadable("behind a pointer of less than 64 bits");

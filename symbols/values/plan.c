@@ -66,7 +66,8 @@ static bool fetch_equal(const Fetch *a, const Fetch *b)
 	       memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0 && a->size == b->size &&
 	       a->shift == b->shift && a->bits == b->bits && a->is_signed == b->is_signed &&
 	       a->is_string == b->is_string && a->may_be_int == b->may_be_int &&
-	       a->string_limit == b->string_limit && a->string_layout == b->string_layout;
+	       a->string_limit == b->string_limit && a->string_layout == b->string_layout &&
+	       a->builtin == b->builtin && a->step == b->step && a->operand == b->operand;
 }
 
 guint draft_entry_for(Draft *draft, Reading reading, const char *name)

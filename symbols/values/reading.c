@@ -86,6 +86,8 @@ static void read_string(const ValueScope *scope, const Object *object, Reading *
 	bool in_place = object->is_raw_memory || type->kind >= TYPE_ARRAY;
 	Fetch *fetch = &reading->value.fetch;
 	settle(scope, reading, in_place ? object_address(object) : object_read(object), fetch);
+	if (fetch->base == BASE_BUILTIN && fetch->builtin != BUILTIN_COMM)
+		reading_give_up(reading, "a number, not a string");
 	fetch->is_string = true;
 	fetch->string_layout = object->is_raw_memory ? STRING_PLAIN : type->string_layout;
 	fetch->is_record_offset = object->variable.is_record_offset;
@@ -120,12 +122,17 @@ static void read_number(const ValueScope *scope, Object *object, ValueFormat for
 		reading_give_up(reading, why);
 		return;
 	}
+	if (type->kind == TYPE_POINTER && object_read(object).chain.base == BASE_BUILTIN)
+		reading_give_up(reading, "a string, not a number");
 	if (bits && bits < object_bits(object))
 		object->bit_size = bits;
 	Fetch *fetch = &reading->value.fetch;
 	settle(scope, reading, object_read(object), fetch);
 	fetch->is_signed = format == FORMAT_INT || (format == FORMAT_NATURAL && type->is_signed);
 	fetch->is_signed &= fetch->bits >= object_bits(object);
+	fetch->is_signed |= fetch->step == STEP_ERROR_OF_RESULT;
+	if (type->meaning == MEANING_CALLER && format == FORMAT_NATURAL)
+		fetch->step = STEP_NOTE_CALLER;
 	fetch->may_be_int = format == FORMAT_INT && type->kind == TYPE_WORD && !bits && fetch->bits == 64;
 }
 

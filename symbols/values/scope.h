@@ -36,6 +36,9 @@ struct ValueScope {
 	const Site *site;              /* NULL if the probe sits at the place */
 	/* Optional: looks up a name that is no local one. */
 	bool (*find_global)(const ValueScope *scope, const char *name, Variable *variable);
+	/* Optional: where the C library's errno is. Without it, errno is told by the result, as in the kernel. */
+	Piece (*locate_errno)(const ValueScope *scope);
+	bool is_entry; /* of a function, so that the return address is where the call left it */
 	void *context;
 };
 

@@ -18,6 +18,8 @@ struct ValueStyle {
 	GHashTable *names; /* of an enum's values, by their low `mask` bits; or NULL */
 	uint64_t mask;
 	Speller *speller;
+	bool is_address;
+	Meaning meaning;
 };
 
 static Showing natural_showing(TypeKind kind)
@@ -40,11 +42,13 @@ static Showing natural_showing(TypeKind kind)
 ValueStyle *value_style_new(const Type *type, ValueFormat format)
 {
 	ValueStyle *style = g_new0(ValueStyle, 1);
+	style->is_address = type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
 	if (format != FORMAT_NATURAL) {
 		style->showing = format == FORMAT_HEX ? SHOW_HEX : SHOW_DECIMAL;
 		return style;
 	}
 	style->showing = natural_showing(type->kind);
+	style->meaning = type->meaning;
 	style->speller = type->speller ? g_atomic_rc_box_acquire(type->speller) : NULL;
 	if (!type->enumerators)
 		return style;
@@ -145,4 +149,50 @@ void value_append(const Value *value, const Fetched *fetched, GString *out)
 	}
 	if (value->caveat && !value->unreadable)
 		g_string_append_printf(out, " (%s)", value->caveat);
+}
+
+static bool append_name(const Value *value, const Fetched *fetched, GString *out)
+{
+	return !value->unreadable && !fetched->failed && value->style->meaning >= MEANING_THREAD &&
+	       fetched->namer &&
+	       fetched->namer->append(fetched->namer, value->style->meaning, fetched->number, out);
+}
+
+void value_append_decoded(const Value *value, const Fetched *fetched, GString *out)
+{
+	if (!append_name(value, fetched, out))
+		value_append(value, fetched, out);
+}
+
+static void append_decimal(const Value *value, uint64_t number, GString *out)
+{
+	bool is_negative = value->fetch.is_signed && (int64_t)number < 0;
+	append_digits(is_negative ? g_string_append_c(out, '-') : out, is_negative ? -number : number, 10);
+}
+
+TypedKind value_append_typed(const Value *value, const Fetched *fetched, GString *out)
+{
+	if (value->unreadable || fetched->failed)
+		return TYPED_NULL;
+	if (value->fetch.is_string) {
+		text_append_escaped(out, fetched->string, fetched->string_length);
+	} else if (value->style->is_address || value->style->showing == SHOW_FLOAT) {
+		append_number(value, fetched->number, out);
+	} else if (!append_name(value, fetched, out)) {
+		append_decimal(value, fetched->number, out);
+		return TYPED_LITERAL;
+	}
+	return TYPED_TEXT;
+}
+
+bool value_append_constant(const Value *value, const Fetched *fetched, GString *out)
+{
+	if (value->unreadable || fetched->failed || fetched->string_cut || value->style->showing == SHOW_FLOAT)
+		return false;
+	if (value->fetch.is_string)
+		text_append_quoted(out, fetched->string, fetched->string_length);
+	else
+		append_decimal(value, fetched->number, out);
+	g_string_append(out, value->style->meaning == MEANING_DURATION ? "ns" : "");
+	return true;
 }

@@ -60,6 +60,7 @@ struct Type {
 	Type *target;           /* of a pointer, reference or array; never NULL for those */
 	GArray *enumerators;    /* Enumerator */
 	Speller *speller;       /* one reference; or NULL */
+	Meaning meaning;
 
 	/* A record is filled in by `complete` on first use, which may also correct its size. */
 	void (*complete)(Type *type);

@@ -52,6 +52,11 @@ static void add_registers(ValueScope *scope, Language language)
 	scope_add_undescribed(scope, is_go ? &processor_facts()->go : &processor_facts()->c);
 }
 
+static Piece locate_errno(G_GNUC_UNUSED const ValueScope *scope)
+{
+	return piece_unreadable("in a C library that was not found");
+}
+
 ValuePlan *values_plan(Module *module, const Point *point, const Place *place, const Site *site,
                        const Spec *spec, bool show_defaults, GError **error)
 {
@@ -61,6 +66,8 @@ ValuePlan *values_plan(Module *module, const Point *point, const Place *place, c
 	Whereabouts where = {.module = module, .address = place->address, .site_address = site->address};
 	bool is_entry = place->kind != PLACE_INSIDE && place->kind != PLACE_INLINED;
 
+	scope.is_entry = is_entry && point->kind != POINT_USDT;
+	scope.locate_errno = locate_errno;
 	module_notice_loss(module);
 	if (!show_defaults && spec->values->len == 0 && spec->clauses->len == 0)
 		return value_plan_build(&scope, spec, false, error);

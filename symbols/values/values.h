@@ -17,13 +17,46 @@ typedef enum {
 	BASE_REGISTER, /* by DWARF number, as it is at the site (for the return value: at the return) */
 	BASE_SITE,     /* the address of the probed instruction, for globals */
 	BASE_RECORD,   /* the address of a tracepoint's record */
+	BASE_BUILTIN,  /* the value itself, from the task; nothing is added or loaded */
 } FetchBase;
+
+/* A condition takes the names of the first four for these even where a variable has the same one. */
+typedef enum {
+	BUILTIN_PID,
+	BUILTIN_TID,
+	BUILTIN_COMM,
+	BUILTIN_DURATION,
+	BUILTIN_CPU,
+	BUILTIN_UID,
+	BUILTIN_PPID,
+	BUILTIN_THREAD,
+	BUILTIN_CGROUP,
+	BUILTIN_CALLER,
+	BUILTIN_ERRNO,
+	BUILTIN_COUNT,
+} Builtin;
+
+const char *builtin_name(Builtin builtin);
+
+/* What is done to a number last of all. */
+typedef enum {
+	STEP_NONE,
+	STEP_ERROR_OF_RESULT, /* minus it, if it is from -4095 to -1; otherwise 0 */
+	STEP_SWAP_BYTES,
+	STEP_IS_EQUAL, /* 1 or 0, by comparing it with `operand` */
+	STEP_IS_UNEQUAL,
+	STEP_NOTE_CALLER, /* these two leave a note of its process, by which a ValueNamer finds the name */
+	STEP_NOTE_ADDRESS,
+} FetchStep;
 
 /* libc++ keeps a short string inside its three words, and one bit says whether it has done so. */
 typedef enum {
 	STRING_PLAIN,      /* the fetch gives the address of the characters */
 	STRING_FLAG_FIRST, /* it gives the address of libc++'s default layout: capacity, size, pointer */
 	STRING_FLAG_LAST,  /* or of its alternate one: pointer, size, capacity */
+	STRING_BYTES_AT,   /* the address of exactly `string_limit` bytes, NULs among them */
+	STRING_TWO_WORDS,  /* the first of two words; `length_value` names the second */
+	STRING_ARGV,       /* the address of pointers to strings, up to a null one, which are joined by spaces */
 } StringLayout;
 
 /*
@@ -47,6 +80,9 @@ typedef struct {
 		length_value; /* 1 + the index of an earlier value that is this string's length; 0: it ends in NUL */
 	uint16_t string_limit; /* of a character array, which need not end in NUL; 0 otherwise */
 	StringLayout string_layout;
+	Builtin builtin;
+	FetchStep step;
+	uint64_t operand;
 } Fetch;
 
 typedef struct {
@@ -92,6 +128,40 @@ ValuePlan *value_plan_ref(ValuePlan *plan);
 void value_plan_unref(ValuePlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ValuePlan, value_plan_unref)
 
+/* What a number or some bytes stand for, where the type, the point or a format says so. */
+typedef enum {
+	MEANING_NONE,
+	MEANING_DURATION,
+	MEANING_ERRNO,  /* of either sign */
+	MEANING_RESULT, /* an error if it is from -4095 to -1 */
+	MEANING_SIGNAL,
+	MEANING_OPEN_FLAGS,
+	MEANING_PROTECTION,
+	MEANING_MAP_FLAGS,
+	MEANING_DIRECTORY_FD,
+	MEANING_FILE_MODE,
+	MEANING_ADDRESS_FAMILY,
+	MEANING_PORT, /* in the network's byte order */
+	MEANING_IP,
+	MEANING_KERNEL_DEVICE,
+	MEANING_USER_DEVICE,
+	MEANING_FAILURE, /* Go's error or Rust's Result: 1 if it is a failure */
+	MEANING_BYTES,
+	MEANING_ARGV,
+	MEANING_STRUCT,
+	MEANING_THREAD, /* these and the rest need a ValueNamer */
+	MEANING_CGROUP,
+	MEANING_CALLER,
+	MEANING_SYMBOL,
+	MEANING_POINTER, /* which may be to a global */
+} Meaning;
+
+/* Knows the names of what exists only in the traced system. `append` adds nothing if it returns false. */
+typedef struct ValueNamer ValueNamer;
+struct ValueNamer {
+	bool (*append)(ValueNamer *namer, Meaning meaning, uint64_t number, GString *out);
+};
+
 /* What the kernel fetched for one value. */
 typedef struct {
 	bool failed;     /* a load failed, or the string could not be read */
@@ -99,7 +169,23 @@ typedef struct {
 	const char *string;
 	size_t string_length;
 	bool string_cut;
+	ValueNamer *namer; /* without one, a thread, cgroup, caller or symbol is a bare number */
 } Fetched;
 
-/* Appends the value as the screen shows it. */
+typedef enum {
+	TYPED_NULL,    /* it could not be read, and nothing is appended */
+	TYPED_LITERAL, /* a number, true or false, as JSON spells it */
+	TYPED_TEXT,    /* without quotes, and safe to show */
+} TypedKind;
+
+/*
+ * Appends the value as people read it: `-2 ENOENT`. Different numbers may read the same, as two calls from
+ * one function do for `caller`; they are then the same value.
+ */
+void value_append_decoded(const Value *value, const Fetched *fetched, GString *out);
+/* Appends it for programs: numbers as numbers, strings bare, and addresses and names as text. */
+TypedKind value_append_typed(const Value *value, const Fetched *fetched, GString *out);
+/* Appends what `NAME == ` needs in order to pick this value. False, with nothing appended, if nothing can. */
+bool value_append_constant(const Value *value, const Fetched *fetched, GString *out);
+/* Appends it as an event's `args` spell it, in which nothing is decoded unless a format asks for that. */
 void value_append(const Value *value, const Fetched *fetched, GString *out);
