@@ -1,4 +1,5 @@
 /* Views, reports and exports agree on which paths are the same. */
+#include "engine/results/call_tree.h"
 #include "tests/unit/made_up.h"
 #include "tests/unit/stage.h"
 
@@ -77,12 +78,56 @@ static void functions_of_one_name_stay_apart_where_the_format_can_say_so(UNUSED_
 	assert_string_equal(report(run, NULL, EXPORT_FOLDED), "helper;find 4\n");
 }
 
+/* The chains are those that the stacks were made from, each a letter for a frame. */
+static void check_node(const CallNode *node, const char *prefix, const GPtrArray *chains)
+{
+	uint64_t total = 0;
+	uint64_t self = 0;
+	for (guint i = 0; i < chains->len; i++) {
+		total += g_str_has_prefix(chains->pdata[i], prefix) ? i + 1 : 0;
+		self += g_str_equal(chains->pdata[i], prefix) ? i + 1 : 0;
+	}
+	assert_int_equal(node->total, total);
+	assert_int_equal(node->self, self);
+	CHILDREN_FOREACH (child, node) {
+		assert_true(!child->next_sibling || strcmp(child->name, child->next_sibling->name) < 0);
+		check_node(child, textf("%s%s", prefix, child->name), chains);
+		self += child->total;
+	}
+	assert_int_equal(self, total);
+}
+
+static void every_node_of_a_tree_has_the_stacks_that_pass_through_it(UNUSED_STATE)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	for (int inverted = 0; inverted <= 1; inverted++) {
+		Snapshot *run = made_up_snapshot();
+		g_autoptr(GPtrArray) chains = g_ptr_array_new();
+		for (uint64_t count = 1; count <= 400; count++) {
+			const char *frames = "";
+			const char *chain = "";
+			for (int depth = g_rand_int_range(random, 1, 9); depth > 0; depth--) {
+				char name = "aaaabc"[g_rand_int_range(random, 0, 6)];
+				frames = textf("%c:%d%s%s", name, g_rand_int_range(random, 1, 3), *frames ? "<" : "", frames);
+				chain = inverted ? textf("%c%s", name, chain) : textf("%s%c", chain, name);
+			}
+			made_up_stack(run, &run->profiles[PROFILE_CPU].stacks, frames, count);
+			g_ptr_array_add(chains, (void *)chain);
+		}
+		g_auto(Query) query =
+			query_of_snapshot(run, NULL, &(GraphRequest){GRAPH_PROFILE, .inverted = inverted});
+		g_autoptr(CallTree) tree = call_tree_new(&query);
+		check_node(call_tree_root(tree), "", chains);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(within_a_run_processes_stay_apart_and_lines_do_not),
 		TEST(identical_runs_with_other_pids_are_unchanged_everywhere),
 		TEST(functions_of_one_name_stay_apart_where_the_format_can_say_so),
+		TEST(every_node_of_a_tree_has_the_stacks_that_pass_through_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
