@@ -246,14 +246,14 @@ static void add_children(Node *node)
 	}
 }
 
-const CallNode *call_node_first_child(const CallNode *shown)
+const CallNode *call_node_first_child(const CallNode *node)
 {
-	Node *node = (Node *)shown;
+	Node *whole = (Node *)node;
 
-	if (!node->is_split && node->count)
-		add_children(node);
-	node->is_split = true;
-	return node->first_child;
+	if (!whole->is_split && whole->count)
+		add_children(whole);
+	whole->is_split = true;
+	return whole->first_child;
 }
 
 void call_tree_prepare(CallTree *tree)

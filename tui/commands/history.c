@@ -77,7 +77,7 @@ static double parse_clock(const Snapshot *whole, const char *text)
 	double seconds = (asked.tm_hour - start.tm_hour) * 3600 + (asked.tm_min - start.tm_min) * 60 +
 	                 asked.tm_sec - start.tm_sec - (double)(start_ns % NS_PER_SECOND) / 1e9;
 	bool is_next_day = seconds < -1 && (seconds + DAY_SECONDS) * 1e9 <
-	                                       (double)(extent.to_ns - extent.from_ns) + DAY_SECONDS / 2 * 1e9;
+	                                       (double)(extent.to_ns - extent.from_ns) + DAY_SECONDS * 1e9 / 2;
 	return is_next_day ? seconds + DAY_SECONDS : fmax(seconds, 0);
 }
 

@@ -87,8 +87,8 @@ void heat_map_draw(const Console *console, const Probe *probe, Area area)
 	}
 	HeatMap map = {time_axis_new(whole, area.width - LABEL_WIDTH), area.height - 1,
 	               .lowest = log_of((double)total->min_ns)};
-	g_autofree double *calls = map.calls = g_new0(double, (size_t)map.axis.width *map.rows);
-	g_autofree double *seconds = map.seconds = g_new0(double, map.axis.width);
+	map.calls = g_new0(double, (size_t)map.axis.width *map.rows);
+	map.seconds = g_new0(double, map.axis.width);
 	map.row_span = fmax((log_of((double)total->max_ns) - map.lowest) / map.rows, 0.125);
 	Owner owner = probe_owner(probe);
 	for (guint i = 0; i < whole->history->len; i++)
@@ -100,4 +100,6 @@ void heat_map_draw(const Console *console, const Probe *probe, Area area)
 	Pen times = area_take_line(&area);
 	pen_skip(&times, LABEL_WIDTH);
 	time_axis_draw(&map.axis, times, console->range, (TimeRange){0});
+	g_free(map.calls);
+	g_free(map.seconds);
 }
