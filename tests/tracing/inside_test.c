@@ -92,8 +92,8 @@ static void other_measures_of_the_same_function_do_not_disturb_it(UNUSED_STATE)
 
 static void exceptions_pass_and_leave_calls_unfinished(UNUSED_STATE)
 {
-	Child *probetop =
-		probetop_run("-b", "-f", "json", "--inside", "handle", "--", fixture_path("drill_throwing"));
+	Child *probetop = probetop_run("-b", "-f", "json", "--inside", "handle", "--latency", "handle", "--leaks",
+	                               "--", fixture_path("drill_throwing"));
 	json_t *report = probetop_finish(probetop);
 	json_t *handle = report_probe(report, "handle");
 	json_t *call;
@@ -102,6 +102,8 @@ static void exceptions_pass_and_leave_calls_unfinished(UNUSED_STATE)
 	assert_int_equal(number_at(report, "target.exit_code"), 0);
 	assert_int_equal(fixture_number(probetop, "escaped"), 10);
 	assert_calls(member_at(handle, "split"), 20, 10);
+	/* What the other two measures leave open in the same table is not the probe's. */
+	assert_calls(member_at(handle, "latency"), 20, 10);
 	json_array_foreach (array_at(handle, "inside"), index, call) {
 		if (g_str_equal(text_at(call, "callee"), "risk")) {
 			assert_calls(call, 20, 10);
