@@ -168,7 +168,7 @@ static GArray *take_gauges(Recorder *recorder, GArray *now, GArray *rows)
 void recorder_add(Recorder *recorder, Draft draft, uint64_t budget_bytes)
 {
 	GArray *added_rows = take_gauges(recorder, draft.gauges, draft.flows);
-	g_autoptr(Interval) former_gauges = recorder->gauges;
+	G_GNUC_UNUSED g_autoptr(Interval) former_gauges = recorder->gauges;
 	g_autoptr(Interval) interval = interval_new(
 		(Interval){draft.time, recorder->host, .rows = rows_sort(draft.flows), .slowest = draft.slowest});
 

@@ -70,7 +70,7 @@ void console_after(Console *console, TicketCallback callback)
 
 void console_set_baseline(Console *console, Snapshot *baseline)
 {
-	g_autoptr(Snapshot) former = console->baseline;
+	G_GNUC_UNUSED g_autoptr(Snapshot) former = console->baseline;
 	console->baseline = baseline ? snapshot_ref(baseline) : NULL;
 	console_changed(console);
 }
