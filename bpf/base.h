@@ -4,6 +4,8 @@
  * The engine gives all objects the same map for the same name, unless the name starts with `own_`.
  *
  * Functions that are not static are so on purpose: the verifier checks them once, apart from their callers.
+ * Linux 6.1 allows a chain of calls 8 frames, those of bpf_loop()'s callbacks included, and 512 bytes of
+ * stack.
  */
 #pragma once
 

@@ -61,9 +61,11 @@ static __always_inline __u64 extract_bits(const struct fetch *fetch, __u64 word)
 	return fetch->flags & FETCH_SIGNED ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
 }
 
-static __always_inline bool fetch_number(const struct values *values, const struct fetch *fetch,
-                                         __u64 *number)
+__noinline int fetch_number(const struct values *values, const struct fetch *fetch, __u64 *number)
 {
+	if (!values || !fetch || !number)
+		return false;
+
 	__u64 value = fetch->offsets[0];
 
 	if (fetch->base == FETCH_REGISTER)
@@ -179,11 +181,12 @@ enum joining {
 };
 
 /* Adds the word that `pointer` leads to, after a space. */
-__noinline int join_word(struct values *values, __u32 slot_index, __u64 pointer, __u32 is_first)
+static __always_inline enum joining join_word(struct values *values, __u32 slot_index, __u64 pointer,
+                                              __u32 is_first)
 {
 	__u64 word = 0;
 
-	if (!values || read_memory(&word, sizeof(word), pointer))
+	if (read_memory(&word, sizeof(word), pointer))
 		return JOINING_FAILED;
 	if (!word)
 		return JOINING_IS_DONE;
@@ -285,11 +288,8 @@ __noinline __u64 take_step(const struct fetch *fetch, __u64 number, __u32 pid)
 	}
 }
 
-__noinline int fetch_value(struct values *values, const struct fetch *fetch, __u32 index)
+static __always_inline void fetch_value(struct values *values, const struct fetch *fetch, __u32 index)
 {
-	if (!values || !fetch)
-		return 0;
-
 	struct event_record *event = &values->call.event;
 	__u64 number = 0;
 	bool fetched = true;
@@ -307,7 +307,6 @@ __noinline int fetch_value(struct values *values, const struct fetch *fetch, __u
 	event->values[index % PLAN_VALUES] = number;
 	if (!fetched)
 		event->failed |= 1ULL << (index % PLAN_VALUES);
-	return 0;
 }
 
 static long fetch_one(__u32 index, struct values_loop *loop)
