@@ -100,7 +100,7 @@ __noinline int hit_passes(struct hit *hit, __u32 phase)
 
 	if (verdict == VERDICT_UNREADABLE && !tally_count(hook.probe, TALLY_UNTESTED, 0))
 		count_loss(LOSS_HITS);
-	if (verdict != VERDICT_PASS)
+	if (verdict != VERDICT_PASS && verdict != VERDICT_DOUBTFUL)
 		return false;
 	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !phase)
 		return true;
@@ -138,7 +138,7 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 	event->duration_ns = 0;
 	event->pid = hit->pid;
 	event->tid = hit->tid;
-	if (hook.flags & (HOOK_EVENTS | HOOK_TESTS))
+	if (hook.flags & HOOK_EVENTS)
 		stamp_event(hit);
 }
 

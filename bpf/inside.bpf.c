@@ -54,7 +54,6 @@ static __always_inline bool passes_condition(struct thread *thread, __u32 id)
 	event->failed = 0;
 	event->pid = thread->user.pid;
 	event->tid = thread->user.tid;
-	bpf_get_current_comm(event->comm, COMM_BYTES);
 	return values_evaluate(&thread->values, plan, 0) == VERDICT_PASS;
 }
 

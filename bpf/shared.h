@@ -2,6 +2,8 @@
 /* The maps' keys and values and the rings' records: all that the kernel side and the engine both know. */
 #pragma once
 
+#include "bpf/shared_condition.h"
+
 #include <linux/types.h>
 #include <stdbool.h>
 
@@ -277,7 +279,6 @@ enum hook_flags {
 	HOOK_STRAY_RETURN = 1 << 6,     /* on a return: reports calls that were running before the probe was */
 	HOOK_HAS_STRINGS = 1 << 7,
 	HOOK_DISPENSABLE = 1 << 8, /* on a return that a return probe sees too */
-	HOOK_TESTS = 1 << 9,       /* its plan has a condition */
 };
 
 /* One probe's use of a site. */
@@ -336,11 +337,9 @@ struct site_rows {
 
 #define PLAN_VALUES 16
 #define PLAN_STRINGS 4
-#define PLAN_TESTS 6
 #define FETCH_LOADS 5
 #define STRING_BYTES 256
 #define STRING_SLOT (STRING_BYTES + 8) /* room to see that a string goes on */
-#define TEST_STRING_BYTES 64
 
 enum fetch_base {
 	FETCH_NOTHING,
@@ -440,36 +439,11 @@ struct fetch {
 	__s64 offsets[FETCH_LOADS + 1];
 };
 
-enum test_subject {
-	TEST_VALUE,
-	TEST_DURATION,
-	TEST_PID,
-	TEST_TID,
-	TEST_COMM,
-};
-
-enum test_outcomes {
-	OUTCOME_LESS = 1 << 0,
-	OUTCOME_EQUAL = 1 << 1,
-	OUTCOME_GREATER = 1 << 2,
-};
-
-struct test {
-	__u8 subject;
-	__u8 value;
-	__u8 passes; /* the outcomes that pass */
-	__u8 flags;  /* fetch_flags */
-	__u8 string_slot;
-	__u64 number;
-	char string[TEST_STRING_BYTES];
-};
-
 struct plan {
 	__u32 values;
 	__u32 strings;
-	__u32 tests;
 	struct fetch fetch[PLAN_VALUES];
-	struct test test[PLAN_TESTS];
+	struct condition condition;
 };
 
 /* ---- Records ---- */

@@ -11,6 +11,7 @@ struct values {
 	__u64 record_address;
 	__u64 task;        /* whose hit it is, if not the current one's; otherwise 0 */
 	__u64 text_length; /* of the words that are being joined */
+	struct condition_workspace workspace;
 	struct call call;
 	struct strings strings;
 	char overrun[STRING_SLOT]; /* never written: the verifier cannot see that joined words stay in their slot

@@ -21,8 +21,7 @@ bool arming_shows_values(const Arming *arming)
 
 bool arming_needs_plan(const Arming *arming)
 {
-	return arming_shows_values(arming) || array_length(arming->spec->clauses) > 0 ||
-	       array_length(arming->spec->values) > 0;
+	return arming_shows_values(arming) || arming->spec->condition || array_length(arming->spec->values) > 0;
 }
 
 bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan)
@@ -44,7 +43,8 @@ bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *pl
 	hook->flags |=
 		(measures & MEASURE_STACKS ? HOOK_STACKS : 0) | (measures & MEASURE_EVENTS ? HOOK_EVENTS : 0);
 	hook->flags |= plan_has_strings(plan) ? HOOK_HAS_STRINGS : 0;
-	hook->flags |= plan && array_length(plan->tests) > 0 ? HOOK_TESTS : 0;
+	if (plan && plan->note)
+		arming_note(arming->notes, "%s", plan->note);
 	if (sees_return) {
 		hook->flags |= HOOK_OPENS_CALL | (measures & MEASURE_LATENCY ? HOOK_LATENCY : 0) |
 		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0);

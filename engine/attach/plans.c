@@ -4,10 +4,8 @@
 #include "symbols/error.h"
 #include "symbols/text.h"
 
-G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS &&
-                VALUE_TESTS_MAX == PLAN_TESTS);
+G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS);
 G_STATIC_ASSERT(VALUE_LOADS_MAX == FETCH_LOADS && VALUE_STRING_BYTES == STRING_BYTES);
-G_STATIC_ASSERT(VALUE_TEST_STRING_BYTES == TEST_STRING_BYTES);
 G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST && (int)STRING_ARGV == FETCH_STRING_ARGV);
 G_STATIC_ASSERT((int)BUILTIN_ERRNO == FETCH_ERRNO && (int)STEP_NOTE_ADDRESS == FETCH_NOTE_ADDRESS);
 
@@ -119,7 +117,7 @@ bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, 
 	struct plan compiled;
 
 	*id = 0;
-	if (!plan || array_length(plan->values) + array_length(plan->tests) == 0)
+	if (!plan || array_length(plan->values) + array_length(plan->steps) == 0)
 		return true;
 	compile(plan, &compiled);
 

@@ -104,7 +104,7 @@ static bool watch_return(const Placing *placing, const Place *place, const Site 
 
 static void hook_stray_returns(const Placing *placing, union hook hook, guint first, const ReturnWatch *watch)
 {
-	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_TESTS)) |
+	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & HOOK_COUNTS_AT_RETURN) |
 	             (watch->by_return_probe ? HOOK_DISPENSABLE : 0);
 	for (guint i = first; i < first + watch->own_returns; i++)
 		g_array_index(placing->uses, SiteUse, i).hook = hook;

@@ -38,7 +38,8 @@ static const char *note_of(const TracedProbe *probe, uint64_t untested, const Ru
 
 	g_autoptr(GString) note = g_string_new(probe->coverage);
 
-	arming_note(note, "%" PRIu64 " hits left out: the condition's value could not be read", untested);
+	arming_note(note, "%" PRIu64 " hits left out: the condition's value could not be read or calculated",
+	            untested);
 	return store_text(store, note->str);
 }
 

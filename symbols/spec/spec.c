@@ -1,25 +1,18 @@
 #include "symbols/spec/scanner.h"
 
 #include "symbols/error.h"
+#include "symbols/spec/condition.h"
 
 /* Above the longest name that the catalogue makes. */
 #define LONGEST_SPEC 65536
 
-static void clear_value(void *data)
+void value_request_clear(void *request)
 {
-	ValueRequest *value = data;
+	ValueRequest *value = request;
 
 	g_free(value->text);
 	g_free(value->expression);
 	g_free(value->source);
-}
-
-static void clear_clause(void *data)
-{
-	Clause *clause = data;
-
-	clear_value(&clause->subject);
-	g_free(clause->string);
 }
 
 static void clear_spec(void *data)
@@ -32,7 +25,7 @@ static void clear_spec(void *data)
 	g_free(spec->pattern);
 	g_free(spec->file);
 	g_array_unref(spec->values);
-	g_array_unref(spec->clauses);
+	condition_unref(spec->condition);
 	g_free(spec->values_text);
 	g_free(spec->condition_text);
 }
@@ -54,9 +47,7 @@ static Spec *spec_new(const char *text)
 
 	spec->text = g_strstrip(g_strdup(text));
 	spec->values = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
-	spec->clauses = g_array_new(FALSE, TRUE, sizeof(Clause));
-	g_array_set_clear_func(spec->values, clear_value);
-	g_array_set_clear_func(spec->clauses, clear_clause);
+	g_array_set_clear_func(spec->values, value_request_clear);
 	return spec;
 }
 
@@ -76,8 +67,12 @@ static void respell_fields(Spec *spec)
 {
 	for (guint i = 0; i < spec->values->len; i++)
 		drop_args_prefix(&g_array_index(spec->values, ValueRequest, i));
-	for (guint i = 0; i < spec->clauses->len; i++)
-		drop_args_prefix(&g_array_index(spec->clauses, Clause, i).subject);
+	for (guint i = 0; spec->condition && i < spec->condition->nodes->len; i++) {
+		ConditionNode *node = spec->condition->nodes->pdata[i];
+
+		if (node->kind == NODE_VALUE)
+			drop_args_prefix(&node->value);
+	}
 }
 
 /* The shell does not expand ~ in the middle of a quoted spec. */
@@ -159,13 +154,7 @@ static void add_values(Spec *spec, const GArray *values)
 static void copy_condition(Spec *spec, const Spec *from)
 {
 	spec->condition_text = g_strdup(from->condition_text);
-	for (guint i = 0; i < from->clauses->len; i++) {
-		Clause clause = g_array_index(from->clauses, Clause, i);
-
-		clause.subject = copy_value(&clause.subject);
-		clause.string = g_strdup(clause.string);
-		g_array_append_val(spec->clauses, clause);
-	}
+	spec->condition = condition_ref(from->condition);
 }
 
 Spec *spec_combine(const Spec *former, const Spec *later)

@@ -16,25 +16,13 @@ typedef struct {
 	char *expression; /* without the format, in probetop's own spelling: `req->length`, `arg0`, `retval` */
 	ValueFormat format;
 	uint8_t bits; /* the width in one of perf's formats (`:u32`); otherwise 0 */
-	char *source; /* all that was typed for it, with any NAME= before; NULL in a clause */
+	char *source; /* all that was typed for it, with any NAME= before; NULL in a condition */
 } ValueRequest;
 
-typedef enum {
-	COMPARE_EQUAL,
-	COMPARE_NOT_EQUAL,
-	COMPARE_LESS,
-	COMPARE_LESS_OR_EQUAL,
-	COMPARE_GREATER,
-	COMPARE_GREATER_OR_EQUAL,
-} Comparison;
+/* Clears a ValueRequest. */
+void value_request_clear(void *request);
 
-typedef struct {
-	ValueRequest subject; /* or `duration`, `pid`, `tid`, `comm` */
-	Comparison comparison;
-	char *string;    /* the constant, if it is a quoted string or a bare word such as an enumerator */
-	uint64_t number; /* otherwise; two's complement, and nanoseconds for a time */
-	bool negative;
-} Clause;
+typedef struct Condition Condition;
 
 typedef struct {
 	char *text;
@@ -48,7 +36,7 @@ typedef struct {
 	uint64_t address;     /* counted from the function or module that `pattern` names, if that is set */
 	bool at_return;       /* spelt as a return probe */
 	GArray *values;       /* ValueRequest */
-	GArray *clauses;      /* Clause; all must hold */
+	Condition *condition; /* NULL if there is none */
 	char *values_text;    /* as typed; NULL if there are none */
 	char *condition_text; /* as typed, without `if`; NULL if there is none */
 } Spec;

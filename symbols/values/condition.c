@@ -1,151 +1,161 @@
-/* Adds a spec's condition to a plan. */
+/* Compiles the &&, || and ! of a condition into jumps between its tests. */
 #include "symbols/error.h"
 #include "symbols/text.h"
-#include "symbols/values/draft.h"
+#include "symbols/values/condition_parts.h"
 
-#include <string.h>
+/* Where a test leads until the step that it should lead to exists. */
+enum {
+	TO_BE_TRUE = STEP_TO_FAILURE - 2,
+	TO_BE_FALSE,
+};
 
-#define COMM_LENGTH_MAX 15
+long compiler_column(const Compiler *compiler, const ConditionNode *node)
+{
+	return g_utf8_strlen(compiler->condition->text, node->at - compiler->condition->text) + 1;
+}
 
-G_GNUC_PRINTF(3, 4) static bool complain(const Draft *draft, const Clause *clause, const char *format, ...)
+bool compiler_fail(const Compiler *compiler, const ConditionNode *node, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	g_autofree char *complaint = g_strdup_vprintf(format, arguments);
+	g_autofree char *raw = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	g_autofree char *subject = text_escape(clause->subject.text);
-	return refuse(draft->error, ERROR_NOT_FOUND, "The condition cannot test '%s' in %s: %s.", subject,
-	              draft->scope->owner, complaint);
+	g_autofree char *complaint = text_escape(raw);
+	g_autofree char *subject = text_escape(node->value.text ?: node->text ?: node->at);
+	return refuse(compiler->draft->error, ERROR_NOT_FOUND,
+	              "The condition cannot test '%s' (column %ld) in %s: %s.", subject,
+	              compiler_column(compiler, node), compiler->draft->scope->owner, complaint);
 }
 
-static bool set_string(const Draft *draft, const Clause *clause, int longest, ValueTest *test)
+void compiler_note(const Compiler *compiler, const char *format, ...)
 {
-	if (!clause->string)
-		return complain(draft, clause, "it is a string, so compare it with one in quotes");
-	if (clause->comparison != COMPARE_EQUAL && clause->comparison != COMPARE_NOT_EQUAL)
-		return complain(draft, clause, "strings can only be compared with == and !=");
-	if (strlen(clause->string) > (size_t)longest)
-		return complain(draft, clause, "the string to compare it with may have at most %d bytes", longest);
-	test->string = g_strdup(clause->string);
-	return true;
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *raw = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	GString *note = compiler->draft->note;
+	text_append_escaped(g_string_append(note, note->len ? "; " : ""), raw, strlen(raw));
 }
 
-static bool means_null(const char *word)
+static ConditionStep *step_at(const Compiler *compiler, guint index)
 {
-	return g_strv_contains((const char *const[]){"NULL", "nullptr", "nil", NULL}, word);
+	return &g_array_index(compiler->draft->steps, ConditionStep, index);
 }
 
-static bool set_named_number(const Draft *draft, const Clause *clause, const Reading *reading,
-                             ValueTest *test)
+static bool needs_return(const Compiler *compiler, const Term *term)
 {
-	const char *word = clause->string, *unscoped = strrchr(word, ':');
-	const GArray *enumerators = reading->type->enumerators;
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	for (guint i = 0; enumerators && i < enumerators->len; i++) {
-		const Enumerator *enumerator = &g_array_index(enumerators, Enumerator, i);
-		int unused_bits = 64 - (int)CLAMP(reading->type->size, 1, 8) * 8;
-		uint64_t raised = enumerator->value << unused_bits;
-		test->number = reading->value.fetch.is_signed ? (uint64_t)((int64_t)raised >> unused_bits)
-		                                              : raised >> unused_bits;
-		if (g_str_equal(enumerator->name, unscoped ? unscoped + 1 : word))
-			return true;
-		g_ptr_array_add(names, (char *)enumerator->name);
+	if (term->kind == TERM_VALUE)
+		return g_array_index(compiler->draft->entries, Entry, term->index).reading.value.at_return;
+	return term->kind == TERM_STEP && step_at(compiler, term->index)->at_return;
+}
+
+bool compiler_add_step(Compiler *compiler, const ConditionNode *node, ConditionStep step)
+{
+	GArray *steps = compiler->draft->steps;
+
+	step.at_return = needs_return(compiler, &step.left) || needs_return(compiler, &step.right);
+	step.if_true = step.if_false = (uint8_t)(steps->len + 1);
+	g_array_append_val(steps, step);
+	return steps->len <= CONDITION_STEPS_MAX ||
+	       compiler_fail(compiler, node, "a condition can have at most %d tests and calculations; shorten it",
+	                     CONDITION_STEPS_MAX);
+}
+
+/* Makes the steps from `first` on that lead to `from` lead to `to`. */
+static void redirect(const Compiler *compiler, guint first, uint8_t from, guint to)
+{
+	for (guint i = first; i < compiler->draft->steps->len; i++) {
+		ConditionStep *step = step_at(compiler, i);
+
+		step->if_true = step->if_true == from ? (uint8_t)to : step->if_true;
+		step->if_false = step->if_false == from ? (uint8_t)to : step->if_false;
 	}
-	if (reading->type->kind == TYPE_CHARACTER && strlen(word) == 1) {
-		test->number = (unsigned char)*word;
-		return true;
-	}
-	test->number = g_str_equal(word, "true");
-	if (test->number || g_str_equal(word, "false") || means_null(word))
-		return true;
-	g_autofree char *list = expression_list_names(names), *text = text_escape(word);
-	if (enumerators)
-		return complain(draft, clause, "its type has no constant '%s'. Valid names: %s", text, list);
-	return complain(draft, clause, "it is a number, and '%s' is not; add :string if it points at one", text);
 }
 
-static bool set_constant(const Draft *draft, const Clause *clause, const Reading *reading, ValueTest *test)
+static bool add_test(Compiler *compiler, const ConditionNode *node, bool is_denied)
 {
-	const Fetch *fetch = &reading->value.fetch;
-	if (reading->value.unreadable)
-		return complain(draft, clause, "it is %s", reading->value.unreadable);
-	if (fetch->is_string)
-		return set_string(draft, clause, VALUE_TEST_STRING_BYTES - 1, test);
-	if (reading->type->kind == TYPE_FLOAT)
-		return complain(draft, clause, "BPF cannot compare floating-point numbers");
-	if (clause->string)
-		return set_named_number(draft, clause, reading, test);
-	if (clause->negative && !fetch->is_signed && reading->type->kind != TYPE_POINTER)
-		return complain(draft, clause,
-		                "it is unsigned, so it is never negative; add :int to read it with a sign");
-	if (!clause->negative && fetch->is_signed && (int64_t)clause->number < 0)
-		return complain(draft, clause,
-		                "it is signed, so it is never that large; add :uint to read it without a sign");
-	return true;
-}
-
-/* Where the user gave none, the constant tells whether a pointer, a string or a signed number is meant. */
-static ValueFormat format_for(const Clause *clause, const Object *object)
-{
-	TypeKind kind = object->variable.type->kind;
-	ValueFormat format = clause->subject.format;
-	bool is_number = !clause->string || means_null(clause->string);
-	if (kind == TYPE_POINTER && is_number && format <= FORMAT_STRING)
-		return FORMAT_HEX;
-	if (format != FORMAT_NATURAL || kind != TYPE_WORD)
-		return format;
-	if (!is_number)
-		return FORMAT_STRING;
-	bool asks_sign = clause->number == 0 && clause->comparison >= COMPARE_LESS;
-	return clause->negative || asks_sign ? FORMAT_INT : format;
-}
-
-static bool test_value(Draft *draft, const Clause *clause, ValueTest *test)
-{
-	Object object;
-	if (!expression_evaluate(draft->scope, clause->subject.expression, &object, draft->error))
+	if (node->kind == NODE_INSIDE)
+		return compiler_fail(compiler, node, "in() is not supported yet");
+	if (!(compiler_is_about_strings(compiler, node) ? compiler_test_strings(compiler, node)
+	                                                : compiler_test_numbers(compiler, node)))
 		return false;
-	Reading reading = reading_of(draft->scope, object, format_for(clause, &object), clause->subject.bits);
-	if (!set_constant(draft, clause, &reading, test)) {
-		value_clear(&reading.value);
-		return false;
-	}
-	test->value = (uint8_t)draft_entry_for(draft, reading, clause->subject.text);
+
+	ConditionStep *test = step_at(compiler, compiler->draft->steps->len - 1);
+
+	test->is_denied = is_denied;
+	test->if_true = TO_BE_TRUE;
+	test->if_false = TO_BE_FALSE;
 	return true;
 }
 
-static bool add_test(Draft *draft, const Clause *clause)
+static void settle_if_of_entry(const Compiler *compiler, guint first)
 {
-	static const char *const subjects[] = {[SUBJECT_DURATION] = "duration",
-	                                       [SUBJECT_PID] = "pid",
-	                                       [SUBJECT_TID] = "tid",
-	                                       [SUBJECT_COMM] = "comm"};
-	ValueTest test = {.comparison = clause->comparison, .number = clause->number};
-	for (TestSubject subject = SUBJECT_DURATION; subject <= SUBJECT_COMM; subject++)
-		if (g_str_equal(clause->subject.expression, subjects[subject]) &&
-		    !g_str_has_prefix(clause->subject.text, "args"))
-			test.subject = subject;
+	for (guint i = first; i < compiler->draft->steps->len; i++)
+		if (step_at(compiler, i)->at_return)
+			return;
+	for (guint i = first; i < compiler->draft->steps->len; i++)
+		step_at(compiler, i)->is_settled = true;
+}
 
-	bool valid;
-	if (test.subject == SUBJECT_VALUE)
-		valid = test_value(draft, clause, &test);
-	else if (test.subject == SUBJECT_COMM)
-		valid = set_string(draft, clause, COMM_LENGTH_MAX, &test);
-	else
-		valid = (!clause->string && !clause->negative) ||
-		        complain(draft, clause, "it is a number that is never negative");
-	if (valid)
-		g_array_append_val(draft->tests, test);
-	return valid;
+/* A denial moves down to the tests, by De Morgan's laws. With `must_hold`, the condition fails if this does.
+ */
+static bool add_truth(Compiler *compiler, const ConditionNode *node, bool is_denied, bool must_hold)
+{
+	const GArray *steps = compiler->draft->steps;
+	guint first = steps->len;
+
+	if (node->kind == NODE_NOT)
+		return add_truth(compiler, node->left, !is_denied, must_hold);
+	if (node->kind == NODE_AND || node->kind == NODE_OR) {
+		bool needs_both = (node->kind == NODE_AND) != is_denied;
+
+		if (!add_truth(compiler, node->left, is_denied, must_hold && needs_both))
+			return false;
+		redirect(compiler, first, needs_both ? TO_BE_TRUE : TO_BE_FALSE, steps->len);
+		if (!add_truth(compiler, node->right, is_denied, must_hold && needs_both))
+			return false;
+	} else if (!add_test(compiler, node, is_denied)) {
+		return false;
+	}
+	if (must_hold)
+		settle_if_of_entry(compiler, first);
+	return true;
 }
 
 bool draft_add_condition(Draft *draft, const Spec *spec)
 {
-	if (spec->clauses->len > VALUE_TESTS_MAX)
-		return refuse(draft->error, ERROR_USAGE, "A condition may have at most %d comparisons.",
-		              VALUE_TESTS_MAX);
-	for (guint i = 0; i < spec->clauses->len; i++)
-		if (!add_test(draft, &g_array_index(spec->clauses, Clause, i)))
-			return false;
-	return true;
+	const Condition *condition = spec->condition;
+
+	if (!condition)
+		return true;
+
+	g_autofree Sense **senses = g_new0(Sense *, condition->nodes->len);
+	Compiler compiler = {.draft = draft, .condition = condition, .senses = senses};
+	bool is_compiled = add_truth(&compiler, condition->root, false, true);
+
+	redirect(&compiler, 0, TO_BE_TRUE, draft->steps->len);
+	redirect(&compiler, 0, TO_BE_FALSE, STEP_TO_FAILURE);
+	for (guint i = 0; i < condition->nodes->len; i++) {
+		if (senses[i])
+			value_clear(&senses[i]->reading.value);
+		g_free(senses[i]);
+	}
+	return is_compiled;
+}
+
+void condition_step_clear(void *step)
+{
+	g_bytes_unref(((ConditionStep *)step)->text);
+}
+
+void condition_renumber(GArray *steps, const uint8_t *indexes)
+{
+	for (guint i = 0; i < steps->len; i++) {
+		ConditionStep *step = &g_array_index(steps, ConditionStep, i);
+
+		if (step->left.kind == TERM_VALUE)
+			step->left.index = indexes[step->left.index];
+		if (step->right.kind == TERM_VALUE)
+			step->right.index = indexes[step->right.index];
+	}
 }

@@ -8,11 +8,12 @@ typedef struct {
 	bool optional; /* nobody asked for it, so it gives way when a limit is reached */
 } Entry;
 
-/* Until the plan is assembled, a test's `value` is an index into `entries`. */
+/* Until the plan is assembled, a step names a value by its index into `entries`. */
 typedef struct {
 	const ValueScope *scope;
 	GArray *entries;
-	GArray *tests;
+	GArray *steps;
+	GString *note;
 	GError **error;
 } Draft;
 

@@ -119,11 +119,6 @@ static int fit_optional(Draft *draft, Room room)
 	return left_out;
 }
 
-static void clear_test(void *test)
-{
-	g_free(((ValueTest *)test)->string);
-}
-
 static void clear_entry(void *entry)
 {
 	value_clear(&((Entry *)entry)->reading.value);
@@ -148,7 +143,9 @@ static void move_entry(Reading *reading, GArray *values)
 static ValuePlan *assemble(Draft *draft, int left_out)
 {
 	ValuePlan *plan = g_atomic_rc_box_new(ValuePlan);
-	*plan = (ValuePlan){g_array_new(FALSE, FALSE, sizeof(Value)), g_array_ref(draft->tests)};
+	*plan = (ValuePlan){.values = g_array_new(FALSE, FALSE, sizeof(Value)),
+	                    .steps = g_array_ref(draft->steps),
+	                    .note = g_strdup(draft->note->len ? draft->note->str : NULL)};
 	g_array_set_clear_func(plan->values, value_clear);
 	g_autofree uint8_t *indexes = g_new0(uint8_t, draft->entries->len + 1);
 	for (guint i = 0; i < draft->entries->len; i++) {
@@ -157,10 +154,7 @@ static ValuePlan *assemble(Draft *draft, int left_out)
 			indexes[i] = (uint8_t)(plan->values->len - 1);
 		}
 	}
-	for (guint i = 0; i < plan->tests->len; i++) {
-		ValueTest *test = &g_array_index(plan->tests, ValueTest, i);
-		test->value = test->subject == SUBJECT_VALUE ? indexes[test->value] : 0;
-	}
+	condition_renumber(plan->steps, indexes);
 	if (left_out && plan->values->len < VALUES_MAX) {
 		Value rest = {.name = g_strdup("..."), .shown = true};
 		rest.unreadable =
@@ -176,8 +170,9 @@ static bool fill(Draft *draft, const Spec *spec, bool show_defaults)
 		return refuse(draft->error, ERROR_USAGE, "A probe can show at most %d values.", VALUES_MAX);
 	if (spec->values->len == 0 && show_defaults)
 		add_defaults(draft, spec);
-	/* A test names its entry in a byte. */
-	g_array_set_size(draft->entries, MIN(draft->entries->len, UINT8_MAX - VALUE_TESTS_MAX));
+	/* A step names its entry in a byte. */
+	g_array_set_size(draft->entries,
+	                 MIN(draft->entries->len, UINT8_MAX - VALUES_MAX - 2 * (CONDITION_STEPS_MAX + 1)));
 	if (!add_requested(draft, spec->values))
 		return false;
 	return draft_add_condition(draft, spec);
@@ -186,10 +181,11 @@ static bool fill(Draft *draft, const Spec *spec, bool show_defaults)
 ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show_defaults, GError **error)
 {
 	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-	g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(ValueTest));
+	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(ConditionStep));
+	g_autoptr(GString) note = g_string_new(NULL);
 	g_array_set_clear_func(entries, clear_entry);
-	g_array_set_clear_func(tests, clear_test);
-	Draft draft = {scope, entries, tests, error};
+	g_array_set_clear_func(steps, condition_step_clear);
+	Draft draft = {.scope = scope, .entries = entries, .steps = steps, .note = note, .error = error};
 	if (!fill(&draft, spec, show_defaults))
 		return NULL;
 
@@ -214,7 +210,8 @@ static void clear_plan(void *data)
 {
 	ValuePlan *plan = data;
 	g_array_unref(plan->values);
-	g_array_unref(plan->tests);
+	g_array_unref(plan->steps);
+	g_free(plan->note);
 }
 
 void value_plan_unref(ValuePlan *plan)

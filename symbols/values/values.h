@@ -4,13 +4,12 @@
 
 #include "symbols/sites/sites.h"
 #include "symbols/spec/spec.h"
+#include "symbols/values/condition_program.h"
 
 #define VALUES_MAX 16
 #define VALUE_STRINGS_MAX 4
 #define VALUE_LOADS_MAX 5
 #define VALUE_STRING_BYTES 256
-#define VALUE_TESTS_MAX 6
-#define VALUE_TEST_STRING_BYTES 64
 
 typedef enum {
 	BASE_ZERO,
@@ -96,26 +95,11 @@ typedef struct {
 	struct ValueStyle *style;
 } Value;
 
-typedef enum {
-	SUBJECT_VALUE,
-	SUBJECT_DURATION,
-	SUBJECT_PID,
-	SUBJECT_TID,
-	SUBJECT_COMM,
-} TestSubject;
-
-typedef struct {
-	TestSubject subject;
-	uint8_t value; /* its index in the plan */
-	Comparison comparison;
-	uint64_t number;
-	char *string; /* compared instead, when set */
-} ValueTest;
-
 /* Reference-counted, immutable, and independent of the module that it was made from. */
 typedef struct {
 	GArray *values; /* Value */
-	GArray *tests;  /* ValueTest */
+	GArray *steps;  /* ConditionStep; none without a condition */
+	char *note;     /* for the user, on what the condition may not have been meant to say; or NULL */
 } ValuePlan;
 
 /*

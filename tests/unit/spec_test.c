@@ -1,5 +1,5 @@
 #include "symbols/error.h"
-#include "symbols/spec/spec.h"
+#include "symbols/spec/condition.h"
 #include "tests/support/support.h"
 
 static Spec *parse(const char *text)
@@ -130,26 +130,6 @@ static void values_keep_their_text_and_lose_their_dialect(UNUSED_STATE)
 	                    "comm");
 }
 
-static void conditions_compare_with_constants(UNUSED_STATE)
-{
-	const char *condition =
-		"req->length>=0x10&&duration > 1.5ms && (comm == \"a \\\"b\\n\" && retval != -7) && colour == RED";
-	const Spec *spec = parse(textf("f if %s", condition));
-	const Clause *clauses = (const Clause *)(void *)spec->clauses->data;
-
-	assert_null(spec->values_text);
-	assert_string_equal(spec->condition_text, condition);
-	assert_int_equal(spec->clauses->len, 5);
-	assert_string_equal(clauses[0].subject.expression, "req->length");
-	assert_int_equal(clauses[0].comparison, COMPARE_GREATER_OR_EQUAL);
-	assert_int_equal(clauses[0].number, 16);
-	assert_int_equal(clauses[1].number, 1500000);
-	assert_string_equal(clauses[2].string, "a \"b\n");
-	assert_int_equal(clauses[3].comparison, COMPARE_NOT_EQUAL);
-	assert_true(clauses[3].negative && clauses[3].number == (uint64_t)-7);
-	assert_string_equal(clauses[4].string, "RED");
-}
-
 static void combining_keeps_every_value_and_the_later_condition(UNUSED_STATE)
 {
 	Spec *both = keep(spec_combine(parse("f%return n=arg0 x if x > 1"), parse("libc:f x y")),
@@ -160,7 +140,7 @@ static void combining_keeps_every_value_and_the_later_condition(UNUSED_STATE)
 	assert_int_equal(both->values->len, 3);
 	assert_false(both->at_return);
 	assert_string_equal(again->text, "f n=arg0 x y if y == 2");
-	assert_int_equal(g_array_index(again->clauses, Clause, 0).number, 2);
+	assert_string_equal(again->condition->root->left->value.text, "y");
 }
 
 static void a_mistake_is_pointed_at_with_what_would_do(UNUSED_STATE)
@@ -173,11 +153,9 @@ static void a_mistake_is_pointed_at_with_what_would_do(UNUSED_STATE)
 		{"./my program:main", "a path with spaces goes in quotes"},
 		{"f bytes > 1", "at `> 1` (column 9): a comparison needs `if`"},
 		{"f if", "at the end: expected a value"},
-		{"f if x", "expected a comparison: ==, !="},
-		{"f if x >", "at the end: expected a constant"},
+		{"f if x >", "at the end: expected a value"},
 		{"f if x > 99999999999999999999", "fits in 64 bits"},
 		{"f if duration > 5", "with its unit (ns, us, ms or s)"},
-		{"f if x > 1 || y > 2", "(column 12): comparisons can only be joined by &&"},
 		{"f if comm == \"sh", "this quote is never closed"},
 		{"kprob:ext4:f", "one of the prefixes"},
 		{"a.c:0", "a line number, from 1"},
@@ -232,7 +210,6 @@ int main(void)
 		TEST(points_in_probetops_spelling),
 		TEST(points_as_other_tracers_spell_them),
 		TEST(values_keep_their_text_and_lose_their_dialect),
-		TEST(conditions_compare_with_constants),
 		TEST(combining_keeps_every_value_and_the_later_condition),
 		TEST(a_mistake_is_pointed_at_with_what_would_do),
 		TEST(any_names_are_spelt_so_that_they_parse_back),

@@ -48,7 +48,7 @@ static void add_use(const Choosing *choosing, Code code, union inside_hook hook)
 
 static bool has_condition(const Choosing *choosing)
 {
-	return choosing->probe && array_length(choosing->probe->spec->clauses) > 0;
+	return choosing->probe && choosing->probe->spec->condition;
 }
 
 /* Adds the hook at each return of a function, those of its tail calls included. False if some are missing. */

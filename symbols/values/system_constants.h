@@ -1,0 +1,10 @@
+/* The names that Linux gives to numbers, such as EINVAL, O_CREAT and SIGKILL, as they are on this processor.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool system_constant_find(const char *name, int64_t *number);
+/* The name that a mistyped one may have been meant as; or NULL. */
+const char *system_constant_nearest(const char *typed);
