@@ -91,7 +91,7 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
 }
 
-static void compile(const ValuePlan *plan, struct plan *out)
+void plan_compile(const ValuePlan *plan, struct plan *out)
 {
 	memset(out, 0, sizeof(*out));
 	ARRAY_FOREACH (const Value, value, plan->values)
@@ -119,7 +119,7 @@ bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, 
 	*id = 0;
 	if (!plan || array_length(plan->values) + array_length(plan->steps) == 0)
 		return true;
-	compile(plan, &compiled);
+	plan_compile(plan, &compiled);
 
 	g_autofree char *fingerprint = fingerprint_of(point, plan, &compiled);
 

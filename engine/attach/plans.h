@@ -20,6 +20,7 @@ void plans_decode(Plans *plans, const Probe *probe, const struct event_record *r
 bool plan_tests_entry(const ValuePlan *plan);
 bool plan_tests_return(const ValuePlan *plan);
 bool plan_tests_duration(const ValuePlan *plan);
+void plan_compile(const ValuePlan *plan, struct plan *out);
 /* The fetches of `out` must have been compiled. */
 void plan_compile_condition(const ValuePlan *plan, struct plan *out);
 bool plan_has_strings(const ValuePlan *plan);
