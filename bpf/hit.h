@@ -7,6 +7,7 @@
 
 #include "bpf/calls.h"
 #include "bpf/condition.h"
+#include "bpf/groups.h"
 #include "bpf/stack.h"
 
 /* The including program fills in the first four, and the registers and addresses in `values`. */
@@ -19,6 +20,7 @@ struct hit {
 	__u32 links;   /* of the chain that is being closed */
 	__u64 ranking; /* the epoch and probe whose slowest calls were last looked at, and the least of them */
 	__u64 too_fast_ns;
+	__u64 weight; /* for its stack: the histogram's value, if that is positive */
 	struct values values;
 	struct unwinder unwinder;
 };
@@ -76,14 +78,31 @@ static __always_inline void add_hits_under_way(struct settings *current, __s64 c
 }
 
 /* False once the limit on hits has been reached. */
-static __always_inline bool count_hit(struct settings *current, __u16 probe, __u32 pid)
+static __always_inline bool take_hit(struct settings *current, __u16 probe)
 {
-	if (current->hit_limit && probe < OWNER_PROFILE &&
-	    __sync_fetch_and_add(&current->hits_taken, 1) >= current->hit_limit)
-		return false;
-	if (!tally_count(probe, TALLY_HITS, current->by_process ? pid : 0))
+	return !current->hit_limit || probe >= OWNER_PROFILE ||
+	       __sync_fetch_and_add(&current->hits_taken, 1) < current->hit_limit;
+}
+
+/* For a hook that has no plan. */
+static __always_inline void count_hit(struct settings *current, __u16 probe, __u32 pid)
+{
+	if (take_hit(current, probe) && !tally_count(probe, TALLY_HITS, current->by_process ? pid : 0))
 		count_loss(LOSS_HITS);
-	return true;
+}
+
+/* A value that cannot be read, or that is too large for a signed sum, is counted apart. */
+static __always_inline bool count_value(struct hit *hit, const struct plan *plan)
+{
+	const struct event_record *event = &hit->values.call.event;
+	__u32 index = plan->hist % PLAN_VALUES;
+	const struct fetch *fetch = &plan->fetch[index];
+	__s64 number = event->values[index];
+
+	if (event->failed >> index & 1 || (number < 0 && !(fetch->flags & FETCH_SIGNED)))
+		return tally_count(event->hook.probe, TALLY_UNSUMMED, 0);
+	hit->weight = number > 0 ? number : 0;
+	return hit_tally_number(&hit->values, TALLY_VALUE, number);
 }
 
 /* Runs one phase of the hook's plan, and counts the hit if it passes and this is the phase that counts. */
@@ -104,7 +123,14 @@ __noinline int hit_passes(struct hit *hit, __u32 phase)
 		return false;
 	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !phase)
 		return true;
-	return count_hit(current, hook.probe, hit->pid);
+	if (!take_hit(current, hook.probe))
+		return false;
+	hit->weight = 0;
+	hit->values.call.group = plan && plan->keys ? group_of(&hit->values, plan) : 0;
+	if (!hit_tally_count(&hit->values, TALLY_HITS, current->by_process ? hit->pid : 0) ||
+	    (plan && hook.flags & HOOK_HIST && !count_value(hit, plan)))
+		count_loss(LOSS_HITS);
+	return true;
 }
 
 static __always_inline bool take_stack(void *context, struct hit *hit, bool at_return)
@@ -117,7 +143,7 @@ static __always_inline bool take_stack(void *context, struct hit *hit, bool at_r
 static __always_inline void count_stack(void *context, struct hit *hit, __u16 probe, bool at_return)
 {
 	if (!take_stack(context, hit, at_return) ||
-	    !stack_count(&hit->unwinder, hit->unwinder.stack.id, probe, 0))
+	    !stack_count(&hit->unwinder, hit->unwinder.stack.id, probe, hit->values.call.group, hit->weight))
 		count_loss(LOSS_STACKS);
 }
 
@@ -133,6 +159,7 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 {
 	struct event_record *event = &hit->values.call.event;
 
+	hit->values.call.group = 0;
 	event->hook = hook;
 	event->failed = 0;
 	event->duration_ns = 0;
@@ -305,7 +332,7 @@ static long close_link(__u32 link, struct hit_loop *loop)
 		send_event(hit, EVENT_IS_RETURN);
 	if (!(hook.flags & HOOK_LATENCY))
 		return is_last;
-	if (!tally_duration(hook.probe, event->duration_ns)) {
+	if (!hit_tally_number(&hit->values, TALLY_DURATION, event->duration_ns)) {
 		count_loss(LOSS_CALLS);
 	} else if (may_be_among_slowest(hit, hook.probe, event->duration_ns) &&
 	           is_among_slowest(hit, hook.probe, event->duration_ns)) {
@@ -325,7 +352,7 @@ static long abandon_link(__u32 link, struct hit_loop *loop)
 
 	union hook hook = hit->values.call.event.hook;
 
-	if (!tally_count(hook.probe, TALLY_UNFINISHED, 0))
+	if (!hit_tally_count(&hit->values, TALLY_UNFINISHED, 0))
 		count_loss(LOSS_CALLS);
 	if (hook.flags & HOOK_EVENTS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
 		send_event(hit, EVENT_IS_UNFINISHED);

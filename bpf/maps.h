@@ -15,6 +15,9 @@ struct cached_rule {
 
 HASH_MAP(tallies, struct tally_key, struct tally, TALLIES_MAX);
 HASH_MAP(stack_tallies, struct tally_key, struct tally, TALLIES_MAX);
+HASH_MAP(group_tallies, struct tally_key, struct tally, TALLIES_MAX);
+HASH_MAP(groups, __u64, struct group, GROUPS_MAX);
+HASH_MAP(group_strings, struct group_string_key, struct group_string, GROUPS_MAX);
 /* By id: whether the engine has the frames. It deletes the ids that it is about to forget. */
 HASH_MAP(sent_stacks, __u64, __u8, TALLIES_MAX);
 

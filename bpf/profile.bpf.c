@@ -65,7 +65,7 @@ int on_sample(void *context)
 	unwinder->stack.by_process = current->system_wide;
 	stack_add_kernel_frames(unwinder, context, 0);
 	stack_start_in_task(unwinder);
-	if (!stack_finish(unwinder) || !stack_count(unwinder, unwinder->stack.id, OWNER_PROFILE, 0))
+	if (!stack_finish(unwinder) || !stack_count(unwinder, unwinder->stack.id, OWNER_PROFILE, 0, 0))
 		count_loss(LOSS_SAMPLES);
 	cost_end(began_ns, COST_OF_PROFILE, OWNER_PROFILE);
 	return 0;

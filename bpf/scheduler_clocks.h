@@ -98,7 +98,7 @@ static long credit_wait(__u32 index, struct wait_loop *loop)
 	struct watch *watch = &clock->watches[index % WATCHES];
 
 	if (watch->stack &&
-	    !stack_count(NULL, watch->stack, OWNER_INSIDE + watch->level, clock->woken_ns - clock->left_ns))
+	    !stack_count(NULL, watch->stack, OWNER_INSIDE + watch->level, 0, clock->woken_ns - clock->left_ns))
 		count_loss(LOSS_STACKS);
 	watch->stack = 0;
 	return 0;

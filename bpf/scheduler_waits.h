@@ -54,7 +54,7 @@ static __always_inline void wait_end(const struct settings *current, __u32 threa
 
 	/* Whoever deletes a wait accounts for it. */
 	if (bpf_map_delete_elem(&waits, &thread) == 0 && now_ns > since_ns &&
-	    !stack_count(NULL, wait.stack, OWNER_OFFCPU, now_ns - since_ns))
+	    !stack_count(NULL, wait.stack, OWNER_OFFCPU, 0, now_ns - since_ns))
 		count_loss(LOSS_SAMPLES);
 }
 

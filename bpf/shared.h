@@ -45,8 +45,11 @@ struct settings {
 	__u8 has_new_costs;
 	__u8 has_unfollowed_child; /* which may have inherited breakpoints */
 	__u8 scheduler_uses;
-	__u16 heap_epoch;    /* 0 while leaks are not tracked */
-	__u64 waits_from_ns; /* 0 while blocked time is not measured */
+	__u16 heap_epoch;            /* 0 while leaks are not tracked */
+	__u64 waits_from_ns;         /* 0 while blocked time is not measured */
+	__u8 groups_are_full;        /* until the engine has made room */
+	__u32 group_tallies_allowed; /* before new groups are turned away */
+	__u32 group_tallies;         /* the engine takes off those that it deletes */
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 hits_under_way; /* kept only under a limit on hits */
@@ -71,7 +74,9 @@ enum tally_kind {
 	TALLY_UNTESTED, /* hits whose condition needed a value that could not be read */
 	TALLY_DURATION, /* item: the bucket */
 	TALLY_UNFINISHED,
-	TALLY_STACK, /* item: the stack's id */
+	TALLY_STACK,    /* item: the stack's id */
+	TALLY_VALUE,    /* item: the bucket, negated for a negative value */
+	TALLY_UNSUMMED, /* hits whose value could not go into the histogram */
 };
 
 #define PROFILE_OWNERS 16
@@ -92,6 +97,7 @@ enum {
 
 struct tally_key {
 	__u64 item;
+	__u64 group; /* its id; 0 for the whole of the owner */
 	__u32 epoch;
 	__u16 owner;
 	__u8 kind;
@@ -103,12 +109,26 @@ struct tally {
 	__u64 sum;
 	union {
 		struct {
-			__u64 min;
-			__u64 max;
-		};                     /* of durations */
+			__s64 min;
+			__s64 max;
+		};                     /* of durations and values */
 		char comm[COMM_BYTES]; /* of hits that are grouped by process */
 		bool frames_sent;      /* of a stack */
 	};
+};
+
+#define GROUP_KEYS 4
+#define GROUPS_MAX 131072
+
+/* The values of a group's key, in its plan's order. A string's is its length. */
+struct group {
+	__u64 plan;
+	__u64 values[GROUP_KEYS];
+};
+
+struct group_string_key {
+	__u64 group;
+	__u64 place;
 };
 
 /* 32 buckets for each power of two put a bucket's middle within 1.6% of all that it holds. */
@@ -279,6 +299,7 @@ enum hook_flags {
 	HOOK_STRAY_RETURN = 1 << 6,     /* on a return: reports calls that were running before the probe was */
 	HOOK_HAS_STRINGS = 1 << 7,
 	HOOK_DISPENSABLE = 1 << 8, /* on a return that a return probe sees too */
+	HOOK_HIST = 1 << 9,
 };
 
 /* One probe's use of a site. */
@@ -442,6 +463,9 @@ struct fetch {
 struct plan {
 	__u32 values;
 	__u32 strings;
+	__u8 keys; /* how many values its hits are grouped by */
+	__u8 key[GROUP_KEYS];
+	__u8 hist; /* the value that HOOK_HIST is for */
 	struct fetch fetch[PLAN_VALUES];
 	struct condition condition;
 };
@@ -562,6 +586,10 @@ struct event_record {
 	__u64 values[PLAN_VALUES]; /* a string's is its length, a failed one's the address */
 };
 
+struct group_string {
+	char bytes[STRING_SLOT];
+};
+
 struct strings {
 	char slots[PLAN_STRINGS][STRING_SLOT];
 };
@@ -591,6 +619,7 @@ struct call_key {
 
 /* The largest thing that is kept for an open call. Other kinds use the start of the same space. */
 struct call {
+	__u64 group; /* its id, once the hit has been counted; otherwise 0 */
 	__u64 entry_pc;
 	__u64 return_address;
 	__u32 links;  /* these two in link 0 only */

@@ -173,7 +173,7 @@ __noinline int stack_send_once(struct unwinder *unwinder)
  * Adds one and a weight to a stack's tally. Its frames are sent if need be, from `unwinder`, which is
  * NULL if the stack has been sent before. False if there was no room.
  */
-__noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u64 weight)
+__noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u64 group, __u64 weight)
 {
 	const struct settings *current = settings_get();
 
@@ -182,6 +182,7 @@ __noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u
 
 	struct tally_key key = tally_key_of(current, owner, TALLY_STACK, id);
 
+	key.group = group;
 	if (id & STACK_ID_COPIED) {
 		struct credit_record credit = {};
 

@@ -16,12 +16,19 @@ static __always_inline struct tally_key tally_key_of(const struct settings *curr
 	};
 }
 
+/* False if it is there already, or if the map is full. */
+static __always_inline bool tally_insert(void *map, const struct tally_key *key)
+{
+	bool has_extremes = key->kind == TALLY_DURATION || key->kind == TALLY_VALUE;
+	struct tally empty = {.min = has_extremes ? ~0ULL >> 1 : 0, .max = has_extremes ? 1ULL << 63 : 0};
+
+	return bpf_map_update_elem(map, key, &empty, BPF_NOEXIST) == 0;
+}
+
 /* NULL when the map is full. */
 static __always_inline struct tally *tally_create(void *map, const struct tally_key *key)
 {
-	struct tally empty = {.min = key->kind == TALLY_DURATION ? ~0ULL : 0};
-
-	bpf_map_update_elem(map, key, &empty, BPF_NOEXIST);
+	tally_insert(map, key);
 	return bpf_map_lookup_elem(map, key);
 }
 
@@ -38,11 +45,9 @@ static __always_inline struct tally *tally_find(__u16 owner, enum tally_kind kin
 	return tally ? tally : tally_create(&tallies, &key);
 }
 
-/* False if there was no room, which the caller counts as a loss. */
-__noinline int tally_count(__u32 owner, __u32 kind, __u64 item)
+/* False for NULL. */
+static __always_inline bool tally_add_one(struct tally *tally, enum tally_kind kind, __u64 item)
 {
-	struct tally *tally = tally_find(owner, kind, item);
-
 	if (!tally)
 		return false;
 	if (kind == TALLY_HITS && item && !tally->comm[0]) {
@@ -54,44 +59,56 @@ __noinline int tally_count(__u32 owner, __u32 kind, __u64 item)
 	return true;
 }
 
-/* Below 2^(BUCKET_BITS + 1) a bucket is one nanosecond; each later power of two has 2^BUCKET_BITS. */
-static __always_inline __u64 bucket_of(__u64 duration)
+/* False if there was no room, which the caller counts as a loss. */
+__noinline int tally_count(__u32 owner, __u32 kind, __u64 item)
+{
+	return tally_add_one(tally_find(owner, kind, item), kind, item);
+}
+
+/* Below 2^(BUCKET_BITS + 1) a bucket holds one number; each later power of two has 2^BUCKET_BITS. */
+static __always_inline __u64 bucket_of(__u64 number)
 {
 	__u64 dropped = 0;
 
 #pragma unroll
 	for (__u64 bits = 32; bits > 0; bits /= 2) {
 		/* Without a branch, since each would double the verifier's paths. */
-		__u64 step = (0 - (duration >> (bits + BUCKET_BITS))) >> 63;
+		__u64 step = (0 - (number >> (bits + BUCKET_BITS))) >> 63;
 
 		PIN(step);
-		duration >>= step * bits;
+		number >>= step * bits;
 		dropped += step * bits;
 	}
-	return (dropped << BUCKET_BITS) + duration;
+	return (dropped << BUCKET_BITS) + number;
+}
+
+static __always_inline __u64 signed_bucket_of(__s64 number)
+{
+	__u64 sign = opaque(number >> 63);
+
+	return (bucket_of((number ^ sign) - sign) ^ sign) - sign;
 }
 
 #define EXCHANGE_TRIES 4
 
-__noinline int tally_duration(__u32 owner, __u64 duration)
+/* False for NULL. */
+static __always_inline bool tally_add_number(struct tally *tally, __s64 number)
 {
-	struct tally *tally = tally_find(owner, TALLY_DURATION, bucket_of(duration));
-
 	if (!tally)
 		return false;
 	for (int try = 0; try < EXCHANGE_TRIES; try++) {
-		__u64 min = *(volatile __u64 *)&tally->min;
+		__s64 min = *(volatile __s64 *)&tally->min;
 
-		if (min <= duration || __sync_val_compare_and_swap(&tally->min, min, duration) == min)
+		if (min <= number || __sync_val_compare_and_swap(&tally->min, min, number) == min)
 			break;
 	}
 	for (int try = 0; try < EXCHANGE_TRIES; try++) {
-		__u64 max = *(volatile __u64 *)&tally->max;
+		__s64 max = *(volatile __s64 *)&tally->max;
 
-		if (max >= duration || __sync_val_compare_and_swap(&tally->max, max, duration) == max)
+		if (max >= number || __sync_val_compare_and_swap(&tally->max, max, number) == max)
 			break;
 	}
-	__sync_fetch_and_add(&tally->sum, duration);
+	__sync_fetch_and_add(&tally->sum, number);
 	__sync_fetch_and_add(&tally->count, 1);
 	return true;
 }

@@ -345,7 +345,7 @@ static bool attach(Engine *engine, const Request *request)
 {
 	return !tracer_can_measure(engine->tracer) ||
 	       requests_attach(engine->tracer->requests, (const char *const *)request->words, request->measures,
-	                       request->flags);
+	                       request->flags, request->name);
 }
 
 Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures, AttachFlags flags)
@@ -355,6 +355,31 @@ Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures
 	                                .words = g_strdupv((GStrv)specs),
 	                                .measures = measures,
 	                                .flags = flags});
+}
+
+Ticket engine_change_probe(Engine *engine, const char *probe_id, const char *spec, Measures measures,
+                           AttachFlags flags)
+{
+	return submit(engine, (Request){.action = attach,
+	                                .needs_tracer = true,
+	                                .words = g_strdupv((char *[]){(char *)spec, NULL}),
+	                                .name = g_strdup(probe_id),
+	                                .measures = measures,
+	                                .flags = flags});
+}
+
+static bool detach_probe(Engine *engine, const Request *request)
+{
+	requests_detach_probe(engine->tracer->requests, request->name, request->measures);
+	return true;
+}
+
+Ticket engine_detach_probe(Engine *engine, const char *probe_id, Measures measures)
+{
+	return submit(engine, (Request){.action = detach_probe,
+	                                .needs_tracer = true,
+	                                .name = g_strdup(probe_id),
+	                                .measures = measures});
 }
 
 static bool detach(Engine *engine, const Request *request)

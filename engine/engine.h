@@ -26,8 +26,15 @@ Ticket engine_set_target(Engine *engine, const TargetRequest *target);
 Ticket engine_browse_kernel(Engine *engine);
 /* Starts the held command, or starts it again with the same probes. */
 Ticket engine_run(Engine *engine);
-/* Adds measures to every point that the specs (NULL-terminated) match. */
+/*
+ * Adds measures to every point that the specs (NULL-terminated) match. A spec whose condition, groups or
+ * histogram differ from those of the point's probe gets a further probe.
+ */
 Ticket engine_attach(Engine *engine, const char *const *specs, Measures measures, AttachFlags flags);
+/* The same for one probe, by probe_id(), where its point may have several. The spec must mean that point. */
+Ticket engine_change_probe(Engine *engine, const char *probe_id, const char *spec, Measures measures,
+                           AttachFlags flags);
+Ticket engine_detach_probe(Engine *engine, const char *probe_id, Measures measures);
 /* Takes measures off; MEASURE_COUNT takes them all. NULL specs means every probe. */
 Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures);
 /* Measures the whole target. `hz` is the profile's; 0 keeps its rate, which at first is 99. */

@@ -6,7 +6,7 @@
 #include "symbols/match/match.h"
 #include "symbols/spec/spec.h"
 
-#define MEASURE_COMBINATIONS (MEASURE_INSIDE << 1)
+#define MEASURE_COMBINATIONS (MEASURE_HIST << 1)
 
 /* A pid alone may have been reused, or come from another machine. */
 static bool still_runs(const Target *saved)
@@ -67,6 +67,8 @@ static char *spell_probe(const Target *saved, const Probe *probe)
 		g_string_append(text, "%return");
 	if (probe->values && *probe->values)
 		g_string_append_printf(text, " %s", probe->values);
+	if (probe->by && *probe->by)
+		g_string_append_printf(text, " by(%s)", probe->by);
 	if (probe->condition && *probe->condition)
 		g_string_append_printf(text, " if %s", probe->condition);
 	return g_string_free(text, FALSE);
@@ -82,11 +84,19 @@ Ticket session_attach(const Session *session, Engine *engine)
 		g_autoptr(GPtrArray) specs = g_ptr_array_new_null_terminated(0, g_free, TRUE);
 
 		ARRAY_FOREACH (const Probe, probe, saved->probes)
-			if (probe->measures == measures && probe->state != PROBE_DETACHED)
+			if (probe->measures == measures && probe->state != PROBE_DETACHED && !probe->id)
 				g_ptr_array_add(specs, spell_probe(&saved->target, probe));
 		if (specs->len)
 			last = engine_attach(engine, (const char *const *)specs->pdata, measures,
 			                     ATTACH_KEEP_MISSING | ATTACH_REPLACE | ATTACH_CONFIRMED);
+	}
+	ARRAY_FOREACH (const Probe, probe, saved->probes) {
+		g_autofree char *spec =
+			probe->id && probe->state != PROBE_DETACHED ? spell_probe(&saved->target, probe) : NULL;
+
+		if (spec)
+			last = engine_attach(engine, (const char *const[]){spec, NULL}, probe->measures,
+			                     ATTACH_KEEP_MISSING | ATTACH_BESIDE | ATTACH_CONFIRMED);
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
 		if (saved->profiles[kind].on)

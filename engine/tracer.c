@@ -186,8 +186,8 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	uint64_t last_ns = history_extent(recorder_history(tracer->recorder)).to_ns;
 	Draft draft = draft_new((TimeRange){MAX(last_ns, tracer->run.started_ns), now_ns});
 
-	tallies_read(tracer->tallies);
 	open_calls_refresh(tracer->open_calls);
+	tallies_read(tracer->tallies);
 	kernel_probes_refresh(tracer->kernel_probes);
 	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
 	insides_refresh(tracer->insides);
@@ -200,6 +200,7 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	figures_of_losses(&lost, draft.gauges);
 	recorder_add(tracer->recorder, draft, tracer->settings->history_bytes);
 	stack_table_age(tracer->stacks);
+	group_table_age(tracer->groups);
 }
 
 static void read_results(Tracer *tracer)

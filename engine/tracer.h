@@ -42,6 +42,7 @@ typedef struct {
 	Scheduler *scheduler;
 	ProcessTree *tree;
 	StackTable *stacks;
+	GroupTable *groups;
 	Tallies *tallies;
 	SlowCallReader *slow_calls;
 	Plans *plans;

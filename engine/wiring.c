@@ -254,10 +254,12 @@ static void make_probe_measures(Tracer *tracer)
 	});
 	if (!tracer->programs)
 		return;
-	tracer->tallies = tallies_new(tracer->programs, tracer->stacks, tracer->store);
+	tracer->groups = group_table_new(tracer->programs, tracer->plans);
+	tracer->tallies = tallies_new(tracer->programs, tracer->stacks, tracer->groups, tracer->store);
 	tracer->events =
 		events_new(tracer->context, tracer->programs, tracer->probe_table, tracer->plans, tracer->notices);
-	tracer->open_calls = open_calls_new(tracer->programs, tracer->probe_table, tracer->events, &tracer->run);
+	tracer->open_calls =
+		open_calls_new(tracer->programs, tracer->probe_table, tracer->events, tracer->tallies, &tracer->run);
 	tracer->slow_calls = slow_call_reader_new(tracer->programs, tracer->probe_table, tracer->plans,
 	                                          tracer->stacks, tracer->store);
 }
@@ -329,6 +331,7 @@ void wiring_free_parts(Tracer *tracer)
 	kernel_probes_free(tracer->kernel_probes);
 	slow_call_reader_free(tracer->slow_calls);
 	tallies_free(tracer->tallies);
+	group_table_free(tracer->groups);
 	stack_table_free(tracer->stacks);
 	process_tree_free(tracer->tree);
 	scheduler_free(tracer->scheduler);

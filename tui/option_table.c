@@ -51,8 +51,11 @@ static bool add_probe(Options *options, const char *text, Measures measures, GEr
 
 	if (!spec)
 		return false;
+	if (measures & MEASURE_HIST && spec->values->len == 0)
+		return refuse(error, ERROR_USAGE,
+		              "--hist needs a value after the point, as in --hist 'malloc bytes'.");
 
-	ProbeOption probe = {g_strdup(text), MEASURE_COUNT | measures};
+	ProbeOption probe = {g_strdup(text), MEASURE_COUNT | measures, g_steal_pointer(&spec)};
 
 	g_array_append_val(options->probes, probe);
 	return true;
@@ -102,6 +105,11 @@ HANDLER(take_latency)
 HANDLER(take_events)
 {
 	return add_probe(data, value, MEASURE_EVENTS, error);
+}
+
+HANDLER(take_hist)
+{
+	return add_probe(data, value, MEASURE_HIST, error);
 }
 
 HANDLER(take_inside)
@@ -313,6 +321,7 @@ const GOptionEntry option_table[] = {
 	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
 	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
 	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
+	VALUED("hist", 0, "SPEC", take_hist, "sum a value, with its percentiles and histogram"),
 	VALUED("inside", 0, "SPEC", take_inside, "time each call that a function makes"),
 	VALUED("profile", 0, "[=HZ]", take_profile, "sample the stacks on a CPU (99 Hz)"),
 	SWITCH("offcpu", 0, take_offcpu, "add up blocked time by stack"),
@@ -329,7 +338,7 @@ const GOptionEntry option_table[] = {
 	VALUED("history-memory", 0, "MIB", take_history_memory, "the memory that results may take (256)"),
 	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
 	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
-	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, profile, offcpu or leaks"),
+	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, hist, profile, offcpu or leaks"),
 	VALUED("save", 0, "FILE", take_save, "write a session at exit"),
 	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
 	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),

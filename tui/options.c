@@ -13,6 +13,7 @@ const EngineSettings options_console_settings = {
 static void probe_option_clear(void *probe)
 {
 	g_free(((ProbeOption *)probe)->spec);
+	spec_unref(((ProbeOption *)probe)->parsed);
 }
 
 static void options_init(Options *options)

@@ -4,12 +4,14 @@
 #include "engine/engine.h"
 #include "engine/export/export.h"
 #include "engine/session/session.h"
+#include "symbols/spec/spec.h"
 
 #define PROBETOP_VERSION "0.1.0"
 
 typedef struct {
 	char *spec;
 	Measures measures;
+	Spec *parsed;
 } ProbeOption;
 
 typedef struct {

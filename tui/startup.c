@@ -18,10 +18,27 @@ static Measures measures_asked(const Options *options)
 	Measures measures = 0;
 
 	ARRAY_FOREACH (const ProbeOption, probe, options->probes)
-		measures |= probe->measures;
+		measures |= probe->measures | (probe->parsed->groups_text ? MEASURE_GROUPS : 0);
 	ARRAY_FOREACH (const Probe, probe, saved)
 		measures |= probe->state == PROBE_DETACHED ? 0 : probe->measures;
 	return measures;
+}
+
+/* A point's one condition holds for all of its measures. With several, a spec without any means every hit. */
+static bool has_several_conditions(const Options *options, const Spec *spec)
+{
+	const char *first = NULL;
+
+	ARRAY_FOREACH (const ProbeOption, probe, options->probes) {
+		const char *condition = probe->parsed->condition_text;
+
+		if (!condition || !g_str_equal(probe->parsed->point_text, spec->point_text))
+			continue;
+		if (first && !g_str_equal(first, condition))
+			return true;
+		first = condition;
+	}
+	return false;
 }
 
 Engine *startup_engine(const Options *options, bool for_console, Ticket *attached)
@@ -48,7 +65,8 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 		const ProbeOption *probe = &g_array_index(options->probes, ProbeOption, i);
 
 		*attached = engine_attach(engine, (const char *const[]){probe->spec, NULL}, probe->measures,
-		                          options->confirmed ? ATTACH_CONFIRMED : 0);
+		                          (options->confirmed ? ATTACH_CONFIRMED : 0) |
+		                              (has_several_conditions(options, probe->parsed) ? ATTACH_BESIDE : 0));
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
 		if (options->profiles & 1U << kind)
@@ -65,6 +83,8 @@ unsigned startup_graphs(const Options *options)
 {
 	unsigned graphs = options->profiles | (measures_asked(options) & MEASURE_STACKS ? 1U << GRAPH_STACKS : 0);
 
+	if (measures_asked(options) & MEASURE_STACKS && measures_asked(options) & MEASURE_HIST)
+		graphs |= 1U << GRAPH_HIST;
 	for (ProfileKind kind = 0; options->loaded && kind < PROFILE_KINDS; kind++)
 		graphs |= (unsigned)options->loaded->results->profiles[kind].on << kind;
 	return graphs;

@@ -2,6 +2,7 @@
 #include "engine/attach/backend.h"
 
 #include "engine/system/arrays.h"
+#include "symbols/error.h"
 
 void arming_note(GString *notes, const char *format, ...)
 {
@@ -21,11 +22,15 @@ bool arming_shows_values(const Arming *arming)
 
 bool arming_needs_plan(const Arming *arming)
 {
-	return arming_shows_values(arming) || arming->spec->condition || array_length(arming->spec->values) > 0;
+	return arming_shows_values(arming) || arming->spec->condition || array_length(arming->spec->values) > 0 ||
+	       array_length(arming->spec->groups) > 0;
 }
 
 bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan)
 {
+	ARRAY_FOREACH (const Value, value, plan ? plan->values : NULL)
+		if (value->at_return && (value->key_place || (value->is_first && arming->measures & MEASURE_HIST)))
+			return true;
 	return arming->spec->at_return || plan_tests_return(plan);
 }
 
@@ -34,12 +39,44 @@ bool arming_wants_return(const Arming *arming, const ValuePlan *plan)
 	return arming_shows_values(arming) || arming_counts_at_return(arming, plan);
 }
 
+static bool check_hist(const Arming *arming, const ValuePlan *plan, GError **error)
+{
+	ARRAY_FOREACH (const Value, value, plan ? plan->values : NULL) {
+		if (value->is_first && value->unreadable)
+			return refuse(error, ERROR_UNSUPPORTED, "there can be no histogram of %s: it is %s", value->name,
+			              value->unreadable);
+		if (value->is_first)
+			return value->is_number ||
+			       refuse(
+					   error, ERROR_USAGE,
+					   "a histogram is of whole numbers, and %s is not one; to count each value, use `by %s`",
+					   value->name, value->name);
+	}
+	return refuse(error, ERROR_USAGE, "a histogram needs a value after the point, as in `%s arg0`",
+	              arming->spec->point_text);
+}
+
+static void check_keys(Arming *arming, const ValuePlan *plan)
+{
+	ARRAY_FOREACH (const Value, value, plan ? plan->values : NULL) {
+		arming->is_grouped |= value->key_place > 0;
+		if (value->key_place && value->unreadable)
+			arming_note(arming->notes, "hits are in no group where %s is %s", value->name, value->unreadable);
+		else if (value->key_place && value->caveat)
+			arming_note(arming->notes, "%s: %s", value->name, value->caveat);
+	}
+}
+
 bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error)
 {
 	Measures measures = arming->measures;
 
-	*hook = (union hook){.probe = arming->probe, .flags = HOOK_ON};
+	if (measures & MEASURE_HIST && !check_hist(arming, plan, error))
+		return false;
+	check_keys(arming, plan);
+	*hook =
+		(union hook){.probe = arming->probe, .flags = HOOK_ON | (measures & MEASURE_HIST ? HOOK_HIST : 0)};
 	hook->flags |=
 		(measures & MEASURE_STACKS ? HOOK_STACKS : 0) | (measures & MEASURE_EVENTS ? HOOK_EVENTS : 0);
 	hook->flags |= plan_has_strings(plan) ? HOOK_HAS_STRINGS : 0;

@@ -24,6 +24,7 @@ typedef struct {
 	GString *notes;       /* preparing adds what the figures will not cover */
 	GString *sites;       /* and where the probe sits */
 	bool is_busy;         /* so it need not wait for calls that were running before it */
+	bool is_grouped;      /* set by arming_hook() */
 	bool watches_returns; /* set by arming_hook() */
 } Arming;
 

@@ -1,18 +1,17 @@
 #include "engine/attach/changes.h"
 
 #include "engine/attach/restart.h"
+#include "engine/attach/sharing.h"
 #include "engine/system/arrays.h"
-#include "symbols/error.h"
 
 struct Changes {
 	const RequestsOptions *options;
 	GArray *list;         /* ProbeChange */
 	GHashTable *changed;  /* TracedProbe */
-	GHashTable *refused;  /* TracedProbe, once the changes are carried out */
-	GHashTable *outdated; /* TracedProbe, whose figures were gathered under another condition */
+	GHashTable *refused;  /* the specs of points, once the changes are carried out */
+	GHashTable *outdated; /* TracedProbe, whose figures were gathered for another question */
 	GPtrArray *specs;     /* that the list borrows */
 	size_t without_room;
-	const TracedProbe *replaced; /* the first whose condition gives way to another */
 };
 
 Changes *changes_new(const RequestsOptions *options)
@@ -23,7 +22,7 @@ Changes *changes_new(const RequestsOptions *options)
 		.options = options,
 		.list = probe_changes_new(),
 		.changed = g_hash_table_new(NULL, NULL),
-		.refused = g_hash_table_new(NULL, NULL),
+		.refused = g_hash_table_new(g_str_hash, g_str_equal),
 		.outdated = g_hash_table_new(NULL, NULL),
 		.specs = g_ptr_array_new_with_free_func((GDestroyNotify)spec_unref),
 	};
@@ -53,57 +52,83 @@ static const Spec *accepted_spec(const TracedProbe *probe)
 	return probe->shown.sites ? probe->spec : NULL;
 }
 
-/* A probe keeps the values and the condition that a later spec is silent about. */
-static Spec *combine_specs(const TracedProbe *probe, Spec *spec, AttachFlags flags)
+/* A probe keeps the values, the groups and the condition that a later spec is silent about. */
+static Spec *combine_specs(const TracedProbe *probe, const AttachRequest *wanted)
 {
 	const Spec *former = accepted_spec(probe);
 
-	if (!former || flags & ATTACH_REPLACE ||
-	    (!former->values_text && !former->condition_text && !former->at_return))
-		return spec_ref(spec);
-	return spec_combine(former, spec);
+	if (!former || wanted->flags & ATTACH_REPLACE ||
+	    (!former->values_text && !former->groups_text && !former->condition_text && !former->at_return))
+		return spec_ref(wanted->spec);
+	return spec_combine(former, wanted->spec, wanted->measures & MEASURE_HIST);
 }
 
-static bool replaces_condition(const TracedProbe *probe, const AttachRequest *wanted)
+static Question question_answered(const TracedProbe *probe)
 {
-	const char *former = probe->shown.condition;
-	const char *later = wanted->spec->condition_text;
+	Question question = question_of(accepted_spec(probe), 0);
 
-	return fires(probe) && !(wanted->flags & ATTACH_REPLACE) && former && later &&
-	       !g_str_equal(former, later);
+	question.hist_value = probe->hist_value;
+	return question;
 }
 
-/* In the console the later condition is an edit. On one command line, both cannot be meant. */
-static void report_replaced_condition(const RequestsOptions *options, const Probe *probe)
+/* A histogram may begin late, but everything else that a probe has counted would be mislabelled. */
+static bool outdates(const TracedProbe *probe, Question later)
 {
-	g_autoptr(GError) error = g_error_new(
-		PROBETOP_ERROR, ERROR_USAGE,
-		"%s has the condition '%s' already, and one holds for all of a point's measures: give it once",
-		probe->name, probe->condition);
+	Question former = question_answered(probe);
 
-	if (options->browsing)
-		notices_add(options->notices, NOTICE_INFO, "%s no longer has the condition '%s'", probe->name,
-		            probe->condition);
-	else
-		notices_add_error(options->notices, error);
+	if (!former.hist_value || !later.hist_value)
+		former.hist_value = later.hist_value;
+	return !questions_are_equal(former, later);
+}
+
+/* The id of the probe that a request is for, which may have to be made. */
+static char *choose_probe(const ProbeTable *table, const char *point_spec, const AttachRequest *wanted)
+{
+	if (wanted->probe_id)
+		return g_strdup(wanted->probe_id);
+
+	g_autoptr(GPtrArray) probes = probe_table_on_point(table, point_spec);
+	Question question = question_of(wanted->spec, wanted->measures);
+	const TracedProbe *chosen = NULL;
+
+	for (guint i = probes->len; i-- > 0;) {
+		Question theirs = question_answered(probes->pdata[i]);
+
+		if (questions_are_equal(theirs, question))
+			return g_strdup(probe_id(&((const TracedProbe *)probes->pdata[i])->shown));
+		if (!accepted_spec(probes->pdata[i]) ||
+		    (!(wanted->flags & ATTACH_BESIDE) &&
+		     (wanted->flags & ATTACH_REPLACE || questions_can_share(theirs, question))))
+			chosen = probes->pdata[i];
+	}
+	if (chosen || !probe_table_find(table, point_spec))
+		return g_strdup(chosen ? probe_id(&chosen->shown) : point_spec);
+
+	g_autofree char *spelt = question_spell_id(point_spec, question);
+	char *id = g_strdup(spelt);
+
+	/* A probe keeps its id when it is edited. */
+	for (int number = 2; probe_table_find(table, id); number++) {
+		g_free(id);
+		id = g_strdup_printf("%s (%d)", spelt, number);
+	}
+	return id;
 }
 
 static void add_attachment(Changes *changes, TracedProbe *probe, const AttachRequest *wanted)
 {
 	if (!g_hash_table_add(changes->changed, probe))
 		return;
-	if (!changes->replaced && replaces_condition(probe, wanted))
-		changes->replaced = probe;
 
 	ProbeChange change = {
 		.probe = probe,
 		.measures = wanted->measures | MEASURE_COUNT | (fires(probe) ? probe->shown.measures : 0),
-		.spec = combine_specs(probe, wanted->spec, wanted->flags),
+		.spec = combine_specs(probe, wanted),
 		.required = wanted->flags & ATTACH_WHERE_POSSIBLE ? 0 : wanted->measures & ~MEASURE_COUNT,
 	};
 
 	if (accepted_spec(probe) && changes->options->run->has_begun &&
-	    g_strcmp0(probe->shown.condition, change.spec->condition_text) != 0)
+	    outdates(probe, question_of(change.spec, change.measures)))
 		g_hash_table_add(changes->outdated, probe);
 	g_ptr_array_add(changes->specs, change.spec);
 	g_array_append_val(changes->list, change);
@@ -115,7 +140,10 @@ static void add_matches(Changes *changes, const GArray *matches, const AttachReq
 
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++) {
-			TracedProbe *probe = probe_table_bind(changes->options->probes, match, &match->points->points[i]);
+			const Point *point = &match->points->points[i];
+			g_autofree char *id = choose_probe(changes->options->probes, point->spec, wanted);
+			TracedProbe *probe = probe_table_bind(changes->options->probes, match, point,
+			                                      g_str_equal(id, point->spec) ? NULL : id);
 
 			if (!probe) {
 				changes->without_room++;
@@ -188,13 +216,11 @@ void changes_carry_out(Changes *changes, bool is_lenient)
 	const RequestsOptions *options = changes->options;
 	bool was_idle = !probe_table_has_attached(options->probes);
 
-	if (changes->replaced)
-		report_replaced_condition(options, &changes->replaced->shown);
 	probe_table_apply(options->probes, changes->list);
 	report_failures(options->notices, changes, is_lenient);
 	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
 		if (change->error)
-			g_hash_table_add(changes->refused, change->probe);
+			g_hash_table_add(changes->refused, (char *)change->probe->shown.spec);
 	}
 	restart_outdated(changes);
 	if (changes->list->len > 0)
@@ -205,8 +231,7 @@ bool changes_were_refused(const Changes *changes, const GArray *matches)
 {
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++)
-			if (!g_hash_table_contains(changes->refused, probe_table_find(changes->options->probes,
-			                                                              match->points->points[i].spec)))
+			if (!g_hash_table_contains(changes->refused, match->points->points[i].spec))
 				return false;
 	}
 	return true;

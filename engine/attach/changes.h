@@ -9,6 +9,7 @@ typedef struct {
 	Spec *spec;
 	Measures measures;
 	AttachFlags flags;
+	const char *probe_id; /* the one probe that it is for; NULL to find or make one for each point */
 } AttachRequest;
 
 typedef struct Changes Changes;
@@ -29,7 +30,7 @@ void changes_detach(Changes *changes, TracedProbe *probe, Measures measures);
 bool changes_are_none(const Changes *changes);
 /* When it `is_lenient`, the user did not ask for these very points just now, so no failure is an error. */
 void changes_carry_out(Changes *changes, bool is_lenient);
-/* Afterwards: whether every point of these Matches was. */
+/* Afterwards: whether every point of these Matches was refused. */
 bool changes_were_refused(const Changes *changes, const GArray *matches);
 
 /* What is left on; 0 once only counting would be. */

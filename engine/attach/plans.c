@@ -1,11 +1,13 @@
 #include "engine/attach/plans.h"
 
+#include "engine/attach/group_keys.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
 
 G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS);
 G_STATIC_ASSERT(VALUE_LOADS_MAX == FETCH_LOADS && VALUE_STRING_BYTES == STRING_BYTES);
+G_STATIC_ASSERT(GROUP_KEYS_MAX == GROUP_KEYS);
 G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST && (int)STRING_ARGV == FETCH_STRING_ARGV);
 G_STATIC_ASSERT((int)BUILTIN_ERRNO == FETCH_ERRNO && (int)STEP_NOTE_ADDRESS == FETCH_NOTE_ADDRESS);
 
@@ -17,6 +19,7 @@ struct Plans {
 	GHashTable *ids;  /* by fingerprint */
 	GString *arguments;
 	GString *result;
+	char *group;               /* of the last event */
 	char raw_comm[COMM_BYTES]; /* of the last event */
 	const char *comm;
 };
@@ -45,6 +48,7 @@ void plans_free(Plans *plans)
 	g_hash_table_unref(plans->ids);
 	g_string_free(plans->arguments, TRUE);
 	g_string_free(plans->result, TRUE);
+	g_free(plans->group);
 	g_free(plans);
 }
 
@@ -91,11 +95,31 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
 }
 
+/* A key with a value that can never be read leaves every hit ungrouped. */
+static void compile_keys(const ValuePlan *plan, struct plan *out)
+{
+	bool is_readable = true;
+
+	for (guint i = 0; i < plan->values->len; i++) {
+		const Value *value = &g_array_index(plan->values, Value, i);
+
+		if (value->is_first)
+			out->hist = i;
+		if (value->key_place) {
+			out->key[value->key_place - 1] = i;
+			out->keys++;
+			is_readable &= !value->unreadable;
+		}
+	}
+	out->keys *= is_readable;
+}
+
 void plan_compile(const ValuePlan *plan, struct plan *out)
 {
 	memset(out, 0, sizeof(*out));
 	ARRAY_FOREACH (const Value, value, plan->values)
 		compile_fetch(value, out, &out->fetch[out->values++]);
+	compile_keys(plan, out);
 	plan_compile_condition(plan, out);
 }
 
@@ -153,19 +177,50 @@ static const char *comm_of(Plans *plans, const struct event_record *record)
 	return plans->comm;
 }
 
+static Fetched fetched_of(uint64_t number, bool failed, const char *string)
+{
+	Fetched fetched = {.failed = failed, .number = number};
+
+	if (string && !failed) {
+		fetched.string = string;
+		fetched.string_length = MIN(number, STRING_BYTES);
+		fetched.string_cut = number > STRING_BYTES;
+	}
+	return fetched;
+}
+
+static Fetched fetched_in(const struct event_record *record, const Value *value, guint index,
+                          guint string_slot)
+{
+	return fetched_of(record->values[index], record->failed >> index & 1,
+	                  has_string_slot(value) ? ((const struct strings *)(record + 1))->slots[string_slot]
+	                                         : NULL);
+}
+
+bool plans_key_is_string(const Plans *plans, uint64_t id, uint64_t place)
+{
+	const Value *value = group_key_value(plans->by_id->pdata[id - 1], place);
+
+	return value && has_string_slot(value);
+}
+
+const GroupKey *plans_group_key(Plans *plans, const struct group *group, const char *const *strings)
+{
+	Fetched fetched[GROUP_KEYS];
+
+	for (guint place = 0; place < GROUP_KEYS; place++)
+		fetched[place] = fetched_of(group->values[place], false, strings[place]);
+	return group_key_store(plans->store, plans->by_id->pdata[group->plan - 1], fetched);
+}
+
 static void append_value(const struct event_record *record, const Value *value, guint index,
                          guint string_slot, GString *out)
 {
-	Fetched fetched = {.failed = record->failed >> index & 1, .number = record->values[index]};
+	Fetched fetched = fetched_in(record, value, index, string_slot);
 
 	if (record->kind == EVENT_IS_STRAY_RETURN && !value->at_return) {
 		g_string_append(out, "? (the call began before the probe)");
 		return;
-	}
-	if (has_string_slot(value) && !fetched.failed) {
-		fetched.string = ((const struct strings *)(record + 1))->slots[string_slot];
-		fetched.string_length = MIN(fetched.number, STRING_BYTES);
-		fetched.string_cut = fetched.number > STRING_BYTES;
 	}
 	value_append(value, &fetched, out);
 }
@@ -174,6 +229,7 @@ static void decode_values(Plans *plans, const ValuePlan *plan, const struct even
                           Event *event)
 {
 	bool has_returned = record->kind == EVENT_IS_RETURN || record->kind == EVENT_IS_STRAY_RETURN;
+	Fetched keys[GROUP_KEYS];
 	guint string_slot = 0;
 
 	for (guint i = 0; i < array_length(plan->values); i++) {
@@ -189,8 +245,15 @@ static void decode_values(Plans *plans, const ValuePlan *plan, const struct even
 			g_string_append_c(plans->arguments, '\0');
 			event->argument_count++;
 		}
+		if (value->key_place) {
+			keys[value->key_place - 1] = fetched_in(record, value, i, string_slot);
+			keys[value->key_place - 1].failed |=
+				value->at_return ? !has_returned : record->kind == EVENT_IS_STRAY_RETURN;
+		}
 		string_slot += has_string_slot(value);
 	}
+	g_free(plans->group);
+	event->group = plans->group = group_key_value(plan, 0) ? group_key_json(plan, keys) : NULL;
 }
 
 void plans_decode(Plans *plans, const Probe *probe, const struct event_record *record, Event *event)
@@ -210,7 +273,7 @@ void plans_decode(Plans *plans, const Probe *probe, const struct event_record *r
 		.cpu = record->cpu,
 		.kind = kinds[record->kind],
 		.comm = comm_of(plans, record),
-		.probe = probe->name,
+		.probe = probe_event_name(probe),
 	};
 	g_string_truncate(plans->arguments, 0);
 	if (record->hook.plan)

@@ -15,6 +15,10 @@ bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, 
 /* The event's arguments and result last until the next call. */
 void plans_decode(Plans *plans, const Probe *probe, const struct event_record *record, Event *event);
 
+/* The key of a group that the kernel side has counted. `strings` has those of its values that are. */
+const GroupKey *plans_group_key(Plans *plans, const struct group *group, const char *const *strings);
+bool plans_key_is_string(const Plans *plans, uint64_t id, uint64_t place);
+
 /* Whether a plan, which may be NULL, has tests that are decided at entry, at the return, or on the duration.
  */
 bool plan_tests_entry(const ValuePlan *plan);

@@ -151,6 +151,7 @@ static void switch_on(ProbeTable *table, const Pending *pending)
 	for (guint i = 0; i < probe->bindings->len; i++)
 		binding_switch(table, &g_array_index(probe->bindings, Binding, i), pending->prepared->pdata[i]);
 	traced_probe_set_spec(table->options.store, probe, (Spec *)pending->arming.spec);
+	traced_probe_settle_values(table->options.store, probe, &pending->arming);
 	if (probe->troubles)
 		arming_note(pending->arming.notes, "%s", probe->troubles);
 	probe->coverage =

@@ -77,6 +77,7 @@ ProbeTable *probe_table_new(ProbeTableOptions options)
 		.options = options,
 		.by_id = g_ptr_array_new(),
 		.by_spec = g_hash_table_new(g_str_hash, g_str_equal),
+		.further = g_ptr_array_new(),
 		.newly_busy = g_hash_table_new(NULL, NULL),
 		.first_free_id = 1,
 	};
@@ -96,6 +97,7 @@ void probe_table_free(ProbeTable *table)
 			traced_probe_free(table, table->by_id->pdata[id]);
 	g_ptr_array_unref(table->by_id);
 	g_hash_table_unref(table->by_spec);
+	g_ptr_array_unref(table->further);
 	g_free(table);
 }
 
@@ -109,12 +111,24 @@ TracedProbe *probe_table_get(const ProbeTable *table, uint32_t id)
 	return id < table->by_id->len ? table->by_id->pdata[id] : NULL;
 }
 
-TracedProbe *probe_table_find(const ProbeTable *table, const char *point_spec)
+TracedProbe *probe_table_find(const ProbeTable *table, const char *probe_id)
 {
-	return g_hash_table_lookup(table->by_spec, point_spec);
+	return g_hash_table_lookup(table->by_spec, probe_id);
 }
 
-static TracedProbe *add_probe(ProbeTable *table, const Point *point)
+GPtrArray *probe_table_on_point(const ProbeTable *table, const char *point_spec)
+{
+	GPtrArray *probes = g_ptr_array_new();
+
+	if (probe_table_find(table, point_spec))
+		g_ptr_array_add(probes, probe_table_find(table, point_spec));
+	for (guint i = 0; i < table->further->len; i++)
+		if (g_str_equal(((const TracedProbe *)table->further->pdata[i])->shown.spec, point_spec))
+			g_ptr_array_add(probes, table->further->pdata[i]);
+	return probes;
+}
+
+static TracedProbe *add_probe(ProbeTable *table, const Point *point, const char *further_id)
 {
 	Store *store = table->options.store;
 	guint id = table->first_free_id;
@@ -132,6 +146,7 @@ static TracedProbe *add_probe(ProbeTable *table, const Point *point)
 	probe->shown = (Probe){
 		.name = store_text(store, point->name),
 		.spec = store_text(store, point->spec),
+		.id = store_text(store, further_id),
 		.module = store_text(store, point->module),
 		.file = store_text(store, point->file),
 		.line = point->line,
@@ -141,18 +156,20 @@ static TracedProbe *add_probe(ProbeTable *table, const Point *point)
 	if (id >= table->by_id->len)
 		g_ptr_array_set_size(table->by_id, (int)id + 1);
 	table->by_id->pdata[id] = probe;
-	g_hash_table_insert(table->by_spec, (char *)probe->shown.spec, probe);
+	g_hash_table_insert(table->by_spec, (char *)probe_id(&probe->shown), probe);
+	if (further_id)
+		g_ptr_array_add(table->further, probe);
 	return probe;
 }
 
-TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point)
+TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point, const char *id)
 {
-	TracedProbe *probe = probe_table_find(table, point->spec);
+	TracedProbe *probe = probe_table_find(table, id ?: point->spec);
 
 	if (probe && probe->bindings->len == 0)
 		probe_table_remove(table, g_steal_pointer(&probe));
 	if (!probe)
-		probe = add_probe(table, point);
+		probe = add_probe(table, point, id);
 	if (!probe)
 		return NULL;
 	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
@@ -172,6 +189,7 @@ void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec)
 	g_clear_pointer(&probe->spec, spec_unref);
 	probe->spec = spec;
 	probe->shown.values = store_text(store, spec->values_text);
+	probe->shown.by = store_text(store, spec->groups_text);
 	probe->shown.condition = store_text(store, spec->condition_text);
 	probe->shown.at_return = spec->at_return;
 	if (spec->module && strchr(spec->module, '/')) {
@@ -179,6 +197,23 @@ void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec)
 
 		probe->shown.module_path = store_text(store, path);
 	}
+}
+
+void traced_probe_settle_values(Store *store, TracedProbe *probe, const Arming *arming)
+{
+	const Spec *spec = probe->spec;
+
+	if (arming->measures & MEASURE_HIST)
+		probe->hist_value = store_text(store, g_array_index(spec->values, ValueRequest, 0).text);
+	if (!spec->groups_text || arming->is_grouped)
+		return;
+
+	/* The point has a variable called `by`, which is what the word has meant. */
+	g_autofree char *values =
+		g_strconcat(spec->values_text ?: "", spec->values_text ? " " : "", "by ", spec->groups_text, NULL);
+
+	probe->shown.values = store_text(store, values);
+	probe->shown.by = NULL;
 }
 
 TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures measures)
@@ -190,7 +225,7 @@ TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures mea
 	TracedProbe *probe = probe_table_find(table, point.spec);
 
 	if (!probe)
-		probe = add_probe(table, &point);
+		probe = add_probe(table, &point, NULL);
 	if (probe) {
 		traced_probe_set_spec(table->options.store, probe, spec);
 		probe->shown.measures |= measures;
@@ -201,7 +236,8 @@ TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures mea
 
 void probe_table_remove(ProbeTable *table, TracedProbe *probe)
 {
-	g_hash_table_remove(table->by_spec, probe->shown.spec);
+	g_hash_table_remove(table->by_spec, probe_id(&probe->shown));
+	g_ptr_array_remove(table->further, probe);
 	table->by_id->pdata[probe->id] = NULL;
 	probe_table_changed(table);
 	traced_probe_free(table, probe);

@@ -7,19 +7,19 @@
 
 typedef struct {
 	uint16_t id;
-	Probe shown;          /* as snapshots give it, less its figures; owns its levels */
-	Spec *spec;           /* for its values, its condition and whether it is a return probe */
-	GArray *bindings;     /* Binding; none while its point is missing */
-	const char *coverage; /* what its figures leave out, in the store; or NULL */
-	const char *troubles; /* the part of that which was found while it was attached */
-	bool came_late;       /* to a file that was running by the time it was noticed */
+	Probe shown;            /* as snapshots give it, less its figures; owns its levels */
+	Spec *spec;             /* for its values, its condition and whether it is a return probe */
+	GArray *bindings;       /* Binding; none while its point is missing */
+	const char *coverage;   /* what its figures leave out, in the store; or NULL */
+	const char *troubles;   /* the part of that which was found while it was attached */
+	const char *hist_value; /* that it keeps a histogram of, or has kept one of; or NULL */
+	bool came_late;         /* to a file that was running by the time it was noticed */
 	bool watches_returns;
 	bool is_busy;                  /* it has seen BUSY_RETURNS calls through one exit site */
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
 	uint64_t unread_ns;            /* the part of that time that no refresh has shown yet */
 	uint64_t floor_ns;
-	uint64_t swept_calls; /* unfinished ones that the engine has found since the last refresh */
 } TracedProbe;
 
 /* Brings unread_ns up to date. */
@@ -59,10 +59,15 @@ void probe_table_free(ProbeTable *table);
 const GPtrArray *probe_table_all(const ProbeTable *table);
 /* These two give NULL where there is none. */
 TracedProbe *probe_table_get(const ProbeTable *table, uint32_t id);
-TracedProbe *probe_table_find(const ProbeTable *table, const char *point_spec);
+TracedProbe *probe_table_find(const ProbeTable *table, const char *probe_id);
+/* All the TracedProbes on a point, oldest first. */
+GPtrArray *probe_table_on_point(const ProbeTable *table, const char *point_spec);
 
-/* The probe for a point, which is made if need be and bound to this file too. NULL when the table is full. */
-TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point);
+/*
+ * A probe for a point, which is made if need be and bound to this file too. `id` is a further probe's, or
+ * NULL for the first. NULL when the table is full.
+ */
+TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point, const char *id);
 /* A probe that only stands in the list for a spec whose point is missing. */
 TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures measures);
 /* Only one that does not fire. Its id is not used again until the results are cleared. */

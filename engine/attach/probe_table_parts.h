@@ -6,7 +6,8 @@
 struct ProbeTable {
 	ProbeTableOptions options;
 	GPtrArray *by_id;
-	GHashTable *by_spec;
+	GHashTable *by_spec;    /* by probe_id() */
+	GPtrArray *further;     /* the probes that are not their points' first */
 	GHashTable *newly_busy; /* ids */
 	GSource *relief;
 	guint first_free_id; /* none below it is free */
@@ -14,5 +15,7 @@ struct ProbeTable {
 };
 
 void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec);
+/* Shows what has come of its groups and its histogram, now that it is attached. */
+void traced_probe_settle_values(Store *store, TracedProbe *probe, const Arming *arming);
 /* Makes `successor` fire in place of what the binding has armed, which is freed. Either may be NULL. */
 void binding_switch(const ProbeTable *table, Binding *binding, void *successor);

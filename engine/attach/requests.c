@@ -2,6 +2,7 @@
 
 #include "engine/attach/changes.h"
 #include "engine/attach/kernel_globs.h"
+#include "engine/attach/sharing.h"
 #include "engine/system/arrays.h"
 #include "symbols/match/match.h"
 
@@ -24,7 +25,7 @@ typedef struct {
 
 struct Requests {
 	RequestsOptions options;
-	GHashTable *standing; /* by the text of the point */
+	GHashTable *standing; /* by the text of the point or, for a further probe on it, of the spec */
 	uint16_t caught_up_with;
 	uint32_t kernel_edition;
 };
@@ -93,14 +94,23 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 static void keep_standing(Requests *requests, Standing request)
 {
 	const Standing *former = g_hash_table_lookup(requests->standing, request.wanted.spec->point_text);
+	bool leads = request.wanted.measures & MEASURE_HIST;
+	bool is_further =
+		former && (request.wanted.flags & ATTACH_BESIDE ||
+	               (!(request.wanted.flags & ATTACH_REPLACE) &&
+	                !questions_can_share(question_of(former->wanted.spec, former->wanted.measures),
+	                                     question_of(request.wanted.spec, request.wanted.measures))));
 
+	if (is_further)
+		former = g_hash_table_lookup(requests->standing, request.wanted.spec->text);
 	request.wanted.measures |= former ? former->wanted.measures : 0;
 	request.wanted.spec = former && !(request.wanted.flags & ATTACH_REPLACE)
-	                          ? spec_combine(former->wanted.spec, request.wanted.spec)
+	                          ? spec_combine(former->wanted.spec, request.wanted.spec, leads)
 	                          : spec_ref(request.wanted.spec);
 	request.newest_image = newest_image(requests->options.scope);
 	request.kernel_edition = kernel_catalogue_edition(requests->options.kernel);
-	g_hash_table_replace(requests->standing, request.wanted.spec->point_text,
+	g_hash_table_replace(requests->standing,
+	                     is_further ? request.wanted.spec->text : request.wanted.spec->point_text,
 	                     g_memdup2(&request, sizeof(request)));
 }
 
@@ -164,7 +174,8 @@ static void forget_missing(const Requests *requests, const Spec *spec)
 		probe_table_remove(requests->options.probes, probe);
 }
 
-bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags)
+bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags,
+                     const char *probe_id)
 {
 	bool has_rows = !(measures & (MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE)) ||
 	                scope_prepare_stacks(requests->options.scope);
@@ -174,11 +185,17 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	size_t unsafe = 0;
 
 	if (lookups && files != requests->options.scope->members->len)
-		return requests_attach(requests, specs, measures, flags);
+		return requests_attach(requests, specs, measures, flags, probe_id);
 	if (!lookups || !has_rows)
 		return false;
+
+	const TracedProbe *edited = probe_id ? probe_table_find(requests->options.probes, probe_id) : NULL;
+
+	/* A point's first probe is found by its spec alone. */
+	probe_id = edited ? edited->shown.id : NULL;
 	ARRAY_FOREACH (Lookup, lookup, lookups) {
-		Standing request = {.wanted = {.spec = lookup->spec, .measures = measures, .flags = flags}};
+		Standing request = {
+			.wanted = {.spec = lookup->spec, .measures = measures, .flags = flags, .probe_id = probe_id}};
 
 		if (lookup->spec && lookup->spec->kind == POINT_ADDRESS && flags & ATTACH_KEEP_MISSING) {
 			list_as_missing(
@@ -203,50 +220,76 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	globs_report_left_out(requests->options.notices, unsafe, changes_are_none(changes));
 	changes_carry_out(changes, flags & ATTACH_KEEP_MISSING);
 	ARRAY_FOREACH (const Lookup, lookup, lookups) {
-		if (lookup->is_attempted)
+		if (lookup->is_attempted && !probe_id)
 			keep_unless_refused(requests, changes, lookup->matches,
-			                    (AttachRequest){lookup->spec, measures, flags});
+			                    (AttachRequest){lookup->spec, measures, flags, NULL});
 	}
 	return true;
 }
 
-static void withdraw_standing(const Requests *requests, const char *point_text, Measures measures)
-{
-	Standing *standing = g_hash_table_lookup(requests->standing, point_text);
+typedef struct {
+	const char *point_text; /* NULL for every point */
+	const Question *only;   /* NULL for every probe on it */
+	Measures measures;
+} Withdrawal;
 
-	if (standing)
-		standing->wanted.measures = measures_without(standing->wanted.measures | MEASURE_COUNT, measures);
-	if (standing && !standing->wanted.measures)
-		g_hash_table_remove(requests->standing, point_text);
+static gboolean withdraw(G_GNUC_UNUSED void *key, void *value, void *data)
+{
+	AttachRequest *wanted = &((Standing *)value)->wanted;
+	const Withdrawal *withdrawal = data;
+
+	if ((withdrawal->point_text && !g_str_equal(withdrawal->point_text, wanted->spec->point_text)) ||
+	    (withdrawal->only && !questions_are_equal(*withdrawal->only, question_of(wanted->spec, 0))))
+		return false;
+	wanted->measures = measures_without(wanted->measures | MEASURE_COUNT, withdrawal->measures);
+	return !wanted->measures;
 }
 
 static void detach_all(const Requests *requests, Changes *changes, Measures measures)
 {
 	const GPtrArray *probes = probe_table_all(requests->options.probes);
-	g_autofree void **point_texts = g_hash_table_get_keys_as_array(requests->standing, NULL);
 
 	for (guint id = 0; id < probes->len; id++)
 		changes_detach(changes, probes->pdata[id], measures);
-	for (size_t i = 0; point_texts[i]; i++)
-		withdraw_standing(requests, point_texts[i], measures);
+	g_hash_table_foreach_remove(requests->standing, withdraw, &(Withdrawal){.measures = measures});
+}
+
+/* Groups or a condition pick among a point's probes. Where they match none, or are not given, all are meant.
+ */
+static bool detach_on_point(const Requests *requests, Changes *changes, const char *point_spec,
+                            Question question, Measures measures)
+{
+	g_autoptr(GPtrArray) all = probe_table_on_point(requests->options.probes, point_spec);
+	g_autoptr(GPtrArray) picked = g_ptr_array_new();
+
+	for (guint i = 0; i < all->len && (question.by || question.condition); i++)
+		if (questions_are_equal(question_of(((const TracedProbe *)all->pdata[i])->spec, 0), question))
+			g_ptr_array_add(picked, all->pdata[i]);
+	for (guint i = 0; i < (picked->len ? picked : all)->len; i++)
+		changes_detach(changes, (picked->len ? picked : all)->pdata[i], measures);
+	return picked->len > 0;
 }
 
 static void detach_matches(const Requests *requests, Changes *changes, const Lookup *lookup,
                            Measures measures)
 {
-	const ProbeTable *table = requests->options.probes;
-	TracedProbe *named = lookup->spec ? probe_table_find(table, lookup->spec->point_text) : NULL;
+	const char *point_text = lookup->spec ? lookup->spec->point_text : NULL;
+	Question question = question_of(lookup->spec, 0);
 
-	if (!named && lookup->outcome != SEARCH_FOUND) {
+	if (lookup->outcome != SEARCH_FOUND &&
+	    !(point_text && probe_table_find(requests->options.probes, point_text))) {
 		notices_add_error(requests->options.notices, lookup->error);
 		return;
 	}
-	withdraw_standing(requests, lookup->spec->point_text, measures);
-	changes_detach(changes, named, measures);
+
+	bool picks = detach_on_point(requests, changes, point_text, question, measures);
+
 	ARRAY_FOREACH (const Match, match, lookup->matches) {
 		for (size_t i = 0; i < match->points->count; i++)
-			changes_detach(changes, probe_table_find(table, match->points->points[i].spec), measures);
+			picks |= detach_on_point(requests, changes, match->points->points[i].spec, question, measures);
 	}
+	g_hash_table_foreach_remove(requests->standing, withdraw,
+	                            &(Withdrawal){point_text, picks ? &question : NULL, measures});
 }
 
 bool requests_detach(Requests *requests, const char *const *specs, Measures measures)
@@ -262,6 +305,19 @@ bool requests_detach(Requests *requests, const char *const *specs, Measures meas
 		detach_matches(requests, changes, lookup, measures);
 	changes_carry_out(changes, true);
 	return true;
+}
+
+void requests_detach_probe(Requests *requests, const char *probe_id, Measures measures)
+{
+	g_autoptr(Changes) changes = changes_new(&requests->options);
+	TracedProbe *probe = probe_table_find(requests->options.probes, probe_id);
+	Question question = question_of(probe ? probe->spec : NULL, 0);
+
+	if (probe && probe->spec)
+		g_hash_table_foreach_remove(requests->standing, withdraw,
+		                            &(Withdrawal){probe->spec->point_text, &question, measures});
+	changes_detach(changes, probe, measures);
+	changes_carry_out(changes, true);
 }
 
 /* Reading all that a build or a shell script runs would never end, so a plain name must be a symbol there. */

@@ -27,9 +27,11 @@ void requests_free(Requests *requests);
 
 /* Each gives false, having changed nothing, while files are still being read: ask again. Errors become
  * notices. */
-bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags);
+bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags,
+                     const char *probe_id);
 bool requests_detach(Requests *requests, const char *const *specs, Measures measures);
 
+void requests_detach_probe(Requests *requests, const char *probe_id, Measures measures);
 /* Applies earlier requests to the files that have joined the target since. False while some are being read.
  */
 bool requests_catch_up(Requests *requests);

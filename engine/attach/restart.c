@@ -8,6 +8,7 @@
 static TracedProbe *replace(ProbeTable *table, TracedProbe *former)
 {
 	g_autoptr(GArray) bindings = g_array_copy(former->bindings);
+	const char *id = former->shown.id;
 	TracedProbe *probe = NULL;
 
 	ARRAY_FOREACH (const Binding, binding, bindings)
@@ -15,7 +16,7 @@ static TracedProbe *replace(ProbeTable *table, TracedProbe *former)
 	probe_table_remove(table, former);
 	ARRAY_FOREACH (const Binding, binding, bindings) {
 		probe = probe_table_bind(table, &(Match){.image = binding->image, .points = binding->owner},
-		                         binding->point);
+		                         binding->point, id);
 		point_list_unref(binding->owner);
 	}
 	return probe;

@@ -41,5 +41,6 @@ typedef enum {
 	ATTACH_WHERE_POSSIBLE = 1 << 0, /* leave out, without complaint, a measure that a point cannot have */
 	ATTACH_CONFIRMED = 1 << 1,      /* the user agreed to a glob of over 1,000 kernel points */
 	ATTACH_KEEP_MISSING = 1 << 2,   /* list a spec that matches nothing as a failed probe */
-	ATTACH_REPLACE = 1 << 3,        /* the spec's values and condition replace the probe's, even with none */
+	ATTACH_REPLACE = 1 << 3, /* the spec's values, groups and condition replace the probe's, even with none */
+	ATTACH_BESIDE = 1 << 4,  /* join only a probe with the very same groups, histogram and condition */
 } AttachFlags;

@@ -80,7 +80,7 @@ static void note_floor(void *data, const void *key_bytes, const void *value)
 {
 	Calibration *calibration = data;
 	const struct tally_key *key = key_bytes;
-	uint64_t min_ns = ((const struct tally *)value)->min;
+	uint64_t min_ns = (uint64_t)((const struct tally *)value)->min;
 	uint64_t *floor_ns = key->owner == OWNER_RETURN_PROBE_FLOOR  ? &calibration->return_probe_floor_ns
 	                     : key->owner == OWNER_RETURN_SITE_FLOOR ? &calibration->return_site_floor_ns
 	                                                             : NULL;

@@ -55,6 +55,9 @@ bool export_choose_graph(unsigned measured, ExportRequest *request, GError **err
 	const char *format = export_format_names[request->format];
 	g_autoptr(GString) choices = g_string_new(NULL);
 
+	/* Stacks that have a value are weighed by it, unless --graph says otherwise. */
+	if (measured & 1U << GRAPH_HIST)
+		measured &= ~(1U << GRAPH_STACKS);
 	if (!measured)
 		return refuse(
 			error, ERROR_USAGE,

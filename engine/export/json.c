@@ -1,21 +1,43 @@
 #include "engine/export/json.h"
 
 #include "engine/export/json_parts.h"
+#include "engine/export/words.h"
+#include "engine/results/groups.h"
 #include "engine/system/arrays.h"
 
-static void write_histogram(JsonWriter *json, const Histogram *histogram)
+static void write_histogram(JsonWriter *json, const Histogram *histogram, const HistogramWords *words)
 {
 	json_writer_put_members(json, json_record({"count", json_count(histogram->count)},
-	                                          {"sum_ns", json_count(histogram->sum_ns)},
-	                                          {"min_ns", json_count(histogram->min_ns)},
-	                                          {"max_ns", json_count(histogram->max_ns)},
-	                                          {"p50_ns", record_of_percentile(histogram, 0.5)},
-	                                          {"p90_ns", record_of_percentile(histogram, 0.9)},
-	                                          {"p99_ns", record_of_percentile(histogram, 0.99)}));
+	                                          {words->sum, json_integer(histogram->sum)},
+	                                          {words->min, json_integer(histogram->min)},
+	                                          {words->max, json_integer(histogram->max)},
+	                                          {words->p50, record_of_percentile(histogram, 0.5)},
+	                                          {words->p90, record_of_percentile(histogram, 0.9)},
+	                                          {words->p99, record_of_percentile(histogram, 0.99)}));
 	json_writer_open(json, "buckets", '[');
 	ARRAY_FOREACH (const Bucket, bucket, histogram->buckets)
-		json_writer_put(json, NULL, record_of_bucket(bucket));
+		json_writer_put(json, NULL,
+		                json_record({words->low, json_integer(bucket->low)},
+		                            {words->high, json_integer(bucket->high)},
+		                            {"count", json_count(bucket->count)}));
 	json_writer_close(json, ']');
+}
+
+static void write_hist(Report *report, const Hist *hist, uint64_t time_ns)
+{
+	JsonWriter *json = &report->json;
+
+	json_writer_open(json, "hist", '{');
+	json_writer_put(json, "value", json_text(hist->value));
+	write_histogram(json, &hist->total, &value_words);
+	json_writer_put(json, "sum_rate",
+	                json_real(time_ns ? (double)hist->total.sum * 1e9 / (double)time_ns : 0));
+	if (report->is_session) {
+		json_writer_open(json, "recent", '{');
+		write_histogram(json, &hist->recent, &value_words);
+		json_writer_close(json, '}');
+	}
+	json_writer_close(json, '}');
 }
 
 static void write_recent_latency(JsonWriter *json, const Latency *latency)
@@ -26,7 +48,7 @@ static void write_recent_latency(JsonWriter *json, const Latency *latency)
 		json_array_append_new(trend, json_count(latency->trend_ns[i]));
 	json_writer_put(json, "trend_ns", trend);
 	json_writer_open(json, "recent", '{');
-	write_histogram(json, &latency->recent);
+	write_histogram(json, &latency->recent, &duration_words);
 	json_writer_close(json, '}');
 }
 
@@ -37,7 +59,7 @@ static void write_latency(Report *report, const Latency *latency)
 	json_writer_open(json, "latency", '{');
 	json_writer_put(json, "unfinished", json_count(latency->unfinished));
 	json_writer_put(json, "floor_ns", json_count_or_null(latency->floor_ns));
-	write_histogram(json, &latency->total);
+	write_histogram(json, &latency->total, &duration_words);
 	json_writer_open(json, "slowest", '[');
 	ARRAY_FOREACH (const SlowCall, call, latency->slowest)
 		report_write_with_path(report, record_of_event(&call->event), call->path);
@@ -47,7 +69,38 @@ static void write_latency(Report *report, const Latency *latency)
 	json_writer_close(json, '}');
 }
 
-static void write_probe(Report *report, const Probe *probe, uint64_t wall_ns)
+/* What a probe and each of its groups have alike. */
+static void write_measures(Report *report, const Snapshot *snapshot, const Probe *probe)
+{
+	if (probe->stacks || probe->measures & MEASURE_STACKS)
+		report_write_stacks(report, "stacks", probe->hist ? GRAPH_HIST : GRAPH_STACKS, probe->stacks);
+	if (probe->latency || probe->measures & MEASURE_LATENCY)
+		write_latency(report, probe->latency ?: &(Latency){0});
+	if (probe->hist)
+		write_hist(report, probe->hist, probe_time_ns(snapshot, probe));
+}
+
+static void write_groups(Report *report, const Snapshot *snapshot, const Probe *probe)
+{
+	JsonWriter *json = &report->json;
+
+	json_writer_put(json, "ungrouped_hits", json_count(probe_ungrouped_hits(probe)));
+	json_writer_open(json, "groups", '[');
+	ARRAY_FOREACH (const Group, group, probe->groups) {
+		g_auto(Probe) part = probe_of_group(snapshot, probe, group->key);
+
+		json_writer_open(json, NULL, '{');
+		json_writer_put_members(json, record_of_group_key(group->key));
+		json_writer_put_members(
+			json, json_record({"hits", json_count(group->hits)},
+		                      {"recent_hits", report_recent(report, (int64_t)group->recent_hits)}));
+		write_measures(report, snapshot, &part);
+		json_writer_close(json, '}');
+	}
+	json_writer_close(json, ']');
+}
+
+static void write_probe(Report *report, const Snapshot *snapshot, const Probe *probe, uint64_t wall_ns)
 {
 	json_writer_open(&report->json, NULL, '{');
 	json_writer_put_members(&report->json, record_of_probe(probe));
@@ -56,10 +109,9 @@ static void write_probe(Report *report, const Probe *probe, uint64_t wall_ns)
 	if (report->is_session)
 		json_writer_put_members(&report->json, json_record({"recent_hits", json_count(probe->recent_hits)},
 		                                                   {"recent_cost", json_real(probe->cost)}));
-	if (probe->stacks || probe->measures & MEASURE_STACKS)
-		report_write_stacks(report, "stacks", GRAPH_STACKS, probe->stacks);
-	if (probe->latency || probe->measures & MEASURE_LATENCY)
-		write_latency(report, probe->latency ?: &(Latency){0});
+	write_measures(report, snapshot, probe);
+	if (probe->groups)
+		write_groups(report, snapshot, probe);
 	if (probe->inside || probe->measures & MEASURE_INSIDE)
 		report_write_inside(report, probe->inside);
 	json_writer_close(&report->json, '}');
@@ -124,7 +176,7 @@ static void write_results(Report *report, const Snapshot *snapshot)
 	json_writer_put_members(json, record_of_run(snapshot));
 	json_writer_open(json, "probes", '[');
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
-		write_probe(report, probe, wall_ns);
+		write_probe(report, snapshot, probe, wall_ns);
 	json_writer_close(json, ']');
 	write_events(json, snapshot->timeline);
 	write_profiles(report, snapshot);

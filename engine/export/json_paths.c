@@ -78,7 +78,8 @@ json_t *report_recent(const Report *report, int64_t figure)
 
 void report_write_stacks(Report *report, const char *key, GraphKind kind, const GArray *stacks)
 {
-	static const char *const keys[] = {[WEIGHT_NS] = "sum_ns", [WEIGHT_BYTES] = "bytes"};
+	static const char *const keys[] = {
+		[WEIGHT_NS] = "sum_ns", [WEIGHT_BYTES] = "bytes", [WEIGHT_VALUE] = "sum"};
 	const char *weight = keys[graph_types[kind].weight];
 
 	json_writer_open(&report->json, key, '[');

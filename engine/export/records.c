@@ -76,10 +76,11 @@ json_t *record_of_probe(const Probe *probe)
 {
 	return json_record(
 		{"name", json_text(probe->name)}, {"spec", json_text(probe->spec)},
-		{"kind", json_text(point_kind_name(probe->kind))}, {"module", json_text(probe->module)},
-		{"module_path", json_text_if_any(probe->module_path)}, {"file", json_text(probe->file)},
-		{"line", json_count_or_null(probe->line)}, {"measures", list_measures(probe->measures)},
-		{"values", json_text_if_any(probe->values)}, {"condition", json_text_if_any(probe->condition)},
+		{"id", json_text_if_any(probe->id)}, {"kind", json_text(point_kind_name(probe->kind))},
+		{"module", json_text(probe->module)}, {"module_path", json_text_if_any(probe->module_path)},
+		{"file", json_text(probe->file)}, {"line", json_count_or_null(probe->line)},
+		{"measures", list_measures(probe->measures)}, {"values", json_text_if_any(probe->values)},
+		{"by", json_text_if_any(probe->by)}, {"condition", json_text_if_any(probe->condition)},
 		{"at_return", probe->at_return ? json_true() : NULL},
 		{"state", json_text(probe_state_words[probe->state])}, {"note", json_text_if_any(probe->note)},
 		{"sites", json_text_if_any(probe->sites)}, {"cost_ns", json_count_if_any(probe->cost_ns)},
@@ -102,15 +103,15 @@ json_t *record_of_frame(const Frame *frame)
 	                   {"inlined", json_boolean(frame->inlined)}, {"kernel", json_boolean(frame->kernel)});
 }
 
-json_t *record_of_bucket(const Bucket *bucket)
+json_t *record_of_group_key(const GroupKey *key)
 {
-	return json_record({"low_ns", json_count(bucket->low_ns)}, {"high_ns", json_count(bucket->high_ns)},
-	                   {"count", json_count(bucket->count)});
+	return json_record({"key", json_loads(key->json, 0, NULL)}, {"label", json_text(key->label)},
+	                   {"condition", *key->condition ? json_text(key->condition) : NULL});
 }
 
 json_t *record_of_percentile(const Histogram *histogram, double share)
 {
-	return json_count(histogram_percentile(histogram, share));
+	return json_integer(histogram_percentile(histogram, share));
 }
 
 json_t *record_of_arguments(const Event *event)
@@ -134,6 +135,7 @@ json_t *record_of_event(const Event *event)
 		{"time_ns", json_count(event->time_ns)}, {"pid", json_count(event->pid)},
 		{"tid", json_count(event->tid)}, {"cpu", json_count(event->cpu)}, {"comm", json_text(event->comm)},
 		{"probe", json_text(event->probe)}, {"kind", json_text(event_kind_words[event->kind])},
+		{"key", event->group ? json_loads(event->group, 0, NULL) : NULL},
 		{"args", record_of_arguments(event)}, {"return", json_text(event->result)},
 		{"duration_ns", event->kind == EVENT_RETURNED ? json_count(event->duration_ns) : json_null()},
 		{"unfinished", event->kind == EVENT_UNFINISHED ? json_true() : NULL});

@@ -10,7 +10,7 @@ json_t *record_of_run(const Snapshot *snapshot);
 json_t *record_of_probe(const Probe *probe);
 json_t *record_of_heap(const Heap *heap);
 json_t *record_of_frame(const Frame *frame);
-json_t *record_of_bucket(const Bucket *bucket);
+json_t *record_of_group_key(const GroupKey *key);
 json_t *record_of_percentile(const Histogram *histogram, double share);
 json_t *record_of_event(const Event *event);
 json_t *record_of_arguments(const Event *event);

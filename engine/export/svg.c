@@ -170,7 +170,7 @@ static Figure share_gone(const Query *query)
 static void write_notes(const Flame *flame, const Snapshot *snapshot)
 {
 	const GraphRequest *request = flame->request;
-	const char *note = request->kind == GRAPH_STACKS ? NULL : snapshot->profiles[request->kind].note;
+	const char *note = request->kind >= GRAPH_STACKS ? NULL : snapshot->profiles[request->kind].note;
 	g_auto(GStrv) shortfalls = words_for_shortfalls(snapshot);
 
 	put(flame, "<text class=\"note\" x=\"1%%\" y=\"66\">%s Over %s.",

@@ -55,9 +55,10 @@ static void write_heading(const Page *page)
 		write_time_and_hosts(page);
 }
 
-static char *probe_title(const Probe *probe)
+uint64_t text_time_of(const Page *page, const Probe *probe)
 {
-	return g_strconcat(probe->name, probe->condition ? " if " : NULL, probe->condition, NULL);
+	return page->recent ? probe->recent_ns ?: page->snapshot->interval_ns
+	                    : probe_time_ns(page->snapshot, probe);
 }
 
 static char *probe_remark(const Probe *probe)
@@ -82,8 +83,7 @@ static void write_hits(const Page *page)
 	          "where");
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		uint64_t hits = page->recent ? probe->recent_hits : probe->hits;
-		uint64_t time_ns =
-			page->recent ? probe->recent_ns ?: snapshot->interval_ns : probe_time_ns(snapshot, probe);
+		uint64_t time_ns = text_time_of(page, probe);
 		Figure cost = units_percent((double)hits * (double)probe->cost_ns / (double)MAX(time_ns, 1));
 		g_autofree char *title = probe_title(probe);
 		g_autofree char *place = text_place(probe->module, probe->file, probe->line);
@@ -130,8 +130,10 @@ static void write_page(const Page *page)
 	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes) {
 		if (array_length(probe->by_process))
 			write_hits_by_process(page, probe);
+		text_write_hist(page, probe);
 		text_write_inside(page, probe);
 		text_write_stacks(page, probe);
+		text_write_groups(page, probe);
 	}
 	text_write_profiles(page);
 	if (page->baseline)

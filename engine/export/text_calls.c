@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #define BAR_WIDTH 40
-#define POWERS_OF_TWO 65
+#define POWERS_OF_TWO 64
 #define SLOWEST_LISTED 3
 
 void text_write_event(const Snapshot *snapshot, const Event *event, FILE *out)
@@ -34,28 +34,45 @@ void text_write_event(const Snapshot *snapshot, const Event *event, FILE *out)
 	fputc('\n', out);
 }
 
-static void write_histogram(const Histogram *histogram, FILE *out)
+/* Zero has the middle row, and each power of two one on either side. */
+static int row_of(const Bucket *bucket)
+{
+	int64_t nearest = bucket->high < 0 ? bucket->high : bucket->low;
+	int bits = nearest ? (int)g_bit_storage((gulong)ABS(nearest)) : 0;
+
+	return POWERS_OF_TWO + (nearest < 0 ? -bits : bits);
+}
+
+static int64_t start_of_row(int row)
+{
+	int bits = ABS(row - POWERS_OF_TWO);
+
+	return row < POWERS_OF_TWO ? -(int64_t)((UINT64_C(1) << bits) - 1) : bits ? INT64_C(1) << (bits - 1) : 0;
+}
+
+void text_write_histogram(const Histogram *histogram, const char *counted, Figure (*spell)(int64_t),
+                          FILE *out)
 {
 	g_autoptr(Table) table = table_new("rrrl");
-	uint64_t counts[POWERS_OF_TWO] = {0};
-	unsigned first = POWERS_OF_TWO;
-	unsigned last = 0;
+	uint64_t counts[2 * POWERS_OF_TWO] = {0};
+	int first = G_N_ELEMENTS(counts);
+	int last = 0;
 	uint64_t most = 1;
 
 	ARRAY_FOREACH (const Bucket, bucket, histogram->buckets) {
-		unsigned row = bucket->low_ns ? g_bit_storage(bucket->low_ns) : 0;
+		int row = row_of(bucket);
 
 		counts[row] += bucket->count;
 		most = MAX(most, counts[row]);
 		first = MIN(first, row);
 		last = MAX(last, row);
 	}
-	table_add(table, "from", "calls", "share");
-	for (unsigned row = first; row <= last; row++) {
+	table_add(table, "from", counted, "share");
+	for (int row = first; row <= last; row++) {
 		g_autofree char *bar = g_strnfill((gsize)((double)counts[row] / (double)most * BAR_WIDTH + 0.5), '#');
 
-		table_add(table, units_duration(row ? UINT64_C(1) << (row - 1) : 0).text,
-		          units_exact(counts[row]).text, units_share(counts[row], histogram->count).text, bar);
+		table_add(table, spell(start_of_row(row)).text, units_exact(counts[row]).text,
+		          units_share(counts[row], histogram->count).text, bar);
 	}
 	table_write(table, "  ", out);
 }
@@ -64,12 +81,14 @@ static void write_details(const Page *page, const Probe *probe)
 {
 	const Latency *latency = probe->latency;
 
-	fprintf(page->out, "\nLatency of %s", probe->name);
+	g_autofree char *title = probe_title(probe);
+
+	fprintf(page->out, "\nLatency of %s", probe->id ? title : probe->name);
 	if (latency->floor_ns)
 		fprintf(page->out, " (a call that does nothing would measure %s)",
 		        units_duration(latency->floor_ns).text);
 	fputc('\n', page->out);
-	write_histogram(&latency->total, page->out);
+	text_write_histogram(&latency->total, "calls", units_signed_duration, page->out);
 	for (guint i = 0; i < MIN(array_length(latency->slowest), SLOWEST_LISTED); i++) {
 		const SlowCall *call = &g_array_index(latency->slowest, SlowCall, i);
 
@@ -80,20 +99,22 @@ static void write_details(const Page *page, const Probe *probe)
 	}
 }
 
-static Figure duration_if_any(const Histogram *histogram, uint64_t ns)
+Figure text_duration_if_any(const Histogram *histogram, int64_t ns)
 {
-	return histogram->count ? units_duration(ns) : (Figure){"-"};
+	return histogram->count ? units_signed_duration(ns) : (Figure){"-"};
 }
 
 static void add_row(Table *table, const Probe *probe, const Histogram *times)
 {
-	table_add(table, units_exact(times->count).text, duration_if_any(times, times->min_ns).text,
-	          duration_if_any(times, times->sum_ns / MAX(times->count, 1)).text,
-	          duration_if_any(times, histogram_percentile(times, 0.5)).text,
-	          duration_if_any(times, histogram_percentile(times, 0.9)).text,
-	          duration_if_any(times, histogram_percentile(times, 0.99)).text,
-	          duration_if_any(times, times->max_ns).text, duration_if_any(times, times->sum_ns).text,
-	          units_exact(probe->latency->unfinished).text, probe->name);
+	g_autofree char *title = probe_title(probe);
+
+	table_add(table, units_exact(times->count).text, text_duration_if_any(times, times->min).text,
+	          text_duration_if_any(times, histogram_mean(times)).text,
+	          text_duration_if_any(times, histogram_percentile(times, 0.5)).text,
+	          text_duration_if_any(times, histogram_percentile(times, 0.9)).text,
+	          text_duration_if_any(times, histogram_percentile(times, 0.99)).text,
+	          text_duration_if_any(times, times->max).text, text_duration_if_any(times, times->sum).text,
+	          units_exact(probe->latency->unfinished).text, probe->id ? title : probe->name);
 }
 
 void text_write_latencies(const Page *page)

@@ -1,6 +1,7 @@
 /* The sections of a text report. Each writes nothing if it has nothing to say. */
 #pragma once
 
+#include "engine/export/units.h"
 #include "engine/results/snapshot.h"
 
 #include <stdio.h>
@@ -18,6 +19,17 @@ char *text_place(const char *module, const char *file, uint32_t line);
 /* A frame to a line. `varying`, unless NULL, marks the frames that stand for several lines. */
 void text_write_path(const Path *path, const bool *varying, FILE *out);
 
+/* The time that the page's figures of a probe cover. */
+uint64_t text_time_of(const Page *page, const Probe *probe);
+/* A dash for an empty histogram. */
+Figure text_duration_if_any(const Histogram *histogram, int64_t ns);
+/* A row for each power of two, on either side of zero. */
+void text_write_histogram(const Histogram *histogram, const char *counted, Figure (*spell)(int64_t),
+                          FILE *out);
+
+void text_write_hist(const Page *page, const Probe *probe);
+void text_write_groups(const Page *page, const Probe *probe);
+void text_write_stacks_as(const Page *page, const Probe *probe, const char *name);
 void text_write_stacks(const Page *page, const Probe *probe);
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks);
 void text_write_inside(const Page *page, const Probe *probe);

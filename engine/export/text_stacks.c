@@ -27,6 +27,8 @@ static void write_amount(GraphKind kind, const Stack *stack, FILE *out)
 {
 	if (graph_types[kind].weight == WEIGHT_BYTES)
 		fprintf(out, "%" PRIu64 " bytes in ", stack->weight);
+	else if (graph_types[kind].weight == WEIGHT_VALUE)
+		fprintf(out, "%" PRIu64 " in ", stack->weight);
 	else if (graph_types[kind].weight == WEIGHT_NS)
 		fprintf(out, "%s in ", units_duration(stack->weight).text);
 	fprintf(out, "%" PRIu64, stack->count);
@@ -69,7 +71,7 @@ static void write_ranking(const Page *page, GraphKind kind, const GraphRequest *
 	Stack all = ranking->all;
 	uint64_t unlisted = ranking->total;
 
-	if (!paths->len && kind == GRAPH_STACKS)
+	if (!paths->len && kind >= GRAPH_STACKS)
 		return;
 
 	uint64_t taken = graph ? graph_amount_with_lost(page->snapshot, graph, all.count) : all.count;
@@ -88,12 +90,27 @@ static void write_ranking(const Page *page, GraphKind kind, const GraphRequest *
 		        units_share(unlisted, ranking->total).text);
 }
 
+static void write_probe_stacks(const Page *page, const Probe *probe, const GraphRequest *graph,
+                               const char *name)
+{
+	g_autofree char *title = g_strconcat("Stacks of ", name, probe->hist ? ", weighed by " : NULL,
+	                                     probe->hist ? probe->hist->value : NULL, NULL);
+
+	write_ranking(page, probe->hist ? GRAPH_HIST : GRAPH_STACKS, graph, title, probe->stacks);
+}
+
 void text_write_stacks(const Page *page, const Probe *probe)
 {
-	g_autofree char *title = g_strconcat("Stacks of ", probe->name, NULL);
+	g_autofree char *title = probe_title(probe);
 
-	write_ranking(page, GRAPH_STACKS, &(GraphRequest){GRAPH_STACKS, probe->spec, .recent_only = page->recent},
-	              title, probe->stacks);
+	write_probe_stacks(page, probe,
+	                   &(GraphRequest){GRAPH_STACKS, probe_id(probe), .recent_only = page->recent},
+	                   probe->id ? title : probe->name);
+}
+
+void text_write_stacks_as(const Page *page, const Probe *probe, const char *name)
+{
+	write_probe_stacks(page, probe, NULL, name);
 }
 
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks)

@@ -118,3 +118,16 @@ Figure units_date_and_time(uint64_t unix_ns)
 		strftime(figure.text, sizeof(figure.text), "%F %T", &local);
 	return figure;
 }
+
+Figure units_signed(int64_t number)
+{
+	Figure figure;
+
+	snprintf(figure.text, sizeof figure.text, "%" PRId64, number);
+	return figure;
+}
+
+Figure units_signed_duration(int64_t ns)
+{
+	return units_duration((uint64_t)MAX(ns, 0));
+}

@@ -26,3 +26,6 @@ Figure units_change(double before, double after);
 Figure units_percent(double share);
 /* 2026-03-01 14:05:09, in the local time zone, from nanoseconds since 1970. */
 Figure units_date_and_time(uint64_t unix_ns);
+/* The same as units_exact() and units_duration(), for a number that may be negative. */
+Figure units_signed(int64_t number);
+Figure units_signed_duration(int64_t ns);

@@ -15,7 +15,7 @@ const char *const probe_state_words[] = {
 	[PROBE_PAUSED] = "paused",   [PROBE_FAILED] = "failed",     NULL,
 };
 
-const char *const measure_words[] = {"count", "stacks", "latency", "events", "inside", NULL};
+const char *const measure_words[] = {"count", "stacks", "latency", "events", "inside", "hist", NULL};
 
 const char *const event_kind_words[] = {
 	[EVENT_INSTANT] = "instant",
@@ -25,9 +25,13 @@ const char *const event_kind_words[] = {
 	NULL,
 };
 
+const HistogramWords duration_words = {"sum_ns", "min_ns", "max_ns", "p50_ns",
+                                       "p90_ns", "p99_ns", "low_ns", "high_ns"};
+const HistogramWords value_words = {"sum", "min", "max", "p50", "p90", "p99", "low", "high"};
+
 Figure words_for_amount(GraphKind kind, uint64_t amount)
 {
-	if (graph_types[kind].weight == WEIGHT_NONE)
+	if (graph_types[kind].weight == WEIGHT_NONE || graph_types[kind].weight == WEIGHT_VALUE)
 		return units_exact(amount);
 	return graph_types[kind].weight == WEIGHT_NS ? units_duration(amount) : units_bytes(amount);
 }

@@ -15,3 +15,11 @@ GStrv words_for_shortfalls(const Snapshot *snapshot);
 
 /* A stack's size in the graph's unit; a count has every digit. */
 Figure words_for_amount(GraphKind kind, uint64_t amount);
+
+/* The JSON keys of a histogram, which name the unit of durations. */
+typedef struct {
+	const char *sum, *min, *max, *p50, *p90, *p99, *low, *high;
+} HistogramWords;
+
+extern const HistogramWords duration_words;
+extern const HistogramWords value_words;

@@ -6,13 +6,15 @@ struct OpenCalls {
 	Programs *programs;
 	const ProbeTable *probes;
 	Events *events;
+	Tallies *tallies;
 	const RunState *run;
 	GHashTable *exiting; /* the pids of processes whose calls have yet to be swept */
 };
 
-OpenCalls *open_calls_new(Programs *programs, const ProbeTable *probes, Events *events, const RunState *run)
+OpenCalls *open_calls_new(Programs *programs, const ProbeTable *probes, Events *events, Tallies *tallies,
+                          const RunState *run)
 {
-	return g_memdup2(&(OpenCalls){programs, probes, events, run, g_hash_table_new(NULL, NULL)},
+	return g_memdup2(&(OpenCalls){programs, probes, events, tallies, run, g_hash_table_new(NULL, NULL)},
 	                 sizeof(OpenCalls));
 }
 
@@ -52,7 +54,7 @@ static void count_unfinished(void *data, const struct call_key *key, const void 
 	bpf_map_lookup_and_delete_elem(programs_map(calls->programs, "call_strings"), key, &record.strings);
 	if (!probe)
 		return;
-	probe->swept_calls++;
+	tallies_count(calls->tallies, probe->id, call->group, TALLY_UNFINISHED);
 	record.event.kind = EVENT_IS_UNFINISHED;
 	if (call->event.hook.flags & HOOK_EVENTS && !(call->event.hook.flags & HOOK_COUNTS_AT_RETURN))
 		events_add(calls->events, &record.event, sizeof(record));

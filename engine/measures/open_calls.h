@@ -2,10 +2,12 @@
 #pragma once
 
 #include "engine/measures/events.h"
+#include "engine/measures/tallies.h"
 
 typedef struct OpenCalls OpenCalls;
 
-OpenCalls *open_calls_new(Programs *programs, const ProbeTable *probes, Events *events, const RunState *run);
+OpenCalls *open_calls_new(Programs *programs, const ProbeTable *probes, Events *events, Tallies *tallies,
+                          const RunState *run);
 void open_calls_free(OpenCalls *calls);
 
 /* The process's calls are swept at the first refresh after it is gone. */

@@ -18,9 +18,7 @@ void probe_results_read(const ProbeTable *probes, const Tallies *tallies, const 
 		traced_probe_clock(run, probe, draft->time.to_ns);
 		rows_add_count(draft->flows, (RowKey){.owner = owner, .metric = METRIC_ATTACHED_NS},
 		               probe->unread_ns);
-		rows_add_count(draft->flows, (RowKey){.owner = owner, .metric = METRIC_UNFINISHED},
-		               probe->swept_calls);
-		probe->unread_ns = probe->swept_calls = 0;
+		probe->unread_ns = 0;
 		tallies_add_rows(tallies, probe->id, owner, &probe->shown, draft->flows);
 		figures_of_levels(levels, draft->gauges);
 		ARRAY_FOREACH (const Level, level, levels)
@@ -29,17 +27,30 @@ void probe_results_read(const ProbeTable *probes, const Tallies *tallies, const 
 	}
 }
 
-static const char *note_of(const TracedProbe *probe, uint64_t untested, const RunState *run, Store *store)
+static const char *note_of(const TracedProbe *probe, const Totals *totals, const RunState *run, Store *store)
 {
+	int64_t untested = interval_sum(totals->sum, probe_owner(&probe->shown), METRIC_UNTESTED).count;
+	int64_t unsummed = interval_sum(totals->sum, probe_owner(&probe->shown), METRIC_UNSUMMED).count;
+	int64_t sum = interval_sum(totals->sum, probe_owner(&probe->shown), METRIC_VALUE).sum;
+
 	if (run->finished && probe->shown.state == PROBE_PENDING && probe->bindings->len == 0)
 		return store_text(store, "never attached: its file was not seen to be loaded");
-	if (untested == 0 || probe->shown.state == PROBE_PAUSED || probe->shown.state == PROBE_FAILED)
+	if ((!untested && !unsummed && ABS(sum) < INT64_MAX) || probe->shown.state == PROBE_PAUSED ||
+	    probe->shown.state == PROBE_FAILED)
 		return probe->shown.note;
 
 	g_autoptr(GString) note = g_string_new(probe->coverage);
 
-	arming_note(note, "%" PRIu64 " hits left out: the condition's value could not be read or calculated",
-	            untested);
+	if (untested)
+		arming_note(note, "%" PRId64 " hits left out: the condition's value could not be read or calculated",
+		            untested);
+	if (unsummed)
+		arming_note(note,
+		            "%" PRId64 " hits are not in the histogram: the value could not be read, or was 2^63 or "
+		            "more (add :int if it has a sign)",
+		            unsummed);
+	if (ABS(sum) == INT64_MAX)
+		arming_note(note, "the sum of the values is too large for 64 bits");
 	return store_text(store, note->str);
 }
 
@@ -50,7 +61,12 @@ static Probe set_up_of(const TracedProbe *traced, const Totals *totals, const Ru
 	Owner owner = probe_owner(&probe);
 	Cell durations = interval_sum(totals->sum, owner, METRIC_DURATION);
 
-	probe.note = note_of(traced, interval_sum(totals->sum, owner, METRIC_UNTESTED).count, run, store);
+	probe.note = note_of(traced, totals, run, store);
+	probe.groups = probe.by ? groups_new() : NULL;
+	if (traced->hist_value) {
+		probe.hist = g_new0(Hist, 1);
+		probe.hist->value = traced->hist_value;
+	}
 	if (probe.measures & MEASURE_STACKS || g_hash_table_contains(totals->stacks, GUINT_TO_POINTER(owner)))
 		probe.stacks = stacks_new();
 	if (probe.measures & MEASURE_LATENCY || durations.count) {
@@ -80,6 +96,6 @@ void probe_results_clear(const ProbeTable *probes)
 	EACH_PROBE (probe, probes) {
 		probe_clear(&probe->shown);
 		probe->shown.cost = 0;
-		probe->unread_ns = probe->swept_calls = 0;
+		probe->unread_ns = 0;
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "engine/stacks/namer.h"
 #include "engine/system/arrays.h"
+#include "engine/system/hash.h"
 #include "engine/system/loop.h"
 
 #define DRAIN_PERIOD_NS (5 * NS_PER_MS)
@@ -17,11 +18,13 @@
 struct Tallies {
 	Programs *programs;
 	StackTable *stacks;
+	GroupTable *groups;
 	Store *store;
 	GHashTable *readings; /* from an id to its Readings */
 	GHashTable *seen;     /* Readings of the counters that are still in the kernel, as they stood */
-	GArray *waiting;      /* Readings of stacks whose frames have not come, or whose epoch has not ended */
-	uint32_t epoch;       /* the one that is being counted */
+	GArray *waiting; /* Readings for the next time: mostly of stacks, whose frames or whose epoch's end must
+	                    come first */
+	uint32_t epoch;  /* the one that is being counted */
 	uint32_t first_epoch; /* since the last clear */
 	uint32_t settled;     /* the counters of epochs before this are deleted as they are read */
 	uint32_t settling;    /* and those before this will be, SETTLING_NS after the next time */
@@ -35,8 +38,8 @@ static guint hash_key(const void *data)
 {
 	const struct tally_key *key = data;
 
-	return g_int64_hash(&key->item) * 31 + key->epoch * 257 + key->owner * 65599 + key->kind * 8 +
-	       key->stripe;
+	return (guint)hash_mix(hash_mix(hash_mix(key->epoch, key->item), key->group),
+	                       key->owner << 16 | key->kind << 8 | key->stripe);
 }
 
 static gboolean keys_equal(const void *left, const void *right)
@@ -57,13 +60,14 @@ static void on_credit(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 		g_array_append_val(tallies->waiting, reading);
 }
 
-Tallies *tallies_new(Programs *programs, StackTable *stacks, Store *store)
+Tallies *tallies_new(Programs *programs, StackTable *stacks, GroupTable *groups, Store *store)
 {
 	Tallies *tallies = g_new(Tallies, 1);
 
 	*tallies = (Tallies){
 		.programs = programs,
 		.stacks = stacks,
+		.groups = groups,
 		.store = store,
 		.readings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.seen = g_hash_table_new_full(hash_key, keys_equal, g_free, NULL),
@@ -110,6 +114,8 @@ static void read_counter(void *data, const void *key, const void *value)
 	} else {
 		bpf_map_lookup_and_delete_elem(tallies->walked_fd, key, &gain.tally);
 		g_hash_table_remove(tallies->seen, key);
+		if (gain.key.group && gain.key.kind != TALLY_STACK)
+			__atomic_sub_fetch(&programs_settings(tallies->programs)->group_tallies, 1, __ATOMIC_RELAXED);
 	}
 	gain.tally.count -= before.count;
 	gain.tally.sum -= before.sum;
@@ -136,6 +142,10 @@ static void name_stacks(Tallies *tallies)
 	tallies->waiting = g_array_new(FALSE, FALSE, sizeof(Reading));
 	tallies->unnamed = 0;
 	ARRAY_FOREACH (Reading, reading, waiting) {
+		if (reading->key.kind != TALLY_STACK) {
+			keep(tallies, reading);
+			continue;
+		}
 		reading->stack = reading->stack ?: stack_table_find(tallies->stacks, reading->key.item);
 		if (reading->stack)
 			stack_table_path(tallies->stacks, reading->stack);
@@ -172,6 +182,8 @@ static void read_maps(Tallies *tallies)
 	read_map(tallies, "stack_tallies");
 	programs_drain(tallies->programs);
 	read_map(tallies, "tallies");
+	if (programs_settings(tallies->programs)->group_tallies > 0)
+		read_map(tallies, "group_tallies");
 }
 
 void tallies_read(Tallies *tallies)
@@ -179,6 +191,12 @@ void tallies_read(Tallies *tallies)
 	begin_epoch(tallies);
 	read_maps(tallies);
 	name_stacks(tallies);
+}
+
+void tallies_count(Tallies *tallies, uint16_t id, uint64_t group, enum tally_kind kind)
+{
+	g_array_append_vals(tallies->waiting,
+	                    &(Reading){.key = {.group = group, .owner = id, .kind = kind}, .tally.count = 1}, 1);
 }
 
 void tallies_clear(Tallies *tallies)
@@ -200,19 +218,47 @@ const GArray *tallies_of(const Tallies *tallies, uint16_t id)
 	return g_hash_table_lookup(tallies->readings, GUINT_TO_POINTER(id));
 }
 
-/* The bounds are the inverse of bucket_of() in bpf/tally.h. */
-static void add_durations(GArray *rows, Owner owner, const Reading *reading)
+/* The inverse of signed_bucket_of() in bpf/tally.h. */
+static Bucket bucket_at(int64_t item)
 {
-	uint64_t index = reading->key.item;
+	uint64_t index = ABS(item);
 	uint64_t dropped = index < 2 * SUB_BUCKETS ? 0 : index / SUB_BUCKETS - 1;
-	uint64_t low = (index - dropped * SUB_BUCKETS) << dropped;
-	uint64_t high = low + (UINT64_C(1) << dropped) - 1;
+	uint64_t near = (index - dropped * SUB_BUCKETS) << dropped;
+	int64_t far = (int64_t)MIN(near + ((UINT64_C(1) << dropped) - 1), INT64_MAX);
+
+	return item < 0 ? (Bucket){.low = -far, .high = -(int64_t)MIN(near, INT64_MAX)}
+	                : (Bucket){.low = (int64_t)near, .high = far};
+}
+
+/* The metric of the buckets is the next one. */
+static void add_numbers(GArray *rows, RowKey key, const Reading *reading)
+{
+	Bucket bucket = bucket_at((int64_t)reading->key.item);
 	const struct tally *tally = &reading->tally;
+	int64_t count = (int64_t)tally->count;
+	int64_t farthest = bucket.low < 0 ? bucket.low : bucket.high;
+	int64_t most;
+	/* The kernel side's sum may have wrapped around. */
+	bool overflows = __builtin_mul_overflow(count, farthest, &most) && count > 1;
 
 	/* A counter that is read while it is first written may not have its extremes yet. */
-	rows_add(rows, (RowKey){.owner = owner, .metric = METRIC_DURATION},
-	         (Cell){tally->count, tally->sum, MIN(tally->min, high), MAX(tally->max, low)});
-	rows_add(rows, (RowKey){owner, METRIC_BUCKET, .item = low}, (Cell){.count = tally->count, .max = high});
+	rows_add(rows, key,
+	         (Cell){count,
+	                !overflows     ? (int64_t)tally->sum
+	                : farthest < 0 ? -INT64_MAX
+	                               : INT64_MAX,
+	                CLAMP(tally->min, bucket.low, bucket.high), CLAMP(tally->max, bucket.low, bucket.high)});
+	key.metric++;
+	key.item = bucket.low;
+	rows_add(rows, key, (Cell){.count = count, .max = bucket.high});
+}
+
+static void add_reading(GArray *rows, RowKey key, const Reading *reading)
+{
+	if (key.metric == METRIC_DURATION || key.metric == METRIC_VALUE)
+		add_numbers(rows, key, reading);
+	else
+		rows_add(rows, key, (Cell){.count = reading->tally.count, .sum = reading->tally.sum});
 }
 
 static const char *label_of(const Tallies *tallies, const Reading *hits)
@@ -225,9 +271,9 @@ static const char *label_of(const Tallies *tallies, const Reading *hits)
 void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Probe *probe, GArray *rows)
 {
 	static const Metric metrics[] = {
-		[TALLY_HITS] = METRIC_HITS,
-		[TALLY_UNTESTED] = METRIC_UNTESTED,
-		[TALLY_UNFINISHED] = METRIC_UNFINISHED,
+		[TALLY_HITS] = METRIC_HITS,         [TALLY_UNTESTED] = METRIC_UNTESTED,
+		[TALLY_DURATION] = METRIC_DURATION, [TALLY_VALUE] = METRIC_VALUE,
+		[TALLY_UNSUMMED] = METRIC_UNSUMMED, [TALLY_UNFINISHED] = METRIC_UNFINISHED,
 		[TALLY_STACK] = METRIC_STACK,
 	};
 
@@ -237,9 +283,10 @@ void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Pr
 		              .path = reading->stack ? stack_table_probe_path(tallies->stacks, reading->stack, probe)
 		                                     : NULL};
 
-		if (reading->key.kind == TALLY_DURATION)
-			add_durations(rows, owner, reading);
-		else
-			rows_add(rows, key, (Cell){.count = reading->tally.count, .sum = reading->tally.sum});
+		add_reading(rows, key, reading);
+		key.group = group_table_find(tallies->groups, reading->key.group,
+		                             key.metric == METRIC_HITS ? reading->tally.count : 0);
+		if (key.group)
+			add_reading(rows, key, reading);
 	}
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "engine/measures/groups.h"
 #include "engine/stacks/stack_table.h"
 
 typedef struct Tallies Tallies;
@@ -15,10 +16,12 @@ typedef struct {
 	KnownStack *stack; /* for TALLY_STACK */
 } Reading;
 
-Tallies *tallies_new(Programs *programs, StackTable *stacks, Store *store);
+Tallies *tallies_new(Programs *programs, StackTable *stacks, GroupTable *groups, Store *store);
 void tallies_free(Tallies *tallies);
 
 void tallies_read(Tallies *tallies);
+/* Adds one to a counter, as the kernel side would have. The next reading has it. */
+void tallies_count(Tallies *tallies, uint16_t id, uint64_t group, enum tally_kind kind);
 /* Drops all that has been counted. */
 void tallies_clear(Tallies *tallies);
 
@@ -27,5 +30,5 @@ void tallies_clear(Tallies *tallies);
 uint64_t tallies_unnamed_stacks(const Tallies *tallies);
 /* As last read: the Readings under an id, or NULL. */
 const GArray *tallies_of(const Tallies *tallies, uint16_t id);
-/* Appends those as an owner's rows. With a probe, stacks are cut to its function. */
+/* Appends those as an owner's rows, and as its groups'. With a probe, stacks are cut to its function. */
 void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Probe *probe, GArray *rows);

@@ -76,7 +76,8 @@ uint32_t programs_table_limit(uint32_t usual)
 
 static void limit_table(struct bpf_map *map)
 {
-	static const char *const names[] = {"stack_tallies", "sent_stacks", "calls", "waits", "blocks", NULL};
+	static const char *const names[] = {"stack_tallies", "sent_stacks", "group_tallies", "groups",
+	                                    "calls",         "waits",       "blocks",        NULL};
 
 	if (g_strv_contains(names, bpf_map__name(map)))
 		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));
@@ -143,6 +144,9 @@ static void size_tables(struct bpf_object *object, void *planned)
 		{"chunks", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
 		{"mappings", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
 		{"records", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 256 << 10},
+		{"group_tallies", MEASURE_GROUPS, 1},
+		{"groups", MEASURE_GROUPS, 1},
+		{"group_strings", MEASURE_GROUPS, 1},
 		{"slowest", MEASURE_LATENCY, 1},
 		/* A condition on the return keeps calls open too. */
 		{"calls", MEASURE_LATENCY | MEASURE_EVENTS | MEASURE_INSIDE, CALLS_MAX / 8},

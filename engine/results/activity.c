@@ -25,15 +25,16 @@ static void choose_owners(Activity *activity, const Snapshot *snapshot, GraphKin
 	static const ActivityKind kinds[GRAPH_KINDS] = {[GRAPH_PROFILE] = ACTIVITY_SAMPLES,
 	                                                [GRAPH_OFFCPU] = ACTIVITY_BLOCKED,
 	                                                [GRAPH_LEAKS] = ACTIVITY_GROWTH,
-	                                                [GRAPH_STACKS] = ACTIVITY_TIME};
+	                                                [GRAPH_STACKS] = ACTIVITY_TIME,
+	                                                [GRAPH_HIST] = ACTIVITY_TIME};
 
 	activity->kind = kinds[graph];
-	if (graph != GRAPH_STACKS) {
+	if (graph < GRAPH_STACKS) {
 		g_array_append_vals(activity->owners, &(Owner){profile_owner((ProfileKind)graph)}, 1);
 		return;
 	}
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
-		if (spec ? g_strcmp0(spec, probe->spec) != 0 : probe->state == PROBE_FAILED)
+		if (spec ? g_strcmp0(spec, probe_id(probe)) != 0 : probe->state == PROBE_FAILED)
 			continue;
 		g_array_append_vals(activity->owners, &(Owner){probe_owner(probe)}, 1);
 		if (!probe->latency)

@@ -11,7 +11,7 @@ const Probe *baseline_probe(const Snapshot *baseline, const Probe *probe)
 	unsigned namesakes = 0;
 
 	ARRAY_FOREACH (const Probe, candidate, baseline->probes) {
-		if (g_strcmp0(candidate->spec, probe->spec) == 0)
+		if (g_strcmp0(probe_id(candidate), probe_id(probe)) == 0)
 			return candidate;
 		if (candidate->kind == probe->kind && g_strcmp0(candidate->name, probe->name) == 0 &&
 		    g_strcmp0(candidate->module, probe->module) != 0) {

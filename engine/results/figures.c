@@ -6,8 +6,9 @@
 typedef struct {
 	const Totals *totals; /* NULL when appending */
 	const GPtrArray *history;
-	GArray *rows[2]; /* the total and the recent ones; the latter may be NULL */
-	GArray *slowest;
+	GArray *rows[2];       /* the total and the recent ones; the latter may be NULL */
+	GArray *slowest;       /* or NULL */
+	const GroupKey *group; /* that the rows are appended for; or NULL */
 } Walk;
 
 enum {
@@ -22,6 +23,7 @@ static RowSlice select_rows(const Walk *walk, int part, Owner owner, Metric metr
 
 static void append(const Walk *walk, int part, RowKey key, Cell cell)
 {
+	key.group = walk->group;
 	if (walk->rows[part])
 		rows_add(walk->rows[part], key, cell);
 }
@@ -106,20 +108,20 @@ static void append_hits(const Walk *walk, Owner owner, const Probe *probe)
 	}
 }
 
-static void walk_histogram(const Walk *walk, int part, Owner owner, Histogram *histogram)
+/* The metric of its buckets is the next one. */
+static void walk_histogram(const Walk *walk, int part, Owner owner, Metric metric, Histogram *histogram)
 {
 	if (walk->totals) {
 		g_clear_pointer(&histogram->buckets, g_array_unref);
-		*histogram = histogram_of(slice_sum(select_rows(walk, part, owner, METRIC_DURATION)),
-		                          select_rows(walk, part, owner, METRIC_BUCKET));
+		*histogram = histogram_of(slice_sum(select_rows(walk, part, owner, metric)),
+		                          select_rows(walk, part, owner, metric + 1));
 		return;
 	}
-	append(walk, part, (RowKey){.owner = owner, .metric = METRIC_DURATION},
-	       (Cell){signed_of(histogram->count), signed_of(histogram->sum_ns), signed_of(histogram->min_ns),
-	              signed_of(histogram->max_ns)});
+	append(walk, part, (RowKey){.owner = owner, .metric = metric},
+	       (Cell){signed_of(histogram->count), histogram->sum, histogram->min, histogram->max});
 	ARRAY_FOREACH (const Bucket, bucket, histogram->buckets)
-		append(walk, part, (RowKey){owner, METRIC_BUCKET, .item = signed_of(bucket->low_ns)},
-		       (Cell){.count = signed_of(bucket->count), .max = signed_of(bucket->high_ns)});
+		append(walk, part, (RowKey){owner, metric + 1, .item = bucket->low},
+		       (Cell){.count = signed_of(bucket->count), .max = bucket->high});
 }
 
 static void fill_trend(const Walk *walk, Owner owner, Latency *latency)
@@ -136,11 +138,11 @@ static void fill_trend(const Walk *walk, Owner owner, Latency *latency)
 
 static void walk_latency(const Walk *walk, Owner owner, Latency *latency)
 {
-	walk_histogram(walk, TOTAL, owner, &latency->total);
-	walk_histogram(walk, RECENT, owner, &latency->recent);
+	walk_histogram(walk, TOTAL, owner, METRIC_DURATION, &latency->total);
+	walk_histogram(walk, RECENT, owner, METRIC_DURATION, &latency->recent);
 	walk_number(walk, owner, METRIC_UNFINISHED, &latency->unfinished, NULL);
 	if (!walk->totals) {
-		ARRAY_FOREACH (const SlowCall, call, latency->slowest)
+		ARRAY_FOREACH (const SlowCall, call, walk->slowest ? latency->slowest : NULL)
 			slow_calls_add(walk->slowest, &(SlowCall){call->event, call->path, owner});
 		return;
 	}
@@ -171,6 +173,15 @@ static void walk_level(const Walk *walk, Owner owner, Level *level)
 	}
 }
 
+void figures_fill_groups(Probe *probe, const Totals *totals)
+{
+	if (!probe->groups)
+		return;
+	g_array_unref(probe->groups);
+	probe->groups =
+		array_ref(g_hash_table_lookup(totals->groups, GUINT_TO_POINTER(probe_owner(probe)))) ?: groups_new();
+}
+
 static void walk_probe(const Walk *walk, Probe *probe)
 {
 	Owner owner = probe_owner(probe);
@@ -183,6 +194,12 @@ static void walk_probe(const Walk *walk, Probe *probe)
 	walk_stacks(walk, owner, &probe->stacks);
 	if (probe->latency)
 		walk_latency(walk, owner, probe->latency);
+	if (probe->hist) {
+		walk_histogram(walk, TOTAL, owner, METRIC_VALUE, &probe->hist->total);
+		walk_histogram(walk, RECENT, owner, METRIC_VALUE, &probe->hist->recent);
+	}
+	if (walk->totals)
+		figures_fill_groups(probe, walk->totals);
 	if (probe->inside && walk->totals) {
 		g_autoptr(GArray) shared = probe->inside;
 
@@ -233,16 +250,32 @@ static void walk_run(const Walk *walk, Snapshot *snapshot)
 	walk_losses(walk, &snapshot->lost);
 }
 
+void figures_fill_probe(Probe *probe, const Totals *totals, const GPtrArray *history)
+{
+	walk_probe(&(Walk){.totals = totals, .history = history}, probe);
+}
+
 void figures_fill_probes(GArray *probes, const Totals *totals, const GPtrArray *history)
 {
 	ARRAY_FOREACH (Probe, probe, probes)
-		walk_probe(&(Walk){.totals = totals, .history = history}, probe);
+		figures_fill_probe(probe, totals, history);
 	probes_sort(probes);
 }
 
 void figures_fill_run(Snapshot *snapshot, const Totals *totals)
 {
 	walk_run(&(Walk){.totals = totals}, snapshot);
+	interval_unref(snapshot->grouped);
+	interval_unref(snapshot->recent_grouped);
+	snapshot->grouped = interval_ref(totals->grouped);
+	snapshot->recent_grouped = interval_ref(totals->recent);
+}
+
+static void append_grouped(const Walk *walk, int part, const Interval *grouped)
+{
+	ARRAY_FOREACH (const Row, row, grouped ? grouped->rows : NULL)
+		if (row->key.group)
+			rows_add(walk->rows[part], row->key, row->cell);
 }
 
 void figures_to_rows(const Snapshot *snapshot, Interval **total, Interval **recent)
@@ -253,9 +286,16 @@ void figures_to_rows(const Snapshot *snapshot, Interval **total, Interval **rece
 	ARRAY_FOREACH (Probe, probe, snapshot->probes)
 		walk_probe(&walk, probe);
 	walk_run(&walk, (Snapshot *)snapshot);
+	append_grouped(&walk, TOTAL, snapshot->grouped);
+	append_grouped(&walk, RECENT, snapshot->recent_grouped);
 	*total = interval_new(
 		(Interval){time, snapshot->host, .rows = rows_sort(walk.rows[TOTAL]), .slowest = walk.slowest});
 	*recent = interval_new((Interval){.rows = rows_sort(walk.rows[RECENT])});
+}
+
+void figures_of_group(const Probe *part, const GroupKey *key, GArray *total, GArray *recent)
+{
+	walk_probe(&(Walk){.rows = {total, recent}, .group = key}, (Probe *)part);
 }
 
 void figures_of_levels(const GArray *levels, GArray *rows)

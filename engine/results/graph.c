@@ -5,11 +5,8 @@
 #include "engine/system/arrays.h"
 
 const char *const graph_names[] = {
-	[GRAPH_PROFILE] = "profile",
-	[GRAPH_OFFCPU] = "offcpu",
-	[GRAPH_LEAKS] = "leaks",
-	[GRAPH_STACKS] = "stacks",
-	NULL,
+	[GRAPH_PROFILE] = "profile", [GRAPH_OFFCPU] = "offcpu", [GRAPH_LEAKS] = "leaks",
+	[GRAPH_STACKS] = "stacks",   [GRAPH_HIST] = "hist",     NULL,
 };
 
 const GraphType graph_types[] = {
@@ -23,6 +20,8 @@ const GraphType graph_types[] = {
                      TINT_GREEN,
                      {{"inuse_objects", "count"}, {"inuse_space", "bytes"}}},
 	[GRAPH_STACKS] = {"Stacks", "hits", WEIGHT_NONE, TINT_YELLOW, {{"hits", "count"}}},
+	[GRAPH_HIST] =
+		{"Stacks by value", "hits", WEIGHT_VALUE, TINT_GREEN, {{"hits", "count"}, {"value", "count"}}},
 };
 
 unsigned graphs_measured(const Snapshot *snapshot)
@@ -34,7 +33,7 @@ unsigned graphs_measured(const Snapshot *snapshot)
 			measured |= 1U << kind;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		if (probe->stacks || probe->measures & MEASURE_STACKS)
-			measured |= 1U << GRAPH_STACKS;
+			measured |= 1U << GRAPH_STACKS | (probe->hist ? 1U << GRAPH_HIST : 0);
 	return measured;
 }
 
@@ -64,7 +63,7 @@ static uint64_t count_hits_without_stack(const Snapshot *snapshot, const GraphRe
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		uint64_t hits = request->recent_only ? probe->recent_hits : probe->hits;
 
-		if (probe->stacks && (!request->spec || g_strcmp0(request->spec, probe->spec) == 0))
+		if (probe->stacks && (!request->spec || g_strcmp0(request->spec, probe_id(probe)) == 0))
 			missing += hits - MIN(hits, count_stacks(probe->stacks, request->recent_only));
 	}
 	return missing;
@@ -75,7 +74,7 @@ uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *re
 	const Losses *lost = &snapshot->lost;
 
 	/* Hits from before stacks were switched on have none either, and are no loss. */
-	if (request->kind == GRAPH_STACKS)
+	if (request->kind >= GRAPH_STACKS)
 		return amount + (lost->stacks ? MIN(lost->stacks, count_hits_without_stack(snapshot, request)) : 0);
 
 	/* A block whose stack was lost is listed without one. */

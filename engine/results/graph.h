@@ -9,6 +9,7 @@ typedef enum {
 	GRAPH_OFFCPU = PROFILE_OFFCPU, /* in nanoseconds */
 	GRAPH_LEAKS = PROFILE_LEAKS,   /* in bytes */
 	GRAPH_STACKS = PROFILE_KINDS,  /* in hits */
+	GRAPH_HIST,                    /* the same stacks, in the value that their probe keeps a histogram of */
 	GRAPH_KINDS,
 } GraphKind;
 
@@ -16,6 +17,7 @@ typedef enum {
 	WEIGHT_NONE, /* a stack's size is its count */
 	WEIGHT_NS,
 	WEIGHT_BYTES,
+	WEIGHT_VALUE,
 } Weight;
 
 typedef enum {
@@ -46,7 +48,7 @@ extern const GraphType graph_types[GRAPH_KINDS];
 
 typedef struct {
 	GraphKind kind;
-	const char *spec; /* for GRAPH_STACKS, one probe's; NULL for all */
+	const char *spec; /* from GRAPH_STACKS on, one probe's id; NULL for all */
 	bool recent_only;
 	bool inverted;     /* innermost functions nearest the root */
 	bool since_mark;   /* for GRAPH_LEAKS, only the blocks since the mark if there is one */

@@ -8,6 +8,7 @@ static void slow_call_clear(void *data)
 
 	g_free((char *)call->event.arguments);
 	g_free((char *)call->event.result);
+	g_free((char *)call->event.group);
 	path_unref(call->path);
 }
 
@@ -26,6 +27,7 @@ void slow_calls_add(GArray *calls, const SlowCall *call)
 
 	copy.event.arguments = size ? g_memdup2(call->event.arguments, size) : g_strdup("");
 	copy.event.result = g_strdup(call->event.result);
+	copy.event.group = g_strdup(call->event.group);
 	path_ref(copy.path);
 	g_array_append_val(calls, copy);
 }
@@ -77,22 +79,26 @@ Interval *interval_new(Interval model)
 	g_array_unref(model.rows);
 	interval->slowest = slow_calls_merge(model.slowest, NULL);
 	g_clear_pointer(&model.slowest, g_array_unref);
-	ARRAY_FOREACH (const Row, row, interval->rows)
+	ARRAY_FOREACH (const Row, row, interval->rows) {
 		path_ref(row->key.path);
+		group_key_ref(row->key.group);
+	}
 	return interval;
 }
 
 Interval *interval_ref(const Interval *interval)
 {
-	return g_atomic_rc_box_acquire((Interval *)interval);
+	return interval ? g_atomic_rc_box_acquire((Interval *)interval) : NULL;
 }
 
 static void interval_clear(void *data)
 {
 	Interval *interval = data;
 
-	ARRAY_FOREACH (const Row, row, interval->rows)
+	ARRAY_FOREACH (const Row, row, interval->rows) {
 		path_unref(row->key.path);
+		group_key_unref(row->key.group);
+	}
 	g_array_unref(interval->rows);
 	g_array_unref(interval->slowest);
 }

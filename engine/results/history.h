@@ -30,7 +30,7 @@ GArray *slow_calls_merge(const GArray *left, const GArray *right);
 /* A new such array with one owner's; NULL if it has none. */
 GArray *slow_calls_of(const GArray *calls, Owner owner);
 
-/* Immutable and reference-counted. It keeps the paths that it refers to. */
+/* Immutable and reference-counted. It keeps the paths and groups' keys that it refers to. */
 typedef struct {
 	TimeRange time;
 	const char *host; /* in the store; NULL if unknown */

@@ -70,6 +70,10 @@ static const char *note_of_both(Store *store, const Probe *a, const Probe *b)
 		return a->state == b->state ? a->note : store_text(store, "not every run could attach it");
 	if (a->condition != b->condition)
 		return store_text(store, "the merged runs had different conditions");
+	if (a->by != b->by)
+		return store_text(store, "the merged runs were grouped by different values");
+	if (a->hist && b->hist && a->hist->value != b->hist->value)
+		return store_text(store, "the merged runs kept histograms of different values");
 	if (a->measures != b->measures)
 		return store_text(store, "not every run had every measure");
 	return a->note ?: b->note;
@@ -84,6 +88,9 @@ static void unite_probes(Store *store, Probe *sum, Probe *more)
 	sum->cost_ns = mean_cost(sum, more);
 	sum->cost = MAX(sum->cost, more->cost);
 	unite(&sum->stacks, more->stacks);
+	unite(&sum->groups, more->groups);
+	sum->by = sum->by ?: more->by;
+	sum->hist = sum->hist ?: g_steal_pointer(&more->hist);
 	if (!sum->latency) {
 		sum->latency = g_steal_pointer(&more->latency);
 	} else if (more->latency) {
@@ -108,7 +115,7 @@ static void unite_probe_lists(Snapshot *sum, Snapshot *more)
 	sum->probes = probe_array_new();
 	for (GArray **list = (GArray *[]){ours, more->probes, NULL}; *list; list++) {
 		ARRAY_FOREACH (Probe, probe, *list) {
-			guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, probe->spec));
+			guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, probe_id(probe)));
 
 			if (place) {
 				unite_probes(sum->store, &g_array_index(sum->probes, Probe, place - 1), probe);
@@ -116,7 +123,7 @@ static void unite_probe_lists(Snapshot *sum, Snapshot *more)
 				Probe shared = probe_share(probe);
 
 				place = g_array_append_val(sum->probes, shared)->len;
-				g_hash_table_insert(places, (void *)probe->spec, GUINT_TO_POINTER(place));
+				g_hash_table_insert(places, (void *)probe_id(probe), GUINT_TO_POINTER(place));
 			}
 		}
 	}

@@ -34,7 +34,8 @@ static void add_probes(Query *query, const Snapshot *snapshot, const Snapshot *b
 		/* Other points are no frame, so only their names tell their stacks apart. */
 		bool is_frame = probe->kind == POINT_FUNCTION || probe->kind == POINT_KERNEL_FUNCTION;
 		bool wanted = (probe->stacks || probe->measures & MEASURE_STACKS) &&
-		              (!spec || g_strcmp0(spec, probe->spec) == 0);
+		              (!spec || g_strcmp0(spec, probe_id(probe)) == 0) &&
+		              (query->request.kind != GRAPH_HIST || probe->hist);
 		const Probe *source = !wanted ? NULL : baseline ? baseline_probe(baseline, probe) : probe;
 
 		if (source)
@@ -47,7 +48,7 @@ Query query_of_snapshot(const Snapshot *snapshot, const Snapshot *baseline, cons
 {
 	GraphKind kind = request->kind;
 
-	if (kind != GRAPH_STACKS) {
+	if (kind < GRAPH_STACKS) {
 		const GArray *marked = kind == GRAPH_LEAKS && request->since_mark ? snapshot->heap.since_mark : NULL;
 
 		return query_of_stacks(marked ?: snapshot->profiles[kind].stacks,

@@ -1,43 +1,25 @@
 #include "engine/results/range.h"
 
 #include "engine/results/figures.h"
-#include "engine/system/arrays.h"
 #include "symbols/error.h"
 
-static void *share_pointers(GPtrArray *array)
+static bool is_within(const Event *event, const void *data)
 {
-	return array ? g_ptr_array_ref(array) : NULL;
-}
+	const TimeRange *time = data;
 
-/* Without its history and its timeline. */
-static Snapshot *share(const Snapshot *whole)
-{
-	Snapshot *copy = snapshot_new(whole->store);
-
-	*copy = *whole;
-	copy->catalogue = share_pointers(whole->catalogue);
-	copy->output = share_pointers(whole->output);
-	copy->outlines = array_ref(whole->outlines);
-	copy->notices = array_ref(whole->notices);
-	copy->heap.since_mark = array_ref(whole->heap.since_mark);
-	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		array_ref(whole->profiles[kind].stacks);
-	copy->probes = probe_array_new();
-	ARRAY_FOREACH (const Probe, probe, whole->probes) {
-		Probe shared = probe_share(probe);
-
-		g_array_append_val(copy->probes, shared);
-	}
-	return copy;
+	return event->time_ns >= time->from_ns && event->time_ns < time->to_ns;
 }
 
 /* Events may come a little before the first interval or after the last, and belong to those. */
 static Timeline *events_within(const Snapshot *whole, TimeRange time)
 {
+	const Timeline *events = whole->timeline;
 	TimeRange all = history_extent(whole->history);
+	TimeRange wanted = {time.from_ns > all.from_ns ? time.from_ns : 0,
+	                    time.to_ns < all.to_ns ? time.to_ns : UINT64_MAX};
+	bool may_lack_some = !timeline_length(events) || wanted.from_ns <= timeline_at(events, 0)->time_ns;
 
-	return timeline_between(whole->timeline, time.from_ns > all.from_ns ? time.from_ns : 0,
-	                        time.to_ns < all.to_ns ? time.to_ns : UINT64_MAX);
+	return timeline_filter(events, is_within, &wanted, may_lack_some ? timeline_evicted(events) : 0);
 }
 
 Snapshot *snapshot_range(const Snapshot *whole, TimeRange range)
@@ -47,10 +29,11 @@ Snapshot *snapshot_range(const Snapshot *whole, TimeRange range)
 	if (history->len == 0)
 		return NULL;
 
-	Snapshot *part = share(whole);
+	Snapshot *part = snapshot_share(whole);
 	g_autoptr(Interval) sum = history_sum(history);
 	g_autoptr(Totals) totals = totals_new();
 
+	g_ptr_array_unref(part->history);
 	part->history = g_ptr_array_ref(history);
 	part->timeline = events_within(whole, sum->time);
 	part->is_range = true;

@@ -7,27 +7,34 @@
 /* Besides its frames: its header, its places in two tables, and its Stack in the totals and in their
  * successor. */
 #define PATH_BYTES 320
+/* Besides its text: its header, its places in three tables, and its Group in two lists. */
+#define GROUP_BYTES 320
 #define SLOW_CALL_BYTES 256
 
-static uint64_t bytes_of(const Path *path)
+static uint64_t bytes_of_path(const Path *path)
 {
-	return PATH_BYTES + path->depth * sizeof(Frame *);
+	return path ? PATH_BYTES + path->depth * sizeof(Frame *) : 0;
 }
 
-static void count_use(Footprint *footprint, const Path *path, int sign)
+static uint64_t bytes_of_group(const GroupKey *key)
 {
-	if (!path)
-		return;
+	return key ? GROUP_BYTES + strlen(key->json) + strlen(key->label) + strlen(key->condition) : 0;
+}
 
-	guint before = GPOINTER_TO_UINT(g_hash_table_lookup(footprint->uses, path));
+/* True if that was its first use, or its last. */
+static bool count_use(Footprint *footprint, const void *thing, int sign)
+{
+	if (!thing)
+		return false;
+
+	guint before = GPOINTER_TO_UINT(g_hash_table_lookup(footprint->uses, thing));
 	guint after = before + sign;
 
 	if (after)
-		g_hash_table_insert(footprint->uses, (void *)path, GUINT_TO_POINTER(after));
+		g_hash_table_insert(footprint->uses, (void *)thing, GUINT_TO_POINTER(after));
 	else
-		g_hash_table_remove(footprint->uses, path);
-	if (!before || !after)
-		footprint->path_bytes += sign * bytes_of(path);
+		g_hash_table_remove(footprint->uses, thing);
+	return !before || !after;
 }
 
 void footprint_add(Footprint *footprint, const Interval *interval, int sign)
@@ -36,49 +43,56 @@ void footprint_add(Footprint *footprint, const Interval *interval, int sign)
 	uint64_t room = UINT64_C(1) << g_bit_storage(interval->rows->len);
 
 	footprint->row_bytes += sign * (room * sizeof(Row) + interval->slowest->len * SLOW_CALL_BYTES);
-	ARRAY_FOREACH (const Row, row, interval->rows)
-		count_use(footprint, row->key.path, sign);
+	ARRAY_FOREACH (const Row, row, interval->rows) {
+		if (count_use(footprint, row->key.path, sign))
+			footprint->path_bytes += sign * bytes_of_path(row->key.path);
+		if (count_use(footprint, row->key.group, sign))
+			footprint->path_bytes += sign * bytes_of_group(row->key.group);
+	}
 	ARRAY_FOREACH (const SlowCall, call, interval->slowest)
-		count_use(footprint, call->path, sign);
+		if (count_use(footprint, call->path, sign))
+			footprint->path_bytes += sign * bytes_of_path(call->path);
 }
 
 typedef struct {
-	const Path *path;
+	const void *thing; /* a Path or a GroupKey */
 	double share;
 	uint64_t bytes;
 	guint last_seen; /* the index of an interval */
 	bool is_spared;
 } Candidate;
 
+/* A path's size is its weight or else its count. A group's is its time if it is timed, and its hits. */
 static double amount_of(const Row *row)
 {
-	return fabs((double)(row->cell.sum ?: row->cell.count));
+	Metric metric = row->key.metric;
+	bool counts = row->key.group
+	                  ? metric == METRIC_HITS || metric == METRIC_DURATION || metric == METRIC_VALUE
+	                  : row->key.path != NULL;
+
+	return counts ? fabs((double)(row->cell.sum ?: row->cell.count)) : 0;
 }
 
-/* From each Owner to the sum of its stacks. */
-static GHashTable *sum_by_owner(const GPtrArray *history)
+/* The sum of all the amounts that the row's is to be compared with. */
+static double *total_for(GHashTable *totals, const Row *row)
 {
-	GHashTable *sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	void *key = GSIZE_TO_POINTER((size_t)row->key.owner * METRICS + row->key.metric);
+	double *total = g_hash_table_lookup(totals, key);
 
-	for (guint i = 0; i < history->len; i++) {
-		ARRAY_FOREACH (const Row, row, ((const Interval *)history->pdata[i])->rows) {
-			double *sum = g_hash_table_lookup(sums, GUINT_TO_POINTER(row->key.owner));
-
-			if (!sum)
-				g_hash_table_insert(sums, GUINT_TO_POINTER(row->key.owner), sum = g_new0(double, 1));
-			*sum += row->key.path ? amount_of(row) : 0;
-		}
+	if (!total) {
+		total = g_new0(double, 1);
+		g_hash_table_insert(totals, key, total);
 	}
-	return sums;
+	return total;
 }
 
 static Candidate *candidate_of(GArray *candidates, GHashTable *places, Candidate first)
 {
-	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, first.path));
+	guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, first.thing));
 
 	if (!place) {
 		place = g_array_append_val(candidates, first)->len;
-		g_hash_table_insert(places, (void *)first.path, GUINT_TO_POINTER(place));
+		g_hash_table_insert(places, (void *)first.thing, GUINT_TO_POINTER(place));
 	}
 	return &g_array_index(candidates, Candidate, place - 1);
 }
@@ -87,26 +101,31 @@ static GArray *list_candidates(const GPtrArray *history, const Interval *gauges,
 {
 	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) sums = sum_by_owner(history);
+	g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	uint64_t seen_bytes = 0;
 
+	for (guint i = 0; i < history->len; i++)
+		ARRAY_FOREACH (const Row, row, ((const Interval *)history->pdata[i])->rows)
+			*total_for(totals, row) += amount_of(row);
 	ARRAY_FOREACH (const Row, row, gauges->rows)
-		candidate_of(candidates, places, (Candidate){.path = row->key.path, .is_spared = true});
+		candidate_of(candidates, places, (Candidate){.thing = row->key.path, .is_spared = true});
 	for (guint i = history->len; i-- > 0;) {
 		ARRAY_FOREACH (const Row, row, ((const Interval *)history->pdata[i])->rows) {
-			if (!row->key.path)
+			const GroupKey *group = row->key.group;
+			Candidate first = {group ?: (const void *)row->key.path, .last_seen = i,
+			                   .is_spared = i + 1 == history->len || seen_bytes < newest_bytes};
+
+			if (!first.thing)
 				continue;
 
-			Candidate *candidate =
-				candidate_of(candidates, places,
-			                 (Candidate){row->key.path, .last_seen = i,
-			                             .is_spared = i + 1 == history->len || seen_bytes < newest_bytes});
-			uint64_t bytes = sizeof(Row) + (candidate->bytes ? 0 : bytes_of(row->key.path));
+			Candidate *candidate = candidate_of(candidates, places, first);
+			uint64_t own_bytes = candidate->bytes ? 0
+			                     : group          ? bytes_of_group(group)
+			                                      : bytes_of_path(row->key.path);
 
-			candidate->share +=
-				amount_of(row) / *(double *)g_hash_table_lookup(sums, GUINT_TO_POINTER(row->key.owner));
-			candidate->bytes += bytes;
-			seen_bytes += bytes;
+			candidate->share += amount_of(row) / MAX(*total_for(totals, row), 1);
+			candidate->bytes += sizeof(Row) + own_bytes;
+			seen_bytes += sizeof(Row) + own_bytes;
 		}
 	}
 	return candidates;
@@ -130,7 +149,7 @@ GHashTable *rare_paths_choose(const GPtrArray *history, const Interval *gauges, 
 	g_array_sort(candidates, compare_candidates);
 	ARRAY_FOREACH (const Candidate, candidate, candidates) {
 		if (!candidate->is_spared && bytes < wanted_bytes) {
-			g_hash_table_add(rare, (void *)candidate->path);
+			g_hash_table_add(rare, (void *)candidate->thing);
 			bytes += candidate->bytes;
 		}
 	}

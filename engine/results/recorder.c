@@ -124,6 +124,11 @@ static bool fold_row(Row *row, void *data)
 {
 	const Folding *folding = data;
 
+	/* The whole probe's rows include the group's, whose hits now show as ungrouped. */
+	if (g_hash_table_contains(folding->rare, row->key.group)) {
+		rows_subtract(folding->corrections, row);
+		return false;
+	}
 	if (g_hash_table_contains(folding->rare, row->key.path)) {
 		rows_subtract(folding->corrections, row);
 		row->key.path = folding->other;
@@ -188,7 +193,7 @@ void recorder_add(Recorder *recorder, Draft draft, uint64_t budget_bytes)
 		interval_new((Interval){.rows = rows_sort(added_rows), .slowest = g_array_ref(interval->slowest)});
 
 	totals_add(recorder->totals, added, interval);
-	store_release_paths(recorder->store);
+	store_release_unkept(recorder->store);
 }
 
 void recorder_forget(Recorder *recorder, Owner owner)

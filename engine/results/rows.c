@@ -12,6 +12,9 @@ const char *const metric_names[] = {
 	[METRIC_DURATION] = "duration",
 	[METRIC_BUCKET] = "bucket",
 	[METRIC_UNFINISHED] = "unfinished",
+	[METRIC_VALUE] = "value",
+	[METRIC_VALUE_BUCKET] = "value_bucket",
+	[METRIC_UNSUMMED] = "unsummed",
 	[METRIC_CALLS] = "calls",
 	[METRIC_OPEN_CALLS] = "open_calls",
 	[METRIC_SPENT_NS] = "spent_ns",
@@ -79,14 +82,20 @@ void rows_subtract(GArray *rows, const Row *row)
 	rows_add(rows, row->key, (Cell){.count = -row->cell.count, .sum = -row->cell.sum});
 }
 
+static int compare_metrics(const RowKey *a, const RowKey *b)
+{
+	int order = COMPARE(a->owner, b->owner) ?: COMPARE((uintptr_t)a->group, (uintptr_t)b->group);
+
+	return order ?: COMPARE(a->metric, b->metric);
+}
+
 static int compare_keys(const void *left, const void *right)
 {
 	const RowKey *a = left;
 	const RowKey *b = right;
+	int order = compare_metrics(a, b) ?: COMPARE(a->item, b->item);
 
-	return COMPARE(a->owner, b->owner)                           ?: COMPARE(a->metric, b->metric)
-	           ?: COMPARE(a->item, b->item)                      ?: COMPARE((uintptr_t)a->label, (uintptr_t)b->label)
-	           ?: COMPARE((uintptr_t)a->path, (uintptr_t)b->path);
+	return order ?: COMPARE((uintptr_t)a->label, (uintptr_t)b->label) ?: COMPARE((uintptr_t)a->path, (uintptr_t)b->path);
 }
 
 /* Adds a row after `length` sorted ones, none with a later key, and gives their new length. */
@@ -126,28 +135,36 @@ GArray *rows_merge(const GArray *left, const GArray *right)
 	return g_array_set_size(merged, kept);
 }
 
-/* The first row that does not come before those of the owner and the metric. */
-static const Row *seek(const GArray *rows, Owner owner, unsigned metric)
+/* The first row that does not come before those of the key's owner, group and metric. */
+static const Row *seek(const GArray *rows, RowKey key)
 {
-	const Row *low = (const Row *)rows->data;
-	const Row *high = low + rows->len;
+	const Row *low = array_length(rows) ? (const Row *)rows->data : NULL;
 
-	while (low < high) {
-		const Row *middle = low + (high - low) / 2;
+	for (guint left = array_length(rows); left > 0;) {
+		bool is_before = compare_metrics(&low[left / 2].key, &key) < 0;
 
-		if ((COMPARE(middle->key.owner, owner) ?: COMPARE(middle->key.metric, metric)) < 0)
-			low = middle + 1;
-		else
-			high = middle;
+		low += is_before ? left / 2 + 1 : 0;
+		left = is_before ? (left - 1) / 2 : left / 2;
 	}
 	return low;
 }
 
 RowSlice rows_select(const GArray *rows, Owner owner, Metric metric)
 {
-	if (!array_length(rows))
-		return (RowSlice){0};
-	return (RowSlice){seek(rows, owner, metric), seek(rows, owner, metric + 1)};
+	return (RowSlice){seek(rows, (RowKey){owner, .metric = metric}),
+	                  seek(rows, (RowKey){owner, .metric = metric + 1})};
+}
+
+RowSlice rows_of_group(const GArray *rows, Owner owner, const GroupKey *group)
+{
+	return (RowSlice){seek(rows, (RowKey){owner, .group = group}),
+	                  seek(rows, (RowKey){owner, METRICS, .group = group})};
+}
+
+RowSlice rows_of_all_groups(const GArray *rows, Owner owner)
+{
+	return (RowSlice){seek(rows, (RowKey){owner, .metric = METRICS}),
+	                  seek(rows, (RowKey){.owner = owner + 1})};
 }
 
 const Row *slice_find(RowSlice slice, const RowKey *key)

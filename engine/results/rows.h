@@ -18,6 +18,9 @@ typedef enum {
 	METRIC_DURATION, /* the whole cell, in nanoseconds */
 	METRIC_BUCKET,   /* the durations from the key's item to the cell's max */
 	METRIC_UNFINISHED,
+	METRIC_VALUE, /* as the two of durations, for a histogram of a value */
+	METRIC_VALUE_BUCKET,
+	METRIC_UNSUMMED, /* hits whose value could not go into it */
 	/* These six are for a level's self time or, with an item and a label, a call's address and callee. */
 	METRIC_CALLS,
 	METRIC_OPEN_CALLS,
@@ -39,8 +42,9 @@ typedef struct {
 	Owner owner;
 	Metric metric;
 	int64_t item;
-	const char *label; /* in the store; or NULL */
-	const Path *path;  /* or NULL */
+	const char *label;     /* in the store; or NULL */
+	const Path *path;      /* or NULL */
+	const GroupKey *group; /* NULL for the whole of the owner, which includes its groups */
 } RowKey;
 
 /* Where a figure can fall, as outstanding bytes do, a cell holds its change and may be negative. */
@@ -83,7 +87,11 @@ GArray *rows_sort(GArray *rows);
 
 /* The rest take sorted rows, or NULL for none. */
 GArray *rows_merge(const GArray *left, const GArray *right);
+/* Of the whole owner. */
 RowSlice rows_select(const GArray *rows, Owner owner, Metric metric);
+/* Of every metric; a group's rows follow one another. */
+RowSlice rows_of_group(const GArray *rows, Owner owner, const GroupKey *group);
+RowSlice rows_of_all_groups(const GArray *rows, Owner owner);
 /* NULL if there is none. */
 const Row *slice_find(RowSlice slice, const RowKey *key);
 Cell slice_sum(RowSlice slice);

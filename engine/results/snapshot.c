@@ -33,6 +33,8 @@ static void snapshot_clear(void *data)
 	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
 	g_clear_pointer(&snapshot->outlines, g_array_unref);
 	g_clear_pointer(&snapshot->history, g_ptr_array_unref);
+	interval_unref(snapshot->grouped);
+	interval_unref(snapshot->recent_grouped);
 	timeline_free(snapshot->timeline);
 	store_unref(snapshot->store);
 }
@@ -41,6 +43,37 @@ void snapshot_unref(Snapshot *snapshot)
 {
 	if (snapshot)
 		g_atomic_rc_box_release_full(snapshot, snapshot_clear);
+}
+
+static void share_pointers(GPtrArray *array)
+{
+	if (array)
+		g_ptr_array_ref(array);
+}
+
+Snapshot *snapshot_share(const Snapshot *snapshot)
+{
+	Snapshot *copy = snapshot_new(snapshot->store);
+
+	*copy = *snapshot;
+	share_pointers(copy->catalogue);
+	share_pointers(copy->output);
+	share_pointers(copy->history);
+	array_ref(copy->outlines);
+	array_ref(copy->notices);
+	array_ref(copy->heap.since_mark);
+	interval_ref(copy->grouped);
+	interval_ref(copy->recent_grouped);
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		array_ref(copy->profiles[kind].stacks);
+	copy->timeline = NULL;
+	copy->probes = probe_array_new();
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		Probe shared = probe_share(probe);
+
+		g_array_append_val(copy->probes, shared);
+	}
+	return copy;
 }
 
 uint64_t snapshot_unix_ns(const Snapshot *snapshot, uint64_t time_ns)
@@ -72,9 +105,34 @@ GPtrArray *snapshot_hosts(const Snapshot *snapshot)
 	return hosts;
 }
 
+const char *probe_id(const Probe *probe)
+{
+	return probe->id ?: probe->spec;
+}
+
+const char *probe_event_name(const Probe *probe)
+{
+	return probe->id ?: probe->name;
+}
+
+char *probe_title(const Probe *probe)
+{
+	return g_strconcat(probe->name, probe->by ? " by " : "", probe->by ?: "",
+	                   probe->condition ? " if " : NULL, probe->condition, NULL);
+}
+
+uint64_t probe_ungrouped_hits(const Probe *probe)
+{
+	uint64_t left = probe->hits;
+
+	ARRAY_FOREACH (const Group, group, probe->groups)
+		left -= MIN(group->hits, left);
+	return left;
+}
+
 Owner probe_owner(const Probe *probe)
 {
-	return g_quark_from_string(probe->spec ?: "");
+	return g_quark_from_string(probe_id(probe) ?: "");
 }
 
 Owner profile_owner(ProfileKind kind)
@@ -97,8 +155,17 @@ static void latency_free(Latency *latency)
 	g_free(latency);
 }
 
+static void hist_free(Hist *hist)
+{
+	g_clear_pointer(&hist->total.buckets, g_array_unref);
+	g_clear_pointer(&hist->recent.buckets, g_array_unref);
+	g_free(hist);
+}
+
 void probe_clear(Probe *probe)
 {
+	g_clear_pointer(&probe->hist, hist_free);
+	g_clear_pointer(&probe->groups, g_array_unref);
 	g_clear_pointer(&probe->stacks, g_array_unref);
 	g_clear_pointer(&probe->latency, latency_free);
 	g_clear_pointer(&probe->by_process, g_array_unref);
@@ -112,6 +179,12 @@ Probe probe_share(const Probe *probe)
 	array_ref(copy.stacks);
 	array_ref(copy.by_process);
 	array_ref(copy.inside);
+	array_ref(copy.groups);
+	if (copy.hist) {
+		copy.hist = g_memdup2(copy.hist, sizeof *copy.hist);
+		array_ref(copy.hist->total.buckets);
+		array_ref(copy.hist->recent.buckets);
+	}
 	if (copy.latency) {
 		copy.latency = g_memdup2(copy.latency, sizeof *copy.latency);
 		array_ref(copy.latency->total.buckets);
@@ -139,7 +212,7 @@ static int compare_probes(const void *left, const void *right)
 	const Probe *a = left;
 	const Probe *b = right;
 
-	return COMPARE(b->hits, a->hits) ?: compare_text(a->name, b->name) ?: compare_text(a->spec, b->spec);
+	return COMPARE(b->hits, a->hits) ?: compare_text(a->name, b->name) ?: compare_text(probe_id(a), probe_id(b));
 }
 
 void probes_sort(GArray *probes)
@@ -184,6 +257,11 @@ int stack_compare(const Stack *a, const Stack *b)
 GArray *stacks_new(void)
 {
 	return g_array_new(FALSE, FALSE, sizeof(Stack));
+}
+
+GArray *groups_new(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(Group));
 }
 
 void stacks_sort(GArray *stacks)
@@ -250,9 +328,9 @@ double probe_rate(const Snapshot *snapshot, const Probe *probe)
 	return rate_over(probe->hits, probe_time_ns(snapshot, probe));
 }
 
-Histogram histogram_of(Cell durations, RowSlice buckets)
+Histogram histogram_of(Cell numbers, RowSlice buckets)
 {
-	Histogram histogram = {durations.count, durations.sum, durations.min, durations.max, NULL};
+	Histogram histogram = {MAX(numbers.count, 0), numbers.sum, numbers.min, numbers.max, NULL};
 
 	ROWS_FOREACH (row, buckets) {
 		if (!histogram.buckets)
@@ -262,7 +340,12 @@ Histogram histogram_of(Cell durations, RowSlice buckets)
 	return histogram;
 }
 
-uint64_t histogram_percentile(const Histogram *histogram, double share)
+int64_t histogram_mean(const Histogram *histogram)
+{
+	return histogram->count ? histogram->sum / (int64_t)histogram->count : 0;
+}
+
+int64_t histogram_percentile(const Histogram *histogram, double share)
 {
 	if (!histogram->count || !histogram->buckets)
 		return 0;
@@ -272,18 +355,19 @@ uint64_t histogram_percentile(const Histogram *histogram, double share)
 	uint64_t seen = 0;
 
 	if (rank >= (double)histogram->count)
-		return histogram->max_ns;
+		return histogram->max;
 	if (rank <= 1)
-		return histogram->min_ns;
+		return histogram->min;
 	for (guint i = 0; i < histogram->buckets->len; i++) {
 		const Bucket *bucket = &g_array_index(histogram->buckets, Bucket, i);
 
 		seen += bucket->count;
 		if ((double)seen >= rank) {
-			uint64_t middle = bucket->low_ns + (bucket->high_ns - bucket->low_ns) / 2;
+			int64_t middle =
+				(int64_t)((uint64_t)bucket->low + ((uint64_t)bucket->high - (uint64_t)bucket->low) / 2);
 
-			return CLAMP(middle, histogram->min_ns, histogram->max_ns);
+			return CLAMP(middle, histogram->min, histogram->max);
 		}
 	}
-	return histogram->max_ns;
+	return histogram->max;
 }

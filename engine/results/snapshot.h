@@ -15,29 +15,33 @@ typedef enum {
 	MEASURE_LATENCY = 1 << 2,
 	MEASURE_EVENTS = 1 << 3,
 	MEASURE_INSIDE = 1 << 4,
+	MEASURE_HIST = 1 << 5,
+	MEASURE_GROUPS = 1 << 6, /* only in EngineOptions.planned: a probe is grouped if its spec says so */
 } Measures;
 
 typedef struct {
 	const Path *path;
 	uint64_t count;
-	uint64_t weight; /* nanoseconds blocked or bytes outstanding; otherwise 0 */
+	uint64_t
+		weight; /* nanoseconds blocked, bytes outstanding or the sum of a histogram's value; otherwise 0 */
 	int64_t recent_count;
 	int64_t recent_weight;
 	uint64_t age_ns; /* of a leak's oldest block */
 } Stack;
 
-/* Calls that took from low_ns to high_ns, both included. */
+/* The numbers from low to high, both included. */
 typedef struct {
-	uint64_t low_ns;
-	uint64_t high_ns;
+	int64_t low;
+	int64_t high;
 	uint64_t count;
 } Bucket;
 
+/* Of durations in nanoseconds, or of a value. */
 typedef struct {
 	uint64_t count;
-	uint64_t sum_ns;
-	uint64_t min_ns;
-	uint64_t max_ns;
+	int64_t sum;
+	int64_t min;
+	int64_t max;
 	GArray *buckets; /* Bucket, rising, none empty; NULL while there are none */
 } Histogram;
 
@@ -51,6 +55,23 @@ typedef struct {
 	uint64_t trend_ns[TREND_LENGTH]; /* each interval's mean, newest last; 0 where there was no call */
 	GArray *slowest;                 /* SlowCall, slowest first */
 } Latency;
+
+/* The distribution of a value. */
+typedef struct {
+	const char *value; /* as typed */
+	Histogram total;
+	Histogram recent;
+} Hist;
+
+/* Enough of a group to list and sort it. groups.h gives the rest. */
+typedef struct {
+	const GroupKey *key;
+	uint64_t hits;
+	uint64_t recent_hits;
+	int64_t time_ns; /* of its calls */
+	int64_t p99_ns;
+	int64_t value_sum;
+} Group;
 
 typedef enum {
 	PROBE_PENDING, /* being attached, or waiting for its process */
@@ -68,12 +89,14 @@ typedef struct {
 typedef struct {
 	const char *name;
 	const char *spec; /* its point's */
+	const char *id;   /* of a further probe on the same point; NULL for the first, which goes by the spec */
 	const char *module;
 	const char *module_path; /* absolute, if the user named the module by a path; otherwise NULL */
 	const char *file;
 	uint32_t line;
 	PointKind kind;
 	const char *values;    /* as typed, or NULL */
+	const char *by;        /* the values that it is grouped by, as typed; or NULL */
 	const char *condition; /* as typed, or NULL */
 	bool at_return;        /* asked for as a return probe */
 	Measures measures;     /* while detached, the ones that it had */
@@ -88,6 +111,8 @@ typedef struct {
 	double cost;        /* recently, as a share of one CPU's wall time */
 	GArray *stacks;     /* Stack, largest first, one for each path; NULL if never measured */
 	Latency *latency;   /* NULL if never measured */
+	Hist *hist;         /* NULL if never measured */
+	GArray *groups;     /* Group, most hits first; NULL unless it is grouped */
 	GArray *by_process; /* ProcessHits, largest first; NULL unless results are grouped */
 	GArray *
 		inside; /* Level: its own first, then those entered below it, parents first; NULL if never measured */
@@ -196,9 +221,11 @@ typedef struct {
 	uint32_t runs;            /* that were merged; 0 for a single one */
 	bool is_range;            /* of a longer run */
 	uint64_t elapsed_ns;
-	uint64_t interval_ns; /* the time that the recent figures cover */
-	GPtrArray *catalogue; /* PointList: the executable's first, then its libraries' */
-	GArray *probes;       /* Probe, by hits and then by name */
+	uint64_t interval_ns;     /* the time that the recent figures cover */
+	GPtrArray *catalogue;     /* PointList: the executable's first, then its libraries' */
+	GArray *probes;           /* Probe, by hits and then by name */
+	Interval *grouped;        /* the rows of all probes' groups; or NULL */
+	Interval *recent_grouped; /* the rows of the last interval, those among them */
 	Timeline *timeline;
 	Profile profiles[PROFILE_KINDS];
 	Heap heap;
@@ -214,6 +241,8 @@ Snapshot *snapshot_new(Store *store);
 Snapshot *snapshot_ref(Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
+/* A copy that may be changed, with its own array of probes and no timeline. */
+Snapshot *snapshot_share(const Snapshot *snapshot);
 
 /* A moment of the snapshot's clock as nanoseconds since 1970; 0 if the snapshot cannot tell. */
 uint64_t snapshot_unix_ns(const Snapshot *snapshot, uint64_t time_ns);
@@ -223,6 +252,15 @@ uint64_t snapshot_wall_ns(const Snapshot *snapshot);
 /* The names of the hosts that its history comes from, in order. */
 GPtrArray *snapshot_hosts(const Snapshot *snapshot);
 
+/* Tells it from every other probe of its snapshot. */
+const char *probe_id(const Probe *probe);
+/* What its events call it: its name, or its id if another probe on its point has that. */
+const char *probe_event_name(const Probe *probe);
+/* Its name with its groups and its condition. The caller frees it. */
+char *probe_title(const Probe *probe);
+/* Its hits that found no room in a group, or whose key could not be read. */
+uint64_t probe_ungrouped_hits(const Probe *probe);
+
 /* Whose rows in a history are theirs. */
 Owner probe_owner(const Probe *probe);
 Owner profile_owner(ProfileKind kind);
@@ -230,11 +268,13 @@ Owner marked_leaks_owner(void);
 
 /* Releases its containers and its latency. */
 void probe_clear(Probe *probe);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Probe, probe_clear)
 /* A copy with its own latency, and its own reference on each container. */
 Probe probe_share(const Probe *probe);
 /* An array of Probe that releases their containers (and g_free()s their latency) with itself. */
 GArray *probe_array_new(void);
 GArray *stacks_new(void);
+GArray *groups_new(void);
 /* Puts Probes and Stacks in their fixed order: largest first (by weight, then count), ties by name. */
 void probes_sort(GArray *probes);
 void stacks_sort(GArray *stacks);
@@ -249,7 +289,8 @@ uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe);
 double rate_over(uint64_t count, uint64_t time_ns);
 /* Its hits a second over that time. */
 double probe_rate(const Snapshot *snapshot, const Probe *probe);
-/* From the sum of an owner's METRIC_DURATION and its rows of METRIC_BUCKET. The caller owns its buckets. */
-Histogram histogram_of(Cell durations, RowSlice buckets);
-/* The duration that a share of the calls (0.5, 0.99) did not exceed; 0 if there were none. */
-uint64_t histogram_percentile(const Histogram *histogram, double share);
+/* From a cell of METRIC_DURATION or METRIC_VALUE, and the rows of its buckets. The caller owns the array. */
+Histogram histogram_of(Cell numbers, RowSlice buckets);
+/* These two give 0 for an empty one. The percentile is what a share of them (0.5, 0.99) did not exceed. */
+int64_t histogram_mean(const Histogram *histogram);
+int64_t histogram_percentile(const Histogram *histogram, double share);

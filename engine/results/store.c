@@ -6,14 +6,40 @@ struct Store {
 	GStringChunk *text;
 	GHashTable *frames;
 	GHashTable *paths;
-	guint kept_paths; /* when some were last released */
+	GHashTable *group_keys;
+	guint kept; /* of those two, when some were last released */
 };
 
+/* Stands before a path or a group's key, whose frames or text follow it. */
 typedef struct {
-	Path path;
-	int references;
-	const Frame *frames[];
-} StoredPath;
+	int64_t references;
+} Counter;
+
+static void *counted_new(size_t size)
+{
+	return (Counter *)g_malloc0(sizeof(Counter) + size) + 1;
+}
+
+static void counted_free(void *thing)
+{
+	g_free((Counter *)thing - 1);
+}
+
+static int64_t count_references(const void *thing, int change)
+{
+	return thing ? __atomic_add_fetch(&((Counter *)thing - 1)->references, change, __ATOMIC_ACQ_REL) : 0;
+}
+
+static guint group_key_hash(const void *key)
+{
+	return g_str_hash(((const GroupKey *)key)->json);
+}
+
+static gboolean group_key_equal(const void *left, const void *right)
+{
+	return g_str_equal(((const GroupKey *)left)->json, ((const GroupKey *)right)->json) &&
+	       g_str_equal(((const GroupKey *)left)->label, ((const GroupKey *)right)->label);
+}
 
 /* Whatever a frame or a path points to is interned already, so pointers stand for contents. */
 static guint frame_hash(const void *key)
@@ -58,7 +84,8 @@ Store *store_new(void)
 
 	store->text = g_string_chunk_new(16384);
 	store->frames = g_hash_table_new_full(frame_hash, frame_equal, g_free, NULL);
-	store->paths = g_hash_table_new_full(path_hash, path_equal, g_free, NULL);
+	store->paths = g_hash_table_new_full(path_hash, path_equal, counted_free, NULL);
+	store->group_keys = g_hash_table_new_full(group_key_hash, group_key_equal, counted_free, NULL);
 	return store;
 }
 
@@ -71,6 +98,7 @@ static void store_clear(void *data)
 {
 	Store *store = data;
 
+	g_hash_table_unref(store->group_keys);
 	g_hash_table_unref(store->paths);
 	g_hash_table_unref(store->frames);
 	g_string_chunk_free(store->text);
@@ -117,17 +145,35 @@ const Path *store_path(Store *store, const Path *path)
 	key.incomplete = store_text(store, path->incomplete);
 	key.process = store_text(store, path->process);
 
-	StoredPath *kept = g_hash_table_lookup(store->paths, &key);
+	Path *kept = g_hash_table_lookup(store->paths, &key);
 
 	if (!kept) {
-		kept = g_malloc(sizeof(StoredPath) + key.depth * sizeof(Frame *));
-		*kept = (StoredPath){.path = key};
+		kept = counted_new(sizeof key + key.depth * sizeof(Frame *));
+
+		const Frame **frames = (const Frame **)(kept + 1);
+
 		for (uint32_t i = 0; i < key.depth; i++)
-			kept->frames[i] = key.frames[i];
-		kept->path.frames = kept->frames;
+			frames[i] = key.frames[i];
+		*kept = key;
+		kept->frames = frames;
 		g_hash_table_add(store->paths, kept);
 	}
-	return &kept->path;
+	return kept;
+}
+
+const GroupKey *store_group_key(Store *store, const GroupKey *key)
+{
+	GroupKey *kept = g_hash_table_lookup(store->group_keys, key);
+
+	if (!kept) {
+		kept = counted_new(sizeof *key + strlen(key->json) + strlen(key->label) + strlen(key->condition) + 3);
+		kept->json = (char *)(kept + 1);
+		kept->label = g_stpcpy((char *)kept->json, key->json) + 1;
+		kept->condition = g_stpcpy((char *)kept->label, key->label) + 1;
+		g_stpcpy((char *)kept->condition, key->condition);
+		g_hash_table_add(store->group_keys, kept);
+	}
+	return kept;
 }
 
 const Path *store_other_path(Store *store)
@@ -141,26 +187,37 @@ const Path *store_other_path(Store *store)
 
 const Path *path_ref(const Path *path)
 {
-	if (path)
-		__atomic_add_fetch(&((StoredPath *)path)->references, 1, __ATOMIC_RELAXED);
+	count_references(path, 1);
 	return path;
 }
 
 void path_unref(const Path *path)
 {
-	if (path)
-		__atomic_sub_fetch(&((StoredPath *)path)->references, 1, __ATOMIC_RELEASE);
+	count_references(path, -1);
 }
 
-static gboolean is_unkept(void *path, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+const GroupKey *group_key_ref(const GroupKey *key)
 {
-	return __atomic_load_n(&((StoredPath *)path)->references, __ATOMIC_ACQUIRE) == 0;
+	count_references(key, 1);
+	return key;
 }
 
-void store_release_paths(Store *store)
+void group_key_unref(const GroupKey *key)
 {
-	if (g_hash_table_size(store->paths) <= store->kept_paths + store->kept_paths / 32)
+	count_references(key, -1);
+}
+
+static gboolean is_unkept(void *thing, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+	return __atomic_load_n(&((Counter *)thing - 1)->references, __ATOMIC_ACQUIRE) == 0;
+}
+
+void store_release_unkept(Store *store)
+{
+	if (g_hash_table_size(store->paths) + g_hash_table_size(store->group_keys) <=
+	    store->kept + store->kept / 32)
 		return;
 	g_hash_table_foreach_remove(store->paths, is_unkept, NULL);
-	store->kept_paths = g_hash_table_size(store->paths);
+	g_hash_table_foreach_remove(store->group_keys, is_unkept, NULL);
+	store->kept = g_hash_table_size(store->paths) + g_hash_table_size(store->group_keys);
 }

@@ -28,6 +28,13 @@ typedef struct {
 	const Frame *const *frames; /* innermost first */
 } Path;
 
+/* The values that one group of a probe's hits have in common. */
+typedef struct {
+	const char *json;      /* an object of them, by the text that asked for each */
+	const char *label;     /* as people read them */
+	const char *condition; /* that only this group passes; empty if none can be spelt */
+} GroupKey;
+
 Store *store_new(void);
 Store *store_ref(Store *store);
 void store_unref(Store *store);
@@ -45,8 +52,13 @@ const Path *store_path(Store *store, const Path *path);
 const Path *store_other_path(Store *store);
 #define OTHER_PATHS "[other]"
 
-/* Keep a path of a store, and let it go, on any thread. They take NULL. */
+/* Copies the key, with text of its own. It lasts as a path does. */
+const GroupKey *store_group_key(Store *store, const GroupKey *key);
+
+/* Keep a path or a key of a store, and let it go, on any thread. They take NULL. */
 const Path *path_ref(const Path *path);
 void path_unref(const Path *path);
-/* Frees the paths that nothing keeps, if enough have been added for that to be worth a look. */
-void store_release_paths(Store *store);
+const GroupKey *group_key_ref(const GroupKey *key);
+void group_key_unref(const GroupKey *key);
+/* Frees the paths and keys that nothing keeps, if enough have been added for that to be worth a look. */
+void store_release_unkept(Store *store);

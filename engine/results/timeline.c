@@ -92,6 +92,7 @@ void timeline_log_append(TimelineLog *log, const Event *event)
 
 	*kept = *event;
 	kept->arguments = size ? g_string_chunk_insert_len(block->text, event->arguments, (gssize)size - 1) : "";
+	kept->group = event->group ? g_string_chunk_insert(block->text, event->group) : NULL;
 	kept->result = event->result ? g_string_chunk_insert(block->text, event->result) : NULL;
 
 	if (held->length < TIMELINE_CAPACITY)
@@ -141,20 +142,17 @@ const Event *timeline_at(const Timeline *timeline, size_t index)
 	return &block->events[position % BLOCK_EVENTS];
 }
 
-Timeline *timeline_between(const Timeline *timeline, uint64_t from_ns, uint64_t to_ns)
+Timeline *timeline_filter(const Timeline *timeline, bool (*is_wanted)(const Event *event, const void *data),
+                          const void *data, uint64_t evicted)
 {
 	if (!timeline)
 		return NULL;
 
-	bool is_cut = timeline->length == 0 || from_ns <= timeline_at(timeline, 0)->time_ns;
-	TimelineLog *log = timeline_log_new_after(is_cut ? timeline->evicted : 0);
+	TimelineLog *log = timeline_log_new_after(evicted);
 
-	for (size_t i = 0; i < timeline->length; i++) {
-		const Event *event = timeline_at(timeline, i);
-
-		if (event->time_ns >= from_ns && event->time_ns < to_ns)
-			timeline_log_append(log, event);
-	}
+	for (size_t i = 0; i < timeline->length; i++)
+		if (is_wanted(timeline_at(timeline, i), data))
+			timeline_log_append(log, timeline_at(timeline, i));
 	return timeline_log_close(log);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
 	const char *probe;     /* its name, in the store */
 	const char *arguments; /* "name\0value\0" for each */
 	const char *result;    /* NULL if there is none */
+	const char *group; /* its key's JSON, if the probe is grouped and the key could be read; otherwise NULL */
 } Event;
 
 /* Reads the argument at *cursor, which starts at event->arguments, and moves on. */
@@ -45,8 +46,9 @@ Timeline *timeline_log_view(TimelineLog *log);
 /* The same, and frees the log. */
 Timeline *timeline_log_close(TimelineLog *log);
 
-/* The events from one time up to another. It counts evicted ones only if some may have been among them. */
-Timeline *timeline_between(const Timeline *timeline, uint64_t from_ns, uint64_t to_ns);
+/* A copy of the events that are wanted, which says that so many were evicted. NULL for NULL. */
+Timeline *timeline_filter(const Timeline *timeline, bool (*is_wanted)(const Event *event, const void *data),
+                          const void *data, uint64_t evicted);
 void timeline_free(Timeline *timeline);
 /* NULL is an empty timeline. */
 size_t timeline_length(const Timeline *timeline);

@@ -3,14 +3,19 @@
 #include "engine/system/arrays.h"
 #include "engine/system/hash.h"
 
-#define SIEVE_BITS 15
+#define SIEVE_SIZE 32768
 
 Totals *totals_new(void)
 {
 	Totals *totals = g_new(Totals, 1);
 
-	*totals = (Totals){history_sum(NULL), history_sum(NULL),
-	                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+	*totals = (Totals){
+		.sum = history_sum(NULL),
+		.grouped = history_sum(NULL),
+		.recent = history_sum(NULL),
+		.stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+		.groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+	};
 	return totals;
 }
 
@@ -19,7 +24,9 @@ void totals_free(Totals *totals)
 	if (!totals)
 		return;
 	interval_unref(totals->sum);
+	interval_unref(totals->grouped);
 	interval_unref(totals->recent);
+	g_hash_table_unref(totals->groups);
 	g_hash_table_unref(totals->stacks);
 	g_free(totals);
 }
@@ -41,13 +48,9 @@ static guint place_among(const GArray *stacks, const Stack *stack)
 }
 
 /* Says quickly of most paths that they are not among some rows. */
-typedef struct {
-	bool may_hold[1 << SIEVE_BITS];
-} Sieve;
-
-static bool *sieve_at(Sieve *sieve, const Path *path)
+static bool *sieve_at(bool *sieve, const Path *path)
 {
-	return &sieve->may_hold[hash_mix(0, (uintptr_t)path) % G_N_ELEMENTS(sieve->may_hold)];
+	return &sieve[hash_mix(0, (uintptr_t)path) % SIEVE_SIZE];
 }
 
 /* The Stacks that the rows change or bring, sorted. `replaced` gets the indexes that they had, rising. */
@@ -55,9 +58,9 @@ static GArray *list_changed(const GArray *former, RowSlice added, RowSlice recen
 {
 	GArray *changed = stacks_new();
 	g_autofree Cell *cells = g_new0(Cell, (size_t)(added.end - added.first));
-	g_autofree Sieve *sieve = g_new0(Sieve, 1);
+	g_autofree bool *sieve = g_new0(bool, former->len ? SIEVE_SIZE : 0);
 
-	ROWS_FOREACH (row, added)
+	for (const Row *row = added.first; sieve && row != added.end; row++)
 		*sieve_at(sieve, row->key.path) = true;
 	for (guint i = 0; i < former->len; i++) {
 		const Stack *stack = &g_array_index(former, Stack, i);
@@ -113,41 +116,114 @@ static GArray *add_to_stacks(const GArray *former, RowSlice added, RowSlice rece
 	return all;
 }
 
-static void note_stack_owners(GHashTable *owners, const Interval *interval)
+static int compare_groups(const void *left, const void *right)
 {
-	ARRAY_FOREACH (const Row, row, interval->rows)
-		if (row->key.metric == METRIC_STACK)
-			g_hash_table_add(owners, GUINT_TO_POINTER(row->key.owner));
+	const Group *a = left;
+	const Group *b = right;
+
+	return COMPARE(b->hits, a->hits) ?: strcmp(a->key->label, b->key->label);
 }
 
-static bool is_no_stack(Row *row, G_GNUC_UNUSED void *data)
+/* From the rows of one group. */
+static Group sum_up_group(RowSlice rows, const GArray *recent)
 {
-	return row->key.metric != METRIC_STACK;
+	const RowKey *key = &rows.first->key;
+	Cell sums[METRICS] = {0};
+	RowSlice buckets = {0};
+	Group group = {.key = key->group};
+
+	ROWS_FOREACH (row, rows) {
+		cell_add(&sums[row->key.metric], &row->cell);
+		if (row->key.metric == METRIC_BUCKET)
+			buckets = (RowSlice){buckets.first ?: row, row + 1};
+	}
+	ROWS_FOREACH (row, rows_of_group(recent, key->owner, key->group))
+		group.recent_hits += row->key.metric == METRIC_HITS ? MAX(row->cell.count, 0) : 0;
+
+	Histogram durations = histogram_of(sums[METRIC_DURATION], buckets);
+
+	group.hits = MAX(sums[METRIC_HITS].count, 0);
+	group.time_ns = durations.sum;
+	group.p99_ns = histogram_percentile(&durations, 0.99);
+	group.value_sum = sums[METRIC_VALUE].sum;
+	g_clear_pointer(&durations.buckets, g_array_unref);
+	return group;
 }
 
+static GArray *list_groups(const Totals *totals, Owner owner)
+{
+	GArray *groups = groups_new();
+	RowSlice all = rows_of_all_groups(totals->grouped->rows, owner);
+
+	for (RowSlice one = {all.first, all.first}; one.end != all.end; one.first = one.end) {
+		while (one.end != all.end && one.end->key.group == one.first->key.group)
+			one.end++;
+
+		Group group = sum_up_group(one, totals->recent->rows);
+
+		g_array_append_val(groups, group);
+	}
+	g_array_sort(groups, compare_groups);
+	return groups;
+}
+
+static bool is_of_stack(Row *row, G_GNUC_UNUSED void *data)
+{
+	return row->key.metric == METRIC_STACK && !row->key.group;
+}
+
+static bool is_of_group(Row *row, G_GNUC_UNUSED void *data)
+{
+	return row->key.group != NULL;
+}
+
+static bool is_of_neither(Row *row, void *data)
+{
+	return !is_of_stack(row, data) && !is_of_group(row, data);
+}
+
+/* The owners that have such rows in either interval. */
+static GArray *list_owners(const Interval *one, const Interval *other, bool (*is_such)(Row *, void *))
+{
+	GArray *owners = g_array_new(FALSE, FALSE, sizeof(Owner));
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (const Interval *const *each = (const Interval *[]){one, other, NULL}; *each; each++)
+		ARRAY_FOREACH (Row, row, (*each)->rows)
+			if (is_such(row, NULL) && g_hash_table_add(seen, GUINT_TO_POINTER(row->key.owner)))
+				g_array_append_val(owners, row->key.owner);
+	return owners;
+}
+
+static void add_such(Interval **sum, const Interval *added, bool (*is_such)(Row *, void *))
+{
+	g_autoptr(Interval) former = *sum;
+	g_autoptr(Interval) such = interval_rewrite(added, is_such, NULL);
+
+	*sum = interval_merge(former, such);
+}
+
+/* An owner whose rows were recent the last time needs a new list too, in which they no longer are. */
 void totals_add(Totals *totals, const Interval *added, const Interval *recent)
 {
-	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
-	g_autoptr(Interval) others = interval_rewrite(added, is_no_stack, NULL);
-	g_autoptr(Interval) former_sum = totals->sum;
-	g_autoptr(Interval) former_recent = totals->recent;
+	g_autoptr(GArray) with_stacks = list_owners(added, totals->recent, is_of_stack);
+	g_autoptr(GArray) with_groups = list_owners(added, totals->recent, is_of_group);
 	g_autoptr(GArray) none = stacks_new();
-	GHashTableIter each;
-	void *key;
 
-	note_stack_owners(owners, added);
-	note_stack_owners(owners, former_recent);
-	g_hash_table_iter_init(&each, owners);
-	while (g_hash_table_iter_next(&each, &key, NULL)) {
-		Owner owner = GPOINTER_TO_UINT(key);
-
-		g_hash_table_insert(totals->stacks, key,
-		                    add_to_stacks(g_hash_table_lookup(totals->stacks, key) ?: none,
-		                                  rows_select(added->rows, owner, METRIC_STACK),
-		                                  rows_select(recent->rows, owner, METRIC_STACK)));
-	}
-	totals->sum = interval_merge(former_sum, others);
+	interval_unref(totals->recent);
 	totals->recent = interval_ref(recent);
+	add_such(&totals->sum, added, is_of_neither);
+	if (with_groups->len)
+		add_such(&totals->grouped, added, is_of_group);
+	ARRAY_FOREACH (const Owner, owner, with_groups)
+		g_hash_table_insert(totals->groups, GUINT_TO_POINTER(*owner), list_groups(totals, *owner));
+	ARRAY_FOREACH (const Owner, owner, with_stacks) {
+		const GArray *former = g_hash_table_lookup(totals->stacks, GUINT_TO_POINTER(*owner)) ?: none;
+
+		g_hash_table_insert(totals->stacks, GUINT_TO_POINTER(*owner),
+		                    add_to_stacks(former, rows_select(added->rows, *owner, METRIC_STACK),
+		                                  rows_select(recent->rows, *owner, METRIC_STACK)));
+	}
 }
 
 static gboolean is_within(void *owner, G_GNUC_UNUSED void *stacks, void *root)
@@ -158,6 +234,8 @@ static gboolean is_within(void *owner, G_GNUC_UNUSED void *stacks, void *root)
 void totals_forget(Totals *totals, Owner owner)
 {
 	interval_forget(&totals->sum, owner);
+	interval_forget(&totals->grouped, owner);
 	interval_forget(&totals->recent, owner);
+	g_hash_table_foreach_remove(totals->groups, is_within, GUINT_TO_POINTER(owner));
 	g_hash_table_foreach_remove(totals->stacks, is_within, GUINT_TO_POINTER(owner));
 }

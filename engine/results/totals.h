@@ -4,9 +4,11 @@
 #include "engine/results/snapshot.h"
 
 typedef struct {
-	Interval *sum;      /* with every row but those of stacks */
+	Interval *sum;      /* with every row but those of stacks and of groups */
+	Interval *grouped;  /* with those of groups */
 	Interval *recent;   /* the part that was added last */
 	GHashTable *stacks; /* from an Owner to its Stacks in their fixed order; an array is never changed */
+	GHashTable *groups; /* likewise, to its Groups */
 } Totals;
 
 Totals *totals_new(void);

@@ -47,12 +47,14 @@ static void read_probe(Record *record, void *probes)
 	Probe probe = {
 		.name = record_text(record, "name") ?: record_text(record, "spec"),
 		.spec = record_text(record, "spec") ?: record_text(record, "name"),
+		.id = record_text(record, "id"),
 		.module = record_text_or(record, "module", ""),
 		.module_path = record_text(record, "module_path"),
 		.file = record_text(record, "file"),
 		.line = record_number32(record, "line"),
 		.kind = read_point_kind(record),
 		.values = record_text(record, "values"),
+		.by = record_text(record, "by"),
 		.condition = record_text(record, "condition"),
 		.at_return = record_flag(record, "at_return", false),
 		.measures = read_measures(record),
@@ -66,10 +68,12 @@ static void read_probe(Record *record, void *probes)
 		.cost = record_share(record, "recent_cost"),
 		.stacks = parse_stacks(record, "stacks"),
 		.latency = parse_latency(record),
+		.hist = parse_hist(record),
 		.inside = parse_inside(record),
 		.by_process = record_array(record, "by_process", sizeof(ProcessHits), read_process_hits),
 	};
 
+	probe.groups = parse_groups(record, &probe);
 	if (!probe.spec)
 		record_fail(record, "spec", "a probe needs a \"spec\"");
 	g_array_append_val(probes, probe);
@@ -188,6 +192,7 @@ static void read_results(Record *session, Snapshot *results)
 	record_each(session, "frames", RECORD_SMALL, parse_frame, session->source->frames);
 	results->probes = probe_array_new();
 	record_each(session, "probes", RECORD_LARGE, read_probe, results->probes);
+	parse_finish_groups(session->source, results);
 	probes_sort(results->probes);
 	results->timeline = parse_timeline(session);
 	read_profiles(session, results);
@@ -250,7 +255,9 @@ Session *session_parse_into(Store *store, const char *text, size_t length, const
 		return NULL;
 
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
-	Source source = {name, {text, text + length}, store, frames, NULL};
+	g_autoptr(GArray) grouped = rows_new();
+	g_autoptr(GArray) recent_grouped = rows_new();
+	Source source = {name, {text, text + length}, store, frames, NULL, grouped, recent_grouped};
 	g_auto(Record) record = record_open(&source, without_preamble(text, length), RECORD_LARGE);
 	g_autoptr(Session) session = g_new(Session, 1);
 

@@ -16,6 +16,7 @@ Event parse_event(Record *record)
 {
 	json_auto_t *values = record_value(record, "args", JSON_OBJECT);
 	g_autoptr(GString) arguments = g_string_new(NULL);
+	g_autofree char *group = parse_key_json(record);
 	const char *key;
 	json_t *value;
 
@@ -40,6 +41,7 @@ Event parse_event(Record *record)
 		.probe = record_text_or(record, "probe", UNKNOWN),
 		.arguments = store_bytes(record->source->store, arguments->str, arguments->len),
 		.result = record_text(record, "return"),
+		.group = store_text(record->source->store, group),
 	};
 }
 
@@ -58,15 +60,31 @@ Timeline *parse_timeline(Record *record)
 	return timeline_log_close(log);
 }
 
-static void read_bucket(Record *record, void *buckets)
+typedef struct {
+	const HistogramWords *words;
+	GArray *buckets;
+} Buckets;
+
+/* Only a value can be negative. */
+static int64_t read_number(Record *record, const char *key, const HistogramWords *words)
 {
-	Bucket bucket = {record_count(record, "low_ns"), record_count(record, "high_ns"),
+	int64_t number = words == &value_words ? record_signed(record, key) : (int64_t)record_count(record, key);
+
+	return MAX(number, -INT64_MAX);
+}
+
+static void read_bucket(Record *record, void *data)
+{
+	const Buckets *read = data;
+	const HistogramWords *words = read->words;
+	Bucket bucket = {read_number(record, words->low, words), read_number(record, words->high, words),
 	                 record_count(record, "count")};
 
-	if (bucket.high_ns < bucket.low_ns)
-		record_fail(record, "high_ns", "a bucket's \"high_ns\" must be at least its \"low_ns\"");
+	if (bucket.high < bucket.low)
+		record_fail(record, words->high, "a bucket's \"%s\" must be at least its \"%s\"", words->high,
+		            words->low);
 	if (bucket.count)
-		g_array_append_val(buckets, bucket);
+		g_array_append_val(read->buckets, bucket);
 }
 
 static int compare_buckets(const void *left, const void *right)
@@ -74,7 +92,7 @@ static int compare_buckets(const void *left, const void *right)
 	const Bucket *a = left;
 	const Bucket *b = right;
 
-	return COMPARE(a->low_ns, b->low_ns) ?: COMPARE(a->high_ns, b->high_ns);
+	return COMPARE(a->low, b->low) ?: COMPARE(a->high, b->high);
 }
 
 static void absorb_bucket(void *sum, const void *more)
@@ -82,18 +100,19 @@ static void absorb_bucket(void *sum, const void *more)
 	((Bucket *)sum)->count = saturating_sum(((Bucket *)sum)->count, ((const Bucket *)more)->count);
 }
 
-static Histogram read_histogram(Record *record)
+static Histogram read_histogram(Record *record, const HistogramWords *words)
 {
 	Histogram histogram = {
 		.count = record_count(record, "count"),
-		.sum_ns = record_count(record, "sum_ns"),
-		.min_ns = record_count(record, "min_ns"),
-		.max_ns = record_count(record, "max_ns"),
-		.buckets = record_array(record, "buckets", sizeof(Bucket), read_bucket),
+		.sum = read_number(record, words->sum, words),
+		.min = read_number(record, words->min, words),
+		.max = read_number(record, words->max, words),
+		.buckets = g_array_new(FALSE, FALSE, sizeof(Bucket)),
 	};
 
+	record_each(record, "buckets", RECORD_SMALL, read_bucket, &(Buckets){words, histogram.buckets});
 	array_coalesce(histogram.buckets, compare_buckets, absorb_bucket);
-	if (histogram.buckets && !histogram.buckets->len)
+	if (!histogram.buckets->len)
 		g_clear_pointer(&histogram.buckets, g_array_unref);
 	return histogram;
 }
@@ -116,8 +135,8 @@ Latency *parse_latency(Record *probe)
 	Latency *latency = g_new0(Latency, 1);
 	size_t length = json_array_size(trend);
 
-	latency->total = read_histogram(&record);
-	latency->recent = read_histogram(&recent);
+	latency->total = read_histogram(&record, &duration_words);
+	latency->recent = read_histogram(&recent, &duration_words);
 	latency->unfinished = record_count(&record, "unfinished");
 	latency->floor_ns = record_count(&record, "floor_ns");
 	latency->slowest = record_array(&record, "slowest", sizeof(SlowCall), read_slow_call);
@@ -125,4 +144,17 @@ Latency *parse_latency(Record *probe)
 		latency->trend_ns[TREND_LENGTH - age] =
 			record_inner_number(&record, "trend_ns", json_array_get(trend, length - age), INT64_MAX);
 	return latency;
+}
+
+Hist *parse_hist(Record *probe)
+{
+	if (!record_has(probe, "hist"))
+		return NULL;
+
+	g_auto(Record) record = record_child(probe, "hist", RECORD_LARGE);
+	g_auto(Record) recent = record_child(&record, "recent", RECORD_LARGE);
+	Hist hist = {record_text_or(&record, "value", UNKNOWN), read_histogram(&record, &value_words),
+	             read_histogram(&recent, &value_words)};
+
+	return g_memdup2(&hist, sizeof(hist));
 }

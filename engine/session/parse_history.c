@@ -2,7 +2,8 @@
 #include "engine/session/parse_parts.h"
 
 typedef struct {
-	GPtrArray *paths; /* the file's table */
+	GPtrArray *paths; /* the file's tables */
+	GPtrArray *keys;
 	GPtrArray *history;
 	Interval interval; /* the one that is being read */
 } Reader;
@@ -12,13 +13,19 @@ static void read_path(Record *record, void *paths)
 	g_ptr_array_add(paths, (void *)parse_path(record));
 }
 
-static const Path *path_of(Record *record, const GPtrArray *paths)
+static void read_key(Record *record, void *keys)
 {
-	if (!record_has(record, "path"))
+	g_ptr_array_add(keys, (void *)parse_group_key(record));
+}
+
+/* What a member refers to in one of the file's tables; NULL if it is absent. */
+static const void *look_up(Record *record, const char *key, const GPtrArray *table)
+{
+	if (!record_has(record, key))
 		return NULL;
-	if (paths->len > 0)
-		return paths->pdata[record_number(record, "path", paths->len - 1)];
-	record_fail(record, "path", "this refers to the file's table of paths, which is missing");
+	if (table->len > 0)
+		return table->pdata[record_number(record, key, table->len - 1)];
+	record_fail(record, key, "this refers to a table that the file lacks");
 	return NULL;
 }
 
@@ -37,9 +44,12 @@ static int64_t figure_of(Record *record, const char *key)
 static void read_row(Record *record, void *data)
 {
 	Reader *reader = data;
-	RowKey key = {owner_of(record), (Metric)record_choice(record, "metric", metric_names, METRIC_HITS),
-	              record_signed(record, "item"), record_text(record, "label"),
-	              path_of(record, reader->paths)};
+	RowKey key = {owner_of(record),
+	              (Metric)record_choice(record, "metric", metric_names, METRIC_HITS),
+	              record_signed(record, "item"),
+	              record_text(record, "label"),
+	              look_up(record, "path", reader->paths),
+	              look_up(record, "group", reader->keys)};
 
 	rows_add(reader->interval.rows, key,
 	         (Cell){figure_of(record, "count"), figure_of(record, "sum"), figure_of(record, "min"),
@@ -50,8 +60,9 @@ static void read_slow_call(Record *record, void *data)
 {
 	Reader *reader = data;
 
-	slow_calls_add(reader->interval.slowest,
-	               &(SlowCall){parse_event(record), path_of(record, reader->paths), owner_of(record)});
+	slow_calls_add(
+		reader->interval.slowest,
+		&(SlowCall){parse_event(record), look_up(record, "path", reader->paths), owner_of(record)});
 }
 
 static void read_interval(Record *record, void *data)
@@ -74,10 +85,12 @@ static void read_interval(Record *record, void *data)
 GPtrArray *parse_history(Record *session, const Snapshot *results)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	g_autoptr(GPtrArray) keys = g_ptr_array_new();
 	g_autoptr(GPtrArray) history = history_new();
-	Reader reader = {.paths = paths, .history = history};
+	Reader reader = {.paths = paths, .keys = keys, .history = history};
 
 	record_each(session, "paths", RECORD_SMALL, read_path, paths);
+	record_each(session, "group_keys", RECORD_SMALL, read_key, keys);
 	record_each(session, "history", RECORD_LARGE, read_interval, &reader);
 	if (history->len == 0 && results->started_unix_ns && results->runs <= 1) {
 		Interval *whole;

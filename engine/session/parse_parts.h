@@ -14,6 +14,13 @@ GArray *parse_stacks(Record *record, const char *key);
 
 Timeline *parse_timeline(Record *record);
 Latency *parse_latency(Record *probe);
+Hist *parse_hist(Record *probe);
+/* Its groups' rows go to the source, and the array stays empty until all probes have been read. */
+GArray *parse_groups(Record *record, const Probe *probe);
+void parse_finish_groups(const Source *source, Snapshot *results);
+const GroupKey *parse_group_key(Record *record);
+/* Its member "key" as a GroupKey spells it; NULL if it is absent. The caller frees it. */
+char *parse_key_json(Record *record);
 GArray *parse_inside(Record *probe);
 Event parse_event(Record *record);
 /* After all else. A run that knows its time but lists no intervals is one interval; NULL for older ones. */

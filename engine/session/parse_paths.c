@@ -62,7 +62,9 @@ static void read_stack(Record *record, void *stacks)
 	Stack stack = {
 		.path = parse_path(record),
 		.count = record_count(record, "count"),
-		.weight = record_count(record, record_has(record, "bytes") ? "bytes" : "sum_ns"),
+		.weight = record_count(record, record_has(record, "bytes") ? "bytes"
+	                                   : record_has(record, "sum") ? "sum"
+	                                                               : "sum_ns"),
 		.recent_count = record_signed(record, "recent_count"),
 		.recent_weight = record_signed(record, "recent_weight"),
 		.age_ns = record_count(record, "age_ns"),

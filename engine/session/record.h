@@ -15,6 +15,8 @@ typedef struct {
 	Store *store;
 	GPtrArray *frames; /* the file's table */
 	GError *error;
+	GArray *grouped; /* the rows of all the probes' groups */
+	GArray *recent_grouped;
 } Source;
 
 typedef struct {

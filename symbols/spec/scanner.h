@@ -34,5 +34,9 @@ bool spec_read_point(Scanner *scanner, Spec *spec);
 bool spec_is_systemtap(const char *text);
 bool spec_read_systemtap(Scanner *scanner, Spec *spec);
 bool spec_read_value(Scanner *scanner, ValueRequest *value);
+/* One with its label, appended to an array of ValueRequest. */
+bool spec_read_listed_value(Scanner *scanner, GArray *values);
+bool spec_at_groups(const Scanner *scanner);
+bool spec_read_groups(Scanner *scanner, Spec *spec);
 bool spec_read_values(Scanner *scanner, Spec *spec);
 bool spec_read_condition(Scanner *scanner, Spec *spec);

@@ -26,6 +26,8 @@ static void clear_spec(void *data)
 	g_free(spec->file);
 	g_array_unref(spec->values);
 	condition_unref(spec->condition);
+	g_array_unref(spec->groups);
+	g_free(spec->groups_text);
 	g_free(spec->values_text);
 	g_free(spec->condition_text);
 }
@@ -47,6 +49,8 @@ static Spec *spec_new(const char *text)
 
 	spec->text = g_strstrip(g_strdup(text));
 	spec->values = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
+	spec->groups = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
+	g_array_set_clear_func(spec->groups, value_request_clear);
 	g_array_set_clear_func(spec->values, value_request_clear);
 	return spec;
 }
@@ -67,6 +71,8 @@ static void respell_fields(Spec *spec)
 {
 	for (guint i = 0; i < spec->values->len; i++)
 		drop_args_prefix(&g_array_index(spec->values, ValueRequest, i));
+	for (guint i = 0; i < spec->groups->len; i++)
+		drop_args_prefix(&g_array_index(spec->groups, ValueRequest, i));
 	for (guint i = 0; spec->condition && i < spec->condition->nodes->len; i++) {
 		ConditionNode *node = spec->condition->nodes->pdata[i];
 
@@ -105,7 +111,8 @@ static bool read_spec(Scanner *scanner, Spec *spec)
 		return scanner_fail(scanner, scanner->text, "only a function has a return");
 	spec->point_text = g_strndup(spec->text, (size_t)(scanner->at - spec->text));
 	scanner_skip_space(scanner);
-	return spec_read_values(scanner, spec) && spec_read_condition(scanner, spec);
+	return spec_read_values(scanner, spec) && spec_read_groups(scanner, spec) &&
+	       spec_read_condition(scanner, spec);
 }
 
 Spec *spec_parse(const char *text, GError **error)
@@ -130,44 +137,36 @@ static bool has_value(const GArray *values, const char *text)
 	return false;
 }
 
-static ValueRequest copy_value(const ValueRequest *value)
-{
-	return (ValueRequest){g_strdup(value->text), g_strdup(value->expression), value->format, value->bits,
-	                      g_strdup(value->source)};
-}
-
-static void add_values(Spec *spec, const GArray *values)
+/* Appends the values that it does not have yet. */
+static void spell_values(GString *text, const GArray *values, const GArray *spelt)
 {
 	for (guint i = 0; i < values->len; i++) {
 		const ValueRequest *value = &g_array_index(values, ValueRequest, i);
 
-		if (has_value(spec->values, value->text))
-			continue;
-		ValueRequest copy = copy_value(value);
-		g_autofree char *before = spec->values_text;
-
-		g_array_append_val(spec->values, copy);
-		spec->values_text = before ? g_strconcat(before, " ", value->source, NULL) : g_strdup(value->source);
+		/* With the comma, a variable called `by` stays one. */
+		if (!spelt || !has_value(spelt, value->text))
+			g_string_append_printf(text, g_str_equal(value->source, "by") ? " %s," : " %s", value->source);
 	}
 }
 
-static void copy_condition(Spec *spec, const Spec *from)
+Spec *spec_combine(const Spec *former, const Spec *later, bool leads)
 {
-	spec->condition_text = g_strdup(from->condition_text);
-	spec->condition = condition_ref(from->condition);
-}
+	const Spec *first = leads ? later : former;
+	const Spec *grouped = later->groups_text ? later : former;
+	const char *condition = later->condition_text ?: former->condition_text;
+	g_autoptr(GString) text = g_string_new(later->point_text);
 
-Spec *spec_combine(const Spec *former, const Spec *later)
-{
-	Spec *spec = spec_parse(later->point_text, NULL);
+	spell_values(text, first->values, NULL);
+	spell_values(text, (leads ? former : later)->values, first->values);
+	if (grouped->groups_text)
+		g_string_append_printf(text, grouped->groups_are_bracketed ? " by(%s)" : " by %s",
+		                       grouped->groups_text);
+	if (condition)
+		g_string_append_printf(text, " if %s", condition);
 
-	add_values(spec, former->values);
-	add_values(spec, later->values);
-	copy_condition(spec, later->condition_text ? later : former);
+	/* Together they may be past a limit that each is within. */
+	Spec *spec = spec_parse(text->str, NULL) ?: spec_parse(later->text, NULL);
+
 	spec->at_return &= former->at_return;
-	g_free(spec->text);
-	spec->text = g_strconcat(spec->point_text, spec->values_text ? " " : "",
-	                         spec->values_text ? spec->values_text : "", spec->condition_text ? " if " : NULL,
-	                         spec->condition_text, NULL);
 	return spec;
 }

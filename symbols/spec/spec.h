@@ -1,7 +1,9 @@
-/* Parses probe specs: POINT [VALUE...] [if CONDITION]. */
+/* Parses probe specs: POINT [VALUE...] [by VALUE,...] [if CONDITION]. */
 #pragma once
 
 #include "symbols/point.h"
+
+#define GROUP_KEYS_MAX 4
 
 typedef enum {
 	FORMAT_NATURAL,
@@ -32,13 +34,16 @@ typedef struct {
 	char *pattern; /* a name or glob; PROVIDER:NAME for a marker, SUBSYSTEM:NAME for a tracepoint */
 	char *file;    /* of a line, or to pick among namesakes */
 	uint32_t line;
-	uint32_t ordinal;     /* NAME#2: the second of several namesakes, by address; otherwise 0 */
-	uint64_t address;     /* counted from the function or module that `pattern` names, if that is set */
-	bool at_return;       /* spelt as a return probe */
-	GArray *values;       /* ValueRequest */
-	Condition *condition; /* NULL if there is none */
-	char *values_text;    /* as typed; NULL if there are none */
-	char *condition_text; /* as typed, without `if`; NULL if there is none */
+	uint32_t ordinal;          /* NAME#2: the second of several namesakes, by address; otherwise 0 */
+	uint64_t address;          /* counted from the function or module that `pattern` names, if that is set */
+	bool at_return;            /* spelt as a return probe */
+	GArray *values;            /* ValueRequest */
+	Condition *condition;      /* NULL if there is none */
+	GArray *groups;            /* ValueRequest: what its hits are grouped by */
+	char *groups_text;         /* those, joined by commas; NULL if there are none */
+	bool groups_are_bracketed; /* as in by(fd), which cannot mean a variable called `by` */
+	char *values_text;         /* as typed; NULL if there are none */
+	char *condition_text;      /* as typed, without `if`; NULL if there is none */
 } Spec;
 
 /* Reference-counted and immutable. */
@@ -47,9 +52,11 @@ Spec *spec_ref(Spec *spec);
 void spec_unref(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_unref)
 
-/* The later spec's point, with the values of both, and the later condition if there is one, else the former.
+/*
+ * The later spec's point with the values of both, the later one's first if it `leads`. The groups and the
+ * condition are the later one's, or the former's where that is silent.
  */
-Spec *spec_combine(const Spec *former, const Spec *later);
+Spec *spec_combine(const Spec *former, const Spec *later, bool leads);
 
 /* Spells the POINT of a spec, with quotes where needed, so that it parses back. The caller frees it. */
 char *spec_spell_point(const Spec *parts);

@@ -118,16 +118,13 @@ static char *read_label(Scanner *scanner)
 	return NULL;
 }
 
-static bool read_listed_value(Scanner *scanner, Spec *spec)
+bool spec_read_listed_value(Scanner *scanner, GArray *values)
 {
-	/* These ask for every parameter, which is what no values at all means. */
-	if (scanner_take_word(scanner, "$$parms") || scanner_take_word(scanner, "$params"))
-		return true;
 	const char *start = scanner->at;
 	g_autofree char *label = read_label(scanner);
 
-	g_array_set_size(spec->values, spec->values->len + 1);
-	ValueRequest *value = &g_array_index(spec->values, ValueRequest, spec->values->len - 1);
+	g_array_set_size(values, values->len + 1);
+	ValueRequest *value = &g_array_index(values, ValueRequest, values->len - 1);
 
 	if (!spec_read_value(scanner, value))
 		return false;
@@ -150,8 +147,10 @@ bool spec_read_values(Scanner *scanner, Spec *spec)
 {
 	const char *start = scanner->at;
 
-	while (*scanner->at && !at_condition(scanner)) {
-		if (!read_listed_value(scanner, spec))
+	while (*scanner->at && !at_condition(scanner) && !spec_at_groups(scanner)) {
+		/* These two ask for every parameter, which is what no values at all means. */
+		if (!scanner_take_word(scanner, "$$parms") && !scanner_take_word(scanner, "$params") &&
+		    !spec_read_listed_value(scanner, spec->values))
 			return false;
 		scanner_skip_space(scanner);
 		if (*scanner->at && strchr("=!<>", *scanner->at))

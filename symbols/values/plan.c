@@ -41,6 +41,44 @@ static void add_defaults(Draft *draft, const Spec *spec)
 	}
 }
 
+static bool has_variable(const ValueScope *scope, const char *name)
+{
+	for (guint i = 0; i < scope->variables->len; i++)
+		if (g_strcmp0(g_array_index(scope->variables, Variable, i).name, name) == 0)
+			return true;
+	return false;
+}
+
+static bool add_keys(Draft *draft, const GArray *requests)
+{
+	for (guint place = 0; place < requests->len; place++) {
+		const ValueRequest *request = &g_array_index(requests, ValueRequest, place);
+		g_autofree char *name = text_escape(request->text);
+		guint index = 0;
+		Object object;
+
+		while (index < draft->entries->len &&
+		       (entry_at(draft, index)->reading.value.is_result ||
+		        !g_str_equal(entry_at(draft, index)->reading.value.name, name)))
+			index++;
+		if (index == draft->entries->len) {
+			if (!expression_evaluate(draft->scope, request->expression, &object, draft->error))
+				return false;
+			add_entry(draft, reading_of(draft->scope, object, request->format, request->bits), request->text,
+			          false, false);
+		}
+
+		Entry *entry = entry_at(draft, index);
+		bool is_labelled = !g_str_equal(request->source, request->text);
+
+		entry->optional = false;
+		entry->reading.value.key_place = (uint8_t)(place + 1);
+		entry->reading.value.key_source =
+			text_escape(request->source + (is_labelled ? strlen(request->text) + 1 : 0));
+	}
+	return true;
+}
+
 static bool add_requested(Draft *draft, const GArray *requests)
 {
 	bool has_result = false;
@@ -54,6 +92,8 @@ static bool add_requested(Draft *draft, const GArray *requests)
 		bool is_whole = g_str_equal(request->expression, "retval") ||
 		                (request->format == FORMAT_STRING && g_str_equal(request->expression, "+0(retval)"));
 		reading.value.is_result = is_whole && !has_result;
+		reading.value.is_first = draft->entries->len == 0;
+		reading.value.is_number = !reading.value.fetch.is_string && reading.type->kind != TYPE_FLOAT;
 		has_result |= is_whole;
 		add_entry(draft, reading, request->text, true, false);
 	}
@@ -168,14 +208,26 @@ static bool fill(Draft *draft, const Spec *spec, bool show_defaults)
 {
 	if (spec->values->len > VALUES_MAX)
 		return refuse(draft->error, ERROR_USAGE, "A probe can show at most %d values.", VALUES_MAX);
-	if (spec->values->len == 0 && show_defaults)
+
+	/* Before there were groups, `f by x` showed the two variables, and where there is such a one it still
+	 * does. */
+	bool by_is_variable =
+		spec->groups->len > 0 && !spec->groups_are_bracketed && has_variable(draft->scope, "by");
+
+	if (spec->values->len == 0 && show_defaults && !by_is_variable)
 		add_defaults(draft, spec);
 	/* A step names its entry in a byte. */
 	g_array_set_size(draft->entries,
 	                 MIN(draft->entries->len, UINT8_MAX - VALUES_MAX - 2 * (CONDITION_STEPS_MAX + 1)));
 	if (!add_requested(draft, spec->values))
 		return false;
-	return draft_add_condition(draft, spec);
+	if (by_is_variable) {
+		g_autoptr(Spec) variable = spec_parse("point by", NULL);
+
+		if (!add_requested(draft, variable->values) || !add_requested(draft, spec->groups))
+			return false;
+	}
+	return (by_is_variable || add_keys(draft, spec->groups)) && draft_add_condition(draft, spec);
 }
 
 ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show_defaults, GError **error)

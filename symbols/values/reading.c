@@ -166,6 +166,7 @@ void value_clear(void *data)
 {
 	Value *value = data;
 	g_free(value->name);
+	g_free(value->key_source);
 	g_free(value->unreadable);
 	value_style_free(value->style);
 }

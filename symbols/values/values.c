@@ -69,7 +69,7 @@ ValuePlan *values_plan(Module *module, const Point *point, const Place *place, c
 	scope.is_entry = is_entry && point->kind != POINT_USDT;
 	scope.locate_errno = locate_errno;
 	module_notice_loss(module);
-	if (!show_defaults && spec->values->len == 0 && !spec->condition)
+	if (!show_defaults && spec->values->len == 0 && spec->groups->len == 0 && !spec->condition)
 		return value_plan_build(&scope, spec, false, error);
 	if (point->kind == POINT_USDT) {
 		add_operands(&scope, &where, place->marker_arguments ? place->marker_arguments : "", types);

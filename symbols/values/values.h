@@ -89,6 +89,10 @@ typedef struct {
 	bool at_return;     /* fetched when the call returns */
 	bool is_result;     /* fills an event's `return` */
 	bool shown;         /* false if only a test needs it */
+	bool is_first;      /* of those that the spec names: what a histogram is of */
+	uint8_t key_place;  /* among the values that hits are grouped by, from 1; otherwise 0 */
+	char *key_source;   /* how a condition would name such a value; otherwise NULL */
+	bool is_number;     /* a whole one, that can be added up */
 	char *unreadable;   /* why it cannot be fetched; NULL if it can */
 	const char *caveat; /* static text that is shown after it; or NULL */
 	Fetch fetch;

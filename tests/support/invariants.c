@@ -74,6 +74,9 @@ static void check_probe(const json_t *probe, Amount elapsed_ns)
 	check_histogram(member_at(probe, "latency"));
 	check_histogram(member_at(probe, "latency.recent"));
 	check_level(probe);
+	EQUAL(sum(probe, "hist.buckets", "count"), figure(probe, "hist.count"), probe);
+	if (member_at(probe, "ungrouped_hits"))
+		EQUAL(sum(probe, "groups", "hits") + figure(probe, "ungrouped_hits"), figure(probe, "hits"), probe);
 }
 
 static bool is_of_main_thread(const json_t *report, const json_t *stack)

@@ -134,8 +134,8 @@ static void totals_are_the_sum_and_so_is_a_range_with_the_rest(UNUSED_STATE)
 
 	assert_int_equal(probe_of(whole)->hits, hits);
 	assert_in_order(probe_of(whole)->stacks);
-	assert_int_equal(latency->total.sum_ns, STEPS * (STEPS + 1) / 2);
-	assert_int_equal(latency->total.min_ns, 1);
+	assert_int_equal(latency->total.sum, STEPS * (STEPS + 1) / 2);
+	assert_int_equal(latency->total.min, 1);
 	assert_int_equal(latency->slowest->len, SLOW_CALLS_KEPT);
 	for (guint i = 0; i < SLOW_CALLS_KEPT; i++)
 		assert_int_equal(g_array_index(latency->slowest, SlowCall, i).event.duration_ns, STEPS - i);
@@ -147,8 +147,8 @@ static void totals_are_the_sum_and_so_is_a_range_with_the_rest(UNUSED_STATE)
 		assert_int_equal(after->started_ns, START_NS + before->elapsed_ns);
 		assert_int_equal(probe_of(before)->hits + probe_of(after)->hits, hits);
 		assert_int_equal(probe_of(before)->latency->total.count, before->elapsed_ns / STEP_NS);
-		assert_int_equal(probe_of(before)->latency->total.sum_ns + probe_of(after)->latency->total.sum_ns,
-		                 latency->total.sum_ns);
+		assert_int_equal(probe_of(before)->latency->total.sum + probe_of(after)->latency->total.sum,
+		                 latency->total.sum);
 		for (uint32_t path = 1; path <= PATHS; path++) {
 			assert_int_equal(stack_numbered(probe_of(whole)->stacks, path).count, counts[path]);
 			assert_int_equal(stack_numbered(probe_of(before)->stacks, path).count +

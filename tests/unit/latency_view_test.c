@@ -4,12 +4,12 @@ static void add_calls(Histogram *histogram, uint64_t ns, uint64_t count)
 {
 	if (!histogram->buckets) {
 		histogram->buckets = g_array_new(false, false, sizeof(Bucket));
-		histogram->min_ns = ns;
+		histogram->min = ns;
 	}
 	g_array_append_vals(histogram->buckets, &(Bucket){ns, ns, count}, 1);
 	histogram->count += count;
-	histogram->sum_ns += ns * count;
-	histogram->max_ns = ns;
+	histogram->sum += ns * count;
+	histogram->max = ns;
 }
 
 /* `query` mostly takes `usual_ns`, but now and then far longer. */

@@ -33,7 +33,7 @@ static void percentiles_stay_within_what_was_seen(UNUSED_STATE)
 {
 	const Bucket buckets[] = {{100, 109, 50}, {200, 219, 49}, {1000, 1099, 1}};
 	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(Bucket));
-	Histogram histogram = {.count = 100, .min_ns = 108, .max_ns = 1001, .buckets = array};
+	Histogram histogram = {.count = 100, .min = 108, .max = 1001, .buckets = array};
 
 	g_array_append_vals(array, buckets, G_N_ELEMENTS(buckets));
 	assert_in_range(histogram_percentile(&histogram, 0.5), 108, 109);

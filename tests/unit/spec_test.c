@@ -132,9 +132,9 @@ static void values_keep_their_text_and_lose_their_dialect(UNUSED_STATE)
 
 static void combining_keeps_every_value_and_the_later_condition(UNUSED_STATE)
 {
-	Spec *both = keep(spec_combine(parse("f%return n=arg0 x if x > 1"), parse("libc:f x y")),
+	Spec *both = keep(spec_combine(parse("f%return n=arg0 x if x > 1"), parse("libc:f x y"), false),
 	                  (GDestroyNotify)spec_unref);
-	Spec *again = keep(spec_combine(both, parse("f if y == 2")), (GDestroyNotify)spec_unref);
+	Spec *again = keep(spec_combine(both, parse("f if y == 2"), false), (GDestroyNotify)spec_unref);
 
 	assert_string_equal(both->text, "libc:f n=arg0 x y if x > 1");
 	assert_int_equal(both->values->len, 3);

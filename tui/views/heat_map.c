@@ -86,10 +86,10 @@ void heat_map_draw(const Console *console, const Probe *probe, Area area)
 		return;
 	}
 	HeatMap map = {time_axis_new(whole, area.width - LABEL_WIDTH), area.height - 1,
-	               .lowest = log_of((double)total->min_ns)};
+	               .lowest = log_of((double)total->min)};
 	map.calls = g_new0(double, (size_t)map.axis.width *map.rows);
 	map.seconds = g_new0(double, map.axis.width);
-	map.row_span = fmax((log_of((double)total->max_ns) - map.lowest) / map.rows, 0.125);
+	map.row_span = fmax((log_of((double)total->max) - map.lowest) / map.rows, 0.125);
 	Owner owner = probe_owner(probe);
 	for (guint i = 0; i < whole->history->len; i++)
 		add_interval(&map, whole->history->pdata[i], owner);

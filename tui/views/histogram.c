@@ -39,14 +39,14 @@ static Bins sort_into_bins(const Histogram *histogram, size_t room)
 	Bins bins = {.split = FINEST_SPLIT + 1};
 	if (array_length(histogram->buckets) == 0)
 		return bins;
-	uint64_t lowest = g_array_index(histogram->buckets, Bucket, 0).low_ns;
-	uint64_t highest = g_array_index(histogram->buckets, Bucket, histogram->buckets->len - 1).low_ns;
+	uint64_t lowest = g_array_index(histogram->buckets, Bucket, 0).low;
+	uint64_t highest = g_array_index(histogram->buckets, Bucket, histogram->buckets->len - 1).low;
 	do {
 		bins.first = bin_of(lowest, --bins.split);
 		bins.count = bin_of(MAX(highest, lowest), bins.split) - bins.first + 1;
 	} while (bins.count > MIN(room, BINS_MAX) && bins.split > COARSEST_SPLIT);
 	ARRAY_FOREACH (const Bucket, bucket, histogram->buckets) {
-		uint64_t *calls = &bins.calls[MIN(bin_of(bucket->low_ns, bins.split) - bins.first, bins.count - 1)];
+		uint64_t *calls = &bins.calls[MIN(bin_of(bucket->low, bins.split) - bins.first, bins.count - 1)];
 		*calls += bucket->count;
 		bins.most = MAX(bins.most, *calls);
 	}
@@ -63,8 +63,9 @@ void histogram_draw(const Histogram *histogram, uint64_t floor_ns, Area area)
 {
 	Bins bins = sort_into_bins(histogram, MAX(area.height, 1));
 	for (size_t i = 0; i < bins.count; i++) {
-		uint64_t start = i ? bin_start(bins.first + i, bins.split) : histogram->min_ns;
-		uint64_t end = i + 1 < bins.count ? bin_start(bins.first + i + 1, bins.split) : histogram->max_ns;
+		uint64_t start = i ? bin_start(bins.first + i, bins.split) : (uint64_t)histogram->min;
+		uint64_t end =
+			i + 1 < bins.count ? bin_start(bins.first + i + 1, bins.split) : (uint64_t)histogram->max;
 		Pen line = area_take_line(&area);
 		write_figure(&line, 6, STYLE_TEXT, units_duration(start));
 		pen_write(&line, STYLE_DIM, " - ");
@@ -81,9 +82,9 @@ void histogram_draw(const Histogram *histogram, uint64_t floor_ns, Area area)
 void histogram_draw_small(const Histogram *histogram, Pen *pen, int columns)
 {
 	Bins bins = sort_into_bins(histogram, MAX(columns - 14, 1));
-	pen_format(pen, STYLE_DIM, "%s ", units_duration(histogram->min_ns).text);
+	pen_format(pen, STYLE_DIM, "%s ", units_duration(histogram->min).text);
 	sparkline_draw(pen, bins.calls, bins.count);
-	pen_format(pen, STYLE_DIM, " %s", units_duration(histogram->max_ns).text);
+	pen_format(pen, STYLE_DIM, " %s", units_duration(histogram->max).text);
 }
 
 void sparkline_draw(Pen *pen, const uint64_t *values, size_t count)

@@ -169,12 +169,12 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	sparkline_draw(&trend, latency->trend_ns + TREND_LENGTH - length, length);
 	if (histogram->count == 0)
 		return;
-	draw_duration(row, MINIMUM, histogram->min_ns, latency->floor_ns);
-	draw_duration(row, MEAN, histogram->sum_ns / histogram->count, latency->floor_ns);
+	draw_duration(row, MINIMUM, histogram->min, latency->floor_ns);
+	draw_duration(row, MEAN, histogram->sum / histogram->count, latency->floor_ns);
 	draw_duration(row, P50, histogram_percentile(histogram, 0.5), latency->floor_ns);
 	draw_duration(row, P90, histogram_percentile(histogram, 0.9), latency->floor_ns);
 	draw_duration(row, P99, histogram_percentile(histogram, 0.99), latency->floor_ns);
-	draw_duration(row, MAXIMUM, histogram->max_ns, latency->floor_ns);
+	draw_duration(row, MAXIMUM, histogram->max, latency->floor_ns);
 	if (pane->console->baseline)
 		draw_changes(pane, row, probe, histogram);
 }

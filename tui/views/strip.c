@@ -47,7 +47,7 @@ static GraphRequest choose_measure(Console *console)
 	GraphRequest request = {.kind = GRAPH_STACKS};
 	if (pane->view->describe_graph)
 		pane->view->describe_graph(pane, &request);
-	if (request.kind != GRAPH_STACKS && measured >> request.kind & 1)
+	if (request.kind < GRAPH_STACKS && measured >> request.kind & 1)
 		return request;
 	if (count_probes(console->whole) == 0 && measured)
 		return (GraphRequest){.kind = g_bit_nth_lsf(measured, -1)};
@@ -66,9 +66,9 @@ const Activity *strip_activity(Console *console, GError **error)
 	const Probe *probe = find_probe(console->whole, measure.spec);
 	g_autoptr(Activity) earlier = strip->activity;
 	strip->activity = activity_new(console->whole, measure.kind, measure.spec, earlier);
-	strip->name = measure.kind != GRAPH_STACKS ? graph_types[measure.kind].title
-	              : probe                      ? probe->name
-	                                           : "all attached";
+	strip->name = measure.kind < GRAPH_STACKS ? graph_types[measure.kind].title
+	              : probe                     ? probe->name
+	                                          : "all attached";
 	if (strip->activity->periods->len > 0 && measures_anything(console->whole))
 		return strip->activity;
 	g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND, "%s",

@@ -110,6 +110,8 @@ static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *ar
 	Timed *timed = level_of(insides, probe);
 	guint inlined = 0;
 
+	if (probe->shown.id)
+		return refuse(error, ERROR_UNSUPPORTED, "only the first probe on a function can look into it");
 	if (!first->image || first->point->place_count == 0)
 		return refuse(error, ERROR_UNSUPPORTED,
 		              "only a function in a program or a library can be looked into");
@@ -128,6 +130,8 @@ static bool outline_probe(Insides *insides, const TracedProbe *probe, Arming *ar
 		              first->point->kind == POINT_FUNCTION
 		                  ? "it exists only inlined, so look inside the functions that call it"
 		                  : "it is no function, so look inside the one that holds it");
+	if (arming->spec->groups_text)
+		arming_note(arming->notes, "the time of its calls is not grouped");
 	if (inlined)
 		arming_note(arming->notes, "the calls of its %u inlined copies are not timed", inlined);
 	timed->is_wanted = timed->is_outdated = true;

@@ -15,7 +15,7 @@ typedef struct {
 	const Path *path;
 	Holding all;
 	Holding since_mark;
-} Group;
+} Held;
 
 typedef struct {
 	ProcessChange change;
@@ -39,8 +39,8 @@ struct Census {
 	uint64_t taken_ns;
 	GHashTable *endings; /* by pid, arrays of Ending in time order */
 	GHashTable *copies;  /* by stack id */
-	GArray *live;        /* Group */
-	GHashTable *left;    /* Path -> Group, never freed by processes that have exited */
+	GArray *live;        /* Held */
+	GHashTable *left;    /* Path -> Held, never freed by processes that have exited */
 };
 
 /* One scan of the table. Groups are by stack id until it is over and every stack has arrived. */
@@ -79,7 +79,7 @@ Census *census_new(const ProfilerTools *tools, StackTable *stacks, const RunStat
 		.blocks_fd = programs_map(tools->programs, "blocks"),
 		.endings = table_new((GDestroyNotify)g_array_unref),
 		.copies = table_new(g_free),
-		.live = g_array_new(FALSE, FALSE, sizeof(Group)),
+		.live = g_array_new(FALSE, FALSE, sizeof(Held)),
 		.left = table_new(g_free),
 	};
 	programs_on_record(tools->programs, RECORD_BLOCK_STACK, on_copied_stack, census);
@@ -122,11 +122,11 @@ void census_mark(Census *census, uint64_t time_ns)
 	void *left_group;
 
 	census->marked_ns = time_ns;
-	ARRAY_FOREACH (Group, group, census->live)
+	ARRAY_FOREACH (Held, group, census->live)
 		group->since_mark = (Holding){0};
 	g_hash_table_iter_init(&left, census->left);
 	while (g_hash_table_iter_next(&left, NULL, &left_group))
-		((Group *)left_group)->since_mark = (Holding){0};
+		((Held *)left_group)->since_mark = (Holding){0};
 }
 
 static void holding_add(Holding *holding, Holding more)
@@ -137,12 +137,12 @@ static void holding_add(Holding *holding, Holding more)
 	holding->bytes += more.bytes;
 }
 
-static Group *group_in(GHashTable *groups, const void *key)
+static Held *group_in(GHashTable *groups, const void *key)
 {
-	Group *group = g_hash_table_lookup(groups, key);
+	Held *group = g_hash_table_lookup(groups, key);
 
 	if (!group) {
-		group = g_new0(Group, 1);
+		group = g_new0(Held, 1);
 		g_hash_table_insert(groups, (void *)key, group);
 	}
 	return group;
@@ -150,7 +150,7 @@ static Group *group_in(GHashTable *groups, const void *key)
 
 static void count_block(const Census *census, GHashTable *groups, const struct block *block)
 {
-	Group *group = group_in(groups, GSIZE_TO_POINTER(block->stack));
+	Held *group = group_in(groups, GSIZE_TO_POINTER(block->stack));
 	Holding one = {1, block->size, block->time_ns};
 
 	holding_add(&group->all, one);
@@ -213,7 +213,7 @@ static void keep_live(Census *census, GHashTable *groups)
 	g_array_set_size(census->live, 0);
 	g_hash_table_iter_init(&each, groups);
 	while (g_hash_table_iter_next(&each, &id, &group)) {
-		((Group *)group)->path = path_of(census, GPOINTER_TO_SIZE(id));
+		((Held *)group)->path = path_of(census, GPOINTER_TO_SIZE(id));
 		g_array_append_vals(census->live, group, 1);
 	}
 }
@@ -231,11 +231,11 @@ static void keep_left(Census *census, GHashTable *groups, const char *label)
 		labelled.process = labelled.process ?: label;
 
 		const Path *path = store_path(census->tools->store, &labelled);
-		Group *kept = group_in(census->left, path);
+		Held *kept = group_in(census->left, path);
 
 		kept->path = path;
-		holding_add(&kept->all, ((const Group *)group)->all);
-		holding_add(&kept->since_mark, ((const Group *)group)->since_mark);
+		holding_add(&kept->all, ((const Held *)group)->all);
+		holding_add(&kept->since_mark, ((const Held *)group)->since_mark);
 	}
 }
 
@@ -292,7 +292,7 @@ void census_add_rows(const Census *census, GArray *rows)
 	g_hash_table_iter_init(&left, census->left);
 	while (g_hash_table_iter_next(&left, NULL, &left_group))
 		g_array_append_vals(groups, left_group, 1);
-	ARRAY_FOREACH (const Group, group, groups) {
+	ARRAY_FOREACH (const Held, group, groups) {
 		add_holding(census, all, group->path, &group->all, rows);
 		if (census->marked_ns)
 			add_holding(census, marked, group->path, &group->since_mark, rows);

@@ -147,7 +147,7 @@ void flame_draw(Pane *pane, Area area)
 static const char *note_of(const Pane *pane)
 {
 	GraphKind kind = ((const Flame *)pane->state)->summary->query.request.kind;
-	return kind == GRAPH_STACKS ? NULL : pane->snapshot->profiles[kind].note;
+	return kind >= GRAPH_STACKS ? NULL : pane->snapshot->profiles[kind].note;
 }
 
 int flame_details_height(Pane *pane, Area area)

@@ -16,7 +16,7 @@ GraphRequest graph_choose(const Pane *pane, bool inverted)
 		.kind = flame->chosen, .recent_only = console->recent_only, .inverted = inverted, .since_mark = true};
 	if (!flame->has_chosen)
 		request.kind = measured ? g_bit_nth_lsf(measured, -1) : GRAPH_PROFILE;
-	if (request.kind == GRAPH_STACKS && probe && probe->stacks)
+	if (request.kind >= GRAPH_STACKS && probe && probe->stacks)
 		request.spec = probe->spec;
 	return request;
 }
@@ -30,7 +30,7 @@ Figure graph_figure(const Summary *summary, uint64_t amount)
 static void draw_graph_name(const Summary *summary, const Pane *pane, Pen *pen)
 {
 	GraphKind kind = summary->query.request.kind;
-	if (kind == GRAPH_STACKS) {
+	if (kind >= GRAPH_STACKS) {
 		const Probe *probe = find_probe(summary->snapshot, summary->query.request.spec);
 		draw_caption_name(pen, probe ? probe->name : "all attached");
 		return;
@@ -62,7 +62,7 @@ char *graph_explain_empty(const Summary *summary, const Pane *pane)
 {
 	const Console *console = pane->console;
 	GraphKind kind = summary->query.request.kind;
-	bool is_on = kind == GRAPH_STACKS ? graphs_measured(pane->snapshot) >> kind & 1
+	bool is_on = kind >= GRAPH_STACKS ? graphs_measured(pane->snapshot) >> kind & 1
 	                                  : pane->snapshot->profiles[kind].on;
 	if (summary->total || summary->is_pending)
 		return summary_explain_wait(summary);

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Counts a hit under its group. A group is known by a hash of its key's values, which are kept in a map for
+ * the engine to read. Whatever finds no room is counted for the probe as a whole, so totals stay exact.
+ */
+#pragma once
+
+#include "bpf/tally.h"
+#include "bpf/values.h"
+
+/* Only its own bytes count, since a slot has leftovers beyond them. */
+__noinline __u64 hash_string(const struct values *values, __u32 slot, __u64 length, __u64 hash)
+{
+	if (!values)
+		return 0;
+
+	const __u64 *words = (const __u64 *)values->strings.slots[slot % PLAN_STRINGS];
+	__u64 whole = length < STRING_BYTES ? length / 8 : STRING_BYTES / 8;
+
+	FOR_BELOW (i, whole, STRING_BYTES / 8)
+		hash = mix(hash, words[i]);
+	if (length < STRING_BYTES)
+		hash = mix(hash, words[opaque(whole) % (STRING_BYTES / 8)] & ((1ULL << length % 8 * 8) - 1));
+	return hash;
+}
+
+/* 0 if a value of the key could not be read. */
+static __always_inline __u64 group_of(const struct values *values, const struct plan *plan)
+{
+	const struct event_record *event = &values->call.event;
+	__u64 hash = event->hook.plan;
+
+	FOR_BELOW (i, plan->keys, GROUP_KEYS) {
+		__u32 index = plan->key[i] % PLAN_VALUES;
+		const struct fetch *fetch = &plan->fetch[index];
+
+		if (event->failed >> index & 1)
+			return 0;
+		hash = mix(mix(hash, i + 1), event->values[index]);
+		if (fetch->flags & FETCH_STRING)
+			hash = hash_string(values, fetch->string_slot, event->values[index], hash);
+	}
+	return hash;
+}
+
+static __always_inline bool keep_key_string(const struct values *values, const struct fetch *fetch,
+                                            __u64 place)
+{
+	struct group_string_key key = {values->call.group, place};
+	__u32 first = 0;
+	const void *zeros = bpf_map_lookup_elem(&blank, &first);
+
+	/* Another CPU may be writing the same bytes, and must not be undone. */
+	if (zeros)
+		bpf_map_update_elem(&group_strings, &key, zeros, BPF_NOEXIST);
+
+	struct group_string *kept = bpf_map_lookup_elem(&group_strings, &key);
+
+	return kept && bpf_probe_read_kernel(kept, sizeof(*kept),
+	                                     values->strings.slots[fetch->string_slot % PLAN_STRINGS]) == 0;
+}
+
+static __always_inline bool keep_key(const struct values *values, const struct plan *plan, __u64 id)
+{
+	struct group group = {.plan = values->call.event.hook.plan};
+	bool is_kept = true;
+
+#pragma unroll
+	for (__u64 i = 0; i < GROUP_KEYS; i++) {
+		__u32 index = plan->key[i] % PLAN_VALUES;
+
+		group.values[i] = values->call.event.values[index];
+		if (is_kept && i < plan->keys && plan->fetch[index].flags & FETCH_STRING)
+			is_kept = keep_key_string(values, &plan->fetch[index], i);
+	}
+	if (is_kept &&
+	    (bpf_map_update_elem(&groups, &id, &group, BPF_NOEXIST) == 0 || bpf_map_lookup_elem(&groups, &id)))
+		return true;
+#pragma unroll
+	for (__u64 i = 0; i < GROUP_KEYS; i++)
+		bpf_map_delete_elem(&group_strings, &(struct group_string_key){id, i});
+	return false;
+}
+
+/* New groups get only part of the counters, so that a flood of them leaves room for the known ones. */
+__noinline int group_admit(const struct values *values)
+{
+	struct settings *current = settings_get();
+
+	if (!values || !current)
+		return false;
+
+	__u64 id = values->call.group;
+	__u32 plan_id = values->call.event.hook.plan;
+
+	if (!bpf_map_lookup_elem(&groups, &id)) {
+		const struct plan *plan = bpf_map_lookup_elem(&plans, &plan_id);
+
+		if (!plan || current->groups_are_full || current->group_tallies >= current->group_tallies_allowed)
+			return false;
+		if (!keep_key(values, plan, id)) {
+			current->groups_are_full = true;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* The counter for the hit's group. If that has no room it is the whole probe's, and the hit leaves its group.
+ */
+static __always_inline struct tally *hit_tally_find(struct values *values, enum tally_kind kind, __u64 item)
+{
+	struct settings *current = settings_get();
+	__u16 probe = values->call.event.hook.probe;
+
+	if (current && values->call.group) {
+		struct tally_key key = tally_key_of(current, probe, kind, item);
+
+		key.group = values->call.group;
+
+		struct tally *tally = bpf_map_lookup_elem(&group_tallies, &key);
+
+		if (!tally && group_admit(values)) {
+			if (tally_insert(&group_tallies, &key))
+				__sync_fetch_and_add(&current->group_tallies, 1);
+			tally = bpf_map_lookup_elem(&group_tallies, &key);
+		}
+		if (tally)
+			return tally;
+		values->call.group = 0;
+	}
+	return tally_find(probe, kind, item);
+}
+
+/* These two are false if there was no room at all, which the caller counts as a loss. */
+__noinline int hit_tally_count(struct values *values, __u32 kind, __u64 item)
+{
+	return values && tally_add_one(hit_tally_find(values, kind, item), kind, item);
+}
+
+__noinline int hit_tally_number(struct values *values, __u32 kind, __s64 number)
+{
+	return values && tally_add_number(hit_tally_find(values, kind, signed_bucket_of(number)), number);
+}
