@@ -63,7 +63,10 @@ char program_license[] SEC("license") = "Dual BSD/GPL";
 /* Keeps the compiler from moving a bounds check to a copy that the verifier does not connect with it. */
 #define PIN(variable) asm volatile("" : "+r"(variable))
 
-/* The same number, of which the compiler then knows nothing. */
+/*
+ * The same number, of which the compiler then knows nothing. A callback that returns a global function's
+ * truth value needs it: a new clang knows that to be 0 or 1 and drops the test, but the verifier does not.
+ */
 static __always_inline __u64 opaque(__u64 number)
 {
 	PIN(number);

@@ -44,7 +44,7 @@ static long search_way_back(__u32 index, struct walk_loop *loop)
 	if (!read_stack(unwinder, unwinder->start.registers[REGISTER_SP] + (__u64)index * sizeof(word), &word))
 		return 1;
 	unwinder->search.word = word;
-	return is_way_back(unwinder, word, before) || is_way_back(unwinder, before, word);
+	return is_way_back(unwinder, word, before) || opaque(is_way_back(unwinder, before, word));
 }
 
 /* Where C has called Go, or Go its own runtime, a saved frame pointer leads to the other stack. */

@@ -267,7 +267,7 @@ static long walk_one_frame(__u32 index, struct walk_loop *loop)
 	case RULE_SIGNAL:
 		return leave_signal_frame(unwinder);
 	case RULE_GOROUTINE:
-		return leave_for_goroutine(unwinder) != 0;
+		return opaque(leave_for_goroutine(unwinder)) != 0;
 	case RULE_OUTERMOST:
 		return stop_walk(unwinder, END_COMPLETE);
 	default:
