@@ -214,7 +214,7 @@ static void merged_files_add_up_exactly(UNUSED_STATE)
 	assert_string_equal(stack_text(member_at(sum, "probes.0.stacks.0")), "query<replica<main");
 	assert_int_equal(number_at(sum, "probes.0.stacks.1.count"), 152);
 	assert_int_equal(number_at(sum, "probes.0.latency.count"), 500);
-	assert_int_equal(number_at(sum, "probes.0.latency.min"), 500);
+	assert_int_equal(number_at(sum, "probes.0.latency.min_ns"), 500);
 	assert_int_equal(number_at(sum, "probes.0.latency.buckets.1.count"), 198);
 	assert_in_range(number_at(sum, "probes.0.latency.p50_ns"), 500, 507);
 	assert_int_equal(number_at(sum, "probes.0.below.0.inside.0.sum_ns"), 120000);
