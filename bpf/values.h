@@ -33,8 +33,7 @@ static __always_inline long read_memory(void *into, __u64 size, __u64 address)
 	return read_user(into, size, address);
 }
 
-/* The length with the NUL, or an error. */
-static __always_inline long read_string(char *into, __u32 size, __u64 address)
+static __always_inline long copy_string(char *into, __u32 size, __u64 address)
 {
 #ifdef IN_USER_CONTEXT
 	long length = bpf_probe_read_user_str(into, size, (const void *)address);
@@ -52,6 +51,12 @@ static __always_inline long read_string(char *into, __u32 size, __u64 address)
 		return bpf_probe_read_kernel_str(into, size, (const void *)address);
 	return bpf_probe_read_user_str(into, size, (const void *)address);
 #endif
+}
+
+/* The length with the NUL, or an error. Older kernels give 0 for an empty string of a program's. */
+static __always_inline long read_string(char *into, __u32 size, __u64 address)
+{
+	return copy_string(into, size, address) ?: 1;
 }
 
 static __always_inline __u64 extract_bits(const struct fetch *fetch, __u64 word)
