@@ -259,11 +259,30 @@ static bool could_be_module(const char *name)
 	       strstr(g_strdelimit(installed, "-", '_'), file);
 }
 
+static bool knows_files(const GPtrArray *lists)
+{
+	for (guint i = 0; i < lists->len; i++) {
+		const PointList *list = lists->pdata[i];
+
+		for (size_t j = 0; j < list->count; j++)
+			if (list->points[j].file)
+				return true;
+	}
+	return false;
+}
+
 static Search explain_missing_function(const KernelCatalogue *catalogue, const Spec *spec, GError **error)
 {
 	Spec anything = {.module = spec->module, .pattern = "*"};
 	g_autoptr(GPtrArray) lists = kernel_functions_match(catalogue->functions, &anything);
 
+	if (spec->file && strpbrk(spec->pattern, "*?[") && !knows_files(lists)) {
+		g_set_error(
+			error, PROBETOP_ERROR, ERROR_NOT_FOUND,
+			"Only a vmlinux with debug information says which functions a file has: install the kernel's "
+			"debug package or give --debug-dir, or leave the file out.");
+		return SEARCH_FAILED;
+	}
 	if (lists->len > 0 || !spec->module)
 		return explain_miss(spec, lists, error);
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "symbols/error.h"
+#include "symbols/kernel/elsewhere.h"
 #include "symbols/match/match.h"
 #include "symbols/module/libraries.h"
 #include "symbols/spelling.h"
@@ -252,10 +253,8 @@ bool spec_is_for_kernel(const Spec *spec)
 	return spec->kind == POINT_KERNEL_FUNCTION || spec->kind == POINT_TRACEPOINT;
 }
 
-Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
+static Search search_programs(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
-	if (spec_is_for_kernel(spec))
-		return scope->search_kernel(scope->search_data, spec, matches, error);
 	if (spec->module)
 		return search_module(scope, spec, matches, error);
 	if (!scope->executable) {
@@ -274,6 +273,18 @@ Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **er
 
 	result = search_all(scope, spec, libraries, matches, error);
 	return result == SEARCH_FOUND && matches->len == 0 ? explain_miss(spec, scope->members, error) : result;
+}
+
+Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
+{
+	if (spec_is_for_kernel(spec))
+		return scope->search_kernel(scope->search_data, spec, matches, error);
+
+	Search result = search_programs(scope, spec, matches, error);
+
+	if (error && g_error_matches(*error, PROBETOP_ERROR, ERROR_NOT_FOUND))
+		elsewhere_advise(spec, error);
+	return result;
 }
 
 Image *scope_find_export(const Scope *scope, const char *symbol, uint64_t *address, bool *indirect)

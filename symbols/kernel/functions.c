@@ -246,8 +246,12 @@ static bool is_picked(const Spec *spec, const Point *point)
 {
 	const char *ordinal = strchr(point->spec, '#');
 
-	return (!spec->ordinal || spec->ordinal == (ordinal ? g_ascii_strtoull(ordinal + 1, NULL, 10) : 1)) &&
-	       (!spec->file || (point->file && source_path_matches(spec->file, point->file))) &&
+	if (spec->ordinal && spec->ordinal != (ordinal ? g_ascii_strtoull(ordinal + 1, NULL, 10) : 1))
+		return false;
+	/* Without a vmlinux no file is known, but a name that only one function has needs none. */
+	if (spec->file && !point->file)
+		return (!ordinal || spec->ordinal) && g_str_equal(spec->pattern, point->name);
+	return (!spec->file || source_path_matches(spec->file, point->file)) &&
 	       (!spec->line || spec->line == point->line);
 }
 

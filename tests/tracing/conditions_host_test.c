@@ -1,3 +1,4 @@
+#include "tests/fixtures/judged.h"
 #include "tests/support/support.h"
 
 static int64_t passes(const char *fixture, const char *condition)
@@ -16,6 +17,26 @@ static void conditions_select_calls(UNUSED_STATE)
 	assert_int_equal(passes("arguments", "retval > 190 && name != NULL"), 7);
 	assert_int_equal(passes("arguments", "comm == \"arguments\" && pid > 0"), 100);
 	assert_int_equal(passes("arguments-bare", "arg0 < 0"), 10);
+}
+
+static void constants_globs_and_addresses_are_as_the_program_has_them(UNUSED_STATE)
+{
+	assert_int_equal(passes("arguments", "comm ~ \"arg*t?\" && (name !~ \"f*\" || colour == BLACK)"), 80);
+	assert_int_equal(
+		passes("arguments-bare", "arg0 == -EBADF || arg0 == SIGKILL || arg0 & O_CREAT && arg0 > 0"), 28);
+	assert_int_equal(
+		report_hits(probetop_json("--count", "judged_100 if box == &spare_box", "--", fixture_path("judged")),
+	                "judged_100"),
+		JUDGED_CALLS * 2 / 3);
+}
+
+static void a_star_after_equals_is_literal_and_the_user_is_told(UNUSED_STATE)
+{
+	Child *probetop =
+		probetop_run("-b", "--count", "sized if comm == \"arg*\"", "--", fixture_path("arguments"));
+	child_succeed(probetop);
+	assert_contains(child_out(probetop), "write comm ~ \"arg*\"");
+	assert_int_equal(passes("arguments", "comm == \"arg*\""), 0);
 }
 
 static const char *complaint(const char *fixture, const char *spec)
@@ -40,6 +61,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(conditions_select_calls),
+		TEST(constants_globs_and_addresses_are_as_the_program_has_them),
+		TEST(a_star_after_equals_is_literal_and_the_user_is_told),
 		TEST(a_mistake_is_named_with_what_would_be_valid),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,31 @@ static void functions_are_listed_with_their_signatures(UNUSED_STATE)
 	assert_string_equal(text_at(point, "params.2.name"), "count");
 }
 
+static const char *miss(const char *point)
+{
+	Child *listing = probetop_run("-l", point, fixture_path("reader"));
+	assert_int_not_equal(child_wait(listing), 0);
+	return child_err(listing);
+}
+
+static void other_tracers_points_are_accepted_or_answered(UNUSED_STATE)
+{
+	assert_contains(output_of(probetop_path(), "-l", "kernel.function(\"vfs_read@fs/read_write.c\")"),
+	                "k:vfs_read");
+	assert_contains(
+		output_of(probetop_path(), "-l", "kernel.function(\"vfs_read@fs/read_write.c:450\").return"),
+		"k:vfs_read");
+	assert_contains(miss("kernel.function(\"*@fs/read_write.c\")"), "vmlinux");
+	assert_contains(miss("vfs_read"), "write k:vfs_read.");
+	assert_lacks(miss("vfs_reed"), "k:");
+	assert_contains(miss("timer.profile"), "use --profile or");
+	assert_contains(miss("profile:hz:49"), "use --profile=49;");
+	assert_contains(miss("profile:ms:5"), "use --profile=200;");
+	assert_contains(miss("software:cpu-clock:100"), "use --profile or");
+	assert_contains(miss("interval:s:1"), "-i SECONDS");
+	assert_contains(miss("timer.ms(100)"), "-i SECONDS");
+}
+
 static void tracepoints_are_listed_with_their_fields_and_nothing_is_mounted(UNUSED_STATE)
 {
 	const char *mounts = file_text("/proc/self/mounts");
@@ -98,6 +123,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(functions_are_listed_with_their_signatures),
+		TEST(other_tracers_points_are_accepted_or_answered),
 		TEST(tracepoints_are_listed_with_their_fields_and_nothing_is_mounted),
 		TEST(only_this_kernels_vmlinux_adds_lines_and_inlined_frames),
 		TEST(mistakes_get_the_valid_names),

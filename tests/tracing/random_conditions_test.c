@@ -13,7 +13,7 @@ static void random_conditions_agree_with_a_plain_evaluator(UNUSED_STATE)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(61);
 	const Formula *formulas[JUDGED_FUNCTIONS];
-	const char *const *arguments = ARGV(probetop_path(), "-b", "-f", "json", "--max-overhead", "0");
+	const char *const *arguments = ARGV(probetop_path(), "-b", "-f", "json");
 
 	for (int i = 0; i < JUDGED_FUNCTIONS; i++) {
 		formulas[i] = formula_random(random);
