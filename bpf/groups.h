@@ -44,17 +44,16 @@ static __always_inline __u64 group_of(const struct values *values, const struct 
 }
 
 static __always_inline bool keep_key_string(const struct values *values, const struct fetch *fetch,
-                                            __u64 place)
+                                            const struct group_string_key *key)
 {
-	struct group_string_key key = {values->call.group, place};
 	__u32 first = 0;
 	const void *zeros = bpf_map_lookup_elem(&blank, &first);
 
 	/* Another CPU may be writing the same bytes, and must not be undone. */
 	if (zeros)
-		bpf_map_update_elem(&group_strings, &key, zeros, BPF_NOEXIST);
+		bpf_map_update_elem(&group_strings, key, zeros, BPF_NOEXIST);
 
-	struct group_string *kept = bpf_map_lookup_elem(&group_strings, &key);
+	struct group_string *kept = bpf_map_lookup_elem(&group_strings, key);
 
 	return kept && bpf_probe_read_kernel(kept, sizeof(*kept),
 	                                     values->strings.slots[fetch->string_slot % PLAN_STRINGS]) == 0;
@@ -63,6 +62,7 @@ static __always_inline bool keep_key_string(const struct values *values, const s
 static __always_inline bool keep_key(const struct values *values, const struct plan *plan, __u64 id)
 {
 	struct group group = {.plan = values->call.event.hook.plan};
+	struct group_string_key key = {.group = id};
 	bool is_kept = true;
 
 #pragma unroll
@@ -70,15 +70,18 @@ static __always_inline bool keep_key(const struct values *values, const struct p
 		__u32 index = plan->key[i] % PLAN_VALUES;
 
 		group.values[i] = values->call.event.values[index];
+		key.place = i;
 		if (is_kept && i < plan->keys && plan->fetch[index].flags & FETCH_STRING)
-			is_kept = keep_key_string(values, &plan->fetch[index], i);
+			is_kept = keep_key_string(values, &plan->fetch[index], &key);
 	}
 	if (is_kept &&
 	    (bpf_map_update_elem(&groups, &id, &group, BPF_NOEXIST) == 0 || bpf_map_lookup_elem(&groups, &id)))
 		return true;
 #pragma unroll
-	for (__u64 i = 0; i < GROUP_KEYS; i++)
-		bpf_map_delete_elem(&group_strings, &(struct group_string_key){id, i});
+	for (__u64 i = 0; i < GROUP_KEYS; i++) {
+		key.place = i;
+		bpf_map_delete_elem(&group_strings, &key);
+	}
 	return false;
 }
 

@@ -105,8 +105,8 @@ static __always_inline bool count_value(struct hit *hit, const struct plan *plan
 	return hit_tally_number(&hit->values, TALLY_VALUE, number);
 }
 
-/* Runs one phase of the hook's plan, and counts the hit if it passes and this is the phase that counts. */
-__noinline int hit_passes(struct hit *hit, __u32 phase)
+/* Counts the hit if it has passed and this is the phase that counts. */
+__noinline int hit_count(struct hit *hit, const struct plan *plan, __u32 phase, __u32 verdict)
 {
 	struct settings *current = settings_get();
 
@@ -114,8 +114,6 @@ __noinline int hit_passes(struct hit *hit, __u32 phase)
 		return false;
 
 	union hook hook = hit->values.call.event.hook;
-	const struct plan *plan = plan_of(hook);
-	enum verdict verdict = plan ? values_evaluate(&hit->values, plan, phase) : VERDICT_PASS;
 
 	if (verdict == VERDICT_UNREADABLE && !tally_count(hook.probe, TALLY_UNTESTED, 0))
 		count_loss(LOSS_HITS);
@@ -131,6 +129,15 @@ __noinline int hit_passes(struct hit *hit, __u32 phase)
 	    (plan && hook.flags & HOOK_HIST && !count_value(hit, plan)))
 		count_loss(LOSS_HITS);
 	return true;
+}
+
+/* Runs one phase of the hook's plan. It is inlined, since Linux 6.1 allows only eight frames of 512 bytes in
+ * all. */
+static __always_inline bool hit_passes(struct hit *hit, __u32 phase)
+{
+	const struct plan *plan = plan_of(hit->values.call.event.hook);
+
+	return hit_count(hit, plan, phase, plan ? values_evaluate(&hit->values, plan, phase) : VERDICT_PASS);
 }
 
 static __always_inline bool take_stack(void *context, struct hit *hit, bool at_return)

@@ -4,21 +4,21 @@
 
 #include "engine/system/arrays.h"
 
-/* Besides its frames: its header, its places in two tables, and its Stack in the totals and in their
- * successor. */
-#define PATH_BYTES 320
-/* Besides its text: its header, its places in three tables, and its Group in two lists. */
-#define GROUP_BYTES 320
+/*
+ * What a path or a group takes besides its frames or its text: its places in hash tables and in the totals'
+ * lists, old and new, and its share of the work of folding. history_bench checks that this is enough.
+ */
+#define OVERHEAD_BYTES 416
 #define SLOW_CALL_BYTES 256
 
 static uint64_t bytes_of_path(const Path *path)
 {
-	return path ? PATH_BYTES + path->depth * sizeof(Frame *) : 0;
+	return path ? OVERHEAD_BYTES + path->depth * sizeof(Frame *) : 0;
 }
 
 static uint64_t bytes_of_group(const GroupKey *key)
 {
-	return key ? GROUP_BYTES + strlen(key->json) + strlen(key->label) + strlen(key->condition) : 0;
+	return key ? OVERHEAD_BYTES + strlen(key->json) + strlen(key->label) + strlen(key->condition) : 0;
 }
 
 /* True if that was its first use, or its last. */
