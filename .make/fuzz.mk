@@ -1,6 +1,7 @@
 # `make fuzz` runs each tests/fuzz/NAME_fuzz.c under libFuzzer, ASan and UBSan for FUZZ_SECONDS.
 # Seeds are the files in tests/fuzz/NAME/ and those that tests/fuzz/NAME.mk lists in NAME.seeds, fixtures included.
-# NAME.dict is its dictionary. The corpus, and any input that failed, stay in build/fuzzer/.
+# NAME_fuzz.objects are linked in too. NAME.dict is its dictionary.
+# The corpus, and any input that failed, stay in build/fuzzer/.
 
 FUZZ_SECONDS ?= 30
 FUZZ_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(call chosen,$(call native,$(wildcard tests/fuzz/*_fuzz.c))))
@@ -8,7 +9,7 @@ FUZZ_RUNS := $(patsubst %_fuzz,fuzz-%,$(notdir $(FUZZ_PROGRAMS)))
 include $(wildcard tests/fuzz/*.mk)
 
 $(BUILD)/tests/fuzz/%.o: private CPPFLAGS += -Wno-missing-prototypes
-$(FUZZ_PROGRAMS): %: %.o $(call helpers_of,fuzz/) $(BUILD)/libprobetop.a
+$(FUZZ_PROGRAMS): %: %.o $$($$(notdir $$*).objects) $(call helpers_of,fuzz/) $(BUILD)/libprobetop.a
 	$(call step,LINK)
 	$(Q)$(LINK) -fsanitize=fuzzer
 

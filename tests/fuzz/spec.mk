@@ -1,1 +1,1 @@
-$(BUILD)/tests/fuzz/spec_fuzz: $(BUILD)/tests/unit/condition_machine.o
+spec_fuzz.objects = $(BUILD)/tests/unit/condition_machine.o

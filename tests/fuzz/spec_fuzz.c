@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	g_autofree char *spelt = spec_spell_point(spec);
 	g_autoptr(Spec) again = spec_parse(spelt, NULL);
-	g_autoptr(Spec) combined = spec_combine(spec, spec);
+	g_autoptr(Spec) combined = spec_combine(spec, spec, size % 2);
 	g_autoptr(Spec) recombined = spec_parse(combined->text, NULL);
 	g_autoptr(NamePattern) pattern = name_pattern_new(spec->pattern ? spec->pattern : "", size % 2);
 	g_autoptr(GString) name = g_string_new(NULL);
@@ -54,7 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	name_append_demangled(name, spec->text);
 	name_pattern_matches(pattern, name->str);
 	if (combined->values->len > spec->values->len || !recombined ||
-	    g_strcmp0(recombined->condition_text, spec->condition_text) != 0)
+	    g_strcmp0(recombined->condition_text, spec->condition_text) != 0 ||
+	    g_strcmp0(recombined->groups_text, spec->groups_text) != 0)
 		abort();
 	if (spec->condition)
 		run_condition(spec->condition_text, size % JUDGED_CALLS);
