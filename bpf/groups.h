@@ -24,6 +24,13 @@ __noinline __u64 hash_string(const struct values *values, __u32 slot, __u64 leng
 	return hash;
 }
 
+/* An id is the plan's number with each value of the key mixed in, and then made odd, so that it is never 0.
+ */
+static __always_inline __u64 group_mix(__u64 hash, __u64 value)
+{
+	return mix(mix(0, hash), value) | 1;
+}
+
 /* 0 if a value of the key could not be read. */
 static __always_inline __u64 group_of(const struct values *values, const struct plan *plan)
 {
@@ -36,9 +43,9 @@ static __always_inline __u64 group_of(const struct values *values, const struct 
 
 		if (event->failed >> index & 1)
 			return 0;
-		hash = mix(mix(hash, i + 1), event->values[index]);
+		hash = group_mix(hash, event->values[index]);
 		if (fetch->flags & FETCH_STRING)
-			hash = hash_string(values, fetch->string_slot, event->values[index], hash);
+			hash = hash_string(values, fetch->string_slot, event->values[index], hash) | 1;
 	}
 	return hash;
 }
@@ -144,4 +151,44 @@ __noinline int hit_tally_count(struct values *values, __u32 kind, __u64 item)
 __noinline int hit_tally_number(struct values *values, __u32 kind, __s64 number)
 {
 	return values && tally_add_number(hit_tally_find(values, kind, signed_bucket_of(number)), number);
+}
+
+static __always_inline bool can_be_summed(const struct fetch *fetch, __s64 number)
+{
+	return number >= 0 || fetch->flags & FETCH_SIGNED;
+}
+
+/*
+ * Counts a hit of a hook that has HOOK_IN_REGISTERS, with no scratch space. False, with nothing done, where
+ * the usual way has more to do, as for the first hit of an epoch.
+ */
+static __noinline __attribute__((unused)) bool
+count_from_registers(const struct settings *current, const struct machine_registers *machine, __u64 hook_bits)
+{
+	union hook hook = {.bits = hook_bits};
+	__u32 plan_id = hook.plan;
+	const struct plan *plan = bpf_map_lookup_elem(&plans, &plan_id);
+	__u64 registers[REGISTERS] = {0};
+
+	if (!plan)
+		return false;
+	registers_by_dwarf_number(registers, machine);
+
+	const struct fetch *of_key = &plan->fetch[plan->key[0] % PLAN_VALUES];
+	const struct fetch *of_value = &plan->fetch[plan->hist % PLAN_VALUES];
+	__s64 value = hook.flags & HOOK_HIST ? fetch_register(registers, of_value) : 0;
+	struct tally_key key = tally_key_of(current, hook.probe, TALLY_HITS, 0);
+
+	if (hook.flags & HOOK_HIST) {
+		key.kind = TALLY_HIT_WITH_VALUE;
+		key.item = signed_bucket_of(value);
+	}
+	if (!can_be_summed(of_value, value))
+		return false;
+	key.group = plan->keys ? group_mix(plan_id, fetch_register(registers, of_key)) : 0;
+
+	struct tally *tally =
+		key.group ? bpf_map_lookup_elem(&group_tallies, &key) : bpf_map_lookup_elem(&tallies, &key);
+
+	return hook.flags & HOOK_HIST ? tally_add_number(tally, value) : tally_add_one(tally, TALLY_HITS, 0);
 }

@@ -92,17 +92,19 @@ static __always_inline void count_hit(struct settings *current, __u16 probe, __u
 }
 
 /* A value that cannot be read, or that is too large for a signed sum, is counted apart. */
-static __always_inline bool count_value(struct hit *hit, const struct plan *plan)
+static __always_inline bool count_with_value(struct hit *hit, const struct plan *plan, __u32 pid)
 {
 	const struct event_record *event = &hit->values.call.event;
 	__u32 index = plan->hist % PLAN_VALUES;
-	const struct fetch *fetch = &plan->fetch[index];
 	__s64 number = event->values[index];
+	bool has_value = !(event->failed >> index & 1) && can_be_summed(&plan->fetch[index], number);
 
-	if (event->failed >> index & 1 || (number < 0 && !(fetch->flags & FETCH_SIGNED)))
+	if ((pid || !has_value) && !hit_tally_count(&hit->values, TALLY_HITS, pid))
+		return false;
+	if (!has_value)
 		return tally_count(event->hook.probe, TALLY_UNSUMMED, 0);
 	hit->weight = number > 0 ? number : 0;
-	return hit_tally_number(&hit->values, TALLY_VALUE, number);
+	return hit_tally_number(&hit->values, pid ? TALLY_VALUE : TALLY_HIT_WITH_VALUE, number);
 }
 
 /* Counts the hit if it has passed and this is the phase that counts. */
@@ -125,8 +127,11 @@ __noinline int hit_count(struct hit *hit, const struct plan *plan, __u32 phase, 
 		return false;
 	hit->weight = 0;
 	hit->values.call.group = plan && plan->keys ? group_of(&hit->values, plan) : 0;
-	if (!hit_tally_count(&hit->values, TALLY_HITS, current->by_process ? hit->pid : 0) ||
-	    (plan && hook.flags & HOOK_HIST && !count_value(hit, plan)))
+
+	__u32 pid = current->by_process ? hit->pid : 0;
+
+	if (plan && hook.flags & HOOK_HIST ? !count_with_value(hit, plan, pid)
+	                                   : !hit_tally_count(&hit->values, TALLY_HITS, pid))
 		count_loss(LOSS_HITS);
 	return true;
 }

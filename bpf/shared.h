@@ -74,9 +74,10 @@ enum tally_kind {
 	TALLY_UNTESTED, /* hits whose condition needed a value that could not be read */
 	TALLY_DURATION, /* item: the bucket */
 	TALLY_UNFINISHED,
-	TALLY_STACK,    /* item: the stack's id */
-	TALLY_VALUE,    /* item: the bucket, negated for a negative value */
-	TALLY_UNSUMMED, /* hits whose value could not go into the histogram */
+	TALLY_STACK,          /* item: the stack's id */
+	TALLY_VALUE,          /* item: the bucket, negated for a negative value */
+	TALLY_HIT_WITH_VALUE, /* both TALLY_HITS and TALLY_VALUE, for the price of one */
+	TALLY_UNSUMMED,       /* hits whose value could not go into the histogram */
 };
 
 #define PROFILE_OWNERS 16
@@ -300,6 +301,8 @@ enum hook_flags {
 	HOOK_HAS_STRINGS = 1 << 7,
 	HOOK_DISPENSABLE = 1 << 8, /* on a return that a return probe sees too */
 	HOOK_HIST = 1 << 9,
+	HOOK_IN_REGISTERS =
+		1 << 15, /* it has no condition, and its one key and its histogram's value are registers */
 };
 
 /* One probe's use of a site. */

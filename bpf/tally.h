@@ -19,7 +19,8 @@ static __always_inline struct tally_key tally_key_of(const struct settings *curr
 /* False if it is there already, or if the map is full. */
 static __always_inline bool tally_insert(void *map, const struct tally_key *key)
 {
-	bool has_extremes = key->kind == TALLY_DURATION || key->kind == TALLY_VALUE;
+	bool has_extremes =
+		key->kind == TALLY_DURATION || key->kind == TALLY_VALUE || key->kind == TALLY_HIT_WITH_VALUE;
 	struct tally empty = {.min = has_extremes ? ~0ULL >> 1 : 0, .max = has_extremes ? 1ULL << 63 : 0};
 
 	return bpf_map_update_elem(map, key, &empty, BPF_NOEXIST) == 0;

@@ -161,7 +161,7 @@ static __always_inline void play_roles(struct thread *thread, struct probe_site 
 		jump_to_function(hit);
 }
 
-/* A site with one probe that only counts needs neither scratch space nor registers. */
+/* A site with one probe that only counts, perhaps by a register, needs no scratch space. */
 static __always_inline bool count_plainly(struct trap *trap)
 {
 	struct settings *current = trap->current;
@@ -171,8 +171,17 @@ static __always_inline bool count_plainly(struct trap *trap)
 
 	for (int i = 1; i < SITE_HOOKS; i++)
 		others |= row->hooks[i].bits;
-	if (others || hook.flags != HOOK_ON || hook.plan || row->site.roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) ||
-	    current->relinking)
+	if (others || row->site.roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) || current->relinking)
+		return false;
+	if ((hook.flags & ~HOOK_HIST) == (HOOK_ON | HOOK_IN_REGISTERS) && !current->hit_limit &&
+	    !current->by_process) {
+		trap->began_ns = cost_begin(current);
+		if (!count_from_registers(current, trap->registers, hook.bits))
+			return false;
+		trap_end(trap, COST_OF_SITE);
+		return true;
+	}
+	if (hook.flags != HOOK_ON || hook.plan)
 		return false;
 
 	trap->began_ns = cost_begin(current);

@@ -315,6 +315,11 @@ static __always_inline void fetch_value(struct values *values, const struct fetc
 		event->failed |= 1ULL << (index % PLAN_VALUES);
 }
 
+static __always_inline __u64 fetch_register(const __u64 *registers, const struct fetch *fetch)
+{
+	return extract_bits(fetch, registers[fetch->base_register % REGISTERS] + fetch->offsets[0]);
+}
+
 static long fetch_one(__u32 index, struct values_loop *loop)
 {
 	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
@@ -324,8 +329,7 @@ static long fetch_one(__u32 index, struct values_loop *loop)
 		return 0;
 	if (fetch->base == FETCH_REGISTER && !fetch->loads && !fetch->step &&
 	    !(fetch->flags & ~(FETCH_SIGNED | FETCH_AT_RETURN)))
-		values->call.event.values[index % PLAN_VALUES] =
-			extract_bits(fetch, values->registers[fetch->base_register % REGISTERS] + fetch->offsets[0]);
+		values->call.event.values[index % PLAN_VALUES] = fetch_register(values->registers, fetch);
 	else
 		fetch_value(values, fetch, index);
 	return 0;

@@ -67,6 +67,20 @@ static void check_keys(Arming *arming, const ValuePlan *plan)
 	}
 }
 
+static bool is_in_registers(const Arming *arming, const ValuePlan *plan)
+{
+	bool is = plan && !arming->spec->condition && !(arming->measures & ~(MEASURE_COUNT | MEASURE_HIST));
+
+	ARRAY_FOREACH (const Value, value, is ? plan->values : NULL) {
+		const Fetch *fetch = &value->fetch;
+
+		is &= !value->unreadable && !value->at_return && value->key_place <= 1 &&
+		      fetch->base == BASE_REGISTER && !fetch->loads && !fetch->is_string && !fetch->may_be_int &&
+		      fetch->step == STEP_NONE;
+	}
+	return is;
+}
+
 bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error)
 {
@@ -82,6 +96,7 @@ bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *pl
 	hook->flags |= plan_has_strings(plan) ? HOOK_HAS_STRINGS : 0;
 	if (plan && plan->note)
 		arming_note(arming->notes, "%s", plan->note);
+	hook->flags |= is_in_registers(arming, plan) ? HOOK_IN_REGISTERS : 0;
 	if (sees_return) {
 		hook->flags |= HOOK_OPENS_CALL | (measures & MEASURE_LATENCY ? HOOK_LATENCY : 0) |
 		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0);

@@ -255,6 +255,8 @@ static void add_numbers(GArray *rows, RowKey key, const Reading *reading)
 
 static void add_reading(GArray *rows, RowKey key, const Reading *reading)
 {
+	if (reading->key.kind == TALLY_HIT_WITH_VALUE)
+		rows_add_count(rows, (RowKey){key.owner, METRIC_HITS, .group = key.group}, reading->tally.count);
 	if (key.metric == METRIC_DURATION || key.metric == METRIC_VALUE)
 		add_numbers(rows, key, reading);
 	else
@@ -271,9 +273,13 @@ static const char *label_of(const Tallies *tallies, const Reading *hits)
 void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Probe *probe, GArray *rows)
 {
 	static const Metric metrics[] = {
-		[TALLY_HITS] = METRIC_HITS,         [TALLY_UNTESTED] = METRIC_UNTESTED,
-		[TALLY_DURATION] = METRIC_DURATION, [TALLY_VALUE] = METRIC_VALUE,
-		[TALLY_UNSUMMED] = METRIC_UNSUMMED, [TALLY_UNFINISHED] = METRIC_UNFINISHED,
+		[TALLY_HITS] = METRIC_HITS,
+		[TALLY_UNTESTED] = METRIC_UNTESTED,
+		[TALLY_DURATION] = METRIC_DURATION,
+		[TALLY_VALUE] = METRIC_VALUE,
+		[TALLY_HIT_WITH_VALUE] = METRIC_VALUE,
+		[TALLY_UNSUMMED] = METRIC_UNSUMMED,
+		[TALLY_UNFINISHED] = METRIC_UNFINISHED,
 		[TALLY_STACK] = METRIC_STACK,
 	};
 
@@ -284,8 +290,7 @@ void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Pr
 		                                     : NULL};
 
 		add_reading(rows, key, reading);
-		key.group = group_table_find(tallies->groups, reading->key.group,
-		                             key.metric == METRIC_HITS ? reading->tally.count : 0);
+		key.group = group_table_find(tallies->groups, reading->key.group, reading->tally.count);
 		if (key.group)
 			add_reading(rows, key, reading);
 	}

@@ -113,6 +113,21 @@ static void a_point_carries_a_probe_for_each_question(UNUSED_STATE)
 	                  "args");
 }
 
+/* These take a shorter way through the kernel side. */
+static void values_in_registers_count_alike(UNUSED_STATE)
+{
+	const json_t *report = probetop_json("--count", "scale by(by)", "--hist", "sell amount by shop", SALES);
+
+	assert_int_equal(number_at(group_of(report_probe(report, "scale"), "{\"by\": 0}"), "hits"), 150);
+	assert_int_equal(number_at(report_probe(report, "sell"), "hist.sum"), 41850);
+	for (int shop = 0; shop < 3; shop++) {
+		const json_t *group = group_of(report_probe(report, "sell"), textf("{\"shop\": %d}", shop));
+
+		assert_int_equal(number_at(group, "hits"), 100);
+		assert_int_equal(number_at(group, "hist.sum"), 100 * (shop - 10) + 3 * 4950);
+	}
+}
+
 static void heavy_groups_stay_exact_in_a_flood_of_keys(UNUSED_STATE)
 {
 	enum {
@@ -159,6 +174,7 @@ int main(void)
 		TEST(every_measure_is_kept_for_each_group_and_survives_a_session),
 		TEST(a_histogram_has_negative_values_and_weighs_stacks),
 		TEST(a_point_carries_a_probe_for_each_question),
+		TEST(values_in_registers_count_alike),
 		TEST(heavy_groups_stay_exact_in_a_flood_of_keys),
 		TEST(what_cannot_be_grouped_or_summed_is_refused),
 	};
