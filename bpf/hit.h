@@ -402,6 +402,7 @@ __noinline int hit_stray_return(struct hit *hit, __u64 hook_bits)
 	begin_event(hit, hook);
 	hit->values.call.event.time_ns = hit->returned_ns;
 	hit->values.call.entry_pc = 0;
+	__builtin_memset(hit->values.call.event.values, 0, sizeof(hit->values.call.event.values));
 	if (hit_passes(hit, FETCH_AT_RETURN))
 		send_event(hit, EVENT_IS_STRAY_RETURN);
 	return 0;

@@ -459,6 +459,8 @@ struct fetch {
 	__u16 string_limit;
 	__u8 builtin;
 	__u8 step;
+	__u8 starts_at_entry;
+	__u8 entry_loads;
 	__u64 operand;
 	__s64 offsets[FETCH_LOADS + 1];
 };

@@ -67,11 +67,8 @@ static __always_inline __u64 extract_bits(const struct fetch *fetch, __u64 word)
 	return fetch->flags & FETCH_SIGNED ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
 }
 
-__noinline int fetch_number(const struct values *values, const struct fetch *fetch, __u64 *number)
+static __always_inline __u64 start_of(const struct values *values, const struct fetch *fetch)
 {
-	if (!values || !fetch || !number)
-		return false;
-
 	__u64 value = fetch->offsets[0];
 
 	if (fetch->base == FETCH_REGISTER)
@@ -80,11 +77,40 @@ __noinline int fetch_number(const struct values *values, const struct fetch *fet
 		value += fetch->flags & FETCH_AT_RETURN ? values->call.entry_pc : values->site_address;
 	else if (fetch->base == FETCH_RECORD)
 		value += values->record_address;
+	return value;
+}
 
+/* The entry's share of a fetch that ends at the return. It waits in the value's own place. */
+__noinline int fetch_start(struct values *values, const struct fetch *fetch, __u32 index)
+{
+	if (!values || !fetch)
+		return 0;
+
+	__u64 value = start_of(values, fetch);
+
+	if (fetch->entry_loads && read_memory(&value, sizeof(value), value))
+		values->call.event.failed |= 1ULL << (index % PLAN_VALUES);
+	values->call.event.values[index % PLAN_VALUES] = value + (fetch->entry_loads ? fetch->offsets[1] : 0);
+	return 0;
+}
+
+__noinline int fetch_number(const struct values *values, const struct fetch *fetch, __u32 index,
+                            __u64 *number)
+{
+	if (!values || !fetch || !number)
+		return false;
+
+	const struct event_record *event = &values->call.event;
+	__u64 value = fetch->starts_at_entry ? event->values[index % PLAN_VALUES] : start_of(values, fetch);
+
+	if (fetch->starts_at_entry && event->failed >> (index % PLAN_VALUES) & 1)
+		return false;
 	FOR_BELOW (load, fetch->loads, FETCH_LOADS) {
 		__u64 size = load + 1 == fetch->loads ? fetch->size : sizeof(__u64);
 		__u64 loaded = 0;
 
+		if (load < fetch->entry_loads)
+			continue;
 		*number = value;
 		PIN(size);
 		if (size > sizeof(loaded) || read_memory(&loaded, size, value))
@@ -301,7 +327,7 @@ static __always_inline void fetch_value(struct values *values, const struct fetc
 	bool fetched = true;
 
 	if (fetch->base != FETCH_BUILTIN)
-		fetched = fetch_number(values, fetch, &number);
+		fetched = fetch_number(values, fetch, index, &number);
 	else if (fetch->builtin == FETCH_ERRNO)
 		fetched = fetch_errno(fetch, values->call.entry_pc, &number);
 	else if (fetch->builtin != FETCH_COMM)
@@ -325,6 +351,8 @@ static long fetch_one(__u32 index, struct values_loop *loop)
 	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
 	struct values *values = loop->values;
 
+	if (fetch->starts_at_entry && !loop->phase)
+		return fetch_start(values, fetch, index) != 0;
 	if (fetch->base == FETCH_NOTHING || (fetch->flags & FETCH_AT_RETURN) != loop->phase)
 		return 0;
 	if (fetch->base == FETCH_REGISTER && !fetch->loads && !fetch->step &&

@@ -1,6 +1,8 @@
 #include "engine/attach/plans.h"
 
 #include "engine/attach/group_keys.h"
+#include "engine/attach/value_names.h"
+#include "engine/results/event_values.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
@@ -19,12 +21,16 @@ struct Plans {
 	GHashTable *ids;  /* by fingerprint */
 	GString *arguments;
 	GString *result;
+	GString *details;
+	GString *typed; /* these two of one value */
+	GString *decoded;
+	ValueNames *names;
 	char *group;               /* of the last event */
 	char raw_comm[COMM_BYTES]; /* of the last event */
 	const char *comm;
 };
 
-Plans *plans_new(Programs *programs, Store *store)
+Plans *plans_new(Programs *programs, Spaces *spaces, Store *store)
 {
 	Plans *plans = g_new(Plans, 1);
 
@@ -35,6 +41,10 @@ Plans *plans_new(Programs *programs, Store *store)
 		.ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.arguments = g_string_new(NULL),
 		.result = g_string_new(NULL),
+		.details = g_string_new(NULL),
+		.typed = g_string_new(NULL),
+		.decoded = g_string_new(NULL),
+		.names = value_names_new(programs, spaces, store),
 		.comm = store_text(store, ""),
 	};
 	return plans;
@@ -49,7 +59,16 @@ void plans_free(Plans *plans)
 	g_string_free(plans->arguments, TRUE);
 	g_string_free(plans->result, TRUE);
 	g_free(plans->group);
+	g_string_free(plans->details, TRUE);
+	g_string_free(plans->typed, TRUE);
+	g_string_free(plans->decoded, TRUE);
+	value_names_free(plans->names);
 	g_free(plans);
+}
+
+ValueNamer *plans_namer(Plans *plans)
+{
+	return value_names_for(plans->names, NULL);
 }
 
 static bool has_string_slot(const Value *value)
@@ -91,6 +110,8 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 	out->string_limit = fetch->string_limit;
 	out->builtin = fetch->builtin;
 	out->step = fetch->step;
+	out->starts_at_entry = fetch->starts_at_entry;
+	out->entry_loads = fetch->entry_loads;
 	out->operand = fetch->operand;
 	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
 }
@@ -208,21 +229,48 @@ const GroupKey *plans_group_key(Plans *plans, const struct group *group, const c
 {
 	Fetched fetched[GROUP_KEYS];
 
-	for (guint place = 0; place < GROUP_KEYS; place++)
+	for (guint place = 0; place < GROUP_KEYS; place++) {
 		fetched[place] = fetched_of(group->values[place], false, strings[place]);
+		fetched[place].namer = plans_namer(plans);
+	}
 	return group_key_store(plans->store, plans->by_id->pdata[group->plan - 1], fetched);
 }
 
-static void append_value(const struct event_record *record, const Value *value, guint index,
+/* A return that was seen without its entry has only what needs nothing from there. */
+static bool needs_entry(const Value *value)
+{
+	const Fetch *fetch = &value->fetch;
+
+	return !value->at_return || fetch->starts_at_entry || fetch->base == BASE_SITE ||
+	       fetch->base == BASE_BUILTIN;
+}
+
+/* Appends its text to `out`, and its details to those of the event. */
+static void append_value(Plans *plans, const struct event_record *record, const Value *value, guint index,
                          guint string_slot, GString *out)
 {
+	static const TypedForm forms[] = {
+		[TYPED_NULL] = FORM_NULL, [TYPED_LITERAL] = FORM_LITERAL, [TYPED_TEXT] = FORM_TEXT};
 	Fetched fetched = fetched_in(record, value, index, string_slot);
+	EventValue spelt = {.form = FORM_NULL};
+	size_t start = out->len;
 
-	if (record->kind == EVENT_IS_STRAY_RETURN && !value->at_return) {
+	fetched.namer = value_names_for(plans->names, record);
+	if (record->kind == EVENT_IS_STRAY_RETURN && needs_entry(value)) {
 		g_string_append(out, "? (the call began before the probe)");
-		return;
+	} else {
+		value_append(value, &fetched, out);
+		spelt.form = forms[value_append_typed(value, &fetched, g_string_truncate(plans->typed, 0))];
+		spelt.typed = plans->typed->str;
+		spelt.typed_length = plans->typed->len;
+		if (value_meaning(value) != MEANING_NONE) {
+			value_append_decoded(value, &fetched, g_string_truncate(plans->decoded, 0));
+			spelt.decoded = plans->decoded->str;
+		}
 	}
-	value_append(value, &fetched, out);
+	spelt.text = out->str + start;
+	spelt.decoded = spelt.decoded ?: spelt.text;
+	event_details_append(plans->details, &spelt);
 }
 
 static void decode_values(Plans *plans, const ValuePlan *plan, const struct event_record *record,
@@ -230,30 +278,41 @@ static void decode_values(Plans *plans, const ValuePlan *plan, const struct even
 {
 	bool has_returned = record->kind == EVENT_IS_RETURN || record->kind == EVENT_IS_STRAY_RETURN;
 	Fetched keys[GROUP_KEYS];
-	guint string_slot = 0;
+	const Value *result = NULL;
+	guint string_slot = 0, result_index = 0, result_slot = 0;
 
+	g_string_truncate(plans->details, 0);
 	for (guint i = 0; i < array_length(plan->values); i++) {
 		const Value *value = &g_array_index(plan->values, Value, i);
 		bool is_known = value->shown && (has_returned || !value->at_return);
 
-		if (is_known && value->is_result && !event->result) {
-			append_value(record, value, i, string_slot, g_string_truncate(plans->result, 0));
-			event->result = plans->result->str;
+		if (is_known && value->is_result && !result) {
+			result = value;
+			result_index = i;
+			result_slot = string_slot;
 		} else if (is_known) {
 			g_string_append_len(plans->arguments, value->name, (gssize)strlen(value->name) + 1);
-			append_value(record, value, i, string_slot, plans->arguments);
+			append_value(plans, record, value, i, string_slot, plans->arguments);
 			g_string_append_c(plans->arguments, '\0');
 			event->argument_count++;
 		}
 		if (value->key_place) {
 			keys[value->key_place - 1] = fetched_in(record, value, i, string_slot);
-			keys[value->key_place - 1].failed |=
-				value->at_return ? !has_returned : record->kind == EVENT_IS_STRAY_RETURN;
+			keys[value->key_place - 1].failed |= record->kind == EVENT_IS_STRAY_RETURN
+			                                         ? needs_entry(value)
+			                                         : value->at_return && !has_returned;
+			keys[value->key_place - 1].namer = value_names_for(plans->names, record);
 		}
 		string_slot += has_string_slot(value);
 	}
 	g_free(plans->group);
 	event->group = plans->group = group_key_value(plan, 0) ? group_key_json(plan, keys) : NULL;
+	if (result) {
+		append_value(plans, record, result, result_index, result_slot, g_string_truncate(plans->result, 0));
+		event->result = plans->result->str;
+	}
+	g_string_append_len(plans->arguments, plans->details->str, (gssize)plans->details->len);
+	event->details_size = (uint32_t)plans->details->len;
 }
 
 void plans_decode(Plans *plans, const Probe *probe, const struct event_record *record, Event *event)

@@ -129,8 +129,10 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 			return false;
 	}
 	if (arming_needs_plan(arming)) {
-		plan = values_plan(binding->image->module, binding->point, place, &site, arming->spec,
-		                   arming_shows_values(arming), error);
+		Neighbours neighbours = scope_neighbours(placing->placement->scope);
+
+		plan = values_plan_among(&neighbours, binding->image->module, binding->point, place, &site,
+		                         arming->spec, arming_shows_values(arming), error);
 		if (!plan)
 			return false;
 	}

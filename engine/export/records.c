@@ -1,6 +1,7 @@
 #include "engine/export/records.h"
 
 #include "engine/export/words.h"
+#include "engine/results/event_values.h"
 #include "engine/system/arrays.h"
 
 static json_t *record_of_target(const Target *target)
@@ -129,14 +130,45 @@ json_t *record_of_arguments(const Event *event)
 	return arguments;
 }
 
+/* A whole number that jansson cannot hold stays text, so that no digit is lost. */
+static json_t *record_of_typed(const EventValue *value)
+{
+	g_autofree char *text = g_strndup(value->typed, value->typed_length);
+	gint64 number;
+
+	if (value->form == FORM_NULL)
+		return json_null();
+	if (value->form == FORM_LITERAL &&
+	    g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &number, NULL))
+		return json_integer(number);
+	return (value->form == FORM_LITERAL ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL) ?: json_text(text);
+}
+
+static void add_member(json_t **object, const char *key, json_t *value)
+{
+	*object = *object ?: json_object();
+	json_object_set_new(*object, key, value);
+}
+
 json_t *record_of_event(const Event *event)
 {
+	json_t *typed = NULL;
+	json_t *decoded = NULL;
+	EventValues values = event_values(event);
+
+	for (EventValue value; event_values_next(&values, &value);) {
+		if (value.form != FORM_ABSENT)
+			add_member(&typed, value.name, record_of_typed(&value));
+		if (value.decoded != value.text)
+			add_member(&decoded, value.name, json_text(value.decoded));
+	}
 	return json_record(
 		{"time_ns", json_count(event->time_ns)}, {"pid", json_count(event->pid)},
 		{"tid", json_count(event->tid)}, {"cpu", json_count(event->cpu)}, {"comm", json_text(event->comm)},
 		{"probe", json_text(event->probe)}, {"kind", json_text(event_kind_words[event->kind])},
 		{"key", event->group ? json_loads(event->group, 0, NULL) : NULL},
-		{"args", record_of_arguments(event)}, {"return", json_text(event->result)},
+		{"args", record_of_arguments(event)}, {"return", json_text(event->result)}, {"values", typed},
+		{"decoded", decoded},
 		{"duration_ns", event->kind == EVENT_RETURNED ? json_count(event->duration_ns) : json_null()},
 		{"unfinished", event->kind == EVENT_UNFINISHED ? json_true() : NULL});
 }

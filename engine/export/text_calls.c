@@ -2,6 +2,7 @@
 #include "engine/export/text.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/units.h"
+#include "engine/results/event_values.h"
 #include "engine/system/arrays.h"
 
 #include <inttypes.h>
@@ -13,20 +14,20 @@
 void text_write_event(const Snapshot *snapshot, const Event *event, FILE *out)
 {
 	double seconds = (double)(int64_t)(event->time_ns - snapshot->started_ns) / 1e9;
-	const char *cursor = event->arguments;
+	EventValues values = event_values(event);
+	const char *result = NULL;
 
 	fprintf(out, "%11.6f  %-15s %7u  cpu%-2u  %s(", seconds, event->comm, event->tid, event->cpu,
 	        event->probe);
-	for (unsigned i = 0; i < event->argument_count; i++) {
-		const char *name;
-		const char *value;
-
-		event_next_argument(&cursor, &name, &value);
-		fprintf(out, "%s%s=%s", i ? ", " : "", name, value);
+	for (EventValue value; event_values_next(&values, &value);) {
+		if (value.is_result)
+			result = value.decoded;
+		else
+			fprintf(out, "%s%s=%s", values.index > 1 ? ", " : "", value.name, value.decoded);
 	}
 	fputc(')', out);
-	if (event->result)
-		fprintf(out, " = %s", event->result);
+	if (result)
+		fprintf(out, " = %s", result);
 	if (event->kind == EVENT_RETURNED)
 		fprintf(out, "  <%s>", units_duration(event->duration_ns).text);
 	else if (event->kind != EVENT_INSTANT)

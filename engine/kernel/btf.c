@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 
 #include "symbols/kernel/functions.h"
+#include "symbols/values/meanings.h"
 
 #define BTF_FOLDER "/sys/kernel/btf"
 #define AMBIGUOUS GUINT_TO_POINTER(UINT32_MAX)
@@ -257,17 +258,27 @@ static void fill_type(Unit *unit, const struct btf_type *raw, Type *type)
 	}
 }
 
+static bool is_plain_alias(const Unit *unit, const struct btf_type *raw)
+{
+	return btf_is_mod(raw) || (btf_is_typedef(raw) && !meaning_knows_typedef(name_at(unit, raw->name_off)));
+}
+
 static Type *type_of(Unit *unit, uint32_t id)
 {
 	const struct btf_type *raw = btf__type_by_id(unit->btf, id);
 
-	for (; btf_is_mod(raw) || btf_is_typedef(raw); raw = btf__type_by_id(unit->btf, id))
+	for (; is_plain_alias(unit, raw); raw = btf__type_by_id(unit->btf, id))
 		id = raw->type;
 
 	Type *type = g_hash_table_lookup(unit->types, GUINT_TO_POINTER(id));
 
 	if (type)
 		return type;
+	if (btf_is_typedef(raw)) {
+		type = meaning_apply_typedef(name_at(unit, raw->name_off), type_of(unit, raw->type), unit->pool);
+		g_hash_table_insert(unit->types, GUINT_TO_POINTER(id), type);
+		return type;
+	}
 	type = type_new(unit->pool, TYPE_UNKNOWN, (uint64_t)MAX(btf__resolve_size(unit->btf, id), 0));
 	type->name = name_at(unit, raw->name_off);
 	type->source = unit;
@@ -344,4 +355,40 @@ Type *kernel_btf_type_spelt(KernelBtf *btf, const char *spelling)
 		type = pointer;
 	}
 	return type;
+}
+
+static const char *keyword_of(const struct btf_type *raw)
+{
+	if (btf_is_composite(raw))
+		return btf_is_union(raw) ? "union " : "struct ";
+	return btf_is_any_enum(raw) ? "enum " : btf_is_typedef(raw) ? "" : NULL;
+}
+
+/* The keyword may be left out. */
+static Type *type_named(Unit *unit, const char *name, GPtrArray *known)
+{
+	uint32_t found = 0;
+	bool is_ambiguous = false;
+
+	for (uint32_t id = 1; id < btf__type_cnt(unit->btf); id++) {
+		const struct btf_type *raw = btf__type_by_id(unit->btf, id);
+		const char *keyword = keyword_of(raw), *own = name_at(unit, raw->name_off);
+
+		if (!keyword || !own)
+			continue;
+
+		char *whole = g_strconcat(keyword, own, NULL);
+
+		g_ptr_array_add(known, whole);
+		if (!g_str_equal(whole, name) && !g_str_equal(own, name))
+			continue;
+		is_ambiguous |= found && btf__resolve_size(unit->btf, found) != btf__resolve_size(unit->btf, id);
+		found = found ?: id;
+	}
+	return found && !is_ambiguous ? type_of(unit, found) : NULL;
+}
+
+Type *kernel_btf_type_named(KernelBtf *btf, const char *module, const char *name, GPtrArray *known)
+{
+	return type_named((module ? unit_of(btf, module) : NULL) ?: btf->kernel, name, known);
 }

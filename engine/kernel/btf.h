@@ -24,3 +24,5 @@ bool kernel_btf_declare(KernelBtf *btf, Point *function);
 
 /* From a spelling such as `const struct iovec *` or `pid_t`. NULL if it is not known. */
 Type *kernel_btf_type_spelt(KernelBtf *btf, const char *spelling);
+/* As a ValueScope's find_type(), among the kernel's types and those of a module, which may be NULL. */
+Type *kernel_btf_type_named(KernelBtf *btf, const char *module, const char *name, GPtrArray *known);

@@ -4,6 +4,7 @@
 #include "engine/system/arrays.h"
 #include "symbols/kernel/print_format.h"
 #include "symbols/values/convention.h"
+#include "symbols/values/meanings.h"
 
 #define REARRANGED "in a clone whose arguments the compiler rearranged"
 
@@ -11,6 +12,18 @@ typedef struct {
 	Speller speller;
 	KernelFrames *names;
 } SymbolSpeller;
+
+typedef struct {
+	KernelBtf *btf;
+	const char *module;
+} KernelTypes;
+
+static Type *find_type(const ValueScope *scope, const char *name, GPtrArray *known)
+{
+	const KernelTypes *types = scope->program;
+
+	return types->btf ? kernel_btf_type_named(types->btf, types->module, name, known) : NULL;
+}
 
 static bool is_length(const Variable *variable)
 {
@@ -58,7 +71,14 @@ ValuePlan *kernel_function_plan(KernelBtf *btf, const Point *function, const Pla
 {
 	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
 	g_autoptr(GPtrArray) pool = type_pool_new();
-	ValueScope scope = {.owner = function->name, .variables = variables, .is_entry = true};
+	ValueScope scope = {
+		.owner = function->name,
+		.variables = variables,
+		.is_entry = true,
+		.is_kernel = true,
+		.find_type = find_type,
+		.program = &(KernelTypes){btf, function->module},
+	};
 	Prototype prototype;
 
 	if (kernel_btf_prototype(btf, function, &prototype)) {
@@ -80,8 +100,9 @@ static bool is_handed_over(const Value *value, guint parameters)
 
 	if (value->unreadable || value->fetch.base != BASE_REGISTER)
 		return true;
-	return value->at_return ? value->fetch.base_register == (uint8_t)convention->results[0]
-	                        : memchr(convention->arguments, value->fetch.base_register, parameters) != NULL;
+	return value->at_return && !value->fetch.starts_at_entry
+	           ? value->fetch.base_register == (uint8_t)convention->results[0]
+	           : memchr(convention->arguments, value->fetch.base_register, parameters) != NULL;
 }
 
 static bool fits_register(const Type *type)
@@ -138,6 +159,8 @@ static Type *scalar_type(const struct tep_format_field *field, uint64_t size, co
 
 	type->is_signed = is_known ? declared->is_signed : field->flags & TEP_FIELD_IS_SIGNED;
 	type->target = is_known ? declared->target : NULL;
+	type->meaning = is_known ? declared->meaning : MEANING_NONE;
+	type->meaning_needs = is_known ? declared->meaning_needs : NULL;
 	type->enumerators = is_known && declared->enumerators ? g_array_ref(declared->enumerators) : NULL;
 	return type;
 }
@@ -165,6 +188,10 @@ static void follow_print_format(const PrintFormat *format, const char *field, Ke
 	if (printing == PRINTED_AS_IPV4 && type->size == sizeof(uint32_t)) {
 		type->kind = TYPE_INTEGER;
 		type->speller = speller_new(append_ipv4, NULL);
+		type->meaning = MEANING_IP;
+	} else if (printing == PRINTED_AS_IPV6 && type->kind == TYPE_ARRAY &&
+	           type->size == 4 * sizeof(uint32_t)) {
+		type->meaning = MEANING_IP;
 	} else if (type->kind > TYPE_POINTER) {
 		return;
 	} else if (printing == PRINTED_AS_SYMBOL) {
@@ -174,6 +201,15 @@ static void follow_print_format(const PrintFormat *format, const char *field, Ke
 	} else if (printing == PRINTED_IN_HEX && type->kind == TYPE_INTEGER && !type->is_signed) {
 		type->kind = TYPE_WORD;
 	}
+}
+
+static Meaning field_meaning(const struct tep_event *event, const char *field, guint index)
+{
+	if (g_str_has_suffix(event->system, "syscalls") && g_str_equal(field, "ret"))
+		return MEANING_RESULT;
+	if (g_str_equal(event->system, "syscalls") && g_str_has_prefix(event->name, "sys_enter_"))
+		return meaning_of_argument(event->name + strlen("sys_enter_"), index);
+	return g_str_equal(event->system, "signal") && g_str_equal(field, "sig") ? MEANING_SIGNAL : MEANING_NONE;
 }
 
 static Location field_location(const struct tep_format_field *field)
@@ -191,7 +227,14 @@ ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *poi
 	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
 	g_autoptr(GPtrArray) pool = type_pool_new();
 	g_autoptr(PrintFormat) format = print_format_new(tracepoint);
-	ValueScope scope = {.owner = point->name, .variables = variables, .no_result = "It is a tracepoint."};
+	ValueScope scope = {
+		.owner = point->name,
+		.variables = variables,
+		.no_result = "It is a tracepoint.",
+		.is_kernel = !g_str_equal(tracepoint->event->system, "syscalls"),
+		.find_type = find_type,
+		.program = &(KernelTypes){btf, NULL},
+	};
 
 	for (const struct tep_format_field *field = tracepoint_fields(tracepoint); field; field = field->next) {
 		Variable variable = {
@@ -205,6 +248,8 @@ ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *poi
 		/* The kernel prints every argument of a system call in hexadecimal. */
 		if (!g_str_equal(tracepoint->event->system, "syscalls"))
 			follow_print_format(format, field->name, names, variable.type);
+		variable.type->meaning =
+			field_meaning(tracepoint->event, field->name, variables->len) ?: variable.type->meaning;
 		g_array_append_val(variables, variable);
 	}
 	show_buffers_as_addresses(variables, pool);

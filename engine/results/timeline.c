@@ -33,7 +33,7 @@ size_t event_arguments_size(const Event *event)
 
 	for (unsigned i = 0; i < event->argument_count; i++)
 		event_next_argument(&cursor, &name, &value);
-	return (size_t)(cursor - event->arguments);
+	return (size_t)(cursor - event->arguments) + event->details_size;
 }
 
 static void block_clear(void *block)
@@ -91,7 +91,7 @@ void timeline_log_append(TimelineLog *log, const Event *event)
 	size_t size = event_arguments_size(event);
 
 	*kept = *event;
-	kept->arguments = size ? g_string_chunk_insert_len(block->text, event->arguments, (gssize)size - 1) : "";
+	kept->arguments = size ? g_string_chunk_insert_len(block->text, event->arguments, (gssize)size) : "";
 	kept->group = event->group ? g_string_chunk_insert(block->text, event->group) : NULL;
 	kept->result = event->result ? g_string_chunk_insert(block->text, event->result) : NULL;
 

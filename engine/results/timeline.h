@@ -20,6 +20,7 @@ typedef struct {
 	uint16_t cpu;
 	uint8_t kind; /* EventKind */
 	uint8_t argument_count;
+	uint32_t details_size; /* of what follows the arguments: see event_values.h; 0 if nothing does */
 	const char *comm;      /* in the store */
 	const char *probe;     /* its name, in the store */
 	const char *arguments; /* "name\0value\0" for each */
@@ -29,7 +30,7 @@ typedef struct {
 
 /* Reads the argument at *cursor, which starts at event->arguments, and moves on. */
 void event_next_argument(const char **cursor, const char **name, const char **value);
-/* The bytes that its arguments take up, the last NUL included. */
+/* The bytes that its arguments and their details take up. */
 size_t event_arguments_size(const Event *event);
 
 typedef struct TimelineLog TimelineLog;

@@ -1,4 +1,6 @@
+#include "engine/export/json_writer.h"
 #include "engine/export/words.h"
+#include "engine/results/event_values.h"
 #include "engine/session/parse_parts.h"
 #include "engine/system/arrays.h"
 #include "symbols/text.h"
@@ -10,6 +12,33 @@ static EventKind read_event_kind(Record *record)
 	if (record_flag(record, "unfinished", false))
 		otherwise = EVENT_UNFINISHED;
 	return (EventKind)record_choice(record, "kind", event_kind_words, (int)otherwise);
+}
+
+static void read_details(Record *record, const Event *event, GString *details)
+{
+	json_auto_t *all_typed = record_value(record, "values", JSON_OBJECT);
+	json_auto_t *all_decoded = record_value(record, "decoded", JSON_OBJECT);
+	EventValues values = event_values(event);
+
+	for (EventValue value; (all_typed || all_decoded) && event_values_next(&values, &value);) {
+		const json_t *typed = json_object_get(all_typed, value.name);
+		const json_t *decoded = json_object_get(all_decoded, value.name);
+		g_autofree char *words = decoded ? record_inner_text(record, "decoded", decoded) : NULL;
+		g_autofree char *text = NULL;
+
+		value.form = typed ? FORM_NULL : FORM_ABSENT;
+		if (json_is_number(typed) || json_is_boolean(typed)) {
+			value.form = FORM_LITERAL;
+			text = json_encode(json_incref((json_t *)typed));
+		} else if (typed && !json_is_null(typed)) {
+			value.form = FORM_TEXT;
+			text = record_inner_text(record, "values", typed);
+		}
+		value.typed = text ?: "";
+		value.typed_length = strlen(value.typed);
+		value.decoded = words ?: value.text;
+		event_details_append(details, &value);
+	}
 }
 
 Event parse_event(Record *record)
@@ -29,7 +58,8 @@ Event parse_event(Record *record)
 		g_string_append_c(arguments, '\0');
 		g_string_append_len(arguments, text, (gssize)strlen(text) + 1);
 	}
-	return (Event){
+
+	Event event = {
 		.time_ns = record_count(record, "time_ns"),
 		.duration_ns = record_count(record, "duration_ns"),
 		.pid = record_number32(record, "pid"),
@@ -39,10 +69,17 @@ Event parse_event(Record *record)
 		.argument_count = (uint8_t)json_object_size(values),
 		.comm = record_text_or(record, "comm", UNKNOWN),
 		.probe = record_text_or(record, "probe", UNKNOWN),
-		.arguments = store_bytes(record->source->store, arguments->str, arguments->len),
+		.arguments = arguments->str,
 		.result = record_text(record, "return"),
 		.group = store_text(record->source->store, group),
 	};
+	g_autoptr(GString) details = g_string_new(NULL);
+
+	read_details(record, &event, details);
+	g_string_append_len(arguments, details->str, (gssize)details->len);
+	event.details_size = (uint32_t)details->len;
+	event.arguments = store_bytes(record->source->store, arguments->str, arguments->len);
+	return event;
 }
 
 static void log_event(Record *record, void *log)

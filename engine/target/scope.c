@@ -297,3 +297,17 @@ Image *scope_find_export(const Scope *scope, const char *symbol, uint64_t *addre
 	}
 	return NULL;
 }
+
+Neighbours scope_neighbours(const Scope *scope)
+{
+	Neighbours neighbours = {.executable = scope->executable ? scope->executable->module : NULL};
+
+	for (guint i = 0; !neighbours.libc && i < scope->members->len; i++) {
+		Module *module = ((const Image *)scope->members->pdata[i])->module;
+		const char *name = module_facts(module)->name;
+
+		if (g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libc-2."))
+			neighbours.libc = module;
+	}
+	return neighbours;
+}

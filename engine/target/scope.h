@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/target/images.h"
-#include "symbols/spec/spec.h"
+#include "symbols/values/values.h"
 
 typedef enum {
 	SEARCH_FOUND,
@@ -55,5 +55,6 @@ Search scope_search_image(Scope *scope, const Spec *spec, Image *image, GArray *
 
 /* The definition that the dynamic loader would bind a name to; NULL if there is none. */
 Image *scope_find_export(const Scope *scope, const char *symbol, uint64_t *address, bool *indirect);
+Neighbours scope_neighbours(const Scope *scope);
 /* The short name of a member that is spelt nearly so, which is never freed; or NULL. */
 const char *scope_nearest_module(const Scope *scope, const char *typed);

@@ -386,6 +386,25 @@ bool spaces_locate(Spaces *spaces, Space *space, uint64_t address, uint64_t time
 	return tenancy != NULL;
 }
 
+void spaces_list_files(Spaces *spaces, uint32_t pid, uint64_t time_ns, GArray *regions)
+{
+	mapping_feed_drain(spaces->feed);
+
+	Space *space = newest_space(spaces, pid);
+
+	while (space->earlier && space->since_ns > time_ns)
+		space = space->earlier;
+	if (!space->fed && space->read_ns < time_ns && is_newest(spaces, space))
+		read_proc(spaces, space, time_ns);
+	for (guint i = 0; i < space->tenancies->len; i++) {
+		Tenancy *tenancy = &g_array_index(space->tenancies, Tenancy, i);
+
+		if (tenancy->since_ns <= time_ns && time_ns < tenancy->until_ns &&
+		    open_region(spaces, space, tenancy)->image)
+			g_array_append_val(regions, tenancy->region);
+	}
+}
+
 void spaces_share(Spaces *spaces, int mappings_fd, volatile uint32_t *mapping_epoch)
 {
 	spaces->mappings_fd = mappings_fd;

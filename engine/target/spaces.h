@@ -48,6 +48,9 @@ bool spaces_knows_nothing(const Space *space);
 /* The code at an address then; false if there was none. */
 bool spaces_locate(Spaces *spaces, Space *space, uint64_t address, uint64_t time_ns, Region *region);
 
+/* Appends a Region for each piece of a file's code that a process had at a time. */
+void spaces_list_files(Spaces *spaces, uint32_t pid, uint64_t time_ns, GArray *regions);
+
 /* Keeps the kernel side's `mappings` in step from here on, for the spaces that spaces_find() is asked about.
  */
 void spaces_share(Spaces *spaces, int mappings_fd, volatile uint32_t *mapping_epoch);

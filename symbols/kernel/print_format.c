@@ -88,6 +88,8 @@ static Printing printing_of(const char *conversion, const char *argument)
 		return PRINTED_AS_SYMBOL;
 	if (is_whole && g_str_has_prefix(conversion, "pI4"))
 		return PRINTED_AS_IPV4;
+	if (is_whole && g_str_has_prefix(conversion, "pI6"))
+		return PRINTED_AS_IPV6;
 	return is_whole && strchr("xXp", *conversion) ? PRINTED_IN_HEX : PRINTED_PLAINLY;
 }
 

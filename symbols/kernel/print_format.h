@@ -10,6 +10,7 @@ typedef enum {
 	PRINTED_AS_WORDS, /* flags, or the name of a constant */
 	PRINTED_AS_SYMBOL,
 	PRINTED_AS_IPV4,
+	PRINTED_AS_IPV6,
 } Printing;
 
 typedef struct PrintFormat PrintFormat;

@@ -11,14 +11,23 @@ typedef enum {
 	FORMAT_HEX,
 	FORMAT_INT,
 	FORMAT_UINT,
+	FORMAT_ERRNO,
+	FORMAT_IP,
+	FORMAT_PORT,
+	FORMAT_DEVICE,
+	FORMAT_SYMBOL,
+	FORMAT_BYTES,
+	FORMAT_ARGV,
 } ValueFormat;
+
+#define FORMAT_BYTES_MAX 256
 
 typedef struct {
 	char *text;       /* as typed: its key in an event */
 	char *expression; /* without the format, in probetop's own spelling: `req->length`, `arg0`, `retval` */
 	ValueFormat format;
-	uint8_t bits; /* the width in one of perf's formats (`:u32`); otherwise 0 */
-	char *source; /* all that was typed for it, with any NAME= before; NULL in a condition */
+	uint16_t bits; /* the width that the format gives (`:u32`, `:bytes(4)`); otherwise 0 */
+	char *source;  /* all that was typed for it, with any NAME= before; NULL in a condition */
 } ValueRequest;
 
 /* Clears a ValueRequest. */
@@ -57,6 +66,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_unref)
  * condition are the later one's, or the former's where that is silent.
  */
 Spec *spec_combine(const Spec *former, const Spec *later, bool leads);
+
+/* Of the cast at the start of the text, such as `(struct sock *)`; 0 if there is none. */
+size_t spec_cast_length(const char *text);
 
 /* Spells the POINT of a spec, with quotes where needed, so that it parses back. The caller frees it. */
 char *spec_spell_point(const Spec *parts);

@@ -2,6 +2,8 @@
  */
 #include "symbols/spec/scanner.h"
 
+#include "symbols/names.h"
+
 static bool read_sized_format(const char *word, ValueRequest *value)
 {
 	const char *width = word + (*word != '\0');
@@ -14,16 +16,30 @@ static bool read_sized_format(const char *word, ValueRequest *value)
 	return true;
 }
 
+static bool read_byte_count(Scanner *scanner, ValueRequest *value)
+{
+	const char *start = scanner->at;
+	g_autofree char *digits = scanner_take(scanner, "(") ? scanner_read_word(scanner) : NULL;
+	uint32_t count;
+
+	if (!digits || !scanner_parse_count(digits, &count) || count > FORMAT_BYTES_MAX ||
+	    !scanner_take(scanner, ")"))
+		return scanner_fail(scanner, start, "expected how many bytes, from 1 to %d, as in :bytes(16)",
+		                    FORMAT_BYTES_MAX);
+	value->format = FORMAT_BYTES;
+	value->bits = (uint16_t)(count * 8);
+	return true;
+}
+
 static bool read_format(Scanner *scanner, ValueRequest *value)
 {
 	static const struct {
 		const char *word;
 		ValueFormat format;
-	} formats[] = {{"string", FORMAT_STRING},
-	               {"ustring", FORMAT_STRING},
-	               {"hex", FORMAT_HEX},
-	               {"int", FORMAT_INT},
-	               {"uint", FORMAT_UINT}};
+	} formats[] = {{"string", FORMAT_STRING}, {"ustring", FORMAT_STRING}, {"hex", FORMAT_HEX},
+	               {"int", FORMAT_INT},       {"uint", FORMAT_UINT},      {"errno", FORMAT_ERRNO},
+	               {"ip", FORMAT_IP},         {"port", FORMAT_PORT},      {"dev", FORMAT_DEVICE},
+	               {"symbol", FORMAT_SYMBOL}, {"argv", FORMAT_ARGV}};
 	const char *start = scanner->at;
 	g_autofree char *word = scanner_read_word(scanner);
 
@@ -33,12 +49,16 @@ static bool read_format(Scanner *scanner, ValueRequest *value)
 			return true;
 		}
 	}
+	if (strcmp(word, "bytes") == 0)
+		return read_byte_count(scanner, value);
 	bool path_has_space = strchr("/.", *scanner->text) != NULL;
 
 	return read_sized_format(word, value) ||
-	       scanner_fail(
-			   scanner, start, "expected a format: string, hex, int or uint, or s32, u8, x64 and the like%s",
-			   path_has_space ? "; a path with spaces goes in quotes, as in \"./my program\":main" : "");
+	       scanner_fail(scanner, start,
+	                    "expected a format: string, hex, int, uint, errno, ip, port, dev, symbol, argv, "
+	                    "bytes(N), or s32, u8, x64 and the like%s",
+	                    path_has_space ? "; a path with spaces goes in quotes, as in \"./my program\":main"
+	                                   : "");
 }
 
 /* perf and SystemTap put $ before a name, and count arguments from 1. */
@@ -51,6 +71,27 @@ static void append_dollar_name(Scanner *scanner, GString *out)
 		g_string_append_printf(out, "arg%u", number - 1);
 	else
 		g_string_append(out, strcmp(word, "return") == 0 ? "retval" : word);
+}
+
+size_t spec_cast_length(const char *text)
+{
+	if (*text != '(')
+		return 0;
+
+	const char *name = text + 1 + strspn(text + 1, " "), *end = name;
+
+	while (name_is_word_character(*end) || (*end && strchr(" :./", *end)))
+		end++;
+
+	const char *stars = end;
+
+	end += strspn(end, "* ");
+	if (!(g_ascii_isalpha(*name) || *name == '_') || *end != ')')
+		return 0;
+	/* Without a star, only what follows tells `(int)x` from a name in brackets. */
+	bool has_operand = name_is_word_character(end[1]) || (end[1] && strchr("($%", end[1]));
+
+	return *stars == '*' || has_operand ? (size_t)(end + 1 - text) : 0;
 }
 
 static bool at_expression_end(const Scanner *scanner, int depth)
@@ -66,7 +107,13 @@ static bool read_expression(Scanner *scanner, ValueRequest *value)
 	int depth = 0;
 
 	while (!at_expression_end(scanner, depth)) {
-		if (scanner_take(scanner, "->")) {
+		size_t cast = spec_cast_length(scanner->at);
+
+		if (cast) {
+			g_string_append_len(out, scanner->at, (gssize)cast);
+			scanner->at += cast;
+			scanner_skip_space(scanner);
+		} else if (scanner_take(scanner, "->")) {
 			g_string_append(out, "->");
 		} else if (scanner_take(scanner, "$")) {
 			append_dollar_name(scanner, out);
@@ -99,6 +146,12 @@ bool spec_read_value(Scanner *scanner, ValueRequest *value)
 		value->format = FORMAT_STRING;
 	else if (scanner_take(scanner, ":") && !read_format(scanner, value))
 		return false;
+	/* It may come before the format too, as a part of the expression. */
+	if (scanner_take_word(scanner, "@return")) {
+		g_autofree char *expression = value->expression;
+
+		value->expression = g_strconcat(expression, "@return", NULL);
+	}
 	value->text = g_strndup(start, (size_t)(scanner->at - start));
 	return true;
 }

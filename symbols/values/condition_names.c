@@ -68,6 +68,12 @@ static bool find_in_type(const Reading *peer, const ConditionNode *node, const c
 		if (g_str_equal(enumerator->name, unscoped ? unscoped + 1 : word))
 			return true;
 	}
+	uint64_t shown;
+
+	if (node->is_quoted && value_read_constant(&peer->value, word, &shown)) {
+		*number = shown;
+		return true;
+	}
 	*number = is_signed && type->size == 1 ? (Whole)(int8_t)*word : (Whole)(uint8_t)*word;
 	return strlen(word) == 1 &&
 	       ((type->kind == TYPE_CHARACTER && node->text) || (type->kind == TYPE_INTEGER && node->is_quoted));
@@ -136,6 +142,12 @@ static bool refuse_word(const Resolver *resolver, const ConditionNode *node, con
 		return compiler_fail(compiler, node, "the type of '%s' has no constant '%s'. Valid names: %s",
 		                     peer->value.text, word, list);
 	}
+	if (peer && node != resolver->subject &&
+	    value_meaning(&sense_of(compiler, peer)->reading.value) == MEANING_CALLER)
+		return compiler_fail(compiler, node, "caller cannot be compared with a name; use in(%s)", word);
+	if (peer && node->is_quoted && value_meaning(&sense_of(compiler, peer)->reading.value) == MEANING_CGROUP)
+		return compiler_fail(compiler, node,
+		                     "there is no such cgroup; give its path as /proc/PID/cgroup has it");
 	if (near)
 		return compiler_fail(compiler, node, "no value or constant has that name; the nearest is %s", near);
 	if (node->kind == NODE_TEXT && peer)

@@ -10,6 +10,7 @@
 #include "symbols/values/globals.h"
 #include "symbols/values/parameters.h"
 #include "symbols/values/quirks.h"
+#include "symbols/values/results.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -155,6 +156,9 @@ static bool fill_at_entry(ValueScope *scope, Whereabouts *where, const Place *pl
 
 	Habits habits = habits_of(where, place, parameters);
 	parameters_locate(scope, where, &habits, parameters);
+	if (habits.language == LANGUAGE_RUST && result.type && type_members(result.type) &&
+	    result.type->meaning == MEANING_FAILURE)
+		result_locate_outcome(scope_result(scope), where, &habits);
 	scope->no_result = "It returns nothing.";
 	if (is_variadic(&where->function))
 		scope->convention = &processor_facts()->c;

@@ -3,7 +3,9 @@
 #include "symbols/dwarf/source.h"
 #include "symbols/values/dwarf_classes.h"
 #include "symbols/values/dwarf_numbers.h"
+#include "symbols/values/dwarf_outcomes.h"
 #include "symbols/values/dwarf_strings.h"
+#include "symbols/values/meanings.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -162,6 +164,7 @@ static void complete_record(Type *type)
 	if (dwarf_tag(&die) == DW_TAG_member || dwarf_tag(&die) == DW_TAG_inheritance)
 		add_member(types, type, &die);
 	dwarf_find_string_layout(type);
+	dwarf_find_outcome(type, &record);
 }
 
 static void read_enum(Types *types, Type *type, Dwarf_Die *die, int depth)
@@ -307,26 +310,67 @@ static void read_type(Types *types, Type *type, Dwarf_Die *die, int depth)
 	}
 }
 
-static Type *type_of(Types *types, Dwarf_Die *die, int depth)
+static Type *bare_type_at(Types *types, Dwarf_Die *bare, int depth)
 {
-	Dwarf_Die bare;
-	if (depth > POINTER_CHAIN_MAX || !dwarf_bare_type_of(die, &bare))
-		return types->unknown;
-	Type *type = g_hash_table_lookup(types->by_die, bare.addr);
+	Type *type = g_hash_table_lookup(types->by_die, bare->addr);
 	if (type)
 		return type;
-	type = type_new(types->pool, TYPE_UNKNOWN, source_number(&bare, DW_AT_byte_size));
-	type->name = dwarf_diename(&bare);
-	g_hash_table_insert(types->by_die, bare.addr, type);
-	read_type(types, type, &bare, depth);
+	type = type_new(types->pool, TYPE_UNKNOWN, source_number(bare, DW_AT_byte_size));
+	type->name = dwarf_diename(bare);
+	g_hash_table_insert(types->by_die, bare->addr, type);
+	read_type(types, type, bare, depth);
 	return type;
+}
+
+static bool is_alias(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type;
+}
+
+/* From `alias` on, the first typedef that proves a meaning gives it. */
+static Type *with_meaning(Types *types, Dwarf_Die alias, Type *bare)
+{
+	Dwarf_Attribute attribute;
+	for (int i = 0; i < TYPE_DEEPEST && is_alias(&alias); i++) {
+		if (meaning_knows_typedef(dwarf_diename(&alias))) {
+			Type *type = g_hash_table_lookup(types->by_die, alias.addr)
+			                 ?: meaning_apply_typedef(dwarf_diename(&alias), bare, types->pool);
+			g_hash_table_insert(types->by_die, alias.addr, type);
+			return type;
+		}
+		if (!dwarf_formref_die(dwarf_attr(&alias, DW_AT_type, &attribute), &alias))
+			break;
+	}
+	return bare;
+}
+
+static Type *type_of(Types *types, Dwarf_Die *die, int depth)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die bare, named;
+	if (depth > POINTER_CHAIN_MAX || !dwarf_bare_type_of(die, &bare) ||
+	    !dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), &named))
+		return types->unknown;
+	return with_meaning(types, named, bare_type_at(types, &bare, depth));
+}
+
+static Types *types_of(Module *module)
+{
+	static const ModuleCache cache = {types_new, types_free};
+	return module_cache(module, &cache);
 }
 
 Type *dwarf_type_of(Module *module, Dwarf_Die *die)
 {
-	static const ModuleCache cache = {types_new, types_free};
 	Dwarf_Die bare;
 	if (dwarf_tag(die) == DW_TAG_subprogram && !dwarf_bare_type_of(die, &bare))
 		return NULL;
-	return type_of(module_cache(module, &cache), die, 0);
+	return type_of(types_of(module), die, 0);
+}
+
+Type *dwarf_type_at(Module *module, Dwarf_Die *die)
+{
+	Types *types = types_of(module);
+	return is_alias(die) ? with_meaning(types, *die, type_of(types, die, 0)) : bare_type_at(types, die, 0);
 }

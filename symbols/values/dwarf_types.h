@@ -8,6 +8,8 @@
 
 /* The type of a variable, or the one that a function returns: NULL if that is void. Owned by the module. */
 Type *dwarf_type_of(Module *module, Dwarf_Die *die);
+/* The type that a DIE defines. */
+Type *dwarf_type_at(Module *module, Dwarf_Die *die);
 
 /* The type that a DIE names, without typedefs and qualifiers. False for void. */
 bool dwarf_bare_type_of(Dwarf_Die *die, Dwarf_Die *type);

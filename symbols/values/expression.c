@@ -3,6 +3,7 @@
 #include "symbols/error.h"
 #include "symbols/text.h"
 #include "symbols/values/builtins.h"
+#include "symbols/values/casts.h"
 
 #include <string.h>
 
@@ -43,6 +44,7 @@ bool object_select(Object *object, const char *name)
 	Member member;
 	if (object->variable.type->kind != TYPE_RECORD || !type_find_member(object->variable.type, name, &member))
 		return false;
+	object->variable.name = member.name;
 	object->variable.type = member.type;
 	object->bit_offset += member.bit_offset;
 	object->bit_size = member.bit_size;
@@ -105,9 +107,21 @@ typedef struct {
 	const ValueScope *scope;
 	const char *text;
 	const char *at;
+	const char *blamed; /* where the name or the cast that was read last begins */
 	int depth;
 	GError **error;
 } Parser;
+
+/* " (column 12)", counted in the whole spec; empty if the expression was spelt otherwise there. */
+static char *describe_column(const Parser *parser, const char *at)
+{
+	const char *spec = parser->scope->spec_text;
+	const char *values = spec ? strchr(spec, ' ') : NULL;
+	const char *start = values ? strstr(values, parser->text) : NULL;
+	if (!start || !g_utf8_validate(spec, -1, NULL))
+		return g_strdup("");
+	return g_strdup_printf(" (column %ld)", g_utf8_pointer_to_offset(spec, start + (at - parser->text)) + 1);
+}
 
 /* Reports what is wrong with the part of the expression that has been read. */
 G_GNUC_PRINTF(2, 3) static bool complain(const Parser *parser, const char *format, ...)
@@ -117,7 +131,8 @@ G_GNUC_PRINTF(2, 3) static bool complain(const Parser *parser, const char *forma
 	g_autofree char *raw = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	g_autofree char *complaint = text_escape(raw), *text = text_escape(parser->text);
-	return refuse(parser->error, ERROR_NOT_FOUND, "In '%s', %s", text, complaint);
+	g_autofree char *column = describe_column(parser, parser->blamed);
+	return refuse(parser->error, ERROR_NOT_FOUND, "In '%s'%s, %s", text, column, complaint);
 }
 
 static bool expect(Parser *parser, const char *wanted)
@@ -138,7 +153,7 @@ static bool take(Parser *parser, const char *token)
 
 static char *take_name(Parser *parser)
 {
-	const char *start = parser->at;
+	const char *start = parser->blamed = parser->at;
 	while (g_ascii_isalnum(*parser->at) || *parser->at == '_' || *parser->at == '~' || *parser->at & 0x80)
 		parser->at++;
 	return parser->at > start ? g_strndup(start, (size_t)(parser->at - start)) : NULL;
@@ -240,7 +255,9 @@ static bool parse_name(Parser *parser, Object *object)
 	/* The C library's own errno is thread-local, which only the built-in value can reach. */
 	bool is_found = find_variable(parser->scope, name, &object->variable) &&
 	                !(g_str_equal(name, "errno") && object->variable.role == ROLE_OTHER);
-	return is_found || (!is_field && builtin_find(parser->scope, name, &object->variable)) ||
+	const ValueScope *scope = parser->scope;
+	return is_found || (!is_field && builtin_find(scope, name, &object->variable)) ||
+	       (scope->find_symbol && scope->find_symbol(scope, name, &object->variable)) ||
 	       complain_of_name(parser, name);
 }
 
@@ -262,8 +279,10 @@ static bool parse_member(Parser *parser, Object *object)
 	if (object_select(object, name) || (g_ascii_isdigit(*name) && object_select(object, tuple_name)))
 		return true;
 	if (type->kind == TYPE_WORD)
-		return complain(
-			parser, "no type is known in which to find '%s'. Give its offset instead, as in +8(arg0).", name);
+		return complain(parser,
+		                "no type is known in which to find '%s'. Give its offset instead, as in +8(arg0), or "
+		                "a cast, as in ((struct NAME *)arg0)->%s.",
+		                name, name);
 	if (type->kind != TYPE_RECORD)
 		return complain(parser, "what comes before '%s' is no struct, so it has no members.", name);
 	if (!type_members(type))
@@ -344,10 +363,36 @@ static bool parse_path(Parser *parser, Object *object)
 	return parsed;
 }
 
+static bool parse_cast(Parser *parser, size_t length, Object *object)
+{
+	g_autofree char *spelling = g_strndup(parser->at + 1, length - 2), *complaint = NULL;
+	Type *type = cast_find_type(parser->scope, spelling, &complaint);
+	parser->blamed = parser->at + 1;
+	if (!type)
+		return complain(parser, "%s", complaint);
+	parser->at += length;
+	if (!parse(parser, object))
+		return false;
+	const Type *former = object->variable.type;
+	Piece piece = former->kind == TYPE_ARRAY ? object_address(object) : object_read(object);
+	if (former->kind == TYPE_RECORD || former->kind == TYPE_FLOAT)
+		return complain(parser,
+		                "only a pointer or an integer can be cast. For a struct, cast its address: &NAME.");
+	/* A fetch widens by one sign only, so a signed number stays as it is. */
+	if (former->is_signed && type->size > former->size && !type->is_signed)
+		return complain(parser,
+		                "a signed number cannot be cast to a wider unsigned type. Use :uint instead.");
+	if (!(former->is_signed && type->size > former->size))
+		become(object, type, piece);
+	return true;
+}
+
 static bool parse(Parser *parser, Object *object)
 {
 	if (++parser->depth > NESTING_MAX)
 		return complain(parser, "the nesting is deeper than %d.", NESTING_MAX);
+	if (spec_cast_length(parser->at))
+		return parse_cast(parser, spec_cast_length(parser->at), object);
 	if (take(parser, "*"))
 		return parse(parser, object) && select_element(parser, object, 0);
 	if (!take(parser, "&"))
@@ -366,6 +411,9 @@ bool expression_evaluate_builtin(const ValueScope *scope, const char *name, Obje
 
 bool expression_evaluate(const ValueScope *scope, const char *text, Object *object, GError **error)
 {
-	Parser parser = {.scope = scope, .text = text, .at = text, .error = error};
-	return parse(&parser, object) && (!*parser.at || expect(&parser, "'->', '.' or '['"));
+	Parser parser = {.scope = scope, .text = text, .at = text, .blamed = text, .error = error};
+	if (!parse(&parser, object))
+		return false;
+	object->at_return = take(&parser, "@return");
+	return (!*parser.at || expect(&parser, "'->', '.' or '['"));
 }

@@ -31,7 +31,8 @@ static void add_defaults(Draft *draft, const Spec *spec)
 		    (variable->name && !g_hash_table_add(seen, (char *)variable->name)) ||
 		    (is_result && variable->type->kind == TYPE_WORD && !spec->at_return))
 			continue;
-		Reading reading = reading_of(draft->scope, (Object){.variable = *variable}, FORMAT_NATURAL, 0);
+		Reading reading =
+			reading_to_show(draft->scope, (Object){.variable = *variable}, FORMAT_NATURAL, 0, false);
 		reading.value.is_result = is_result;
 		add_entry(draft, reading,
 		          is_result        ? "retval"
@@ -64,8 +65,8 @@ static bool add_keys(Draft *draft, const GArray *requests)
 		if (index == draft->entries->len) {
 			if (!expression_evaluate(draft->scope, request->expression, &object, draft->error))
 				return false;
-			add_entry(draft, reading_of(draft->scope, object, request->format, request->bits), request->text,
-			          false, false);
+			add_entry(draft, reading_to_show(draft->scope, object, request->format, request->bits, true),
+			          request->text, false, false);
 		}
 
 		Entry *entry = entry_at(draft, index);
@@ -87,7 +88,7 @@ static bool add_requested(Draft *draft, const GArray *requests)
 		Object object;
 		if (!expression_evaluate(draft->scope, request->expression, &object, draft->error))
 			return false;
-		Reading reading = reading_of(draft->scope, object, request->format, request->bits);
+		Reading reading = reading_to_show(draft->scope, object, request->format, request->bits, true);
 		/* perf has no other way to spell a returned string than +0($retval):string. */
 		bool is_whole = g_str_equal(request->expression, "retval") ||
 		                (request->format == FORMAT_STRING && g_str_equal(request->expression, "+0(retval)"));
@@ -107,7 +108,8 @@ static bool fetch_equal(const Fetch *a, const Fetch *b)
 	       a->shift == b->shift && a->bits == b->bits && a->is_signed == b->is_signed &&
 	       a->is_string == b->is_string && a->may_be_int == b->may_be_int &&
 	       a->string_limit == b->string_limit && a->string_layout == b->string_layout &&
-	       a->builtin == b->builtin && a->step == b->step && a->operand == b->operand;
+	       a->builtin == b->builtin && a->step == b->step && a->operand == b->operand &&
+	       a->starts_at_entry == b->starts_at_entry;
 }
 
 guint draft_entry_for(Draft *draft, Reading reading, const char *name)
@@ -138,10 +140,27 @@ static bool take_room(Room *room, const Reading *reading)
 	return room->values >= 0 && room->strings >= 0;
 }
 
+/* What is fetched only to be decoded gives way to real strings. */
+static void fit_decoded(Draft *draft, int strings)
+{
+	for (guint i = 0; i < draft->entries->len; i++) {
+		const Entry *entry = entry_at(draft, i);
+		strings -= entry->optional && entry->reading.value.fetch.is_string;
+	}
+	for (guint i = draft->entries->len; strings < 0 && i-- > 0;) {
+		Reading *reading = &entry_at(draft, i)->reading;
+		if (entry_at(draft, i)->optional && reading->undecoded && reading->value.fetch.is_string) {
+			reading_give_up(reading, reading->undecoded);
+			strings++;
+		}
+	}
+}
+
 /* Returns how many optional entries had to be left out; those lose their names. */
 static int fit_optional(Draft *draft, Room room)
 {
 	int wanted = 0, left_out = 0;
+	fit_decoded(draft, room.strings);
 	for (guint i = 0; i < draft->entries->len; i++)
 		wanted += entry_at(draft, i)->optional ? 1 + entry_at(draft, i)->reading.is_counted : 0;
 	room.values -= wanted > room.values;
@@ -230,8 +249,15 @@ static bool fill(Draft *draft, const Spec *spec, bool show_defaults)
 	return (by_is_variable || add_keys(draft, spec->groups)) && draft_add_condition(draft, spec);
 }
 
-ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show_defaults, GError **error)
+ValuePlan *value_plan_build(const ValueScope *given, const Spec *spec, bool show_defaults, GError **error)
 {
+	g_autoptr(GPtrArray) types = type_pool_new();
+	/* A condition gives the columns of its own mistakes. */
+	g_autofree char *before_condition = g_strndup(
+		spec->text, strlen(spec->text) - MIN(strlen(spec->text), strlen(spec->condition_text ?: "")));
+	ValueScope whole = *given, *scope = &whole;
+	scope->types = types;
+	scope->spec_text = before_condition;
 	g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
 	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(ConditionStep));
 	g_autoptr(GString) note = g_string_new(NULL);

@@ -1,6 +1,11 @@
 #include "symbols/values/reading.h"
 
+#include "symbols/values/meanings.h"
 #include "symbols/values/style.h"
+
+#define STRUCT_SHOWN_BYTES 64
+#define IPV6_BYTES 16
+#define A_STRUCT "a struct: name its members"
 
 /* Strings that keep their length instead of ending in NUL: Go's, Rust's and most of C++'s. */
 static const struct {
@@ -68,7 +73,7 @@ void reading_give_up(Reading *reading, const char *why)
 /* Makes a piece, which is as at the place, into a fetch at the site. */
 static void settle(const ValueScope *scope, Reading *reading, Piece piece, Fetch *fetch)
 {
-	const Site *site = reading->value.at_return ? NULL : scope->site;
+	const Site *site = reading->is_of_result && !piece.chain.starts_at_entry ? NULL : scope->site;
 	bool by_register = piece.chain.base == BASE_REGISTER;
 	if (site && ((by_register && site->overwritten & register_bit(piece.chain.base_register)) ||
 	             (site->memory_changed && piece.chain.loads)))
@@ -103,7 +108,7 @@ static const char *why_no_number(Type *type)
 	    (type->kind != TYPE_RECORD || (type_members(type) && type->size == 0)))
 		return "of a type that has no size";
 	if (type->kind == TYPE_RECORD)
-		return "a struct: name its members";
+		return A_STRUCT;
 	if (type->kind == TYPE_ARRAY || type->kind == TYPE_VECTOR)
 		return "an array: name its elements";
 	if (type->kind == TYPE_UNKNOWN)
@@ -113,7 +118,7 @@ static const char *why_no_number(Type *type)
 	return type->kind == TYPE_FLOAT && type->size < sizeof(float) ? "a 16-bit float" : NULL;
 }
 
-static void read_number(const ValueScope *scope, Object *object, ValueFormat format, uint8_t bits,
+static void read_number(const ValueScope *scope, Object *object, ValueFormat format, uint16_t bits,
                         Reading *reading)
 {
 	Type *type = object->variable.type;
@@ -125,40 +130,219 @@ static void read_number(const ValueScope *scope, Object *object, ValueFormat for
 	if (type->kind == TYPE_POINTER && object_read(object).chain.base == BASE_BUILTIN)
 		reading_give_up(reading, "a string, not a number");
 	if (bits && bits < object_bits(object))
-		object->bit_size = bits;
+		object->bit_size = (uint8_t)bits;
 	Fetch *fetch = &reading->value.fetch;
 	settle(scope, reading, object_read(object), fetch);
 	fetch->is_signed = format == FORMAT_INT || (format == FORMAT_NATURAL && type->is_signed);
 	fetch->is_signed &= fetch->bits >= object_bits(object);
 	fetch->is_signed |= fetch->step == STEP_ERROR_OF_RESULT;
-	if (type->meaning == MEANING_CALLER && format == FORMAT_NATURAL)
-		fetch->step = STEP_NOTE_CALLER;
 	fetch->may_be_int = format == FORMAT_INT && type->kind == TYPE_WORD && !bits && fetch->bits == 64;
 }
 
-Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint8_t bits)
+/* An array or a struct is the bytes itself, and anything else points at them. */
+static void read_bytes(const ValueScope *scope, const Object *object, StringLayout layout, uint64_t size,
+                       Reading *reading)
 {
-	Role role = object.variable.role;
-	Reading reading = {.value.at_return = role == ROLE_RESULT || role == ROLE_LATER_RESULT};
-	reading.value.caveat = object.variable.caveat;
-	look_through_reference(&object, format);
-	reading.type = object.variable.type;
+	read_string(scope, object, reading);
+	reading->value.fetch.string_layout = layout;
+	reading->value.fetch.string_limit = (uint16_t)size;
+}
 
-	Object characters, length;
-	if (format <= FORMAT_STRING && split_counted_string(&object, &characters, &length)) {
-		reading.is_counted = true;
-		read_string(scope, &characters, &reading);
-		settle(scope, &reading, object_read(&length), &reading.length);
-	} else if ((format <= FORMAT_STRING && is_flagged_string(object.variable.type)) ||
-	           format == FORMAT_STRING ||
-	           (format == FORMAT_NATURAL && (is_text(reading.type) || object.variable.is_record_offset))) {
-		read_string(scope, &object, &reading);
+/* All the bytes of an array or a struct: as a number if they fit one, and otherwise as a string. */
+static void read_whole(const ValueScope *scope, Object object, Reading *reading)
+{
+	uint64_t size = object.variable.type->size;
+	if (size <= sizeof(uint64_t)) {
+		settle(scope, reading, object_read(&object), &reading->value.fetch);
+	} else if (!object_address(&object).unreadable || size > 2 * sizeof(uint64_t)) {
+		read_bytes(scope, &object, STRING_BYTES_AT, size, reading);
 	} else {
-		read_number(scope, &object, format, bits, &reading);
+		reading->is_counted = true;
+		settle(scope, reading, object_read(&object), &reading->value.fetch);
+		object.bit_offset += 64;
+		object.bit_size = (uint8_t)(size * 8 - 64);
+		settle(scope, reading, object_read(&object), &reading->length);
+		reading->value.fetch.is_string = true;
+		reading->value.fetch.string_layout = STRING_TWO_WORDS;
 	}
-	if (reading.value.unreadable)
-		reading_give_up(&reading, NULL);
+}
+
+static Type *outcome_type(void)
+{
+	static const Enumerator names[] = {{"ok", 0}, {"failed", 1}, {"Ok", 0}, {"Err", 1}};
+	static Type type = {.kind = TYPE_ENUM, .size = 1};
+	if (g_once_init_enter(&type.enumerators))
+		g_once_init_leave(
+			&type.enumerators,
+			g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Enumerator)), names, G_N_ELEMENTS(names)));
+	return &type;
+}
+
+static void read_failure(const ValueScope *scope, Object object, Reading *reading)
+{
+	const FailureTest *test = &object.variable.type->failure;
+	object.bit_offset += test->bit_offset;
+	object.bit_size = test->bits;
+	settle(scope, reading, object_read(&object), &reading->value.fetch);
+	reading->value.fetch.step = test->step;
+	reading->value.fetch.operand = test->operand;
+	reading->type = outcome_type();
+}
+
+static void read_ip(const ValueScope *scope, Object object, Reading *reading)
+{
+	Type *type = object.variable.type;
+	if (type->kind == TYPE_POINTER && type->target->kind != TYPE_UNKNOWN && type->target->size != 1) {
+		object_follow(&object);
+		type = object.variable.type;
+	}
+	type_members(type);
+	if (type->kind >= TYPE_ARRAY && (type->size == sizeof(uint32_t) || type->size == IPV6_BYTES))
+		read_whole(scope, object, reading);
+	else if (type->kind == TYPE_WORD || (type->kind == TYPE_INTEGER && type->size >= sizeof(uint32_t)))
+		read_number(scope, &object, FORMAT_UINT, 32, reading);
+	else
+		reading_give_up(reading, "no IP address, which has 4 or 16 bytes");
+}
+
+/* For the formats that give a meaning, which this returns. */
+static Meaning read_formatted(const ValueScope *scope, Object *object, ValueFormat format, uint16_t bits,
+                              Reading *reading)
+{
+	Fetch *fetch = &reading->value.fetch;
+	switch (format) {
+	case FORMAT_ERRNO:
+		read_number(scope, object, FORMAT_INT, 0, reading);
+		return MEANING_ERRNO;
+	case FORMAT_IP:
+		read_ip(scope, *object, reading);
+		return MEANING_IP;
+	case FORMAT_PORT:
+		read_number(scope, object, FORMAT_UINT, 16, reading);
+		fetch->step = STEP_SWAP_BYTES;
+		return MEANING_NONE;
+	case FORMAT_DEVICE:
+		read_number(scope, object, FORMAT_UINT, 0, reading);
+		return scope->is_kernel ? MEANING_KERNEL_DEVICE : MEANING_USER_DEVICE;
+	case FORMAT_SYMBOL:
+		read_number(scope, object, FORMAT_HEX, 0, reading);
+		fetch->step = STEP_NOTE_ADDRESS;
+		return MEANING_SYMBOL;
+	case FORMAT_BYTES:
+		read_bytes(scope, object, STRING_BYTES_AT, bits / 8, reading);
+		return MEANING_BYTES;
+	default:
+		read_bytes(scope, object, STRING_ARGV, 0, reading);
+		return MEANING_NONE;
+	}
+}
+
+static Meaning read_plainly(const ValueScope *scope, Object *object, ValueFormat format, uint16_t bits,
+                            Reading *reading)
+{
+	Type *type = object->variable.type;
+	Object characters, length;
+	if (format <= FORMAT_STRING && split_counted_string(object, &characters, &length)) {
+		reading->is_counted = true;
+		read_string(scope, &characters, reading);
+		settle(scope, reading, object_read(&length), &reading->length);
+		return MEANING_NONE;
+	}
+	if ((format <= FORMAT_STRING && is_flagged_string(type)) || format == FORMAT_STRING ||
+	    (format == FORMAT_NATURAL && (is_text(type) || object->variable.is_record_offset))) {
+		read_string(scope, object, reading);
+		return MEANING_NONE;
+	}
+	Meaning meaning = format == FORMAT_NATURAL ? meaning_of(type, object->variable.name) : MEANING_NONE;
+	reading->undecoded = meaning != MEANING_NONE && type->kind >= TYPE_ARRAY ? why_no_number(type) : NULL;
+	if (meaning == MEANING_FAILURE)
+		read_failure(scope, *object, reading);
+	else if (reading->undecoded)
+		read_whole(scope, *object, reading);
+	else
+		read_number(scope, object, format, bits, reading);
+	if (meaning == MEANING_CALLER)
+		reading->value.fetch.step = STEP_NOTE_CALLER;
+	return meaning;
+}
+
+/* Registers, the stack and a tracepoint's record have changed by the return, so what they hold is kept. */
+static void defer_to_return(Reading *reading, Fetch *fetch)
+{
+	bool is_kept_in_memory =
+		fetch->base == BASE_RECORD ||
+		(fetch->base == BASE_REGISTER && fetch->base_register == processor_facts()->stack_pointer);
+	if (fetch->base != BASE_REGISTER && fetch->base != BASE_RECORD)
+		return;
+	fetch->starts_at_entry = true;
+	fetch->entry_loads = is_kept_in_memory;
+	if (fetch->loads + (fetch->is_string && fetch->string_layout != STRING_TWO_WORDS) <= fetch->entry_loads)
+		reading_give_up(reading, "gone by the return: only what it points at can be read there");
+}
+
+static Reading begin_reading(const Object *object)
+{
+	Role role = object->variable.role;
+	Reading reading = {.type = object->variable.type,
+	                   .is_of_result = role == ROLE_RESULT || role == ROLE_LATER_RESULT};
+	reading.value.at_return = reading.is_of_result || object->at_return;
+	reading.value.caveat = object->variable.caveat;
+	return reading;
+}
+
+static void finish_reading(const ValueScope *scope, Reading *reading)
+{
+	if (reading->value.at_return && !reading->is_of_result) {
+		if (!scope->is_entry && !scope_result(scope))
+			reading_give_up(reading, "wanted at the return, and only a whole call has one");
+		defer_to_return(reading, &reading->value.fetch);
+		if (reading->is_counted && reading->length.loads)
+			defer_to_return(reading, &reading->length);
+		else if (reading->is_counted)
+			reading_give_up(reading, "gone by the return: only what it points at can be read there");
+		if (scope->has_moving_stack && reading->value.fetch.starts_at_entry)
+			reading->value.caveat = "stale if it is on a goroutine's stack that has moved";
+	}
+	if (reading->value.unreadable && reading->undecoded) {
+		g_free(reading->value.unreadable);
+		reading->value.unreadable = g_strdup(reading->undecoded);
+	}
+	if (reading->value.unreadable)
+		reading_give_up(reading, NULL);
+	value_style_set_undecoded(reading->value.style, reading->undecoded);
+}
+
+Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits)
+{
+	look_through_reference(&object, format);
+	Reading reading = begin_reading(&object);
+	Meaning meaning = format >= FORMAT_ERRNO ? read_formatted(scope, &object, format, bits, &reading)
+	                                         : read_plainly(scope, &object, format, bits, &reading);
 	reading.value.style = value_style_new(reading.type, format);
+	value_style_set_meaning(reading.value.style, meaning,
+	                        format > FORMAT_ERRNO ||
+	                            (meaning >= MEANING_THREAD && meaning != MEANING_POINTER));
+	finish_reading(scope, &reading);
+	return reading;
+}
+
+Reading reading_to_show(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits,
+                        bool is_asked_for)
+{
+	Reading plain = reading_of(scope, object, format, bits);
+	Type *type = object.variable.type;
+	if (format != FORMAT_NATURAL || g_strcmp0(plain.value.unreadable, A_STRUCT) != 0 || type->meaning ||
+	    type->size > (is_asked_for ? STRUCT_SHOWN_BYTES : sizeof(uint64_t)))
+		return plain;
+	Reading reading = begin_reading(&object);
+	reading.value.style = value_style_new(type, format);
+	reading.undecoded = A_STRUCT;
+	if (value_style_set_members(reading.value.style, type))
+		read_whole(scope, object, &reading);
+	else
+		reading_give_up(&reading, A_STRUCT);
+	finish_reading(scope, &reading);
+	value_clear(&plain.value);
 	return reading;
 }
 

@@ -8,10 +8,15 @@ typedef struct {
 	const Type *type; /* of what is shown */
 	bool is_counted;  /* a string whose length is fetched by `length` */
 	Fetch length;
+	bool is_of_result;     /* so that it is located as at the return */
+	const char *undecoded; /* why it would be unreadable, if it were not decoded; or NULL */
 } Reading;
 
-/* `bits` narrows a number, or is 0. */
-Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint8_t bits);
+/* `bits` narrows a number, or is 0. For FORMAT_BYTES it is how many to read. */
+Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits);
+/* The same, but a small struct is read too. One that takes a string's room is read only if `is_asked_for`. */
+Reading reading_to_show(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits,
+                        bool is_asked_for);
 void reading_give_up(Reading *reading, const char *why);
 /* Clears a Value. */
 void value_clear(void *data);

@@ -70,11 +70,46 @@ static bool follows_convention(const Variable *result, const Habits *habits, con
 	return evidence->is_address_confirmed || (!(doubt & DOUBT_ADDRESS) && !evidence->is_disputed);
 }
 
+static bool may_drop_result(const Habits *habits)
+{
+	return habits->is_clone ||
+	       (habits->compiler == COMPILER_LLVM && habits->is_local && habits->is_optimised);
+}
+
+/* Rust promises no convention, so this takes only what all of its versions do, or what the callers show. */
+void result_locate_outcome(Variable *result, const Whereabouts *where, const Habits *habits)
+{
+	const ProcessorFacts *processor = processor_facts();
+	const Type *type = result->type;
+	int first = processor->c.results[0], second = processor->c.results[1];
+	if (type->size > 2 * sizeof(uint64_t)) {
+		int address =
+			processor->result_address == NO_REGISTER ? processor->c.arguments[0] : processor->result_address;
+		Piece piece = piece_at(BASE_REGISTER, address, 0);
+		piece.chain.starts_at_entry = true;
+		result->location = location_of(piece);
+		return;
+	}
+	g_autoptr(GArray) callers = callers_list(where->module, where->address);
+	bool is_pair = callers->len &&
+	               callers_use(where->module, where->address, register_bit(first) | register_bit(second));
+	bool is_all_tag = type->size == 1 || type->failure.bits == type->size * 8;
+	bool is_in_first = type->size <= sizeof(uint64_t) &&
+	                   (!may_drop_result(habits) ||
+	                    (is_all_tag && callers_use(where->module, where->address, register_bit(first))));
+	if (type->failure.bit_offset == 0 && (is_pair || is_in_first)) {
+		result->location = (Location){0};
+		location_append(&result->location, piece_in_register(first), 0, (type->failure.bits + 7U) / 8);
+	} else if (type->failure.bit_offset == 64 && is_pair) {
+		result->location = (Location){0};
+		location_append(&result->location, piece_in_register(second), sizeof(uint64_t), sizeof(uint64_t));
+	}
+}
+
 void result_check(Variable *result, const Whereabouts *where, const Habits *habits,
                   const ResultEvidence *evidence)
 {
-	bool may_be_dropped =
-		habits->is_clone || (habits->compiler == COMPILER_LLVM && habits->is_local && habits->is_optimised);
+	bool may_be_dropped = may_drop_result(habits);
 	if (!follows_convention(result, habits, evidence))
 		result->location = location_of(piece_unreadable(UNKNOWN_CONVENTION));
 	else if (may_be_dropped &&

@@ -13,3 +13,5 @@ typedef struct {
 /* Makes a result that has the convention's location unreadable, unless that location can be relied on. */
 void result_check(Variable *result, const Whereabouts *where, const Habits *habits,
                   const ResultEvidence *evidence);
+/* Locates what tells whether a Rust function's Result is a failure, if that can be known. */
+void result_locate_outcome(Variable *result, const Whereabouts *where, const Habits *habits);

@@ -38,12 +38,23 @@ struct ValueScope {
 	bool (*find_global)(const ValueScope *scope, const char *name, Variable *variable);
 	/* Optional: where the C library's errno is. Without it, errno is told by the result, as in the kernel. */
 	Piece (*locate_errno)(const ValueScope *scope);
-	bool is_entry; /* of a function, so that the return address is where the call left it */
-	void *context;
+	bool is_entry;  /* of a function, so that the return address is where the call left it */
+	bool is_kernel; /* so that devices are numbered in its way */
+	bool has_moving_stack;
+	/* Optional: a variable that only a symbol table knows. Built-in values come before these. */
+	bool (*find_symbol)(const ValueScope *scope, const char *name, Variable *variable);
+	/* Optional: a type such as `struct sock` or `pid_t`. Failing that, it adds the names that it does have.
+	 */
+	Type *(*find_type)(const ValueScope *scope, const char *name, GPtrArray *known);
+	/* value_plan_build() fills in these two. */
+	GPtrArray *types;      /* a pool for those that expressions make */
+	const char *spec_text; /* for the column of a mistake */
+	void *context;         /* of find_global */
+	void *program;         /* of the other three */
 };
 
 /* What values_plan() does, for any scope. The plan keeps nothing of it. */
-ValuePlan *value_plan_build(const ValueScope *scope, const Spec *spec, bool show_defaults, GError **error);
+ValuePlan *value_plan_build(const ValueScope *given, const Spec *spec, bool show_defaults, GError **error);
 
 /* Makes argN and retval mean what the calling convention has there, for a function that nothing describes. */
 void scope_add_undescribed(ValueScope *scope, const CallingConvention *convention);

@@ -47,6 +47,14 @@ struct Speller {
 /* Takes NULL. */
 void speller_release(Speller *speller);
 
+/* Which bits tell that a Go error or a Rust Result is a failure. */
+typedef struct {
+	uint64_t bit_offset;
+	uint8_t bits;
+	FetchStep step; /* STEP_IS_EQUAL or STEP_IS_UNEQUAL */
+	uint64_t operand;
+} FailureTest;
+
 /* Typedefs and qualifiers are left out. Names are raw, and belong to whoever made the type. */
 struct Type {
 	TypeKind kind;
@@ -61,6 +69,8 @@ struct Type {
 	GArray *enumerators;    /* Enumerator */
 	Speller *speller;       /* one reference; or NULL */
 	Meaning meaning;
+	const char *meaning_needs; /* the meaning holds only for what has this in its name; or NULL */
+	FailureTest failure;       /* for MEANING_FAILURE */
 
 	/* A record is filled in by `complete` on first use, which may also correct its size. */
 	void (*complete)(Type *type);

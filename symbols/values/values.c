@@ -1,8 +1,12 @@
 #include "symbols/values/values.h"
 
+#include "symbols/values/dwarf_names.h"
 #include "symbols/values/dwarf_scope.h"
 #include "symbols/values/globals.h"
 #include "symbols/values/habits.h"
+#include "symbols/values/libc_errno.h"
+#include "symbols/values/meanings.h"
+#include "symbols/values/objects.h"
 
 #include <stdlib.h>
 
@@ -52,13 +56,82 @@ static void add_registers(ValueScope *scope, Language language)
 	scope_add_undescribed(scope, is_go ? &processor_facts()->go : &processor_facts()->c);
 }
 
-static Piece locate_errno(G_GNUC_UNUSED const ValueScope *scope)
+typedef struct {
+	const Whereabouts *where;
+	const Neighbours *neighbours;
+} Program;
+
+static Piece locate_errno(const ValueScope *scope)
 {
-	return piece_unreadable("in a C library that was not found");
+	const Program *program = scope->program;
+	if (!scope->is_entry)
+		return piece_unreadable("read at the return, and only a whole function has one");
+	return libc_errno_locate(program->where->module, program->where->site_address, program->neighbours->libc);
+}
+
+static Type *find_type(const ValueScope *scope, const char *name, GPtrArray *known)
+{
+	const Program *program = scope->program;
+	Module *own = program->where->module;
+	Module *others[] = {program->neighbours->executable, program->neighbours->libc};
+	Type *type = dwarf_type_named(own, program->where->address, name, known);
+	for (size_t i = 0; !type && i < G_N_ELEMENTS(others); i++)
+		if (others[i] && others[i] != own)
+			type = dwarf_type_named(others[i], 0, name, known);
+	return type;
+}
+
+/* An imported symbol has no size; the file that defines it knows. */
+static uint64_t size_of_symbol(const Program *program, const DataSymbol *symbol)
+{
+	Module *others[] = {program->neighbours->executable, program->neighbours->libc};
+	for (size_t i = 0; !symbol->size && i < G_N_ELEMENTS(others); i++)
+		symbol = (others[i] ? objects_find(others[i], symbol->name) : NULL) ?: symbol;
+	return symbol->size;
+}
+
+static bool find_symbol(const ValueScope *scope, const char *name, Variable *variable)
+{
+	const Program *program = scope->program;
+	const DataSymbol *symbol = objects_find(program->where->module, name);
+	Piece piece;
+	if (!symbol || !global_locate(program->where, name, &piece))
+		return false;
+	uint64_t size = size_of_symbol(program, symbol);
+	bool is_scalar = size <= sizeof(uint64_t) && (size & (size - 1)) == 0;
+	*variable = (Variable){
+		.role = ROLE_OTHER,
+		.type = type_new(scope->types, is_scalar ? TYPE_WORD : TYPE_ARRAY, size ?: sizeof(uint64_t)),
+		.location = location_of(piece),
+		.caveat = size ? NULL : "its size is not known",
+	};
+	variable->type->target = is_scalar ? NULL : scope_word_type();
+	return true;
+}
+
+/* The C library's functions take what the system calls of their names do. */
+static void mark_libc_arguments(ValueScope *scope, const Point *point, GPtrArray *types)
+{
+	g_autoptr(GRegex) trimmings = g_regex_new("^(__GI_)?_*(libc_)?|64$", G_REGEX_RAW, 0, NULL);
+	g_autofree char *call = g_regex_replace_literal(trimmings, point->name, -1, 0, "", 0, NULL);
+	for (guint i = 0, index = 0; call && i < scope->variables->len; i++) {
+		Variable *variable = &g_array_index(scope->variables, Variable, i);
+		Meaning meaning =
+			variable->role == ROLE_PARAMETER ? meaning_of_argument(call, index++) : MEANING_NONE;
+		if (meaning && variable->type->kind == TYPE_INTEGER)
+			variable->type = type_with_meaning(variable->type, meaning, types);
+	}
 }
 
 ValuePlan *values_plan(Module *module, const Point *point, const Place *place, const Site *site,
                        const Spec *spec, bool show_defaults, GError **error)
+{
+	return values_plan_among(&(Neighbours){0}, module, point, place, site, spec, show_defaults, error);
+}
+
+ValuePlan *values_plan_among(const Neighbours *neighbours, Module *module, const Point *point,
+                             const Place *place, const Site *site, const Spec *spec, bool show_defaults,
+                             GError **error)
 {
 	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
 	g_autoptr(GPtrArray) types = type_pool_new();
@@ -67,7 +140,11 @@ ValuePlan *values_plan(Module *module, const Point *point, const Place *place, c
 	bool is_entry = place->kind != PLACE_INSIDE && place->kind != PLACE_INLINED;
 
 	scope.is_entry = is_entry && point->kind != POINT_USDT;
+	scope.has_moving_stack = module_is_go_code(module, place->address);
+	scope.program = &(Program){&where, neighbours};
 	scope.locate_errno = locate_errno;
+	scope.find_symbol = find_symbol;
+	scope.find_type = find_type;
 	module_notice_loss(module);
 	if (!show_defaults && spec->values->len == 0 && spec->groups->len == 0 && !spec->condition)
 		return value_plan_build(&scope, spec, false, error);
@@ -79,6 +156,8 @@ ValuePlan *values_plan(Module *module, const Point *point, const Place *place, c
 		if (is_entry)
 			add_registers(&scope, language_at(module, place->address));
 	}
+	if (scope.is_entry && module == neighbours->libc)
+		mark_libc_arguments(&scope, point, types);
 	if (!is_entry)
 		scope.no_result = "Only a whole function has one.";
 	return value_plan_build(&scope, spec, show_defaults, error);

@@ -82,6 +82,10 @@ typedef struct {
 	Builtin builtin;
 	FetchStep step;
 	uint64_t operand;
+	/* For `@return`: the base and the first `entry_loads` loads are taken at the entry, the rest at the
+	 * return. */
+	bool starts_at_entry;
+	uint8_t entry_loads;
 } Fetch;
 
 typedef struct {
@@ -112,6 +116,15 @@ typedef struct {
  */
 ValuePlan *values_plan(Module *module, const Point *point, const Place *place, const Site *site,
                        const Spec *spec, bool show_defaults, GError **error);
+/* Other files of the same process, for errno and for the types of casts. Either may be NULL. */
+typedef struct {
+	Module *executable;
+	Module *libc;
+} Neighbours;
+
+ValuePlan *values_plan_among(const Neighbours *neighbours, Module *module, const Point *point,
+                             const Place *place, const Site *site, const Spec *spec, bool show_defaults,
+                             GError **error);
 ValuePlan *value_plan_ref(ValuePlan *plan);
 void value_plan_unref(ValuePlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ValuePlan, value_plan_unref)
@@ -130,12 +143,11 @@ typedef enum {
 	MEANING_FILE_MODE,
 	MEANING_ADDRESS_FAMILY,
 	MEANING_PORT, /* in the network's byte order */
-	MEANING_IP,
+	MEANING_IP,   /* from here on, the words are also the typed value */
 	MEANING_KERNEL_DEVICE,
 	MEANING_USER_DEVICE,
 	MEANING_FAILURE, /* Go's error or Rust's Result: 1 if it is a failure */
 	MEANING_BYTES,
-	MEANING_ARGV,
 	MEANING_STRUCT,
 	MEANING_THREAD, /* these and the rest need a ValueNamer */
 	MEANING_CGROUP,
@@ -175,5 +187,8 @@ void value_append_decoded(const Value *value, const Fetched *fetched, GString *o
 TypedKind value_append_typed(const Value *value, const Fetched *fetched, GString *out);
 /* Appends what `NAME == ` needs in order to pick this value. False, with nothing appended, if nothing can. */
 bool value_append_constant(const Value *value, const Fetched *fetched, GString *out);
+/* The other way round, for a device, an IPv4 address or a cgroup as it is shown. False for anything else. */
+bool value_read_constant(const Value *value, const char *text, uint64_t *number);
+Meaning value_meaning(const Value *value);
 /* Appends it as an event's `args` spell it, in which nothing is decoded unless a format asks for that. */
 void value_append(const Value *value, const Fetched *fetched, GString *out);

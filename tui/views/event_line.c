@@ -1,6 +1,7 @@
 #include "tui/views/event_line.h"
 
 #include "engine/export/units.h"
+#include "engine/results/event_values.h"
 
 void event_draw_time(Pen pen, const Event *event, const Snapshot *snapshot)
 {
@@ -19,39 +20,40 @@ void event_draw_thread(Pen pen, const Event *event, const Filter *filter)
 	filter_write(filter, &pen, STYLE_PLACE, event->comm);
 }
 
-static void append_arguments(GString *text, const Event *event)
+/* Returns the result, or NULL. */
+static const char *append_arguments(GString *text, const Event *event)
 {
-	const char *cursor = event->arguments;
-	for (unsigned i = 0; i < event->argument_count; i++) {
-		const char *name, *value;
-		event_next_argument(&cursor, &name, &value);
+	EventValues values = event_values(event);
+	for (EventValue value; event_values_next(&values, &value);) {
+		if (value.is_result)
+			return value.decoded;
 		g_string_append_c(text, ' ');
-		g_string_append(text, name);
+		g_string_append(text, value.name);
 		g_string_append_c(text, '=');
-		g_string_append(text, value);
+		g_string_append(text, value.decoded);
 	}
+	return NULL;
 }
 
 void event_append_values(GString *text, const Event *event)
 {
-	append_arguments(text, event);
-	if (event->result)
-		g_string_append(g_string_append(text, " = "), event->result);
+	const char *result = append_arguments(text, event);
+	if (result)
+		g_string_append(g_string_append(text, " = "), result);
 }
 
 void event_draw_values(Pen *pen, const Event *event, const Filter *filter, int shift)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	append_arguments(text, event);
+	const char *result = append_arguments(text, event);
 	const char *arguments = text_skip_columns(text->str, shift);
-	int result_width = event->result ? text_width(event->result) + 3 : 0;
+	int result_width = result ? text_width(result) + 3 : 0;
 	int room = MAX(pen_room(pen) - result_width, pen_room(pen) / 3);
 	Pen part = pen_take(pen, MIN(text_width(arguments), room));
 	filter_write(filter, &part, STYLE_TEXT, arguments);
-	if (event->result) {
+	if (result) {
 		pen_write(pen, STYLE_DIM, " = ");
-		filter_write(filter, pen, STYLE_GOOD,
-		             text_skip_columns(event->result, shift - text_width(text->str)));
+		filter_write(filter, pen, STYLE_GOOD, text_skip_columns(result, shift - text_width(text->str)));
 	}
 }
 

@@ -1,0 +1,17 @@
+/* Names the numbers that only the traced system can explain: threads, cgroups, callers and addresses. */
+#pragma once
+
+#include "engine/programs/programs.h"
+#include "engine/target/spaces.h"
+#include "symbols/values/values.h"
+
+typedef struct ValueNames ValueNames;
+
+ValueNames *value_names_new(Programs *programs, Spaces *spaces, Store *store);
+void value_names_free(ValueNames *names);
+
+/*
+ * For the values of one event, until the next call. With NULL, it goes by the kernel side's notes alone. An
+ * address must first be asked about while its process is remembered, which is until the next refresh.
+ */
+ValueNamer *value_names_for(ValueNames *names, const struct event_record *event);
