@@ -55,8 +55,8 @@ static bool read_format(Scanner *scanner, ValueRequest *value)
 
 	return read_sized_format(word, value) ||
 	       scanner_fail(scanner, start,
-	                    "expected a format: string, hex, int, uint, errno, ip, port, dev, symbol, argv, "
-	                    "bytes(N), or s32, u8, x64 and the like%s",
+	                    "expected a format: string, hex, int or uint; errno, ip, port, dev, symbol, argv or "
+	                    "bytes(N); or s32, u8, x64 and the like%s",
 	                    path_has_space ? "; a path with spaces goes in quotes, as in \"./my program\":main"
 	                                   : "");
 }
