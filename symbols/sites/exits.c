@@ -53,6 +53,39 @@ static const Step *step_before(const Body *body, uint64_t address)
 	return step;
 }
 
+/*
+ * An old clang leaves epilogues on arm64 out of the call-frame information. One shows in the
+ * instructions before a jump: they free stack, and change the register that the unchanged rule counts from.
+ */
+static bool follows_undescribed_epilogue(const Body *body, uint64_t jump)
+{
+	const ProcessorFacts *processor = processor_facts();
+	UnwindRow row;
+	uint64_t end;
+	RegisterSet written = 0;
+	int64_t freed = 0;
+	if (!frame_rule_at(body->module, jump, &row, &end))
+		return false;
+	for (const Step *step = step_before(body, jump); step && step->instruction.flow <= FLOW_FILLER;
+	     step = step_before(body, step->instruction.address)) {
+		Effects effects = code_effects(body->module, &step->instruction);
+		if (!effects.stack_known || effects.stack_change < 0 ||
+		    !frame_is_same(body->module, step->instruction.address, jump))
+			break;
+		written |= effects.writes;
+		freed += effects.stack_change;
+	}
+	return row.kind == UNWIND_FROM_FP
+	           ? freed > 0 && written & register_bit(processor->frame_pointer)
+	           : row.kind == UNWIND_FROM_SP && freed == row.cfa_offset - processor->call_push;
+}
+
+/* With its frame still set up, a function is dispatching or switching stacks, not leaving. */
+static bool keeps_frame(const Body *body, uint64_t jump)
+{
+	return frame_is_open(body->module, jump) && !follows_undescribed_epilogue(body, jump);
+}
+
 /* The last instruction that can be probed on the way into a function that follows without a jump. */
 static Jump way_into(const Body *body, uint64_t target)
 {
@@ -124,9 +157,8 @@ bool exits_find(Module *module, uint64_t entry, Exits *exits, GError **error)
 		const Step *step = body_step(body, i);
 		Flow flow = step->instruction.flow;
 		bool jumps_out = flow >= FLOW_BRANCH && flow <= FLOW_JUMP_INDIRECT && step->route != ROUTE_WITHIN;
-		/* With its frame still set up, a function is dispatching or switching stacks, not leaving. */
 		if ((flow != FLOW_RETURN && !jumps_out) ||
-		    (jumps_out && frame_is_open(module, step->instruction.address)))
+		    (jumps_out && keeps_frame(body, step->instruction.address)))
 			continue;
 		if (!body_step_at(body, step->instruction.address))
 			exits->has_unseen = true;

@@ -67,6 +67,7 @@ static void exits_follow_tables_handlers_and_shared_code(UNUSED_STATE)
 	assert_exits("branches_out", ARGV("branches_out_return"), "branches_out_jump");
 	assert_exits("far_borrower", ARGV("far_lender_return"), NULL);
 	assert_exits("holds_data", ARGV("holds_data_return"), NULL);
+	assert_exits("leaves_unannounced", ARGV(NULL), "leaves_unannounced_jump");
 	assert_exits("never_returns", ARGV(NULL), NULL);
 }
 
