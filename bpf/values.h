@@ -276,11 +276,6 @@ __noinline int fetch_string(struct values *values, const struct fetch *fetch, __
 	const struct event_record *event = &values->call.event;
 	char *slot = values->strings.slots[fetch->string_slot % PLAN_STRINGS];
 
-	if (fetch->base == FETCH_BUILTIN) {
-		read_comm(slot, values->task);
-		*number = bpf_probe_read_kernel_str(slot, COMM_BYTES, slot) - 1;
-		return true;
-	}
 	switch (fetch->string_layout) {
 	case FETCH_STRING_PLAIN:
 		return fetch->length_value ? fetch_counted_string(slot, event, fetch->length_value - 1, number)
@@ -330,7 +325,7 @@ static __always_inline void fetch_value(struct values *values, const struct fetc
 		fetched = fetch_number(values, fetch, index, &number);
 	else if (fetch->builtin == FETCH_ERRNO)
 		fetched = fetch_errno(fetch, values->call.entry_pc, &number);
-	else if (fetch->builtin != FETCH_COMM)
+	else
 		number = extract_bits(fetch, builtin_number(event, fetch->builtin, values->task));
 	if (fetched && fetch->flags & FETCH_STRING)
 		fetched = fetch_string(values, fetch, &number);
@@ -346,6 +341,32 @@ static __always_inline __u64 fetch_register(const __u64 *registers, const struct
 	return extract_bits(fetch, registers[fetch->base_register % REGISTERS] + fetch->offsets[0]);
 }
 
+/* The lowest bit of `zeros` is the top one of the first NUL, and the product adds up the bytes below it. */
+static __always_inline __u64 bytes_before_nul(__u64 word)
+{
+	const __u64 ones = 0x0101010101010101;
+	__u64 zeros = (word - ones) & ~word & ones << 7;
+
+	return ((((zeros & -zeros) >> 7) - 1) & ones) * ones >> 56;
+}
+
+/* Conditions test it at every hit, so its length is found a word at a time. */
+__noinline int fetch_comm(struct values *values, __u32 slot_index, __u32 index)
+{
+	if (!values)
+		return 0;
+
+	__u64 *words = (__u64 *)values->strings.slots[slot_index % PLAN_STRINGS];
+
+	read_comm((char *)words, values->task);
+
+	__u64 length = bytes_before_nul(words[0]);
+
+	values->call.event.values[index % PLAN_VALUES] =
+		length < sizeof(*words) ? length : length + bytes_before_nul(words[1]);
+	return 0;
+}
+
 static long fetch_one(__u32 index, struct values_loop *loop)
 {
 	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
@@ -358,6 +379,11 @@ static long fetch_one(__u32 index, struct values_loop *loop)
 	if (fetch->base == FETCH_REGISTER && !fetch->loads && !fetch->step &&
 	    !(fetch->flags & ~(FETCH_SIGNED | FETCH_AT_RETURN)))
 		values->call.event.values[index % PLAN_VALUES] = fetch_register(values->registers, fetch);
+	else if (fetch->base == FETCH_BUILTIN && fetch->flags & FETCH_STRING)
+		fetch_comm(values, fetch->string_slot, index);
+	else if (fetch->base == FETCH_BUILTIN && fetch->builtin <= FETCH_TID && !fetch->step)
+		values->call.event.values[index % PLAN_VALUES] = extract_bits(
+			fetch, fetch->builtin == FETCH_PID ? values->call.event.pid : values->call.event.tid);
 	else
 		fetch_value(values, fetch, index);
 	return 0;
