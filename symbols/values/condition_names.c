@@ -38,8 +38,12 @@ bool compiler_fetch(Compiler *compiler, const ConditionNode *node, ValueFormat f
 	Reading reading =
 		reading_of(compiler->draft->scope, sense_of(compiler, node)->object, format, node->value.bits);
 
-	if (reading.value.unreadable) {
-		compiler_fail(compiler, node, "it is %s", reading.value.unreadable);
+	const char *why = reading.value.unreadable
+	                      ?: value_meaning(&reading.value) == MEANING_STRUCT ? reading.undecoded
+	                                                                         : NULL;
+
+	if (why) {
+		compiler_fail(compiler, node, "it is %s", why);
 		value_clear(&reading.value);
 		return false;
 	}
@@ -58,6 +62,7 @@ static bool find_in_type(const Reading *peer, const ConditionNode *node, const c
 	const char *unscoped = strrchr(word, ':');
 	const Type *type = peer->type;
 	bool is_signed = peer->value.fetch.is_signed;
+	uint64_t known;
 
 	for (guint i = 0; type->enumerators && i < type->enumerators->len; i++) {
 		const Enumerator *enumerator = &g_array_index(type->enumerators, Enumerator, i);
@@ -68,10 +73,8 @@ static bool find_in_type(const Reading *peer, const ConditionNode *node, const c
 		if (g_str_equal(enumerator->name, unscoped ? unscoped + 1 : word))
 			return true;
 	}
-	uint64_t shown;
-
-	if (node->is_quoted && value_read_constant(&peer->value, word, &shown)) {
-		*number = shown;
+	if (node->text && value_read_constant(&peer->value, word, &known)) {
+		*number = known;
 		return true;
 	}
 	*number = is_signed && type->size == 1 ? (Whole)(int8_t)*word : (Whole)(uint8_t)*word;
@@ -127,6 +130,20 @@ static char *list_enumerators(const GArray *enumerators)
 	return expression_list_names(names);
 }
 
+/* NULL unless the value is a number that is written as a text. */
+static const char *example_of(const Sense *sense)
+{
+	switch (value_meaning(&sense->reading.value)) {
+	case MEANING_IP:
+		return "an IPv4 address, such as \"10.0.0.1\"";
+	case MEANING_KERNEL_DEVICE:
+	case MEANING_USER_DEVICE:
+		return "a device, such as \"8:1\"";
+	default:
+		return NULL;
+	}
+}
+
 static bool refuse_word(const Resolver *resolver, const ConditionNode *node, const char *word)
 {
 	Compiler *compiler = resolver->compiler;
@@ -148,6 +165,9 @@ static bool refuse_word(const Resolver *resolver, const ConditionNode *node, con
 	if (peer && node->is_quoted && value_meaning(&sense_of(compiler, peer)->reading.value) == MEANING_CGROUP)
 		return compiler_fail(compiler, node,
 		                     "there is no such cgroup; give its path as /proc/PID/cgroup has it");
+	if (peer && node->kind == NODE_TEXT && example_of(sense_of(compiler, peer)))
+		return compiler_fail(compiler, node, "'%s' is compared with %s", peer->value.text,
+		                     example_of(sense_of(compiler, peer)));
 	if (near)
 		return compiler_fail(compiler, node, "no value or constant has that name; the nearest is %s", near);
 	if (node->kind == NODE_TEXT && peer)

@@ -86,12 +86,25 @@ static bool suit_constant(Compiler *compiler, const ConditionNode *node, const T
 	return true;
 }
 
+static bool is_ip(Compiler *compiler, const ConditionNode *node)
+{
+	const Sense *sense = compiler_look_up(compiler, node);
+
+	return sense->is_value && value_meaning(&sense->reading.value) == MEANING_IP;
+}
+
 bool compiler_test_numbers(Compiler *compiler, const ConditionNode *test)
 {
 	ConditionStep step = {.kind = node_is_comparison(test) ? test->kind : NODE_NOT_EQUAL};
 
 	if (!compiler_resolve(compiler, test, compiler->draft->error))
 		return false;
+	if (node_is_comparison(test) && test->kind >= NODE_LESS &&
+	    (is_ip(compiler, test->left) || is_ip(compiler, test->right)) &&
+	    (test->left->is_quoted || test->right->is_quoted))
+		return compiler_fail(
+			compiler, test,
+			"addresses have no order; for a network, mask one: ip & \"255.0.0.0\" == \"10.0.0.0\"");
 	if (!node_is_comparison(test))
 		return add_term(compiler, test, false, &step.left) && compiler_add_step(compiler, test, step);
 	return add_term(compiler, test->left, is_sign_asked(compiler, test, test->right), &step.left) &&

@@ -1,6 +1,7 @@
 /* Compiles a condition's tests of strings. */
 #include "symbols/values/condition_parts.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 
 #define COMM_LENGTH_MAX 15
@@ -91,10 +92,24 @@ static void note_surprises(Compiler *compiler, const ConditionNode *test)
 		              other->text, other->text);
 }
 
+/* An IPv4 address stands for the IPv6 one that it is mapped to. */
+static bool set_address(Compiler *compiler, const ConditionNode *other, ConditionStep *step)
+{
+	g_autofree char *text = g_strconcat(strchr(other->text, ':') ? "" : "::ffff:", other->text, NULL);
+	struct in6_addr address;
+
+	if (inet_pton(AF_INET6, text, &address) != 1)
+		return compiler_fail(compiler, other, "expected an IP address, such as \"::1\" or \"10.0.0.1\"");
+	step->text = g_bytes_new(&address, sizeof(address));
+	return true;
+}
+
 static bool set_text(Compiler *compiler, const ConditionNode *test, ConditionStep *step)
 {
 	const ConditionNode *subject = subject_of(test), *other = other_of(test);
-	size_t length = strlen(other->text);
+	const Value *value = &compiler_look_up(compiler, subject)->reading.value;
+	bool is_address = value_meaning(value) == MEANING_IP;
+	size_t length = is_address ? sizeof(struct in6_addr) : strlen(other->text);
 	int longest = node_is_builtin(subject, "comm") && !is_match(test) ? COMM_LENGTH_MAX : VALUE_STRING_BYTES;
 
 	if (length > (size_t)longest)
@@ -105,6 +120,10 @@ static bool set_text(Compiler *compiler, const ConditionNode *test, ConditionSte
 		return compiler_fail(compiler, subject,
 		                     "a condition's texts may have at most %d bytes in all; shorten them with ~",
 		                     CONDITION_TEXTS_MAX);
+	if (is_address)
+		return set_address(compiler, other, step);
+	if (!is_match(test) && value_meaning(value) == MEANING_BYTES && length != value->fetch.string_limit)
+		return compiler_fail(compiler, other, "expected %d bytes, none of them 0", value->fetch.string_limit);
 	if (!is_match(test))
 		note_surprises(compiler, test);
 	step->text = g_bytes_new(other->text, length);
@@ -118,6 +137,10 @@ bool compiler_test_strings(Compiler *compiler, const ConditionNode *test)
 
 	if (!is_match(test) && !is_equality(test))
 		return compiler_fail(compiler, subject, "strings can only be compared with ==, !=, ~ and !~");
+	if (is_match(test) && compiler_look_up(compiler, subject)->is_value &&
+	    value_meaning(&compiler_look_up(compiler, subject)->reading.value) == MEANING_IP)
+		return compiler_fail(compiler, subject,
+		                     "an address is compared with == or !=, and not with a pattern");
 	return fetch_string(compiler, subject, &step.left) &&
 	       (other->text ? set_text(compiler, test, &step) : fetch_string(compiler, other, &step.right)) &&
 	       compiler_add_step(compiler, test, step);

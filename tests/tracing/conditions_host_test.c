@@ -30,6 +30,19 @@ static void constants_globs_and_addresses_are_as_the_program_has_them(UNUSED_STA
 		JUDGED_CALLS * 2 / 3);
 }
 
+static void an_ip_address_is_compared_with_its_text(UNUSED_STATE)
+{
+	json_t *report =
+		probetop_json("--count", "judged_100 if box->four:ip == \"10.1.2.3\" && box->four:ip != \"3.2.1.10\"",
+	                  "--count", "judged_101 if box->four:ip & \"255.0.0.0\" == \"10.0.0.0\"", "--count",
+	                  "judged_102 if box->six:ip == \"fe80::1\" && box->six:ip != \"fe80::2\"", "--count",
+	                  "judged_103 if box->mapped:ip == \"10.1.2.3\" && ((struct box *)box)->four[0] == 10",
+	                  "--", fixture_path("judged"));
+
+	for (int i = 100; i <= 103; i++)
+		assert_int_equal(report_hits(report, textf("judged_%d", i)), JUDGED_CALLS * 2 / 3);
+}
+
 static void a_star_after_equals_is_literal_and_the_user_is_told(UNUSED_STATE)
 {
 	Child *probetop =
@@ -62,6 +75,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(conditions_select_calls),
 		TEST(constants_globs_and_addresses_are_as_the_program_has_them),
+		TEST(an_ip_address_is_compared_with_its_text),
 		TEST(a_star_after_equals_is_literal_and_the_user_is_told),
 		TEST(a_mistake_is_named_with_what_would_be_valid),
 	};

@@ -110,6 +110,8 @@ static void a_mistake_has_its_column_and_what_would_do(UNUSED_STATE)
 		{"colour == BLUE", "column 16.*RED, EINVAL"},
 		{"small > smal", "column 14.*Valid names: wide, size, small"},
 		{"small == 10.0.0.1", "column 15.*in quotes"},
+		{"small:ip == \"10.0.0\"", "column 18.*an IPv4 address"},
+		{"small:ip < \"10.0.0.1\"", "column 15.*mask one"},
 		{"small > 5ms", "column 14.*without a unit"},
 		{"5 < duration", "column 6.*with its unit"},
 		{"in(f x)", "column 9.*one point"},
