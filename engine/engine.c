@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "engine/attach/offering.h"
 #include "engine/measures/leaks/leaks.h"
 #include "engine/programs/descriptors.h"
 #include "engine/system/cause.h"
@@ -446,6 +447,26 @@ static bool open_function(Engine *engine, const Request *request)
 Ticket engine_open_function(Engine *engine, const char *spec)
 {
 	return submit(engine, (Request){.action = open_function, .needs_tracer = true, .name = g_strdup(spec)});
+}
+
+static bool list_values(Engine *engine, const Request *request)
+{
+	Tracer *tracer = engine->tracer;
+	g_autoptr(Offers) offers = offers_new(request->words[0], request->name);
+
+	if (!offering_fill(tracer->scope, tracer->kernel_probes, offers))
+		return false;
+	offers_unref(tracer->offers);
+	tracer->offers = g_steal_pointer(&offers);
+	return true;
+}
+
+Ticket engine_list_values(Engine *engine, const char *spec, const char *parent)
+{
+	return submit(engine, (Request){.action = list_values,
+	                                .needs_tracer = true,
+	                                .words = g_strdupv((char *[]){(char *)spec, NULL}),
+	                                .name = g_strdup(parent)});
 }
 
 static bool descend(Engine *engine, const Request *request)

@@ -44,6 +44,8 @@ Ticket engine_stop_profile(Engine *engine, ProfileKind kind);
 Ticket engine_mark_leaks(Engine *engine, bool marked);
 /* Puts the function that a spec means, or that holds its line, in the snapshots' `outlines`. */
 Ticket engine_open_function(Engine *engine, const char *spec);
+/* Puts a point's values, or the members of one unless `parent` is "", in the snapshots' `offers`. */
+Ticket engine_list_values(Engine *engine, const char *spec, const char *parent);
 /* Times the calls of the function that a level's call reaches, when it is reached that way. */
 Ticket engine_descend(Engine *engine, const Level *level, const Call *call);
 /* Stops timing the levels that were entered below this one. Their results stay. */

@@ -145,6 +145,7 @@ void tracer_free(Tracer *tracer)
 	loop_cancel(&tracer->limit_timer);
 	wiring_free_parts(tracer);
 	g_clear_pointer(&tracer->outlines, g_array_unref);
+	g_clear_pointer(&tracer->offers, offers_unref);
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
 	g_clear_error(&tracer->obstacle);
@@ -313,6 +314,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->history = g_ptr_array_ref(recorder_history(tracer->recorder));
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
+	snapshot->offers = offers_ref(tracer->offers);
 	snapshot->outlines = tracer->outlines ? g_array_ref(tracer->outlines) : NULL;
 	snapshot->refreshes = tracer->refreshes;
 	snapshot->finished = tracer->run.finished;

@@ -32,6 +32,7 @@ typedef struct {
 	Requests *requests;
 	Insides *insides;
 	GArray *outlines; /* the function that was last opened; or NULL */
+	Offers *offers;   /* the values that were last listed; or NULL */
 	Profiles *profiles;
 
 	/* All NULL when nothing can be traced, and `obstacle` says why. */

@@ -54,17 +54,28 @@ static void draw_pane(Pane *root, Area frame, bool first)
 	pane_draw(pane, inside, focused);
 }
 
+static bool has_groups(const Snapshot *snapshot)
+{
+	for (size_t i = 0; i < count_probes(snapshot); i++)
+		if (probe_at(snapshot, i)->groups)
+			return true;
+	return false;
+}
+
 /* Panes with nothing to show get a line or two, and the others share the rest. */
 static int tile_weight(const Pane *pane, bool with_probes)
 {
 	const Console *console = pane->console;
 	bool focused = pane == console->focus;
 	if (pane->view == &probes_view)
-		return focused ? 6 : 3;
+		return (focused ? 6 : 3) * (has_groups(console->whole) ? 2 + focused : 1);
 	if (with_probes && count_probes(console->whole) == 0)
 		return 0;
-	if (pane->view == &latency_view && pane->rows == 0 && !focused)
+	bool may_shrink = pane->view != &stacks_view || view_is_wanted(console, &hist_view);
+	if (may_shrink && pane->rows == 0 && !focused)
 		return 0;
+	if (pane->view == &hist_view)
+		return focused ? 14 : 8;
 	return (pane->view == &stacks_view || !with_probes ? 5 : 3) + (focused ? 3 : 0);
 }
 
@@ -103,7 +114,7 @@ static void draw_panes(Console *console, Area area)
 	} else if (area.width < SIDE_BY_SIDE_COLUMNS) {
 		draw_column(shown, count, area);
 	} else {
-		int left = CLAMP(area.width * 9 / 20, 48, 90);
+		int left = has_groups(console->whole) ? area.width * 11 / 20 : CLAMP(area.width * 9 / 20, 48, 90);
 		draw_column(shown, 1, (Area){area.x, area.y, left, area.height});
 		draw_column(shown + 1, count - 1, (Area){area.x + left, area.y, area.width - left, area.height});
 	}

@@ -14,6 +14,9 @@ static const char DEFAULT_BINDINGS[] = "bind Space toggle\n"
 									   "bind t latency\n"
 									   "bind e events\n"
 									   "bind E edit\n"
+									   "bind b by\n"
+									   "bind % hist\n"
+									   "bind W weigh\n"
 									   "bind a attach-all\n"
 									   "bind D detach-all\n"
 									   "bind p target\n"
@@ -68,8 +71,10 @@ static const char DEFAULT_BINDINGS[] = "bind Space toggle\n"
 static GArray *list_command_groups(void)
 {
 	static const CommandGroup common[] = {
-		{"Probing", probing_commands}, {"Targets", target_commands}, {"Results", result_commands},
-		{"History", history_commands}, {"Files", file_commands},     {"Getting about", navigation_commands},
+		{"Probing", probing_commands},          {"Values and groups", value_commands},
+		{"Targets", target_commands},           {"Results", result_commands},
+		{"History", history_commands},          {"Files", file_commands},
+		{"Getting about", navigation_commands},
 	};
 	GArray *groups = g_array_new(false, false, sizeof(CommandGroup));
 	g_array_append_vals(groups, common, G_N_ELEMENTS(common));

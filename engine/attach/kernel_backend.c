@@ -290,3 +290,20 @@ Backend kernel_backend(KernelProbes *probes)
 	                 .discard = discard,
 	                 .list_cost_sites = list_cost_sites};
 }
+
+ValuePlan *kernel_probes_plan(KernelProbes *probes, const Point *point, const Spec *spec, GError **error)
+{
+	KernelBtf *btf = current_btf(probes, error);
+
+	if (btf && point->kind == POINT_KERNEL_FUNCTION && point->place_count > 0)
+		return kernel_function_plan(btf, point, point->places, spec, true, error);
+
+	g_autoptr(Tracepoint) tracepoint =
+		btf && point->kind == POINT_TRACEPOINT
+			? tracepoint_read(kernel_catalogue_tracefs(probes->options.catalogue, NULL), point->name)
+			: NULL;
+
+	if (btf && !tracepoint)
+		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "nothing describes its values");
+	return tracepoint ? tracepoint_plan(btf, probes->names, point, tracepoint, spec, true, error) : NULL;
+}

@@ -24,6 +24,8 @@ KernelProbes *kernel_probes_new(KernelProbesOptions options);
 void kernel_probes_free(KernelProbes *probes);
 
 Backend kernel_backend(KernelProbes *probes);
+/* As values_plan(), for the first place of one of the kernel's points and with its default values. */
+ValuePlan *kernel_probes_plan(KernelProbes *probes, const Point *point, const Spec *spec, GError **error);
 
 /* Call at each refresh, and just before tracing begins: accounts for the hits that the kernel ran no program
  * for. */

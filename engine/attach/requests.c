@@ -191,8 +191,10 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 
 	const TracedProbe *edited = probe_id ? probe_table_find(requests->options.probes, probe_id) : NULL;
 
-	/* A point's first probe is found by its spec alone. */
-	probe_id = edited ? edited->shown.id : NULL;
+	bool is_further = edited && edited->shown.id;
+
+	/* One that waits for its file goes by the spec as typed, which is not yet its point's. */
+	probe_id = edited && edited->bindings->len > 0 ? edited->shown.id ?: edited->shown.spec : NULL;
 	ARRAY_FOREACH (Lookup, lookup, lookups) {
 		Standing request = {
 			.wanted = {.spec = lookup->spec, .measures = measures, .flags = flags, .probe_id = probe_id}};
@@ -220,7 +222,7 @@ bool requests_attach(Requests *requests, const char *const *specs, Measures meas
 	globs_report_left_out(requests->options.notices, unsafe, changes_are_none(changes));
 	changes_carry_out(changes, flags & ATTACH_KEEP_MISSING);
 	ARRAY_FOREACH (const Lookup, lookup, lookups) {
-		if (lookup->is_attempted && !probe_id)
+		if (lookup->is_attempted && !is_further)
 			keep_unless_refused(requests, changes, lookup->matches,
 			                    (AttachRequest){lookup->spec, measures, flags, NULL});
 	}

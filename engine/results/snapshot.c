@@ -32,6 +32,7 @@ static void snapshot_clear(void *data)
 		g_clear_pointer(&snapshot->profiles[kind].stacks, g_array_unref);
 	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
 	g_clear_pointer(&snapshot->outlines, g_array_unref);
+	offers_unref(snapshot->offers);
 	g_clear_pointer(&snapshot->history, g_ptr_array_unref);
 	interval_unref(snapshot->grouped);
 	interval_unref(snapshot->recent_grouped);
@@ -60,6 +61,7 @@ Snapshot *snapshot_share(const Snapshot *snapshot)
 	share_pointers(copy->output);
 	share_pointers(copy->history);
 	array_ref(copy->outlines);
+	offers_ref(copy->offers);
 	array_ref(copy->notices);
 	array_ref(copy->heap.since_mark);
 	interval_ref(copy->grouped);

@@ -7,7 +7,7 @@
 
 #include "engine/results/history.h"
 #include "engine/results/levels.h"
-#include "symbols/point.h"
+#include "symbols/offers.h"
 
 typedef enum {
 	MEASURE_COUNT = 1 << 0, /* on whenever another one is */
@@ -230,6 +230,7 @@ typedef struct {
 	Profile profiles[PROFILE_KINDS];
 	Heap heap;
 	GArray *outlines; /* Level, not timed: the function that was last opened in the Source view */
+	Offers *offers;   /* the values that were last listed; or NULL */
 	Losses lost;
 	GArray *notices;         /* Notice: the latest few hundred, oldest first */
 	GPtrArray *output;       /* a launched command's latest lines, escaped */

@@ -53,6 +53,7 @@ typedef struct {
 	bool groups_are_bracketed; /* as in by(fd), which cannot mean a variable called `by` */
 	char *values_text;         /* as typed; NULL if there are none */
 	char *condition_text;      /* as typed, without `if`; NULL if there is none */
+	struct Inquiry *inquiry;   /* set only by a sole owner that wants the point's values listed */
 } Spec;
 
 /* Reference-counted and immutable. */

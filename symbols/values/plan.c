@@ -1,6 +1,7 @@
 #include "symbols/error.h"
 #include "symbols/text.h"
 #include "symbols/values/draft.h"
+#include "symbols/values/inquiry.h"
 #include "symbols/values/style.h"
 
 #include <string.h>
@@ -264,6 +265,8 @@ ValuePlan *value_plan_build(const ValueScope *given, const Spec *spec, bool show
 	g_array_set_clear_func(entries, clear_entry);
 	g_array_set_clear_func(steps, condition_step_clear);
 	Draft draft = {.scope = scope, .entries = entries, .steps = steps, .note = note, .error = error};
+	if (spec->inquiry)
+		inquiry_answer(spec->inquiry, scope);
 	if (!fill(&draft, spec, show_defaults))
 		return NULL;
 

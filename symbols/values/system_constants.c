@@ -137,3 +137,8 @@ const char *system_constant_nearest(const char *typed)
 {
 	return spelling_nearest(typed, table_get()->names);
 }
+
+const GPtrArray *system_constant_names(void)
+{
+	return table_get()->names;
+}

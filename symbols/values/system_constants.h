@@ -2,9 +2,11 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 bool system_constant_find(const char *name, int64_t *number);
+const GPtrArray *system_constant_names(void);
 /* The name that a mistyped one may have been meant as; or NULL. */
 const char *system_constant_nearest(const char *typed);

@@ -4,6 +4,7 @@
 #include "tui/core/command.h"
 
 extern const Command probing_commands[];
+extern const Command value_commands[];
 extern const Command target_commands[];
 extern const Command result_commands[];
 extern const Command history_commands[];

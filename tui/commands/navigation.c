@@ -40,6 +40,8 @@ COMMAND(run_focus)
 	for (;;) {
 		index = (index + (backwards ? count - 1 : 1)) % count;
 		Placement placement = all_views[index]->placement;
+		if (!view_is_wanted(console, all_views[index]))
+			continue;
 		if (placement == PLACEMENT_TILE || (placement == PLACEMENT_SCREEN && !among_tiles))
 			break;
 	}

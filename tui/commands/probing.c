@@ -2,10 +2,7 @@
 #include "tui/views/probing.h"
 #include "symbols/error.h"
 #include "tui/commands/commands.h"
-#include "tui/commands/prompt.h"
 #include "tui/views/views.h"
-
-#define USUAL_MEASURES (MEASURE_COUNT | MEASURE_STACKS | MEASURE_LATENCY)
 
 COMMAND(run_toggle)
 {
@@ -17,7 +14,9 @@ COMMAND(run_toggle)
 	if (probing_measures(console, spec))
 		probing_detach_selected(console, spec, MEASURE_COUNT);
 	else
-		probing_attach_selected(console, spec, resumes ? probe->measures : USUAL_MEASURES,
+		probing_attach_selected(console, spec,
+		                        resumes ? probe->measures
+		                                : USUAL_MEASURES | (probe ? probe->measures & MEASURE_HIST : 0),
 		                        ATTACH_WHERE_POSSIBLE);
 	return true;
 }
@@ -54,42 +53,6 @@ COMMAND(run_events)
 	return probing_switch(console, argument, MEASURE_EVENTS, error);
 }
 
-COMMAND(run_edit)
-{
-	const char *spec = probing_selected_point(console, error);
-	if (!spec)
-		return false;
-	Pane *pane = console_active_pane(console);
-	pane_select(pane, pane->selected);
-	const Probe *probe = find_probe(console->latest, spec);
-	g_autoptr(GString) line = g_string_new("refine ");
-	if (probe && probe->values)
-		g_string_append_printf(line, "%s ", probe->values);
-	if (probe && probe->condition)
-		g_string_append_printf(line, "if %s", probe->condition);
-	prompt_open(console->prompt, PROMPT_COMMAND, line->str);
-	return true;
-}
-
-COMMAND(run_refine)
-{
-	const char *spec = probing_selected_point(console, error);
-	if (!spec)
-		return false;
-	const Probe *probe = find_probe(console->latest, spec);
-	bool names_values = *argument && !g_str_has_prefix(argument, "if ");
-	Measures measures = probing_measures(console, spec) ?: probe ? probe->measures : 0;
-	measures = (measures ?: USUAL_MEASURES) | (names_values ? MEASURE_EVENTS : 0);
-	g_autofree char *whole = g_strconcat(spec, probe && probe->at_return ? "%return " : " ", argument, NULL);
-	probing_attach(console, g_strchomp(whole), measures, ATTACH_REPLACE | ATTACH_WHERE_POSSIBLE);
-	return true;
-}
-
-static void complete_refinement(Console *console, Completion *completion)
-{
-	complete_value(console, pane_selected_spec(console_active_pane(console)), completion);
-}
-
 static void attach_specs(Console *console, void *specs)
 {
 	Ticket ticket =
@@ -104,6 +67,10 @@ static GStrv list_shown_specs(Pane *pane)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GStrvBuilder) specs = g_strv_builder_new();
+	/* A further probe's id is no spec. */
+	for (size_t i = 0; i < count_probes(pane->snapshot); i++)
+		if (probe_at(pane->snapshot, i)->id)
+			g_hash_table_add(seen, (char *)probe_at(pane->snapshot, i)->id);
 	for (size_t row = 0; pane->view->row_spec && row < pane->rows; row++) {
 		const char *spec = pane->view->row_spec(pane, row);
 		if (spec && g_hash_table_add(seen, (char *)spec))
@@ -138,7 +105,7 @@ COMMAND(run_detach_all)
 	probing_forget_intents(console);
 	for (size_t i = 0; i < count_probes(console->latest); i++)
 		if (probe_is_live(probe_at(console->latest, i)))
-			probing_intend(console, probe_at(console->latest, i)->spec, ticket, 0);
+			probing_intend(console, probe_id(probe_at(console->latest, i)), ticket, 0);
 	return true;
 }
 
@@ -149,9 +116,6 @@ const Command probing_commands[] = {
 	{"latency", "[SPEC]", "the same for timing calls", run_latency, complete_point, COMMAND_TRACES},
 	{"events", "[SPEC]", "the same for events on the timeline", run_events, complete_point, COMMAND_TRACES},
 	{"count", "[SPEC]", "the same for counting alone", run_count, complete_point, COMMAND_TRACES},
-	{"edit", NULL, "edit its values and condition", run_edit, NULL, COMMAND_TRACES},
-	{"refine", "[VALUE...] [if CONDITION]", "replace them; with nothing, take them away", run_refine,
-     complete_refinement, COMMAND_TRACES},
 	{"attach", "SPEC", "attach stacks and latency to SPEC", run_attach, complete_point, COMMAND_TRACES},
 	{"detach", "SPEC", "detach from SPEC; its results stay", run_detach, complete_probe, COMMAND_TRACES},
 	{"attach-all", NULL, "attach to all that the pane shows", run_attach_all, NULL, COMMAND_TRACES},

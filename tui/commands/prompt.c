@@ -20,6 +20,7 @@ struct Prompt {
 	char *line; /* once finished; NULL if the prompt was abandoned */
 
 	Completion completion; /* of the last Tab, until another key is pressed */
+	bool is_repeating;     /* that Tab, now that the engine has answered */
 	int word_start;
 	int candidate; /* that Tab has cycled to, or -1 */
 };
@@ -120,11 +121,25 @@ static int compare_texts(const void *left, const void *right)
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+static void complete(Prompt *prompt, bool backwards);
+
+/* Unless the user has typed on meanwhile. */
+static void complete_again(Console *console, void *typed)
+{
+	Prompt *prompt = console->prompt;
+	if (prompt->kind != PROMPT_COMMAND || !prompt->completion.awaited ||
+	    !g_str_has_prefix(rl_line_buffer, typed))
+		return;
+	prompt->is_repeating = true;
+	complete(prompt, false);
+	prompt->is_repeating = false;
+}
+
 /* The first Tab adds what all candidates share and lists them; later ones go through them. */
 static void complete(Prompt *prompt, bool backwards)
 {
 	Completion *completion = &prompt->completion;
-	if (completion->count > 1) {
+	if (completion->count > 1 && !completion->awaited) {
 		int count = (int)completion->candidates->len;
 		prompt->candidate =
 			backwards ? (MAX(prompt->candidate, 0) + count - 1) % count : (prompt->candidate + 1) % count;
@@ -139,7 +154,10 @@ static void complete(Prompt *prompt, bool backwards)
 	prompt->candidate = -1;
 	completion->word = NULL;
 	g_ptr_array_sort(completion->candidates, compare_texts);
-	if (completion->count > 0)
+	if (completion->awaited && !prompt->is_repeating)
+		console_after(prompt->console,
+		              (TicketCallback){completion->awaited, complete_again, g_strdup(typed), g_free});
+	else if (completion->count > 0)
 		replace_word(prompt, completion->common->str);
 }
 
@@ -270,7 +288,7 @@ static void draw_usage(const Console *console, Pen *line)
 int prompt_draw(Prompt *prompt, Area area)
 {
 	area.height--;
-	if (prompt->completion.count > 1)
+	if (prompt->completion.count > 1 && !prompt->completion.awaited)
 		draw_candidates(prompt, area);
 	Pen line = {.x = area.x, .y = area.y + area.height, .end = area.x + area.width};
 	pen_fill(&line, STYLE_TEXT, " ");

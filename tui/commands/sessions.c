@@ -6,6 +6,7 @@
 #include "symbols/error.h"
 #include "tui/commands/commands.h"
 #include "tui/core/jobs.h"
+#include "tui/core/narrowing.h"
 #include "tui/core/time_range.h"
 #include "tui/views/arrangement.h"
 #include "tui/views/views.h"
@@ -17,6 +18,7 @@ typedef struct {
 	GHashTable *arrangement;
 	ExportRequest request;
 	char *spec; /* that the request points to */
+	bool is_of_group;
 	Session *session;
 } FileJob;
 
@@ -164,9 +166,11 @@ static void say_exported(Console *console, void *data)
 	bool is_graph = export_format_is_graph(job->request.format);
 	console_say(console, NOTICE_INFO, "Exported %s%s%s%s to %s as %s.",
 	            is_graph ? graph_names[job->request.graph.kind] : "the results",
-	            is_graph && job->spec ? " of " : "", is_graph && job->spec ? job->spec : "",
-	            job->results->is_range ? " in the range" : "", job->path,
-	            export_format_names[job->request.format]);
+	            job->is_of_group        ? " of one group of "
+	            : is_graph && job->spec ? " of "
+	                                    : "",
+	            is_graph && job->spec ? job->spec : "", job->results->is_range ? " in the range" : "",
+	            job->path, export_format_names[job->request.format]);
 }
 
 /* Takes a first word that is one of the names, unless nothing follows it. Returns its place, or -1. */
@@ -220,8 +224,13 @@ COMMAND(run_export)
 	FileJob *job = file_job_new(argument, error);
 	if (!job)
 		return false;
-	job->results = snapshot_ref(console->shown);
-	job->baseline = console->baseline ? snapshot_ref(console->baseline) : NULL;
+	/* A graph of the selected probe is that of its selected group, as on the screen. */
+	bool narrows =
+		export_format_is_graph(request.format) && request.graph.spec && narrowing_group(console, NULL);
+	Snapshot *baseline = narrows ? narrowing_baseline(console) : console->baseline;
+	job->results = snapshot_ref(narrows ? narrowing_snapshot(console, false) : console->shown);
+	request.baseline = job->baseline = baseline ? snapshot_ref(baseline) : NULL;
+	job->is_of_group = narrows;
 	job->request = request;
 	job->request.graph.spec = job->spec = g_strdup(request.graph.spec);
 	jobs_start(console->file_jobs, (Job){"exporting", write_export, say_exported, job, file_job_free});

@@ -7,7 +7,7 @@
 
 void completion_init(Completion *completion, const char *line)
 {
-	*completion = (Completion){line, g_ptr_array_new_with_free_func(g_free), 0, g_string_new(NULL)};
+	*completion = (Completion){line, g_ptr_array_new_with_free_func(g_free), .common = g_string_new(NULL)};
 }
 
 void completion_clear(Completion *completion)
@@ -68,35 +68,12 @@ static bool skip_module(Completion *completion, const PointList *list)
 	return true;
 }
 
-static const Point *find_point(const Snapshot *snapshot, const char *text)
-{
-	for (guint i = 0; text && snapshot->catalogue && i < snapshot->catalogue->len; i++) {
-		const PointList *list = snapshot->catalogue->pdata[i];
-		for (const Point *point = list->points; point < list->points + list->count; point++)
-			if (g_str_equal(point->spec, text) || g_str_equal(point->name, text))
-				return point;
-	}
-	return NULL;
-}
-
-void complete_value(Console *console, const char *text, Completion *completion)
-{
-	bool in_condition = g_str_has_prefix(completion->word, "if ") || strstr(completion->word, " if ");
-	const char *space = strrchr(completion->word, ' ');
-	completion->word = space ? space + 1 : completion->word;
-	const Point *point = find_point(console->latest, text);
-	for (uint32_t i = 0; point && i < point->parameter_count; i++)
-		if (point->parameters[i].name)
-			completion_offer(completion, point->parameters[i].name, " ");
-	completion_offer_choices(completion, in_condition ? "retval duration pid tid comm" : "retval if");
-}
-
 void complete_point(Console *console, Completion *completion)
 {
 	const char *rest = completion->word;
 	g_autofree char *first = take_word(&rest);
 	if (completion_has_more_words(completion) && !strpbrk(first, "(<")) {
-		complete_value(console, first, completion);
+		complete_after_point(console, completion);
 		return;
 	}
 	if (console->engine && (finder_kinds_for(completion->word, 0) & KERNEL_POINTS))

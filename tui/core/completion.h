@@ -9,6 +9,7 @@ typedef struct {
 	GPtrArray *candidates; /* the first few hundred, to replace the word */
 	size_t count;          /* of all of them */
 	GString *common;       /* what all of them start with */
+	Ticket awaited;        /* if not 0, there will be more once the engine has done this */
 } Completion;
 
 void completion_init(Completion *completion, const char *line);
@@ -24,6 +25,10 @@ bool completion_has_more_words(const Completion *completion);
 
 void complete_point(Console *console, Completion *completion);
 /* The last word, as a value or in a condition at the point with that spec or name. */
-void complete_value(Console *console, const char *text, Completion *completion);
+void complete_value(Console *console, const char *spec, Completion *completion);
+/* The same among the values to group by. */
+void complete_key(Console *console, const char *spec, Completion *completion);
+/* For a spec whose first word is finished. */
+void complete_after_point(Console *console, Completion *completion);
 void complete_probe(Console *console, Completion *completion);
 void complete_path(Console *console, Completion *completion);

@@ -1,10 +1,14 @@
 #include "tui/core/view.h"
 
+#include "tui/core/narrowing.h"
+
 #define SHIFT_STEP 16
 #define SHIFT_MAX 4096
 
 static Snapshot *snapshot_for(const Pane *pane)
 {
+	if (pane->view->group_use != SHOWS_WHOLE_PROBE)
+		return narrowing_snapshot(pane->console, pane->view->group_use == SHOWS_GROUP_EVENTS);
 	return pane->view->timeless ? pane->console->whole : pane->console->shown;
 }
 
@@ -267,7 +271,18 @@ void pane_search(Pane *pane, const char *text)
 		pane_changed(pane);
 }
 
-const char *pane_selected_spec(Pane *pane)
+const char *pane_selected_id(Pane *pane)
 {
 	return pane->view->row_spec && pane->rows ? pane->view->row_spec(pane, pane->selected) : NULL;
+}
+
+const char *pane_selected_spec(Pane *pane)
+{
+	return point_spec_of(pane->snapshot, pane_selected_id(pane));
+}
+
+Snapshot *pane_baseline(const Pane *pane)
+{
+	return pane->view->group_use == SHOWS_WHOLE_PROBE ? pane->console->baseline
+	                                                  : narrowing_baseline(pane->console);
 }

@@ -1,6 +1,7 @@
 #include "tui/core/state.h"
 
 #include "symbols/text.h"
+#include "tui/core/narrowing.h"
 #include "tui/core/time_range.h"
 
 #define MESSAGES_KEPT 1000
@@ -22,6 +23,7 @@ static void callback_free(void *data)
 void console_init(Console *console, const EngineSettings *settings)
 {
 	*console = (Console){.settings = *settings, .mouse = true, .context = g_main_context_new()};
+	console->narrowing = narrowing_new();
 	console->messages = g_array_new(false, false, sizeof(Message));
 	g_array_set_clear_func(console->messages, message_clear);
 
@@ -41,7 +43,9 @@ void console_clear(Console *console)
 	snapshot_unref(console->whole);
 	snapshot_unref(console->latest);
 	g_free(console->selected_spec);
+	g_free(console->selected_id);
 	g_free(console->selected_name);
+	narrowing_free(console->narrowing);
 	g_main_context_unref(console->context);
 }
 
@@ -80,14 +84,16 @@ void console_changed(Console *console)
 	console->revision++;
 }
 
-void console_select_point(Console *console, const char *spec, const char *name)
+void console_select_point(Console *console, const char *id, const Point *point)
 {
-	if (g_strcmp0(spec, console->selected_spec) == 0)
+	if (g_strcmp0(id, console->selected_id) == 0)
 		return;
+	g_free(console->selected_id);
 	g_free(console->selected_spec);
 	g_free(console->selected_name);
-	console->selected_spec = g_strdup(spec);
-	console->selected_name = g_strdup(name);
+	console->selected_id = g_strdup(id);
+	console->selected_spec = point ? g_strdup(point->spec) : NULL;
+	console->selected_name = point ? g_strdup(point->name) : NULL;
 	console_changed(console);
 }
 
@@ -150,11 +156,28 @@ const Probe *probe_at(const Snapshot *snapshot, size_t index)
 	return &g_array_index(snapshot->probes, Probe, index);
 }
 
-const Probe *find_probe(const Snapshot *snapshot, const char *spec)
+const Probe *find_probe(const Snapshot *snapshot, const char *id)
 {
-	for (size_t i = 0; spec && i < count_probes(snapshot); i++)
-		if (g_str_equal(probe_at(snapshot, i)->spec, spec))
+	for (size_t i = 0; id && i < count_probes(snapshot); i++)
+		if (g_str_equal(probe_id(probe_at(snapshot, i)), id))
 			return probe_at(snapshot, i);
+	return NULL;
+}
+
+const char *point_spec_of(const Snapshot *snapshot, const char *id)
+{
+	const Probe *probe = find_probe(snapshot, id);
+	return probe ? probe->spec : id;
+}
+
+const Point *find_point(const Snapshot *snapshot, const char *text)
+{
+	for (guint i = 0; text && snapshot->catalogue && i < snapshot->catalogue->len; i++) {
+		const PointList *list = snapshot->catalogue->pdata[i];
+		for (const Point *point = list->points; point < list->points + list->count; point++)
+			if (g_str_equal(point->spec, text) || g_str_equal(point->name, text))
+				return point;
+	}
 	return NULL;
 }
 

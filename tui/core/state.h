@@ -42,12 +42,14 @@ struct Console {
 	bool viewing; /* saved results, so there is no engine */
 	bool frozen;
 	bool recent_only; /* figures cover the last interval */
+	bool weighed;     /* stacks count by the value that their probe keeps a histogram of */
 	bool zoomed;
 	bool mouse;
 	bool quitting;
 
-	/* The point that the other panes follow; both NULL for all attached. */
+	/* The point that the other panes follow; all NULL for all attached. */
 	char *selected_spec;
+	char *selected_id; /* of the probe on it, or the spec again if it has none */
 	char *selected_name;
 	uint64_t time_changes; /* rises when the views turn to another stretch of time */
 	uint64_t revision;     /* rises when something besides the snapshot changes what panes list */
@@ -63,6 +65,7 @@ struct Console {
 	struct Prompt *prompt;
 	struct Strip *strip;
 	struct Probing *probing;
+	struct Narrowing *narrowing;
 	GMainContext *context; /* where jobs report back */
 	struct Jobs *file_jobs;
 	struct Jobs *view_jobs; /* apart, so that a slow file cannot hold the views up */
@@ -88,15 +91,19 @@ void console_set_baseline(Console *console, Snapshot *baseline);
 void console_freeze(Console *console, bool frozen);
 /* Has every pane list its rows again. */
 void console_changed(Console *console);
-void console_select_point(Console *console, const char *spec, const char *name);
+void console_select_point(Console *console, const char *id, const Point *point);
 
 void console_say(Console *console, NoticeLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Asks yes or no. The text is taken over, and the data is freed after either answer. */
 void console_ask(Console *console, Question question);
 void console_answer(Console *console, bool yes);
 
-/* NULL if that point has no probe. */
-const Probe *find_probe(const Snapshot *snapshot, const char *spec);
+/* By probe_id(), which for the first probe on a point is the point's spec. NULL if there is none. */
+const Probe *find_probe(const Snapshot *snapshot, const char *id);
+/* The spec of the point that a probe is on. A text that is no probe's id is taken for a spec already. */
+const char *point_spec_of(const Snapshot *snapshot, const char *id);
+/* In the catalogue, by its spec or its name; or NULL. */
+const Point *find_point(const Snapshot *snapshot, const char *text);
 size_t count_probes(const Snapshot *snapshot);
 const Probe *probe_at(const Snapshot *snapshot, size_t index);
 /* Attached, or about to be. */

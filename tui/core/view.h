@@ -28,6 +28,13 @@ typedef enum {
 	PLACEMENT_INSIDE,   /* only ever opened inside another pane */
 } Placement;
 
+/* What a view shows of a probe while one of its groups is selected. */
+typedef enum {
+	SHOWS_WHOLE_PROBE,
+	SHOWS_GROUP_FIGURES,
+	SHOWS_GROUP_EVENTS,
+} GroupUse;
+
 /* The footer shows the label beside the key that runs the command. */
 typedef struct {
 	const char *command;
@@ -44,6 +51,7 @@ typedef struct {
 	const char *name; /* as commands spell it */
 	const char *title;
 	Placement placement;
+	GroupUse group_use;
 	bool timeless; /* a range of the history makes no difference to it */
 	bool follows;  /* the selection stays on the last row until the user moves it */
 
@@ -61,6 +69,8 @@ typedef struct {
 	 * has changed, so that rows can stay while the containers that they came from are the same; else NULL.
 	 */
 	void (*update)(Pane *pane, const Snapshot *before);
+	/* For a tile that leaves the opening screen while it has nothing to show. */
+	bool (*is_wanted)(const Console *console);
 	/* What follows the title. */
 	void (*draw_caption)(Pane *pane, Pen *pen);
 	/* What to say while there are no rows. The caller frees it. */
@@ -77,7 +87,7 @@ typedef struct {
 
 	/* The same for the same thing after every update, so that the selection stays on it. */
 	uint64_t (*row_key)(Pane *pane, size_t index);
-	/* The point that Space attaches to; NULL if the row is none. */
+	/* The spec of the point that Space attaches to, or the id of a probe; NULL if the row is neither. */
 	const char *(*row_spec)(Pane *pane, size_t index);
 	/* For n and N, in a view that also lists rows that the filter does not match. */
 	bool (*row_matches)(Pane *pane, size_t index);
@@ -147,4 +157,8 @@ void pane_scroll(Pane *pane, int rows);
 bool pane_find_next(Pane *pane, bool backwards);
 /* NULL or an empty text ends the search. */
 void pane_search(Pane *pane, const char *text);
+/* What row_spec() gives for the selected row, and the spec of that point. */
+const char *pane_selected_id(Pane *pane);
 const char *pane_selected_spec(Pane *pane);
+/* What its figures are compared with; or NULL. */
+Snapshot *pane_baseline(const Pane *pane);

@@ -35,8 +35,9 @@ GHashTable *arrangement_capture(Console *console)
 {
 	GHashTable *arrangement = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	put(arrangement, NULL, "view", console->last_view->view->name);
-	put(arrangement, NULL, "selected", console->selected_spec);
+	put(arrangement, NULL, "selected", console->selected_id);
 	put(arrangement, NULL, "zoom", console->zoomed ? "on" : NULL);
+	put(arrangement, NULL, "weigh", console->weighed ? "on" : NULL);
 	put(arrangement, NULL, "window", console->recent_only ? "interval" : NULL);
 	for (const View *const *view = all_views; *view; view++) {
 		const Pane *pane = console_pane(console, *view);
@@ -51,6 +52,7 @@ GHashTable *arrangement_capture(Console *console)
 void arrangement_restore(Console *console, GHashTable *arrangement)
 {
 	console->zoomed = g_str_equal(get(arrangement, NULL, "zoom"), "on");
+	console->weighed = g_str_equal(get(arrangement, NULL, "weigh"), "on");
 	console->recent_only = g_str_equal(get(arrangement, NULL, "window"), "interval");
 	for (const View *const *view = all_views; *view; view++) {
 		Pane *pane = console_pane(console, *view);

@@ -1,5 +1,6 @@
 #include "tui/views/heat_map.h"
 
+#include "tui/core/narrowing.h"
 #include "tui/core/time_range.h"
 #include "tui/views/time_axis.h"
 
@@ -12,8 +13,9 @@ typedef struct {
 	int rows;
 	double lowest; /* these two are logarithms of nanoseconds */
 	double row_span;
-	double *calls;   /* for each column, its rows from the shortest calls up */
-	double *seconds; /* that each column's calls cover */
+	double *calls;         /* for each column, its rows from the shortest calls up */
+	double *seconds;       /* that each column's calls cover */
+	const GroupKey *group; /* whose calls it shows; NULL for all */
 } HeatMap;
 
 static double log_of(double ns)
@@ -26,7 +28,11 @@ static void add_interval(const HeatMap *map, const Interval *interval, Owner own
 	Columns columns = time_axis_columns(&map->axis, interval->time);
 	for (int column = columns.first; column < columns.end; column++)
 		map->seconds[column] += (double)(interval->time.to_ns - interval->time.from_ns) / 1e9;
-	ROWS_FOREACH (bucket, rows_select(interval->rows, owner, METRIC_BUCKET)) {
+	RowSlice rows = map->group ? rows_of_group(interval->rows, owner, map->group)
+	                           : rows_select(interval->rows, owner, METRIC_BUCKET);
+	ROWS_FOREACH (bucket, rows) {
+		if (bucket->key.metric != METRIC_BUCKET)
+			continue;
 		double middle = log_of(((double)bucket->key.item + (double)bucket->cell.max) / 2);
 		int row = (int)CLAMP((middle - map->lowest) / map->row_span, 0, map->rows - 1);
 		for (int column = columns.first; column < columns.end; column++)
@@ -74,7 +80,7 @@ static void draw_rows(const HeatMap *map, Columns chosen, Area *area)
 void heat_map_draw(const Console *console, const Probe *probe, Area area)
 {
 	const Snapshot *whole = console->whole;
-	const Probe *all_along = find_probe(whole, probe->spec);
+	const Probe *all_along = find_probe(whole, probe_id(probe));
 	const Histogram *total = all_along && all_along->latency ? &all_along->latency->total : &(Histogram){0};
 	const char *obstacle = !history_size(whole->history)
 	                           ? "A heat map needs a history, and these results have none."
@@ -91,6 +97,7 @@ void heat_map_draw(const Console *console, const Probe *probe, Area area)
 	map.seconds = g_new0(double, map.axis.width);
 	map.row_span = fmax((log_of((double)total->max) - map.lowest) / map.rows, 0.125);
 	Owner owner = probe_owner(probe);
+	map.group = narrowing_group(console, probe);
 	for (guint i = 0; i < whole->history->len; i++)
 		add_interval(&map, whole->history->pdata[i], owner);
 

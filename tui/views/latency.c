@@ -18,7 +18,7 @@
 
 typedef struct {
 	GPtrArray *probes;
-	char *followed_spec; /* that the selection last followed */
+	char *followed_id; /* that the selection last followed */
 	bool as_heat_map;
 } Timings;
 
@@ -72,16 +72,16 @@ static void clear_state(Pane *pane)
 {
 	Timings *timings = pane->state;
 	g_clear_pointer(&timings->probes, g_ptr_array_unref);
-	g_free(timings->followed_spec);
+	g_free(timings->followed_id);
 }
 
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Timings *timings = pane->state;
-	const char *selected = pane->console->selected_spec;
-	if (g_strcmp0(selected, timings->followed_spec) != 0) {
-		g_free(timings->followed_spec);
-		timings->followed_spec = g_strdup(selected);
+	const char *selected = pane->console->selected_id;
+	if (g_strcmp0(selected, timings->followed_id) != 0) {
+		g_free(timings->followed_id);
+		timings->followed_id = g_strdup(selected);
 		pane->anchored = false;
 	}
 	g_clear_pointer(&timings->probes, g_ptr_array_unref);
@@ -91,7 +91,7 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		bool timed = probe->latency || (probe_is_live(probe) && (probe->measures & MEASURE_LATENCY));
 		if (!timed || !filter_matches(pane->filter, probe->name))
 			continue;
-		if (g_strcmp0(probe->spec, selected) == 0)
+		if (g_strcmp0(probe_id(probe), selected) == 0)
 			pane->default_row = timings->probes->len;
 		g_ptr_array_add(timings->probes, (void *)probe);
 	}
@@ -104,7 +104,7 @@ static void draw_caption(Pane *pane, Pen *pen)
 		return;
 	const Probe *probe = timed_probe(pane, pane->selected);
 	const Latency *latency = latency_of(probe);
-	draw_caption_name(pen, probe->name);
+	draw_caption_probe(pane, pen, probe);
 	if (latency->unfinished)
 		pen_format(pen, STYLE_WARNING, " %" PRIu64 " unfinished ", latency->unfinished);
 	if (latency->floor_ns)
@@ -131,7 +131,7 @@ static void set_columns(Pane *pane, Table *table)
 	Column *name = &table->columns[NAME];
 	int most = pane->frame.width / 4;
 	for (size_t i = 0; i < pane->rows && name->width < most; i++)
-		name->width = CLAMP(text_width(timed_probe(pane, i)->name), name->width, most);
+		name->width = CLAMP(probe_name_width(timed_probe(pane, i)), name->width, most);
 }
 
 static void draw_duration(const TableRow *row, size_t column, uint64_t ns, uint64_t floor_ns)
@@ -143,7 +143,7 @@ static void draw_duration(const TableRow *row, size_t column, uint64_t ns, uint6
 
 static void draw_changes(const Pane *pane, const TableRow *row, const Probe *probe, const Histogram *now)
 {
-	const Probe *former = find_in_baseline(pane->console, probe);
+	const Probe *former = find_in_baseline(pane, probe);
 	const Histogram *before = former ? &latency_of(former)->total : &(Histogram){0};
 	draw_change(row, P50_CHANGE, (double)histogram_percentile(before, 0.5),
 	            (double)histogram_percentile(now, 0.5));
@@ -158,8 +158,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	const Histogram *histogram = shown_histogram(pane, probe);
 	bool live = probe_is_live(probe) && (probe->measures & MEASURE_LATENCY);
 	Pen name = row_pen(row, NAME);
-	draw_scoped_name(&name, live ? STYLE_TEXT : STYLE_DIM, text_skip_columns(probe->name, pane->shift),
-	                 pane->filter);
+	draw_probe_or_group(pane, &name, live ? STYLE_TEXT : STYLE_DIM, probe);
 	row_write(row, CALLS, STYLE_NUMBER, units_count(histogram->count).text);
 	row_write(row, RATE, STYLE_TEXT,
 	          calls_per_second(pane, probe, latency->total.count, latency->recent.count).text);
@@ -240,7 +239,7 @@ static void draw_details(Pane *pane, Area area)
 
 static const char *row_spec(Pane *pane, size_t index)
 {
-	return timed_probe(pane, index)->spec;
+	return probe_id(timed_probe(pane, index));
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
@@ -287,6 +286,7 @@ const View latency_view = {
 	.state_size = sizeof(Timings),
 	.flags = (const ViewFlag[]){{"heat-map", offsetof(Timings, as_heat_map)}, {0}},
 	.clear_state = clear_state,
+	.group_use = SHOWS_GROUP_FIGURES,
 	.update = update,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,

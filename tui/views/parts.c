@@ -3,6 +3,7 @@
 #include "engine/results/baseline.h"
 #include "symbols/names.h"
 #include "tui/core/keymap.h"
+#include "tui/core/narrowing.h"
 
 char *describe_place(const char *file, uint32_t line, const char *module)
 {
@@ -96,6 +97,82 @@ void draw_caption_name(Pen *pen, const char *name)
 	pen_write(pen, STYLE_TEXT, " ");
 }
 
+/* What tells a probe from others on its point. */
+static char *describe_question(const Probe *probe)
+{
+	GString *text = g_string_new(NULL);
+	if (probe && probe->id && probe->hist)
+		g_string_append_printf(text, " %s", probe->hist->value);
+	if (probe && probe->by)
+		g_string_append_printf(text, " by %s", probe->by);
+	if (probe && probe->condition)
+		g_string_append_printf(text, " if %s", probe->condition);
+	return g_string_free(text, false);
+}
+
+int probe_name_width(const Probe *probe)
+{
+	g_autofree char *question = describe_question(probe);
+	return text_width(probe->name) + text_width(question);
+}
+
+void draw_probe_name(Pen *pen, Style style, const char *name, const Probe *probe, const Filter *filter)
+{
+	g_autofree char *question = describe_question(probe);
+	int end = pen->end;
+	pen->end -= MIN(text_width(question), pen_room(pen) * 2 / 5);
+	draw_scoped_name(pen, style, name, filter);
+	pen->end = end;
+	pen_write(pen, STYLE_MATCH, question);
+}
+
+void draw_probe_or_group(const Pane *pane, Pen *pen, Style style, const Probe *probe)
+{
+	const GroupKey *group = narrowing_group(pane->console, probe);
+	if (group)
+		pen_write(pen, STYLE_MATCH, text_skip_columns(group->label, pane->shift));
+	else
+		draw_probe_name(pen, style, text_skip_columns(probe->name, pane->shift), probe, pane->filter);
+}
+
+void draw_caption_probe(const Pane *pane, Pen *pen, const Probe *probe)
+{
+	const GroupKey *group = narrowing_group(pane->console, probe);
+	if (!group) {
+		draw_caption_name(pen, probe->name);
+		if (!probe->condition)
+			return;
+	}
+	g_autofree char *text =
+		g_strconcat(group ? " only " : "if ", group ? group->label : probe->condition, NULL);
+	Pen part = pen_take(pen, MIN(text_width(text), MAX(pen_room(pen) - 17, 16)));
+	pen_write(&part, STYLE_MATCH, text);
+	pen_write(pen, STYLE_TEXT, " ");
+}
+
+GraphKind stacks_graph_kind(const Pane *pane)
+{
+	const Console *console = pane->console;
+	const Probe *probe = find_probe(pane->snapshot, console->selected_id);
+	bool has_value =
+		probe && probe->stacks ? probe->hist != NULL : graphs_measured(pane->snapshot) >> GRAPH_HIST & 1;
+	return console->weighed && has_value ? GRAPH_HIST : GRAPH_STACKS;
+}
+
+void draw_weight(Pen *pen, GraphKind kind, const Probe *probe)
+{
+	if (kind == GRAPH_HIST)
+		pen_format(pen, STYLE_MATCH, " weighed by %s ", probe && probe->hist ? probe->hist->value : "value");
+}
+
+Figure signed_count(int64_t number)
+{
+	Figure figure = {"-"};
+	g_strlcpy(figure.text + (number < 0), units_count(number < 0 ? -(uint64_t)number : (uint64_t)number).text,
+	          sizeof figure.text - 1);
+	return figure;
+}
+
 Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, uint64_t recent)
 {
 	const Snapshot *snapshot = pane->snapshot;
@@ -103,9 +180,11 @@ Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, ui
 	                          : units_rate(recent, probe->recent_ns ?: snapshot->interval_ns);
 }
 
-const Probe *find_in_baseline(const Console *console, const Probe *probe)
+const Probe *find_in_baseline(const Pane *pane, const Probe *probe)
 {
-	return console->baseline ? baseline_probe(console->baseline, probe) : NULL;
+	const Snapshot *baseline =
+		narrowing_group(pane->console, probe) ? pane_baseline(pane) : pane->console->baseline;
+	return baseline ? baseline_probe(baseline, probe) : NULL;
 }
 
 void draw_change(const TableRow *row, size_t column, double before, double now)

@@ -68,7 +68,8 @@ static bool note_probes(PointRows *rows, const Snapshot *snapshot)
 			g_hash_table_insert(rows->probed, g_strdup(probe->spec), probed = g_new0(Probed, 1));
 			changed = true;
 		}
-		probed->probe = probe;
+		if (!probed->probe || !probe->id)
+			probed->probe = probe;
 	}
 	/* Unlisted points borrow their text from the store, which a new target replaces. */
 	ARRAY_FOREACH (const Point, point, rows->unlisted) {
@@ -123,7 +124,7 @@ static bool list_leading(PointRows *rows, const Snapshot *snapshot, bool gather)
 		Probed *probed = g_hash_table_lookup(rows->probed, probe->spec);
 		joined |= gather && !probed->leads;
 		probed->leads |= gather;
-		if (probed->leads)
+		if (probed->leads && probed->probe == probe)
 			g_ptr_array_add(rows->leading, (void *)probed->point);
 	}
 	return joined;
@@ -218,4 +219,9 @@ const Probe *point_rows_probe(const PointRows *rows, const Point *point)
 {
 	const Probed *probed = point ? g_hash_table_lookup(rows->probed, point->spec) : NULL;
 	return probed ? probed->probe : NULL;
+}
+
+const Point *point_rows_point(const PointRows *rows, const Probe *probe)
+{
+	return ((const Probed *)g_hash_table_lookup(rows->probed, probe->spec))->point;
 }

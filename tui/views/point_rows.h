@@ -24,5 +24,6 @@ size_t point_rows_leading(const PointRows *rows);
 size_t point_rows_total(const PointRows *rows);
 /* NULL for the row that stands for all attached probes, which comes first when there are several. */
 const Point *point_rows_at(const PointRows *rows, size_t index);
-/* NULL if the point has none. */
+const Point *point_rows_point(const PointRows *rows, const Probe *probe);
+/* The first of its probes; NULL if the point has none. */
 const Probe *point_rows_probe(const PointRows *rows, const Point *point);

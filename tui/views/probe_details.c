@@ -102,9 +102,14 @@ static void draw_probe(const Probe *probe, Area *area)
 	}
 	if (probe->values)
 		g_string_append_printf(text, " of %s", probe->values);
+	if (probe->by)
+		g_string_append_printf(text, " by %s", probe->by);
 	if (probe->condition)
 		g_string_append_printf(text, " if %s", probe->condition);
 	g_string_append_printf(text, " · %" PRIu64 " hit%s", probe->hits, probe->hits == 1 ? "" : "s");
+	if (probe->groups)
+		g_string_append_printf(text, " in %u group%s", probe->groups->len,
+		                       probe->groups->len == 1 ? "" : "s");
 	area_write(area, probe_is_live(probe) ? STYLE_GOOD : STYLE_DIM, text->str);
 	g_string_assign(text, probe->sites ?: "");
 	if (probe->cost_ns)

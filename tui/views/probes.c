@@ -1,56 +1,36 @@
 /* The Probes view: every point of the target, and the state of those that are probed. */
-#include "engine/export/units.h"
-#include "engine/results/baseline.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "tui/core/keymap.h"
-#include "tui/views/parts.h"
-#include "tui/views/point_rows.h"
+#include "tui/core/narrowing.h"
+#include "tui/views/group_details.h"
 #include "tui/views/probe_details.h"
-#include "tui/views/probing.h"
+#include "tui/views/probe_line.h"
+#include "tui/views/refining.h"
 #include "tui/views/views.h"
 
 typedef struct {
 	PointRows *rows;
+	ProbeRows *listed;
+	GroupOrder order;
 	bool gathers;   /* at the next update, wherever the selection is */
 	bool in_kernel; /* lists the kernel's points instead of the target's own */
 	bool wants_kernel;
 } Probes;
 
-enum {
-	MARK,
-	NAME,
-	MEASURES,
-	HITS,
-	RATE,
-	RATE_CHANGE,
-	COST,
-	WHERE
-};
-
-static const Column COLUMNS[] = {
-	[MARK] = {"", .width = 1},
-	[NAME] = {"name", .width = 16, .grow = 2},
-	[MEASURES] = {"", .width = 3, .drop = 1},
-	[HITS] = {"hits", .width = 5, .right_aligned = true},
-	[RATE] = {"hits/s", .width = 6, .right_aligned = true},
-	[RATE_CHANGE] = {"Δrate", .width = 6, .drop = 1, .right_aligned = true},
-	[COST] = {"cost", .width = 5, .drop = 2, .right_aligned = true},
-	[WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 3},
-};
-
-static const Point *point_at(const Pane *pane, size_t index)
+static ProbeRow row_at(const Pane *pane, size_t index)
 {
-	return point_rows_at(((Probes *)pane->state)->rows, index);
+	return probe_rows_at(((Probes *)pane->state)->listed, index);
 }
 
-static const Probe *probe_of(const Pane *pane, const Point *point)
+static GroupOrder group_order(const Pane *pane)
 {
-	return point_rows_probe(((Probes *)pane->state)->rows, point);
+	return pane->console->recent_only ? ORDER_RECENT_HITS : ((Probes *)pane->state)->order;
 }
 
 static void clear_state(Pane *pane)
 {
+	probe_rows_free(((Probes *)pane->state)->listed);
 	point_rows_free(((Probes *)pane->state)->rows);
 }
 
@@ -75,29 +55,36 @@ static void ask_for_kernel(Pane *pane, const char *query)
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Probes *probes = pane->state;
-	if (!probes->rows)
+	if (!probes->rows) {
 		probes->rows = point_rows_new();
-	bool gathers = probes->gathers || !pane->anchored || pane->selected <= point_rows_leading(probes->rows);
+		probes->listed = probe_rows_new();
+	}
+	bool gathers = probes->gathers || !pane->anchored ||
+	               pane->selected <= probe_rows_index_of(probes->listed, point_rows_leading(probes->rows));
 	probes->gathers = false;
 	const char *query = pane->filter ? filter_text(pane->filter) : NULL;
 	ask_for_kernel(pane, query);
 	point_rows_update(probes->rows, pane->snapshot, listed_kinds(pane), query, gathers);
-	pane->rows = point_rows_count(probes->rows);
+	probe_rows_update(
+		probes->listed, probes->rows, pane->snapshot,
+		(GroupListing){group_order(pane), narrowing_group(pane->console, NULL), pane->console->selected_id});
+	pane->rows = probe_rows_count(probes->listed);
 	pane->default_row = pane->filter ? point_rows_leading(probes->rows) : 0;
+}
+
+static const char *row_spec(Pane *pane, size_t index)
+{
+	ProbeRow row = row_at(pane, index);
+	return row.probe ? probe_id(row.probe) : row.point ? row.point->spec : NULL;
 }
 
 void probes_view_lead(Console *console)
 {
 	Pane *pane = console_pane(console, &probes_view);
 	pane_update(pane);
-	const Point *point = pane->rows ? point_at(pane, pane->selected) : NULL;
-	console_select_point(console, point ? point->spec : NULL, point ? point->name : NULL);
-}
-
-static const char *row_spec(Pane *pane, size_t index)
-{
-	const Point *point = point_at(pane, index);
-	return point ? point->spec : NULL;
+	ProbeRow row = pane->rows ? row_at(pane, pane->selected) : (ProbeRow){0};
+	console_select_point(console, row.point ? row_spec(pane, pane->selected) : NULL, row.point);
+	narrowing_select(console, row.group.key);
 }
 
 static bool select_spec(Pane *pane, const char *spec)
@@ -135,7 +122,7 @@ static void draw_caption(Pane *pane, Pen *pen)
 {
 	const PointRows *rows = ((Probes *)pane->state)->rows;
 	if (pane->filter)
-		pen_format(pen, STYLE_DIM, " %zu of %zu ", pane->rows - point_rows_leading(rows),
+		pen_format(pen, STYLE_DIM, " %zu of %zu ", point_rows_count(rows) - point_rows_leading(rows),
 		           point_rows_total(rows));
 	else if (pane->rows)
 		pen_format(pen, STYLE_DIM, " %zu point%s ", point_rows_total(rows),
@@ -164,141 +151,107 @@ static char *explain_empty(Pane *pane)
 
 static void set_columns(Pane *pane, Table *table)
 {
-	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
-	for (size_t column = MEASURES; column <= COST; column++)
-		table->columns[column].hidden = count_probes(pane->snapshot) == 0;
-	table->columns[RATE_CHANGE].hidden |= !pane->console->baseline;
-	table->columns[COST].hidden |= pane->console->viewing || pane->snapshot->is_range;
-}
-
-static void draw_mark(const Pane *pane, const TableRow *row, const Point *point, const Probe *probe)
-{
-	static const struct {
-		const char *mark;
-		Style style;
-	} marks[] = {
-		[PROBE_PENDING] = {"◌", STYLE_MATCH}, [PROBE_ATTACHED] = {"●", STYLE_GOOD},
-		[PROBE_DETACHED] = {"○", STYLE_TEXT}, [PROBE_PAUSED] = {"‖", STYLE_WARNING},
-		[PROBE_FAILED] = {"✗", STYLE_ERROR},
-	};
-	if (probing_awaits(pane->console, point->spec))
-		row_write(row, MARK, marks[PROBE_PENDING].style, marks[PROBE_PENDING].mark);
-	else if (probe)
-		row_write(row, MARK, marks[probe->state].style, marks[probe->state].mark);
-	else
-		row_write(row, MARK, STYLE_BORDER, point->obstacle ? "✗" : "○");
-}
-
-static void draw_measures(const TableRow *row, const Probe *probe)
-{
-	static const struct {
-		Measures measure;
-		const char *letter;
-	} letters[] = {
-		{MEASURE_STACKS, "s"}, {MEASURE_LATENCY, "t"}, {MEASURE_EVENTS, "e"}, {MEASURE_INSIDE, "i"}};
-	Pen pen = row_pen(row, MEASURES);
-	for (size_t i = 0; i < G_N_ELEMENTS(letters); i++)
-		if (probe->measures & letters[i].measure)
-			pen_write(&pen, probe_is_live(probe) ? STYLE_GOOD : STYLE_DIM, letters[i].letter);
-}
-
-static void draw_figures(const Pane *pane, const TableRow *row, const Probe *probe)
-{
-	if (probe->state != PROBE_FAILED)
-		row_write(row, HITS, STYLE_NUMBER,
-		          units_count(pane->console->recent_only ? probe->recent_hits : probe->hits).text);
-	if (probe->state == PROBE_FAILED)
-		row_write(row, RATE, STYLE_ERROR, "failed");
-	else if (probe->state == PROBE_PAUSED)
-		row_write(row, RATE, STYLE_WARNING, "paused");
-	else if (probe->state == PROBE_ATTACHED || probe->recent_hits || pane->snapshot->finished)
-		row_write(row, RATE, probe->recent_hits ? STYLE_NUMBER : STYLE_DIM,
-		          calls_per_second(pane, probe, probe->hits, probe->recent_hits).text);
-	if (probe->cost > 0)
-		row_write(row, COST, cost_style(probe->cost), units_percent(probe->cost).text);
-}
-
-static void draw_rate_change(const Pane *pane, const TableRow *row, const Probe *probe)
-{
-	const Snapshot *baseline = pane->console->baseline;
-	if (!baseline || probe->state == PROBE_FAILED)
-		return;
-	const Probe *former = baseline_probe(baseline, probe);
-	draw_change(row, RATE_CHANGE, former ? probe_rate(baseline, former) : 0,
-	            probe_rate(pane->snapshot, probe));
-}
-
-static void draw_all_row(const Pane *pane, const TableRow *row)
-{
-	Probe all = {.state = PROBE_ATTACHED};
-	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
-		all.hits += probe->hits;
-		all.recent_hits += probe->recent_hits;
-		all.cost += probe->cost;
-	}
-	row_write(row, MARK, STYLE_KEY, "◆");
-	row_write(row, NAME, STYLE_STRONG, "all attached");
-	draw_figures(pane, row, &all);
+	probe_line_set_columns(pane, group_order(pane), table);
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
-	const Point *point = point_at(pane, index);
-	if (!point) {
-		draw_all_row(pane, row);
-		return;
-	}
-	const Probe *probe = probe_of(pane, point);
-	draw_mark(pane, row, point, probe);
-	Pen name = row_pen(row, NAME);
-	if (!probe)
-		name.end = row_pen(row, WHERE).x - !row->table->columns[WHERE].hidden;
-	Style style = probe_is_live(probe) ? STYLE_STRONG : point->obstacle ? STYLE_DIM : STYLE_TEXT;
-	draw_scoped_name(&name, style, text_skip_columns(point->name, pane->shift), pane->filter);
-	if (probe) {
-		if (probe->condition)
-			pen_format(&name, STYLE_MATCH, " if %s", probe->condition);
-		draw_measures(row, probe);
-		draw_figures(pane, row, probe);
-		draw_rate_change(pane, row, probe);
-	}
-	g_autofree char *place = describe_place(point->file, point->line, point->module);
-	Pen where = row_pen(row, WHERE);
-	pen_skip(&where, 1);
-	(point->file ? pen_write_tail : pen_write)(&where, STYLE_PLACE, place);
+	ProbeRow listed = row_at(pane, index);
+	probe_line_draw(pane, &listed, row);
 }
 
 static int details_height(Pane *pane, Area area)
 {
-	const Point *point = point_at(pane, pane->selected);
-	return probe_details_height(pane, point, probe_of(pane, point), area);
+	ProbeRow row = row_at(pane, pane->selected);
+	return row.kind >= ROW_GROUP ? group_details_height(&row, area)
+	                             : probe_details_height(pane, row.point, row.probe, area);
 }
 
 static void draw_details(Pane *pane, Area area)
 {
-	const Point *point = point_at(pane, pane->selected);
-	probe_details_draw(pane, point, probe_of(pane, point), area);
+	ProbeRow row = row_at(pane, pane->selected);
+	if (row.kind >= ROW_GROUP)
+		group_details_draw(pane, &row, area);
+	else
+		probe_details_draw(pane, row.point, row.probe, area);
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
 {
-	return key_add_text(0, row_spec(pane, index));
+	return row_at(pane, index).key;
 }
 
 static bool row_matches(Pane *pane, size_t index)
 {
-	return point_at(pane, index);
+	return row_at(pane, index).kind == ROW_POINT;
 }
 
-/* Probes that were attached further down gather at the top as the user goes there. */
+static bool fold(Pane *pane, Fold wanted)
+{
+	ProbeRow row = row_at(pane, pane->selected);
+	probe_rows_fold(((Probes *)pane->state)->listed, row.probe, wanted);
+	/* The row for further groups makes way for the first of them. */
+	pane->selected = wanted == FOLD_OPEN ? pane->selected - 1 : row.head;
+	pane->anchored = true;
+	pane_changed(pane);
+	pane_update(pane);
+	pane_select(pane, pane->selected + (wanted == FOLD_OPEN));
+	return true;
+}
+
+static bool open_row(Pane *pane)
+{
+	ProbeRow row = row_at(pane, pane->selected);
+	if (row.kind == ROW_MORE || row.fold == FOLD_CLOSED)
+		return fold(pane, row.kind == ROW_MORE ? FOLD_OPEN : FOLD_LEADERS);
+	if (row.kind == ROW_GROUP && !pane->console->viewing)
+		refining_offer_group(pane->console, row.probe, row.group.key);
+	else if (row.kind == ROW_GROUP)
+		console_show(pane->console, &stacks_view);
+	return row.kind >= ROW_GROUP;
+}
+
 static bool move(Pane *pane, Motion motion)
 {
+	ProbeRow row = row_at(pane, pane->selected);
+	if (motion == MOTION_LEFT && pane->shift == 0 && row.probe && row.probe->groups)
+		return fold(pane, FOLD_CLOSED);
+	if (motion == MOTION_RIGHT && (row.kind == ROW_MORE || row.fold == FOLD_CLOSED))
+		return open_row(pane);
+	/* Probes that were attached further down gather at the top as the user goes there. */
 	if (motion == MOTION_FIRST) {
 		((Probes *)pane->state)->gathers = true;
 		pane_changed(pane);
 		pane_update(pane);
 	}
 	return false;
+}
+
+static bool suits_any_probe(GroupOrder order, const Snapshot *snapshot)
+{
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
+		if (probe->groups && group_order_suits(order, probe))
+			return true;
+	return false;
+}
+
+COMMAND(run_sort)
+{
+	Probes *probes = console_pane(console, &probes_view)->state;
+	int order = *argument ? choose(GROUP_ORDER_NAMES, argument, error) : (int)probes->order;
+	if (order < 0)
+		return false;
+	if (!*argument && !suits_any_probe(ORDER_HITS, console->shown))
+		return refuse(error, ERROR_FAILED, "There are no groups to sort; %s groups the selected probe.",
+		              key_for(console, &probes_view, "by"));
+	if (console->recent_only)
+		return refuse(error, ERROR_FAILED, "The last interval's groups go by hits; %s shows all of the time.",
+		              key_for(console, &probes_view, "window"));
+	for (bool moves_on = !*argument; moves_on; moves_on = !suits_any_probe(order, console->shown))
+		order = (order + 1) % ORDER_RECENT_HITS;
+	probes->order = order;
+	console_changed(console);
+	return true;
 }
 
 COMMAND(run_kernel)
@@ -318,16 +271,22 @@ const View probes_view = {
 	.commands =
 		(const Command[]){{"kernel", "[on|off]", "list the kernel's points; they fire for the target only",
                            run_kernel, NULL, COMMAND_TRACES},
+                          {"sort", "[" GROUP_ORDER_NAMES "]",
+                           "order the groups by that, or by the next figure", .run = run_sort},
                           {0}},
 	.bindings = "bind 1 view probes\n"
-				"bind K kernel\n",
+				"bind K kernel\n"
+				"bind o sort\n",
 	.hints = (const Hint[]){{"toggle", "attach"},
                             {"search", "search"},
                             {"events", "events"},
                             {"target", "target"},
+                            {"by", "by value"},
                             {"stacks", "stacks"},
                             {"latency", "latency"},
                             {"edit", "condition"},
+                            {"hist", "histogram"},
+                            {"sort", "sort"},
                             {"focus", "pane"},
                             {"attach-all", "attach all"},
                             {"detach-all", "detach all"},
@@ -346,5 +305,6 @@ const View probes_view = {
 	.row_key = row_key,
 	.row_spec = row_spec,
 	.row_matches = row_matches,
+	.open = open_row,
 	.move = move,
 };

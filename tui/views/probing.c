@@ -10,7 +10,8 @@ typedef struct {
 } Intent;
 
 struct Probing {
-	GHashTable *intents; /* spec to Intent */
+	GHashTable *intents; /* a probe's id to Intent */
+	Ticket last_attached;
 };
 
 Probing *probing_new(void)
@@ -56,14 +57,14 @@ static void reveal_changes(Console *console, void *before)
 	const char *changed = NULL;
 	for (size_t i = 0; i < count_probes(console->latest); i++) {
 		const Probe *probe = probe_at(console->latest, i);
-		const Probe *former = i < MANY_POINTS ? find_probe(before, probe->spec) : probe;
+		const Probe *former = i < MANY_POINTS ? find_probe(before, probe_id(probe)) : probe;
 		if (former && former->measures == probe->measures && probe_is_live(former) == probe_is_live(probe))
 			continue;
 		if (changed) {
 			probes_view_reveal(console, NULL);
 			return;
 		}
-		changed = probe->spec;
+		changed = probe_id(probe);
 	}
 	if (changed)
 		probes_view_reveal(console, changed);
@@ -87,7 +88,30 @@ void probing_settle(Console *console)
 
 Ticket probing_attach(Console *console, const char *spec, Measures measures, AttachFlags flags)
 {
-	return engine_attach(console->engine, (const char *[]){spec, NULL}, measures, flags);
+	return console->probing->last_attached =
+	           engine_attach(console->engine, (const char *[]){spec, NULL}, measures, flags);
+}
+
+Ticket probing_change(Console *console, const char *id, const char *spec, Measures measures,
+                      AttachFlags flags)
+{
+	return console->probing->last_attached = engine_change_probe(console->engine, id, spec, measures, flags);
+}
+
+Ticket probing_detach_probe(Console *console, const char *id, Measures measures)
+{
+	return find_probe(console->latest, id) ? engine_detach_probe(console->engine, id, measures)
+	                                       : probing_detach(console, id, measures);
+}
+
+static void obey(Console *console, void *line)
+{
+	command_obey(console, line);
+}
+
+void probing_obey_when_settled(Console *console, const char *line)
+{
+	console_after(console, (TicketCallback){console->probing->last_attached, obey, g_strdup(line), g_free});
 }
 
 Ticket probing_detach(Console *console, const char *spec, Measures measures)
@@ -120,9 +144,9 @@ void probing_confirm(Console *console, const Notice *notice)
 const char *probing_selected_point(Console *console, GError **error)
 {
 	Pane *pane = console_active_pane(console);
-	const char *spec = pane_selected_spec(pane);
+	const char *spec = pane_selected_id(pane);
 	if (!spec && pane->rows == 0 && pane->view->placement == PLACEMENT_TILE)
-		spec = console->selected_spec;
+		spec = console->selected_id;
 	if (!spec)
 		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "Select a function first; %s lists them.",
 		            key_for(console, pane->view, "view probes"));
@@ -134,7 +158,7 @@ const char *probing_selected_point(Console *console, GError **error)
 /* Away from the Probes view, a key's effect would not be seen. */
 void probing_attach_selected(Console *console, const char *spec, Measures measures, AttachFlags flags)
 {
-	Ticket ticket = probing_attach(console, spec, measures, flags);
+	Ticket ticket = probing_change(console, spec, point_spec_of(console->latest, spec), measures, flags);
 	probing_intend(console, spec, ticket, probing_measures(console, spec) | measures | MEASURE_COUNT);
 	if (console->focus->view == &probes_view)
 		return;
@@ -146,7 +170,7 @@ void probing_attach_selected(Console *console, const char *spec, Measures measur
 void probing_detach_selected(Console *console, const char *spec, Measures measures)
 {
 	Measures left = measures & MEASURE_COUNT ? 0 : probing_measures(console, spec) & ~measures;
-	probing_intend(console, spec, probing_detach(console, spec, measures), left);
+	probing_intend(console, spec, probing_detach_probe(console, spec, measures), left);
 	if (console->focus->view != &probes_view && !left)
 		console_say(console, NOTICE_INFO, "Detached from %s.", spec);
 }

@@ -4,6 +4,7 @@
 #include "tui/core/state.h"
 
 #define MANY_POINTS 1000
+#define USUAL_MEASURES (MEASURE_COUNT | MEASURE_STACKS | MEASURE_LATENCY)
 
 typedef struct Probing Probing;
 
@@ -22,8 +23,15 @@ void probing_settle(Console *console);
 
 Ticket probing_attach(Console *console, const char *spec, Measures measures, AttachFlags flags);
 Ticket probing_detach(Console *console, const char *spec, Measures measures);
+/* The same for one of a point's probes. The point's spec stands for its first, which need not exist yet. */
+Ticket probing_change(Console *console, const char *id, const char *spec, Measures measures,
+                      AttachFlags flags);
+Ticket probing_detach_probe(Console *console, const char *id, Measures measures);
+/* Runs a command once the probes that were asked for are there, so that it acts on what they became. */
+void probing_obey_when_settled(Console *console, const char *line);
 
-/* The spec of the active pane's selected row; NULL, with an error, if that is no point. */
+/* The id of the probe on the active pane's selected row, or its point's spec; NULL, with an error, if
+ * neither. */
 const char *probing_selected_point(Console *console, GError **error);
 /* These also note the intent, and say what they do where the user would not see it. */
 void probing_attach_selected(Console *console, const char *spec, Measures measures, AttachFlags flags);

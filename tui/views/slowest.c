@@ -9,7 +9,7 @@
 #define DETAILS_LINES 4
 
 typedef struct {
-	char *spec;
+	char *id;
 	char *name;
 	GPtrArray *calls; /* SlowCall */
 } Slowest;
@@ -31,13 +31,13 @@ static const Column COLUMNS[] = {
 void slowest_view_open(Pane *parent, const Probe *probe)
 {
 	Pane *pane = pane_push(parent, &slowest_view);
-	*(Slowest *)pane->state = (Slowest){g_strdup(probe->spec), g_strdup(probe->name), g_ptr_array_new()};
+	*(Slowest *)pane->state = (Slowest){g_strdup(probe_id(probe)), g_strdup(probe->name), g_ptr_array_new()};
 }
 
 static void clear_state(Pane *pane)
 {
 	Slowest *slowest = pane->state;
-	g_free(slowest->spec);
+	g_free(slowest->id);
 	g_free(slowest->name);
 	g_clear_pointer(&slowest->calls, g_ptr_array_unref);
 }
@@ -50,7 +50,7 @@ static const SlowCall *call_at(const Pane *pane, size_t index)
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Slowest *slowest = pane->state;
-	const Probe *probe = find_probe(pane->snapshot, slowest->spec);
+	const Probe *probe = find_probe(pane->snapshot, slowest->id);
 	const GArray *calls = probe && probe->latency ? probe->latency->slowest : NULL;
 	g_ptr_array_set_size(slowest->calls, 0);
 	ARRAY_FOREACH (const SlowCall, call, calls) {
@@ -64,7 +64,12 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 
 static void draw_caption(Pane *pane, Pen *pen)
 {
-	draw_caption_name(pen, ((Slowest *)pane->state)->name);
+	const Slowest *slowest = pane->state;
+	const Probe *probe = find_probe(pane->snapshot, slowest->id);
+	if (probe)
+		draw_caption_probe(pane, pen, probe);
+	else
+		draw_caption_name(pen, slowest->name);
 	pen_write(pen, STYLE_DIM, pane->snapshot->is_range ? " slowest calls " : " slowest calls since start ");
 }
 
@@ -125,6 +130,7 @@ const View slowest_view = {
 	.hints = (const Hint[]){{"open", "stack"}, {"back", "back"}, {"zoom", "zoom"}, {"search", "search"}, {0}},
 	.state_size = sizeof(Slowest),
 	.clear_state = clear_state,
+	.group_use = SHOWS_GROUP_FIGURES,
 	.update = update,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,

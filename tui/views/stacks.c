@@ -18,7 +18,7 @@
 typedef struct {
 	bool by_line;
 	bool as_tree;
-	char *followed_spec; /* that the rows are about */
+	char *followed_id; /* that the rows are about */
 	Summary *summary;
 	GArray *nodes; /* CallerNode; NULL for a list */
 	GHashTable *folds;
@@ -61,7 +61,7 @@ static void clear_state(Pane *pane)
 	summary_free(stacks->summary);
 	g_clear_pointer(&stacks->nodes, g_array_unref);
 	g_clear_pointer(&stacks->folds, g_hash_table_unref);
-	g_free(stacks->followed_spec);
+	g_free(stacks->followed_id);
 }
 
 static void rank_paths(Summary *summary)
@@ -79,8 +79,8 @@ static void merge_callers(Summary *summary)
 {
 	g_autoptr(Ranking) ranking = ranking_new(&summary->query);
 	CallerTree *callers = summary->result = g_new(CallerTree, 1);
-	GraphRequest request = {GRAPH_STACKS, .inverted = true, .by_line = summary->query.request.by_line,
-	                        .frames_only = true};
+	GraphRequest request = {summary->query.request.kind, .inverted = true,
+	                        .by_line = summary->query.request.by_line, .frames_only = true};
 	callers->stacks = g_array_new(false, false, sizeof(Stack));
 	ARRAY_FOREACH (const RankedPath, ranked, ranking->paths)
 		g_array_append_val(callers->stacks, ranked->sum);
@@ -104,10 +104,10 @@ static const SummaryKind AS_TREE = {merge_callers, caller_tree_free, .searches_f
 static void follow_selection(Pane *pane)
 {
 	Stacks *stacks = pane->state;
-	if (g_strcmp0(stacks->followed_spec, pane->console->selected_spec) == 0)
+	if (g_strcmp0(stacks->followed_id, pane->console->selected_id) == 0)
 		return;
-	g_free(stacks->followed_spec);
-	stacks->followed_spec = g_strdup(pane->console->selected_spec);
+	g_free(stacks->followed_id);
+	stacks->followed_id = g_strdup(pane->console->selected_id);
 	pane->anchored = false;
 	pane->shift = 0;
 	g_clear_pointer(&pane->child, pane_free);
@@ -119,9 +119,9 @@ static void update(Pane *pane, const Snapshot *before)
 	if (!stacks->folds)
 		stacks->folds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	follow_selection(pane);
-	GraphRequest request = {GRAPH_STACKS, stacks->followed_spec, pane->console->recent_only,
+	GraphRequest request = {stacks_graph_kind(pane), stacks->followed_id, pane->console->recent_only,
 	                        .by_line = stacks->by_line};
-	Snapshot *baseline = stacks->by_line || stacks->as_tree ? NULL : pane->console->baseline;
+	Snapshot *baseline = stacks->by_line || stacks->as_tree ? NULL : pane_baseline(pane);
 	if (!summary_update(&stacks->summary, pane, stacks->as_tree ? &AS_TREE : &AS_LIST, &request, baseline) &&
 	    before)
 		return;
@@ -136,7 +136,12 @@ static void draw_caption(Pane *pane, Pen *pen)
 	const Stacks *stacks = pane->state;
 	if (count_probes(pane->snapshot) == 0)
 		return;
-	draw_caption_name(pen, pane->console->selected_name ?: "all attached");
+	const Probe *probe = find_probe(pane->snapshot, stacks->followed_id);
+	if (probe)
+		draw_caption_probe(pane, pen, probe);
+	else
+		draw_caption_name(pen, pane->console->selected_name ?: "all attached");
+	draw_weight(pen, stacks->summary->query.request.kind, probe);
 	summary_draw_completeness(stacks->summary, pen);
 	if (stacks->summary->total || pane->console->recent_only)
 		draw_window(pane, pen);
@@ -147,15 +152,15 @@ static void draw_caption(Pane *pane, Pen *pen)
 static char *explain_empty(Pane *pane)
 {
 	const Console *console = pane->console;
-	const Probe *probe = find_probe(pane->snapshot, console->selected_spec);
+	const Probe *probe = find_probe(pane->snapshot, console->selected_id);
 	const Summary *summary = ((Stacks *)pane->state)->summary;
 	if (summary->total || summary->is_pending)
 		return summary_explain_wait(summary);
-	if (pane->snapshot->is_range && (probe ? probe->stacks != NULL : !console->selected_spec))
+	if (pane->snapshot->is_range && (probe ? probe->stacks != NULL : !console->selected_id))
 		return explain_range(pane, "stacks");
 	if (console->viewing)
 		return g_strdup("No stacks were saved for this.");
-	if (!probe && (console->selected_spec || count_probes(pane->snapshot) == 0))
+	if (!probe && (console->selected_id || count_probes(pane->snapshot) == 0))
 		return g_strdup_printf("%s attaches to the selected function and ranks the paths that call it.",
 		                       key_for(console, &probes_view, "toggle"));
 	if (probe && probe->state == PROBE_FAILED)
@@ -180,6 +185,8 @@ static void set_columns(Pane *pane, Table *table)
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 	table->columns[WHERE].hidden = !stacks->nodes;
 	table->columns[CHANGE].hidden = stacks->nodes || !stacks->summary->baseline_total;
+	if (stacks->summary->query.request.kind == GRAPH_HIST)
+		table->columns[COUNT].title = "sum";
 	if (stacks->nodes)
 		table->columns[PATH].title = "callers";
 }
@@ -241,7 +248,7 @@ static const char *row_spec(Pane *pane, size_t index)
 	if (node_at(pane, index))
 		return node_at(pane, index)->frame->spec;
 	const RankedPath *ranked = path_at(pane, index);
-	return ((Stacks *)pane->state)->followed_spec
+	return ((Stacks *)pane->state)->followed_id
 	           ?: ranked->sum.path->depth && !ranked->marker ? ranked->sum.path->frames[0]->spec
 	                                                         : NULL;
 }
@@ -271,7 +278,10 @@ static bool open_row(Pane *pane)
 		return set_unfolded(pane, true);
 	const RankedPath *ranked = path_at(pane, pane->selected);
 	g_autoptr(GString) caption = g_string_new(NULL);
-	g_string_printf(caption, "%" PRIu64 " call%s, %s", ranked->amount, ranked->amount == 1 ? "" : "s",
+	const char *unit = stacks_graph_kind(pane) == GRAPH_HIST ? "in all"
+	                   : ranked->amount == 1                 ? "call"
+	                                                         : "calls";
+	g_string_printf(caption, "%" PRIu64 " %s, %s", ranked->amount, unit,
 	                units_share(ranked->amount, stacks->summary->total).text);
 	if (ranked->merged > 1)
 		g_string_append_printf(caption, "; %" PRIu64 " by these lines", ranked->path_amount);
@@ -303,8 +313,8 @@ static bool move(Pane *pane, Motion motion)
 
 static void describe_graph(Pane *pane, GraphRequest *graph)
 {
-	graph->kind = GRAPH_STACKS;
-	graph->spec = ((Stacks *)pane->state)->followed_spec;
+	graph->kind = stacks_graph_kind(pane);
+	graph->spec = ((Stacks *)pane->state)->followed_id;
 }
 
 static bool switch_form(Console *console, bool *flag, const char *argument, GError **error)
@@ -354,6 +364,7 @@ const View stacks_view = {
 	.flags =
 		(const ViewFlag[]){{"tree", offsetof(Stacks, as_tree)}, {"lines", offsetof(Stacks, by_line)}, {0}},
 	.clear_state = clear_state,
+	.group_use = SHOWS_GROUP_FIGURES,
 	.update = update,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,

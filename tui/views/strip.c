@@ -51,11 +51,12 @@ static GraphRequest choose_measure(Console *console)
 		return request;
 	if (count_probes(console->whole) == 0 && measured)
 		return (GraphRequest){.kind = g_bit_nth_lsf(measured, -1)};
-	const char *spec =
-		console->focus->view == &latency_view ? pane_selected_spec(pane) : console->selected_spec;
+	const char *spec = console->focus->view == &latency_view || console->focus->view == &hist_view
+	                       ? pane_selected_id(pane)
+	                       : console->selected_id;
 	const Probe *probe =
 		count_probes(console->whole) == 1 ? probe_at(console->whole, 0) : find_probe(console->whole, spec);
-	return (GraphRequest){GRAPH_STACKS, .spec = probe ? probe->spec : NULL};
+	return (GraphRequest){GRAPH_STACKS, .spec = probe ? probe_id(probe) : NULL};
 }
 
 const Activity *strip_activity(Console *console, GError **error)

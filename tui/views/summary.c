@@ -3,6 +3,7 @@
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
 #include "tui/core/jobs.h"
+#include "tui/core/narrowing.h"
 
 /* Up to so many stacks are added up within a few milliseconds. */
 #define STACKS_AT_ONCE 4000
@@ -29,6 +30,7 @@ static Summary *summary_new(const Pane *pane, const SummaryKind *kind, GraphRequ
 		.filter = pane->filter && !kind->ignores_search ? filter_new(filter_text(pane->filter)) : NULL,
 		.spec = g_strdup(request.spec),
 		.time_changes = pane->console->time_changes,
+		.group = narrowing_group(pane->console, NULL),
 		.columns = pane->list.width};
 	request.spec = summary->spec;
 	request.search =
@@ -72,7 +74,7 @@ static bool is_about_the_same(const Summary *a, const Summary *b)
 	const GraphRequest *left = &a->query.request;
 	const GraphRequest *right = &b->query.request;
 	return a->kind == b->kind && a->baseline == b->baseline && a->time_changes == b->time_changes &&
-	       g_strcmp0(a->spec, b->spec) == 0 && left->kind == right->kind &&
+	       a->group == b->group && g_strcmp0(a->spec, b->spec) == 0 && left->kind == right->kind &&
 	       left->recent_only == right->recent_only && left->inverted == right->inverted &&
 	       left->by_line == right->by_line && a->snapshot->started_ns == b->snapshot->started_ns;
 }

@@ -25,6 +25,7 @@ struct Summary {
 	Filter *filter;
 	char *spec;
 	uint64_t time_changes; /* the console's */
+	const GroupKey *group; /* that is selected; only ever compared */
 	int columns;           /* the pane's */
 	bool is_pending;       /* it has no stacks, and stands in for one that is being made */
 

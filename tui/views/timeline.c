@@ -2,6 +2,7 @@
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/core/narrowing.h"
 #include "tui/views/event_line.h"
 #include "tui/views/event_search.h"
 #include "tui/views/parts.h"
@@ -13,6 +14,8 @@ typedef struct {
 	bool around;         /* the matches are shown among all the other events */
 	uint64_t started_ns; /* of the results that the search is about */
 	uint64_t end;
+	uint64_t evicted;
+	const GroupKey *group; /* only ever compared */
 } Events;
 
 enum {
@@ -63,6 +66,11 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	const Timeline *timeline = pane->snapshot->timeline;
 	uint64_t end = timeline_evicted(timeline) + timeline_length(timeline);
 	bool cleared = pane->snapshot->started_ns != events->started_ns || end < events->end;
+	/* A group's events are numbered afresh whenever older ones are evicted. */
+	const GroupKey *group = narrowing_group(pane->console, NULL);
+	cleared |= group != events->group || (group && timeline_evicted(timeline) != events->evicted);
+	events->group = group;
+	events->evicted = timeline_evicted(timeline);
 	events->started_ns = pane->snapshot->started_ns;
 	events->end = end;
 	pane->anchored &= !cleared;
@@ -83,6 +91,9 @@ static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Events *events = pane->state;
 	const Timeline *timeline = pane->snapshot->timeline;
+	const Probe *grouped = events->group ? find_probe(pane->snapshot, pane->console->selected_id) : NULL;
+	if (grouped)
+		draw_caption_probe(pane, pen, grouped);
 	if (events->search)
 		pen_format(pen, STYLE_DIM, " %zu%s of", event_search_count(events->search),
 		           events->searching ? "…" : "");
@@ -122,7 +133,7 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 static const Probe *probe_of(const Pane *pane, const Event *event)
 {
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
-		if (probe->name == event->probe)
+		if (probe_event_name(probe) == event->probe)
 			return probe;
 	}
 	return NULL;
@@ -167,7 +178,7 @@ static void draw_details(Pane *pane, Area area)
 static const char *row_spec(Pane *pane, size_t index)
 {
 	const Probe *probe = probe_of(pane, event_at(pane, index));
-	return probe ? probe->spec : NULL;
+	return probe ? probe_id(probe) : NULL;
 }
 
 static void select_in_middle(Pane *pane, size_t row)
@@ -229,6 +240,7 @@ const View timeline_view = {
                             {0}},
 	.state_size = sizeof(Events),
 	.clear_state = clear_state,
+	.group_use = SHOWS_GROUP_EVENTS,
 	.update = update,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,

@@ -32,10 +32,16 @@ Pane *console_show(Console *console, const View *view)
 	return pane;
 }
 
+bool view_is_wanted(const Console *console, const View *view)
+{
+	return !view->is_wanted || view->is_wanted(console);
+}
+
 bool console_shows(const Console *console, const Pane *pane)
 {
 	bool tiled = console->focus->view->placement == PLACEMENT_TILE && !console->zoomed;
-	return pane == console->focus || (tiled && pane->view->placement == PLACEMENT_TILE);
+	return pane == console->focus ||
+	       (tiled && pane->view->placement == PLACEMENT_TILE && view_is_wanted(console, pane->view));
 }
 
 void console_update_panes(Console *console)

@@ -9,12 +9,14 @@
 	X(probes) \
 	X(stacks) \
 	X(latency) \
+	X(hist) \
 	X(timeline) \
 	X(flame) \
 	X(leaks) \
 	X(source) \
 	X(output) \
 	X(targets) \
+	X(values) \
 	X(messages) \
 	X(help) \
 	X(path) \
@@ -36,6 +38,8 @@ Pane *console_pane(const Console *console, const View *view);
 Pane *console_show(Console *console, const View *view);
 /* The pane that keys go to, with its rows up to date. */
 Pane *console_active_pane(Console *console);
+/* False for a view that has nothing to show, and so keeps out of the way. */
+bool view_is_wanted(const Console *console, const View *view);
 /* Whether the pane is on the screen. */
 bool console_shows(const Console *console, const Pane *pane);
 /* Brings the rows of every pane on the screen up to date. */
@@ -48,8 +52,10 @@ bool console_is_busy(const Console *console);
 void path_view_open(Pane *parent, const Path *path, const char *caption);
 /* Lists a probe's slowest calls in a pane's place. */
 void slowest_view_open(Pane *parent, const Probe *probe);
-/* Selects a probe in the Probes view, or the row for all of them if the spec is NULL. */
-void probes_view_reveal(Console *console, const char *spec);
+/* Offers the values of a probe or a point, for its groups or else for its histogram. */
+void values_view_open(Console *console, const char *id, bool for_groups);
+/* Selects a probe in the Probes view, or the row for all of them if the id is NULL. */
+void probes_view_reveal(Console *console, const char *id);
 /* Shows it as it is at first, for a new target. */
 void probes_view_reset(Console *console);
 /* Has the other panes follow the row that is selected there. */

@@ -67,7 +67,7 @@ static void update(Pane *pane, const Snapshot *before)
 	GraphRequest request = graph_choose(pane, flame->inverted);
 	if (!flame->zooms)
 		flame->zooms = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	if (summary_update(&flame->summary, pane, &kind, &request, pane->console->baseline)) {
+	if (summary_update(&flame->summary, pane, &kind, &request, pane_baseline(pane))) {
 		flame->tree = flame->summary->result;
 		flame->largest_change = fmax(call_tree_largest_change(flame->tree), NOTABLE_CHANGE);
 		g_clear_pointer(&flame->boxes, g_array_unref);
@@ -231,7 +231,9 @@ COMMAND(run_graph)
 	if (!*argument && !others)
 		return refuse(error, ERROR_NOT_FOUND, "Nothing else has been measured that has stacks.");
 	int next = g_bit_nth_lsf(others >> shown ? others >> shown << shown : others, -1);
-	int kind = *argument ? choose("profile|offcpu|leaks|stacks", argument, error) : next;
+	int kind = *argument ? choose("profile|offcpu|leaks|stacks|hist", argument, error) : next;
+	if (kind >= GRAPH_STACKS)
+		console->weighed = kind == GRAPH_HIST;
 	if (kind >= 0)
 		show_graph(console, kind);
 	return kind >= 0;
@@ -286,7 +288,8 @@ const View flame_view = {
              .flags = COMMAND_TRACES},
 			{"offcpu", "[on|off]", "measure blocked time by stack", .run = run_offcpu,
              .flags = COMMAND_TRACES},
-			{"graph", "[profile|offcpu|leaks|stacks]", "choose what the flame graph shows", .run = run_graph},
+			{"graph", "[profile|offcpu|leaks|stacks|hist]", "choose what the flame graph shows",
+             .run = run_graph},
 			{"invert", "[on|off]", "merge the flame graph from the innermost functions", .run = run_invert},
 			{"functions", "[on|off]", "list each function's self and total share", .run = run_functions},
 			{0}},
@@ -311,6 +314,7 @@ const View flame_view = {
 	.state_size = sizeof(Flame),
 	.flags = (const ViewFlag[]){{"invert", offsetof(Flame, inverted)}, {0}},
 	.clear_state = clear_state,
+	.group_use = SHOWS_GROUP_FIGURES,
 	.update = update,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,

@@ -56,7 +56,7 @@ static void update(Pane *pane, const Snapshot *before)
 	static const SummaryKind kind = {rank_functions, (GDestroyNotify)g_array_unref, .ignores_search = true};
 	Functions *functions = pane->state;
 	GraphRequest request = graph_choose(pane, false);
-	if (!summary_update(&functions->summary, pane, &kind, &request, pane->console->baseline) && before)
+	if (!summary_update(&functions->summary, pane, &kind, &request, pane_baseline(pane)) && before)
 		return;
 	const GArray *all = functions->summary->result;
 	g_clear_pointer(&functions->listed, g_array_unref);
@@ -142,6 +142,7 @@ const View functions_view = {
                             {0}},
 	.state_size = sizeof(Functions),
 	.clear_state = clear_state,
+	.group_use = SHOWS_GROUP_FIGURES,
 	.update = update,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,

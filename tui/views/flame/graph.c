@@ -10,14 +10,16 @@ GraphRequest graph_choose(const Pane *pane, bool inverted)
 {
 	const Console *console = pane->console;
 	const Flame *flame = console_pane(console, &flame_view)->state;
-	const Probe *probe = find_probe(pane->snapshot, console->selected_spec);
+	const Probe *probe = find_probe(pane->snapshot, console->selected_id);
 	unsigned measured = graphs_measured(pane->snapshot);
 	GraphRequest request = {
 		.kind = flame->chosen, .recent_only = console->recent_only, .inverted = inverted, .since_mark = true};
 	if (!flame->has_chosen)
 		request.kind = measured ? g_bit_nth_lsf(measured, -1) : GRAPH_PROFILE;
+	if (request.kind >= GRAPH_STACKS)
+		request.kind = stacks_graph_kind(pane);
 	if (request.kind >= GRAPH_STACKS && probe && probe->stacks)
-		request.spec = probe->spec;
+		request.spec = probe_id(probe);
 	return request;
 }
 
@@ -32,7 +34,11 @@ static void draw_graph_name(const Summary *summary, const Pane *pane, Pen *pen)
 	GraphKind kind = summary->query.request.kind;
 	if (kind >= GRAPH_STACKS) {
 		const Probe *probe = find_probe(summary->snapshot, summary->query.request.spec);
-		draw_caption_name(pen, probe ? probe->name : "all attached");
+		if (probe)
+			draw_caption_probe(pane, pen, probe);
+		else
+			draw_caption_name(pen, "all attached");
+		draw_weight(pen, kind, probe);
 		return;
 	}
 	const Profile *profile = &pane->snapshot->profiles[kind];

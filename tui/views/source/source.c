@@ -274,24 +274,23 @@ COMMAND(run_inside)
 {
 	const Stop *stop = *argument ? NULL : shown_stop(console);
 	const char *chosen = *argument     ? argument
-	                     : !stop       ? pane_selected_spec(console_active_pane(console))
-	                     : stop->probe ? stop->probe->spec
+	                     : !stop       ? pane_selected_id(console_active_pane(console))
+	                     : stop->probe ? probe_id(stop->probe)
 	                                   : stop->spec;
 	if (!chosen)
 		return refuse(error, ERROR_FAILED, "Select a function first; %s lists them.",
 		              key_for(console, NULL, "view probes"));
 
 	g_autofree char *spec = g_strdup(chosen);
-	const char *specs[] = {spec, NULL};
 	if (!*argument && probing_measures(console, spec) & MEASURE_INSIDE) {
-		engine_detach(console->engine, specs, MEASURE_INSIDE);
+		probing_detach_probe(console, spec, MEASURE_INSIDE);
 		return true;
 	}
-	engine_attach(console->engine, specs, MEASURE_INSIDE, 0);
+	probing_change(console, spec, point_spec_of(console->latest, spec), MEASURE_INSIDE, 0);
 	if (stop)
 		console->focus->anchored = false;
 	else if (!is_in_kernel(spec))
-		show_function(console_show(console, &source_view), spec);
+		show_function(console_show(console, &source_view), point_spec_of(console->latest, spec));
 	return true;
 }
 

@@ -1,0 +1,31 @@
+#include "engine/attach/offering.h"
+
+#include "symbols/values/inquiry.h"
+
+static bool inquire(Scope *scope, KernelProbes *kernel, const char *point_text, Inquiry inquiry)
+{
+	g_autoptr(Spec) spec = spec_parse(point_text, NULL);
+	g_autoptr(GArray) matches = matches_new();
+	Search outcome = spec ? scope_search(scope, spec, matches, NULL) : SEARCH_FAILED;
+	const Match *match = outcome == SEARCH_FOUND && matches->len ? &g_array_index(matches, Match, 0) : NULL;
+
+	if (!match || match->points->count == 0)
+		return outcome != SEARCH_WAITING;
+
+	const Point *point = inquiry.point = &match->points->points[0];
+	g_autoptr(ValuePlan) plan = NULL;
+
+	spec->inquiry = &inquiry;
+	if (match->image && point->place_count > 0)
+		plan = values_plan(match->image->module, point, point->places,
+		                   &(Site){.address = point->places->address}, spec, true, NULL);
+	else if (!match->image && kernel)
+		plan = kernel_probes_plan(kernel, point, spec, NULL);
+	spec->inquiry = NULL;
+	return true;
+}
+
+bool offering_fill(Scope *scope, KernelProbes *kernel, Offers *offers)
+{
+	return inquire(scope, kernel, offers->spec, (Inquiry){NULL, offers->parent, "", offers});
+}
