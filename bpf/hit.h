@@ -408,12 +408,11 @@ __noinline int hit_stray_return(struct hit *hit, __u64 hook_bits)
 	return 0;
 }
 
-/* One hook's share of a hit at its point. */
-static __always_inline void hit_run_hook(void *context, struct hit *hit, union hook hook)
+/* What follows begin_event() in hit_run_hook(). */
+static __always_inline void hit_run(void *context, struct hit *hit, union hook hook)
 {
 	bool is_instant = !(hook.flags & HOOK_OPENS_CALL) && hook.flags & HOOK_EVENTS;
 
-	begin_event(hit, hook);
 	if (!hit_passes(hit, 0))
 		return;
 	if (is_instant) {
@@ -424,4 +423,11 @@ static __always_inline void hit_run_hook(void *context, struct hit *hit, union h
 		count_stack(context, hit, hook.probe, false);
 	if (hook.flags & HOOK_OPENS_CALL)
 		call_open(hit);
+}
+
+/* One hook's share of a hit at its point. */
+static __always_inline void hit_run_hook(void *context, struct hit *hit, union hook hook)
+{
+	begin_event(hit, hook);
+	hit_run(context, hit, hook);
 }

@@ -18,6 +18,7 @@ struct scratch {
 	bool is_foreign;       /* the current task is no part of the target */
 	bool function_is_gone; /* from the stack: it has returned */
 	bool in_trampoline;    /* which newer kernels enter by a jump, so that the function has no frame yet */
+	bool is_system_call;   /* whose kernel frames would be the same few every time */
 	struct hit hit;
 };
 
@@ -38,7 +39,7 @@ static __always_inline void hit_start_stack(void *context, struct hit *hit, bool
 		if (scratch->unsaved_caller)
 			stack->frames[1] = scratch->unsaved_caller;
 		stack->depth = 1 + (bytes > 0 ? bytes / sizeof(__u64) : 0);
-	} else {
+	} else if (!scratch->is_system_call) {
 		stack_add_kernel_frames(&hit->unwinder, context, 0);
 	}
 	if (scratch->is_foreign)
@@ -74,6 +75,7 @@ static __always_inline struct scratch *claim_scratch(struct settings *current, _
 	scratch->is_foreign = false;
 	scratch->function_is_gone = false;
 	scratch->in_trampoline = false;
+	scratch->is_system_call = false;
 	scratch->hit.pid = pid;
 	scratch->hit.tid = current_tid(current);
 	scratch->hit.values.task = 0;
@@ -101,6 +103,10 @@ static __always_inline union hook hook_of(const struct kernel_site *site, __u64 
 
 	return (union hook){.bits = is_current ? *(const volatile __u64 *)&site->hook.bits : 0};
 }
+
+/* ---- System calls ---- */
+
+#include "bpf/syscalls.h"
 
 /* ---- Tracepoints ---- */
 

@@ -96,6 +96,7 @@ typedef struct {
 struct mm_struct {
 	mm_context_t context;
 	unsigned long start_stack;
+	unsigned long env_end;
 	struct uprobes_state uprobes_state;
 };
 

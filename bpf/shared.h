@@ -605,12 +605,13 @@ struct strings {
 
 /* Whose an open call is, which decides what is kept for it. */
 enum open_kind {
-	OPEN_PROBED_CALL, /* struct call; calls that tail-call one another share a frame, and `link` counts them
-	                   */
-	OPEN_VISIT,       /* struct visit; for these three, `link` is the level */
-	OPEN_CALL_SITE,   /* struct made_call, by the callee's frame */
-	OPEN_TAIL_JUMP,   /* likewise */
-	OPEN_ALLOCATION,  /* struct allocation */
+	OPEN_PROBED_CALL,   /* struct call; calls that tail-call one another share a frame, and `link` counts them
+	                     */
+	OPEN_VISIT,         /* struct visit; for these three, `link` is the level */
+	OPEN_CALL_SITE,     /* struct made_call, by the callee's frame */
+	OPEN_TAIL_JUMP,     /* likewise */
+	OPEN_ALLOCATION,    /* struct allocation */
+	OPEN_POSTPONED_HIT, /* struct call: a system call's entry whose values are fetched again at its exit */
 };
 
 /* The table gives the first two no meaning: they are any values that are the same at both ends of a call. */

@@ -11,6 +11,7 @@ struct values {
 	__u64 record_address;
 	__u64 task;        /* whose hit it is, if not the current one's; otherwise 0 */
 	__u64 text_length; /* of the words that are being joined */
+	__u64 settled;     /* a bit for each value that has been fetched already; nearly always 0 */
 	struct condition_workspace workspace;
 	struct call call;
 	struct strings strings;
@@ -372,6 +373,8 @@ static long fetch_one(__u32 index, struct values_loop *loop)
 	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
 	struct values *values = loop->values;
 
+	if (values->settled >> (index % PLAN_VALUES) & 1)
+		return 0;
 	if (fetch->starts_at_entry && !loop->phase)
 		return fetch_start(values, fetch, index) != 0;
 	if (fetch->base == FETCH_NOTHING || (fetch->flags & FETCH_AT_RETURN) != loop->phase)

@@ -220,6 +220,7 @@ static void make_probes(Tracer *tracer)
 		.run = &tracer->run,
 		.user = user_backend(&tracer->user_probes),
 		.kernel = kernel_backend(tracer->kernel_probes),
+		.syscalls = syscall_backend(tracer->kernel_probes),
 		.listener = {prepare_measures, list_cost_sites, on_probes_applied, on_probe_restart,
 	                 on_probes_changed, tracer},
 	});

@@ -161,6 +161,7 @@ const char *point_kind_name(PointKind kind)
 		[POINT_FUNCTION] = "function",      [POINT_LINE] = "line",
 		[POINT_ADDRESS] = "address",        [POINT_USDT] = "usdt",
 		[POINT_KERNEL_FUNCTION] = "kernel", [POINT_TRACEPOINT] = "tracepoint",
+		[POINT_SYSCALL] = "syscall",
 	};
 
 	return names[kind];

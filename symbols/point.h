@@ -12,6 +12,7 @@ typedef enum {
 	POINT_USDT,
 	POINT_KERNEL_FUNCTION,
 	POINT_TRACEPOINT,
+	POINT_SYSCALL,
 } PointKind;
 
 typedef enum {

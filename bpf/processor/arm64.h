@@ -7,6 +7,8 @@
 #define REGISTER_LINK 30
 #define REGISTER_SP 31
 #define REGISTER_GOROUTINE 28
+#define REGISTER_SYSCALL_NUMBER 8
+#define REGISTER_SYSCALL_ARGUMENT 0 /* the first */
 
 /* How far a return raises the stack pointer. */
 #define RETURN_POPS 0
@@ -47,6 +49,13 @@ static __always_inline void registers_by_dwarf_number(__u64 *out, const struct m
 static __always_inline bool registers_are_native(const struct machine_registers *registers)
 {
 	return !(registers->state & STATE_IS_32_BIT);
+}
+
+/* Within a system call: whether it is a 32-bit one. */
+static __always_inline bool syscall_is_compat(struct task_struct *task __attribute__((unused)),
+                                              const struct machine_registers *registers)
+{
+	return !registers_are_native(registers);
 }
 
 /* The row of a jump's truth table: NZCV. */

@@ -6,6 +6,8 @@
 #define REGISTER_FP 6
 #define REGISTER_SP 7
 #define REGISTER_GOROUTINE 14
+#define REGISTER_SYSCALL_NUMBER 0
+#define REGISTER_SYSCALL_ARGUMENT 5 /* the first */
 
 /* How far a return raises the stack pointer. */
 #define RETURN_POPS 8
@@ -25,7 +27,14 @@ struct thread_struct {
 	unsigned long fsbase;
 } __attribute__((preserve_access_index));
 
+struct thread_info {
+	__u32 status;
+} __attribute__((preserve_access_index));
+
+#define TS_COMPAT 0x2
+
 struct task_struct___thread {
+	struct thread_info thread_info;
 	struct thread_struct thread;
 } __attribute__((preserve_access_index));
 
@@ -53,6 +62,13 @@ static __always_inline void registers_by_dwarf_number(__u64 *out, const struct m
 static __always_inline bool registers_are_native(const struct machine_registers *registers)
 {
 	return (registers->cs & 0xffff) == 0x33;
+}
+
+/* Within a system call: whether it is a 32-bit one, which a 64-bit program can make too, by int 0x80. */
+static __always_inline bool
+syscall_is_compat(struct task_struct *task, const struct machine_registers *registers __attribute__((unused)))
+{
+	return ((struct task_struct___thread *)task)->thread_info.status & TS_COMPAT;
 }
 
 /* The row of a jump's truth table: CF, PF, ZF, SF and OF. */

@@ -1,22 +1,10 @@
-#include "engine/attach/kernel_backend.h"
+#include "engine/attach/kernel_backend_parts.h"
 
 #include <inttypes.h>
 
-#include "engine/kernel/attachments.h"
-#include "engine/kernel/values.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/kernel/kallsyms.h"
-
-struct KernelProbes {
-	KernelProbesOptions options;
-	Attachments *attachments;
-	KernelBtf *btf;
-	uint32_t btf_edition; /* of the catalogue, when it was opened */
-	KernelFrames *names;
-	uint64_t skipped;
-	bool has_told_of_skipped;
-};
 
 /* What a probe wants of one place. */
 typedef struct {
@@ -42,6 +30,8 @@ void kernel_probes_free(KernelProbes *probes)
 {
 	if (!probes)
 		return;
+	syscall_hooks_free(probes->syscalls);
+	g_clear_error(&probes->syscalls_refusal);
 	attachments_free(probes->attachments);
 	kernel_btf_close(probes->btf);
 	kernel_frames_free(probes->names);
@@ -55,6 +45,9 @@ void kernel_probes_refresh(KernelProbes *probes)
 	uint64_t before = probes->skipped;
 
 	probes->skipped = probes->attachments ? attachments_count_skipped(probes->attachments) : 0;
+	probes->skipped += probes->syscalls ? syscall_hooks_count_skipped(probes->syscalls) : 0;
+	if (probes->syscalls && probes->options.run->finished)
+		syscall_hooks_give_up(probes->syscalls);
 	if (probes->skipped == before || (!settings->tracing && !probes->options.run->finished))
 		return;
 	if (settings->system_wide) {
@@ -68,7 +61,7 @@ void kernel_probes_refresh(KernelProbes *probes)
 	}
 }
 
-static KernelBtf *current_btf(KernelProbes *probes, GError **error)
+KernelBtf *kernel_probes_btf(KernelProbes *probes, GError **error)
 {
 	uint32_t edition = kernel_catalogue_edition(probes->options.catalogue);
 
@@ -83,6 +76,13 @@ static KernelBtf *current_btf(KernelProbes *probes, GError **error)
 	return probes->btf;
 }
 
+bool kernel_probes_start(KernelProbes *probes, GError **error)
+{
+	if (!probes->attachments)
+		probes->attachments = attachments_new(probes->options.programs, probes->options.closer, error);
+	return probes->attachments;
+}
+
 static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, ValuePlan *plan,
                     const AttachmentRequest *request, GArray *uses, GError **error)
 {
@@ -90,9 +90,8 @@ static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, Va
 
 	if (!arming_hook(probes->options.plans, arming, point, plan, request->with_return, &use.hook, error))
 		return false;
-	if (!probes->attachments)
-		probes->attachments = attachments_new(probes->options.programs, probes->options.closer, error);
-	use.attachment = probes->attachments ? attachments_hold(probes->attachments, request, error) : NULL;
+	use.attachment =
+		kernel_probes_start(probes, error) ? attachments_hold(probes->attachments, request, error) : NULL;
 	if (use.attachment)
 		g_array_append_val(uses, use);
 	return use.attachment;
@@ -102,7 +101,7 @@ static bool add_place(KernelProbes *probes, Arming *arming, const Point *functio
                       GArray *uses, GError **error)
 {
 	g_autoptr(ValuePlan) plan = NULL;
-	KernelBtf *btf = current_btf(probes, error);
+	KernelBtf *btf = kernel_probes_btf(probes, error);
 
 	if (!btf)
 		return false;
@@ -176,7 +175,7 @@ static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *po
 	if (arming->required & MEASURE_LATENCY)
 		arming_note(arming->notes, "no latency: a tracepoint has no return");
 	if (arming_needs_plan(arming)) {
-		KernelBtf *btf = current_btf(probes, error);
+		KernelBtf *btf = kernel_probes_btf(probes, error);
 
 		plan = btf ? tracepoint_plan(btf, probes->names, point, tracepoint, arming->spec,
 		                             arming_shows_values(arming), error)
@@ -267,10 +266,8 @@ static void discard(void *self, void *prepared)
 	g_array_unref(armed->uses);
 }
 
-static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray *cost_sites)
+void kernel_hook_list_cost_sites(union hook hook, GArray *cost_sites)
 {
-	union hook hook = g_array_index(uses_of(armed), Use, 0).hook;
-
 	g_array_append_vals(
 		cost_sites,
 		&(CostSite){COST_SOURCE(COST_OF_KERNEL_ENTRY, hook.probe), TRAP_UNMEASURED, COST_AT_ENTRY}, 1);
@@ -278,6 +275,11 @@ static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray 
 		g_array_append_vals(
 			cost_sites,
 			&(CostSite){COST_SOURCE(COST_OF_KERNEL_RETURN, hook.probe), TRAP_UNMEASURED, COST_AT_RETURN}, 1);
+}
+
+static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray *cost_sites)
+{
+	kernel_hook_list_cost_sites(g_array_index(uses_of(armed), Use, 0).hook, cost_sites);
 }
 
 Backend kernel_backend(KernelProbes *probes)

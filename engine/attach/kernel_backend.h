@@ -1,4 +1,5 @@
-/* Attaches the kernel's functions and tracepoints. Nothing is loaded or read until the first one is. */
+/* Attaches the kernel's functions, tracepoints and system calls. Nothing is loaded or read until the first
+ * one is. */
 #pragma once
 
 #include "engine/attach/backend.h"
@@ -26,6 +27,8 @@ void kernel_probes_free(KernelProbes *probes);
 Backend kernel_backend(KernelProbes *probes);
 /* As values_plan(), for the first place of one of the kernel's points and with its default values. */
 ValuePlan *kernel_probes_plan(KernelProbes *probes, const Point *point, const Spec *spec, GError **error);
+/* Its changes take effect at once, so it has no commit. */
+Backend syscall_backend(KernelProbes *probes);
 
 /* Call at each refresh, and just before tracing begins: accounts for the hits that the kernel ran no program
  * for. */

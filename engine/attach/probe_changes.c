@@ -14,6 +14,8 @@ typedef struct {
 
 static const Backend *backend_of(const ProbeTable *table, const Binding *binding)
 {
+	if (binding->point->kind == POINT_SYSCALL)
+		return &table->options.syscalls;
 	return binding->image ? &table->options.user : &table->options.kernel;
 }
 

@@ -49,6 +49,7 @@ typedef struct {
 	const RunState *run;
 	Backend user;
 	Backend kernel;
+	Backend syscalls;
 	ProbeListener listener;
 } ProbeTableOptions;
 

@@ -84,6 +84,12 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 		if (lookup.spec)
 			lookup.outcome =
 				scope_search(requests->options.scope, lookup.spec, lookup.matches, &lookup.error);
+		if (lookup.outcome == SEARCH_FOUND && lookup.spec->kind == POINT_SYSCALL &&
+		    g_array_index(lookup.matches, Match, 0).image) {
+			g_autoptr(Spec) as_syscall = lookup.spec;
+
+			lookup.spec = spec_as_function(as_syscall);
+		}
 		g_array_append_val(lookups, lookup);
 		if (lookup.outcome == SEARCH_WAITING)
 			return NULL;

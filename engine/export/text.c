@@ -6,7 +6,9 @@
 #include "engine/system/arrays.h"
 
 #define PATHS_EACH_INTERVAL 3
-#define IDLE_PROBES_EACH_INTERVAL 20
+/* Beyond so many probes, those without hits are not listed, but for a few that have something to say. */
+#define PROBES_ALL_LISTED 20
+#define IDLE_REMARKS_LISTED 5
 
 char *text_place(const char *module, const char *file, uint32_t line)
 {
@@ -61,6 +63,12 @@ uint64_t text_time_of(const Page *page, const Probe *probe)
 	                    : probe_time_ns(page->snapshot, probe);
 }
 
+bool text_leaves_out(const Page *page, const Probe *probe)
+{
+	return array_length(page->snapshot->probes) > PROBES_ALL_LISTED &&
+	       !(page->recent ? probe->recent_hits : probe->hits);
+}
+
 static char *probe_remark(const Probe *probe)
 {
 	if (probe->state == PROBE_ATTACHED || probe->state == PROBE_DETACHED)
@@ -72,10 +80,9 @@ static void write_hits(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
 	g_autoptr(Table) table = table_new("rrrrlll");
-	bool idle_left_out = page->recent && array_length(snapshot->probes) > IDLE_PROBES_EACH_INTERVAL;
 	bool has_costs = false;
 	uint64_t wall_ns = snapshot_wall_ns(snapshot);
-	unsigned left_out = 0;
+	unsigned left_out = 0, failed = 0, remarks = 0;
 
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		has_costs |= probe->cost_ns > 0;
@@ -89,8 +96,11 @@ static void write_hits(const Page *page)
 		g_autofree char *place = text_place(probe->module, probe->file, probe->line);
 		g_autofree char *remark = probe_remark(probe);
 
-		if (idle_left_out && !hits)
-			left_out++;
+		/* A remark may say why there are no hits. */
+		bool is_remarkable = !page->recent && remark && probe->state != PROBE_FAILED;
+
+		if (text_leaves_out(page, probe) && !(is_remarkable && remarks++ < IDLE_REMARKS_LISTED))
+			*(probe->state == PROBE_FAILED ? &failed : &left_out) += 1;
 		else
 			table_add(table, units_exact(hits).text, units_rate(hits, time_ns).text,
 			          wall_ns ? units_rate(hits, wall_ns).text : NULL, probe->cost_ns ? cost.text : NULL,
@@ -100,6 +110,8 @@ static void write_hits(const Page *page)
 	table_write(table, "  ", page->out);
 	if (left_out)
 		fprintf(page->out, "  ... and %u probes with no hits\n", left_out);
+	if (failed)
+		fprintf(page->out, "  ... and %u probes that could not be attached\n", failed);
 }
 
 static void write_hits_by_process(const Page *page, const Probe *probe)
@@ -127,7 +139,10 @@ static void write_page(const Page *page)
 	if (array_length(page->snapshot->probes))
 		write_hits(page);
 	text_write_latencies(page);
+	text_write_joined_groups(page);
 	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes) {
+		if (!page->recent && text_leaves_out(page, probe) && !probe->inside)
+			continue;
 		if (array_length(probe->by_process))
 			write_hits_by_process(page, probe);
 		text_write_hist(page, probe);

@@ -125,7 +125,8 @@ void text_write_latencies(const Page *page)
 
 	table_add(table, "calls", "min", "mean", "p50", "p90", "p99", "max", "total", "unfinished", "function");
 	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes) {
-		if (!probe->latency || (page->recent && !probe->latency->recent.count))
+		if (!probe->latency || (page->recent ? !probe->latency->recent.count
+		                                     : text_leaves_out(page, probe) && !probe->latency->unfinished))
 			continue;
 		add_row(table, probe, page->recent ? &probe->latency->recent : &probe->latency->total);
 		has_rows = true;

@@ -11,6 +11,8 @@
 #define GROUPS_ON_A_TERMINAL 25
 /* These many also get their histograms. */
 #define GROUPS_IN_DETAIL 5
+/* More probes than this that are grouped alike share one table. */
+#define PROBES_GROUPED_APART 3
 
 static Figure value_if_any(const Histogram *values, int64_t value)
 {
@@ -73,29 +75,41 @@ void text_write_hist(const Page *page, const Probe *probe)
 		write_hist(page, probe, title);
 }
 
-static void add_group(Table *table, const Page *page, const Probe *probe, const Probe *group,
-                      const char *label)
+static uint64_t hits_on(const Page *page, const Probe *probe)
 {
-	uint64_t hits = page->recent ? group->recent_hits : group->hits;
-	const Histogram *times = !group->latency ? NULL
-	                         : page->recent  ? &group->latency->recent
-	                                         : &group->latency->total;
-	const Histogram *values = group->hist ? values_of(page, group) : NULL;
+	return page->recent ? probe->recent_hits : probe->hits;
+}
 
-	table_add(table, units_exact(hits).text,
-	          units_share(hits, page->recent ? probe->recent_hits : probe->hits).text,
-	          units_rate(hits, text_time_of(page, probe)).text,
+/* A row of a table of groups. */
+typedef struct {
+	const Probe *probe;
+	const Group *group;
+	uint64_t hits;
+} GroupRow;
+
+static void add_group(Table *table, const Page *page, const GroupRow *row, uint64_t all_hits,
+                      bool names_probe)
+{
+	g_auto(Probe) group = probe_of_group(page->snapshot, row->probe, row->group->key);
+	const Histogram *times = !group.latency ? NULL
+	                         : page->recent ? &group.latency->recent
+	                                        : &group.latency->total;
+	const Histogram *values = group.hist ? values_of(page, &group) : NULL;
+
+	table_add(table, units_exact(row->hits).text, units_share(row->hits, all_hits).text,
+	          units_rate(row->hits, text_time_of(page, row->probe)).text,
 	          times ? text_duration_if_any(times, times->sum).text : NULL,
 	          times ? text_duration_if_any(times, histogram_mean(times)).text : NULL,
 	          times ? text_duration_if_any(times, histogram_percentile(times, 0.99)).text : NULL,
 	          times ? text_duration_if_any(times, times->max).text : NULL,
 	          values ? units_signed(values->sum).text : NULL, values ? mean_of(values).text : NULL,
-	          values ? value_if_any(values, values->max).text : NULL, label);
+	          values ? value_if_any(values, values->max).text : NULL, names_probe ? row->probe->name : NULL,
+	          row->group->key->label);
 }
 
-static int compare_recent_hits(const void *left, const void *right)
+static int compare_hits(const void *left, const void *right)
 {
-	return COMPARE(((const Group *)right)->recent_hits, ((const Group *)left)->recent_hits);
+	return COMPARE(((const GroupRow *)right)->hits, ((const GroupRow *)left)->hits);
 }
 
 static void write_in_detail(const Page *page, const Probe *probe, const Group *group, guint rank)
@@ -112,49 +126,96 @@ static void write_in_detail(const Page *page, const Probe *probe, const Group *g
 	text_write_stacks_as(page, &part, title);
 }
 
-void text_write_groups(const Page *page, const Probe *probe)
+/* Of one probe, or of several that are grouped alike. */
+static void write_table(const Page *page, const Probe *const *probes, guint count, const char *title)
 {
-	if (!probe->groups || !(page->recent ? probe->recent_hits : probe->hits))
-		return;
-
-	g_autoptr(Table) table = table_new("rrrrrrrrrrl");
-	g_autoptr(GArray) groups = g_array_copy(probe->groups);
-	g_autofree char *title = probe_title(probe);
+	g_autoptr(Table) table = table_new("rrrrrrrrrrll");
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(GroupRow));
 	guint most = page->recent ? GROUPS_EACH_INTERVAL : page->most_paths ? GROUPS_ON_A_TERMINAL : G_MAXUINT;
-	const char *timed = probe->latency ? "" : NULL;
-	const char *summed = probe->hist ? "" : NULL;
-	uint64_t ungrouped = page->recent ? probe->recent_hits : probe->hits;
-	uint64_t unlisted_hits = 0;
-	guint listed = 0;
-	guint unlisted = 0;
+	const char *timed = NULL, *summed = NULL;
+	uint64_t all_hits = 0, grouped = 0, unlisted_hits = 0;
+	guint listed = 0, unlisted = 0;
 
-	if (page->recent)
-		g_array_sort(groups, compare_recent_hits);
+	for (guint i = 0; i < count; i++) {
+		all_hits += hits_on(page, probes[i]);
+		timed = probes[i]->latency ? "" : timed;
+		summed = probes[i]->hist ? "" : summed;
+		ARRAY_FOREACH (const Group, group, probes[i]->groups)
+			g_array_append_vals(
+				rows, &(GroupRow){probes[i], group, page->recent ? group->recent_hits : group->hits}, 1);
+	}
+	if (all_hits == 0)
+		return;
+	g_array_sort(rows, compare_hits);
 	table_add(table, "hits", "share", "hits/s", timed ? "time" : NULL, timed ? "mean" : NULL,
 	          timed ? "p99" : NULL, timed ? "max" : NULL, summed ? "sum" : NULL, summed ? "mean" : NULL,
-	          summed ? "max" : NULL, probe->by);
-	ARRAY_FOREACH (const Group, group, groups) {
-		uint64_t hits = page->recent ? group->recent_hits : group->hits;
-
-		ungrouped -= MIN(hits, ungrouped);
-		if (listed < most && (hits || !page->recent)) {
-			g_auto(Probe) part = probe_of_group(page->snapshot, probe, group->key);
-
-			add_group(table, page, probe, &part, group->key->label);
+	          summed ? "max" : NULL, count > 1 ? "probe" : NULL, probes[0]->by);
+	ARRAY_FOREACH (const GroupRow, row, rows) {
+		grouped += row->hits;
+		if (listed < most && (row->hits || !page->recent)) {
+			add_group(table, page, row, all_hits, count > 1);
 			listed++;
-		} else if (hits) {
+		} else if (row->hits) {
 			unlisted++;
-			unlisted_hits += hits;
+			unlisted_hits += row->hits;
 		}
 	}
 	fprintf(page->out, "\nGroups of %s\n", title);
 	table_write(table, "  ", page->out);
 	if (unlisted)
 		fprintf(page->out, "  ... and %u more groups, with %" PRIu64 " hits\n", unlisted, unlisted_hits);
-	if (ungrouped)
+	if (all_hits > grouped)
 		fprintf(page->out,
 		        "  %" PRIu64 " hits are in no group: there was no room, or the key could not be read\n",
-		        ungrouped);
-	for (guint i = 0; !page->recent && i < listed && (i < GROUPS_IN_DETAIL || probe->stacks); i++)
-		write_in_detail(page, probe, &g_array_index(groups, Group, i), i);
+		        all_hits - grouped);
+	for (guint i = 0; !page->recent && i < listed; i++) {
+		const GroupRow *row = &g_array_index(rows, GroupRow, i);
+
+		if (i < GROUPS_IN_DETAIL || row->probe->stacks)
+			write_in_detail(page, row->probe, row->group, i);
+	}
+}
+
+/* The probes that ask what this one does, itself among them, in the snapshot's order. */
+static GPtrArray *grouped_alike(const Page *page, const Probe *probe)
+{
+	GPtrArray *alike = g_ptr_array_new();
+
+	ARRAY_FOREACH (const Probe, other, page->snapshot->probes)
+		if (other->groups && other->kind == probe->kind && g_strcmp0(other->by, probe->by) == 0 &&
+		    g_strcmp0(other->condition, probe->condition) == 0 &&
+		    g_strcmp0(other->hist ? other->hist->value : NULL, probe->hist ? probe->hist->value : NULL) == 0)
+			g_ptr_array_add(alike, (void *)other);
+	return alike;
+}
+
+void text_write_joined_groups(const Page *page)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	ARRAY_FOREACH (const Probe, probe, page->snapshot->probes) {
+		if (!probe->groups || g_hash_table_contains(seen, probe))
+			continue;
+
+		g_autoptr(GPtrArray) alike = grouped_alike(page, probe);
+		g_autofree char *title = g_strdup_printf("%u probes by %s%s%s", alike->len, probe->by,
+		                                         probe->condition ? " if " : "", probe->condition ?: "");
+
+		for (guint i = 0; i < alike->len; i++)
+			g_hash_table_add(seen, alike->pdata[i]);
+		if (alike->len > PROBES_GROUPED_APART)
+			write_table(page, (const Probe *const *)alike->pdata, alike->len, title);
+	}
+}
+
+void text_write_groups(const Page *page, const Probe *probe)
+{
+	if (!probe->groups || !hits_on(page, probe))
+		return;
+
+	g_autoptr(GPtrArray) alike = grouped_alike(page, probe);
+	g_autofree char *title = probe_title(probe);
+
+	if (alike->len <= PROBES_GROUPED_APART)
+		write_table(page, &probe, 1, title);
 }

@@ -19,6 +19,8 @@ char *text_place(const char *module, const char *file, uint32_t line);
 /* A frame to a line. `varying`, unless NULL, marks the frames that stand for several lines. */
 void text_write_path(const Path *path, const bool *varying, FILE *out);
 
+/* Whether a probe is one of many, and has no hits. */
+bool text_leaves_out(const Page *page, const Probe *probe);
 /* The time that the page's figures of a probe cover. */
 uint64_t text_time_of(const Page *page, const Probe *probe);
 /* A dash for an empty histogram. */
@@ -29,6 +31,8 @@ void text_write_histogram(const Histogram *histogram, const char *counted, Figur
 
 void text_write_hist(const Page *page, const Probe *probe);
 void text_write_groups(const Page *page, const Probe *probe);
+/* One table for many probes that are grouped alike, as a glob's are. text_write_groups() leaves those out. */
+void text_write_joined_groups(const Page *page);
 void text_write_stacks_as(const Page *page, const Probe *probe, const char *name);
 void text_write_stacks(const Page *page, const Probe *probe);
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks);

@@ -11,6 +11,7 @@
 #include "symbols/dwarf/source.h"
 #include "symbols/error.h"
 #include "symbols/kernel/functions.h"
+#include "symbols/kernel/syscalls.h"
 #include "symbols/kernel/tracefs.h"
 #include "symbols/kernel/tracepoint.h"
 #include "symbols/kernel/vmlinux.h"
@@ -38,6 +39,7 @@ struct KernelCatalogue {
 	uint32_t edition;
 	GPtrArray *functions; /* PointList */
 	PointList *tracepoints;
+	PointList *syscalls;
 };
 
 typedef struct {
@@ -50,6 +52,7 @@ typedef struct {
 	const char *obstacle;
 	GPtrArray *functions;
 	PointList *tracepoints;
+	PointList *syscalls;
 } Job;
 
 KernelCatalogue *kernel_catalogue_new(KernelCatalogueOptions options)
@@ -72,6 +75,7 @@ void kernel_catalogue_free(KernelCatalogue *catalogue)
 		close(catalogue->tracefs);
 	g_clear_pointer(&catalogue->functions, g_ptr_array_unref);
 	point_list_unref(catalogue->tracepoints);
+	point_list_unref(catalogue->syscalls);
 	g_free(catalogue);
 }
 
@@ -129,6 +133,8 @@ static void run_job(void *data)
 		read_functions(job);
 	else if (job->tracefs >= 0)
 		job->tracepoints = tracepoints_list(job->tracefs, "*:*", true);
+	if (job->reading == READ_TRACEPOINTS)
+		job->syscalls = syscalls_list(job->tracefs, "*");
 	malloc_trim(0);
 }
 
@@ -146,6 +152,10 @@ static void finish_job(void *data)
 	if (job->tracepoints) {
 		point_list_unref(catalogue->tracepoints);
 		catalogue->tracepoints = job->tracepoints;
+	}
+	if (job->syscalls) {
+		point_list_unref(catalogue->syscalls);
+		catalogue->syscalls = job->syscalls;
 	}
 	catalogue->underway = 0;
 	catalogue->fresh |= job->modules_stamp == catalogue->modules_stamp ? job->reading : 0;
@@ -215,6 +225,8 @@ void kernel_catalogue_publish(const KernelCatalogue *catalogue, GPtrArray *lists
 		g_ptr_array_add(lists, point_list_ref(catalogue->functions->pdata[i]));
 	if (catalogue->tracepoints)
 		g_ptr_array_add(lists, point_list_ref(catalogue->tracepoints));
+	if (catalogue->syscalls)
+		g_ptr_array_add(lists, point_list_ref(catalogue->syscalls));
 }
 
 const char *kernel_catalogue_progress(const KernelCatalogue *catalogue)
@@ -331,8 +343,27 @@ static Search search_tracepoints(KernelCatalogue *catalogue, const Spec *spec, G
 	return explain_miss(spec, lists, error);
 }
 
+static Search search_syscalls(KernelCatalogue *catalogue, const Spec *spec, GArray *matches, GError **error)
+{
+	int tracefs = catalogue->options.context ? -1 : kernel_catalogue_tracefs(catalogue, NULL);
+	g_autoptr(PointList) found = syscalls_list(tracefs, spec->pattern);
+
+	if (found->count > 0) {
+		g_array_append_vals(matches, &(Match){.points = g_steal_pointer(&found)}, 1);
+		return SEARCH_FOUND;
+	}
+
+	g_autoptr(PointList) all = syscalls_list(-1, "*");
+	g_autoptr(GPtrArray) lists = g_ptr_array_new();
+
+	g_ptr_array_add(lists, all);
+	return explain_miss(spec, lists, error);
+}
+
 Search kernel_catalogue_search(void *catalogue, const Spec *spec, GArray *matches, GError **error)
 {
+	if (spec->kind == POINT_SYSCALL)
+		return search_syscalls(catalogue, spec, matches, error);
 	return (spec->kind == POINT_TRACEPOINT ? search_tracepoints : search_functions)(catalogue, spec, matches,
 	                                                                                error);
 }

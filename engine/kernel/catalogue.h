@@ -20,7 +20,7 @@ void kernel_catalogue_free(KernelCatalogue *catalogue);
 /* Has all points read, for kernel_catalogue_publish(). */
 void kernel_catalogue_browse(KernelCatalogue *catalogue);
 /* Adds a reference on each PointList that has been read: the kernel's functions, its modules', the
- * tracepoints. */
+ * tracepoints, the system calls. */
 void kernel_catalogue_publish(const KernelCatalogue *catalogue, GPtrArray *lists);
 /* What is being read, for the user; NULL when nothing is. */
 const char *kernel_catalogue_progress(const KernelCatalogue *catalogue);

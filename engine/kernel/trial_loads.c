@@ -39,7 +39,8 @@ static void as_kernel_points(struct bpf_object *object, void *data)
 	{
 		enum bpf_attach_type attach_type = bpf_program__expected_attach_type(program);
 
-		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACEPOINT) {
+		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACEPOINT ||
+		    g_str_has_prefix(bpf_program__name(program), "on_syscall_")) {
 			bpf_program__set_autoload(program, ability == ABILITY_TRACEPOINTS);
 		} else if (bpf_program__type(program) == BPF_PROG_TYPE_KPROBE) {
 			bpf_program__set_autoload(program,

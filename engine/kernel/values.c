@@ -3,6 +3,7 @@
 #include "bpf/kernel_sites.h"
 #include "engine/system/arrays.h"
 #include "symbols/kernel/print_format.h"
+#include "symbols/kernel/syscalls.h"
 #include "symbols/values/convention.h"
 #include "symbols/values/meanings.h"
 
@@ -253,5 +254,60 @@ ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *poi
 		g_array_append_val(variables, variable);
 	}
 	show_buffers_as_addresses(variables, pool);
+	return value_plan_build(&scope, spec, show_defaults, error);
+}
+
+static void add_in_register(GArray *variables, const char *name, Role role, Type *type, int number)
+{
+	g_array_append_vals(variables,
+	                    &(Variable){name, role, type, .location = location_of(piece_in_register(number))}, 1);
+}
+
+static Type *signed_type(uint64_t size, GPtrArray *pool)
+{
+	Type *type = type_new(pool, TYPE_INTEGER, size);
+
+	type->is_signed = true;
+	return type;
+}
+
+/* The kernel declares most addresses as `unsigned long`, and some descriptors too. */
+static Type *argument_type(KernelBtf *btf, const struct tep_format_field *field, GPtrArray *pool)
+{
+	static const char *const addresses[] = {"addr",  "start", "brk",     "new_addr",
+	                                        "newsp", "tls",   "shmaddr", NULL};
+	Type *type = field_type(btf, field, pool);
+
+	if (g_strv_contains(addresses, field->name) &&
+	    (type->kind == TYPE_INTEGER || (type->target && type->target->kind == TYPE_CHARACTER)))
+		return scope_word_type();
+	return g_str_equal(field->name, "fd") ? signed_type(sizeof(int), pool) : type;
+}
+
+ValuePlan *syscall_plan(KernelBtf *btf, const Point *point, const Tracepoint *entry, const Spec *spec,
+                        bool show_defaults, GError **error)
+{
+	const Syscall *call = syscall_of_point(point);
+	const CallingConvention *convention = &processor_facts()->syscall;
+	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+	g_autoptr(GPtrArray) pool = type_pool_new();
+	ValueScope scope = {.owner = point->name, .variables = variables};
+	Type *result = signed_type(call->number == SYSCALL_COMPAT ? sizeof(int) : sizeof(long), pool);
+
+	for (const struct tep_format_field *field = entry ? tracepoint_fields(entry) : NULL;
+	     field && variables->len < convention->argument_count; field = field->next)
+		add_in_register(variables, field->name, ROLE_PARAMETER, argument_type(btf, field, pool),
+		                convention->arguments[variables->len]);
+	show_buffers_as_addresses(variables, pool);
+	if (!entry && call->number != SYSCALL_COMPAT) {
+		scope.advice = "tracefs does not describe its arguments.";
+		for (guint i = 0; i < convention->argument_count; i++)
+			add_in_register(variables, NULL, ROLE_PARAMETER, scope_word_type(), convention->arguments[i]);
+	}
+	if (call->number < 0)
+		add_in_register(variables, "number", ROLE_LOCAL, signed_type(sizeof(int), pool),
+		                processor_facts()->syscall_number);
+	result->meaning = MEANING_RESULT;
+	add_in_register(variables, NULL, ROLE_RESULT, result, convention->results[0]);
 	return value_plan_build(&scope, spec, show_defaults, error);
 }

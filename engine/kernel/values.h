@@ -1,4 +1,4 @@
-/* Plans the fetching of a kernel function's arguments and of a tracepoint's fields. */
+/* Plans the fetching of the arguments of a kernel function or a system call, and of a tracepoint's fields. */
 #pragma once
 
 #include "engine/kernel/btf.h"
@@ -13,6 +13,10 @@ ValuePlan *kernel_function_plan(KernelBtf *btf, const Point *function, const Pla
 ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *point,
                            const Tracepoint *tracepoint, const Spec *spec, bool show_defaults,
                            GError **error);
+
+/* `entry` is the tracepoint that describes its arguments. Without one they are only argN. */
+ValuePlan *syscall_plan(KernelBtf *btf, const Point *point, const Tracepoint *entry, const Spec *spec,
+                        bool show_defaults, GError **error);
 
 /* Whether a trampoline can be put on the function, and hands over all that the plan (or NULL) reads. */
 bool kernel_function_suits_trampoline(KernelBtf *btf, const Point *function, const Place *place,

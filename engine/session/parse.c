@@ -35,9 +35,9 @@ static Measures read_measures(Record *record)
 
 static PointKind read_point_kind(Record *record)
 {
-	const char *words[POINT_TRACEPOINT + 2] = {NULL};
+	const char *words[POINT_SYSCALL + 2] = {NULL};
 
-	for (PointKind kind = 0; kind <= POINT_TRACEPOINT; kind++)
+	for (PointKind kind = 0; kind <= POINT_SYSCALL; kind++)
 		words[kind] = point_kind_name(kind);
 	return (PointKind)record_choice(record, "kind", words, POINT_FUNCTION);
 }

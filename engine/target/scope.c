@@ -250,7 +250,8 @@ static GPtrArray *libraries_to_search(const Scope *scope, const Spec *spec)
 
 bool spec_is_for_kernel(const Spec *spec)
 {
-	return spec->kind == POINT_KERNEL_FUNCTION || spec->kind == POINT_TRACEPOINT;
+	return spec->kind == POINT_KERNEL_FUNCTION || spec->kind == POINT_TRACEPOINT ||
+	       spec->kind == POINT_SYSCALL;
 }
 
 static Search search_programs(Scope *scope, const Spec *spec, GArray *matches, GError **error)
@@ -275,8 +276,24 @@ static Search search_programs(Scope *scope, const Spec *spec, GArray *matches, G
 	return result == SEARCH_FOUND && matches->len == 0 ? explain_miss(spec, scope->members, error) : result;
 }
 
+/* A module called `syscall`, and a function of Go's package of that name, come before the system call. */
+static Search search_syscall(Scope *scope, const Spec *spec, GArray *matches, GError **error)
+{
+	g_autoptr(Spec) function = spec_as_function(spec);
+	g_autoptr(GError) miss = NULL;
+	Search result = search_programs(scope, function, matches, &miss);
+
+	if (result == SEARCH_NO_MODULE || (result == SEARCH_FAILED && !function->module))
+		return scope->search_kernel(scope->search_data, spec, matches, error);
+	if (miss)
+		g_propagate_error(error, g_steal_pointer(&miss));
+	return result;
+}
+
 Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
+	if (spec->kind == POINT_SYSCALL)
+		return search_syscall(scope, spec, matches, error);
 	if (spec_is_for_kernel(spec))
 		return scope->search_kernel(scope->search_data, spec, matches, error);
 

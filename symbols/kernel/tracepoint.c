@@ -84,7 +84,7 @@ static const char *type_as_declared(const struct tep_format_field *field)
 	                                                                       : field->type;
 }
 
-static void describe_fields(const Tracepoint *tracepoint, GArray *fields, GString *signature)
+void tracepoint_describe_fields(const Tracepoint *tracepoint, GArray *fields, GString *signature)
 {
 	g_string_append_c(signature, '(');
 	for (const struct tep_format_field *field = tracepoint_fields(tracepoint); field; field = field->next) {
@@ -108,7 +108,7 @@ static void add_point(PointList *list, int tracefs, const char *subsystem, const
 	g_autoptr(GString) signature = g_string_new(name);
 
 	if (tracepoint)
-		describe_fields(tracepoint, fields, signature);
+		tracepoint_describe_fields(tracepoint, fields, signature);
 	point_list_add(list, &(Point){
 							 .kind = POINT_TRACEPOINT,
 							 .name = name,

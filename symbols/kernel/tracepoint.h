@@ -25,3 +25,6 @@ struct tep_format_field *tracepoint_fields(const Tracepoint *tracepoint);
 
 /* Those that fit SUBSYSTEM:NAME, where either part may be a glob. Without `detailed`, their names only. */
 PointList *tracepoints_list(int tracefs, const char *pattern, bool detailed);
+
+/* Appends a Parameter for each field, which lasts as long as the tracepoint, and their list in brackets. */
+void tracepoint_describe_fields(const Tracepoint *tracepoint, GArray *fields, GString *signature);

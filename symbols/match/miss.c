@@ -120,13 +120,14 @@ static void append_subject(GString *out, const Spec *spec, const GPtrArray *list
 		[POINT_USDT] = "marker",
 		[POINT_KERNEL_FUNCTION] = "kernel function",
 		[POINT_TRACEPOINT] = "tracepoint",
+		[POINT_SYSCALL] = "system call",
 	};
 	g_autofree char *spelt = spec_spell_point(spec);
 
 	g_string_append_printf(out, "No %s matches ", subjects[spec->kind]);
 	text_append_escaped(out, spelt, strlen(spelt));
 	if (lists->len > 0 && !spec->module && spec->kind != POINT_KERNEL_FUNCTION &&
-	    spec->kind != POINT_TRACEPOINT)
+	    spec->kind != POINT_TRACEPOINT && spec->kind != POINT_SYSCALL)
 		g_string_append_printf(out, " in %s%s", ((const PointList *)lists->pdata[0])->module,
 		                       lists->len > 1 ? " or its libraries" : "");
 }

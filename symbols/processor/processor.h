@@ -43,6 +43,8 @@ typedef struct {
 	int8_t result_address;      /* where the address for a result in memory arrives, if not as an argument */
 	CallingConvention c;
 	CallingConvention go;
+	CallingConvention syscall;
+	int8_t syscall_number;          /* the register that holds it */
 	uint32_t import_relocations[2]; /* the types that fill a slot with a named function's address */
 	uint32_t indirect_relocation;   /* and with what a resolver returns */
 	/* The vDSO's function that signal handlers return to, if it has no call-frame information; or NULL. */

@@ -25,6 +25,8 @@ const ProcessorFacts *processor_facts(void)
 		.home_bytes = 32,
 		.result_address = NO_REGISTER,
 		.c = {{RDI, RSI, RDX, RCX, R8, R9}, 6, 8, {RAX, RDX}, 8},
+		.syscall = {{RDI, RSI, RDX, R10, R8, R9}, 6, 0, {RAX, RDX}, 0},
+		.syscall_number = RAX,
 		.go = {{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11}, 9, 15, {RAX, RBX}, 8},
 		.import_relocations = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT},
 		.indirect_relocation = R_X86_64_IRELATIVE,

@@ -358,8 +358,10 @@ static void append_event(GString *out, const char *pattern)
 
 char *spec_spell_point(const Spec *parts)
 {
-	static const char *const prefixes[] = {
-		[POINT_USDT] = "usdt:", [POINT_KERNEL_FUNCTION] = "k:", [POINT_TRACEPOINT] = "t:"};
+	static const char *const prefixes[] = {[POINT_USDT] = "usdt:",
+	                                       [POINT_KERNEL_FUNCTION] = "k:",
+	                                       [POINT_TRACEPOINT] = "t:",
+	                                       [POINT_SYSCALL] = "syscall:"};
 	GString *out = g_string_new(prefixes[parts->kind]);
 
 	if (parts->module) {

@@ -40,3 +40,6 @@ bool spec_at_groups(const Scanner *scanner);
 bool spec_read_groups(Scanner *scanner, Spec *spec);
 bool spec_read_values(Scanner *scanner, Spec *spec);
 bool spec_read_condition(Scanner *scanner, Spec *spec);
+
+/* Turns a function that is spelt as a system call into one. */
+void spec_recognise_syscall(Spec *spec);

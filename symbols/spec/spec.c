@@ -115,17 +115,29 @@ static bool read_spec(Scanner *scanner, Spec *spec)
 	       spec_read_condition(scanner, spec);
 }
 
-Spec *spec_parse(const char *text, GError **error)
+static Spec *parse(const char *text, bool knows_syscalls, GError **error)
 {
 	g_autoptr(Spec) spec = spec_new(text);
 	Scanner scanner = {spec->text, spec->text, error};
 
 	if (!read_spec(&scanner, spec))
 		return NULL;
+	if (knows_syscalls)
+		spec_recognise_syscall(spec);
 	if (spec->kind == POINT_TRACEPOINT)
 		respell_fields(spec);
 	expand_home(spec);
 	return g_steal_pointer(&spec);
+}
+
+Spec *spec_parse(const char *text, GError **error)
+{
+	return parse(text, true, error);
+}
+
+Spec *spec_as_function(const Spec *spec)
+{
+	return parse(spec->text, false, NULL);
 }
 
 static bool has_value(const GArray *values, const char *text)

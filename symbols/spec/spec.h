@@ -58,6 +58,8 @@ typedef struct {
 
 /* Reference-counted and immutable. */
 Spec *spec_parse(const char *text, GError **error);
+/* What a system call's spec also reads as: a function of a module `syscall`, or of Go's package. */
+Spec *spec_as_function(const Spec *spec);
 Spec *spec_ref(Spec *spec);
 void spec_unref(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_unref)

@@ -156,7 +156,8 @@ static bool is_module(const Query *query, const char *module)
 static bool is_module_of_functions(const Query *query, const Index *index)
 {
 	return index->list->count && index->entries[0].kind != POINT_TRACEPOINT &&
-	       (query->kinds & 1U << index->entries[0].kind) && is_module(query, index->list->module);
+	       index->entries[0].kind != POINT_SYSCALL && (query->kinds & 1U << index->entries[0].kind) &&
+	       is_module(query, index->list->module);
 }
 
 PointKinds finder_kinds_for(const char *text, PointKinds otherwise)
@@ -164,7 +165,10 @@ PointKinds finder_kinds_for(const char *text, PointKinds otherwise)
 	static const struct {
 		const char *prefix;
 		PointKind kind;
-	} kinds[] = {{"k:", POINT_KERNEL_FUNCTION}, {"t:", POINT_TRACEPOINT}, {"usdt:", POINT_USDT}};
+	} kinds[] = {{"k:", POINT_KERNEL_FUNCTION},
+	             {"t:", POINT_TRACEPOINT},
+	             {"usdt:", POINT_USDT},
+	             {"syscall:", POINT_SYSCALL}};
 	for (size_t i = 0; text && i < G_N_ELEMENTS(kinds); i++)
 		if (g_str_has_prefix(text, kinds[i].prefix) && text[strlen(kinds[i].prefix)] != ':')
 			return 1U << kinds[i].kind;
@@ -176,7 +180,8 @@ static const char *take_scope(const Finder *finder, const char *text, Query *que
 	PointKinds named = finder_kinds_for(text, 0);
 	if (named) {
 		query->kinds = named;
-		text = strchr(text, ':') + 1;
+		/* A system call has its prefix in its name. */
+		text = named == 1U << POINT_SYSCALL ? text : strchr(text, ':') + 1;
 	}
 	const char *colon = strchr(text, ':');
 	/* The names of tracepoints and markers have a colon of their own. */

@@ -7,7 +7,7 @@ typedef struct Finder Finder;
 
 /* A bit for each PointKind. */
 typedef unsigned PointKinds;
-#define KERNEL_POINTS (1U << POINT_KERNEL_FUNCTION | 1U << POINT_TRACEPOINT)
+#define KERNEL_POINTS (1U << POINT_KERNEL_FUNCTION | 1U << POINT_TRACEPOINT | 1U << POINT_SYSCALL)
 #define ALL_POINTS (~0U)
 
 Finder *finder_new(void);

@@ -188,5 +188,5 @@ bool probe_is_live(const Probe *probe)
 
 bool is_kernel_kind(PointKind kind)
 {
-	return kind == POINT_KERNEL_FUNCTION || kind == POINT_TRACEPOINT;
+	return kind == POINT_KERNEL_FUNCTION || kind == POINT_TRACEPOINT || kind == POINT_SYSCALL;
 }
