@@ -86,8 +86,8 @@ static void one_call_carries_several_probes(UNUSED_STATE)
 	                               "syscall:openat if filename ~ \"/no/such/f*\" && errno == ENOENT", "--",
 	                               fixture_path("syscaller"));
 
-	assert_int_equal(number_at(report, "probes.0.hits"), 1);
-	assert_int_equal(number_at(report, "probes.1.hits"), 3);
+	assert_int_equal(number_at(report, "probes.0.hits"), 3);
+	assert_int_equal(number_at(report, "probes.1.hits"), 1);
 }
 
 static void a_session_keeps_them_and_traces_them_again(UNUSED_STATE)
