@@ -605,8 +605,7 @@ struct strings {
 
 /* Whose an open call is, which decides what is kept for it. */
 enum open_kind {
-	OPEN_PROBED_CALL,   /* struct call; calls that tail-call one another share a frame, and `link` counts them
-	                     */
+	OPEN_PROBED_CALL,   /* struct call; `link` counts those that share a frame by tail calls */
 	OPEN_VISIT,         /* struct visit; for these three, `link` is the level */
 	OPEN_CALL_SITE,     /* struct made_call, by the callee's frame */
 	OPEN_TAIL_JUMP,     /* likewise */

@@ -272,16 +272,19 @@ static Type *signed_type(uint64_t size, GPtrArray *pool)
 }
 
 /* The kernel declares most addresses as `unsigned long`, and some descriptors too. */
-static Type *argument_type(KernelBtf *btf, const struct tep_format_field *field, GPtrArray *pool)
+static Type *argument_type(KernelBtf *btf, const Syscall *call, const struct tep_format_field *field,
+                           guint index, GPtrArray *pool)
 {
 	static const char *const addresses[] = {"addr",  "start", "brk",     "new_addr",
 	                                        "newsp", "tls",   "shmaddr", NULL};
-	Type *type = field_type(btf, field, pool);
+	Type *type =
+		g_str_equal(field->name, "fd") ? signed_type(sizeof(int), pool) : field_type(btf, field, pool);
 
 	if (g_strv_contains(addresses, field->name) &&
 	    (type->kind == TYPE_INTEGER || (type->target && type->target->kind == TYPE_CHARACTER)))
 		return scope_word_type();
-	return g_str_equal(field->name, "fd") ? signed_type(sizeof(int), pool) : type;
+	type->meaning = meaning_of_argument(call->name, index) ?: type->meaning;
+	return type;
 }
 
 ValuePlan *syscall_plan(KernelBtf *btf, const Point *point, const Tracepoint *entry, const Spec *spec,
@@ -291,12 +294,18 @@ ValuePlan *syscall_plan(KernelBtf *btf, const Point *point, const Tracepoint *en
 	const CallingConvention *convention = &processor_facts()->syscall;
 	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
 	g_autoptr(GPtrArray) pool = type_pool_new();
-	ValueScope scope = {.owner = point->name, .variables = variables};
+	ValueScope scope = {
+		.owner = point->name,
+		.variables = variables,
+		.find_type = find_type,
+		.program = &(KernelTypes){btf, NULL},
+	};
 	Type *result = signed_type(call->number == SYSCALL_COMPAT ? sizeof(int) : sizeof(long), pool);
 
 	for (const struct tep_format_field *field = entry ? tracepoint_fields(entry) : NULL;
 	     field && variables->len < convention->argument_count; field = field->next)
-		add_in_register(variables, field->name, ROLE_PARAMETER, argument_type(btf, field, pool),
+		add_in_register(variables, field->name, ROLE_PARAMETER,
+		                argument_type(btf, call, field, variables->len, pool),
 		                convention->arguments[variables->len]);
 	show_buffers_as_addresses(variables, pool);
 	if (!entry && call->number != SYSCALL_COMPAT) {
