@@ -295,8 +295,11 @@ Backend kernel_backend(KernelProbes *probes)
 
 ValuePlan *kernel_probes_plan(KernelProbes *probes, const Point *point, const Spec *spec, GError **error)
 {
-	KernelBtf *btf = current_btf(probes, error);
+	KernelBtf *btf = kernel_probes_btf(probes, error);
 
+	if (btf && point->kind == POINT_SYSCALL)
+		return syscall_plan(btf, kernel_catalogue_tracefs(probes->options.catalogue, NULL), point, spec, true,
+		                    error);
 	if (btf && point->kind == POINT_KERNEL_FUNCTION && point->place_count > 0)
 		return kernel_function_plan(btf, point, point->places, spec, true, error);
 

@@ -20,10 +20,9 @@ static bool load_programs(KernelProbes *probes, GError **error)
 static ValuePlan *make_plan(KernelProbes *probes, const Point *point, const Arming *arming, GError **error)
 {
 	KernelBtf *btf = kernel_probes_btf(probes, error);
-	g_autoptr(Tracepoint) entry = syscall_read_entry(
-		kernel_catalogue_tracefs(probes->options.catalogue, NULL), syscall_of_point(point));
+	int tracefs = kernel_catalogue_tracefs(probes->options.catalogue, NULL);
 
-	return btf ? syscall_plan(btf, point, entry, arming->spec, arming_shows_values(arming), error) : NULL;
+	return btf ? syscall_plan(btf, tracefs, point, arming->spec, arming_shows_values(arming), error) : NULL;
 }
 
 static void *prepare(void *self, const Binding *binding, Arming *arming, GError **error)

@@ -287,10 +287,11 @@ static Type *argument_type(KernelBtf *btf, const Syscall *call, const struct tep
 	return type;
 }
 
-ValuePlan *syscall_plan(KernelBtf *btf, const Point *point, const Tracepoint *entry, const Spec *spec,
-                        bool show_defaults, GError **error)
+ValuePlan *syscall_plan(KernelBtf *btf, int tracefs, const Point *point, const Spec *spec, bool show_defaults,
+                        GError **error)
 {
 	const Syscall *call = syscall_of_point(point);
+	g_autoptr(Tracepoint) entry = syscall_read_entry(tracefs, call);
 	const CallingConvention *convention = &processor_facts()->syscall;
 	g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(Variable));
 	g_autoptr(GPtrArray) pool = type_pool_new();

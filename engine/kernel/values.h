@@ -14,9 +14,9 @@ ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *poi
                            const Tracepoint *tracepoint, const Spec *spec, bool show_defaults,
                            GError **error);
 
-/* `entry` is the tracepoint that describes its arguments. Without one they are only argN. */
-ValuePlan *syscall_plan(KernelBtf *btf, const Point *point, const Tracepoint *entry, const Spec *spec,
-                        bool show_defaults, GError **error);
+/* Where tracefs does not describe its arguments, or is -1, they are only argN. */
+ValuePlan *syscall_plan(KernelBtf *btf, int tracefs, const Point *point, const Spec *spec, bool show_defaults,
+                        GError **error);
 
 /* Whether a trampoline can be put on the function, and hands over all that the plan (or NULL) reads. */
 bool kernel_function_suits_trampoline(KernelBtf *btf, const Point *function, const Place *place,
