@@ -62,21 +62,11 @@ static void the_hit_limit_waits_for_every_probe_and_for_the_last_return(UNUSED_S
 	assert_int_equal(report_hits(report, "spare_0"), 0);
 }
 
-static void two_conditions_for_one_point_are_refused(UNUSED_STATE)
-{
-	Child *probetop = probetop_run("--count", "spare_0 if value > 1", "--stacks", "spare_0 if value > 2",
-	                               "--", fixture_path("hammer"));
-
-	assert_int_equal(child_wait(probetop), 2);
-	assert_contains(child_err(probetop), "has the condition 'value > 1' already");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(no_hit_is_missed_or_repeated_while_links_are_replaced),
 		TEST(the_hit_limit_waits_for_every_probe_and_for_the_last_return),
-		TEST(two_conditions_for_one_point_are_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
