@@ -16,18 +16,19 @@ static const char synopsis[] =
 	"\n"
 	"Options:\n";
 
-static const char specs[] = "\n"
-							"SPEC is POINT [VALUE...] [if CONDITION]:\n"
-							"  malloc   'proc_*'   libc:malloc   net::Panel::onToggle   server.c:120\n"
-							"  k:vfs_read   't:sched:*'   usdt:libc:setjmp   'query sql if duration > 5ms'\n"
-							"\n"
-							"Examples:\n"
-							"  sudo probetop -p redis-server\n"
-							"  sudo probetop -b --stacks malloc -- ls\n"
-							"  sudo probetop --profile -d 10 -f svg -o flame.svg -p nginx\n"
-							"  probetop -l 'str*' libc\n"
-							"\n"
-							"Exit status: 0 done, 1 failed, 2 wrong usage.\n";
+static const char specs[] =
+	"\n"
+	"SPEC is POINT [VALUE...] [if CONDITION]:\n"
+	"  malloc   'proc_*'   libc:malloc   net::Panel::onToggle   server.c:120\n"
+	"  k:vfs_read   't:sched:*'   'syscall:*'   usdt:libc:setjmp   'query sql if duration > 5ms'\n"
+	"\n"
+	"Examples:\n"
+	"  sudo probetop -p redis-server\n"
+	"  sudo probetop -b --stacks malloc -- ls\n"
+	"  sudo probetop --profile -d 10 -f svg -o flame.svg -p nginx\n"
+	"  probetop -l 'str*' libc\n"
+	"\n"
+	"Exit status: 0 done, 1 failed, 2 wrong usage.\n";
 
 static char *spell(const GOptionEntry *option)
 {

@@ -69,6 +69,42 @@ static void calls_and_errors_equal_those_of_strace(UNUSED_STATE)
 	assert_string_equal(counted_by_probetop(stock), counted_by_strace(stock));
 }
 
+/* The kernel's own tracepoints go by its own table. These globs take in the calls that headers may lack. */
+static void numbers_agree_with_the_running_kernel(UNUSED_STATE)
+{
+	json_t *report =
+		probetop_json("--count", "syscall:*", "--count", "t:syscalls:sys_enter_*xattrat", "--count",
+	                  "t:syscalls:sys_enter_*mount", "--count", "t:syscalls:sys_enter_f[ciu][hlt]*",
+	                  "--count", "t:syscalls:sys_enter_[clmo][asp][cme][h_an]*", "--count",
+	                  "t:syscalls:sys_enter_mmap", "--", fixture_path("syscaller"), "newer");
+	const json_t *probes = array_at(report, "probes");
+
+	assert_int_equal(report_hits(report, "syscall:unknown"), 0);
+	assert_true(report_hits(report, "syscalls:sys_enter_mmap") > 0);
+	for (size_t i = 0; i < json_array_size(probes); i++) {
+		const json_t *probe = json_array_get(probes, i);
+		const char *name = text_match(text_at(probe, "name"), "^syscalls:sys_enter_(.*)");
+
+		if (name && number_at(probe, "hits") > 0)
+			assert_int_equal(report_hits(report, textf("syscall:%s", name)), number_at(probe, "hits"));
+	}
+}
+
+static void the_console_finds_and_attaches_one(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("syscaller");
+	Terminal *terminal =
+		terminal_start(200, 45, ARGV(probetop_path(), "-i", "0.5", "-p", child_pid_text(fixture)));
+
+	terminal_wait_for(terminal, "open_missing");
+	terminal_type(terminal, "K/syscall:umount\r");
+	terminal_wait_for(terminal, "umount2\\(char \\*name, int flags\\)");
+	terminal_keys(terminal, "Space");
+	terminal_wait_for(terminal, "● syscall:umount2 ");
+	fixture_finish(fixture);
+	terminal_wait_for(terminal, "syscall:umount2 +\\w+ +1 ");
+}
+
 static void a_glob_reads_as_one_short_report(UNUSED_STATE)
 {
 	const char *text = child_out(probetop_run("-b", "--latency", "syscall:* by errno", "--hist",
@@ -127,6 +163,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(calls_and_errors_equal_those_of_strace),
+		TEST(numbers_agree_with_the_running_kernel),
+		TEST(the_console_finds_and_attaches_one),
 		TEST(a_glob_reads_as_one_short_report),
 		TEST(one_call_carries_several_probes),
 		TEST(a_session_keeps_them_and_traces_them_again),
