@@ -182,8 +182,8 @@ static GPtrArray *grouped_alike(const Page *page, const Probe *probe)
 	GPtrArray *alike = g_ptr_array_new();
 
 	ARRAY_FOREACH (const Probe, other, page->snapshot->probes)
-		if (other->groups && other->kind == probe->kind && g_strcmp0(other->by, probe->by) == 0 &&
-		    g_strcmp0(other->condition, probe->condition) == 0 &&
+		if (other->groups && other->state != PROBE_FAILED && other->kind == probe->kind &&
+		    g_strcmp0(other->by, probe->by) == 0 && g_strcmp0(other->condition, probe->condition) == 0 &&
 		    g_strcmp0(other->hist ? other->hist->value : NULL, probe->hist ? probe->hist->value : NULL) == 0)
 			g_ptr_array_add(alike, (void *)other);
 	return alike;

@@ -1,5 +1,7 @@
 #include "engine/kernel/values.h"
 
+#include <inttypes.h>
+
 #include "bpf/kernel_sites.h"
 #include "engine/system/arrays.h"
 #include "symbols/kernel/print_format.h"
@@ -287,6 +289,15 @@ static Type *argument_type(KernelBtf *btf, const Syscall *call, const struct tep
 	return type;
 }
 
+/* Such a result stays a signed number, so that `retval < 0` means the same for every system call. */
+static void append_address_or_error(G_GNUC_UNUSED Speller *speller, uint64_t number, GString *out)
+{
+	if ((int64_t)number < 0)
+		g_string_append_printf(out, "%" PRId64, (int64_t)number);
+	else
+		g_string_append_printf(out, "0x%" PRIx64, number);
+}
+
 ValuePlan *syscall_plan(KernelBtf *btf, int tracefs, const Point *point, const Spec *spec, bool show_defaults,
                         GError **error)
 {
@@ -318,6 +329,8 @@ ValuePlan *syscall_plan(KernelBtf *btf, int tracefs, const Point *point, const S
 		add_in_register(variables, "number", ROLE_LOCAL, signed_type(sizeof(int), pool),
 		                processor_facts()->syscall_number);
 	result->meaning = MEANING_RESULT;
+	if (g_strv_contains((const char *const[]){"brk", "mmap", "mremap", "shmat", NULL}, call->name))
+		result->speller = speller_new(append_address_or_error, NULL);
 	add_in_register(variables, NULL, ROLE_RESULT, result, convention->results[0]);
 	return value_plan_build(&scope, spec, show_defaults, error);
 }
