@@ -218,8 +218,11 @@ static bool fold(NodeKind kind, Whole left, Whole right, Whole *result)
 		*result = left % right;
 		break;
 	default:
-		if (__builtin_mul_overflow(left, kind == NODE_MULTIPLY ? right : (Whole)1 << right, result))
+		/* Not __builtin_mul_overflow(), for which clang on arm64 calls a routine that libgcc lacks. */
+		right = kind == NODE_MULTIPLY ? right : (Whole)1 << right;
+		if (right != 0 && ABS(left) > WHOLE_LIMIT / ABS(right))
 			return false;
+		*result = left * right;
 	}
 	return *result >= -WHOLE_LIMIT && *result < WHOLE_LIMIT;
 }
