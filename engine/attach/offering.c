@@ -13,12 +13,13 @@ static bool inquire(Scope *scope, KernelProbes *kernel, const char *point_text, 
 		return outcome != SEARCH_WAITING;
 
 	const Point *point = inquiry.point = &match->points->points[0];
+	Neighbours neighbours = scope_neighbours(scope);
 	g_autoptr(ValuePlan) plan = NULL;
 
 	spec->inquiry = &inquiry;
 	if (match->image && point->place_count > 0)
-		plan = values_plan(match->image->module, point, point->places,
-		                   &(Site){.address = point->places->address}, spec, true, NULL);
+		plan = values_plan_among(&neighbours, match->image->module, point, point->places,
+		                         &(Site){.address = point->places->address}, spec, true, NULL);
 	else if (!match->image && kernel)
 		plan = kernel_probes_plan(kernel, point, spec, NULL);
 	spec->inquiry = NULL;

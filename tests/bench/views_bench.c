@@ -13,6 +13,7 @@
 
 #define STACKS 200000
 #define INTERVAL_STACKS 1000
+#define GROUPS 100000
 #define DEPTH 100
 #define FUNCTIONS 5000
 #define IDLE_REFRESHES 50
@@ -177,9 +178,52 @@ static void history_steps(UNUSED_STATE)
 	       samples_at(&blocked, 1), "ms", 50);
 }
 
+static Snapshot *grouped_run(Program *program)
+{
+	g_autoptr(Snapshot) run = snapshot_new(program->store);
+	Probe probe = {"scan",
+	               "server:scan",
+	               .by = "key",
+	               .measures = MEASURE_LATENCY,
+	               .state = PROBE_ATTACHED,
+	               .latency = g_new0(Latency, 1),
+	               .groups = groups_new()};
+	Owner owner = probe_owner(&probe);
+	GArray *rows = rows_new();
+	for (int i = 0; i < GROUPS; i++) {
+		g_autofree char *text = g_strdup_printf("SELECT balance FROM accounts WHERE id = %d", i);
+		const GroupKey *key = store_group_key(program->store, &(GroupKey){text, text, ""});
+		int64_t hits = g_rand_int_range(program->random, 1, 1000);
+		int64_t ns = g_rand_int_range(program->random, 1000, 1000000000);
+		rows_add_count(rows, (RowKey){owner, METRIC_HITS, .group = key}, hits);
+		rows_add(rows, (RowKey){owner, METRIC_DURATION, .group = key}, (Cell){hits, hits * ns, ns, ns});
+		rows_add(rows, (RowKey){owner, METRIC_BUCKET, ns, .group = key}, (Cell){hits, .max = ns});
+	}
+	run->probes = g_array_append_val(probe_array_new(), probe);
+	run->history = history_new();
+	g_ptr_array_add(run->history, interval_new((Interval){{0, INTERVAL_NS}, .rows = rows_sort(rows)}));
+	Snapshot *whole = snapshot_range(run, (TimeRange){0, UINT64_MAX});
+	whole->is_range = false;
+	return whole;
+}
+
+static void many_groups(UNUSED_STATE)
+{
+	Console *console = open_console();
+	console_receive(console, grouped_run(program_new()));
+	time_key(console, 0);
+	assert_shows("99980 more groups");
+
+	Samples keys = {0};
+	for (const char *key = "jjoooG\rjjGkooogjh"; *key; key++)
+		samples_add(&keys, time_key(console, *key));
+	figure("The slowest key while moving among 100,000 groups, listing them all and sorting them",
+	       samples_at(&keys, 1), "ms", 16);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(flame_graph), TEST(history_steps)};
+	const struct CMUnitTest tests[] = {TEST(flame_graph), TEST(history_steps), TEST(many_groups)};
 	FILE *nowhere = fopen("/dev/null", "r+e");
 	setlocale(LC_CTYPE, "C.UTF-8");
 	newterm("xterm-256color", nowhere, nowhere);

@@ -63,6 +63,11 @@ static void one_overload_is_timed(UNUSED_STATE)
 	assert_contains(output, "on=true");
 }
 
+static void each_request_has_its_own_latency(UNUSED_STATE)
+{
+	assert_matches(on_bookshop("Find which request is slow"), "\\ds .*\"/search\\?q=atlas\"");
+}
+
 static void the_slow_line_is_named(UNUSED_STATE)
 {
 	const char *output = on_bookshop("Find the slow line of a function");
@@ -105,6 +110,7 @@ int main(void)
 		TEST(a_glob_shows_paths_into_each_function),
 		TEST(a_typed_line_is_on_the_timeline_with_the_scheduler),
 		TEST(one_overload_is_timed),
+		TEST(each_request_has_its_own_latency),
 		TEST(the_slow_line_is_named),
 		TEST(the_flame_graph_shows_the_worker),
 		TEST(a_second_of_a_run_is_looked_at_afterwards),

@@ -17,7 +17,7 @@ static const char *describe(const ProbeRow *row)
 int group_details_height(const ProbeRow *row, Area area)
 {
 	int usual = area.height >= 30 ? 8 : area.height >= 14 ? 3 : area.height >= 7 ? 1 : 0;
-	return MAX(usual, MIN(wrapped_height(describe(row), area.width), area.height / 2 - 1));
+	return MAX(usual, MIN(wrapped_height(describe(row), area.width), area.height - 4));
 }
 
 void group_details_draw(const Pane *pane, const ProbeRow *row, Area area)

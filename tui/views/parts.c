@@ -120,7 +120,9 @@ void draw_probe_name(Pen *pen, Style style, const char *name, const Probe *probe
 {
 	g_autofree char *question = describe_question(probe);
 	int end = pen->end;
-	pen->end -= MIN(text_width(question), pen_room(pen) * 2 / 5);
+	/* A condition changes what the figures mean, so part of it always shows. */
+	if (probe && (probe->condition || probe->id))
+		pen->end -= MIN(text_width(question), pen_room(pen) * 2 / 5);
 	draw_scoped_name(pen, style, name, filter);
 	pen->end = end;
 	pen_write(pen, STYLE_MATCH, question);

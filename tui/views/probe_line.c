@@ -38,10 +38,12 @@ void probe_line_set_columns(const Pane *pane, GroupOrder order, Table *table)
 {
 	Column *columns = table->columns;
 	bool has_groups = false;
+	bool has_conditions = false;
 	bool has_times = false;
 	bool has_sums = false;
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
 		has_groups |= probe->groups != NULL;
+		has_conditions |= probe->condition != NULL;
 		has_times |= probe->groups && probe->latency;
 		has_sums |= probe->groups && probe->hist;
 	}
@@ -55,6 +57,8 @@ void probe_line_set_columns(const Pane *pane, GroupOrder order, Table *table)
 	/* Of a group's recent figures, only the hits are at hand. */
 	columns[TIME].hidden = columns[P99].hidden = !has_times || pane->console->recent_only;
 	columns[SUM].hidden = !has_sums || pane->console->recent_only;
+	if (has_groups || has_conditions)
+		columns[NAME].width = CLAMP(pane->list.width - 28, columns[NAME].width, 36);
 	if (!has_groups)
 		return;
 
@@ -69,7 +73,6 @@ void probe_line_set_columns(const Pane *pane, GroupOrder order, Table *table)
 	order = columns[sorted[order].column].hidden ? ORDER_HITS : order;
 	columns[sorted[order].column].title = sorted[order].title;
 	columns[sorted[order].column].drop = 0;
-	columns[NAME].width = CLAMP(pane->list.width - 28, columns[NAME].width, 36);
 	columns[WHERE].hidden = true;
 }
 

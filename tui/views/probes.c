@@ -281,7 +281,7 @@ const View probes_view = {
                             {"search", "search"},
                             {"events", "events"},
                             {"target", "target"},
-                            {"by", "by value"},
+                            {"by", "group"},
                             {"stacks", "stacks"},
                             {"latency", "latency"},
                             {"edit", "condition"},
