@@ -263,10 +263,8 @@ static void append_value(Plans *plans, const struct event_record *record, const 
 		spelt.form = forms[value_append_typed(value, &fetched, g_string_truncate(plans->typed, 0))];
 		spelt.typed = plans->typed->str;
 		spelt.typed_length = plans->typed->len;
-		if (value_meaning(value) != MEANING_NONE) {
-			value_append_decoded(value, &fetched, g_string_truncate(plans->decoded, 0));
+		if (value_append_if_decoded(value, &fetched, g_string_truncate(plans->decoded, 0)))
 			spelt.decoded = plans->decoded->str;
-		}
 	}
 	spelt.text = out->str + start;
 	spelt.decoded = spelt.decoded ?: spelt.text;

@@ -133,11 +133,12 @@ json_t *record_of_arguments(const Event *event)
 /* A whole number that jansson cannot hold stays text, so that no digit is lost. */
 static json_t *record_of_typed(const EventValue *value)
 {
+	if (value->form == FORM_NULL)
+		return json_null();
+
 	g_autofree char *text = g_strndup(value->typed, value->typed_length);
 	gint64 number;
 
-	if (value->form == FORM_NULL)
-		return json_null();
 	if (value->form == FORM_LITERAL &&
 	    g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &number, NULL))
 		return json_integer(number);

@@ -195,6 +195,18 @@ void value_append_decoded(const Value *value, const Fetched *fetched, GString *o
 	append(value, fetched, true, out);
 }
 
+bool value_append_if_decoded(const Value *value, const Fetched *fetched, GString *out)
+{
+	Meaning meaning = value_meaning(value);
+	if (meaning == MEANING_NONE || value->style->is_asked_for)
+		return false;
+	if (fetched->failed || value->caveat) {
+		value_append_decoded(value, fetched, out);
+		return true;
+	}
+	return append_meaning(value, fetched, out);
+}
+
 Meaning value_meaning(const Value *value)
 {
 	return value->unreadable ? MEANING_NONE : value->style->meaning;

@@ -183,6 +183,8 @@ typedef enum {
  * one function do for `caller`; they are then the same value.
  */
 void value_append_decoded(const Value *value, const Fetched *fetched, GString *out);
+/* The same, but false and with nothing appended where that would only repeat value_append(). */
+bool value_append_if_decoded(const Value *value, const Fetched *fetched, GString *out);
 /* Appends it for programs: numbers as numbers, strings bare, and addresses and names as text. */
 TypedKind value_append_typed(const Value *value, const Fetched *fetched, GString *out);
 /* Appends what `NAME == ` needs in order to pick this value. False, with nothing appended, if nothing can. */
