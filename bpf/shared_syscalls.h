@@ -15,7 +15,7 @@ enum {
 enum syscall_traits {
 	SYSCALL_IS_NAMED = 1 << 0,
 	SYSCALL_NEVER_RETURNS = 1 << 1,
-	SYSCALL_EXECUTES = 1 << 2, /* when it succeeds, the memory that its arguments point to is gone */
+	SYSCALL_EXECUTES = 1 << 2,      /* when it succeeds, the memory that its arguments point to is gone */
 	SYSCALL_NAMES_PROGRAM = 1 << 3, /* the new program finds the first argument on its stack */
 };
 

@@ -81,7 +81,7 @@ void result_locate_outcome(Variable *result, const Whereabouts *where, const Hab
 {
 	const ProcessorFacts *processor = processor_facts();
 	const Type *type = result->type;
-	int first = processor->c.results[0], second = processor->c.results[1];
+	uint8_t first = processor->c.results[0], second = processor->c.results[1];
 	if (type->size > 2 * sizeof(uint64_t)) {
 		int address =
 			processor->result_address == NO_REGISTER ? processor->c.arguments[0] : processor->result_address;

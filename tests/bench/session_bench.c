@@ -43,7 +43,7 @@ static Timeline *generate_events(guint count)
 			g_strdup_printf("sql%c\"select * from t where id = %u\"%crows%c%u", 0, i, 0, 0, i % 100);
 
 		timeline_log_append(log, &(Event){5000 * (uint64_t)i, 1200, 4121, 4122, 1, EVENT_RETURNED, 2,
-		                                  "worker", "query", arguments, .result = "0"});
+		                                  .comm = "worker", "query", arguments, .result = "0"});
 	}
 	return timeline_log_close(log);
 }

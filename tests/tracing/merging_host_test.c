@@ -78,7 +78,7 @@ static void extremes_and_means_are_those_of_both_in_either_order(UNUSED_STATE)
 		"\"probes\": [{\"cost_ns\": 20, \"attached_ns\": 2000, \"latency\": {\"min_ns\": 10, \"max_ns\": 30, "
 		"\"floor_ns\": 30, \"p50_ns\": 10, \"p99_ns\": 30, "
 		"\"slowest\": [{\"duration_ns\": 30}, {\"duration_ns\": 10}], \"buckets\": [{\"low_ns\": 10}, "
-	    "{\"low_ns\": 30}]}}]}");
+		"{\"low_ns\": 30}]}}]}");
 	const json_t *sum = read_session(merge(one_call(10), one_call(30)));
 
 	assert_json_holds(sum, expected, "10 + 30");
