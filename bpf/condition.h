@@ -2,22 +2,29 @@
 /* Fetches a plan's values and decides its condition. */
 #pragma once
 
-#include "bpf/values.h"
+#include "bpf/enclosing.h"
 
-/* For in(POINT): OUTCOME_EQUAL if the hit is beneath the point, or OUTCOME_LESS. No plan asks for it yet. */
-static __always_inline enum outcome condition_is_inside(const struct values *values __attribute__((unused)),
-                                                        __u64 point __attribute__((unused)))
+static __always_inline enum outcome condition_is_inside(const struct values *values, __u64 which)
 {
-	return OUTCOME_UNKNOWN;
+	return is_enclosed(values, which) ? OUTCOME_EQUAL : OUTCOME_LESS;
 }
 
 #include "bpf/condition_steps.h"
+
+/* Added to a phase, for a span, whose ends fetch their values before they know which span it is. */
+enum {
+	PHASE_ONLY_FETCHES = 1 << 8,
+	PHASE_ONLY_DECIDES = 1 << 9,
+};
 
 /* Fetches the values of one phase into the event, and decides as much as that phase can. */
 __noinline int values_evaluate(struct values *values, const struct plan *plan, __u32 phase)
 {
 	if (!values || !plan)
 		return VERDICT_PASS;
-	values_fetch(values, plan, phase);
-	return condition_decide(values, &plan->condition, phase != 0);
+	if (!(phase & PHASE_ONLY_DECIDES))
+		values_fetch(values, plan, phase & FETCH_AT_RETURN);
+	if (phase & PHASE_ONLY_FETCHES)
+		return VERDICT_PASS;
+	return condition_decide(values, &plan->condition, phase & FETCH_AT_RETURN);
 }

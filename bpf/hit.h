@@ -7,7 +7,7 @@
 
 #include "bpf/calls.h"
 #include "bpf/condition.h"
-#include "bpf/groups.h"
+#include "bpf/spans.h"
 #include "bpf/stack.h"
 
 /* The including program fills in the first four, and the registers and addresses in `values`. */
@@ -20,7 +20,8 @@ struct hit {
 	__u32 links;   /* of the chain that is being closed */
 	__u64 ranking; /* the epoch and probe whose slowest calls were last looked at, and the least of them */
 	__u64 too_fast_ns;
-	__u64 weight; /* for its stack: the histogram's value, if that is positive */
+	__u64 weight;      /* for its stack: the histogram's value, if that is positive */
+	bool is_bystander; /* if it ends no span, that is none of the target's business */
 	struct values values;
 	struct unwinder unwinder;
 };
@@ -121,7 +122,7 @@ __noinline int hit_count(struct hit *hit, const struct plan *plan, __u32 phase, 
 		count_loss(LOSS_HITS);
 	if (verdict != VERDICT_PASS && verdict != VERDICT_DOUBTFUL)
 		return false;
-	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !phase)
+	if (!(hook.flags & HOOK_COUNTS_AT_RETURN) != !(phase & FETCH_AT_RETURN))
 		return true;
 	if (!take_hit(current, hook.probe))
 		return false;
@@ -148,6 +149,7 @@ static __always_inline bool hit_passes(struct hit *hit, __u32 phase)
 static __always_inline bool take_stack(void *context, struct hit *hit, bool at_return)
 {
 	stack_begin(&hit->unwinder, hit->pid);
+	hit->unwinder.is_lasting = hit->values.call.event.hook.flags & HOOK_BEGINS;
 	hit_start_stack(context, hit, at_return);
 	return stack_finish(&hit->unwinder);
 }
@@ -177,7 +179,7 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 	event->duration_ns = 0;
 	event->pid = hit->pid;
 	event->tid = hit->tid;
-	if (hook.flags & HOOK_EVENTS)
+	if (hook.flags & (HOOK_EVENTS | HOOK_BEGINS))
 		stamp_event(hit);
 }
 
@@ -300,20 +302,64 @@ __noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 	return true;
 }
 
-static __always_inline void send_slow_call(void *context, struct hit *hit)
+/* A span keeps its beginning's thread and stack. One that has no stack gets that of its end. */
+static __always_inline void send_slow_call(void *context, struct hit *hit, bool at_return)
 {
 	struct event_record *event = &hit->values.call.event;
 	struct unwinder *unwinder = &hit->unwinder;
-	bool has_stack =
-		take_stack(context, hit, true) && (unwinder->stack.id & STACK_ID_COPIED || stack_send(unwinder));
 
-	stamp_event(hit);
+	if (!(event->hook.flags & HOOK_BEGINS)) {
+		stamp_event(hit);
+		event->stack = 0;
+	}
+	if (!event->stack && take_stack(context, hit, at_return) &&
+	    (unwinder->stack.id & STACK_ID_COPIED || stack_send(unwinder)))
+		event->stack = unwinder->stack.id;
 	event->type = RECORD_SLOW_CALL;
 	event->kind = EVENT_IS_RETURN;
-	event->stack = has_stack ? unwinder->stack.id : 0;
-	if (output_event(&records, hit, 0) || !has_stack)
+	if (output_event(&records, hit, 0) || !event->stack)
 		count_loss(LOSS_STACKS);
 }
+
+static __always_inline void count_span_stack(struct hit *hit)
+{
+	const struct call *call = &hit->values.call;
+
+	if (!call->event.stack ||
+	    !stack_count(NULL, call->event.stack, call->event.hook.probe, call->group, hit->weight))
+		count_loss(LOSS_STACKS);
+}
+
+/* Measures the call or span in hit->values, which has ended. `at_return`: the hit is a function's return. */
+static __always_inline void call_finish(void *context, struct hit *hit, bool is_span, bool at_return)
+{
+	struct event_record *event = &hit->values.call.event;
+	/* Latency alone needs the result and the thread's name only for a slow call. */
+	bool needs_values = event->hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_EVENTS);
+
+	if (needs_values && !hit_passes(hit, FETCH_AT_RETURN | (is_span ? PHASE_ONLY_DECIDES : 0)))
+		return;
+	if (event->hook.flags & HOOK_COUNTS_AT_RETURN && event->hook.flags & HOOK_STACKS) {
+		if (is_span)
+			count_span_stack(hit);
+		else
+			count_stack(context, hit, event->hook.probe, true);
+	}
+	if (event->hook.flags & HOOK_EVENTS)
+		send_event(hit, EVENT_IS_RETURN);
+	if (!(event->hook.flags & HOOK_LATENCY))
+		return;
+	if (!hit_tally_number(&hit->values, TALLY_DURATION, event->duration_ns)) {
+		count_loss(LOSS_CALLS);
+	} else if (may_be_among_slowest(hit, event->hook.probe, event->duration_ns) &&
+	           is_among_slowest(hit, event->hook.probe, event->duration_ns)) {
+		if (!needs_values && !is_span)
+			hit_passes(hit, FETCH_AT_RETURN);
+		send_slow_call(context, hit, at_return);
+	}
+}
+
+#include "bpf/hit_spans.h"
 
 static long close_link(__u32 link, struct hit_loop *loop)
 {
@@ -324,35 +370,15 @@ static long close_link(__u32 link, struct hit_loop *loop)
 		return link == 0 || link + 1 >= hit->links;
 	if (link == 0)
 		hit->links = hit->values.call.links;
-
-	union hook hook = event->hook;
-
 	event->duration_ns = hit->returned_ns - event->time_ns;
 	event->time_ns = hit->returned_ns;
 	event->tid = hit->tid;
 	event->cpu = bpf_get_smp_processor_id();
-
-	bool is_last = link + 1 >= hit->links;
-	/* Latency alone needs the result and the thread's name only for a slow call. */
-	bool needs_values = hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_EVENTS);
-
-	if (needs_values && !hit_passes(hit, FETCH_AT_RETURN))
-		return is_last;
-	if (hook.flags & HOOK_COUNTS_AT_RETURN && hook.flags & HOOK_STACKS)
-		count_stack(loop->context, hit, hook.probe, true);
-	if (hook.flags & HOOK_EVENTS)
-		send_event(hit, EVENT_IS_RETURN);
-	if (!(hook.flags & HOOK_LATENCY))
-		return is_last;
-	if (!hit_tally_number(&hit->values, TALLY_DURATION, event->duration_ns)) {
-		count_loss(LOSS_CALLS);
-	} else if (may_be_among_slowest(hit, hook.probe, event->duration_ns) &&
-	           is_among_slowest(hit, hook.probe, event->duration_ns)) {
-		if (!needs_values)
-			hit_passes(hit, FETCH_AT_RETURN);
-		send_slow_call(loop->context, hit);
-	}
-	return is_last;
+	if (event->hook.flags & HOOK_PARTS)
+		return_from_part(loop->context, hit);
+	else
+		call_finish(loop->context, hit, false, true);
+	return link + 1 >= hit->links;
 }
 
 static long abandon_link(__u32 link, struct hit_loop *loop)
@@ -364,6 +390,10 @@ static long abandon_link(__u32 link, struct hit_loop *loop)
 
 	union hook hook = hit->values.call.event.hook;
 
+	if (hook.flags & HOOK_MARKS)
+		mark_remove(&hit->values, &hit->key);
+	if (hook.flags & HOOK_PARTS)
+		return 0;
 	if (!hit_tally_count(&hit->values, TALLY_UNFINISHED, 0))
 		count_loss(LOSS_CALLS);
 	if (hook.flags & HOOK_EVENTS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
@@ -413,6 +443,11 @@ static __always_inline void hit_run(void *context, struct hit *hit, union hook h
 {
 	bool is_instant = !(hook.flags & HOOK_OPENS_CALL) && hook.flags & HOOK_EVENTS;
 
+	if (hook.flags & HOOK_PARTS) {
+		if (reach_part(context, hit, hook))
+			call_open(hit);
+		return;
+	}
 	if (!hit_passes(hit, 0))
 		return;
 	if (is_instant) {

@@ -2,6 +2,7 @@
 /* Serves every kernel point. The engine loads only the programs of the mechanisms that it uses. */
 #include "bpf/cost.h"
 #include "bpf/hit.h"
+#include "bpf/interrupts.h"
 #include "bpf/kernel_sites.h"
 #include "bpf/kernel_tasks.h"
 
@@ -62,9 +63,8 @@ __noinline __u32 claim_any_scratch(void)
 	return SCRATCHES_PER_CPU;
 }
 
-static __always_inline struct scratch *claim_scratch(struct settings *current, __u32 pid)
+static __always_inline struct scratch *open_scratch(struct settings *current, __u32 index, __u32 pid)
 {
-	__u32 index = claim_any_scratch();
 	struct scratch *scratch = bpf_map_lookup_elem(&kernel_scratch, &index);
 
 	if (!scratch)
@@ -79,6 +79,7 @@ static __always_inline struct scratch *claim_scratch(struct settings *current, _
 	scratch->hit.pid = pid;
 	scratch->hit.tid = current_tid(current);
 	scratch->hit.values.task = 0;
+	scratch->hit.is_bystander = false;
 	return scratch;
 }
 
@@ -90,7 +91,7 @@ static __always_inline void release_scratch(struct scratch *scratch, enum cost_s
 	*(volatile __u64 *)&scratch->in_use = 0;
 }
 
-static __always_inline const struct kernel_site *site_of(__u64 cookie)
+static __always_inline struct kernel_site *site_of(__u64 cookie)
 {
 	__u32 id = (__u32)cookie;
 
@@ -153,44 +154,142 @@ static __always_inline __u64 address_of(const void *context)
 	return address;
 }
 
-static __always_inline void hit_tracepoint(void *context)
+/* A span that pairs by a thread's id is about that thread, whoever fires it. */
+static __always_inline bool is_about_target(const struct settings *current, const struct kernel_site *site,
+                                            struct subject *subject)
 {
-	struct settings *current = settings_get();
-	__u64 cookie = bpf_get_attach_cookie(context);
-	const struct kernel_site *site = site_of(cookie);
+	__u32 id = 0;
 
-	if (!current || !site)
-		return;
+	bpf_probe_read_kernel(&id, sizeof(id), (const void *)(subject->record + site->thread_key));
 
-	union hook hook = hook_of(site, cookie);
-	__u32 pid = current_pid(current);
-	bool is_fired_by_target = hook.bits && current_is_traced(current, pid);
+	const struct known_thread *thread = thread_known_as(id);
 
-	if (!hook.bits || (!is_fired_by_target && !site->task_fields[0]))
-		return;
+	if (current->system_wide)
+		return id && !(thread && thread->pid == current->self_pid);
+	if (!thread || !thread_is_traced(current, thread))
+		return false;
+	subject->thread = *thread;
+	return true;
+}
 
-	struct subject subject = {.record = address_of(context)};
-	enum concern concern = find_subject(current, site, &subject);
+enum involvement {
+	IS_IGNORED,
+	IS_OWN,       /* the target fired it */
+	IS_ON_BEHALF, /* another task or an interrupt did, and it counts all the same */
+	IS_ELSEWHERE,
+};
 
+__noinline int involvement_of(const struct settings *current, const struct kernel_site *site,
+                              struct subject *subject, __u32 pid)
+{
+	if (!current || !site || !subject || !current->tracing)
+		return IS_IGNORED;
+
+	bool is_fired_by_target = current_is_traced(current, pid);
+
+	if (site->thread_key && !is_about_target(current, site, subject))
+		return IS_IGNORED;
+	if (site->thread_key)
+		return is_fired_by_target ? IS_OWN : IS_ON_BEHALF;
+
+	enum concern concern = site->task_fields[0] ? find_subject(current, site, subject) : CONCERNS_NOBODY;
 	/* Waking probetop is tracing's own doing, but giving way to it is something that happened to the target.
 	 */
-	if (is_fired_by_target ? concern == CONCERNS_PROBETOP && !site->switches_tasks
-	                       : concern != CONCERNS_TARGET)
-		return;
+	bool is_tracing_itself = concern == CONCERNS_PROBETOP && !site->switches_tasks;
 
-	struct scratch *scratch = claim_scratch(current, pid);
+	if (is_fired_by_target) {
+		subject->thread.task = 0;
+		return is_tracing_itself ? IS_IGNORED : IS_OWN;
+	}
+	if (concern == CONCERNS_TARGET) {
+		if (pid != current->self_pid)
+			subject->thread.task = 0;
+		return IS_ON_BEHALF;
+	}
+	if (!current->system_wide)
+		return pid == current->self_pid && !is_in_interrupt(current) ? IS_IGNORED : IS_ELSEWHERE;
+	/* What is left is fired on a thread of probetop's. */
+	return concern != CONCERNS_PROBETOP && (site->task_fields[0] || is_in_interrupt(current)) ? IS_ON_BEHALF
+	                                                                                          : IS_IGNORED;
+}
+
+/* Any task may end such a span. Only with the whole machine as the target is every end the target's. */
+static __always_inline bool ends_anywhere(union hook hook)
+{
+	return hook.flags & HOOK_ENDS && hook.flags & HOOK_PAIRS_ANYWHERE;
+}
+
+/* Gives the index of a scratch that is ready for the site's hook, or SCRATCHES_PER_CPU if it is not to run.
+ */
+__noinline __u32 admit_tracepoint(struct kernel_site *site, __u64 hook_bits, __u64 record)
+{
+	struct settings *current = settings_get();
+	union hook hook = {.bits = hook_bits};
+	struct subject subject = {.record = record};
+
+	if (!current || !site || !current->tracing)
+		return SCRATCHES_PER_CPU;
+
+	__u32 pid = current_pid(current);
+	enum involvement involvement = involvement_of(current, site, &subject, pid);
+	bool counts = involvement == IS_OWN || involvement == IS_ON_BEHALF;
+
+	if (!counts && (!ends_anywhere(hook) || site->thread_key)) {
+		if (involvement == IS_ELSEWHERE && !site->has_fired_elsewhere && !(hook.flags & HOOK_ENDS))
+			site->has_fired_elsewhere = tally_count(hook.probe, TALLY_ELSEWHERE, 0);
+		return SCRATCHES_PER_CPU;
+	}
+
+	__u32 index = claim_any_scratch();
+	struct scratch *scratch = open_scratch(current, index, pid);
 
 	if (!scratch)
-		return;
-	scratch->is_foreign = !is_fired_by_target;
-	scratch->hit.values.record_address = subject.record;
-	if (pid == current->self_pid) {
+		return SCRATCHES_PER_CPU;
+	scratch->is_foreign = involvement != IS_OWN;
+	scratch->hit.is_bystander = involvement != IS_OWN || (ends_anywhere(hook) && !current->system_wide);
+	if (site->thread_key || (counts && current->system_wide))
+		scratch->hit.is_bystander = false;
+	scratch->hit.values.record_address = record;
+	if (counts && subject.thread.task) {
 		scratch->hit.pid = subject.thread.pid;
 		scratch->hit.tid = subject.thread.tid;
 		scratch->hit.values.task = subject.thread.task;
 	}
-	hit_run_hook(context, &scratch->hit, hook);
-	release_scratch(scratch, COST_OF_KERNEL_ENTRY, hook.probe);
+	return index;
+}
+
+struct tracepoint_loop {
+	void *context;
+	__u64 record;
+	__u64 cookie;
+};
+
+static long run_lane(__u32 lane, struct tracepoint_loop *loop)
+{
+	struct kernel_site *site = site_of(loop->cookie + 1 + lane);
+	union hook hook = site ? hook_of(site, loop->cookie) : (union hook){};
+
+	if (!hook.bits)
+		return 0;
+
+	__u32 index = admit_tracepoint(site, hook.bits, loop->record);
+	struct scratch *scratch = bpf_map_lookup_elem(&kernel_scratch, &index);
+
+	if (!scratch)
+		return 0;
+	hit_run_hook(loop->context, &scratch->hit, hook);
+	release_scratch(scratch, hook.flags & HOOK_ENDS ? COST_OF_KERNEL_RETURN : COST_OF_KERNEL_ENTRY,
+	                hook.probe);
+	return 0;
+}
+
+static __always_inline void hit_tracepoint(void *context)
+{
+	struct tracepoint_loop loop = {context, address_of(context), bpf_get_attach_cookie(context)};
+	const struct kernel_site *first = site_of(loop.cookie);
+
+	if (first)
+		bpf_loop(first->lanes, run_lane, &loop, 0);
 }
 
 /* Any other result would hide the event from everybody else who is listening, perf included. */
@@ -208,16 +307,26 @@ static __always_inline struct scratch *begin_call(const struct kernel_site *site
 {
 	struct settings *current = settings_get();
 	__u32 pid = current ? current_pid(current) : 0;
-	struct scratch *scratch = current && current_is_traced(current, pid) ? claim_scratch(current, pid) : NULL;
+
+	if (!current || !current->tracing)
+		return NULL;
+
+	bool is_own = current_is_traced(current, pid);
+	bool counts = is_own || (current->system_wide && is_in_interrupt(current));
+	struct scratch *scratch =
+		counts || ends_anywhere(site->hook) ? open_scratch(current, claim_any_scratch(), pid) : NULL;
 
 	if (!scratch)
 		return NULL;
+	scratch->is_foreign = !is_own;
+	scratch->hit.is_bystander = !counts || (ends_anywhere(site->hook) && !current->system_wide);
 
 	struct hit *hit = &scratch->hit;
 
 	hit->key.frame = frame;
 	hit->key.scope = KERNEL_SCOPE | (__u64)hit->tid << 32 | (__u32)cookie;
 	hit->key.pid = pid;
+	hit->return_address = 0;
 	hit->values.site_address = site->address;
 	return scratch;
 }
@@ -238,7 +347,8 @@ static __always_inline void enter_function(void *context, struct scratch *scratc
 	if (hook.flags & HOOK_OPENS_CALL)
 		note_missed_return(&scratch->hit);
 	hit_run_hook(context, &scratch->hit, hook);
-	release_scratch(scratch, COST_OF_KERNEL_ENTRY, hook.probe);
+	release_scratch(scratch, hook.flags & HOOK_ENDS ? COST_OF_KERNEL_RETURN : COST_OF_KERNEL_ENTRY,
+	                hook.probe);
 }
 
 static __always_inline void leave_function(void *context, struct scratch *scratch,

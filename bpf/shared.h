@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/shared_condition.h"
+#include "bpf/shared_spans.h"
 
 #include <linux/types.h>
 #include <stdbool.h>
@@ -50,10 +51,12 @@ struct settings {
 	__u8 groups_are_full;        /* until the engine has made room */
 	__u32 group_tallies_allowed; /* before new groups are turned away */
 	__u32 group_tallies;         /* the engine takes off those that it deletes */
+	__s64 preempt_count_offset;  /* from a CPU's run queue; 0 if unknown */
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 hits_under_way; /* kept only under a limit on hits */
 	__u64 lost[LOSS_KINDS];
+	struct span_accounts spans __attribute__((aligned(64)));
 };
 
 enum process_state {
@@ -78,6 +81,11 @@ enum tally_kind {
 	TALLY_VALUE,          /* item: the bucket, negated for a negative value */
 	TALLY_HIT_WITH_VALUE, /* both TALLY_HITS and TALLY_VALUE, for the price of one */
 	TALLY_UNSUMMED,       /* hits whose value could not go into the histogram */
+	TALLY_UNMATCHED,      /* ends that found no span open */
+	TALLY_BEGUN_AGAIN,    /* spans whose key began again before they ended */
+	TALLY_UNKEYED,        /* beginnings whose key could not be read */
+	TALLY_CROWDED_OUT,    /* beginnings for which there was no room */
+	TALLY_ELSEWHERE,      /* counted once, if a tracepoint fires outside the target */
 };
 
 #define PROFILE_OWNERS 16
@@ -263,6 +271,8 @@ enum stack_end {
 
 /* Set in the id of a stack that went to the engine as a copy. Such an id is used for one hit only. */
 #define STACK_ID_COPIED 1
+/* With that: the id may be asked for more than once, as a span's is. */
+#define STACK_ID_LASTING 2
 
 #define REGISTERS 32
 
@@ -301,6 +311,12 @@ enum hook_flags {
 	HOOK_HAS_STRINGS = 1 << 7,
 	HOOK_DISPENSABLE = 1 << 8, /* on a return that a return probe sees too */
 	HOOK_HIST = 1 << 9,
+	HOOK_BEGINS = 1 << 11,         /* a span; with HOOK_OPENS_CALL, when the function returns */
+	HOOK_ENDS = 1 << 12,           /* likewise */
+	HOOK_MARKS = 1 << 13,          /* the function of an in() */
+	HOOK_PAIRS_ANYWHERE = 1 << 14, /* the span's key is the whole machine's, and any task may end it */
+	HOOK_IN_GO = 1 << 14,          /* instead, where there is no key: the goroutine stands for the thread */
+	HOOK_PARTS = HOOK_BEGINS | HOOK_ENDS | HOOK_MARKS,
 	HOOK_IN_REGISTERS =
 		1 << 15, /* it has no condition, and its one key and its histogram's value are registers */
 };
@@ -471,6 +487,7 @@ struct plan {
 	__u8 keys; /* how many values its hits are grouped by */
 	__u8 key[GROUP_KEYS];
 	__u8 hist; /* the value that HOOK_HIST is for */
+	struct pairing pairing;
 	struct fetch fetch[PLAN_VALUES];
 	struct condition condition;
 };
@@ -585,7 +602,7 @@ struct event_record {
 	union hook hook;
 	__u64 time_ns;
 	__u64 duration_ns;
-	__u64 stack; /* a slow call's */
+	__u64 stack; /* a slow call's, or that of a span's beginning */
 	char comm[COMM_BYTES];
 	__u64 failed;              /* a bit for each value */
 	__u64 values[PLAN_VALUES]; /* a string's is its length, a failed one's the address */
@@ -611,6 +628,8 @@ enum open_kind {
 	OPEN_TAIL_JUMP,     /* likewise */
 	OPEN_ALLOCATION,    /* struct allocation */
 	OPEN_POSTPONED_HIT, /* struct call: a system call's entry whose values are fetched again at its exit */
+	OPEN_SPAN,          /* struct call, without HOOK_ON if it failed its condition */
+	OPEN_MARK,          /* struct mark */
 };
 
 /* The table gives the first two no meaning: they are any values that are the same at both ends of a call. */
@@ -626,9 +645,15 @@ struct call_key {
 struct call {
 	__u64 group; /* its id, once the hit has been counted; otherwise 0 */
 	__u64 entry_pc;
-	__u64 return_address;
-	__u32 links;  /* these two in link 0 only */
-	__u32 jumped; /* a tail jump is on its way to the next entry */
+	union {
+		__u64 return_address;
+		__u64 depth; /* of a span */
+	};
+	__u32 links; /* in link 0 only */
+	union {
+		__u32 jumped; /* likewise: a tail jump is on its way to the next entry */
+		__u32 charge; /* of a span, to its probe's account */
+	};
 	struct event_record event;
 };
 

@@ -19,6 +19,7 @@ static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
 	unwinder->stack.end = END_COMPLETE;
 	unwinder->stack.by_process = false;
 	unwinder->has_user_stack = false;
+	unwinder->is_lasting = false;
 }
 
 /* The first of them is exact; the rest are return addresses as the kernel gives them. */
@@ -135,7 +136,8 @@ __noinline int stack_finish(struct unwinder *unwinder)
 		stack->id = (stack->id & ~(__u64)STACK_ID_COPIED) | 2;
 		return true;
 	}
-	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) | STACK_ID_COPIED;
+	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) << 2 | STACK_ID_COPIED |
+	            unwinder->is_lasting * STACK_ID_LASTING;
 	known_caller(&unwinder->start);
 	report_mappings(unwinder, current);
 	return stack_send(unwinder) && send_copy(unwinder);

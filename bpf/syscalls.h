@@ -55,7 +55,7 @@ __noinline __u32 syscall_links(__u32 pid, __u32 kind)
 
 static __always_inline struct scratch *begin_syscall(struct settings *current, __u32 pid)
 {
-	struct scratch *scratch = claim_scratch(current, pid);
+	struct scratch *scratch = open_scratch(current, claim_any_scratch(), pid);
 
 	if (!scratch)
 		return NULL;

@@ -52,6 +52,7 @@ struct unwinder {
 	__u64 trampoline; /* what return probes put in place of return addresses; 0 if none is pending */
 	__u64 instance;   /* the next of the kernel's return_instances to look at */
 	bool has_user_stack;
+	bool is_lasting; /* a copy gets STACK_ID_LASTING */
 	bool pc_is_exact;
 	__u64 window_start;
 	__u64 window_length;

@@ -41,12 +41,19 @@ Ticket session_set_target(const Session *session, Engine *engine)
 }
 
 /* A function of the executable is looked for in the new target's, whatever that is called. */
-static char *spell_point(const Target *saved, const Probe *probe)
+static char *spell_point(const Target *saved, const Probe *probe, const char *text)
 {
-	g_autoptr(Spec) spec = spec_parse(probe->spec, NULL);
+	g_autoptr(Spec) spec = spec_parse(text, NULL);
 
+	if (spec && spec->end) {
+		g_autofree char *begin = spell_point(saved, probe, spec->begin_text);
+		g_autofree char *end = spell_point(
+			saved, g_strcmp0(spec->module, spec->end->module) ? &(Probe){0} : probe, spec->end->point_text);
+
+		return spec_spell_span(begin, end, spec->keys_text);
+	}
 	if (!spec || !spec->module || spec->kind >= POINT_KERNEL_FUNCTION || spec->kind == POINT_ADDRESS)
-		return g_strdup(probe->spec);
+		return g_strdup(text);
 
 	Spec parts = *spec;
 
@@ -54,12 +61,15 @@ static char *spell_point(const Target *saved, const Probe *probe)
 		parts.module = NULL;
 	else if (probe->module_path && g_file_test(probe->module_path, G_FILE_TEST_EXISTS))
 		parts.module = (char *)probe->module_path;
-	return spec_spell_point(&parts);
+
+	g_autofree char *point = spec_spell_point(&parts);
+
+	return g_strconcat(point, spec->at_return ? "%return" : NULL, NULL);
 }
 
 static char *spell_probe(const Target *saved, const Probe *probe)
 {
-	g_autofree char *point = spell_point(saved, probe);
+	g_autofree char *point = spell_point(saved, probe, probe->spec);
 	g_autoptr(Spec) spec = spec_parse(point, NULL);
 	GString *text = g_string_new(point);
 

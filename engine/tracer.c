@@ -98,7 +98,8 @@ static void watch_hit_limit(void *data)
 		return;
 	if (!tracer->limit_reached_ns)
 		tracer->limit_reached_ns = loop_now_ns();
-	if ((!settings->hits_under_way && !call_table_has(tracer->programs, OPEN_PROBED_CALL)) ||
+	if ((!settings->hits_under_way && !call_table_has(tracer->programs, OPEN_PROBED_CALL) &&
+	     !call_table_has(tracer->programs, OPEN_SPAN)) ||
 	    loop_now_ns() - tracer->limit_reached_ns > LIMIT_GRACE_NS)
 		tracer_finish(tracer);
 }
@@ -188,11 +189,13 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	Draft draft = draft_new((TimeRange){MAX(last_ns, tracer->run.started_ns), now_ns});
 
 	open_calls_refresh(tracer->open_calls);
+	open_spans_sweep(tracer->open_spans);
 	tallies_read(tracer->tallies);
 	kernel_probes_refresh(tracer->kernel_probes);
 	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
 	insides_refresh(tracer->insides);
 	probe_results_read(tracer->probe_table, tracer->tallies, &tracer->run, &draft);
+	open_spans_read(tracer->open_spans, &draft);
 	slow_call_reader_read(tracer->slow_calls, &draft);
 	profiles_read(tracer->profiles, &draft);
 
@@ -241,6 +244,7 @@ void tracer_clear(Tracer *tracer)
 	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 	if (tracer->programs) {
 		tallies_clear(tracer->tallies);
+		open_spans_forget(tracer->open_spans, NULL);
 		slow_call_reader_clear(tracer->slow_calls);
 		programs_settings(tracer->programs)->results_epoch++;
 		events_clear(tracer->events);

@@ -9,6 +9,7 @@
 #include "engine/attach/user_backend.h"
 #include "engine/measures/inside/insides.h"
 #include "engine/measures/open_calls.h"
+#include "engine/measures/open_spans.h"
 #include "engine/measures/profiles.h"
 #include "engine/measures/slow_calls.h"
 #include "engine/tracee/tracee.h"
@@ -49,6 +50,7 @@ typedef struct {
 	Plans *plans;
 	Events *events;
 	OpenCalls *open_calls;
+	OpenSpans *open_spans;
 	Costs *costs;
 	UserProbes user_probes;
 	KernelProbes *kernel_probes;

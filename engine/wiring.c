@@ -106,6 +106,7 @@ static void on_probes_applied(void *data)
 
 	insides_follow_probes(tracer->insides);
 	open_calls_sweep(tracer->open_calls);
+	open_spans_sweep(tracer->open_spans);
 }
 
 static void on_probe_restart(void *data, const TracedProbe *probe)
@@ -113,6 +114,7 @@ static void on_probe_restart(void *data, const TracedProbe *probe)
 	const Tracer *tracer = data;
 
 	events_flush(tracer->events);
+	open_spans_forget(tracer->open_spans, &probe->shown);
 	insides_forget(tracer->insides, probe);
 	recorder_forget(tracer->recorder, probe_owner(&probe->shown));
 }
@@ -217,6 +219,7 @@ static void make_probes(Tracer *tracer)
 		.context = tracer->context,
 		.programs = tracer->programs,
 		.store = tracer->store,
+		.scope = tracer->scope,
 		.run = &tracer->run,
 		.user = user_backend(&tracer->user_probes),
 		.kernel = kernel_backend(tracer->kernel_probes),
@@ -261,6 +264,9 @@ static void make_probe_measures(Tracer *tracer)
 		events_new(tracer->context, tracer->programs, tracer->probe_table, tracer->plans, tracer->notices);
 	tracer->open_calls =
 		open_calls_new(tracer->programs, tracer->probe_table, tracer->events, tracer->tallies, &tracer->run);
+	tracer->open_spans =
+		open_spans_new((OpenSpansOptions){tracer->programs, tracer->probe_table, tracer->events,
+	                                      tracer->tallies, tracer->stacks, tracer->store, &tracer->run});
 	tracer->slow_calls = slow_call_reader_new(tracer->programs, tracer->probe_table, tracer->plans,
 	                                          tracer->stacks, tracer->store);
 }
@@ -326,6 +332,7 @@ void wiring_free_parts(Tracer *tracer)
 	insides_free(tracer->insides);
 	probe_table_free(tracer->probe_table);
 	costs_free(tracer->costs);
+	open_spans_free(tracer->open_spans);
 	open_calls_free(tracer->open_calls);
 	events_free(tracer->events);
 	plans_free(tracer->plans);

@@ -18,7 +18,8 @@ static Measures measures_asked(const Options *options)
 	Measures measures = 0;
 
 	ARRAY_FOREACH (const ProbeOption, probe, options->probes)
-		measures |= probe->measures | (probe->parsed->groups_text ? MEASURE_GROUPS : 0);
+		measures |= probe->measures | (probe->parsed->groups_text ? MEASURE_GROUPS : 0) |
+		            (probe->parsed->end ? MEASURE_STACKS | MEASURE_LATENCY : 0);
 	ARRAY_FOREACH (const Probe, probe, saved)
 		measures |= probe->state == PROBE_DETACHED ? 0 : probe->measures;
 	return measures;

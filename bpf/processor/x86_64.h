@@ -85,6 +85,8 @@ static __always_inline __u64 link_register(const __u64 *registers __attribute__(
 }
 
 /* At a function's entry or return, where `entry_sp` is the stack pointer that it was entered with. */
+#define GOROUTINE_REGISTER_IN(registers) (&(registers)->r14)
+
 static __always_inline __u64 return_address_at(const __u64 *registers __attribute__((unused)), __u64 entry_sp)
 {
 	__u64 address = 0;

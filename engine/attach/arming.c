@@ -22,16 +22,18 @@ bool arming_shows_values(const Arming *arming)
 
 bool arming_needs_plan(const Arming *arming)
 {
-	return arming_shows_values(arming) || arming->spec->condition || array_length(arming->spec->values) > 0 ||
-	       array_length(arming->spec->groups) > 0;
+	return arming->spec->scope_user || arming_shows_values(arming) || arming->spec->condition ||
+	       array_length(arming->spec->values) > 0 || array_length(arming->spec->groups) > 0;
 }
 
 bool arming_counts_at_return(const Arming *arming, const ValuePlan *plan)
 {
+	if (arming->part)
+		return arming->spec->at_return;
 	ARRAY_FOREACH (const Value, value, plan ? plan->values : NULL)
 		if (value->at_return && (value->key_place || (value->is_first && arming->measures & MEASURE_HIST)))
 			return true;
-	return arming->spec->at_return || plan_tests_return(plan);
+	return (arming->spec->at_return && !arming->spec->end) || plan_tests_return(plan);
 }
 
 bool arming_wants_return(const Arming *arming, const ValuePlan *plan)
@@ -86,6 +88,8 @@ bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *pl
 {
 	Measures measures = arming->measures;
 
+	if (arming->part)
+		return arming->part->hook(arming->part, plans, point, plan, hook, error);
 	if (measures & MEASURE_HIST && !check_hist(arming, plan, error))
 		return false;
 	check_keys(arming, plan);

@@ -15,17 +15,26 @@ typedef struct {
 	void *armed; /* the backend's, while the point fires */
 } Binding;
 
+/* Makes the hooks of a point that is only a part of its probe: see parts.h. */
+typedef struct ArmingPart ArmingPart;
+struct ArmingPart {
+	bool (*hook)(const ArmingPart *part, Plans *plans, const Point *point, ValuePlan *plan, union hook *hook,
+	             GError **error);
+	bool marks; /* it is the function of an in() */
+};
+
 /* What a probe is to measure. */
 typedef struct {
 	uint16_t probe;
-	Measures measures;    /* preparing takes out those that the point cannot have */
-	Measures required;    /* those that the user asked for by name */
-	const Spec *spec;     /* for its values, its condition and whether it is a return probe */
-	GString *notes;       /* preparing adds what the figures will not cover */
-	GString *sites;       /* and where the probe sits */
-	bool is_busy;         /* so it need not wait for calls that were running before it */
-	bool is_grouped;      /* set by arming_hook() */
-	bool watches_returns; /* set by arming_hook() */
+	Measures measures;      /* preparing takes out those that the point cannot have */
+	Measures required;      /* those that the user asked for by name */
+	const Spec *spec;       /* for its values, its condition and whether it is a return probe */
+	GString *notes;         /* preparing adds what the figures will not cover */
+	GString *sites;         /* and where the probe sits */
+	bool is_busy;           /* so it need not wait for calls that were running before it */
+	bool is_grouped;        /* set by arming_hook() */
+	bool watches_returns;   /* set by arming_hook() */
+	const ArmingPart *part; /* or NULL */
 } Arming;
 
 /* Appends one of several notes. */
@@ -46,6 +55,8 @@ typedef struct {
 	void *self;
 	/* Returns what it needs to make the point fire later, or NULL. What is armed now goes on undisturbed. */
 	void *(*prepare)(void *self, const Binding *binding, Arming *arming, GError **error);
+	/* The plan of the point's first place, which attaches nothing. */
+	ValuePlan *(*plan_first)(void *self, const Binding *binding, const Spec *spec, GError **error);
 	/* Asks the kernel for all that has been prepared, and lets go of all that has been discarded. */
 	void (*commit)(void *self);
 	/* After the commit: whether the kernel took it. */

@@ -1,5 +1,6 @@
 #include "engine/attach/changes.h"
 
+#include "engine/attach/parts.h"
 #include "engine/attach/restart.h"
 #include "engine/attach/sharing.h"
 #include "engine/system/arrays.h"
@@ -134,6 +135,11 @@ static void add_attachment(Changes *changes, TracedProbe *probe, const AttachReq
 	g_array_append_val(changes->list, change);
 }
 
+Point changes_list_point(const RequestsOptions *options, const Spec *spec, const Point *point)
+{
+	return spec->end ? parts_name_span(options->scope, options->store, spec, point) : *point;
+}
+
 static void add_matches(Changes *changes, const GArray *matches, const AttachRequest *wanted, bool is_late)
 {
 	bool is_running = changes->options->target->state != TARGET_HELD;
@@ -141,9 +147,10 @@ static void add_matches(Changes *changes, const GArray *matches, const AttachReq
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++) {
 			const Point *point = &match->points->points[i];
-			g_autofree char *id = choose_probe(changes->options->probes, point->spec, wanted);
-			TracedProbe *probe = probe_table_bind(changes->options->probes, match, point,
-			                                      g_str_equal(id, point->spec) ? NULL : id);
+			Point listed = changes_list_point(changes->options, wanted->spec, point);
+			g_autofree char *id = choose_probe(changes->options->probes, listed.spec, wanted);
+			TracedProbe *probe = probe_table_bind(changes->options->probes, match, point, &listed,
+			                                      g_str_equal(id, listed.spec) ? NULL : id);
 
 			if (!probe) {
 				changes->without_room++;
@@ -227,11 +234,13 @@ void changes_carry_out(Changes *changes, bool is_lenient)
 		options->on_change(options->data, was_idle && probe_table_has_attached(options->probes));
 }
 
-bool changes_were_refused(const Changes *changes, const GArray *matches)
+bool changes_were_refused(const Changes *changes, const Spec *spec, const GArray *matches)
 {
 	ARRAY_FOREACH (const Match, match, matches) {
 		for (size_t i = 0; i < match->points->count; i++)
-			if (!g_hash_table_contains(changes->refused, match->points->points[i].spec))
+			if (!g_hash_table_contains(
+					changes->refused,
+					changes_list_point(changes->options, spec, &match->points->points[i]).spec))
 				return false;
 	}
 	return true;

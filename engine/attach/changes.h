@@ -27,11 +27,14 @@ void changes_extend(Changes *changes, const GArray *matches, const AttachRequest
 /* Takes measures off a probe, which may be NULL. */
 void changes_detach(Changes *changes, TracedProbe *probe, Measures measures);
 
+/* What stands in the list of probes for a point that a spec has matched. */
+Point changes_list_point(const RequestsOptions *options, const Spec *spec, const Point *point);
+
 bool changes_are_none(const Changes *changes);
 /* When it `is_lenient`, the user did not ask for these very points just now, so no failure is an error. */
 void changes_carry_out(Changes *changes, bool is_lenient);
-/* Afterwards: whether every point of these Matches was refused. */
-bool changes_were_refused(const Changes *changes, const GArray *matches);
+/* Afterwards: whether every point of these Matches of a spec was refused. */
+bool changes_were_refused(const Changes *changes, const Spec *spec, const GArray *matches);
 
 /* What is left on; 0 once only counting would be. */
 Measures measures_without(Measures had, Measures taken);

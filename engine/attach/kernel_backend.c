@@ -78,18 +78,24 @@ KernelBtf *kernel_probes_btf(KernelProbes *probes, GError **error)
 
 bool kernel_probes_start(KernelProbes *probes, GError **error)
 {
+	if (!probes->attachments && kernel_probes_btf(probes, NULL))
+		programs_settings(probes->options.programs)->preempt_count_offset =
+			kernel_btf_preempt_count_offset(probes->btf);
 	if (!probes->attachments)
 		probes->attachments = attachments_new(probes->options.programs, probes->options.closer, error);
 	return probes->attachments;
 }
 
 static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, ValuePlan *plan,
-                    const AttachmentRequest *request, GArray *uses, GError **error)
+                    AttachmentRequest *request, GArray *uses, GError **error)
 {
 	Use use;
 
 	if (!arming_hook(probes->options.plans, arming, point, plan, request->with_return, &use.hook, error))
 		return false;
+	request->user = (uint32_t)(use.hook.flags & (HOOK_ENDS | HOOK_MARKS)) << 16 | use.hook.probe;
+	if (use.hook.flags & HOOK_MARKS)
+		request->user ^= use.hook.plan << 16;
 	use.attachment =
 		kernel_probes_start(probes, error) ? attachments_hold(probes->attachments, request, error) : NULL;
 	if (use.attachment)
@@ -161,6 +167,17 @@ static void find_task_fields(const Tracepoint *tracepoint, AttachmentRequest *re
 			request->task_fields[count++] = field->offset;
 }
 
+/* The offset of the field, if a span pairs by the id of the thread that the event is about; otherwise 0. */
+static uint16_t find_thread_key(const ValuePlan *plan, const AttachmentRequest *request)
+{
+	ARRAY_FOREACH (const Value, value, plan ? plan->values : NULL)
+		for (int i = 0; i < TASK_FIELDS && request->task_fields[i]; i++)
+			if (value->pair_places && value->moment != MOMENT_ELSEWHERE && value->fetch.base == BASE_RECORD &&
+			    value->fetch.offsets[0] == request->task_fields[i])
+				return request->task_fields[i];
+	return 0;
+}
+
 static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *point, GArray *uses,
                            GError **error)
 {
@@ -189,6 +206,7 @@ static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *po
 	AttachmentRequest request = {.tracepoint = tracepoint->event->id};
 
 	find_task_fields(tracepoint, &request);
+	request.thread_key = find_thread_key(plan, &request);
 	return add_use(probes, arming, point, plan, &request, uses, error);
 }
 
@@ -204,6 +222,30 @@ static void *prepare(void *self, const Binding *binding, Arming *arming, GError 
 	Armed armed = {g_steal_pointer(&uses), arming->sites};
 
 	return g_memdup2(&armed, sizeof(armed));
+}
+
+static ValuePlan *plan_first(void *self, const Binding *binding, const Spec *spec, GError **error)
+{
+	KernelProbes *probes = self;
+	KernelBtf *btf = kernel_probes_btf(probes, error);
+	const Point *point = binding->point;
+
+	if (!btf)
+		return NULL;
+	if (point->kind == POINT_TRACEPOINT) {
+		g_autoptr(Tracepoint) tracepoint =
+			tracepoint_read(kernel_catalogue_tracefs(probes->options.catalogue, NULL), point->name);
+
+		if (tracepoint)
+			return tracepoint_plan(btf, probes->names, point, tracepoint, spec, false, error);
+	} else {
+		const Point *function = kernel_catalogue_refind(probes->options.catalogue, point);
+
+		if (function && function->place_count > 0)
+			return kernel_function_plan(btf, function, &function->places[0], spec, false, error);
+	}
+	g_set_error(error, PROBETOP_ERROR, ERROR_NOT_FOUND, "%s is no longer in the kernel", point->name);
+	return NULL;
 }
 
 static void commit(void *self)
@@ -266,15 +308,24 @@ static void discard(void *self, void *prepared)
 	g_array_unref(armed->uses);
 }
 
+/* All of a probe's kernel points share their sources. */
+static void add_cost_site(GArray *cost_sites, CostSite site)
+{
+	ARRAY_FOREACH (const CostSite, known, cost_sites)
+		if (known->source == site.source)
+			return;
+	g_array_append_val(cost_sites, site);
+}
+
 void kernel_hook_list_cost_sites(union hook hook, GArray *cost_sites)
 {
-	g_array_append_vals(
-		cost_sites,
-		&(CostSite){COST_SOURCE(COST_OF_KERNEL_ENTRY, hook.probe), TRAP_UNMEASURED, COST_AT_ENTRY}, 1);
-	if (hook.flags & HOOK_OPENS_CALL)
-		g_array_append_vals(
-			cost_sites,
-			&(CostSite){COST_SOURCE(COST_OF_KERNEL_RETURN, hook.probe), TRAP_UNMEASURED, COST_AT_RETURN}, 1);
+	CostSite entry = {COST_SOURCE(COST_OF_KERNEL_ENTRY, hook.probe), TRAP_UNMEASURED, COST_AT_ENTRY};
+	CostSite exit = {COST_SOURCE(COST_OF_KERNEL_RETURN, hook.probe), TRAP_UNMEASURED, COST_AT_RETURN};
+
+	if (!(hook.flags & HOOK_ENDS))
+		add_cost_site(cost_sites, entry);
+	if (hook.flags & (HOOK_OPENS_CALL | HOOK_ENDS))
+		add_cost_site(cost_sites, exit);
 }
 
 static void list_cost_sites(G_GNUC_UNUSED void *self, const void *armed, GArray *cost_sites)
@@ -286,6 +337,7 @@ Backend kernel_backend(KernelProbes *probes)
 {
 	return (Backend){.self = probes,
 	                 .prepare = prepare,
+	                 .plan_first = plan_first,
 	                 .commit = commit,
 	                 .check = check,
 	                 .swap = swap,

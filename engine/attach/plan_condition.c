@@ -118,7 +118,7 @@ void plan_compile_condition(const ValuePlan *plan, struct plan *out)
 		compiled->if_false = step->if_false;
 		compiled->left = compile_term(&step->left, out);
 		compiled->right = compile_term(&step->right, out);
-		if (!step->text || step->kind == NODE_INSIDE)
+		if (!step->text)
 			continue;
 
 		size_t length;

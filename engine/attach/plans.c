@@ -9,7 +9,7 @@
 
 G_STATIC_ASSERT(VALUES_MAX == PLAN_VALUES && VALUE_STRINGS_MAX == PLAN_STRINGS);
 G_STATIC_ASSERT(VALUE_LOADS_MAX == FETCH_LOADS && VALUE_STRING_BYTES == STRING_BYTES);
-G_STATIC_ASSERT(GROUP_KEYS_MAX == GROUP_KEYS);
+G_STATIC_ASSERT(GROUP_KEYS_MAX == GROUP_KEYS && SPAN_KEYS_MAX == SPAN_KEYS);
 G_STATIC_ASSERT((int)STRING_FLAG_FIRST == FETCH_STRING_FLAG_FIRST && (int)STRING_ARGV == FETCH_STRING_ARGV);
 G_STATIC_ASSERT((int)BUILTIN_ERRNO == FETCH_ERRNO && (int)STEP_NOTE_ADDRESS == FETCH_NOTE_ADDRESS);
 
@@ -95,22 +95,25 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 
 	if (value->unreadable)
 		return;
-	out->base = bases[fetch->base];
+
+	bool at_return = value->moment ? value->moment == MOMENT_RETURN : value->at_return;
+
+	out->base = value->moment == MOMENT_ELSEWHERE ? FETCH_NOTHING : bases[fetch->base];
 	out->base_register = fetch->base_register;
 	out->loads = fetch->loads;
 	out->size = fetch->size;
 	out->shift = fetch->shift;
 	out->bits = fetch->bits;
 	out->flags = (fetch->is_signed ? FETCH_SIGNED : 0) | (fetch->is_string ? FETCH_STRING : 0) |
-	             (fetch->is_record_offset ? FETCH_RECORD_OFFSET : 0) |
-	             (value->at_return ? FETCH_AT_RETURN : 0) | (fetch->may_be_int ? FETCH_MAY_BE_INT : 0);
+	             (fetch->is_record_offset ? FETCH_RECORD_OFFSET : 0) | (at_return ? FETCH_AT_RETURN : 0) |
+	             (fetch->may_be_int ? FETCH_MAY_BE_INT : 0);
 	out->string_slot = has_string_slot(value) ? plan->strings++ : 0;
 	out->length_value = fetch->length_value;
 	out->string_layout = fetch->string_layout;
 	out->string_limit = fetch->string_limit;
 	out->builtin = fetch->builtin;
 	out->step = fetch->step;
-	out->starts_at_entry = fetch->starts_at_entry;
+	out->starts_at_entry = fetch->starts_at_entry && value->moment != MOMENT_ELSEWHERE;
 	out->entry_loads = fetch->entry_loads;
 	out->operand = fetch->operand;
 	memcpy(out->offsets, fetch->offsets, sizeof(out->offsets));
@@ -135,12 +138,28 @@ static void compile_keys(const ValuePlan *plan, struct plan *out)
 	out->keys *= is_readable;
 }
 
+static void compile_pairing(const ValuePlan *plan, struct pairing *out)
+{
+	for (guint i = 0; i < plan->values->len; i++) {
+		const Value *value = &g_array_index(plan->values, Value, i);
+
+		for (int place = 0; place < SPAN_KEYS && value->moment != MOMENT_ELSEWHERE; place++) {
+			if (value->pair_places >> place & 1) {
+				out->key[place] = i;
+				out->unused_bits[place] = value->narrow_places >> place & 1 ? 32 : 0;
+				out->keys++;
+			}
+		}
+	}
+}
+
 void plan_compile(const ValuePlan *plan, struct plan *out)
 {
 	memset(out, 0, sizeof(*out));
 	ARRAY_FOREACH (const Value, value, plan->values)
 		compile_fetch(value, out, &out->fetch[out->values++]);
 	compile_keys(plan, out);
+	compile_pairing(plan, &out->pairing);
 	plan_compile_condition(plan, out);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
 	ProbeChange *change;
 	Arming arming;
 	GPtrArray *prepared; /* for each binding */
+	GArray *parts;       /* Part, with what has been prepared as `armed`; or NULL */
 } Pending;
 
 static const Backend *backend_of(const ProbeTable *table, const Binding *binding)
@@ -30,12 +31,33 @@ void binding_switch(const ProbeTable *table, Binding *binding, void *successor)
 	binding->armed = successor;
 }
 
+void traced_probe_drop_parts(const ProbeTable *table, TracedProbe *probe)
+{
+	ARRAY_FOREACH (Part, part, probe->parts)
+		binding_switch(table, &part->binding, NULL);
+	g_clear_pointer(&probe->parts, g_array_unref);
+}
+
+/* Its own Bindings and those of its Parts. */
+static GPtrArray *all_bindings(const TracedProbe *probe)
+{
+	GPtrArray *all = g_ptr_array_new();
+
+	ARRAY_FOREACH (Binding, binding, probe->bindings)
+		g_ptr_array_add(all, binding);
+	ARRAY_FOREACH (Part, part, probe->parts)
+		g_ptr_array_add(all, &part->binding);
+	return all;
+}
+
 GArray *probe_table_cost_sites(const ProbeTable *table, const TracedProbe *probe)
 {
 	GArray *cost_sites =
 		probe->shown.state == PROBE_ATTACHED ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
+	g_autoptr(GPtrArray) bindings = all_bindings(probe);
 
-	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
+	for (guint i = 0; i < bindings->len; i++) {
+		const Binding *binding = bindings->pdata[i];
 		const Backend *backend = backend_of(table, binding);
 
 		if (cost_sites && binding->armed && backend->list_cost_sites)
@@ -66,7 +88,7 @@ static bool is_superseded(const TracedProbe *probe, const Binding *binding)
 	       module_has_changed(binding->image->module);
 }
 
-static bool prepare(const ProbeTable *table, Pending *pending)
+static bool prepare_bindings(const ProbeTable *table, Pending *pending, PartsPlanning *planning)
 {
 	ProbeChange *change = pending->change;
 
@@ -79,13 +101,54 @@ static bool prepare(const ProbeTable *table, Pending *pending)
 			return refuse(&change->error, ERROR_UNSUPPORTED, "%s", binding->point->obstacle);
 
 		const Backend *backend = backend_of(table, binding);
-		void *prepared = backend->prepare(backend->self, binding, &pending->arming, &change->error);
+		void *prepared = pending->arming.spec->end
+		                     ? parts_prepare(planning, binding, NULL, &change->error)
+		                     : backend->prepare(backend->self, binding, &pending->arming, &change->error);
 
 		if (!prepared)
 			return false;
 		g_ptr_array_add(pending->prepared, prepared);
 	}
-	if (!table->options.listener.prepare(table->options.listener.data, change->probe, &pending->arming,
+	ARRAY_FOREACH (Part, part, pending->parts) {
+		part->binding.armed = parts_prepare(planning, &part->binding, part, &change->error);
+		if (!part->binding.armed)
+			return false;
+		if (!part->is_end && table->options.run->has_begun)
+			arming_note(pending->arming.notes, "in() does not see calls that were running before the probe");
+	}
+	return true;
+}
+
+static bool prepare_points(const ProbeTable *table, Pending *pending)
+{
+	const GArray *bindings = pending->change->probe->bindings;
+	GError **error = &pending->change->error;
+	Search outcome = SEARCH_FOUND;
+
+	if (bindings->len > 0 && spec_has_parts(pending->arming.spec)) {
+		pending->parts = parts_new();
+		outcome = parts_search(table->options.scope, pending->arming.spec, pending->parts, error);
+	}
+	if (outcome != SEARCH_FOUND)
+		return outcome == SEARCH_WAITING &&
+		       refuse(error, ERROR_FAILED, "a file is still being read: attach it again");
+
+	PartsPlanning planning = {
+		&table->options.user, &table->options.kernel,
+		&pending->arming,     bindings->len ? &g_array_index(bindings, Binding, bindings->len - 1) : NULL,
+		pending->parts,       NULL};
+	bool is_prepared = prepare_bindings(table, pending, &planning);
+
+	g_free(planning.layout);
+	return is_prepared;
+}
+
+static bool prepare(const ProbeTable *table, Pending *pending)
+{
+	ProbeChange *change = pending->change;
+
+	if (!prepare_points(table, pending) ||
+	    !table->options.listener.prepare(table->options.listener.data, change->probe, &pending->arming,
 	                                     &change->error))
 		return false;
 	if (change->required && !(pending->arming.measures & change->required))
@@ -112,6 +175,12 @@ static bool check(const ProbeTable *table, const Pending *pending)
 		if (pending->prepared->pdata[i])
 			backend->check(backend->self, pending->prepared->pdata[i], &change->error);
 	}
+	ARRAY_FOREACH (const Part, part, pending->parts) {
+		const Backend *backend = backend_of(table, &part->binding);
+
+		if (!change->error)
+			backend->check(backend->self, part->binding.armed, &change->error);
+	}
 	return !change->error;
 }
 
@@ -121,8 +190,10 @@ static void note_troubles(const ProbeTable *table, TracedProbe *probe)
 	g_autoptr(GPtrArray) texts = g_ptr_array_new();
 	g_autoptr(GString) troubles = g_string_new(probe->troubles);
 	g_autoptr(GString) coverage = g_string_new(probe->coverage);
+	g_autoptr(GPtrArray) bindings = all_bindings(probe);
 
-	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
+	for (guint i = 0; i < bindings->len; i++) {
+		const Binding *binding = bindings->pdata[i];
 		const Backend *backend = backend_of(table, binding);
 
 		if (binding->armed && backend->list_troubles)
@@ -146,12 +217,37 @@ void probe_table_note_troubles(ProbeTable *table)
 	probe_table_changed(table);
 }
 
+/* Each new Part takes over from a former one for the same point, so that nothing is missed in between. */
+static void switch_parts(const ProbeTable *table, const GArray *former, const GArray *parts, bool ends)
+{
+	ARRAY_FOREACH (Part, part, parts) {
+		if (part->is_end != ends)
+			continue;
+
+		void *prepared = g_steal_pointer(&part->binding.armed);
+
+		ARRAY_FOREACH (Part, old, former)
+			if (!part->binding.armed && old->is_end == ends && old->binding.image == part->binding.image &&
+			    g_str_equal(old->binding.point->spec, part->binding.point->spec))
+				part->binding.armed = g_steal_pointer(&old->binding.armed);
+		binding_switch(table, &part->binding, prepared);
+	}
+}
+
+/*
+ * Hooks on one instruction run in the order in which they came on. So `f .. f` ends one span before it begins
+ * the next, and `f if in(f)` is true only for a recursive call.
+ */
 static void switch_on(ProbeTable *table, const Pending *pending)
 {
 	TracedProbe *probe = pending->change->probe;
 
+	switch_parts(table, probe->parts, pending->parts, true);
 	for (guint i = 0; i < probe->bindings->len; i++)
 		binding_switch(table, &g_array_index(probe->bindings, Binding, i), pending->prepared->pdata[i]);
+	switch_parts(table, probe->parts, pending->parts, false);
+	traced_probe_drop_parts(table, probe);
+	probe->parts = array_ref(pending->parts);
 	traced_probe_set_spec(table->options.store, probe, (Spec *)pending->arming.spec);
 	traced_probe_settle_values(table->options.store, probe, &pending->arming);
 	if (probe->troubles)
@@ -179,6 +275,12 @@ static void give_up(const ProbeTable *table, const Pending *pending)
 		if (pending->prepared->pdata[i])
 			backend->discard(backend->self, pending->prepared->pdata[i]);
 	}
+	ARRAY_FOREACH (const Part, part, pending->parts) {
+		const Backend *backend = backend_of(table, &part->binding);
+
+		if (part->binding.armed)
+			backend->discard(backend->self, part->binding.armed);
+	}
 	/* It has been attached before. */
 	if (probe->shown.sites)
 		return;
@@ -192,6 +294,7 @@ static void detach(const ProbeTable *table, TracedProbe *probe)
 {
 	ARRAY_FOREACH (Binding, binding, probe->bindings)
 		binding_switch(table, binding, NULL);
+	traced_probe_drop_parts(table, probe);
 	traced_probe_clock(table->options.run, probe, loop_now_ns());
 	if (probe->shown.state != PROBE_ATTACHED)
 		probe->shown.note = probe->coverage;
@@ -214,6 +317,7 @@ static void pending_clear(void *data)
 	g_string_free(pending->arming.notes, TRUE);
 	g_string_free(pending->arming.sites, TRUE);
 	g_ptr_array_unref(pending->prepared);
+	g_clear_pointer(&pending->parts, g_array_unref);
 }
 
 void probe_table_apply(ProbeTable *table, GArray *changes)

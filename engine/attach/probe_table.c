@@ -24,6 +24,7 @@ static void traced_probe_free(const ProbeTable *table, TracedProbe *probe)
 		binding_switch(table, binding, NULL);
 		point_list_unref(binding->owner);
 	}
+	traced_probe_drop_parts(table, probe);
 	g_array_unref(probe->bindings);
 	g_clear_pointer(&probe->spec, spec_unref);
 	probe_clear(&probe->shown);
@@ -162,14 +163,15 @@ static TracedProbe *add_probe(ProbeTable *table, const Point *point, const char 
 	return probe;
 }
 
-TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point, const char *id)
+TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point, const Point *listed,
+                              const char *id)
 {
-	TracedProbe *probe = probe_table_find(table, id ?: point->spec);
+	TracedProbe *probe = probe_table_find(table, id ?: listed->spec);
 
 	if (probe && probe->bindings->len == 0)
 		probe_table_remove(table, g_steal_pointer(&probe));
 	if (!probe)
-		probe = add_probe(table, point, id);
+		probe = add_probe(table, listed, id);
 	if (!probe)
 		return NULL;
 	ARRAY_FOREACH (const Binding, binding, probe->bindings) {
@@ -191,7 +193,11 @@ void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec)
 	probe->shown.values = store_text(store, spec->values_text);
 	probe->shown.by = store_text(store, spec->groups_text);
 	probe->shown.condition = store_text(store, spec->condition_text);
-	probe->shown.at_return = spec->at_return;
+	probe->shown.at_return = spec->at_return && !spec->end;
+
+	g_autoptr(Spec) span = spec->end ? spec_parse(probe->shown.spec, NULL) : NULL;
+
+	probe->shown.end = span && span->end ? store_text(store, span->end->point_text) : NULL;
 	if (spec->module && strchr(spec->module, '/')) {
 		g_autofree char *path = g_canonicalize_filename(spec->module, NULL);
 

@@ -10,6 +10,7 @@ typedef struct {
 	Probe shown;            /* as snapshots give it, less its figures; owns its levels */
 	Spec *spec;             /* for its values, its condition and whether it is a return probe */
 	GArray *bindings;       /* Binding; none while its point is missing */
+	GArray *parts;          /* Part, while it is attached; or NULL */
 	const char *coverage;   /* what its figures leave out, in the store; or NULL */
 	const char *troubles;   /* the part of that which was found while it was attached */
 	const char *hist_value; /* that it keeps a histogram of, or has kept one of; or NULL */
@@ -46,6 +47,7 @@ typedef struct {
 	GMainContext *context;
 	Programs *programs; /* NULL when nothing can be traced; the backends are then never called */
 	Store *store;
+	Scope *scope;
 	const RunState *run;
 	Backend user;
 	Backend kernel;
@@ -66,9 +68,11 @@ GPtrArray *probe_table_on_point(const ProbeTable *table, const char *point_spec)
 
 /*
  * A probe for a point, which is made if need be and bound to this file too. `id` is a further probe's, or
- * NULL for the first. NULL when the table is full.
+ * NULL for the first. `listed` names the probe, and is the point itself unless that begins a span. NULL when
+ * the table is full.
  */
-TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point, const char *id);
+TracedProbe *probe_table_bind(ProbeTable *table, const Match *match, const Point *point, const Point *listed,
+                              const char *id);
 /* A probe that only stands in the list for a spec whose point is missing. */
 TracedProbe *probe_table_add_missing(ProbeTable *table, Spec *spec, Measures measures);
 /* Only one that does not fire. Its id is not used again until the results are cleared. */

@@ -1,6 +1,7 @@
 /* What the files behind probe_table.h share. */
 #pragma once
 
+#include "engine/attach/parts.h"
 #include "engine/attach/probe_table.h"
 
 struct ProbeTable {
@@ -19,3 +20,5 @@ void traced_probe_set_spec(Store *store, TracedProbe *probe, Spec *spec);
 void traced_probe_settle_values(Store *store, TracedProbe *probe, const Arming *arming);
 /* Makes `successor` fire in place of what the binding has armed, which is freed. Either may be NULL. */
 void binding_switch(const ProbeTable *table, Binding *binding, void *successor);
+/* Mutes and frees its Parts. */
+void traced_probe_drop_parts(const ProbeTable *table, TracedProbe *probe);

@@ -2,6 +2,7 @@
 
 #include "engine/attach/changes.h"
 #include "engine/attach/kernel_globs.h"
+#include "engine/attach/parts.h"
 #include "engine/attach/sharing.h"
 #include "engine/system/arrays.h"
 #include "symbols/match/match.h"
@@ -71,6 +72,19 @@ static uint16_t newest_image(const Scope *scope)
 	return newest;
 }
 
+/* A span's open list needs stacks, whatever its measures are. */
+static Search search_parts(Scope *scope, Lookup *lookup)
+{
+	g_autoptr(GArray) parts = parts_new();
+	const Spec *spec = lookup->spec;
+
+	if (spec->end && !parts_check_single(lookup->matches, spec->begin_text, &lookup->error))
+		return SEARCH_FAILED;
+	if (spec->end && !scope_prepare_stacks(scope))
+		return SEARCH_WAITING;
+	return parts_search(scope, spec, parts, &lookup->error);
+}
+
 /* NULL while files are being read. */
 static GArray *look_up(const Requests *requests, const char *const *specs)
 {
@@ -90,6 +104,8 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 
 			lookup.spec = spec_as_function(as_syscall);
 		}
+		if (lookup.outcome == SEARCH_FOUND && spec_has_parts(lookup.spec))
+			lookup.outcome = search_parts(requests->options.scope, &lookup);
 		g_array_append_val(lookups, lookup);
 		if (lookup.outcome == SEARCH_WAITING)
 			return NULL;
@@ -125,7 +141,7 @@ static void keep_unless_refused(Requests *requests, const Changes *changes, cons
                                 AttachRequest wanted)
 {
 	if (matches->len == 0 ||
-	    (!(wanted.flags & ATTACH_KEEP_MISSING) && changes_were_refused(changes, matches)))
+	    (!(wanted.flags & ATTACH_KEEP_MISSING) && changes_were_refused(changes, wanted.spec, matches)))
 		return;
 
 	bool in_executable = g_array_index(matches, Match, 0).image == requests->options.scope->executable;
@@ -294,7 +310,10 @@ static void detach_matches(const Requests *requests, Changes *changes, const Loo
 
 	ARRAY_FOREACH (const Match, match, lookup->matches) {
 		for (size_t i = 0; i < match->points->count; i++)
-			picks |= detach_on_point(requests, changes, match->points->points[i].spec, question, measures);
+			picks |= detach_on_point(
+				requests, changes,
+				changes_list_point(&requests->options, lookup->spec, &match->points->points[i]).spec,
+				question, measures);
 	}
 	g_hash_table_foreach_remove(requests->standing, withdraw,
 	                            &(Withdrawal){point_text, picks ? &question : NULL, measures});

@@ -9,14 +9,19 @@ static TracedProbe *replace(ProbeTable *table, TracedProbe *former)
 {
 	g_autoptr(GArray) bindings = g_array_copy(former->bindings);
 	const char *id = former->shown.id;
+	Probe shown = former->shown;
 	TracedProbe *probe = NULL;
 
 	ARRAY_FOREACH (const Binding, binding, bindings)
 		point_list_ref(binding->owner);
 	probe_table_remove(table, former);
 	ARRAY_FOREACH (const Binding, binding, bindings) {
+		Point listed = *binding->point;
+
+		listed.name = shown.name;
+		listed.spec = shown.spec;
 		probe = probe_table_bind(table, &(Match){.image = binding->image, .points = binding->owner},
-		                         binding->point, id);
+		                         binding->point, &listed, id);
 		point_list_unref(binding->owner);
 	}
 	return probe;

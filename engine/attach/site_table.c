@@ -13,8 +13,9 @@ const SiteHandler PROBE_HANDLER = {
 	.has_return_probes = true,
 	.row_bytes = sizeof(struct probe_site),
 	.hooks = SITE_HOOKS,
-	/* A probe's hooks at entries are of one sort, and those at returns of another. */
-	.hook_identity = UINT16_MAX | (uint64_t)HOOK_ON << 8 * offsetof(union hook, flags),
+	/* A probe's hooks at entries are of one sort, those at returns of another, and so on. */
+	.hook_identity = UINT16_MAX | (uint64_t)(HOOK_ON | HOOK_ENDS | HOOK_MARKS)
+                                      << 8 * offsetof(union hook, flags),
 	.repeats_hooks = true,
 };
 
@@ -280,6 +281,10 @@ static CostPart cost_part_of(const SiteUse *use)
 {
 	if (use->handler != &PROBE_HANDLER)
 		return COST_ON_THE_WAY;
+	if (use->hook.flags & HOOK_MARKS)
+		return COST_ON_THE_WAY;
+	if (use->hook.flags & HOOK_ENDS)
+		return COST_AT_RETURN;
 	if (use->hook.flags & HOOK_ON)
 		return COST_AT_ENTRY;
 	return use->roles & ROLE_RETURN ? COST_AT_RETURN : COST_ON_THE_WAY;

@@ -142,8 +142,9 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	SiteUse use = {
 		.image = binding->image,
 		.semaphore = place->semaphore,
-		.roles = (is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0) |
-	             (sees_return && (watch.returns || !watch.by_return_probe) ? ROLE_HAS_EXITS : 0),
+		.roles =
+			(is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0) |
+			(sees_return && (watch.returns || !watch.by_return_probe || arming->part) ? ROLE_HAS_EXITS : 0),
 		.return_probe = watch.by_return_probe,
 	};
 
@@ -215,6 +216,28 @@ static void *prepare(void *self, const Binding *binding, Arming *arming, GError 
 	return site_table_reserve(probes->sites, &PROBE_HANDLER, uses, error) ? g_steal_pointer(&uses) : NULL;
 }
 
+static ValuePlan *plan_first(void *self, const Binding *binding, const Spec *spec, GError **error)
+{
+	UserProbes *probes = self;
+	g_autoptr(GArray) places =
+		indirect_resolve_places(probes->placement, binding->image, binding->point, error);
+	Arming arming = {.spec = spec, .measures = spec->end ? MEASURE_STACKS : 0};
+	Placing placing = {.placement = probes->placement, .binding = binding, .arming = &arming};
+	g_autoptr(GError) cause = NULL;
+
+	ARRAY_FOREACH (const Place, place, places) {
+		g_auto(Site) site = {0};
+
+		if ((is_entry(place) || !spec->at_return) &&
+		    choose_site(&placing, place, &site, cause ? NULL : &cause))
+			return values_plan(binding->image->module, binding->point, place, &site, spec, false, error);
+	}
+	if (places)
+		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "%s: %s", binding->point->name,
+		            cause ? cause->message : "it has no return");
+	return NULL;
+}
+
 static void commit(void *self)
 {
 	UserProbes *probes = self;
@@ -266,6 +289,7 @@ Backend user_backend(UserProbes *probes)
 {
 	return (Backend){.self = probes,
 	                 .prepare = prepare,
+	                 .plan_first = plan_first,
 	                 .commit = commit,
 	                 .check = check,
 	                 .swap = swap,

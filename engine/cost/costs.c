@@ -246,7 +246,7 @@ void costs_refresh(Costs *costs, uint64_t interval_ns)
 			continue;
 		probe->shown.cost_ns =
 			mean_hit_ns(costs, sites, COST_AT_ENTRY) + mean_hit_ns(costs, sites, COST_AT_RETURN);
-		if (probe->shown.measures & MEASURE_LATENCY)
+		if (probe->shown.measures & MEASURE_LATENCY && !probe->shown.end)
 			probe->floor_ns = floor_ns(costs, sites);
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)

@@ -52,12 +52,15 @@ static void write_recent_latency(JsonWriter *json, const Latency *latency)
 	json_writer_close(json, '}');
 }
 
-static void write_latency(Report *report, const Latency *latency)
+static void write_latency(Report *report, const Latency *latency, bool is_span)
 {
 	JsonWriter *json = &report->json;
 
 	json_writer_open(json, "latency", '{');
 	json_writer_put(json, "unfinished", json_count(latency->unfinished));
+	if (is_span)
+		json_writer_put_members(json, json_record({"unmatched_ends", json_count(latency->unmatched_ends)},
+		                                          {"begun_again", json_count(latency->begun_again)}));
 	json_writer_put(json, "floor_ns", json_count_or_null(latency->floor_ns));
 	write_histogram(json, &latency->total, &duration_words);
 	json_writer_open(json, "slowest", '[');
@@ -75,7 +78,7 @@ static void write_measures(Report *report, const Snapshot *snapshot, const Probe
 	if (probe->stacks || probe->measures & MEASURE_STACKS)
 		report_write_stacks(report, "stacks", probe->hist ? GRAPH_HIST : GRAPH_STACKS, probe->stacks);
 	if (probe->latency || probe->measures & MEASURE_LATENCY)
-		write_latency(report, probe->latency ?: &(Latency){0});
+		write_latency(report, probe->latency ?: &(Latency){0}, probe->end);
 	if (probe->hist)
 		write_hist(report, probe->hist, probe_time_ns(snapshot, probe));
 }
@@ -110,6 +113,8 @@ static void write_probe(Report *report, const Snapshot *snapshot, const Probe *p
 		json_writer_put_members(&report->json, json_record({"recent_hits", json_count(probe->recent_hits)},
 		                                                   {"recent_cost", json_real(probe->cost)}));
 	write_measures(report, snapshot, probe);
+	if (probe->open)
+		report_write_stacks(report, "open", GRAPH_STACKS, probe->open);
 	if (probe->groups)
 		write_groups(report, snapshot, probe);
 	if (probe->inside || probe->measures & MEASURE_INSIDE)

@@ -77,11 +77,12 @@ json_t *record_of_probe(const Probe *probe)
 {
 	return json_record(
 		{"name", json_text(probe->name)}, {"spec", json_text(probe->spec)},
-		{"id", json_text_if_any(probe->id)}, {"kind", json_text(point_kind_name(probe->kind))},
-		{"module", json_text(probe->module)}, {"module_path", json_text_if_any(probe->module_path)},
-		{"file", json_text(probe->file)}, {"line", json_count_or_null(probe->line)},
-		{"measures", list_measures(probe->measures)}, {"values", json_text_if_any(probe->values)},
-		{"by", json_text_if_any(probe->by)}, {"condition", json_text_if_any(probe->condition)},
+		{"id", json_text_if_any(probe->id)}, {"end", json_text_if_any(probe->end)},
+		{"kind", json_text(point_kind_name(probe->kind))}, {"module", json_text(probe->module)},
+		{"module_path", json_text_if_any(probe->module_path)}, {"file", json_text(probe->file)},
+		{"line", json_count_or_null(probe->line)}, {"measures", list_measures(probe->measures)},
+		{"values", json_text_if_any(probe->values)}, {"by", json_text_if_any(probe->by)},
+		{"condition", json_text_if_any(probe->condition)},
 		{"at_return", probe->at_return ? json_true() : NULL},
 		{"state", json_text(probe_state_words[probe->state])}, {"note", json_text_if_any(probe->note)},
 		{"sites", json_text_if_any(probe->sites)}, {"cost_ns", json_count_if_any(probe->cost_ns)},

@@ -148,6 +148,7 @@ static void write_page(const Page *page)
 		text_write_hist(page, probe);
 		text_write_inside(page, probe);
 		text_write_stacks(page, probe);
+		text_write_open_spans(page, probe);
 		text_write_groups(page, probe);
 	}
 	text_write_profiles(page);

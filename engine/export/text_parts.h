@@ -35,6 +35,7 @@ void text_write_groups(const Page *page, const Probe *probe);
 void text_write_joined_groups(const Page *page);
 void text_write_stacks_as(const Page *page, const Probe *probe, const char *name);
 void text_write_stacks(const Page *page, const Probe *probe);
+void text_write_open_spans(const Page *page, const Probe *probe);
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks);
 void text_write_inside(const Page *page, const Probe *probe);
 void text_write_profiles(const Page *page);

@@ -113,6 +113,17 @@ void text_write_stacks_as(const Page *page, const Probe *probe, const char *name
 	write_probe_stacks(page, probe, NULL, name);
 }
 
+void text_write_open_spans(const Page *page, const Probe *probe)
+{
+	g_autofree char *name = probe_title(probe);
+	g_autofree char *title = g_strconcat("Still open, of ", name, NULL);
+	Page standing = *page;
+
+	standing.recent = false;
+	if (array_length(probe->open))
+		write_ranking(&standing, GRAPH_STACKS, NULL, title, probe->open);
+}
+
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks)
 {
 	if (array_length(stacks))

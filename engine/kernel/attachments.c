@@ -22,6 +22,8 @@ typedef struct {
 struct Attachment {
 	AttachmentRequest request; /* its name is interned */
 	uint32_t site;
+	uint32_t lane;
+	Attachment *carrier; /* of a tracepoint's lane: what holds the link that its lanes share */
 	uint32_t generation;
 	unsigned holds;
 	Batch *batch;
@@ -33,8 +35,8 @@ struct Attachments {
 	Closer *closer;
 	Mechanisms *mechanisms;
 	volatile struct kernel_site *rows;
-	GHashTable *sites; /* by place */
-	GPtrArray *newest; /* Attachment or NULL, by site */
+	GHashTable *sites[KERNEL_LANES]; /* by place */
+	GPtrArray *newest;               /* Attachment or NULL, by site */
 	GPtrArray *waiting;
 	GHashTable *batches;
 	uint32_t generation;
@@ -69,7 +71,8 @@ Attachments *attachments_new(Programs *programs, Closer *closer, GError **error)
 		mechanisms_free(attachments.mechanisms);
 		return NULL;
 	}
-	attachments.sites = g_hash_table_new(NULL, NULL);
+	for (int lane = 0; lane < KERNEL_LANES; lane++)
+		attachments.sites[lane] = g_hash_table_new(NULL, NULL);
 	attachments.newest = g_ptr_array_new();
 	attachments.waiting = g_ptr_array_new();
 	attachments.batches = g_hash_table_new(NULL, NULL);
@@ -84,7 +87,8 @@ void attachments_free(Attachments *attachments)
 	g_hash_table_unref(attachments->batches);
 	g_ptr_array_unref(attachments->waiting);
 	g_ptr_array_unref(attachments->newest);
-	g_hash_table_unref(attachments->sites);
+	for (int lane = 0; lane < KERNEL_LANES; lane++)
+		g_hash_table_unref(attachments->sites[lane]);
 	munmap((void *)attachments->rows, ROWS_BYTES);
 	mechanisms_free(attachments->mechanisms);
 	g_free(attachments);
@@ -98,6 +102,7 @@ static uint64_t place_of(const AttachmentRequest *request)
 static void fill_row(volatile struct kernel_site *row, const AttachmentRequest *request)
 {
 	row->address = request->address;
+	row->thread_key = request->thread_key;
 	row->switches_tasks = request->switches_tasks;
 	for (int i = 0; i < TASK_FIELDS; i++)
 		row->task_fields[i] = request->task_fields[i];
@@ -113,29 +118,95 @@ static bool serves(const Attachment *attachment, const AttachmentRequest *reques
 	       (attachment->batch->mechanism != MECHANISM_TRAMPOLINE || request->trampoline_name);
 }
 
-Attachment *attachments_hold(Attachments *attachments, const AttachmentRequest *request, GError **error)
+/* Finds or makes the first of `rows` sites for a place. */
+static bool find_site(Attachments *attachments, const AttachmentRequest *request, uint32_t lane, guint rows,
+                      uint32_t *site, GError **error)
 {
 	void *place = GSIZE_TO_POINTER(place_of(request));
 
-	if (!g_hash_table_contains(attachments->sites, place)) {
-		if (attachments->newest->len == KERNEL_SITES_MAX) {
-			g_set_error(error, PROBETOP_ERROR, ERROR_FAILED,
-			            "all %d kernel sites have been used: choose the target again to start afresh",
-			            KERNEL_SITES_MAX);
-			return NULL;
-		}
-		g_hash_table_insert(attachments->sites, place, GUINT_TO_POINTER(attachments->newest->len));
-		g_ptr_array_add(attachments->newest, NULL);
+	if (!g_hash_table_contains(attachments->sites[lane], place)) {
+		if (attachments->newest->len + rows > KERNEL_SITES_MAX)
+			return refuse(error, ERROR_FAILED,
+			              "all %d kernel sites have been used: choose the target again to start afresh",
+			              KERNEL_SITES_MAX);
+		g_hash_table_insert(attachments->sites[lane], place, GUINT_TO_POINTER(attachments->newest->len));
+		g_ptr_array_set_size(attachments->newest, (int)(attachments->newest->len + rows));
 	}
+	*site = GPOINTER_TO_UINT(g_hash_table_lookup(attachments->sites[lane], place));
+	return true;
+}
 
-	uint32_t site = GPOINTER_TO_UINT(g_hash_table_lookup(attachments->sites, place));
-	Attachment *attachment = attachments->newest->pdata[site];
+static Attachment *add_attachment(Attachments *attachments, const AttachmentRequest *request, uint32_t site,
+                                  uint32_t lane)
+{
+	Attachment *attachment = attachments->newest->pdata[site] = g_new(Attachment, 1);
 
-	if (!serves(attachment, request)) {
-		attachment = attachments->newest->pdata[site] = g_new(Attachment, 1);
-		*attachment = (Attachment){.request = *request, .site = site};
-		attachment->request.trampoline_name = g_intern_string(request->trampoline_name);
-		fill_row(&attachments->rows[site], request);
+	*attachment = (Attachment){.request = *request, .site = site, .lane = lane};
+	attachment->request.trampoline_name = g_intern_string(request->trampoline_name);
+	fill_row(&attachments->rows[site], request);
+	return attachment;
+}
+
+/* A tracepoint's first row is for its link, and those of its lanes follow. NULL if the lane is free. */
+static Attachment *in_lane(const Attachments *attachments, const AttachmentRequest *request, uint32_t lane)
+{
+	void *site;
+
+	if (!g_hash_table_lookup_extended(attachments->sites[request->tracepoint ? 0 : lane],
+	                                  GSIZE_TO_POINTER(place_of(request)), NULL, &site))
+		return NULL;
+	return attachments->newest->pdata[GPOINTER_TO_UINT(site) + (request->tracepoint ? 1 + lane : 0)];
+}
+
+/* The user's own, or else the first free one, or else KERNEL_LANES. */
+static uint32_t choose_lane(const Attachments *attachments, const AttachmentRequest *request)
+{
+	uint32_t free_lane = KERNEL_LANES;
+
+	for (uint32_t lane = KERNEL_LANES; lane-- > 0;) {
+		const Attachment *attachment = in_lane(attachments, request, lane);
+
+		if (attachment && attachment->request.user == request->user)
+			return lane;
+		free_lane = attachment ? free_lane : lane;
+	}
+	return free_lane;
+}
+
+static Attachment *add_tracepoint_lane(Attachments *attachments, const AttachmentRequest *request,
+                                       uint32_t first, uint32_t lane)
+{
+	Attachment *attachment = add_attachment(attachments, request, first + 1 + lane, lane);
+
+	attachment->carrier = attachments->newest->pdata[first];
+	if (!attachment->carrier) {
+		attachment->carrier = add_attachment(attachments, request, first, 0);
+		g_ptr_array_add(attachments->waiting, attachment->carrier);
+	}
+	attachment->carrier->holds++;
+	attachments->rows[first].lanes = MAX(attachments->rows[first].lanes, lane + 1);
+	return attachment;
+}
+
+Attachment *attachments_hold(Attachments *attachments, const AttachmentRequest *request, GError **error)
+{
+	uint32_t lane = choose_lane(attachments, request), site = 0;
+
+	if (lane == KERNEL_LANES) {
+		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "its point has %d probes already",
+		            KERNEL_LANES);
+		return NULL;
+	}
+	if (!find_site(attachments, request, request->tracepoint ? 0 : lane,
+	               request->tracepoint ? 1 + KERNEL_LANES : 1, &site, error))
+		return NULL;
+
+	Attachment *attachment = in_lane(attachments, request, lane);
+
+	if (request->tracepoint) {
+		attachment = attachment ?: add_tracepoint_lane(attachments, request, site, lane);
+	} else if (!serves(attachment, request)) {
+		attachment = add_attachment(attachments, request, site, lane);
 		g_ptr_array_add(attachments->waiting, attachment);
 	}
 	attachment->holds++;
@@ -146,6 +217,8 @@ void attachments_release(Attachments *attachments, Attachment *attachment)
 {
 	if (--attachment->holds > 0)
 		return;
+	if (attachment->carrier)
+		attachments_release(attachments, attachment->carrier);
 	if (attachment->batch) {
 		g_hash_table_remove(attachment->batch->attachments, attachment);
 		attachment->batch->has_lost_attachments = true;
@@ -211,14 +284,16 @@ static void link_those_taken(Attachments *attachments, Mechanism mechanism, Atta
 	}
 }
 
-static GPtrArray *still_waiting_for(const Attachments *attachments, Mechanism mechanism, bool with_return)
+static GPtrArray *still_waiting_for(const Attachments *attachments, Mechanism mechanism, bool with_return,
+                                    uint32_t lane)
 {
 	GPtrArray *members = g_ptr_array_new();
 
 	for (guint i = 0; i < attachments->waiting->len; i++) {
 		Attachment *attachment = attachments->waiting->pdata[i];
 
-		if (!attachment->batch && attachment->request.with_return == with_return &&
+		if (!attachment->batch && attachment->lane == lane &&
+		    attachment->request.with_return == with_return &&
 		    !attachment->request.tracepoint == (mechanism != MECHANISM_TRACEPOINT) &&
 		    (mechanism != MECHANISM_TRAMPOLINE || attachment->request.trampoline_name))
 			g_ptr_array_add(members, attachment);
@@ -226,7 +301,8 @@ static GPtrArray *still_waiting_for(const Attachments *attachments, Mechanism me
 	return members;
 }
 
-static void link_waiting(Attachments *attachments)
+/* One link cannot have the same function twice. */
+static void link_waiting(Attachments *attachments, uint32_t lane)
 {
 	static const struct {
 		Mechanism mechanism;
@@ -241,13 +317,12 @@ static void link_waiting(Attachments *attachments)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(attempts); i++) {
 		g_autoptr(GPtrArray) members =
-			still_waiting_for(attachments, attempts[i].mechanism, attempts[i].with_return);
+			still_waiting_for(attachments, attempts[i].mechanism, attempts[i].with_return, lane);
 
 		if (members->len > 0 && members->len <= attempts[i].most &&
 		    mechanism_is_available(attempts[i].mechanism))
 			link_those_taken(attachments, attempts[i].mechanism, (Attachment **)members->pdata, members->len);
 	}
-	g_ptr_array_set_size(attachments->waiting, 0);
 }
 
 /* A multi link cannot drop one function, so the others move to a new one. Failing that, it stays muted. */
@@ -266,7 +341,9 @@ void attachments_commit(Attachments *attachments)
 {
 	g_autofree Batch **batches = (Batch **)g_hash_table_get_keys_as_array(attachments->batches, NULL);
 
-	link_waiting(attachments);
+	for (uint32_t lane = 0; lane < KERNEL_LANES; lane++)
+		link_waiting(attachments, lane);
+	g_ptr_array_set_size(attachments->waiting, 0);
 	for (Batch **batch = batches; *batch; batch++)
 		if ((*batch)->has_lost_attachments)
 			shed_lost_attachments(attachments, *batch);
@@ -279,6 +356,7 @@ uint32_t attachment_site(const Attachment *attachment)
 
 const char *attachment_failure(const Attachment *attachment)
 {
+	attachment = attachment->carrier ?: attachment;
 	if (attachment->batch)
 		return NULL;
 	return attachment->failure
@@ -289,6 +367,7 @@ const char *attachment_failure(const Attachment *attachment)
 
 const char *attachment_mechanism(const Attachment *attachment)
 {
+	attachment = attachment->carrier ?: attachment;
 	return mechanism_name(attachment->batch->mechanism, attachment->request.with_return);
 }
 
@@ -300,7 +379,8 @@ void attachments_set_hook(Attachments *attachments, const Attachment *attachment
 	if (!(hook.flags & HOOK_OPENS_CALL))
 		row->hook.bits = hook.bits;
 	atomic_thread_fence(memory_order_release);
-	row->generation = attachment->generation;
+	row->generation = (attachment->carrier ?: attachment)->generation;
+	row->has_fired_elsewhere = false;
 	atomic_thread_fence(memory_order_release);
 	row->hook.bits = hook.bits;
 }

@@ -13,6 +13,9 @@ typedef struct Attachments Attachments;
 typedef struct Attachment Attachment;
 
 typedef struct {
+	uint32_t user;       /* each has a lane of its own on a point */
+	uint16_t thread_key; /* as in struct kernel_site */
+
 	uint32_t tracepoint; /* its id; 0 for a function */
 	uint16_t task_fields[TASK_FIELDS];
 	bool switches_tasks;

@@ -392,3 +392,51 @@ Type *kernel_btf_type_named(KernelBtf *btf, const char *module, const char *name
 {
 	return type_named((module ? unit_of(btf, module) : NULL) ?: btf->kernel, name, known);
 }
+
+/* In bytes, looking into members that have no name; -1 if there is none. */
+static int64_t member_offset(const struct btf *types, uint32_t id, const char *name)
+{
+	const struct btf_type *type = btf__type_by_id(types, btf__resolve_type(types, id));
+
+	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		int64_t within = member->name_off
+		                     ? (g_str_equal(btf__name_by_offset(types, member->name_off), name) ? 0 : -1)
+		                     : member_offset(types, member->type, name);
+
+		if (within >= 0)
+			return btf_member_bit_offset(type, i) / 8 + within;
+	}
+	return -1;
+}
+
+/* Among a CPU's variables; -1 if there is none. From Linux 6.2 to 6.14 the count is in a struct, `pcpu_hot`.
+ */
+static int64_t per_cpu_offset(const struct btf *types, const char *name, const char *member)
+{
+	int id = btf__find_by_name_kind(types, ".data..percpu", BTF_KIND_DATASEC);
+	const struct btf_type *section = id > 0 ? btf__type_by_id(types, id) : NULL;
+
+	for (int i = 0; section && i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
+		const struct btf_type *variable = btf__type_by_id(types, place->type);
+
+		if (!g_str_equal(btf__name_by_offset(types, variable->name_off), name))
+			continue;
+
+		int64_t within = member ? member_offset(types, variable->type, member) : 0;
+
+		return within < 0 ? -1 : place->offset + within;
+	}
+	return -1;
+}
+
+int64_t kernel_btf_preempt_count_offset(const KernelBtf *btf)
+{
+	const struct btf *types = btf->kernel->btf;
+	int64_t queue = per_cpu_offset(types, "runqueues", NULL);
+	int64_t count = MAX(per_cpu_offset(types, "__preempt_count", NULL),
+	                    per_cpu_offset(types, "pcpu_hot", "preempt_count"));
+
+	return queue < 0 || count < 0 ? 0 : count - queue;
+}

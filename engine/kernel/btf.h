@@ -26,3 +26,6 @@ bool kernel_btf_declare(KernelBtf *btf, Point *function);
 Type *kernel_btf_type_spelt(KernelBtf *btf, const char *spelling);
 /* As a ValueScope's find_type(), among the kernel's types and those of a module, which may be NULL. */
 Type *kernel_btf_type_named(KernelBtf *btf, const char *module, const char *name, GPtrArray *known);
+
+/* How far a CPU's preemption count is from its run queue; 0 if it keeps none there. */
+int64_t kernel_btf_preempt_count_offset(const KernelBtf *btf);

@@ -101,9 +101,10 @@ static bool is_handed_over(const Value *value, guint parameters)
 {
 	const CallingConvention *convention = &processor_facts()->c;
 
-	if (value->unreadable || value->fetch.base != BASE_REGISTER)
+	if (value->unreadable || value->fetch.base != BASE_REGISTER || value->moment == MOMENT_ELSEWHERE)
 		return true;
-	return value->at_return && !value->fetch.starts_at_entry
+	return (value->moment ? value->moment == MOMENT_RETURN : value->at_return) &&
+	               !value->fetch.starts_at_entry
 	           ? value->fetch.base_register == (uint8_t)convention->results[0]
 	           : memchr(convention->arguments, value->fetch.base_register, parameters) != NULL;
 }

@@ -32,38 +32,50 @@ void open_calls_note_exit(OpenCalls *calls, uint32_t pid)
 }
 
 /* A call without a hook is still being written. */
-static bool may_still_return(void *data, G_GNUC_UNUSED const struct call_key *key, const void *call)
+static bool may_still_return(void *data, const struct call_key *key, const void *call)
 {
 	const OpenCalls *calls = data;
-	union hook hook = ((const struct call *)call)->event.hook;
+	union hook hook =
+		key->kind == OPEN_MARK ? (union hook){.probe = key->scope} : ((const struct call *)call)->event.hook;
 	const TracedProbe *probe = probe_table_get(calls->probes, hook.probe);
 
 	return !hook.bits || (!calls->run->finished && probe && probe->watches_returns);
+}
+
+void open_call_give_up(Programs *programs, Tallies *tallies, Events *events, const struct call_key *key,
+                       const struct call *call, bool counts)
+{
+	union hook hook = call->event.hook;
+	struct {
+		struct event_record event;
+		struct strings strings;
+	} record = {.event = call->event};
+
+	if (hook.flags & HOOK_HAS_STRINGS)
+		bpf_map_lookup_and_delete_elem(programs_map(programs, "call_strings"), key, &record.strings);
+	if (!counts)
+		return;
+	tallies_count(tallies, hook.probe, call->group, TALLY_UNFINISHED);
+	record.event.kind = EVENT_IS_UNFINISHED;
+	if (hook.flags & HOOK_EVENTS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
+		events_add(events, &record.event, sizeof(record));
 }
 
 static void count_unfinished(void *data, const struct call_key *key, const void *taken)
 {
 	OpenCalls *calls = data;
 	const struct call *call = taken;
-	TracedProbe *probe = probe_table_get(calls->probes, call->event.hook.probe);
-	struct {
-		struct event_record event;
-		struct strings strings;
-	} record = {.event = call->event};
 
-	bpf_map_lookup_and_delete_elem(programs_map(calls->programs, "call_strings"), key, &record.strings);
-	if (!probe)
-		return;
-	tallies_count(calls->tallies, probe->id, call->group, TALLY_UNFINISHED);
-	record.event.kind = EVENT_IS_UNFINISHED;
-	if (call->event.hook.flags & HOOK_EVENTS && !(call->event.hook.flags & HOOK_COUNTS_AT_RETURN))
-		events_add(calls->events, &record.event, sizeof(record));
+	if (key->kind == OPEN_PROBED_CALL)
+		open_call_give_up(calls->programs, calls->tallies, calls->events, key, call,
+		                  probe_table_get(calls->probes, call->event.hook.probe) &&
+		                      !(call->event.hook.flags & HOOK_PARTS));
 }
 
 void open_calls_sweep(OpenCalls *calls)
 {
 	if (probe_table_has_opened_calls(calls->probes))
-		call_table_sweep(calls->programs, (CallSweep){.kinds = 1 << OPEN_PROBED_CALL,
+		call_table_sweep(calls->programs, (CallSweep){.kinds = 1 << OPEN_PROBED_CALL | 1 << OPEN_MARK,
 		                                              .may_end = may_still_return,
 		                                              .on_taken = count_unfinished,
 		                                              .data = calls});

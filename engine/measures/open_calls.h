@@ -17,3 +17,7 @@ void open_calls_note_exit(OpenCalls *calls, uint32_t pid);
 void open_calls_sweep(OpenCalls *calls);
 /* Sweeps if a process may have ended since the last time. */
 void open_calls_refresh(OpenCalls *calls);
+
+/* Releases what else is kept for a call or span that was taken out. If it `counts`, it is unfinished. */
+void open_call_give_up(Programs *programs, Tallies *tallies, Events *events, const struct call_key *key,
+                       const struct call *call, bool counts);

@@ -27,6 +27,33 @@ void probe_results_read(const ProbeTable *probes, const Tallies *tallies, const 
 	}
 }
 
+static int64_t count_of(const TracedProbe *probe, const Totals *totals, Metric metric)
+{
+	return interval_sum(totals->sum, probe_owner(&probe->shown), metric).count;
+}
+
+static void note_strays(const TracedProbe *probe, const Totals *totals, GString *note)
+{
+	static const struct {
+		Metric metric;
+		const char *text;
+	} strays[] = {
+		{METRIC_CROWDED_OUT, "spans were not followed, since too many are open: does their end ever come?"},
+		{METRIC_UNKEYED, "spans were not followed, since their key could not be read"},
+		{METRIC_BEGUN_AGAIN, "spans began again before they had ended"},
+		{METRIC_UNMATCHED, "ends found no span open"},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(strays); i++)
+		if (count_of(probe, totals, strays[i].metric))
+			arming_note(note, "%" PRId64 " %s", count_of(probe, totals, strays[i].metric), strays[i].text);
+	if (count_of(probe, totals, METRIC_ELSEWHERE) && !count_of(probe, totals, METRIC_HITS) &&
+	    !probe->shown.condition)
+		arming_note(note,
+		            "it has fired only outside the target, in other tasks or in interrupts: trace without a "
+		            "target, or make it the end of a span");
+}
+
 static const char *note_of(const TracedProbe *probe, const Totals *totals, const RunState *run, Store *store)
 {
 	int64_t untested = interval_sum(totals->sum, probe_owner(&probe->shown), METRIC_UNTESTED).count;
@@ -35,11 +62,11 @@ static const char *note_of(const TracedProbe *probe, const Totals *totals, const
 
 	if (run->finished && probe->shown.state == PROBE_PENDING && probe->bindings->len == 0)
 		return store_text(store, "never attached: its file was not seen to be loaded");
-	if ((!untested && !unsummed && ABS(sum) < INT64_MAX) || probe->shown.state == PROBE_PAUSED ||
-	    probe->shown.state == PROBE_FAILED)
+	if (probe->shown.state == PROBE_PAUSED || probe->shown.state == PROBE_FAILED)
 		return probe->shown.note;
 
 	g_autoptr(GString) note = g_string_new(probe->coverage);
+	size_t known = note->len;
 
 	if (untested)
 		arming_note(note, "%" PRId64 " hits left out: the condition's value could not be read or calculated",
@@ -51,7 +78,8 @@ static const char *note_of(const TracedProbe *probe, const Totals *totals, const
 		            unsummed);
 	if (ABS(sum) == INT64_MAX)
 		arming_note(note, "the sum of the values is too large for 64 bits");
-	return store_text(store, note->str);
+	note_strays(probe, totals, note);
+	return note->len > known ? store_text(store, note->str) : probe->shown.note;
 }
 
 /* It has a place for each measure that is on, or that has results from when it was. */
@@ -62,6 +90,7 @@ static Probe set_up_of(const TracedProbe *traced, const Totals *totals, const Ru
 	Cell durations = interval_sum(totals->sum, owner, METRIC_DURATION);
 
 	probe.note = note_of(traced, totals, run, store);
+	probe.open = probe.end ? stacks_new() : NULL;
 	probe.groups = probe.by ? groups_new() : NULL;
 	if (traced->hist_value) {
 		probe.hist = g_new0(Hist, 1);

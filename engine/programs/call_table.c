@@ -12,7 +12,7 @@ static bool is_over(const CallSweep *sweep, const struct call_key *key, const vo
 	if (!(sweep->kinds >> key->kind & 1))
 		return false;
 	return sweep->takes_all || (sweep->may_end && !sweep->may_end(sweep->data, key, call)) ||
-	       (key->pid && !procfs_process_exists(key->pid));
+	       (key->pid && !sweep->checks_processes && !procfs_process_exists(key->pid));
 }
 
 static void sweep_slot(const CallSweep *sweep, volatile struct call_slot *slot)

@@ -8,6 +8,7 @@ typedef struct {
 	bool takes_all;
 	/* Otherwise a call stays while its process exists and this, unless it is NULL, says so. */
 	bool (*may_end)(void *data, const struct call_key *key, const void *call);
+	bool checks_processes; /* `may_end` does, so the sweep need not */
 	/* Told of each call that was taken, which the kernel side will then not close. May be NULL. */
 	void (*on_taken)(void *data, const struct call_key *key, const void *call);
 	void *data;

@@ -141,6 +141,8 @@ static void walk_latency(const Walk *walk, Owner owner, Latency *latency)
 	walk_histogram(walk, TOTAL, owner, METRIC_DURATION, &latency->total);
 	walk_histogram(walk, RECENT, owner, METRIC_DURATION, &latency->recent);
 	walk_number(walk, owner, METRIC_UNFINISHED, &latency->unfinished, NULL);
+	walk_number(walk, owner, METRIC_UNMATCHED, &latency->unmatched_ends, NULL);
+	walk_number(walk, owner, METRIC_BEGUN_AGAIN, &latency->begun_again, NULL);
 	if (!walk->totals) {
 		ARRAY_FOREACH (const SlowCall, call, walk->slowest ? latency->slowest : NULL)
 			slow_calls_add(walk->slowest, &(SlowCall){call->event, call->path, owner});
@@ -192,6 +194,8 @@ static void walk_probe(const Walk *walk, Probe *probe)
 		append_hits(walk, owner, probe);
 	walk_number(walk, owner, METRIC_ATTACHED_NS, &probe->attached_ns, &probe->recent_ns);
 	walk_stacks(walk, owner, &probe->stacks);
+	if (probe->open)
+		walk_stacks(walk, open_spans_owner(probe), &probe->open);
 	if (probe->latency)
 		walk_latency(walk, owner, probe->latency);
 	if (probe->hist) {

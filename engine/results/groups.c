@@ -36,6 +36,7 @@ Probe probe_of_group(const Snapshot *snapshot, const Probe *probe, const GroupKe
 	g_autoptr(Totals) totals = totals_new();
 	Probe part = probe_share(probe);
 
+	g_clear_pointer(&part.open, g_array_unref);
 	g_clear_pointer(&part.inside, g_array_unref);
 	g_clear_pointer(&part.groups, g_array_unref);
 	if (part.latency)

@@ -88,6 +88,7 @@ static void unite_probes(Store *store, Probe *sum, Probe *more)
 	sum->cost_ns = mean_cost(sum, more);
 	sum->cost = MAX(sum->cost, more->cost);
 	unite(&sum->stacks, more->stacks);
+	unite(&sum->open, more->open);
 	unite(&sum->groups, more->groups);
 	sum->by = sum->by ?: more->by;
 	sum->hist = sum->hist ?: g_steal_pointer(&more->hist);

@@ -20,7 +20,12 @@ typedef enum {
 	METRIC_UNFINISHED,
 	METRIC_VALUE, /* as the two of durations, for a histogram of a value */
 	METRIC_VALUE_BUCKET,
-	METRIC_UNSUMMED, /* hits whose value could not go into it */
+	METRIC_UNSUMMED,  /* hits whose value could not go into it */
+	METRIC_UNMATCHED, /* these five as the tallies of the same names, in bpf/shared.h */
+	METRIC_BEGUN_AGAIN,
+	METRIC_UNKEYED,
+	METRIC_CROWDED_OUT,
+	METRIC_ELSEWHERE,
 	/* These six are for a level's self time or, with an item and a label, a call's address and callee. */
 	METRIC_CALLS,
 	METRIC_OPEN_CALLS,

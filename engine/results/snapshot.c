@@ -137,6 +137,13 @@ Owner probe_owner(const Probe *probe)
 	return g_quark_from_string(probe_id(probe) ?: "");
 }
 
+Owner open_spans_owner(const Probe *probe)
+{
+	g_autofree char *name = g_strconcat(probe_id(probe), OWNER_JOINT "(open)", NULL);
+
+	return g_quark_from_string(name);
+}
+
 Owner profile_owner(ProfileKind kind)
 {
 	g_autofree char *name = g_strconcat("(", graph_names[kind], ")", NULL);
@@ -169,6 +176,7 @@ void probe_clear(Probe *probe)
 	g_clear_pointer(&probe->hist, hist_free);
 	g_clear_pointer(&probe->groups, g_array_unref);
 	g_clear_pointer(&probe->stacks, g_array_unref);
+	g_clear_pointer(&probe->open, g_array_unref);
 	g_clear_pointer(&probe->latency, latency_free);
 	g_clear_pointer(&probe->by_process, g_array_unref);
 	g_clear_pointer(&probe->inside, g_array_unref);
@@ -179,6 +187,7 @@ Probe probe_share(const Probe *probe)
 	Probe copy = *probe;
 
 	array_ref(copy.stacks);
+	array_ref(copy.open);
 	array_ref(copy.by_process);
 	array_ref(copy.inside);
 	array_ref(copy.groups);

@@ -26,7 +26,7 @@ typedef struct {
 		weight; /* nanoseconds blocked, bytes outstanding or the sum of a histogram's value; otherwise 0 */
 	int64_t recent_count;
 	int64_t recent_weight;
-	uint64_t age_ns; /* of a leak's oldest block */
+	uint64_t age_ns; /* of a leak's oldest block, or of the oldest open span */
 } Stack;
 
 /* The numbers from low to high, both included. */
@@ -51,6 +51,8 @@ typedef struct {
 	Histogram total;
 	Histogram recent;
 	uint64_t unfinished;
+	uint64_t unmatched_ends;         /* these two of a span */
+	uint64_t begun_again;            /* among the unfinished: their key began again first */
 	uint64_t floor_ns;               /* what a call that does nothing would measure; 0 if unknown */
 	uint64_t trend_ns[TREND_LENGTH]; /* each interval's mean, newest last; 0 where there was no call */
 	GArray *slowest;                 /* SlowCall, slowest first */
@@ -90,6 +92,7 @@ typedef struct {
 	const char *name;
 	const char *spec; /* its point's */
 	const char *id;   /* of a further probe on the same point; NULL for the first, which goes by the spec */
+	const char *end;  /* the spec of a span's second point; NULL if it is no span */
 	const char *module;
 	const char *module_path; /* absolute, if the user named the module by a path; otherwise NULL */
 	const char *file;
@@ -110,6 +113,8 @@ typedef struct {
 	uint64_t cost_ns;   /* of one hit; 0 if unknown */
 	double cost;        /* recently, as a share of one CPU's wall time */
 	GArray *stacks;     /* Stack, largest first, one for each path; NULL if never measured */
+	GArray
+		*open; /* Stack, of the spans that have not ended, with the oldest one's age; NULL if it is no span */
 	Latency *latency;   /* NULL if never measured */
 	Hist *hist;         /* NULL if never measured */
 	GArray *groups;     /* Group, most hits first; NULL unless it is grouped */
@@ -264,6 +269,7 @@ uint64_t probe_ungrouped_hits(const Probe *probe);
 
 /* Whose rows in a history are theirs. */
 Owner probe_owner(const Probe *probe);
+Owner open_spans_owner(const Probe *probe);
 Owner profile_owner(ProfileKind kind);
 Owner marked_leaks_owner(void);
 

@@ -175,6 +175,8 @@ Latency *parse_latency(Record *probe)
 	latency->total = read_histogram(&record, &duration_words);
 	latency->recent = read_histogram(&recent, &duration_words);
 	latency->unfinished = record_count(&record, "unfinished");
+	latency->unmatched_ends = record_count(&record, "unmatched_ends");
+	latency->begun_again = record_count(&record, "begun_again");
 	latency->floor_ns = record_count(&record, "floor_ns");
 	latency->slowest = record_array(&record, "slowest", sizeof(SlowCall), read_slow_call);
 	for (size_t age = 1; age <= MIN(length, TREND_LENGTH); age++)

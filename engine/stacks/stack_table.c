@@ -26,11 +26,19 @@ struct StackTable {
 	Namer *namer;
 	GHashTable *by_record; /* owns them */
 	GHashTable *by_id;
+	GHashTable
+		*lasting; /* from the ids with STACK_ID_LASTING to the refresh in which each was last asked for */
 	GQueue side_copies; /* the latest copy_records of that type, newest first */
 	uint64_t refresh;
 	uint64_t stale_before; /* stacks last used before this refresh are on their way out */
 	uint64_t forget_in;    /* the refresh that ends that; 0 if there are none */
 };
+
+static void note_use(const StackTable *table, uint64_t id)
+{
+	if (id & STACK_ID_COPIED && id & STACK_ID_LASTING)
+		g_hash_table_insert(table->lasting, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(table->refresh));
+}
 
 static void known_stack_free(void *data)
 {
@@ -81,6 +89,7 @@ static void define(StackTable *table, uint64_t id, const struct stack_record *st
 	}
 	known->used_in = table->refresh;
 	g_hash_table_insert(table->by_id, GSIZE_TO_POINTER(id), known);
+	note_use(table, id);
 }
 
 static void on_stack(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
@@ -139,6 +148,7 @@ StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, 
 		.namer = namer_new(store, images, debug_directories),
 		.by_record = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, known_stack_free),
 		.by_id = g_hash_table_new(NULL, NULL),
+		.lasting = g_hash_table_new(NULL, NULL),
 	};
 	copies_listen(programs, spaces);
 	programs_on_record(programs, RECORD_STACK, on_stack, table);
@@ -152,6 +162,7 @@ void stack_table_free(StackTable *table)
 	if (!table)
 		return;
 	g_hash_table_unref(table->by_id);
+	g_hash_table_unref(table->lasting);
 	g_hash_table_unref(table->by_record);
 	g_queue_clear_full(&table->side_copies, g_free);
 	namer_free(table->namer);
@@ -181,6 +192,16 @@ static int compare_refreshes(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
 }
 
+static gboolean forget_if_unused(void *id, void *used_in, void *data)
+{
+	const StackTable *table = data;
+
+	if (GPOINTER_TO_SIZE(used_in) + FORGETTING_REFRESHES >= table->refresh)
+		return false;
+	g_hash_table_remove(table->by_id, id);
+	return true;
+}
+
 void stack_table_age(StackTable *table)
 {
 	guint most = programs_table_limit(TALLIES_MAX) / 4;
@@ -199,6 +220,7 @@ void stack_table_age(StackTable *table)
 		table->forget_in = table->refresh + FORGETTING_REFRESHES;
 		g_hash_table_foreach(table->by_id, unsend_if_stale, table);
 	}
+	g_hash_table_foreach_remove(table->lasting, forget_if_unused, table);
 	table->refresh++;
 }
 
@@ -206,8 +228,10 @@ KnownStack *stack_table_find(const StackTable *table, uint64_t id)
 {
 	KnownStack *stack = g_hash_table_lookup(table->by_id, GSIZE_TO_POINTER(id));
 
-	if (stack)
+	if (stack) {
 		stack->used_in = table->refresh;
+		note_use(table, id);
+	}
 	return stack;
 }
 
@@ -215,7 +239,7 @@ KnownStack *stack_table_take(StackTable *table, uint64_t id)
 {
 	KnownStack *stack = stack_table_find(table, id);
 
-	if (id & STACK_ID_COPIED)
+	if (id & STACK_ID_COPIED && !(id & STACK_ID_LASTING))
 		g_hash_table_remove(table->by_id, GSIZE_TO_POINTER(id));
 	return stack;
 }

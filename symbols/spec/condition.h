@@ -79,3 +79,6 @@ static inline bool node_is_comparison(const ConditionNode *node)
 
 /* Whether it is just this built-in's name, as against a field that is spelt args->NAME. */
 bool node_is_builtin(const ConditionNode *node, const char *name);
+
+/* Whether it has in(). It takes NULL. */
+bool condition_has_inside(const Condition *condition);

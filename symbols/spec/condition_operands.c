@@ -170,7 +170,7 @@ static bool read_inside(Scanner *scanner, ConditionNode *node)
 
 	g_autoptr(Spec) point = spec_parse(node->text, NULL);
 
-	return (point && g_str_equal(point->point_text, point->text)) ||
+	return (point && !point->end && g_str_equal(point->point_text, point->text)) ||
 	       scanner_fail(scanner, open + 1,
 	                    "expected one point and nothing else, as in in(serve) or in(k:vfs_read)");
 }
@@ -250,4 +250,12 @@ const char *parser_find_word_end(const ConditionParser *parser)
 	               scanner_take_word(&ahead, "or");
 
 	return is_last ? end : NULL;
+}
+
+bool condition_has_inside(const Condition *condition)
+{
+	for (guint i = 0; condition && i < condition->nodes->len; i++)
+		if (((const ConditionNode *)condition->nodes->pdata[i])->kind == NODE_INSIDE)
+			return true;
+	return false;
 }

@@ -31,6 +31,11 @@ bool scanner_parse_address(const char *text, uint64_t *address);
 
 /* Each reads its part of the grammar into the spec. */
 bool spec_read_point(Scanner *scanner, Spec *spec);
+/* A spec of the point that comes next, and nothing else. NULL on failure. */
+Spec *spec_read_lone_point(Scanner *scanner);
+bool spec_read_span(Scanner *scanner, Spec *spec);
+/* After the values, among which `..` is a mistake. */
+bool spec_check_span(const Scanner *scanner, const Spec *spec);
 bool spec_is_systemtap(const char *text);
 bool spec_read_systemtap(Scanner *scanner, Spec *spec);
 bool spec_read_value(Scanner *scanner, ValueRequest *value);

@@ -30,6 +30,10 @@ static void clear_spec(void *data)
 	g_free(spec->groups_text);
 	g_free(spec->values_text);
 	g_free(spec->condition_text);
+	spec_unref(spec->end);
+	g_free(spec->begin_text);
+	g_array_unref(spec->keys);
+	g_free(spec->keys_text);
 }
 
 Spec *spec_ref(Spec *spec)
@@ -50,6 +54,8 @@ static Spec *spec_new(const char *text)
 	spec->text = g_strstrip(g_strdup(text));
 	spec->values = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
 	spec->groups = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
+	spec->keys = g_array_new(FALSE, TRUE, sizeof(ValueRequest));
+	g_array_set_clear_func(spec->keys, value_request_clear);
 	g_array_set_clear_func(spec->groups, value_request_clear);
 	g_array_set_clear_func(spec->values, value_request_clear);
 	return spec;
@@ -91,6 +97,34 @@ static void expand_home(Spec *spec)
 	}
 }
 
+static bool read_point(Scanner *scanner, Spec *spec)
+{
+	const char *start = scanner->at;
+
+	if (!(spec_is_systemtap(start) ? spec_read_systemtap(scanner, spec) : spec_read_point(scanner, spec)))
+		return false;
+	if (!scanner_at_space(scanner))
+		return scanner_fail(scanner, scanner->at, "expected a space or the end after the probe point");
+	if (spec->at_return && spec->kind != POINT_FUNCTION && spec->kind != POINT_KERNEL_FUNCTION &&
+	    spec->kind != POINT_ADDRESS)
+		return scanner_fail(scanner, start, "only a function has a return");
+	spec->point_text = g_strndup(start, (size_t)(scanner->at - start));
+	scanner_skip_space(scanner);
+	return true;
+}
+
+Spec *spec_read_lone_point(Scanner *scanner)
+{
+	g_autoptr(Spec) spec = spec_new("");
+
+	if (!read_point(scanner, spec))
+		return NULL;
+	g_free(spec->text);
+	spec->text = g_strdup(spec->point_text);
+	expand_home(spec);
+	return g_steal_pointer(&spec);
+}
+
 static bool read_spec(Scanner *scanner, Spec *spec)
 {
 	if (strlen(spec->text) > LONGEST_SPEC)
@@ -101,17 +135,8 @@ static bool read_spec(Scanner *scanner, Spec *spec)
 	if (!g_utf8_validate(spec->text, -1, NULL))
 		return refuse(scanner->error, ERROR_USAGE,
 		              "The spec is not valid UTF-8; write other bytes as \\xNN.");
-	if (!(spec_is_systemtap(spec->text) ? spec_read_systemtap(scanner, spec)
-	                                    : spec_read_point(scanner, spec)))
-		return false;
-	if (!scanner_at_space(scanner))
-		return scanner_fail(scanner, scanner->at, "expected a space or the end after the probe point");
-	if (spec->at_return && spec->kind != POINT_FUNCTION && spec->kind != POINT_KERNEL_FUNCTION &&
-	    spec->kind != POINT_ADDRESS)
-		return scanner_fail(scanner, scanner->text, "only a function has a return");
-	spec->point_text = g_strndup(spec->text, (size_t)(scanner->at - spec->text));
-	scanner_skip_space(scanner);
-	return spec_read_values(scanner, spec) && spec_read_groups(scanner, spec) &&
+	return read_point(scanner, spec) && spec_read_span(scanner, spec) && spec_read_values(scanner, spec) &&
+	       spec_check_span(scanner, spec) && spec_read_groups(scanner, spec) &&
 	       spec_read_condition(scanner, spec);
 }
 

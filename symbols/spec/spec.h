@@ -1,9 +1,10 @@
-/* Parses probe specs: POINT [VALUE...] [by VALUE,...] [if CONDITION]. */
+/* Parses probe specs: POINT [.. POINT [on KEY,...]] [VALUE...] [by VALUE,...] [if CONDITION]. */
 #pragma once
 
 #include "symbols/point.h"
 
 #define GROUP_KEYS_MAX 4
+#define SPAN_KEYS_MAX 4
 
 typedef enum {
 	FORMAT_NATURAL,
@@ -26,18 +27,20 @@ typedef struct {
 	char *text;       /* as typed: its key in an event */
 	char *expression; /* without the format, in probetop's own spelling: `req->length`, `arg0`, `retval` */
 	ValueFormat format;
-	uint16_t bits; /* the width that the format gives (`:u32`, `:bytes(4)`); otherwise 0 */
-	char *source;  /* all that was typed for it, with any NAME= before; NULL in a condition */
+	uint16_t bits;   /* the width that the format gives (`:u32`, `:bytes(4)`); otherwise 0 */
+	char *source;    /* all that was typed for it, with any NAME= before; NULL in a condition */
+	uint32_t column; /* of a span's key, in its spec */
 } ValueRequest;
 
 /* Clears a ValueRequest. */
 void value_request_clear(void *request);
 
 typedef struct Condition Condition;
+typedef struct ScopeUser ScopeUser;
 
-typedef struct {
+typedef struct Spec {
 	char *text;
-	char *point_text; /* the POINT alone, as typed */
+	char *point_text; /* the POINT alone, as typed; of a span, both of them and the keys */
 	PointKind kind;
 	char *module;  /* a name or a path; NULL if none was given */
 	char *pattern; /* a name or glob; PROVIDER:NAME for a marker, SUBSYSTEM:NAME for a tracepoint */
@@ -54,6 +57,13 @@ typedef struct {
 	char *values_text;         /* as typed; NULL if there are none */
 	char *condition_text;      /* as typed, without `if`; NULL if there is none */
 	struct Inquiry *inquiry;   /* set only by a sole owner that wants the point's values listed */
+
+	/* Of a span, whose beginning is the point above. Otherwise NULL, or empty. */
+	struct Spec *end;
+	char *begin_text;
+	GArray *keys; /* ValueRequest, as this end names them */
+	char *keys_text;
+	const ScopeUser *scope_user; /* only in a copy that is made to plan one end; see symbols/values/span.h */
 } Spec;
 
 /* Reference-counted and immutable. */
@@ -75,3 +85,5 @@ size_t spec_cast_length(const char *text);
 
 /* Spells the POINT of a spec, with quotes where needed, so that it parses back. The caller frees it. */
 char *spec_spell_point(const Spec *parts);
+/* Joins two POINTs and their keys, which may be NULL. The caller frees it. */
+char *spec_spell_span(const char *begin, const char *end, const char *keys);

@@ -74,10 +74,16 @@ static void redirect(const Compiler *compiler, guint first, uint8_t from, guint 
 
 static bool add_test(Compiler *compiler, const ConditionNode *node, bool is_denied)
 {
+	bool is_added;
+
 	if (node->kind == NODE_INSIDE)
-		return compiler_fail(compiler, node, "in() is not supported yet");
-	if (!(compiler_is_about_strings(compiler, node) ? compiler_test_strings(compiler, node)
-	                                                : compiler_test_numbers(compiler, node)))
+		is_added = compiler_add_step(compiler, node,
+		                             (ConditionStep){.kind = NODE_INSIDE, .left.number = node->index});
+	else if (compiler_is_about_strings(compiler, node))
+		is_added = compiler_test_strings(compiler, node);
+	else
+		is_added = compiler_test_numbers(compiler, node);
+	if (!is_added)
 		return false;
 
 	ConditionStep *test = step_at(compiler, compiler->draft->steps->len - 1);

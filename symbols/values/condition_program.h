@@ -21,9 +21,9 @@ typedef struct {
 
 typedef struct {
 	NodeKind kind; /* a comparison, arithmetic or NODE_INSIDE */
-	Term left;
+	Term left;     /* of in(): the index of its node, as a constant */
 	Term right;
-	GBytes *text;    /* in place of `right`, where `left` is a string; or the POINT of in(). With no NUL */
+	GBytes *text;    /* in place of `right`, where `left` is a string. With no NUL */
 	bool is_denied;  /* it is true when its test is false */
 	bool at_return;  /* it needs a value of the return */
 	bool is_settled; /* it belongs to a part that must hold, and that the entry decides alone */

@@ -21,4 +21,6 @@ typedef struct {
  */
 guint draft_entry_for(Draft *draft, Reading reading, const char *name);
 
+/* The keys of a span. */
+bool draft_add_pairs(Draft *draft, const Spec *spec);
 bool draft_add_condition(Draft *draft, const Spec *spec);

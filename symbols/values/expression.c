@@ -4,6 +4,7 @@
 #include "symbols/text.h"
 #include "symbols/values/builtins.h"
 #include "symbols/values/casts.h"
+#include "symbols/values/span.h"
 
 #include <string.h>
 
@@ -411,6 +412,21 @@ bool expression_evaluate_builtin(const ValueScope *scope, const char *name, Obje
 
 bool expression_evaluate(const ValueScope *scope, const char *text, Object *object, GError **error)
 {
+	if (scope->end) {
+		g_autofree char *own_text = NULL;
+		const ValueScope *own = span_scope_of(scope, text, &own_text);
+		ValueScope alone = *own;
+
+		alone.end = NULL;
+		alone.types = scope->types;
+		alone.spec_text = scope->spec_text;
+
+		bool is_found = expression_evaluate(&alone, own_text, object, error);
+
+		object->is_of_end = own != scope;
+		return is_found;
+	}
+
 	Parser parser = {.scope = scope, .text = text, .at = text, .blamed = text, .error = error};
 	if (!parse(&parser, object))
 		return false;

@@ -10,6 +10,7 @@ typedef struct {
 	uint8_t bit_size;   /* 0 unless it is a bit field */
 	bool is_raw_memory; /* made by +N(…): as a string, it is the characters and not their address */
 	bool at_return;     /* by `@return` */
+	bool is_of_end;     /* of a span */
 } Object;
 
 bool expression_evaluate(const ValueScope *scope, const char *text, Object *object, GError **error);

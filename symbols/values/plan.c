@@ -2,6 +2,7 @@
 #include "symbols/text.h"
 #include "symbols/values/draft.h"
 #include "symbols/values/inquiry.h"
+#include "symbols/values/span.h"
 #include "symbols/values/style.h"
 
 #include <string.h>
@@ -19,8 +20,24 @@ static void add_entry(Draft *draft, Reading reading, const char *name, bool show
 	g_array_append_val(draft->entries, entry);
 }
 
+static void add_result_of_end(Draft *draft)
+{
+	const Variable *result = scope_result(draft->scope->end);
+
+	if (!result)
+		return;
+
+	Reading reading =
+		reading_of(draft->scope, (Object){.variable = *result, .is_of_end = true}, FORMAT_NATURAL, 0);
+
+	reading.value.is_result = true;
+	add_entry(draft, reading, "retval", true, false);
+}
+
 static void add_defaults(Draft *draft, const Spec *spec)
 {
+	if (spec->end && spec->end->at_return)
+		add_result_of_end(draft);
 	const GArray *variables = draft->scope->variables;
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	for (guint i = 0, parameters = 0; i < variables->len; i++) {
@@ -29,6 +46,7 @@ static void add_defaults(Draft *draft, const Spec *spec)
 		g_autofree char *numbered = g_strdup_printf("arg%u", parameters);
 		parameters += variable->role == ROLE_PARAMETER;
 		if (variable->role == ROLE_OTHER ||
+		    (variable->role >= ROLE_RESULT && spec->end && (!spec->at_return || spec->end->at_return)) ||
 		    (variable->name && !g_hash_table_add(seen, (char *)variable->name)) ||
 		    (is_result && variable->type->kind == TYPE_WORD && !spec->at_return))
 			continue;
@@ -118,6 +136,7 @@ guint draft_entry_for(Draft *draft, Reading reading, const char *name)
 	for (guint i = 0; i < MIN(draft->entries->len, VALUES_MAX); i++) {
 		Entry *entry = entry_at(draft, i);
 		if (!entry->reading.value.unreadable && entry->reading.value.at_return == reading.value.at_return &&
+		    entry->reading.value.moment == reading.value.moment &&
 		    entry->reading.is_counted == reading.is_counted &&
 		    fetch_equal(&entry->reading.value.fetch, &reading.value.fetch)) {
 			entry->optional = false;
@@ -190,6 +209,7 @@ static void move_entry(Reading *reading, GArray *values)
 		Value length = {
 			.name = g_strconcat("length of ", reading->value.name, NULL),
 			.at_return = reading->value.at_return,
+			.moment = reading->value.moment,
 			.fetch = reading->length,
 			.style = value_style_new(scope_word_type(), FORMAT_UINT),
 		};
@@ -247,11 +267,15 @@ static bool fill(Draft *draft, const Spec *spec, bool show_defaults)
 		if (!add_requested(draft, variable->values) || !add_requested(draft, spec->groups))
 			return false;
 	}
-	return (by_is_variable || add_keys(draft, spec->groups)) && draft_add_condition(draft, spec);
+	return (by_is_variable || add_keys(draft, spec->groups)) && draft_add_pairs(draft, spec) &&
+	       draft_add_condition(draft, spec);
 }
 
 ValuePlan *value_plan_build(const ValueScope *given, const Spec *spec, bool show_defaults, GError **error)
 {
+	if (spec->scope_user)
+		return spec->scope_user->use(spec->scope_user, given, error);
+
 	g_autoptr(GPtrArray) types = type_pool_new();
 	/* A condition gives the columns of its own mistakes. */
 	g_autofree char *before_condition = g_strndup(

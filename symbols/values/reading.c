@@ -312,7 +312,7 @@ static void finish_reading(const ValueScope *scope, Reading *reading)
 	value_style_set_undecoded(reading->value.style, reading->undecoded);
 }
 
-Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits)
+static Reading read_at_point(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits)
 {
 	look_through_reference(&object, format);
 	Reading reading = begin_reading(&object);
@@ -326,10 +326,10 @@ Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, u
 	return reading;
 }
 
-Reading reading_to_show(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits,
-                        bool is_asked_for)
+static Reading show_at_point(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits,
+                             bool is_asked_for)
 {
-	Reading plain = reading_of(scope, object, format, bits);
+	Reading plain = read_at_point(scope, object, format, bits);
 	Type *type = object.variable.type;
 	if (format != FORMAT_NATURAL || g_strcmp0(plain.value.unreadable, A_STRUCT) != 0 || type->meaning ||
 	    type->size > (is_asked_for ? STRUCT_SHOWN_BYTES : sizeof(uint64_t)))
@@ -343,6 +343,27 @@ Reading reading_to_show(const ValueScope *scope, Object object, ValueFormat form
 		reading_give_up(&reading, A_STRUCT);
 	finish_reading(scope, &reading);
 	value_clear(&plain.value);
+	return reading;
+}
+
+Reading reading_to_show(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits,
+                        bool is_asked_for)
+{
+	const ValueScope *own = object.is_of_end ? scope->end : scope;
+	Reading reading = show_at_point(own, object, format, bits, is_asked_for);
+
+	if (scope->end)
+		reading_place_in_span(&reading, own, object.is_of_end);
+	return reading;
+}
+
+Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits)
+{
+	const ValueScope *own = object.is_of_end ? scope->end : scope;
+	Reading reading = read_at_point(own, object, format, bits);
+
+	if (scope->end)
+		reading_place_in_span(&reading, own, object.is_of_end);
 	return reading;
 }
 

@@ -17,6 +17,8 @@ Reading reading_of(const ValueScope *scope, Object object, ValueFormat format, u
 /* The same, but a small struct is read too. One that takes a string's room is read only if `is_asked_for`. */
 Reading reading_to_show(const ValueScope *scope, Object object, ValueFormat format, uint16_t bits,
                         bool is_asked_for);
+/* Turns a reading at one end of a span, whose scope is `own`, into one of the whole span. */
+void reading_place_in_span(Reading *reading, const ValueScope *own, bool is_of_end);
 void reading_give_up(Reading *reading, const char *why);
 /* Clears a Value. */
 void value_clear(void *data);

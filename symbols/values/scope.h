@@ -51,6 +51,8 @@ struct ValueScope {
 	const char *spec_text; /* for the column of a mistake */
 	void *context;         /* of find_global */
 	void *program;         /* of the other three */
+	const ValueScope *end; /* in the scope of a span's beginning; otherwise NULL */
+	bool is_at_return;     /* this end of a span is its function's return */
 };
 
 /* What values_plan() does, for any scope. The plan keeps nothing of it. */

@@ -146,7 +146,8 @@ ValuePlan *values_plan_among(const Neighbours *neighbours, Module *module, const
 	scope.find_symbol = find_symbol;
 	scope.find_type = find_type;
 	module_notice_loss(module);
-	if (!show_defaults && spec->values->len == 0 && spec->groups->len == 0 && !spec->condition)
+	if (!show_defaults && !spec->scope_user && spec->values->len == 0 && spec->groups->len == 0 &&
+	    !spec->condition)
 		return value_plan_build(&scope, spec, false, error);
 	if (point->kind == POINT_USDT) {
 		add_operands(&scope, &where, place->marker_arguments ? place->marker_arguments : "", types);

@@ -88,9 +88,18 @@ typedef struct {
 	uint8_t entry_loads;
 } Fetch;
 
+/* When the end of a span that a plan is for comes by a value. */
+typedef enum {
+	MOMENT_NONE, /* it is no span */
+	MOMENT_ENTRY,
+	MOMENT_RETURN,
+	MOMENT_JOIN, /* the duration */
+	MOMENT_ELSEWHERE,
+} Moment;
+
 typedef struct {
 	char *name;         /* its key in an event */
-	bool at_return;     /* fetched when the call returns */
+	bool at_return;     /* fetched when the call returns, or the span ends */
 	bool is_result;     /* fills an event's `return` */
 	bool shown;         /* false if only a test needs it */
 	bool is_first;      /* of those that the spec names: what a histogram is of */
@@ -101,6 +110,9 @@ typedef struct {
 	const char *caveat; /* static text that is shown after it; or NULL */
 	Fetch fetch;
 	struct ValueStyle *style;
+	Moment moment;
+	uint8_t pair_places;   /* a bit for each of its span's keys that it is */
+	uint8_t narrow_places; /* and for each of those of which only 32 bits count */
 } Value;
 
 /* Reference-counted, immutable, and independent of the module that it was made from. */

@@ -115,7 +115,7 @@ static void a_mistake_has_its_column_and_what_would_do(UNUSED_STATE)
 		{"small > 5ms", "column 14.*without a unit"},
 		{"5 < duration", "column 6.*with its unit"},
 		{"in(f x)", "column 9.*one point"},
-		{"in(k:vfs_read)", "column 6.*not supported"},
+		{"in(f .. g)", "column 9.*one point"},
 		{textf("%ssmall", repeated("(", 33)), "column 38.*at most 32 deep"},
 		{textf("%s1", repeated("small||", 32)), "column 230.*at most 32 tests"},
 		{textf("%s1", repeated("1+", 200)), "column \\d+.*at most 256"},
