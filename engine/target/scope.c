@@ -290,6 +290,21 @@ static Search search_syscall(Scope *scope, const Spec *spec, GArray *matches, GE
 	return result;
 }
 
+/* A plain name that no function has may be a marker's, as `query__start` is. */
+static Search search_marker(Scope *scope, const Spec *spec, GArray *matches)
+{
+	if (spec->kind != POINT_FUNCTION || spec->at_return || spec->file || spec->ordinal ||
+	    strpbrk(spec->pattern, "*?[:"))
+		return SEARCH_FAILED;
+
+	g_autofree char *pattern = g_strconcat("*:", spec->pattern, NULL);
+	Spec marker = *spec;
+
+	marker.kind = POINT_USDT;
+	marker.pattern = pattern;
+	return search_programs(scope, &marker, matches, NULL);
+}
+
 Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
 	if (spec->kind == POINT_SYSCALL)
@@ -298,7 +313,12 @@ Search scope_search(Scope *scope, const Spec *spec, GArray *matches, GError **er
 		return scope->search_kernel(scope->search_data, spec, matches, error);
 
 	Search result = search_programs(scope, spec, matches, error);
+	Search as_marker = result == SEARCH_FAILED ? search_marker(scope, spec, matches) : SEARCH_FAILED;
 
+	if (as_marker == SEARCH_FOUND || as_marker == SEARCH_WAITING) {
+		g_clear_error(error);
+		return as_marker;
+	}
 	if (error && g_error_matches(*error, PROBETOP_ERROR, ERROR_NOT_FOUND))
 		elsewhere_advise(spec, error);
 	return result;
