@@ -2,6 +2,8 @@
 
 #include "symbols/values/inquiry.h"
 
+#define END_PREFIX "end."
+
 static bool inquire(Scope *scope, KernelProbes *kernel, const char *point_text, Inquiry inquiry)
 {
 	g_autoptr(Spec) spec = spec_parse(point_text, NULL);
@@ -28,5 +30,17 @@ static bool inquire(Scope *scope, KernelProbes *kernel, const char *point_text, 
 
 bool offering_fill(Scope *scope, KernelProbes *kernel, Offers *offers)
 {
-	return inquire(scope, kernel, offers->spec, (Inquiry){NULL, offers->parent, "", offers});
+	g_autoptr(Spec) spec = spec_parse(offers->spec, NULL);
+	const char *parent = offers->parent;
+
+	if (!spec || !spec->end)
+		return inquire(scope, kernel, offers->spec, (Inquiry){NULL, parent, "", offers});
+	if (g_str_equal(parent, "end") || g_str_has_prefix(parent, END_PREFIX))
+		return inquire(scope, kernel, spec->end->point_text,
+		               (Inquiry){NULL, parent + MIN(strlen(parent), strlen(END_PREFIX)), END_PREFIX, offers});
+	if (!inquire(scope, kernel, spec->begin_text, (Inquiry){NULL, parent, "", offers}))
+		return false;
+	if (!*parent)
+		offers_add(offers, "end", "the values of the span's second point", OFFER_MEMBERS, ".");
+	return true;
 }

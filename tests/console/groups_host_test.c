@@ -110,6 +110,25 @@ static void each_probe_on_a_point_takes_its_own_commands(UNUSED_STATE)
 	console_quit(terminal);
 }
 
+static void open_spans_show_their_age_and_where_they_began(UNUSED_STATE)
+{
+	Terminal *terminal = console_start(160, 45, "-i", "0.2", "--", fixture_path("errands"), "in_turn");
+	console_find(terminal, "start");
+	console_command(terminal, "span");
+	terminal_wait_for(terminal, "● start \\.\\. done (.|\n)*Latency +start \\.\\. done ");
+	terminal_keys(terminal, "b");
+	terminal_wait_for(terminal, " name (.|\n)* end ▸");
+	terminal_keys(terminal, "G", "Right");
+	terminal_wait_for(terminal, " end.outcome +const char ");
+	terminal_keys(terminal, "Down", "Enter");
+	terminal_wait_for(terminal, "● start \\.\\. done by end.outcome ");
+	terminal_keys(terminal, "r");
+	terminal_wait_for(terminal, "\"good\" +15 .*\n.*\"bad\" +5 ");
+	terminal_keys(terminal, "O");
+	terminal_wait_for(terminal, "1 still open (.|\n)*│ +1 +\\S+s .*main→in_turn→start ");
+	console_quit(terminal);
+}
+
 static void assert_completes(Terminal *terminal, const char *typed, const char *completed)
 {
 	terminal_type(terminal, textf("%s\t", typed));
@@ -142,6 +161,7 @@ int main(void)
 		TEST(a_group_becomes_the_condition),
 		TEST(a_histogram_has_negative_values_and_weighs_stacks),
 		TEST(each_probe_on_a_point_takes_its_own_commands),
+		TEST(open_spans_show_their_age_and_where_they_began),
 		TEST(every_part_of_a_spec_is_completed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,7 +67,7 @@ void postgres_load(Postgres postgres, int transactions)
 	run_pgbench(postgres, "-n", "-c", "2", "-t", textf("%d", transactions));
 }
 
-GHashTable *postgres_logged(Postgres postgres)
+GHashTable *postgres_logged(Postgres postgres, size_t bytes)
 {
 	GHashTable *counts = keep(g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	                          (GDestroyNotify)g_hash_table_unref);
@@ -75,7 +75,7 @@ GHashTable *postgres_logged(Postgres postgres)
 	for (char **line = lines; *line; line++) {
 		if (!g_str_has_prefix(*line, STATEMENT))
 			continue;
-		const char *text = *line + strlen(STATEMENT);
+		g_autofree char *text = g_strndup(*line + strlen(STATEMENT), bytes);
 		g_hash_table_insert(counts, g_strdup(text),
 		                    GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, text)) + 1));
 	}

@@ -15,5 +15,5 @@ typedef struct {
 Postgres postgres_start(void);
 /* Runs pgbench's usual transaction so many times from each of two clients, and waits for its end. */
 void postgres_load(Postgres postgres, int transactions);
-/* Each statement's text to how often the log has it, as GUINT_TO_POINTER(). */
-GHashTable *postgres_logged(Postgres postgres);
+/* The first so many bytes of each statement, to how often the log has it, as GUINT_TO_POINTER(). */
+GHashTable *postgres_logged(Postgres postgres, size_t bytes);

@@ -1,4 +1,5 @@
 /* Every recipe in docs/recipes.md, but the kernel function's, gives what it promises. */
+#include "tests/support/postgres.h"
 #include "tests/support/recipe.h"
 #include "tests/support/support.h"
 
@@ -68,6 +69,17 @@ static void each_request_has_its_own_latency(UNUSED_STATE)
 	assert_matches(on_bookshop("Find which request is slow"), "\\ds .*\"/search\\?q=atlas\"");
 }
 
+static void each_statement_has_its_own_latency(UNUSED_STATE)
+{
+	Postgres postgres = postgres_start();
+	Child *recipe = recipe_start("Find which SQL statement is slow", child_pid(postgres.server));
+
+	child_wait_for_err(recipe, "probetop: tracing");
+	postgres_load(postgres, 100);
+	child_succeed(recipe);
+	assert_matches(child_out(recipe), "\\ds .*\"BEGIN;\"");
+}
+
 static void the_slow_line_is_named(UNUSED_STATE)
 {
 	const char *output = on_bookshop("Find the slow line of a function");
@@ -111,6 +123,7 @@ int main(void)
 		TEST(a_typed_line_is_on_the_timeline_with_the_scheduler),
 		TEST(one_overload_is_timed),
 		TEST(each_request_has_its_own_latency),
+		TEST(each_statement_has_its_own_latency),
 		TEST(the_slow_line_is_named),
 		TEST(the_flame_graph_shows_the_worker),
 		TEST(a_second_of_a_run_is_looked_at_afterwards),

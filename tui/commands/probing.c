@@ -1,6 +1,8 @@
 /* Commands that attach probes, change them and detach them. */
 #include "tui/views/probing.h"
 #include "symbols/error.h"
+#include "symbols/spec/partner.h"
+#include "symbols/spec/spec.h"
 #include "tui/commands/commands.h"
 #include "tui/views/views.h"
 
@@ -43,8 +45,51 @@ COMMAND(run_stacks)
 	return probing_switch(console, argument, MEASURE_STACKS, error);
 }
 
+/* The span that a point is one half of, by its name; NULL if the target has no other half. */
+static char *find_obvious_span(const Snapshot *snapshot, const char *point_spec)
+{
+	g_auto(GStrv) proposals = spec_propose_spans(point_spec);
+	for (char **text = proposals; *text; text++) {
+		g_autoptr(Spec) span = spec_parse(*text, NULL);
+		if (span && find_point(snapshot, span->begin_text) && find_point(snapshot, span->end->point_text))
+			return g_strdup(*text);
+	}
+	return NULL;
+}
+
+static void attach_span(Console *console, const char *spec)
+{
+	if (probing_measures(console, spec) & MEASURE_LATENCY)
+		probes_view_reveal(console, spec);
+	else
+		probing_reveal(console, probing_attach(console, spec, MEASURE_LATENCY, 0));
+}
+
+COMMAND(run_span)
+{
+	const char *id = probing_selected_point(console, error);
+	if (!id)
+		return false;
+	const char *begin = point_spec_of(console->latest, id);
+	g_autofree char *span =
+		*argument ? spec_spell_span(begin, argument, NULL) : find_obvious_span(console->latest, begin);
+	if (!span)
+		return refuse(error, ERROR_NOT_FOUND, "Its name suggests no other end; give one, as in :span POINT.");
+	attach_span(console, span);
+	return true;
+}
+
+/* A marker or a tracepoint has no duration of its own, but may be one half of a span. */
 COMMAND(run_latency)
 {
+	const char *id = *argument ? NULL : probing_selected_point(console, NULL);
+	const Point *point = id ? find_point(console->latest, point_spec_of(console->latest, id)) : NULL;
+	bool is_instant = point && (point->kind == POINT_USDT || point->kind == POINT_TRACEPOINT);
+	g_autofree char *span = is_instant ? find_obvious_span(console->latest, point->spec) : NULL;
+	if (span) {
+		attach_span(console, span);
+		return true;
+	}
 	return probing_switch(console, argument, MEASURE_LATENCY, error);
 }
 
@@ -114,6 +159,8 @@ const Command probing_commands[] = {
 	{"stacks", "[SPEC]", "switch its stacks, or add them to SPEC", run_stacks, complete_point,
      COMMAND_TRACES},
 	{"latency", "[SPEC]", "the same for timing calls", run_latency, complete_point, COMMAND_TRACES},
+	{"span", "[POINT [on KEY,...]]", "time from the selected point to that one, or to its other half",
+     run_span, complete_point, COMMAND_TRACES},
 	{"events", "[SPEC]", "the same for events on the timeline", run_events, complete_point, COMMAND_TRACES},
 	{"count", "[SPEC]", "the same for counting alone", run_count, complete_point, COMMAND_TRACES},
 	{"attach", "SPEC", "attach stacks and latency to SPEC", run_attach, complete_point, COMMAND_TRACES},

@@ -78,6 +78,8 @@ void complete_point(Console *console, Completion *completion)
 	}
 	if (console->engine && (finder_kinds_for(completion->word, 0) & KERNEL_POINTS))
 		engine_browse_kernel(console->engine);
+	if (g_str_has_prefix(completion->word, "sysc") && !strchr(completion->word, ':'))
+		completion_offer(completion, "syscall:", "");
 	const GPtrArray *catalogue = console->latest->catalogue;
 	for (guint i = 0; catalogue && i < catalogue->len; i++) {
 		const PointList *list = catalogue->pdata[i];

@@ -1,5 +1,7 @@
 #include "tui/core/offered.h"
 
+#include "symbols/spec/spec.h"
+
 Offers *offered_values(Console *console, const char *spec, const char *parent, Ticket *ticket)
 {
 	Offers *offers = console->latest->offers;
@@ -14,7 +16,8 @@ Offers *offered_values(Console *console, const char *spec, const char *parent, T
 Offers *offered_parameters(const Console *console, const char *spec)
 {
 	Offers *offers = offers_new(spec, "");
-	const Point *point = find_point(console->latest, spec);
+	g_autoptr(Spec) parsed = spec_parse(spec, NULL);
+	const Point *point = find_point(console->latest, parsed && parsed->end ? parsed->begin_text : spec);
 	for (uint32_t i = 0; point && i < point->parameter_count; i++) {
 		const Parameter *parameter = &point->parameters[i];
 		if (point->kind == POINT_USDT && g_str_has_suffix(parameter->type, "int64_t"))

@@ -107,6 +107,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 	draw_caption_probe(pane, pen, probe);
 	if (latency->unfinished)
 		pen_format(pen, STYLE_WARNING, " %" PRIu64 " unfinished ", latency->unfinished);
+	if (latency->unmatched_ends)
+		pen_format(pen, STYLE_WARNING, " %" PRIu64 " unmatched ends ", latency->unmatched_ends);
 	if (latency->floor_ns)
 		pen_format(pen, STYLE_DIM, " floor %s ", units_duration(latency->floor_ns).text);
 	draw_window(pane, pen);

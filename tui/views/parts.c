@@ -1,9 +1,12 @@
 #include "tui/views/parts.h"
 
 #include "engine/results/baseline.h"
+#include "engine/system/arrays.h"
 #include "symbols/names.h"
 #include "tui/core/keymap.h"
 #include "tui/core/narrowing.h"
+
+#define SPAN_JOINT " .. "
 
 char *describe_place(const char *file, uint32_t line, const char *module)
 {
@@ -77,8 +80,25 @@ static const char *next_scope(const char *name, const char *end)
 	return NULL;
 }
 
+static const char *innermost_scope(const char *name, const char *end)
+{
+	for (const char *inner; (inner = next_scope(name, end));)
+		name = inner;
+	return name;
+}
+
 void draw_scoped_name(Pen *pen, Style style, const char *name, const Filter *filter)
 {
+	/* Both ends of a span matter more than the scope of either. */
+	const char *joint = strstr(name, SPAN_JOINT);
+	if (joint) {
+		const char *first = innermost_scope(name, joint);
+		g_autofree char *brief =
+			g_strdup_printf("%.*s%s%s", (int)(joint - first), first, SPAN_JOINT,
+		                    innermost_scope(joint + strlen(SPAN_JOINT), joint + strlen(joint)));
+		filter_write(filter, pen, style, text_width(name) <= pen_room(pen) / 2 ? name : brief);
+		return;
+	}
 	const char *end = name + name_bare_length(name);
 	int room = pen_room(pen) + text_width(end) - (*end != '\0');
 	const char *shown = name;
@@ -92,8 +112,10 @@ void draw_scoped_name(Pen *pen, Style style, const char *name, const Filter *fil
 void draw_caption_name(Pen *pen, const char *name)
 {
 	pen_write(pen, STYLE_TEXT, " ");
-	Pen part = pen_take(pen, MIN(text_width(name), MAX(pen_room(pen) - 32, 16)));
+	Pen part =
+		pen_take(pen, MIN(text_width(name), MAX(pen_room(pen) - 32, strstr(name, SPAN_JOINT) ? 28 : 16)));
 	draw_scoped_name(&part, STYLE_STRONG, name, NULL);
+	pen->x = strstr(name, SPAN_JOINT) ? part.x : pen->x;
 	pen_write(pen, STYLE_TEXT, " ");
 }
 
@@ -108,6 +130,14 @@ static char *describe_question(const Probe *probe)
 	if (probe && probe->condition)
 		g_string_append_printf(text, " if %s", probe->condition);
 	return g_string_free(text, false);
+}
+
+uint64_t count_open_spans(const Probe *probe)
+{
+	uint64_t count = 0;
+	ARRAY_FOREACH (const Stack, stack, probe->open)
+		count += stack->count;
+	return count;
 }
 
 int probe_name_width(const Probe *probe)

@@ -18,6 +18,7 @@ void draw_caption_probe(const Pane *pane, Pen *pen, const Probe *probe);
 void draw_probe_name(Pen *pen, Style style, const char *name, const Probe *probe, const Filter *filter);
 /* For a row: that or, if the pane is narrowed to one of the probe's groups, the group. */
 void draw_probe_or_group(const Pane *pane, Pen *pen, Style style, const Probe *probe);
+uint64_t count_open_spans(const Probe *probe);
 int probe_name_width(const Probe *probe);
 /* GRAPH_HIST if the user has asked for that and the selected probe has a value; otherwise GRAPH_STACKS. */
 GraphKind stacks_graph_kind(const Pane *pane);

@@ -4,6 +4,7 @@
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/views/parts.h"
 
 #include <inttypes.h>
 
@@ -153,6 +154,11 @@ void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe
 		Pen pen = area_take_line(&area);
 		pen_format(&pen, STYLE_MATCH, "%s resumes it; :set max-overhead changes the budget.",
 		           key_for(pane->console, pane->view, "toggle"));
+	}
+	if (probe && count_open_spans(probe)) {
+		Pen pen = area_take_line(&area);
+		pen_format(&pen, STYLE_MATCH, "%" PRIu64 " still open; %s lists them with their age and stacks.",
+		           count_open_spans(probe), key_for(pane->console, pane->view, "open-spans"));
 	}
 	if (probe)
 		draw_processes(probe, &area, MAX(area.height / 2, 1));

@@ -87,13 +87,13 @@ void probes_view_lead(Console *console)
 	narrowing_select(console, row.group.key);
 }
 
-static bool select_spec(Pane *pane, const char *spec)
+static bool select_probe(Pane *pane, const char *id)
 {
 	((Probes *)pane->state)->gathers = true;
 	pane_changed(pane);
 	pane_update(pane);
 	for (size_t index = 0; index < pane->rows; index++) {
-		if (g_strcmp0(row_spec(pane, index), spec) == 0) {
+		if (g_strcmp0(row_spec(pane, index), id) == 0) {
 			pane_select(pane, index);
 			return true;
 		}
@@ -101,12 +101,12 @@ static bool select_spec(Pane *pane, const char *spec)
 	return false;
 }
 
-void probes_view_reveal(Console *console, const char *spec)
+void probes_view_reveal(Console *console, const char *id)
 {
 	Pane *pane = console_pane(console, &probes_view);
-	if (!select_spec(pane, spec)) {
+	if (!select_probe(pane, id)) {
 		pane_search(pane, NULL);
-		select_spec(pane, spec);
+		select_probe(pane, id);
 	}
 }
 
@@ -204,6 +204,10 @@ static bool open_row(Pane *pane)
 	ProbeRow row = row_at(pane, pane->selected);
 	if (row.kind == ROW_MORE || row.fold == FOLD_CLOSED)
 		return fold(pane, row.kind == ROW_MORE ? FOLD_OPEN : FOLD_LEADERS);
+	if (row.kind == ROW_POINT && row.probe && row.probe->end) {
+		command_obey(pane->console, "open-spans");
+		return true;
+	}
 	if (row.kind == ROW_GROUP && !pane->console->viewing)
 		refining_offer_group(pane->console, row.probe, row.group.key);
 	else if (row.kind == ROW_GROUP)

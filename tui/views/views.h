@@ -22,6 +22,7 @@
 	X(path) \
 	X(functions) \
 	X(blocked) \
+	X(open_spans) \
 	X(slowest)
 /* clang-format on */
 

@@ -1,0 +1,63 @@
+/* Which statement is slow, on the distribution's own PostgreSQL under pgbench. Its log is the witness. */
+#include "tests/console/driver.h"
+#include "tests/support/postgres.h"
+
+#define TRANSACTIONS 150
+#define KEY_BYTES 256
+
+static void assert_groups_equal_the_log(const json_t *probe, Postgres postgres)
+{
+	GHashTable *logged = postgres_logged(postgres, KEY_BYTES);
+	const json_t *groups = array_at(probe, "groups");
+	assert_int_equal(GPOINTER_TO_UINT(g_hash_table_lookup(logged, "BEGIN;")), 2 * TRANSACTIONS);
+	assert_int_equal(number_at(probe, "ungrouped_hits"), 0);
+	assert_int_equal(json_array_size(groups), g_hash_table_size(logged));
+	for (size_t i = 0; i < json_array_size(groups); i++) {
+		const json_t *group = json_array_get(groups, i);
+		const char *text = text_at(group, "key.arg0:string");
+		guint count = GPOINTER_TO_UINT(g_hash_table_lookup(logged, text));
+		if (number_at(group, "hits") != count || number_at(group, "latency.count") != count)
+			fail_test("the log has %u of %s", count, describe_json(group));
+	}
+}
+
+static void latency_by_statement_equals_the_log_in_batch_mode(UNUSED_STATE)
+{
+	Postgres postgres = postgres_start();
+	Child *probetop =
+		probetop_start("--latency", "query__start .. query__done by arg0:string", postgres.path);
+	postgres_load(postgres, TRANSACTIONS);
+	assert_groups_equal_the_log(member_at(probetop_stop(probetop), "probes.0"), postgres);
+}
+
+static void latency_by_statement_is_four_keys_from_the_marker(UNUSED_STATE)
+{
+	Postgres postgres = postgres_start();
+	Terminal *terminal = console_start(160, 45, "-i", "0.2", postgres.path);
+	terminal_type(terminal, "/query__start\r");
+	terminal_wait_for(terminal, "○ postgresql:query__start (.|\n)*q quit");
+
+	terminal_keys(terminal, "t", "b", "Down", "Enter");
+	terminal_wait_for(terminal, "● .*query__done by arg0:string");
+	postgres_load(postgres, TRANSACTIONS);
+	terminal_wait_for(terminal, textf("├ \"END;\" +%d .*s .*s", 2 * TRANSACTIONS));
+
+	terminal_keys(terminal, "Down");
+	terminal_wait_for(terminal,
+	                  textf("Latency +only \"(BEGIN|END);\"(.|\n)* \"(BEGIN|END);\" +%d ", 2 * TRANSACTIONS));
+	const char *report = scratch_path("report.json");
+	console_command(terminal, textf("export %s", report));
+	terminal_wait_for(terminal, "report.json");
+	WAIT_UNTIL(g_file_test(report, G_FILE_TEST_EXISTS));
+	console_quit(terminal);
+	assert_groups_equal_the_log(member_at(parse_json(file_text(report)), "probes.0"), postgres);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(latency_by_statement_equals_the_log_in_batch_mode),
+		TEST(latency_by_statement_is_four_keys_from_the_marker),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
