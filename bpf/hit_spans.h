@@ -99,6 +99,10 @@ static __always_inline void pass_span_end(void *context, struct hit *hit, bool a
 /* True if the call is to be opened. */
 static __always_inline bool reach_part(void *context, struct hit *hit, union hook hook)
 {
+	if (hook.flags & HOOK_MARKS && !(hook.flags & HOOK_OPENS_CALL)) {
+		mark_remove_if_unwound(&hit->values, &hit->key);
+		return false;
+	}
 	if (hook.flags & HOOK_MARKS)
 		return mark_set(&hit->values, &hit->key, hit->return_address);
 	fetch_part(hit, 0);

@@ -313,7 +313,7 @@ enum hook_flags {
 	HOOK_HIST = 1 << 9,
 	HOOK_BEGINS = 1 << 11,         /* a span; with HOOK_OPENS_CALL, when the function returns */
 	HOOK_ENDS = 1 << 12,           /* likewise */
-	HOOK_MARKS = 1 << 13,          /* the function of an in() */
+	HOOK_MARKS = 1 << 13,          /* the function of an in(); without HOOK_OPENS_CALL, a catch */
 	HOOK_PAIRS_ANYWHERE = 1 << 14, /* the span's key is the whole machine's, and any task may end it */
 	HOOK_IN_GO = 1 << 14,          /* instead, where there is no key: the goroutine stands for the thread */
 	HOOK_PARTS = HOOK_BEGINS | HOOK_ENDS | HOOK_MARKS,

@@ -20,7 +20,6 @@ typedef struct ArmingPart ArmingPart;
 struct ArmingPart {
 	bool (*hook)(const ArmingPart *part, Plans *plans, const Point *point, ValuePlan *plan, union hook *hook,
 	             GError **error);
-	bool marks; /* it is the function of an in() */
 };
 
 /* What a probe is to measure. */

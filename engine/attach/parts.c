@@ -70,6 +70,20 @@ static Search add_parts(Scope *scope, Part like, GArray *parts, GError **error)
 	return SEARCH_FOUND;
 }
 
+static Search add_function(Scope *scope, Spec *function, uint32_t which, GArray *parts, GError **error)
+{
+	Search outcome = add_parts(scope, (Part){.spec = function, .which = which}, parts, error);
+	g_autoptr(Spec) catching = spec_parse("__cxa_begin_catch", NULL);
+	uint64_t address;
+	bool indirect;
+
+	if (outcome != SEARCH_FOUND || spec_is_for_kernel(function) || !scope->executable ||
+	    !(scope_find_export(scope, catching->pattern, &address, &indirect) ||
+	      module_find_function(scope->executable->module, catching->pattern, false, &address, &indirect)))
+		return outcome;
+	return add_parts(scope, (Part){.spec = catching, .which = which, .is_catch = true}, parts, error);
+}
+
 Search parts_search(Scope *scope, const Spec *spec, GArray *parts, GError **error)
 {
 	Search outcome =
@@ -80,7 +94,7 @@ Search parts_search(Scope *scope, const Spec *spec, GArray *parts, GError **erro
 		g_autoptr(Spec) function = node->kind == NODE_INSIDE ? spec_parse(node->text, NULL) : NULL;
 
 		if (function)
-			outcome = add_parts(scope, (Part){.spec = function, .which = node->index}, parts, error);
+			outcome = add_function(scope, function, node->index, parts, error);
 	}
 	return outcome;
 }

@@ -12,6 +12,7 @@ typedef struct {
 	Spec *spec;      /* of this point alone */
 	bool is_end;
 	uint32_t which; /* otherwise, of the condition's in() tests */
+	bool is_catch;  /* not that test's function, but the one that C++ calls when it catches an exception */
 } Part;
 
 /* Whether it is a span, or has in(). */

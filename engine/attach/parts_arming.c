@@ -104,7 +104,8 @@ static bool hook_part(const ArmingPart *base, Plans *plans, const Point *point, 
 	*hook = (union hook){.probe = whole->probe, .flags = HOOK_ON};
 	whole->watches_returns = true;
 	if (part && !part->is_end) {
-		hook->flags |= HOOK_MARKS | HOOK_OPENS_CALL | (is_go(arming->binding) ? HOOK_IN_GO : 0);
+		hook->flags |=
+			HOOK_MARKS | (part->is_catch ? 0 : HOOK_OPENS_CALL) | (is_go(arming->binding) ? HOOK_IN_GO : 0);
 		hook->plan = part->which;
 		return true;
 	}
@@ -140,7 +141,7 @@ void *parts_prepare(PartsPlanning *planning, const Binding *binding, const Part 
 	const Arming *whole = planning->whole;
 	const Backend *backend = backend_for(planning, binding);
 	bool marks = part && !part->is_end;
-	PartArming own = {{hook_part, marks}, planning, binding, part};
+	PartArming own = {{hook_part}, planning, binding, part};
 	Collector collector = {{plan_with_own}, &own, NULL};
 	Spec spec = *(part ? part->spec : whole->spec);
 	Arming arming = {
@@ -152,7 +153,7 @@ void *parts_prepare(PartsPlanning *planning, const Binding *binding, const Part 
 		.part = &own.base,
 	};
 
-	spec.at_return |= marks;
+	spec.at_return |= marks && !part->is_catch;
 	spec.scope_user = marks ? NULL : &collector.base;
 
 	void *prepared = check_part(planning, binding, part, error)

@@ -1,6 +1,8 @@
 /* Spans and in(). tests/fixtures/errands.cc says what the figures are. */
 #include "tests/support/support.h"
 
+#include <unistd.h>
+
 #define ERRANDS(scene) "--", fixture_path("errands"), scene
 
 static void assert_holds(const json_t *value, const char *expected)
@@ -114,10 +116,18 @@ static void in_holds_only_while_the_function_runs(UNUSED_STATE)
 	                                     "t:syscalls:sys_enter_getppid if in(outer)", "--count",
 	                                     "t:syscalls:sys_enter_getppid if !in(outer)", ERRANDS("enclose"));
 
-	assert_holds(member_at(report_probe(report, "leaf"), "groups"), "[{\"key\": {\"tag\": 1}, \"hits\": 6}]");
-	assert_int_equal(report_hits(report, "leaf"), 6);
+	assert_holds(member_at(report_probe(report, "leaf"), "groups"), "[{\"key\": {\"tag\": 1}, \"hits\": 7}]");
+	assert_int_equal(report_hits(report, "leaf"), 7);
 	assert_int_equal(number_at(find_by(array_at(report, "probes"), "condition", "!in(outer)"), "hits"), 5);
-	assert_int_equal(number_at(report, "probes.0.hits") + number_at(report, "probes.1.hits"), 12);
+	assert_int_equal(number_at(report, "probes.0.hits") + number_at(report, "probes.1.hits"), 14);
+}
+
+static void a_tracepoint_that_fires_only_elsewhere_says_so(UNUSED_STATE)
+{
+	Child *probetop = probetop_start("--count", "t:syscalls:sys_enter_getpgid", "--", "cat");
+
+	assert_true(getpgid(0) > 0);
+	assert_contains(text_at(probetop_finish(probetop), "probes.0.note"), "only outside the target");
 }
 
 static void mistakes_are_named(UNUSED_STATE)
@@ -154,6 +164,7 @@ int main(void)
 		TEST(spans_that_never_end_leave_room_for_other_probes),
 		TEST(leaked_descriptors_are_found_in_user_code_and_in_the_kernel),
 		TEST(in_holds_only_while_the_function_runs),
+		TEST(a_tracepoint_that_fires_only_elsewhere_says_so),
 		TEST(mistakes_are_named),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
