@@ -68,6 +68,17 @@ static void spans_of_one_thread_nest(UNUSED_STATE)
 	             "{\"latency\": {\"count\": 5, \"unfinished\": 0, \"unmatched_ends\": 0}}");
 }
 
+static void spans_follow_a_goroutine_whose_stack_and_thread_change(UNUSED_STATE)
+{
+	const json_t *report =
+		probetop_json("--latency", "main.wander .. main.wander%return", "--latency",
+	                  "main.descend .. main.descend%return", "--", fixture_path("goroutines"));
+
+	assert_holds(report_probe(report, "main.wander .. main.wander%return"), "{\"latency\": {\"count\": 8}}");
+	assert_holds(report_probe(report, "main.descend .. main.descend%return"),
+	             "{\"latency\": {\"count\": 808}}");
+}
+
 static void keys_pair_across_threads(UNUSED_STATE)
 {
 	const json_t *report =
@@ -160,6 +171,7 @@ int main(void)
 		TEST(a_span_takes_every_measure_and_survives_a_session),
 		TEST(values_and_conditions_come_from_either_end),
 		TEST(spans_of_one_thread_nest),
+		TEST(spans_follow_a_goroutine_whose_stack_and_thread_change),
 		TEST(keys_pair_across_threads),
 		TEST(spans_that_never_end_leave_room_for_other_probes),
 		TEST(leaked_descriptors_are_found_in_user_code_and_in_the_kernel),
