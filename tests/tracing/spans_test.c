@@ -79,6 +79,15 @@ static void spans_follow_a_goroutine_whose_stack_and_thread_change(UNUSED_STATE)
 	             "{\"latency\": {\"count\": 808}}");
 }
 
+static void markers_go_by_their_names_alone(UNUSED_STATE)
+{
+	const json_t *report =
+		probetop_json("--latency", "sale .. stock__taken by arg1:string", "--", fixture_path("marked"));
+
+	assert_holds(report_probe(report, "shop:sale .. shop:stock__taken"),
+	             "{\"hits\": 12, \"latency\": {\"count\": 10, \"begun_again\": 2}}");
+}
+
 static void keys_pair_across_threads(UNUSED_STATE)
 {
 	const json_t *report =
@@ -172,6 +181,7 @@ int main(void)
 		TEST(values_and_conditions_come_from_either_end),
 		TEST(spans_of_one_thread_nest),
 		TEST(spans_follow_a_goroutine_whose_stack_and_thread_change),
+		TEST(markers_go_by_their_names_alone),
 		TEST(keys_pair_across_threads),
 		TEST(spans_that_never_end_leave_room_for_other_probes),
 		TEST(leaked_descriptors_are_found_in_user_code_and_in_the_kernel),
