@@ -70,11 +70,11 @@ static void a_new_condition_gets_figures_of_its_own(UNUSED_STATE)
 	                                   "--events", "proc_often", "--inside", "proc_often");
 	terminal_wait_for(terminal, "2 attached");
 	child_send(fixture, "\n\n\n");
-	terminal_wait_for(terminal, "● proc_often +stei? +3 ");
+	terminal_wait_for(terminal, "● proc_often +stei +3 ");
 	console_command(terminal, "count proc_often if pid > 1");
-	terminal_wait_for(terminal, "● proc_often if .* ste +0 ");
+	terminal_wait_for(terminal, "● proc_often if .* stei +0 ");
 	child_send(fixture, "\n\n");
-	terminal_wait_for(terminal, "● proc_often if .* ste +2 ");
+	terminal_wait_for(terminal, "● proc_often if .* stei +2 ");
 	console_quit(terminal);
 
 	json_t *report = probetop_json("--view", session);

@@ -66,7 +66,7 @@ static void one_overload_is_timed(UNUSED_STATE)
 
 static void each_request_has_its_own_latency(UNUSED_STATE)
 {
-	assert_matches(on_bookshop("Find which request is slow"), "\\ds .*\"/search\\?q=atlas\"");
+	assert_matches(on_bookshop("Find which request is slow"), "\\d\\S*s +\"/search\\?q=atlas\"");
 }
 
 static void each_statement_has_its_own_latency(UNUSED_STATE)
@@ -77,7 +77,7 @@ static void each_statement_has_its_own_latency(UNUSED_STATE)
 	child_wait_for_err(recipe, "probetop: tracing");
 	postgres_load(postgres, 100);
 	child_succeed(recipe);
-	assert_matches(child_out(recipe), "\\ds .*\"BEGIN;\"");
+	assert_matches(child_out(recipe), "\\d\\S*s +\"BEGIN;\"");
 }
 
 static void the_slow_line_is_named(UNUSED_STATE)

@@ -153,6 +153,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 	draw_caption_name(pen, picker->name);
 	if (picker->for_groups)
 		pen_format(pen, STYLE_MATCH, "by %s ", *marked ? marked : "…");
+	if (picker->awaited && pane->rows)
+		pen_write(pen, STYLE_DIM, " looking for more… ");
 }
 
 static char *explain_empty(Pane *pane)
