@@ -156,6 +156,12 @@ static __always_inline __u32 current_tid(const struct settings *current)
 	return task_tid(current, (struct task_struct *)bpf_get_current_task());
 }
 
+static __always_inline void read_task_name(union task_name *name, struct task_struct *task)
+{
+	*name = (union task_name){};
+	BPF_CORE_READ_STR_INTO(&name->text, task, comm);
+}
+
 /* Whether a process is part of the target, and has come at least as far as `needed`. */
 static __always_inline bool is_traced(const struct settings *current, __u32 pid, enum process_state needed)
 {

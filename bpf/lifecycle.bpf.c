@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Keeps the set of traced processes in step with fork, exec and exit, and tells the engine. */
 #include "bpf/maps.h"
+#include "bpf/thread_state.h"
 
 static __always_inline bool report(enum record_type type, __u32 pid, __u32 detail)
 {
@@ -57,6 +58,16 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+/* The engine looks at threads only now and then, and would miss the end of each, and all of a brief one. */
+static __always_inline void report_thread(const struct settings *current, struct task_struct *task, __u32 pid)
+{
+	struct thread_record record = {.type = RECORD_THREAD_EXIT};
+
+	describe_thread(&record, current, task, pid);
+	if (bpf_ringbuf_output(&records, &record, sizeof(record), 0))
+		count_loss(LOSS_SAMPLES);
+}
+
 SEC("raw_tp/sched_process_exit")
 int on_exit(struct bpf_raw_tracepoint_args *context)
 {
@@ -69,6 +80,8 @@ int on_exit(struct bpf_raw_tracepoint_args *context)
 	__u32 pid = current_pid(current);
 	const struct process *process = bpf_map_lookup_elem(&processes, &pid);
 
+	if (current->watches_threads && pid && is_traced(current, pid, PROCESS_FOLLOWED))
+		report_thread(current, task, pid);
 	if (!process)
 		return 0;
 

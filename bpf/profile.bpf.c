@@ -62,7 +62,7 @@ int on_sample(void *context)
 	__u64 began_ns = cost_begin(current);
 
 	stack_begin(unwinder, pid);
-	unwinder->stack.by_process = current->system_wide;
+	unwinder->stack.by_process = current->system_wide * GROUPED_ON_MACHINE;
 	stack_add_kernel_frames(unwinder, context, 0);
 	stack_start_in_task(unwinder);
 	if (!stack_finish(unwinder) || !stack_count(unwinder, unwinder->stack.id, OWNER_PROFILE, 0, 0))

@@ -10,21 +10,40 @@ struct task_switch {
 	struct unwinder *unwinder; /* its stack's id is 0 until somebody has asked for it */
 };
 
-/* The id of the leaving task's stack, which the engine has been told of. 0 if there was no room. */
-static __always_inline __u64 switch_stack(const struct task_switch *change, __u32 pid, bool by_process)
+/* What a thread's name changes in a stack's id, whose lowest two bits are flags. */
+static __always_inline __u64 name_bits(const union task_name *name)
+{
+	return name->words[0] ? mix(mix(0, name->words[0]), name->words[1]) << 2 : 0;
+}
+
+/*
+ * The id of the leaving task's stack, which the engine has been told of. 0 if there was no room. A stack that
+ * is `labelled` has its thread's name and, on the whole machine, its process.
+ */
+static __always_inline __u64 switch_stack(const struct task_switch *change, __u32 pid, bool labelled)
 {
 	struct unwinder *unwinder = change->unwinder;
 	struct stack_record *stack = &unwinder->stack;
 
 	/* A copy's id serves once. */
-	if (stack->id && !(stack->id & STACK_ID_COPIED) &&
-	    stack->by_process == (by_process | change->current->by_process))
-		return stack->id;
-	stack_begin(unwinder, pid);
-	stack->by_process = by_process;
-	stack_add_kernel_frames(unwinder, change->context, 0);
-	stack_start_in_task(unwinder);
-	if (!stack_finish(unwinder) || !stack_send_once(unwinder))
+	if (!labelled && stack->id && !(stack->id & STACK_ID_COPIED) &&
+	    !(stack->by_process & GROUPED_ON_MACHINE)) {
+		stack->id ^= name_bits(&stack->thread);
+		stack->thread.words[0] = 0;
+	} else {
+		stack_begin(unwinder, pid);
+		if (labelled) {
+			stack->by_process = change->current->system_wide * GROUPED_ON_MACHINE;
+			read_task_name(&stack->thread, (struct task_struct *)bpf_get_current_task());
+		}
+		stack_add_kernel_frames(unwinder, change->context, 0);
+		stack_start_in_task(unwinder);
+		if (!stack_finish(unwinder))
+			return stack->id = 0;
+		if (!(stack->id & STACK_ID_COPIED))
+			stack->id ^= name_bits(&stack->thread);
+	}
+	if (!stack_send_once(unwinder))
 		stack->id = 0;
 	return stack->id;
 }

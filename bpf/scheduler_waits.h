@@ -7,39 +7,10 @@
 #include "bpf/scheduler_switch.h"
 #include "bpf/shared_profiles.h"
 #include "bpf/stack_of_task.h"
-
-#define TASK_UNINTERRUPTIBLE 0x2
-#define TASK_DEAD 0x80
-#define TASK_NOLOAD 0x400
-
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct task_struct___switches {
-	unsigned long nvcsw;
-	unsigned long nivcsw;
-};
-
-struct bpf_iter_meta {
-	struct seq_file *seq;
-};
-
-struct bpf_iter__task {
-	struct bpf_iter_meta *meta;
-	struct task_struct *task;
-};
-
-#pragma clang attribute pop
+#include "bpf/thread_state.h"
 
 /* Not task storage, which may have to wake a thread for memory while the scheduler holds its lock. */
 HASH_MAP(waits, __u32, struct wait, WAITS_MAX);
-
-/* A kernel thread with nothing to do sleeps interruptibly, or without counting as load. */
-static __always_inline bool is_waiting(const struct task_struct *task, __u32 state)
-{
-	if (!state || state & (TASK_DEAD | TASK_NOLOAD))
-		return false;
-	return state & TASK_UNINTERRUPTIBLE || !(BPF_CORE_READ(task, flags) & PF_KTHREAD);
-}
 
 static __always_inline void wait_end(const struct settings *current, __u32 thread)
 {
@@ -70,7 +41,7 @@ static __always_inline void wait_begin(const struct task_switch *change)
 	__u32 thread = bpf_get_current_pid_tgid();
 	struct wait wait = {.since_ns = bpf_ktime_get_ns()};
 
-	wait.stack = switch_stack(change, pid, current->system_wide);
+	wait.stack = switch_stack(change, pid, true);
 	if (!wait.stack || bpf_map_update_elem(&waits, &thread, &wait, BPF_ANY))
 		count_loss(LOSS_SAMPLES);
 	cost_end(began_ns, COST_OF_PROFILE, OWNER_OFFCPU);
@@ -82,10 +53,7 @@ ARRAY_MAP(own_visitor, BPF_MAP_TYPE_ARRAY, 0, struct unwinder, 1);
 /* Odd while the task is blocked, and different after each switch. */
 static __always_inline __u64 blocked_mark(struct task_struct *task)
 {
-	const struct task_struct___switches *counts = (const void *)task;
-	__u32 state = BPF_CORE_READ(task, __state);
-
-	return (BPF_CORE_READ(counts, nvcsw) + BPF_CORE_READ(counts, nivcsw)) * 2 + is_waiting(task, state);
+	return count_switches(task) * 2 + is_waiting(task, BPF_CORE_READ(task, __state));
 }
 
 /* Begins a wait for a thread that was blocked before anything was measured, as in a deadlock. */
@@ -107,8 +75,9 @@ int on_thread(struct bpf_iter__task *context)
 	if (!is_traced(current, pid, PROCESS_FOLLOWED) || mark % 2 == 0 || bpf_map_lookup_elem(&waits, &thread))
 		return 0;
 	stack_begin(unwinder, pid);
-	unwinder->stack.by_process = current->system_wide || current->by_process;
-	if (!stack_send_of_task(unwinder, current, task)) {
+	read_task_name(&unwinder->stack.thread, task);
+	stack_start_of_task(unwinder, current, task);
+	if (!stack_send_of_task(unwinder, task)) {
 		count_loss(LOSS_SAMPLES);
 		return 0;
 	}

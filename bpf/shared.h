@@ -46,6 +46,7 @@ struct settings {
 	__u8 has_new_costs;
 	__u8 has_unfollowed_child; /* which may have inherited breakpoints */
 	__u8 scheduler_uses;
+	__u8 watches_threads;
 	__u16 heap_epoch;            /* 0 while leaks are not tracked */
 	__u64 waits_from_ns;         /* 0 while blocked time is not measured */
 	__u8 groups_are_full;        /* until the engine has made room */
@@ -507,6 +508,7 @@ enum record_type {
 	RECORD_EVENT,
 	RECORD_SLOW_CALL,
 	RECORD_BLOCK_STACK,
+	RECORD_THREAD_EXIT,
 	RECORD_BUSY_PROBE,
 	RECORD_TYPES,
 };
@@ -523,6 +525,18 @@ struct process_record {
 	__u32 detail; /* the parent; whether another thread than the main one execs; the wait status */
 };
 
+/* Why a stack is kept apart from the same one in other processes. */
+enum stack_grouping {
+	GROUPED_ON_MACHINE = 1 << 0, /* the target is the machine, whose graphs join processes of one name */
+	GROUPED_ON_REQUEST = 1 << 1,
+};
+
+/* A task's name, padded with zeros. */
+union task_name {
+	char text[COMM_BYTES];
+	__u64 words[2];
+};
+
 /* Cut after its last frame. */
 struct stack_record {
 	__u32 type;
@@ -530,8 +544,9 @@ struct stack_record {
 	__u64 id;
 	__u16 depth;
 	__u8 end;
-	__u8 by_process;
+	__u8 by_process; /* enum stack_grouping */
 	char comm[COMM_BYTES];
+	union task_name thread; /* empty unless the stack is a wait */
 	__u64 frames[FRAMES_MAX];
 };
 

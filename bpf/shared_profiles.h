@@ -14,6 +14,47 @@ struct wait {
 	__u64 stack;
 };
 
+/* ---- Threads' time ---- */
+
+#define THREADS_SAMPLED_AT_ONCE 8
+
+/* The threads whose stacks the next look is to take, if they are blocked then. */
+struct wanted_threads {
+	__u32 tids[THREADS_SAMPLED_AT_ONCE];
+};
+
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_WAITING, /* for a CPU */
+	THREAD_BLOCKED,
+};
+
+/* How much of a sampled stack was read before its thread ran again. */
+enum stack_part {
+	STACK_PART_NONE,
+	STACK_PART_KERNEL,
+	STACK_PART_ALL,
+};
+
+/* What the scheduler has counted for a thread since it began. */
+struct thread_record {
+	__u32 type;
+	__u32 pid;
+	__u32 tid;
+	__u8 state;
+	__u8 has_user_stack;
+	__u8 counts_waiting; /* the kernel was built to */
+	__u8 stack_part;
+	union task_name name;
+	__u64 time_ns;
+	__u64 started_ns;
+	__u64 running_ns;
+	__u64 waiting_ns; /* without a wait that is under way */
+	__u64 sleeps;
+	__u64 switches;
+	__u64 stack; /* the id of a sample; or 0 */
+};
+
 /* ---- Heap blocks ---- */
 
 #define BLOCKS_MAX (1 << 21)

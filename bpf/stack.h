@@ -17,7 +17,8 @@ static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
 	unwinder->stack.id = 0;
 	unwinder->stack.depth = 0;
 	unwinder->stack.end = END_COMPLETE;
-	unwinder->stack.by_process = false;
+	unwinder->stack.by_process = 0;
+	unwinder->stack.thread.words[0] = 0;
 	unwinder->has_user_stack = false;
 	unwinder->is_lasting = false;
 }
@@ -130,9 +131,10 @@ __noinline int stack_finish(struct unwinder *unwinder)
 	else if (unwinder->has_user_stack)
 		walk_user_stack(unwinder, current);
 
-	stack->by_process |= current->by_process;
+	stack->by_process |= current->by_process * GROUPED_ON_REQUEST;
 	if (stack->end != END_NEEDS_ENGINE) {
-		stack->id = mix(mix(stack->id, stack->end + 1), stack->by_process ? stack->pid + 1 : 0);
+		stack->id = mix(mix(stack->id, stack->end + 1),
+		                stack->by_process ? (__u64)stack->by_process << 32 | stack->pid : 0);
 		stack->id = (stack->id & ~(__u64)STACK_ID_COPIED) | 2;
 		return true;
 	}

@@ -4,6 +4,19 @@
 
 #include "bpf/stack.h"
 
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
+#pragma clang attribute pop
+
 /* Piece by piece, since one that is not mapped would fail them all. */
 static __always_inline void copy_from_task(struct copy_record *copy, struct task_struct *task)
 {
@@ -36,9 +49,10 @@ static __always_inline bool send_copy_of_task(struct unwinder *unwinder, struct 
 	return true;
 }
 
-/* After stack_begin(). Gives the stack an id with STACK_ID_COPIED. False if it is lost. */
-static __always_inline bool stack_send_of_task(struct unwinder *unwinder, const struct settings *current,
-                                               struct task_struct *task)
+/* After stack_begin(). Gives the stack an id with STACK_ID_COPIED. It takes the kernel's frames and the
+ * registers. */
+static __always_inline void stack_start_of_task(struct unwinder *unwinder, const struct settings *current,
+                                                struct task_struct *task)
 {
 	struct stack_record *stack = &unwinder->stack;
 	struct machine_registers registers;
@@ -50,13 +64,19 @@ static __always_inline bool stack_send_of_task(struct unwinder *unwinder, const 
 	stack->depth = bytes > 0 ? bytes / sizeof(__u64) : 0;
 	stack->end = is_native ? END_NEEDS_ENGINE : END_FOREIGN;
 	stack->id = mix(bpf_ktime_get_ns(), task->pid) | STACK_ID_COPIED;
-	BPF_CORE_READ_STR_INTO(&stack->comm, task, comm);
+	stack->by_process = current->system_wide * GROUPED_ON_MACHINE | current->by_process * GROUPED_ON_REQUEST;
+	BPF_CORE_READ_STR_INTO(&stack->comm, task, group_leader, comm);
 	registers_by_dwarf_number(unwinder->start.registers, &registers);
 	unwinder->start.pc = registers.pc;
 	leave_probe_page(&unwinder->start, task);
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->trampoline = pending_trampoline(task);
 	lookup_begin(&unwinder->lookup, current, task);
-	return bpf_ringbuf_output(&records, stack, sizeof(*stack), 0) == 0 &&
-	       (!is_native || send_copy_of_task(unwinder, task));
+}
+
+/* After stack_start_of_task(). False if it is lost. */
+static __always_inline bool stack_send_of_task(struct unwinder *unwinder, struct task_struct *task)
+{
+	return bpf_ringbuf_output(&records, &unwinder->stack, sizeof(unwinder->stack), 0) == 0 &&
+	       (unwinder->stack.end == END_FOREIGN || send_copy_of_task(unwinder, task));
 }

@@ -3,6 +3,7 @@
 #include "engine/measures/cpu.h"
 #include "engine/measures/leaks/leaks.h"
 #include "engine/measures/offcpu.h"
+#include "engine/measures/threads.h"
 #include "engine/stacks/unwind_tables.h"
 #include "symbols/hazards/loading.h"
 
@@ -291,6 +292,7 @@ static void make_profiles(Tracer *tracer)
 	options.profilers[PROFILE_OFFCPU] =
 		offcpu_profiler(tracer->scheduler, tracer->spaces, tracer->stacks, &tracer->run);
 	options.profilers[PROFILE_LEAKS] = leaks_profiler(leaks);
+	options.profilers[PROFILE_THREADS] = threads_profiler(tracer->spaces, tracer->stacks);
 	tracer->profiles = profiles_new(options);
 }
 

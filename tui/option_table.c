@@ -135,6 +135,12 @@ HANDLER(take_offcpu)
 	return true;
 }
 
+HANDLER(take_threads)
+{
+	OPTIONS->profiles |= 1U << PROFILE_THREADS;
+	return true;
+}
+
 HANDLER(take_leaks)
 {
 	OPTIONS->profiles |= 1U << PROFILE_LEAKS;
@@ -325,6 +331,7 @@ const GOptionEntry option_table[] = {
 	VALUED("inside", 0, "SPEC", take_inside, "time each call that a function makes"),
 	VALUED("profile", 0, "[=HZ]", take_profile, "sample the stacks on a CPU (99 Hz)"),
 	SWITCH("offcpu", 0, take_offcpu, "add up blocked time by stack"),
+	SWITCH("threads", 0, take_threads, "split each thread's time, and sample where it blocks"),
 	SWITCH("leaks", 0, take_leaks, "track allocations that are not freed"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
@@ -338,7 +345,7 @@ const GOptionEntry option_table[] = {
 	VALUED("history-memory", 0, "MIB", take_history_memory, "the memory that results may take (256)"),
 	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
 	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
-	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, hist, profile, offcpu or leaks"),
+	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, hist, profile, offcpu, threads or leaks"),
 	VALUED("save", 0, "FILE", take_save, "write a session at exit"),
 	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
 	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),

@@ -150,6 +150,35 @@ static void write_leaks(Report *report, const Snapshot *snapshot)
 	json_writer_close(json, '}');
 }
 
+static json_t *record_of_thread(const Report *report, const Thread *thread)
+{
+	return json_record({"name", json_text(thread->name)}, {"pid", json_count_or_null(thread->pid)},
+	                   {"tid", json_count_or_null(thread->tid)},
+	                   {"running_ns", json_count(thread->total.running_ns)},
+	                   {"waiting_ns", json_count(thread->total.waiting_ns)},
+	                   {"blocked_ns", json_count(thread->total.blocked_ns)},
+	                   {"recent_running_ns", report_recent(report, (int64_t)thread->recent.running_ns)},
+	                   {"recent_waiting_ns", report_recent(report, (int64_t)thread->recent.waiting_ns)},
+	                   {"recent_blocked_ns", report_recent(report, (int64_t)thread->recent.blocked_ns)});
+}
+
+static void write_threads(Report *report, const Snapshot *snapshot)
+{
+	const Threads *threads = &snapshot->threads;
+	JsonWriter *json = &report->json;
+
+	json_writer_open(json, "threads", '{');
+	json_writer_put_members(
+		json, json_record({"watched_ns", json_count(threads->watched_ns)},
+	                      {"recent_watched_ns", report_recent(report, (int64_t)threads->recent_watched_ns)}));
+	json_writer_open(json, "list", '[');
+	ARRAY_FOREACH (const Thread, thread, threads->list)
+		json_writer_put(json, NULL, record_of_thread(report, thread));
+	json_writer_close(json, ']');
+	report_write_stacks(report, "sampled_stacks", GRAPH_THREADS, snapshot->profiles[PROFILE_THREADS].stacks);
+	json_writer_close(json, '}');
+}
+
 static void write_profiles(Report *report, const Snapshot *snapshot)
 {
 	const Profile *profiles = snapshot->profiles;
@@ -162,6 +191,8 @@ static void write_profiles(Report *report, const Snapshot *snapshot)
 			continue;
 		if (kind == GRAPH_LEAKS)
 			write_leaks(report, snapshot);
+		else if (kind == GRAPH_THREADS)
+			write_threads(report, snapshot);
 		else
 			report_write_stacks(report, graph_names[kind], kind, profiles[kind].stacks);
 	}

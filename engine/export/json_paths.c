@@ -67,7 +67,11 @@ void report_write_with_path(Report *report, json_t *members, const Path *path)
 	}
 	json_object_update_new(members, json_record({"complete", json_boolean(!path->incomplete)},
 	                                            {"reason", json_text_if_any(path->incomplete)},
-	                                            {"process", json_text_if_any(path->process)}));
+	                                            {"process", json_text_if_any(path->process)},
+	                                            {"comm", json_text_if_any(path->comm)},
+	                                            {"thread", json_text_if_any(path->thread)},
+	                                            {"pid", json_count_if_any(path->pid)},
+	                                            {"tid", json_count_if_any(path->tid)}));
 	(report->is_session ? write_with_numbered_frames : write_with_spelt_frames)(report, members, path);
 }
 

@@ -196,6 +196,7 @@ static void put_sample(Encoder *encoder, const Stack *stack, const char *probe)
 		           request->kind == GRAPH_PROFILE ? count * encoder->period_ns : amount);
 	put_label(encoder, sample, "probe", probe);
 	put_label(encoder, sample, "process", stack->path->process);
+	put_label(encoder, sample, "thread", stack->path->thread);
 	put_message(encoder->bytes, PROFILE_SAMPLE, sample);
 }
 

@@ -53,7 +53,9 @@ static void write_ranked(const Page *page, GraphKind kind, const RankedPath *ran
 	if (sum->age_ns)
 		fprintf(out, "  oldest %s", units_duration(sum->age_ns).text);
 	if (sum->path->process)
-		fprintf(out, "  %s", sum->path->process);
+		fprintf(out, "  %s", path_process(sum->path));
+	if (path_thread(sum->path))
+		fprintf(out, "  thread %s", sum->path->thread);
 	fputc('\n', out);
 	text_write_path(sum->path, ranked->varying, out);
 }
@@ -159,6 +161,8 @@ void text_write_profiles(const Page *page)
 			g_string_append(title, ", where it grew");
 		if (kind == GRAPH_LEAKS)
 			write_balance(page);
+		if (kind == GRAPH_THREADS)
+			text_write_threads(page);
 		write_ranking(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
 		              profile->stacks);
 		if (profile->note)

@@ -6,6 +6,7 @@
 #include "leaks.skel.h"
 #include "profile.skel.h"
 #include "scheduler.skel.h"
+#include "threads.skel.h"
 #include "uprobe.skel.h"
 
 static void choose_uprobes(struct bpf_object *object, UprobeMechanism mechanism)
@@ -66,6 +67,7 @@ static const struct {
 	{ABILITY_TRACEPOINTS, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_SAMPLES, profile_bpf__elf_bytes, NULL},
 	{ABILITY_SWITCHES, scheduler_bpf__elf_bytes, NULL},
+	{ABILITY_SWITCHES, threads_bpf__elf_bytes, NULL},
 	{ABILITY_HEAP, leaks_bpf__elf_bytes, as_best_uprobes},
 	{ABILITY_INSIDE, inside_bpf__elf_bytes, as_best_uprobes},
 	{ABILITY_INSIDE, scheduler_bpf__elf_bytes, NULL},

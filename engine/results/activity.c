@@ -22,11 +22,10 @@ static int compare_owners(const void *left, const void *right)
 
 static void choose_owners(Activity *activity, const Snapshot *snapshot, GraphKind graph, const char *spec)
 {
-	static const ActivityKind kinds[GRAPH_KINDS] = {[GRAPH_PROFILE] = ACTIVITY_SAMPLES,
-	                                                [GRAPH_OFFCPU] = ACTIVITY_BLOCKED,
-	                                                [GRAPH_LEAKS] = ACTIVITY_GROWTH,
-	                                                [GRAPH_STACKS] = ACTIVITY_TIME,
-	                                                [GRAPH_HIST] = ACTIVITY_TIME};
+	static const ActivityKind kinds[GRAPH_KINDS] = {
+		[GRAPH_PROFILE] = ACTIVITY_SAMPLES, [GRAPH_OFFCPU] = ACTIVITY_BLOCKED,
+		[GRAPH_LEAKS] = ACTIVITY_GROWTH,    [GRAPH_THREADS] = ACTIVITY_BLOCKED,
+		[GRAPH_STACKS] = ACTIVITY_TIME,     [GRAPH_HIST] = ACTIVITY_TIME};
 
 	activity->kind = kinds[graph];
 	if (graph < GRAPH_STACKS) {

@@ -1,5 +1,6 @@
 #include "engine/results/figures.h"
 
+#include "engine/results/threads.h"
 #include "engine/system/arrays.h"
 
 /* A walk over a snapshot's figures, which either fills them from totals or appends them to rows. */
@@ -239,6 +240,25 @@ static void walk_growth(const Walk *walk, const GArray *stacks, int64_t *bytes)
 		append(walk, RECENT, gone, (Cell){.sum = -MAX(stack->recent_weight, -INT64_MAX)});
 }
 
+static void walk_threads(const Walk *walk, Snapshot *snapshot)
+{
+	Threads *threads = &snapshot->threads;
+
+	if (!snapshot->profiles[PROFILE_THREADS].stacks)
+		return;
+	walk_number(walk, profile_owner(PROFILE_THREADS), METRIC_ATTACHED_NS, &threads->watched_ns,
+	            &threads->recent_watched_ns);
+	if (walk->totals) {
+		g_clear_pointer(&threads->list, g_array_unref);
+		threads->list = threads_of_rows(walk->totals->sum->rows, walk->totals->recent->rows);
+		return;
+	}
+	ARRAY_FOREACH (const Thread, thread, threads->list) {
+		thread_add_rows(thread, &thread->total, walk->rows[TOTAL]);
+		thread_add_rows(thread, &thread->recent, walk->rows[RECENT]);
+	}
+}
+
 static void walk_run(const Walk *walk, Snapshot *snapshot)
 {
 	Owner leaks = profile_owner(PROFILE_LEAKS);
@@ -251,6 +271,7 @@ static void walk_run(const Walk *walk, Snapshot *snapshot)
 	walk_number(walk, leaks, METRIC_FREES, &heap->frees, &heap->recent_frees);
 	walk_number(walk, leaks, METRIC_OLDER_FREES, &heap->older_frees, NULL);
 	walk_growth(walk, snapshot->profiles[PROFILE_LEAKS].stacks, &heap->recent_bytes);
+	walk_threads(walk, snapshot);
 	walk_losses(walk, &snapshot->lost);
 }
 

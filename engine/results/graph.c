@@ -5,8 +5,13 @@
 #include "engine/system/arrays.h"
 
 const char *const graph_names[] = {
-	[GRAPH_PROFILE] = "profile", [GRAPH_OFFCPU] = "offcpu", [GRAPH_LEAKS] = "leaks",
-	[GRAPH_STACKS] = "stacks",   [GRAPH_HIST] = "hist",     NULL,
+	[GRAPH_PROFILE] = "profile",
+	[GRAPH_OFFCPU] = "offcpu",
+	[GRAPH_LEAKS] = "leaks",
+	[GRAPH_THREADS] = "threads",
+	[GRAPH_STACKS] = "stacks",
+	[GRAPH_HIST] = "hist",
+	NULL,
 };
 
 const GraphType graph_types[] = {
@@ -19,6 +24,11 @@ const GraphType graph_types[] = {
                      WEIGHT_BYTES,
                      TINT_GREEN,
                      {{"inuse_objects", "count"}, {"inuse_space", "bytes"}}},
+	[GRAPH_THREADS] = {"Blocked time, sampled",
+                       "samples",
+                       WEIGHT_NS,
+                       TINT_BLUE,
+                       {{"samples", "count"}, {"delay", "nanoseconds"}}},
 	[GRAPH_STACKS] = {"Stacks", "hits", WEIGHT_NONE, TINT_YELLOW, {{"hits", "count"}}},
 	[GRAPH_HIST] =
 		{"Stacks by value", "hits", WEIGHT_VALUE, TINT_GREEN, {{"hits", "count"}, {"value", "count"}}},
@@ -77,8 +87,8 @@ uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *re
 	if (request->kind >= GRAPH_STACKS)
 		return amount + (lost->stacks ? MIN(lost->stacks, count_hits_without_stack(snapshot, request)) : 0);
 
-	/* A block whose stack was lost is listed without one. */
-	if (request->kind == GRAPH_LEAKS)
+	/* A block whose stack was lost is listed without one, and a thread's time goes to its next sample. */
+	if (request->kind == GRAPH_LEAKS || request->kind == GRAPH_THREADS)
 		return amount;
 
 	uint64_t kept = count_stacks(snapshot->profiles[request->kind].stacks, false);

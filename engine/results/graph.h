@@ -5,11 +5,12 @@
 #include "engine/results/snapshot.h"
 
 typedef enum {
-	GRAPH_PROFILE = PROFILE_CPU,   /* in samples */
-	GRAPH_OFFCPU = PROFILE_OFFCPU, /* in nanoseconds */
-	GRAPH_LEAKS = PROFILE_LEAKS,   /* in bytes */
-	GRAPH_STACKS = PROFILE_KINDS,  /* in hits */
-	GRAPH_HIST,                    /* the same stacks, in the value that their probe keeps a histogram of */
+	GRAPH_PROFILE = PROFILE_CPU,     /* in samples */
+	GRAPH_OFFCPU = PROFILE_OFFCPU,   /* in nanoseconds */
+	GRAPH_LEAKS = PROFILE_LEAKS,     /* in bytes */
+	GRAPH_THREADS = PROFILE_THREADS, /* in nanoseconds */
+	GRAPH_STACKS = PROFILE_KINDS,    /* in hits */
+	GRAPH_HIST,                      /* the same stacks, in the value that their probe keeps a histogram of */
 	GRAPH_KINDS,
 } GraphKind;
 

@@ -317,12 +317,14 @@ static bool label_row(Row *row, void *data)
 {
 	const Labelling *labelling = data;
 
-	if (row->key.metric == METRIC_HITS)
+	if (row->key.metric == METRIC_HITS ||
+	    (row->key.owner == profile_owner(PROFILE_THREADS) && row->key.label))
 		row->key.label = label_with_host(labelling, row->key.label);
 	if (row->key.path) {
 		Path path = *row->key.path;
 
 		path.process = label_with_host(labelling, path.process);
+		path.comm = path.comm ? label_with_host(labelling, path.comm) : NULL;
 		row->key.path = store_path(labelling->store, &path);
 	}
 	return true;

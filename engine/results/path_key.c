@@ -62,13 +62,14 @@ const KeyedFrame *path_keys_frame(PathKeys *keys, const Frame *frame)
 
 uint64_t path_keys_path(PathKeys *keys, const Path *path, bool *matches)
 {
-	bool found = !keys->search.matches || keys->search.matches(keys->search.pattern, path->process);
+	bool found = !keys->search.matches || keys->search.matches(keys->search.pattern, path->process) ||
+	             keys->search.matches(keys->search.pattern, path->thread);
 	uint64_t key = path->incomplete || !path->depth;
 
 	if (keys->detail & DETAIL_ORIGIN)
 		key = key_add_text(key, path->incomplete);
 	if (keys->detail & DETAIL_PROCESS)
-		key = key_add_text(key, path->process);
+		key = key_add_text(key_add_text(key, path_process(path)), path_thread(path));
 	for (uint32_t i = 0; i < path->depth; i++) {
 		const KeyedFrame *keyed = path_keys_frame(keys, path->frames[i]);
 

@@ -103,6 +103,11 @@ static bool shows_process(const Query *query, const Path *path)
 	return path->process && !query->compares && !query->request.frames_only;
 }
 
+static bool shows_thread(const Query *query, const Path *path)
+{
+	return path_thread(path) && !query->compares && !query->request.frames_only;
+}
+
 static bool shows_incomplete(const Query *query, const Path *path)
 {
 	return (path->incomplete || !path->depth) && !query->request.frames_only;
@@ -110,7 +115,8 @@ static bool shows_incomplete(const Query *query, const Path *path)
 
 uint32_t query_count_steps(const Query *query, const Path *path, const char *marker)
 {
-	return shows_process(query, path) + shows_incomplete(query, path) + path->depth + (marker != NULL);
+	return shows_process(query, path) + shows_thread(query, path) + shows_incomplete(query, path) +
+	       path->depth + (marker != NULL);
 }
 
 Step query_step(const Query *query, const Path *path, const char *marker, uint32_t index)
@@ -118,7 +124,9 @@ Step query_step(const Query *query, const Path *path, const char *marker, uint32
 	if (query->request.inverted)
 		index = query_count_steps(query, path, marker) - 1 - index;
 	if (shows_process(query, path) && index-- == 0)
-		return (Step){path->process, NULL};
+		return (Step){path_process(path), NULL};
+	if (shows_thread(query, path) && index-- == 0)
+		return (Step){path->thread, NULL};
 	if (shows_incomplete(query, path) && index-- == 0)
 		return (Step){"[incomplete]", NULL};
 	if (index == path->depth)

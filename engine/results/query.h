@@ -35,10 +35,11 @@ Stack query_figures(const Query *query, const StackList *list, const Stack *stac
 /* One box in a path's column of a flame graph. */
 typedef struct {
 	const char *name;
-	const Frame *frame; /* NULL for a process, "[incomplete]" or a marker */
+	const Frame *frame; /* NULL for a process, a thread, "[incomplete]" or a marker */
 } Step;
 
-/* A path's steps are its process, "[incomplete]", its frames from the outermost, and its marker. */
+/* A path's steps are its process, its thread, "[incomplete]", its frames from the outermost, and its marker.
+ */
 uint32_t query_count_steps(const Query *query, const Path *path, const char *marker);
 /* An inverted query counts from the other end. */
 Step query_step(const Query *query, const Path *path, const char *marker, uint32_t index);

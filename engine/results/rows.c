@@ -23,6 +23,7 @@ const char *const metric_names[] = {
 	[METRIC_CALLS] = "calls",
 	[METRIC_OPEN_CALLS] = "open_calls",
 	[METRIC_SPENT_NS] = "spent_ns",
+	[METRIC_RUNNING_NS] = "running_ns",
 	[METRIC_WAITING_NS] = "waiting_ns",
 	[METRIC_BLOCKED_NS] = "blocked_ns",
 	[METRIC_UNSPLIT_NS] = "unsplit_ns",

@@ -36,7 +36,9 @@ typedef enum {
 	METRIC_ALLOCATIONS,
 	METRIC_FREES,
 	METRIC_OLDER_FREES,
-	METRIC_LOST, /* item: the place of its kind in Losses */
+	METRIC_LOST,       /* item: the place of its kind in Losses */
+	METRIC_RUNNING_NS, /* with waiting and blocked, of a thread; item: its pid above its tid; label: its name
+	                    */
 	METRICS,
 } Metric;
 

@@ -31,6 +31,7 @@ static void snapshot_clear(void *data)
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
 		g_clear_pointer(&snapshot->profiles[kind].stacks, g_array_unref);
 	g_clear_pointer(&snapshot->heap.since_mark, g_array_unref);
+	g_clear_pointer(&snapshot->threads.list, g_array_unref);
 	g_clear_pointer(&snapshot->outlines, g_array_unref);
 	offers_unref(snapshot->offers);
 	g_clear_pointer(&snapshot->history, g_ptr_array_unref);
@@ -64,6 +65,7 @@ Snapshot *snapshot_share(const Snapshot *snapshot)
 	offers_ref(copy->offers);
 	array_ref(copy->notices);
 	array_ref(copy->heap.since_mark);
+	array_ref(copy->threads.list);
 	interval_ref(copy->grouped);
 	interval_ref(copy->recent_grouped);
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
@@ -257,7 +259,9 @@ static int compare_paths(const Path *a, const Path *b)
 {
 	int order = compare_frames(a, b, compare_names) ?: compare_frames(a, b, compare_places);
 
-	return order ?: compare_text(a->process, b->process) ?: compare_text(a->incomplete, b->incomplete);
+	order = order ?: compare_text(a->process, b->process) ?: compare_text(a->incomplete, b->incomplete);
+	order = order ?: compare_text(a->comm, b->comm) ?: compare_text(a->thread, b->thread);
+	return order ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->pid, b->pid);
 }
 
 int stack_compare(const Stack *a, const Stack *b)

@@ -129,6 +129,7 @@ typedef enum {
 	PROFILE_OFFCPU, /* waits, and their nanoseconds as the weight */
 	PROFILE_LEAKS,  /* outstanding blocks, and their bytes; the recent figures are growth, and may be negative
 	                 */
+	PROFILE_THREADS, /* samples of blocked threads, and the nanoseconds that they stand for */
 	PROFILE_KINDS,
 } ProfileKind;
 
@@ -154,6 +155,28 @@ typedef struct {
 	uint64_t marked_ns;   /* CLOCK_MONOTONIC, when the user said "from now"; 0 if not */
 	GArray *since_mark;   /* Stack, of the blocks allocated since then; NULL without a mark */
 } Heap;
+
+typedef struct {
+	uint64_t running_ns;
+	uint64_t waiting_ns; /* for a CPU */
+	uint64_t blocked_ns;
+} ThreadTime;
+
+/* A thread that is renamed is one of these under each name. */
+typedef struct {
+	const char *name;
+	uint32_t pid;
+	uint32_t tid; /* both are 0 where it stands for threads of that name that were too brief to list */
+	ThreadTime total;
+	ThreadTime recent;
+} Thread;
+
+/* What goes with the threads' stacks. threads.h has the queries. */
+typedef struct {
+	GArray *list; /* Thread, by pid and tid; NULL if never measured */
+	uint64_t watched_ns;
+	uint64_t recent_watched_ns;
+} Threads;
 
 typedef enum {
 	TARGET_KERNEL,
@@ -234,6 +257,7 @@ typedef struct {
 	Timeline *timeline;
 	Profile profiles[PROFILE_KINDS];
 	Heap heap;
+	Threads threads;
 	GArray *outlines; /* Level, not timed: the function that was last opened in the Source view */
 	Offers *offers;   /* the values that were last listed; or NULL */
 	Losses lost;

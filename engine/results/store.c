@@ -64,6 +64,7 @@ static guint path_hash(const void *key)
 	const Path *path = key;
 	uint64_t hash = hash_mix((uintptr_t)path->incomplete, (uintptr_t)path->process);
 
+	hash = hash_mix(hash_mix(hash, (uintptr_t)path->thread), path->tid);
 	for (uint32_t i = 0; i < path->depth; i++)
 		hash = hash_mix(hash, (uintptr_t)path->frames[i]);
 	return (guint)hash;
@@ -75,6 +76,7 @@ static gboolean path_equal(const void *left, const void *right)
 	const Path *b = right;
 
 	return a->incomplete == b->incomplete && a->process == b->process && a->depth == b->depth &&
+	       a->comm == b->comm && a->thread == b->thread && a->pid == b->pid && a->tid == b->tid &&
 	       (!a->depth || memcmp(a->frames, b->frames, a->depth * sizeof(Frame *)) == 0);
 }
 
@@ -138,12 +140,24 @@ const Frame *store_frame(Store *store, const Frame *frame)
 	return kept;
 }
 
+const char *path_process(const Path *path)
+{
+	return path->comm ?: path->process;
+}
+
+const char *path_thread(const Path *path)
+{
+	return path->thread == path->comm ? NULL : path->thread;
+}
+
 const Path *store_path(Store *store, const Path *path)
 {
 	Path key = *path;
 
 	key.incomplete = store_text(store, path->incomplete);
 	key.process = store_text(store, path->process);
+	key.comm = store_text(store, path->comm);
+	key.thread = store_text(store, path->thread);
 
 	Path *kept = g_hash_table_lookup(store->paths, &key);
 

@@ -26,7 +26,16 @@ typedef struct {
 	const char *process;    /* "comm (pid)" when results are grouped by process; otherwise NULL */
 	uint32_t depth;
 	const Frame *const *frames; /* innermost first */
+	const char *comm;           /* the process's name, where processes of one name are shown as one */
+	const char *thread;         /* the name of the thread that was blocked; NULL for other stacks */
+	uint32_t pid;               /* these two where the stacks of each thread are kept apart; otherwise 0 */
+	uint32_t tid;
 } Path;
+
+/* What lists and graphs call its process, and its thread unless that has the same name. Either may be NULL.
+ */
+const char *path_process(const Path *path);
+const char *path_thread(const Path *path);
 
 /* The values that one group of a probe's hits have in common. */
 typedef struct {

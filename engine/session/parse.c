@@ -141,9 +141,31 @@ static Heap read_heap(Record *leaks)
 	};
 }
 
+static void read_thread(Record *record, void *threads)
+{
+	Thread thread = {
+		.name = record_text_or(record, "name", UNKNOWN),
+		.pid = record_number32(record, "pid"),
+		.tid = record_number32(record, "tid"),
+		.total = {record_count(record, "running_ns"), record_count(record, "waiting_ns"),
+	              record_count(record, "blocked_ns")},
+		.recent = {record_count(record, "recent_running_ns"), record_count(record, "recent_waiting_ns"),
+	               record_count(record, "recent_blocked_ns")},
+	};
+
+	g_array_append_val(threads, thread);
+}
+
+static Threads read_threads(Record *threads)
+{
+	return (Threads){record_array(threads, "list", sizeof(Thread), read_thread),
+	                 record_count(threads, "watched_ns"), record_count(threads, "recent_watched_ns")};
+}
+
 static void read_profiles(Record *session, Snapshot *results)
 {
 	g_auto(Record) leaks = record_child(session, "leaks", RECORD_LARGE);
+	g_auto(Record) threads = record_child(session, "threads", RECORD_LARGE);
 	g_auto(Record) switches = record_child(session, "surveys", RECORD_SMALL);
 
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
@@ -154,10 +176,13 @@ static void read_profiles(Record *session, Snapshot *results)
 			.on = record_flag(&switches, name, record_has(session, name)),
 			.hz = kind == PROFILE_CPU ? record_number32(session, "profile_hz") : 0,
 			.note = record_text(session, note),
-			.stacks = kind == PROFILE_LEAKS ? parse_stacks(&leaks, "stacks") : parse_stacks(session, name),
+			.stacks = kind == PROFILE_LEAKS     ? parse_stacks(&leaks, "stacks")
+		              : kind == PROFILE_THREADS ? parse_stacks(&threads, "sampled_stacks")
+		                                        : parse_stacks(session, name),
 		};
 	}
 	results->heap = read_heap(&leaks);
+	results->threads = read_threads(&threads);
 }
 
 static GPtrArray *read_lines(Record *session, const char *key)

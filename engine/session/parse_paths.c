@@ -50,6 +50,10 @@ const Path *parse_path(Record *record)
 	Path path = {
 		.incomplete = record_flag(record, "complete", !reason) ? NULL : reason ?: "reason unknown",
 		.process = record_text(record, "process"),
+		.comm = record_text(record, "comm"),
+		.thread = record_text(record, "thread"),
+		.pid = record_number32(record, "pid"),
+		.tid = record_number32(record, "tid"),
 		.depth = frames->len,
 		.frames = (const Frame *const *)frames->pdata,
 	};

@@ -92,20 +92,28 @@ static const Frame *generated_frame(const Namer *namer, uint32_t pid, uint64_t a
 	                            .module = "[generated]"});
 }
 
-char *process_label(const char *comm, uint32_t pid)
+char *task_label(const char *comm)
 {
 	GString *label = g_string_new(NULL);
 
 	text_append_escaped(label, comm, strnlen(comm, COMM_BYTES));
-	g_string_append_printf(label, " (%u)", pid);
 	return g_string_free(label, FALSE);
+}
+
+char *process_label(const char *comm, uint32_t pid)
+{
+	g_autofree char *name = task_label(comm);
+
+	return g_strdup_printf("%s (%u)", name, pid);
 }
 
 const Path *namer_path(Namer *namer, const struct stack_record *stack)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(stack->depth);
 	g_autofree char *process = stack->by_process ? process_label(stack->comm, stack->pid) : NULL;
-	Path path = {.incomplete = END_REASONS[stack->end], .process = process};
+	g_autofree char *comm = stack->by_process == GROUPED_ON_MACHINE ? task_label(stack->comm) : NULL;
+	g_autofree char *thread = stack->thread.words[0] ? task_label(stack->thread.text) : NULL;
+	Path path = {.incomplete = END_REASONS[stack->end], .process = process, .comm = comm, .thread = thread};
 	uint32_t in_kernel = 0;
 
 	while (in_kernel < stack->depth && stack->frames[in_kernel] >> FRAME_IMAGE_SHIFT == IMAGE_KERNEL)

@@ -16,3 +16,5 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack);
 
 /* "comm (pid)", escaped, from the kernel's COMM_BYTES. The caller frees it. */
 char *process_label(const char *comm, uint32_t pid);
+/* A name from the kernel side as text that is safe to show. The caller frees it. */
+char *task_label(const char *comm);

@@ -73,6 +73,8 @@ static void define(StackTable *table, uint64_t id, const struct stack_record *st
 	plain.by_process = stack->by_process;
 	if (stack->by_process)
 		memcpy(plain.comm, stack->comm, COMM_BYTES);
+	if (stack->thread.words[0])
+		plain.thread = stack->thread;
 	if (has_generated_code(stack))
 		namer_expect_generated_code(table->namer, stack->pid);
 	if (stack->by_process || has_generated_code(stack))

@@ -194,7 +194,8 @@ static void draw_origin(const Pane *pane, const Path *path, const TableRow *row)
 	pen_write_tail(&where, STYLE_PLACE, place);
 
 	Pen callers = row_pen(row, CALLERS);
-	Path outer = {path->incomplete, path->process, path->depth - own - 1, path->frames + own + 1};
+	Path outer = {path->incomplete, path->process, .depth = path->depth - own - 1,
+	              .frames = path->frames + own + 1};
 	path_line_draw(&callers, &outer, &(PathLine){.filter = pane->filter, .shift = pane->shift});
 }
 

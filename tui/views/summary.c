@@ -177,7 +177,9 @@ bool summary_update(Summary **summary, Pane *pane, const SummaryKind *kind, cons
 Path summary_path(const Summary *summary, const Path *path)
 {
 	Path shown = *path;
-	shown.process = summary->query.compares ? NULL : path->process;
+	shown.process = summary->query.compares ? NULL : path_process(path);
+	shown.thread = summary->query.compares ? NULL : path_thread(path);
+	shown.comm = NULL;
 	return shown;
 }
 

@@ -11,6 +11,7 @@
 	X(latency) \
 	X(hist) \
 	X(timeline) \
+	X(threads) \
 	X(flame) \
 	X(leaks) \
 	X(source) \

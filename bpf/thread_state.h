@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What the scheduler itself keeps for each thread: its state, its switches and its times. */
+#pragma once
+
+#include "bpf/base.h"
+#include "bpf/shared_profiles.h"
+
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_DEAD 0x80
+#define TASK_NOLOAD 0x400
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
+};
+
+struct sched_info {
+	unsigned long long run_delay;
+};
+
+struct task_struct___scheduled {
+	int on_cpu; /* one byte in newer kernels */
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	struct sched_entity se;
+	struct sched_info sched_info;
+};
+
+#pragma clang attribute pop
+
+/* A kernel thread with nothing to do sleeps interruptibly, or without counting as load. */
+static __always_inline bool is_waiting(const struct task_struct *task, __u32 state)
+{
+	if (!state || state & (TASK_DEAD | TASK_NOLOAD))
+		return false;
+	return state & TASK_UNINTERRUPTIBLE || !(BPF_CORE_READ(task, flags) & PF_KTHREAD);
+}
+
+static __always_inline __u64 count_switches(const struct task_struct *task)
+{
+	const struct task_struct___scheduled *scheduled = (const void *)task;
+
+	return BPF_CORE_READ(scheduled, nvcsw) + BPF_CORE_READ(scheduled, nivcsw);
+}
+
+static __always_inline bool is_on_cpu(const struct task_struct *task)
+{
+	const struct task_struct___scheduled *scheduled = (const void *)task;
+
+	return bpf_core_field_exists(scheduled->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(scheduled, on_cpu);
+}
+
+/* Into a record that has been zeroed. */
+static __always_inline void describe_thread(struct thread_record *record, const struct settings *current,
+                                            struct task_struct *task, __u32 pid)
+{
+	const struct task_struct___scheduled *scheduled = (const void *)task;
+
+	record->pid = pid;
+	record->tid = task_tid(current, task);
+	read_task_name(&record->name, task);
+	record->switches = count_switches(task);
+	record->state = is_on_cpu(task)                ? THREAD_RUNNING
+	                : BPF_CORE_READ(task, __state) ? THREAD_BLOCKED
+	                                               : THREAD_WAITING;
+	record->time_ns = bpf_ktime_get_ns();
+	record->started_ns = BPF_CORE_READ(task, start_time);
+	record->running_ns = BPF_CORE_READ(scheduled, se.sum_exec_runtime);
+	record->sleeps = BPF_CORE_READ(scheduled, nvcsw);
+	record->counts_waiting = bpf_core_field_exists(scheduled->sched_info.run_delay);
+	if (bpf_core_field_exists(scheduled->sched_info.run_delay))
+		record->waiting_ns = BPF_CORE_READ(scheduled, sched_info.run_delay);
+}
