@@ -12,7 +12,7 @@ static void publish_events(Console *console, TimelineLog *log, unsigned from, un
 		char arguments[32];
 		g_snprintf(arguments, sizeof arguments, "n%c%u", '\0', number);
 		timeline_log_append(log, &(Event){number * UINT64_C(1000000), 1500, 4121, 4122, 1, EVENT_RETURNED, 1,
-		                                  "server", number % 1000 ? "tick" : "rare", arguments,
+		                                  .comm = "server", number % 1000 ? "tick" : "rare", arguments,
 		                                  .result = "\"ok\""});
 	}
 	Snapshot *snapshot = stage_snapshot();
