@@ -56,6 +56,7 @@ typedef struct {
 	bool by_line;      /* paths through different lines of the same functions stay apart */
 	bool names_only;   /* functions of the same name are one, for a format that could not tell them apart */
 	bool frames_only;  /* a tree has no nodes for processes and for "[incomplete]" */
+	bool folded;       /* whoever adds the stacks up calls query_fold() first */
 	PathSearch search; /* a ranking keeps the paths in which it finds something; a tree marks the nodes */
 } GraphRequest;
 

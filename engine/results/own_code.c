@@ -11,9 +11,19 @@ static const char *const RUNTIME_MODULES[] = {"libc.so", "libc-",       "ld-",  
                                               "libgcc",  "libjemalloc", "libtcmalloc", "libm.so",   NULL};
 static const char *const RUNTIME_FILES[] = {"/usr/include/", "/usr/lib/", "/rustc/", NULL};
 /* In a static program, only their names tell these from the user's own. */
-static const char *const RUNTIME_FUNCTIONS[] = {"operator new", "std::",  "__gnu_cxx::", "alloc::",
-                                                "<alloc::",     "core::", "<core::",     "__",
-                                                "_IO_",         "_dl_",   "_start",      NULL};
+static const char *const RUNTIME_FUNCTIONS[] = {
+	"operator new", "operator delete", "std::",     "<std::",   "__gnu_cxx::", "alloc::",
+	"<alloc::",     "core::",          "<core::",   "__",       "_IO_",        "_dl_",
+	"runtime.",     "runtime/",        "internal/", "syscall.", NULL};
+static const char *const STARTERS[] = {
+	"_start", "start_thread", "clone", "clone3", "execute_native_thread_routine", NULL};
+static const char *const KERNEL_ENTRIES[] = {
+	"entry_",  "do_syscall_",    "x64_sys_call",     "asm_",          "el0",     "el1",
+	"do_el0_", "invoke_syscall", "__invoke_syscall", "ret_from_fork", "kthread", NULL};
+static const char *const SCHEDULER[] = {
+	"schedule",     "__schedule",       "context_switch", "finish_task_switch",
+	"__switch_to",  "preempt_schedule", "bpf_",           "__bpf_",
+	"__traceiter_", "trace_",           "perf_trace_",    NULL};
 /* Wrappers that only add a check or a counter, and would otherwise head every row. */
 #define WRAPPERS "^(x|z|ztry|g_|g_try_|je_|tc_)?(malloc|calloc|realloc|strn?dup|memalign)(0|0?_n|_usable.*)?$"
 
@@ -34,11 +44,45 @@ static bool is_wrapper(const char *function)
 	return g_regex_match(wrappers, function, 0, NULL);
 }
 
+/* A template's name comes after its return type, as in `void std::__invoke<F>(F&&)`. */
+static const char *without_return_type(const char *function)
+{
+	const char *name = function;
+	int depth = 0;
+
+	for (const char *at = function; *at && (depth || *at != '('); at++) {
+		depth += (*at == '<') - (*at == '>');
+		if (!depth && *at == ' ' && !g_str_has_prefix(name, "operator"))
+			name = at + 1;
+	}
+	return name;
+}
+
+static bool is_runtime(const Frame *frame)
+{
+	return starts_with_any(without_return_type(frame->function), RUNTIME_FUNCTIONS) ||
+	       g_strv_contains(STARTERS, frame->function) || starts_with_any(frame->module, RUNTIME_MODULES) ||
+	       starts_with_any(frame->file, RUNTIME_FILES);
+}
+
+FrameRole frame_role(const Frame *frame)
+{
+	if (frame->kernel && starts_with_any(frame->function, KERNEL_ENTRIES))
+		return ROLE_KERNEL_ENTRY;
+	if (frame->kernel)
+		return starts_with_any(frame->function, SCHEDULER) ? ROLE_SCHEDULER : ROLE_KERNEL;
+	if (is_runtime(frame))
+		return ROLE_RUNTIME;
+
+	bool is_shared =
+		frame->module && (g_str_has_suffix(frame->module, ".so") || strstr(frame->module, ".so."));
+
+	return is_shared && !frame->file ? ROLE_LIBRARY : ROLE_OWN;
+}
+
 static Origin origin_of(const Frame *frame, const char *executable)
 {
-	if (starts_with_any(frame->function, RUNTIME_FUNCTIONS) ||
-	    starts_with_any(frame->module, RUNTIME_MODULES) || starts_with_any(frame->file, RUNTIME_FILES) ||
-	    is_wrapper(frame->function))
+	if (is_runtime(frame) || is_wrapper(frame->function))
 		return ORIGIN_RUNTIME;
 	return frame->file || g_strcmp0(frame->module, executable) == 0 ? ORIGIN_OWN : ORIGIN_LIBRARY;
 }

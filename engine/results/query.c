@@ -40,7 +40,7 @@ static void add_probes(Query *query, const Snapshot *snapshot, const Snapshot *b
 
 		if (source)
 			add_list(query, (StackList){source->stacks, probe->name, is_frame || spec ? NULL : probe->name,
-			                            baseline != NULL});
+			                            .is_baseline = baseline != NULL});
 	}
 }
 
@@ -65,7 +65,38 @@ Query query_of_snapshot(const Snapshot *snapshot, const Snapshot *baseline, cons
 
 void query_clear(Query *query)
 {
+	ARRAY_FOREACH (const StackList, list, query->lists)
+		if (list->unfolded)
+			g_array_unref((GArray *)list->stacks);
 	g_clear_pointer(&query->lists, g_array_unref);
+	g_clear_pointer(&query->folder, folder_free);
+}
+
+void query_fold(Query *query, const char *spec)
+{
+	query->folder = folder_new(
+		&(FoldOptions){query->request.search, spec, graph_types[query->request.kind].weight == WEIGHT_NS});
+	ARRAY_FOREACH (StackList, list, query->lists) {
+		GArray *folded = g_array_sized_new(FALSE, FALSE, sizeof(Stack), list->stacks->len);
+
+		array_extend(folded, list->stacks);
+		ARRAY_FOREACH (Stack, stack, folded)
+			stack->path = folder_fold(query->folder, stack->path);
+		list->unfolded = list->stacks;
+		list->stacks = folded;
+	}
+}
+
+const Path *query_whole_path(const Query *query, const Path *path)
+{
+	return query->folder ? path_before_folding(path) : path;
+}
+
+static const GArray *source_of(const Query *query, guint index)
+{
+	const StackList *list = &g_array_index(query->lists, StackList, index);
+
+	return list->unfolded ?: list->stacks;
 }
 
 bool query_has_same_stacks(const Query *left, const Query *right)
@@ -73,8 +104,7 @@ bool query_has_same_stacks(const Query *left, const Query *right)
 	bool same = left->lists->len == right->lists->len;
 
 	for (guint i = 0; same && i < left->lists->len; i++)
-		same = g_array_index(left->lists, StackList, i).stacks ==
-		       g_array_index(right->lists, StackList, i).stacks;
+		same = source_of(left, i) == source_of(right, i);
 	return same;
 }
 

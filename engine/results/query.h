@@ -1,6 +1,7 @@
 /* Picks the stacks that a list or a graph is made of. Rankings and call trees are both built from this. */
 #pragma once
 
+#include "engine/results/folding.h"
 #include "engine/results/graph.h"
 
 typedef struct {
@@ -8,14 +9,16 @@ typedef struct {
 	const char *probe;  /* its name; NULL for a profile */
 	const char *marker; /* the same, where it is one of several and is not its paths' innermost function */
 	bool is_baseline;
+	const GArray *unfolded; /* once `stacks` is the query's own folded copy of these; until then NULL */
 } StackList;
 
 /* It borrows the stacks. */
 typedef struct {
 	GraphRequest request;
-	GArray *lists; /* StackList, the baseline's last */
-	size_t stacks; /* in all of them */
-	bool compares; /* the baseline has some of them */
+	GArray *lists;  /* StackList, the baseline's last */
+	size_t stacks;  /* in all of them */
+	bool compares;  /* the baseline has some of them */
+	Folder *folder; /* NULL until it is folded */
 } Query;
 
 /* The baseline may be NULL. Its probes count where the snapshot has their counterparts. */
@@ -24,6 +27,11 @@ Query query_of_snapshot(const Snapshot *snapshot, const Snapshot *baseline, cons
 Query query_of_stacks(const GArray *stacks, const GArray *baseline, const GraphRequest *request);
 void query_clear(Query *query);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
+
+/* Folds its paths, which takes as long as adding them up. What the search finds stays, as does `spec`. */
+void query_fold(Query *query, const char *spec);
+/* One of its paths, with all of its frames. */
+const Path *query_whole_path(const Query *query, const Path *path);
 
 /* Whether the two were picked from the very same arrays, as after an interval in which nothing happened. */
 bool query_has_same_stacks(const Query *left, const Query *right);

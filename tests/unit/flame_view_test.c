@@ -214,6 +214,19 @@ static void an_empty_view_says_how_to_fill_it(UNUSED_STATE)
 	assert_contains(stage_screen(console), "C samples where the CPU time goes.");
 }
 
+static void the_next_graph_is_never_that_of_detached_probes(UNUSED_STATE)
+{
+	Snapshot *snapshot = profile(250);
+	Probe *probe = stage_probe(snapshot, "find");
+	stage_stack(snapshot, probe, "find<main", 7, 0);
+	probe->state = PROBE_DETACHED;
+	Console *console = showing(snapshot);
+	stage_press(console, "v");
+	assert_matches(stage_screen(console), "CPU profile(.|\n)*Only detached probes");
+	stage_press(console, ": 'graph stacks' Enter");
+	assert_contains(selected(console), "7 hits");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -232,6 +245,7 @@ int main(void)
 		TEST(many_stacks_are_added_up_behind_the_keys),
 		TEST(the_same_stacks_are_not_added_up_again),
 		TEST(an_empty_view_says_how_to_fill_it),
+		TEST(the_next_graph_is_never_that_of_detached_probes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

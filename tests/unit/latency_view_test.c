@@ -131,6 +131,47 @@ static void a_probe_attached_within_the_interval_is_rated_by_its_own_time(UNUSED
 	assert_matches(stage_screen(console), "query +100 +8.00 ");
 }
 
+static void the_slowest_calls_come_from_every_interval(UNUSED_STATE)
+{
+	Snapshot *snapshot = timed(2000);
+	snapshot->history = history_new();
+	for (uint64_t second = 0; second < 3; second++) {
+		GArray *calls = slow_calls_new();
+		for (uint64_t i = 1; i <= SLOW_CALLS_KEPT; i++) {
+			Event event = {second * 1000000000 + i, (i * 10 + second) * 1000000, .comm = "worker",
+			               .probe = "query", .arguments = ""};
+			slow_calls_add(calls, &(SlowCall){event, .owner = probe_owner(probe_at(snapshot, 1))});
+		}
+		TimeRange time = {second * 1000000000, (second + 1) * 1000000000};
+		g_ptr_array_add(snapshot->history,
+		                interval_new((Interval){time, .rows = rows_new(), .slowest = calls}));
+	}
+	Console *console = stage_console(100, 45);
+	stage_publish(console, snapshot);
+	stage_press(console, "3 z Enter");
+	assert_matches(stage_screen(console), "not all under 12.0ms.*\n.*\n│ +102ms .*\n(.*\n){28}│ 10.0ms ");
+}
+
+static void no_figure_is_cut_at_any_width(UNUSED_STATE)
+{
+	Snapshot *snapshot = timed(2000);
+	Probe *probe = &g_array_index(snapshot->probes, Probe, 1);
+	probe->cost = 1e-6;
+	stage_stack(snapshot, probe, "query<main", 123456, 1);
+	stage_stack(snapshot, probe, "query<?", 1, 1);
+	snapshot->profiles[PROFILE_LEAKS] = (Profile){.on = true, .stacks = g_array_ref(probe->stacks)};
+	Console *console = stage_console(160, 45);
+	stage_publish(console, snapshot);
+	assert_matches(stage_screen(console), "query .* <0.01% ");
+	for (const char *const *keys = ARGV("3", "Enter", "5", "T", "6"); *keys; keys++) {
+		stage_press(console, *keys);
+		for (int columns = 40; columns <= 120; columns++) {
+			stage_resize(console, columns, 24);
+			assert_string_equal(text_match(stage_screen(console), "(.* [<+-]?\\d[^ ]*….*)") ?: "", "");
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -143,6 +184,8 @@ int main(void)
 		TEST(a_long_name_loses_its_scopes_before_its_own_part),
 		TEST(methods_of_one_name_keep_their_classes),
 		TEST(a_probe_attached_within_the_interval_is_rated_by_its_own_time),
+		TEST(the_slowest_calls_come_from_every_interval),
+		TEST(no_figure_is_cut_at_any_width),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

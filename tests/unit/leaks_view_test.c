@@ -31,8 +31,8 @@ static void rows_are_headed_by_the_users_own_code(UNUSED_STATE)
 {
 	const char *screen = stage_screen(showing(leaking(6144)));
 	assert_contains(screen, "8.00KiB in 23 blocks");
-	assert_matches(screen, "6.00KiB +75.0% +3 -1.00KiB +90.0s fill_cache +server.c:40 .*\n"
-	                       ".*2.00KiB +25.0% +20 +\\+512B +4.00s serve +server.c:71 ");
+	assert_matches(screen, "6.00KiB +3 -1.00KiB +90.0s main→fill_cache +server.c:40 .*\n"
+	                       ".*2.00KiB +20 +\\+512B +4.00s main→serve +server.c:71 ");
 	assert_matches(screen, "123 allocations, 20.0/s +100 frees, 15.0/s +-512B in the last 2 s");
 }
 

@@ -1,4 +1,5 @@
 #include "tests/unit/stage.h"
+#include "tui/views/probing.h"
 
 static TimelineLog *new_log(void)
 {
@@ -85,12 +86,38 @@ static void evicted_events_leave_the_matches(UNUSED_STATE)
 	assert_contains(stage_selected_row(console), "n=100000 ");
 }
 
+static void names_give_way_to_values(UNUSED_STATE)
+{
+	TimelineLog *log = new_log();
+	timeline_log_append(
+		log, &(Event){.argument_count = 2,
+	                  .comm = "server",
+	                  .probe = "query",
+	                  .arguments = "+0(+56(arg0)):string\0\"UPDATE books SET n\"\0client->conn->fd\0-7"});
+	Console *console = showing(log, 0);
+	stage_resize(console, 160, 45);
+	assert_contains(stage_selected_row(console),
+	                "+0(+56(arg0)):string=\"UPDATE books SET n\" client->conn->fd=-7");
+	stage_resize(console, 80, 24);
+	assert_contains(stage_selected_row(console), "query \"UPDATE books SET n\" fd=-7");
+}
+
+static void a_spec_that_names_a_value_but_no_measure_gets_events(UNUSED_STATE)
+{
+	assert_int_equal(probing_usual_measures("query sql"), USUAL_MEASURES | MEASURE_EVENTS);
+	assert_int_equal(probing_usual_measures("query by sql if rows > 1"), USUAL_MEASURES);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_row_has_every_part_of_its_event),  TEST(it_follows_until_the_user_scrolls_back),
-		TEST(a_filter_covers_old_and_new_events), TEST(enter_shows_the_events_around_a_match),
+		TEST(a_row_has_every_part_of_its_event),
+		TEST(it_follows_until_the_user_scrolls_back),
+		TEST(a_filter_covers_old_and_new_events),
+		TEST(enter_shows_the_events_around_a_match),
 		TEST(evicted_events_leave_the_matches),
+		TEST(names_give_way_to_values),
+		TEST(a_spec_that_names_a_value_but_no_measure_gets_events),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

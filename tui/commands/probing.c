@@ -25,7 +25,8 @@ COMMAND(run_toggle)
 
 COMMAND(run_attach)
 {
-	probing_reveal(console, probing_attach(console, argument, USUAL_MEASURES, ATTACH_WHERE_POSSIBLE));
+	probing_reveal(
+		console, probing_attach(console, argument, probing_usual_measures(argument), ATTACH_WHERE_POSSIBLE));
 	return true;
 }
 
@@ -163,7 +164,8 @@ const Command probing_commands[] = {
      run_span, complete_point, COMMAND_TRACES},
 	{"events", "[SPEC]", "the same for events on the timeline", run_events, complete_point, COMMAND_TRACES},
 	{"count", "[SPEC]", "the same for counting alone", run_count, complete_point, COMMAND_TRACES},
-	{"attach", "SPEC", "attach stacks and latency to SPEC", run_attach, complete_point, COMMAND_TRACES},
+	{"attach", "SPEC", "attach stacks and latency to SPEC, and events if it names a value", run_attach,
+     complete_point, COMMAND_TRACES},
 	{"detach", "SPEC", "detach from SPEC; its results stay", run_detach, complete_probe, COMMAND_TRACES},
 	{"attach-all", NULL, "attach to all that the pane shows", run_attach_all, NULL, COMMAND_TRACES},
 	{"detach-all", NULL, "detach every probe; results stay", run_detach_all, NULL, COMMAND_TRACES},

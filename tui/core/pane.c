@@ -151,6 +151,7 @@ static void draw_rows(Pane *pane, Area area, bool focused)
 		}
 		pane->view->draw_row(pane, index, &row);
 	}
+	g_clear_pointer(&pane->row_cache, g_ptr_array_unref);
 	draw_scrollbar(pane, focused);
 }
 

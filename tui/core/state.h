@@ -43,6 +43,7 @@ struct Console {
 	bool frozen;
 	bool recent_only; /* figures cover the last interval */
 	bool weighed;     /* stacks count by the value that their probe keeps a histogram of */
+	bool folded;      /* paths leave out what is not the program's own, and recursion */
 	bool zoomed;
 	bool mouse;
 	bool quitting;

@@ -123,6 +123,8 @@ struct Pane {
 
 	Area frame; /* with the border; empty while the pane is not on the screen */
 	Area list;  /* where the rows were last drawn */
+	GPtrArray
+		*row_cache; /* what draw_row() has worked out for all rows in sight; dropped once they are drawn */
 	Pane *child;
 
 	void *awaited; /* what is being made for it in the background; or NULL */

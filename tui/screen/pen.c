@@ -6,6 +6,8 @@
 #include <wchar.h>
 
 #define ELLIPSIS "…"
+/* A word that is longer is an address or an id, whose first digits are still of use. */
+#define FIGURE_BYTES_MAX 12
 
 static wchar_t plain_stand_in(gunichar character)
 {
@@ -67,6 +69,32 @@ static const char *text_fit(const char *text, int columns)
 	return text;
 }
 
+static bool is_in_word(char byte)
+{
+	return g_ascii_isalnum(byte) || (byte && strchr("_.%<+-µ", byte));
+}
+
+/* Where the ellipsis goes in a text that is too long. Part of a figure would read as another figure. */
+static const char *find_cut(const char *text, int columns)
+{
+	const char *cut = text_fit(text, columns - 1);
+	const char *start = cut;
+	const char *end = cut;
+	while (start > text && is_in_word(start[-1]))
+		start--;
+	while (is_in_word(*end))
+		end++;
+	bool is_figure = g_ascii_isdigit(start[strspn(start, "<+-x")]) && end - start <= FIGURE_BYTES_MAX;
+	return is_figure ? start : cut;
+}
+
+char *text_cut(const char *text, int columns)
+{
+	if (columns <= 0 || !*text_fit(text, columns))
+		return g_strdup(columns > 0 ? text : "");
+	return g_strdup_printf("%.*s" ELLIPSIS, (int)(find_cut(text, columns) - text), text);
+}
+
 static void use_look(Look look, Style backdrop)
 {
 	Look behind = theme_look(backdrop);
@@ -122,8 +150,9 @@ void pen_paint(Pen *pen, Look look, const char *text)
 		put_text(pen, text, end);
 		return;
 	}
-	put_text(pen, text, text_fit(text, pen_room(pen) - 1));
-	const char *mark = ELLIPSIS;
+	/* With no room for the space, an ellipsis would seem to cut the word before it. */
+	const char *mark = *text == ' ' && pen_room(pen) == 1 ? "" : ELLIPSIS;
+	put_text(pen, text, find_cut(text, pen_room(pen)));
 	put_text(pen, mark, mark + strlen(mark));
 	pen->x = pen->end;
 }

@@ -34,7 +34,7 @@ void pen_skip(Pen *pen, int columns);
 /* Takes the next columns off the pen, as a pen of their own. */
 Pen pen_take(Pen *pen, int columns);
 
-/* Text that does not fit ends in an ellipsis. NULL draws nothing. */
+/* Text that does not fit ends in an ellipsis, which never follows a part of a figure. NULL draws nothing. */
 void pen_write(Pen *pen, Style style, const char *text);
 void pen_format(Pen *pen, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* In colours that are no style's. Check theme_colours() first. */
@@ -48,6 +48,8 @@ void pen_fill(const Pen *pen, Style style, const char *character);
 /* A bar over a share, from 0 to 1, of the room that is left. */
 void pen_bar(Pen *pen, Style style, double share);
 
+/* The text as pen_write() would draw it in so many columns. The caller frees it. */
+char *text_cut(const char *text, int columns);
 /* What follows the first columns of a text. */
 const char *text_skip_columns(const char *text, int columns);
 /* Takes as many words as fit a line off a text. The caller frees them. */

@@ -38,6 +38,7 @@ GHashTable *arrangement_capture(Console *console)
 	put(arrangement, NULL, "selected", console->selected_id);
 	put(arrangement, NULL, "zoom", console->zoomed ? "on" : NULL);
 	put(arrangement, NULL, "weigh", console->weighed ? "on" : NULL);
+	put(arrangement, NULL, "fold", console->folded ? "on" : "off");
 	put(arrangement, NULL, "window", console->recent_only ? "interval" : NULL);
 	for (const View *const *view = all_views; *view; view++) {
 		const Pane *pane = console_pane(console, *view);
@@ -53,6 +54,8 @@ void arrangement_restore(Console *console, GHashTable *arrangement)
 {
 	console->zoomed = g_str_equal(get(arrangement, NULL, "zoom"), "on");
 	console->weighed = g_str_equal(get(arrangement, NULL, "weigh"), "on");
+	if (*get(arrangement, NULL, "fold"))
+		console->folded = g_str_equal(get(arrangement, NULL, "fold"), "on");
 	console->recent_only = g_str_equal(get(arrangement, NULL, "window"), "interval");
 	for (const View *const *view = all_views; *view; view++) {
 		Pane *pane = console_pane(console, *view);

@@ -1,7 +1,9 @@
 /* The Latency view: how long each timed function takes, with the selected one's histogram. */
 #include "engine/export/units.h"
+#include "engine/results/slowest.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/core/narrowing.h"
 #include "tui/views/event_line.h"
 #include "tui/views/heat_map.h"
 #include "tui/views/histogram.h"
@@ -189,20 +191,28 @@ static int details_height(Pane *pane, Area area)
 	return left > 0;
 }
 
-static void draw_slowest(const Latency *latency, Area area)
+static void draw_slowest(const Pane *pane, const Probe *probe, Area area)
 {
 	Pen heading = area_take_line(&area);
+	SlowestCalls slowest =
+		slowest_calls(pane->snapshot, probe, narrowing_group(pane->console, probe), MAX(area.height, 0));
+	g_autoptr(GPtrArray) calls = slowest.calls;
 	pen_write(&heading, STYLE_HEADING, "slowest calls");
-	ARRAY_FOREACH (const SlowCall, call, latency->slowest) {
+	for (guint i = 0; i < calls->len; i++) {
+		const SlowCall *call = calls->pdata[i];
+		bool is_unsure = call->event.duration_ns < slowest.unsure_ns;
+		if (is_unsure && i + 1 == calls->len)
+			pen_format(&heading, STYLE_DIM, "  not all under %s", units_duration(slowest.unsure_ns).text);
 		Pen line = area_take_line(&area);
 		Pen duration = pen_take(&line, 6);
-		pen_write_right(&duration, STYLE_NUMBER, units_duration(call->event.duration_ns).text);
+		pen_write_right(&duration, is_unsure ? STYLE_DIM : STYLE_NUMBER,
+		                units_duration(call->event.duration_ns).text);
 		pen_format(&line, STYLE_DIM, " %7u", call->event.tid);
 		if (call->event.argument_count || call->event.result || !call->path) {
 			event_draw_values(&line, &call->event, NULL, 0);
 		} else {
 			pen_skip(&line, 1);
-			path_line_draw(&line, call->path, NULL);
+			path_line_draw(&line, call->path, NULL, 0);
 		}
 	}
 }
@@ -234,7 +244,7 @@ static void draw_details(Pane *pane, Area area)
 	if (area.width >= WIDE_DETAILS_COLUMNS && array_length(latency->slowest)) {
 		int right = area.width * 9 / 20;
 		area.width -= right + 2;
-		draw_slowest(latency, (Area){area.x + area.width + 2, area.y, right, area.height});
+		draw_slowest(pane, probe, (Area){area.x + area.width + 2, area.y, right, area.height});
 	}
 	histogram_draw(histogram, latency->floor_ns, area);
 }

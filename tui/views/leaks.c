@@ -23,22 +23,20 @@ enum {
 	BLOCKS,
 	GROWTH,
 	AGE,
-	FUNCTION,
-	WHERE,
-	CALLERS
+	PATH,
+	WHERE
 };
 
 static const Column COLUMNS[] = {
 	[BYTES] = {"bytes", .width = 7, .right_aligned = true},
-	[SHARE] = {"share", .width = 6, .right_aligned = true, .drop = 2},
+	[SHARE] = {"share", .width = 6, .right_aligned = true, .drop = 3},
 	[BAR] = {"", .width = 6, .grow = 1, .limit = 12, .drop = 4},
 	[CHANGE] = {"change", .width = 6, .right_aligned = true},
 	[BLOCKS] = {"blocks", .width = 6, .right_aligned = true},
 	[GROWTH] = {"growth", .width = 8, .right_aligned = true},
-	[AGE] = {"oldest", .width = 6, .right_aligned = true, .drop = 1},
-	[FUNCTION] = {"allocated by", .width = 17, .grow = 3, .limit = 44},
-	[WHERE] = {"where", .width = 16, .grow = 2, .limit = 30},
-	[CALLERS] = {"called from", .width = 26, .grow = 8, .drop = 3},
+	[AGE] = {"oldest", .width = 6, .right_aligned = true, .drop = 2},
+	[PATH] = {"allocated by", .width = 29, .grow = 10},
+	[WHERE] = {"where", .width = 14, .grow = 2, .limit = 30, .drop = 1},
 };
 
 static const GArray *shown_stacks(const Snapshot *snapshot)
@@ -178,25 +176,21 @@ static Style growth_style(int64_t bytes)
 	return bytes > 0 ? STYLE_WARNING : bytes < 0 ? STYLE_GOOD : STYLE_DIM;
 }
 
-static void draw_origin(const Pane *pane, const Path *path, const TableRow *row)
+static ListedPath listed_at(const Pane *pane, size_t index)
 {
-	uint32_t own = path_first_own_frame(path, &pane->snapshot->target);
-	Pen function = row_pen(row, FUNCTION);
-	if (path->depth == 0) {
-		pen_write(&function, STYLE_WARNING, "[no stack]");
-		return;
-	}
-	const Frame *frame = path->frames[own];
-	g_autofree char *name = frame_label(frame, false);
-	g_autofree char *place = describe_place(frame->file, frame->line, frame->module);
-	filter_write(pane->filter, &function, STYLE_STRONG, name);
+	const Path *path = stack_at(pane, index)->path;
+	return (ListedPath){summary_path(summary_of(pane), path),
+	                    .focus = path_first_own_frame(path, &pane->snapshot->target)};
+}
+
+static void draw_origin(Pane *pane, size_t index, const TableRow *row)
+{
+	path_list_draw(pane, index, row_pen(row, PATH),
+	               &(PathList){listed_at, .detail = query_detail(&summary_of(pane)->query)});
+	const Frame *frame = head_of(pane, stack_at(pane, index)->path);
+	g_autofree char *place = frame ? describe_place(frame->file, frame->line, frame->module) : NULL;
 	Pen where = row_pen(row, WHERE);
 	pen_write_tail(&where, STYLE_PLACE, place);
-
-	Pen callers = row_pen(row, CALLERS);
-	Path outer = {path->incomplete, path->process, .depth = path->depth - own - 1,
-	              .frames = path->frames + own + 1};
-	path_line_draw(&callers, &outer, &(PathLine){.filter = pane->filter, .shift = pane->shift});
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)
@@ -212,8 +206,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	row_write(row, BLOCKS, STYLE_NUMBER, units_count(stack->count).text);
 	row_write(row, GROWTH, growth_style(stack->recent_weight), growth_figure(stack->recent_weight).text);
 	row_write(row, AGE, STYLE_TEXT, units_duration(stack->age_ns).text);
-	Path path = summary_path(summary_of(pane), stack->path);
-	draw_origin(pane, &path, row);
+	draw_origin(pane, index, row);
 }
 
 static int details_height(Pane *pane, Area area)
@@ -236,7 +229,7 @@ static void draw_details(Pane *pane, Area area)
 	const Heap *heap = &pane->snapshot->heap;
 	Pen path = area_take_line(&area);
 	Path selected = summary_path(summary_of(pane), stack_at(pane, pane->selected)->path);
-	path_line_draw(&path, &selected, &(PathLine){pane->filter, .shift = pane->shift});
+	path_line_draw(&path, &selected, pane->filter, pane->shift);
 
 	Pen balance = area_take_line(&area);
 	draw_calls(pane, &balance, "allocations", heap->allocations, heap->recent_allocations);

@@ -79,13 +79,18 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 }
 
+static ListedPath listed_at(const Pane *pane, size_t index)
+{
+	return (ListedPath){.path = *stack_at(pane, index)->path};
+}
+
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Stack *stack = stack_at(pane, index);
 	row_write(row, COUNT, STYLE_NUMBER, units_count(stack->count).text);
 	row_write(row, AGE, STYLE_NUMBER, units_duration(stack->age_ns).text);
-	Pen pen = row_pen(row, PATH);
-	path_line_draw(&pen, stack->path, &(PathLine){pane->filter, .shift = pane->shift});
+	path_list_draw(pane, index, row_pen(row, PATH),
+	               &(PathList){listed_at, .detail = DETAIL_ORIGIN | DETAIL_LINE});
 }
 
 static uint64_t row_key(Pane *pane, size_t index)

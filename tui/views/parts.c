@@ -1,6 +1,7 @@
 #include "tui/views/parts.h"
 
 #include "engine/results/baseline.h"
+#include "engine/results/folding.h"
 #include "engine/system/arrays.h"
 #include "symbols/names.h"
 #include "tui/core/keymap.h"
@@ -36,7 +37,7 @@ void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64
 
 Style frame_style(const Frame *frame)
 {
-	return frame->kernel ? STYLE_KERNEL : STYLE_TEXT;
+	return frame_is_fold(frame) ? STYLE_DIM : frame->kernel ? STYLE_KERNEL : STYLE_TEXT;
 }
 
 char *explain_range(const Pane *pane, const char *missing)

@@ -1,63 +1,35 @@
 #include "tui/views/path_line.h"
 
-#include "tui/core/finder.h"
-#include "tui/views/parts.h"
+#include "engine/system/arrays.h"
 
-typedef struct {
-	char *text;
-	Style style;
-} Piece;
+/* Rows are compared in whole blocks of so many, so that scrolling seldom changes how one reads. */
+#define BLOCK_ROWS 16
 
-char *frame_label(const Frame *frame, bool with_line)
+void path_pieces_draw(Pen *pen, const GArray *line, const Filter *filter)
 {
-	int length = (int)name_without_parameters(frame->function);
-	return g_strdup_printf(with_line && frame->line ? "%.*s:%u" : "%.*s", length, frame->function,
-	                       frame->line);
+	ARRAY_FOREACH (const Piece, piece, line)
+		filter_write(filter, pen, piece->style, piece->text);
 }
 
-static void piece_clear(void *piece)
+void path_list_draw(Pane *pane, size_t row, Pen pen, const PathList *list)
 {
-	g_free(((Piece *)piece)->text);
+	size_t first = pane->top / BLOCK_ROWS * BLOCK_ROWS;
+	if (!pane->row_cache) {
+		size_t blocks = (pane->top + pane->list.height + BLOCK_ROWS - 1) / BLOCK_ROWS;
+		size_t count = MIN(blocks * BLOCK_ROWS, pane->rows) - first;
+		g_autofree ListedPath *paths = g_new(ListedPath, count);
+		for (size_t i = 0; i < count; i++)
+			paths[i] = list->path_at(pane, first + i);
+		pane->row_cache = elide_paths(
+			paths, count,
+			&(ElisionOptions){list->detail, list->with_lines, pen_room(&pen), pane->shift, first + 1});
+	}
+	path_pieces_draw(&pen, pane->row_cache->pdata[row - first], pane->filter);
 }
 
-/* Returns the columns that it takes. */
-static int add_piece(GArray *pieces, char *text, Style style)
+void path_line_draw(Pen *pen, const Path *path, const Filter *filter, int shift)
 {
-	if (pieces->len)
-		g_array_append_vals(pieces, &(Piece){g_strdup("→"), STYLE_DIM}, 1);
-	g_array_append_vals(pieces, &(Piece){text, style}, 1);
-	return text_width(text) + (pieces->len > 1);
-}
-
-void path_line_draw(Pen *pen, const Path *path, const PathLine *options)
-{
-	const PathLine *line = options ?: &(PathLine){0};
-	if (path->process) {
-		filter_write(line->filter, pen, STYLE_PLACE, path->process);
-		pen_skip(pen, 1);
-	}
-	if (path->incomplete)
-		pen_write(pen, STYLE_WARNING, "[incomplete] ");
-
-	/* Innermost first, and only as many as can come into sight. */
-	g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(Piece));
-	g_array_set_clear_func(pieces, piece_clear);
-	int room = pen_room(pen);
-	int width = line->ending ? add_piece(pieces, g_strdup(line->ending), STYLE_STRONG) : 0;
-	for (uint32_t i = 0; i < path->depth && width <= room + line->shift; i++) {
-		const Frame *frame = path->frames[i];
-		Style style = pieces->len == 0 && !frame->kernel ? STYLE_STRONG : frame_style(frame);
-		width += add_piece(pieces, frame_label(frame, line->with_lines), style);
-	}
-
-	int hidden = width - room - line->shift;
-	if (hidden > 0) {
-		pen_write(pen, STYLE_DIM, "…");
-		hidden++;
-	}
-	for (guint i = pieces->len; i-- > 0;) {
-		const Piece *piece = &g_array_index(pieces, Piece, i);
-		filter_write(line->filter, pen, piece->style, text_skip_columns(piece->text, hidden));
-		hidden -= text_width(piece->text);
-	}
+	g_autoptr(GPtrArray) lines = elide_paths(&(ListedPath){.path = *path}, 1,
+	                                         &(ElisionOptions){.columns = pen_room(pen), .shift = shift});
+	path_pieces_draw(pen, lines->pdata[0], filter);
 }

@@ -1,17 +1,20 @@
-/* A call path on one line, from the outermost function to the innermost. */
+/* Call paths on one line each, from the outermost function to the innermost. */
 #pragma once
 
-#include "engine/results/store.h"
-#include "tui/screen/filter.h"
+#include "tui/core/view.h"
+#include "tui/views/elision.h"
+#include "tui/views/frame_label.h"
 
+/* How a view lists paths, one in each of its pane's rows. */
 typedef struct {
-	const Filter *filter; /* whose matches are picked out; or NULL */
-	const char *ending;   /* follows the innermost function; or NULL */
+	ListedPath (*path_at)(const Pane *pane, size_t row);
+	PathDetail detail; /* what tells its rows apart */
 	bool with_lines;
-	int shift; /* columns to scroll towards the outermost function */
-} PathLine;
+} PathList;
 
-/* What does not fit is cut from the outer end. The options may be NULL. */
-void path_line_draw(Pen *pen, const Path *path, const PathLine *options);
-/* The function without its parameters, and with the line if that is wanted. The caller frees it. */
-char *frame_label(const Frame *frame, bool with_line);
+/* For draw_row(): a row's path, so that it looks like none of the rows around it. */
+void path_list_draw(Pane *pane, size_t row, Pen pen, const PathList *list);
+/* A path on its own. What does not fit is left out from the outer end. The filter may be NULL. */
+void path_line_draw(Pen *pen, const Path *path, const Filter *filter, int shift);
+/* Draws one of the lines that elide_paths() gives. */
+void path_pieces_draw(Pen *pen, const GArray *line, const Filter *filter);

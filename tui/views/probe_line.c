@@ -30,7 +30,7 @@ static const Column COLUMNS[] = {
 	[TIME] = {"time", .width = 6, .drop = 1, .right_aligned = true},
 	[P99] = {"p99", .width = 6, .drop = 1, .right_aligned = true},
 	[SUM] = {"sum", .width = 6, .drop = 1, .right_aligned = true},
-	[COST] = {"cost", .width = 5, .drop = 2, .right_aligned = true},
+	[COST] = {"cost", .width = 6, .drop = 2, .right_aligned = true},
 	[WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 3},
 };
 

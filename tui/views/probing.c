@@ -1,6 +1,7 @@
 #include "tui/views/probing.h"
 
 #include "symbols/error.h"
+#include "symbols/spec/spec.h"
 #include "tui/core/keymap.h"
 #include "tui/views/views.h"
 
@@ -84,6 +85,12 @@ static gboolean is_fulfilled(G_GNUC_UNUSED void *spec, void *intent, void *snaps
 void probing_settle(Console *console)
 {
 	g_hash_table_foreach_remove(console->probing->intents, is_fulfilled, console->latest);
+}
+
+Measures probing_usual_measures(const char *spec)
+{
+	g_autoptr(Spec) parsed = spec_parse(spec, NULL);
+	return USUAL_MEASURES | (parsed && parsed->values_text ? MEASURE_EVENTS : 0);
 }
 
 Ticket probing_attach(Console *console, const char *spec, Measures measures, AttachFlags flags)

@@ -21,6 +21,8 @@ void probing_forget_intents(Console *console);
 /* Call with each new snapshot. */
 void probing_settle(Console *console);
 
+/* For a spec that comes with no measure: the usual ones, and events to show any values that it names. */
+Measures probing_usual_measures(const char *spec);
 Ticket probing_attach(Console *console, const char *spec, Measures measures, AttachFlags flags);
 Ticket probing_detach(Console *console, const char *spec, Measures measures);
 /* The same for one of a point's probes. The point's spec stands for its first, which need not exist yet. */

@@ -1,17 +1,20 @@
 /* A function's slowest calls, opened from the Latency view. */
+#include "engine/results/slowest.h"
 #include "engine/export/units.h"
-#include "engine/system/arrays.h"
+#include "tui/core/narrowing.h"
 #include "tui/views/event_line.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
 #include "tui/views/views.h"
 
 #define DETAILS_LINES 4
+#define CALLS_LISTED 1000
 
 typedef struct {
 	char *id;
 	char *name;
 	GPtrArray *calls; /* SlowCall */
+	uint64_t unsure_ns;
 } Slowest;
 
 enum {
@@ -25,13 +28,14 @@ static const Column COLUMNS[] = {
 	[DURATION] = {"took", .width = 6, .right_aligned = true},
 	[TIME] = {"time", .width = 11, .drop = 1, .right_aligned = true},
 	[THREAD] = {"thread", .width = 14, .grow = 1, .limit = 24, .drop = 2},
-	[VALUES] = {" values", .width = 20, .grow = 8},
+	[VALUES] = {" values", .width = 40, .grow = 8},
 };
 
 void slowest_view_open(Pane *parent, const Probe *probe)
 {
 	Pane *pane = pane_push(parent, &slowest_view);
-	*(Slowest *)pane->state = (Slowest){g_strdup(probe_id(probe)), g_strdup(probe->name), g_ptr_array_new()};
+	*(Slowest *)pane->state =
+		(Slowest){g_strdup(probe_id(probe)), g_strdup(probe->name), .calls = g_ptr_array_new()};
 }
 
 static void clear_state(Pane *pane)
@@ -51,9 +55,13 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 {
 	Slowest *slowest = pane->state;
 	const Probe *probe = find_probe(pane->snapshot, slowest->id);
-	const GArray *calls = probe && probe->latency ? probe->latency->slowest : NULL;
+	SlowestCalls found =
+		slowest_calls(pane->snapshot, probe, narrowing_group(pane->console, probe), CALLS_LISTED);
+	g_autoptr(GPtrArray) calls = found.calls;
+	slowest->unsure_ns = found.unsure_ns;
 	g_ptr_array_set_size(slowest->calls, 0);
-	ARRAY_FOREACH (const SlowCall, call, calls) {
+	for (guint i = 0; i < calls->len; i++) {
+		const SlowCall *call = calls->pdata[i];
 		g_autoptr(GString) text = g_string_new(call->event.comm);
 		event_append_values(text, &call->event);
 		if (filter_matches(pane->filter, text->str))
@@ -71,6 +79,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 	else
 		draw_caption_name(pen, slowest->name);
 	pen_write(pen, STYLE_DIM, pane->snapshot->is_range ? " slowest calls " : " slowest calls since start ");
+	if (pane->rows && call_at(pane, pane->rows - 1)->event.duration_ns < slowest->unsure_ns)
+		pen_format(pen, STYLE_DIM, " not all under %s ", units_duration(slowest->unsure_ns).text);
 }
 
 static char *explain_empty(Pane *pane)
@@ -86,7 +96,8 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = &call_at(pane, index)->event;
-	row_write(row, DURATION, STYLE_NUMBER, units_duration(event->duration_ns).text);
+	bool is_unsure = event->duration_ns < ((Slowest *)pane->state)->unsure_ns;
+	row_write(row, DURATION, is_unsure ? STYLE_DIM : STYLE_NUMBER, units_duration(event->duration_ns).text);
 	event_draw_time(row_pen(row, TIME), event, pane->console->whole);
 	event_draw_thread(row_pen(row, THREAD), event, pane->filter);
 	Pen values = row_pen(row, VALUES);
@@ -103,7 +114,7 @@ static void draw_details(Pane *pane, Area area)
 	const SlowCall *call = call_at(pane, pane->selected);
 	Pen line = area_take_line(&area);
 	if (call->path)
-		path_line_draw(&line, call->path, NULL);
+		path_line_draw(&line, call->path, NULL, 0);
 	else
 		pen_write(&line, STYLE_DIM, "Its stack was not recorded.");
 	event_draw_details(area, &call->event);

@@ -98,8 +98,9 @@ static void caller_tree_free(void *data)
 	g_free(callers);
 }
 
-static const SummaryKind AS_LIST = {rank_paths, (GDestroyNotify)ranking_free, .searches_files = true};
-static const SummaryKind AS_TREE = {merge_callers, caller_tree_free, .searches_files = true};
+static const SummaryKind AS_LIST = {rank_paths, (GDestroyNotify)ranking_free, .searches_files = true,
+                                    .folds = true};
+static const SummaryKind AS_TREE = {merge_callers, caller_tree_free, .searches_files = true, .folds = true};
 
 static void follow_selection(Pane *pane)
 {
@@ -223,6 +224,13 @@ static void draw_share_change(const TableRow *row, const Ranking *ranking, const
 	row_write(row, CHANGE, style, !ranked->baseline_amount ? "new" : !ranked->amount ? "gone" : text);
 }
 
+static ListedPath listed_at(const Pane *pane, size_t index)
+{
+	const RankedPath *ranked = path_at(pane, index);
+	return (ListedPath){summary_path(((Stacks *)pane->state)->summary, ranked->sum.path),
+	                    .ending = ranked->marker};
+}
+
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Stacks *stacks = pane->state;
@@ -233,9 +241,8 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	const RankedPath *ranked = path_at(pane, index);
 	draw_share(row, COUNT, ranked->amount, stacks->summary->total);
 	draw_share_change(row, stacks->summary->result, ranked);
-	Pen pen = row_pen(row, PATH);
-	Path path = summary_path(stacks->summary, ranked->sum.path);
-	path_line_draw(&pen, &path, &(PathLine){pane->filter, ranked->marker, stacks->by_line, pane->shift});
+	path_list_draw(pane, index, row_pen(row, PATH),
+	               &(PathList){listed_at, query_detail(&stacks->summary->query), stacks->by_line});
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
@@ -286,7 +293,7 @@ static bool open_row(Pane *pane)
 	if (ranked->merged > 1)
 		g_string_append_printf(caption, "; %" PRIu64 " by these lines", ranked->path_amount);
 	pane_select(pane, pane->selected);
-	Path path = summary_path(stacks->summary, ranked->sum.path);
+	Path path = summary_path(stacks->summary, query_whole_path(&stacks->summary->query, ranked->sum.path));
 	path_view_open(pane, &path, caption->str);
 	return true;
 }
@@ -337,6 +344,22 @@ COMMAND(run_lines)
 	return switch_form(console, &stacks->by_line, argument, error);
 }
 
+static bool set_fold(Console *console, const char *value, GError **error)
+{
+	console_changed(console);
+	return switch_flag(&console->folded, value, error);
+}
+
+static char *get_fold(Console *console)
+{
+	return g_strdup(console->folded ? "on" : "off");
+}
+
+COMMAND(run_fold)
+{
+	return set_fold(console, argument, error);
+}
+
 const View stacks_view = {
 	.name = "stacks",
 	.title = "Stacks",
@@ -345,11 +368,17 @@ const View stacks_view = {
 		(const Command[]){
 			{"tree", "[on|off]", "show a tree of callers; Left and Right fold it", .run = run_tree},
 			{"lines", "[on|off]", "split paths by the lines of their calls", .run = run_lines},
+			{"fold", "[on|off]", "fold kernel, library and runtime frames, and recursion", .run = run_fold},
 			{0}},
+	.settings =
+		(const Setting[]){{"fold", "on|off", "whether Stacks and Flame fold their paths", set_fold, get_fold},
+                          {0}},
 	.bindings = "bind 2 view stacks\n"
 				"bind T tree\n"
-				"bind x lines\n",
+				"bind x lines\n"
+				"bind F fold\n",
 	.hints = (const Hint[]){{"open", "open"},
+                            {"fold", "fold"},
                             {"tree", "tree"},
                             {"lines", "by line"},
                             {"window", "window"},

@@ -33,6 +33,7 @@ static Summary *summary_new(const Pane *pane, const SummaryKind *kind, GraphRequ
 		.group = narrowing_group(pane->console, NULL),
 		.columns = pane->list.width};
 	request.spec = summary->spec;
+	request.folded = kind->folds && pane->console->folded;
 	request.search =
 		(PathSearch){summary->filter ? text_matches : NULL, summary->filter, kind->searches_files};
 	summary->query = query_of_snapshot(pane->snapshot, baseline, &request);
@@ -66,6 +67,8 @@ static void compute(Summary *summary)
 	}
 	if (summary->total)
 		summary->with_lost = graph_amount_with_lost(summary->snapshot, &query->request, summary->total);
+	if (query->request.folded)
+		query_fold(&summary->query, query->request.spec);
 	summary->kind->compute(summary);
 }
 
@@ -76,7 +79,8 @@ static bool is_about_the_same(const Summary *a, const Summary *b)
 	return a->kind == b->kind && a->baseline == b->baseline && a->time_changes == b->time_changes &&
 	       a->group == b->group && g_strcmp0(a->spec, b->spec) == 0 && left->kind == right->kind &&
 	       left->recent_only == right->recent_only && left->inverted == right->inverted &&
-	       left->by_line == right->by_line && a->snapshot->started_ns == b->snapshot->started_ns;
+	       left->by_line == right->by_line && left->folded == right->folded &&
+	       a->snapshot->started_ns == b->snapshot->started_ns;
 }
 
 static bool is_same_search(const Filter *a, const Filter *b)
@@ -185,6 +189,8 @@ Path summary_path(const Summary *summary, const Path *path)
 
 void summary_draw_completeness(const Summary *summary, Pen *pen)
 {
+	if (summary->total && summary->query.request.folded)
+		pen_write(pen, STYLE_MATCH, " folded ");
 	if (summary->total)
 		pen_format(pen, summary->complete < summary->with_lost ? STYLE_WARNING : STYLE_DIM, " %s complete ",
 		           units_share(summary->complete, summary->with_lost).text);

@@ -15,6 +15,7 @@ typedef struct {
 	GDestroyNotify free_result;
 	bool searches_files; /* the pane's search looks at the frames' files too */
 	bool ignores_search;
+	bool folds; /* while the user wants paths folded */
 } SummaryKind;
 
 struct Summary {
@@ -48,7 +49,7 @@ void summary_free(Summary *summary);
 bool summary_has_search(const Summary *summary, const Pane *pane);
 /* One of its paths as it is to be shown: in a comparison, that stands for every process. */
 Path summary_path(const Summary *summary, const Path *path);
-/* The share of its stacks that is complete, for a caption. */
+/* For a caption: whether its paths are folded, and the share of its stacks that is complete. */
 void summary_draw_completeness(const Summary *summary, Pen *pen);
 /* What an empty pane says while the summary is pending; otherwise NULL. The caller frees it. */
 char *summary_explain_wait(const Summary *summary);

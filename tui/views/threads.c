@@ -213,22 +213,33 @@ static int details_height(Pane *pane, Area area)
 	return area.height < DETAILS_FROM_HEIGHT ? 0 : WAITS_DETAILED + MIN(wrapped_height(note, area.width), 2);
 }
 
+static ListedPath path_of_wait(const Wait *wait)
+{
+	const Path *path = wait->path;
+	ListedPath listed = {.path = {path->incomplete, .depth = path->depth, .frames = path->frames}};
+	while (wait->function && listed.focus + 1 < path->depth && path->frames[listed.focus] != wait->function)
+		listed.focus++;
+	return listed;
+}
+
 static void draw_details(Pane *pane, Area area)
 {
 	const ThreadGroup *group = line_at(pane, pane->selected)->group;
 	if (!group->waits)
 		area_write(&area, STYLE_DIM, "No sample has found it blocked.");
-	for (guint i = 0; i < MIN(array_length(group->waits), WAITS_DETAILED); i++) {
+	guint count = MIN(array_length(group->waits), WAITS_DETAILED);
+	ListedPath paths[WAITS_DETAILED];
+	for (guint i = 0; i < count; i++)
+		paths[i] = path_of_wait(&g_array_index(group->waits, Wait, i));
+	ElisionOptions options = {.columns = area.width - text_width("~100% kindname "), .first_number = 1};
+	g_autoptr(GPtrArray) lines = elide_paths(paths, count, &options);
+	for (guint i = 0; i < count; i++) {
 		const Wait *wait = &g_array_index(group->waits, Wait, i);
-		Path user = {
-			.incomplete = wait->path->incomplete, .depth = wait->path->depth, .frames = wait->path->frames};
-		for (; user.depth && user.frames[0] != wait->function && wait->function; user.depth--)
-			user.frames++;
 		Pen pen = area_take_line(&area);
 		pen_format(&pen, STYLE_NUMBER, "%s%3.0f%% ", group->is_exact ? " " : "~",
 		           100 * thread_group_share(group, wait));
 		pen_format(&pen, STYLE_PLACE, "%-8s ", wait->kind ?: "");
-		path_line_draw(&pen, &user, &(PathLine){.filter = pane->filter});
+		path_pieces_draw(&pen, lines->pdata[i], pane->filter);
 	}
 	area_write(&area, STYLE_WARNING, pane->snapshot->profiles[PROFILE_THREADS].note);
 }

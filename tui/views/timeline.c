@@ -32,7 +32,7 @@ static const Column COLUMNS[] = {
 	[DELTA] = {"delta", .width = 6, .grow = 1, .limit = 7, .drop = 2, .right_aligned = true},
 	[CPU] = {"cpu", .width = 3, .drop = 3, .right_aligned = true},
 	[THREAD] = {"thread", .width = 13, .grow = 2, .limit = 23, .drop = 1},
-	[WHAT] = {"probe and values", .width = 33, .grow = 10},
+	[WHAT] = {"probe and values", .width = 37, .grow = 10},
 	[DURATION] = {"took", .width = 6, .grow = 1, .limit = 10, .right_aligned = true},
 };
 
@@ -152,8 +152,8 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 
 	const Probe *probe = probe_of(pane, event);
 	Pen what = row_pen(row, WHAT);
-	bool has_values = event->argument_count || event->result;
-	Pen name = pen_take(&what, MIN(text_width(event->probe), pen_room(&what) * (has_values ? 3 : 5) / 5));
+	int name_room = MAX(pen_room(&what) - event_values_width(event), pen_room(&what) / 3);
+	Pen name = pen_take(&what, MIN(text_width(event->probe), name_room));
 	draw_scoped_name(&name, probe && is_kernel_kind(probe->kind) ? STYLE_KERNEL : STYLE_STRONG, event->probe,
 	                 pane->filter);
 	if (event->kind == EVENT_UNFINISHED)

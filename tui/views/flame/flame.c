@@ -62,7 +62,8 @@ static void build_tree(Summary *summary)
 
 static void update(Pane *pane, const Snapshot *before)
 {
-	static const SummaryKind kind = {.compute = build_tree, .free_result = (GDestroyNotify)call_tree_free};
+	static const SummaryKind kind = {
+		.compute = build_tree, .free_result = (GDestroyNotify)call_tree_free, .folds = true};
 	Flame *flame = pane->state;
 	GraphRequest request = graph_choose(pane, flame->inverted);
 	if (!flame->zooms)
@@ -227,7 +228,11 @@ COMMAND(run_graph)
 	Pane *pane = console_pane(console, &flame_view);
 	pane_update(pane);
 	GraphKind shown = graph_choose(pane, false).kind;
-	unsigned others = graphs_measured(pane->snapshot) & ~(1U << shown);
+	unsigned measured = graphs_measured(pane->snapshot) & ~(1U << shown);
+	unsigned others = graph_has_present_probe(pane) ? measured : measured & ((1U << GRAPH_STACKS) - 1);
+	if (!*argument && measured && !others)
+		return refuse(error, ERROR_NOT_FOUND,
+		              "Only detached probes have other stacks; :graph stacks shows them.");
 	if (!*argument && !others)
 		return refuse(error, ERROR_NOT_FOUND, "Nothing else has been measured that has stacks.");
 	int next = g_bit_nth_lsf(others >> shown ? others >> shown << shown : others, -1);
@@ -302,6 +307,7 @@ const View flame_view = {
 	.hints = (const Hint[]){{"open", "zoom"},
                             {"toggle", "attach"},
                             {"search", "find"},
+                            {"fold", "fold"},
                             {"invert", "invert"},
                             {"functions", "table"},
                             {"graph", "graph"},

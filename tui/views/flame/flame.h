@@ -27,6 +27,8 @@ typedef struct {
 
 /* What the Flame view and its table show just now. */
 GraphRequest graph_choose(const Pane *pane, bool inverted);
+/* False if the graph of stacks would show only probes that were detached while tracing went on. */
+bool graph_has_present_probe(const Pane *pane);
 /* In the graph's unit, as short as it can be said. */
 Figure graph_figure(const Summary *summary, uint64_t amount);
 void graph_draw_caption(const Summary *summary, const Pane *pane, Pen *pen);

@@ -2,6 +2,7 @@
 #include "tui/views/flame/flame.h"
 
 #include "engine/export/words.h"
+#include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
@@ -21,6 +22,19 @@ GraphRequest graph_choose(const Pane *pane, bool inverted)
 	if (request.kind >= GRAPH_STACKS && probe && probe->stacks)
 		request.spec = probe_id(probe);
 	return request;
+}
+
+bool graph_has_present_probe(const Pane *pane)
+{
+	const Snapshot *snapshot = pane->snapshot;
+	const Probe *selected = find_probe(snapshot, pane->console->selected_id);
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		bool is_shown = selected && selected->stacks ? probe == selected
+		                                             : probe->stacks || probe->measures & MEASURE_STACKS;
+		if (is_shown && (probe->state != PROBE_DETACHED || probe->recent_hits))
+			return true;
+	}
+	return pane->console->viewing || snapshot->finished;
 }
 
 Figure graph_figure(const Summary *summary, uint64_t amount)

@@ -30,7 +30,7 @@ static Look filled(int rich, int basic, unsigned without_colour)
 
 Look palette_frame(GraphKind kind, const CallNode *node)
 {
-	if (!node->frame)
+	if (!node->frame || frame_is_fold(node->frame))
 		return filled(249, COLOR_WHITE, A_NORMAL);
 	const Shades *shades = node->frame->kernel ? &KERNEL : &TINTED[graph_types[kind].tint];
 	guint hash = g_str_hash(node->name) * 2654435761U >> 16;

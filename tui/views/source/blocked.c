@@ -29,14 +29,12 @@ static const Column COLUMNS[] = {
 	[PATH] = {"path", .width = 30, .grow = 6},
 };
 
-Path blocked_path(const Path *path)
+ListedPath blocked_path(const Path *path)
 {
-	Path own = *path;
-	while (own.depth > 1 && own.frames[0]->kernel) {
-		own.frames++;
-		own.depth--;
-	}
-	return own;
+	ListedPath listed = {.path = *path};
+	while (listed.focus + 1 < path->depth && path->frames[listed.focus]->kernel)
+		listed.focus++;
+	return listed;
 }
 
 void blocked_view_open(Pane *parent, const Probe *probe, uint32_t level)
@@ -108,6 +106,11 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 }
 
+static ListedPath listed_at(const Pane *pane, size_t index)
+{
+	return blocked_path(stack_at(pane, index)->path);
+}
+
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Waits *waits = pane->state;
@@ -119,9 +122,8 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	row_write(row, SHARE, STYLE_TEXT, units_share(ns, waits->sum_ns).text);
 	Pen pen = row_pen(row, BAR);
 	pen_bar(&pen, STYLE_BAR, (double)ns / (double)waits->sum_ns);
-	pen = row_pen(row, PATH);
-	Path path = blocked_path(stack->path);
-	path_line_draw(&pen, &path, &(PathLine){pane->filter, .with_lines = true, .shift = pane->shift});
+	path_list_draw(pane, index, row_pen(row, PATH),
+	               &(PathList){listed_at, DETAIL_ORIGIN, .with_lines = true});
 }
 
 static uint64_t row_key(Pane *pane, size_t index)

@@ -250,6 +250,25 @@ static void draw_selection(const Stop *stop, const Pane *pane, const Entry *entr
 	}
 }
 
+static void draw_blocked_paths(const GArray *stacks, Area area)
+{
+	size_t count = MIN(array_length(stacks), (size_t)MAX(area.height, 0));
+	g_autofree ListedPath *paths = g_new(ListedPath, count);
+	for (size_t i = 0; i < count; i++)
+		paths[i] = blocked_path(g_array_index(stacks, Stack, i).path);
+	ElisionOptions options = {DETAIL_ORIGIN | DETAIL_LINE,
+	                          .columns = area.width - text_width("blocked 1.00ms in "), .first_number = 1};
+	g_autoptr(GPtrArray) lines = elide_paths(paths, count, &options);
+	for (size_t i = 0; i < count; i++) {
+		Pen pen = area_take_line(&area);
+		pen_write(&pen, STYLE_DIM, "blocked ");
+		Pen time = pen_take(&pen, 6);
+		pen_write_right(&time, STYLE_NUMBER, units_duration(g_array_index(stacks, Stack, i).weight).text);
+		pen_write(&pen, STYLE_DIM, " in ");
+		path_pieces_draw(&pen, lines->pdata[i], NULL);
+	}
+}
+
 void sheet_draw_details(const Sheet *sheet, const Stop *stop, const Pane *pane, Area area)
 {
 	g_autofree char *warning = warning_of(sheet, stop);
@@ -257,15 +276,5 @@ void sheet_draw_details(const Sheet *sheet, const Stop *stop, const Pane *pane, 
 	draw_summary(sheet, stop, pane, area_take_line(&area));
 	if (warning)
 		area_write(&area, STYLE_WARNING, warning);
-	ARRAY_FOREACH (const Stack, stack, stop->level->blocked) {
-		if (area.height <= 0)
-			break;
-		Pen pen = area_take_line(&area);
-		pen_write(&pen, STYLE_DIM, "blocked ");
-		Pen time = pen_take(&pen, 6);
-		pen_write_right(&time, STYLE_NUMBER, units_duration(stack->weight).text);
-		pen_write(&pen, STYLE_DIM, " in ");
-		Path path = blocked_path(stack->path);
-		path_line_draw(&pen, &path, NULL);
-	}
+	draw_blocked_paths(stop->level->blocked, area);
 }
