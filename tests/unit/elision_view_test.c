@@ -111,6 +111,7 @@ static void what_paths_share_gives_way_to_where_they_differ(UNUSED_STATE)
 
 static void names_that_are_alike_show_their_difference(UNUSED_STATE)
 {
+	assert_matches(listed(80, ARGV("f<g<g<g<main", "f<g<g<g<g<main")), "main→g×3→f .*\n.*main→g×4→f ");
 	assert_matches(listed(80, ARGV("f<find(int)<main", "f<find(long)<main")),
 	               "main→find\\(int\\)→f .*\n.*main→find\\(long\\)→f ");
 	assert_matches(listed(40, ARGV("f<a_name_that_is_longer_than_the_pane_one",
@@ -120,10 +121,10 @@ static void names_that_are_alike_show_their_difference(UNUSED_STATE)
 
 static void a_number_tells_apart_what_nothing_else_can(UNUSED_STATE)
 {
-	const char *paths[] = {"f<again<again<again<again<again<main", [7] = NULL};
+	const char *paths[] = {"f<again<more<again<more<again<main", [7] = NULL};
 	for (int i = 1; i < 7; i++)
-		paths[i] = textf("f<again%s", paths[i - 1] + 1);
-	assert_matches(listed(40, paths), " 95 .*again.* #5 .*\n.* 94 .*again.* #6 ");
+		paths[i] = textf("f<again<more%s", paths[i - 1] + 1);
+	assert_matches(listed(40, paths), " 95 .*main→.* #5 .*\n.* 94 .*main→.* #6 ");
 }
 
 int main(void)

@@ -37,12 +37,6 @@ static int line_width(const GArray *line)
 	return width;
 }
 
-static char *label_of(const Link *link, LabelParts more)
-{
-	return link->frame && link->parts | more ? frame_label_with(link->frame, link->parts | more)
-	                                         : g_strdup(link->brief);
-}
-
 /* Whether an ellipsis stands for this link and those that are left out with it. */
 static bool starts_gap(const Choice *choice, int index)
 {
@@ -70,7 +64,7 @@ static bool try_link(Choice *choice, int index)
 {
 	if (choice->labels[index])
 		return true;
-	set_label(choice, index, label_of(&choice->chain->links[index], 0));
+	set_label(choice, index, link_label(&choice->chain->links[index], 0));
 	if (spare_columns(choice) < 0)
 		set_label(choice, index, NULL);
 	return choice->labels[index];
@@ -79,7 +73,7 @@ static bool try_link(Choice *choice, int index)
 /* Keeps the place where the name differs from its rival's. */
 static char *cut_label(const Link *link, const char *label, int columns)
 {
-	g_autofree char *rival = link->rival ? label_of(link->rival, 0) : g_strdup("");
+	g_autofree char *rival = link->rival ? link_label(link->rival, 0) : g_strdup("");
 	g_autofree char *shared = g_strndup(label, common_prefix_length(label, rival));
 	bool differs_early = text_width(shared) + CONTEXT_COLUMNS < columns;
 	if (text_width(label) <= columns || (differs_early && !strstr(label, "::")))
@@ -89,7 +83,8 @@ static char *cut_label(const Link *link, const char *label, int columns)
 	int skipped = text_width(label) - columns + 1;
 	if (link->rival)
 		skipped = MIN(skipped, text_width(shared) - CONTEXT_COLUMNS);
-	g_autofree char *rest = g_strconcat(skipped > 0 ? "…" : "", text_skip_columns(label, skipped), NULL);
+	const char *kept = text_skip_columns(label, skipped);
+	g_autofree char *rest = g_strconcat(skipped > 0 ? "…" : "", kept + strspn(kept, ":"), NULL);
 	return text_cut(rest, columns);
 }
 
@@ -99,7 +94,7 @@ static bool squeeze_link(Choice *choice, int index, int least)
 	if (try_link(choice, index))
 		return true;
 	const Link *link = &choice->chain->links[index];
-	g_autofree char *label = label_of(link, 0);
+	g_autofree char *label = link_label(link, 0);
 	set_label(choice, index, g_strdup(""));
 	int columns = spare_columns(choice);
 	set_label(choice, index, columns >= least ? cut_label(link, label, columns) : NULL);
@@ -111,7 +106,7 @@ static bool choose_all(Choice *choice, LabelParts parts)
 	const Chain *chain = choice->chain;
 	int width = -1;
 	for (int i = MIN(chain->focus, chain->last_fork); i < chain->count && width <= choice->room; i++) {
-		set_label(choice, i, label_of(&chain->links[i], parts));
+		set_label(choice, i, link_label(&chain->links[i], parts));
 		width += choice->widths[i] + 1;
 	}
 	for (int i = 0; width > choice->room && i < chain->count; i++)

@@ -7,7 +7,7 @@
 
 /* While a value is cut, names get at most one column in so many. */
 #define NAMES_SHARE 4
-#define VALUE_COLUMNS_MIN 12
+#define VALUE_COLUMNS_MIN 20
 
 void event_draw_time(Pen pen, const Event *event, const Snapshot *snapshot)
 {

@@ -1,5 +1,8 @@
 #include "tui/views/forks.h"
 
+/* So many equal frames in a row are one link. */
+#define RUN_MIN 3
+
 /* What the links with one key have in common. */
 typedef struct {
 	char *brief;
@@ -23,12 +26,20 @@ size_t common_prefix_length(const char *a, const char *b)
 	return length;
 }
 
+char *link_label(const Link *link, LabelParts more)
+{
+	if (!link->frame)
+		return g_strdup(link->brief);
+	g_autofree char *label = frame_label_with(link->frame, link->parts | more);
+	return link->repeats ? g_strdup_printf("%s×%u", label, link->repeats) : g_steal_pointer(&label);
+}
+
 static void add_link(Forks *forks, Chain *chain, Link link)
 {
 	Name *name = g_hash_table_lookup(forks->names, GSIZE_TO_POINTER(link.key));
 	if (!name) {
 		name = g_new0(Name, 1);
-		name->brief = link.frame ? frame_label_with(link.frame, link.parts) : g_strdup(link.brief);
+		name->brief = link_label(&link, 0);
 		g_hash_table_insert(forks->names, GSIZE_TO_POINTER(link.key), name);
 	}
 	name->sharers += name->counted != chain;
@@ -45,9 +56,16 @@ static void add_chain(Forks *forks, const ListedPath *listed, PathKeys *keys, La
 	chain->last_fork = chain->focus;
 	if (listed->ending)
 		add_link(forks, chain, (Link){.key = key_add_text(1, listed->ending), .brief = listed->ending});
-	for (uint32_t i = 0; i < path->depth; i++)
-		add_link(forks, chain,
-		         (Link){path->frames[i], path_keys_frame(keys, path->frames[i])->key, .parts = parts});
+	for (uint32_t i = 0; i < path->depth;) {
+		uint64_t key = path_keys_frame(keys, path->frames[i])->key;
+		uint32_t run = 1;
+		while (i >= listed->focus && i + run < path->depth &&
+		       path_keys_frame(keys, path->frames[i + run])->key == key)
+			run++;
+		uint32_t repeats = run >= RUN_MIN ? run : 0;
+		add_link(forks, chain, (Link){path->frames[i], key_add(key, repeats), repeats, .parts = parts});
+		i += MAX(repeats, 1);
+	}
 }
 
 /* NULL beyond either end. */

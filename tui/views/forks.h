@@ -4,10 +4,11 @@
 #include "tui/views/elision.h"
 #include "tui/views/frame_label.h"
 
-/* A frame of a path, or its ending. */
+/* A frame of a path, a run of equal frames, or the path's ending. */
 typedef struct Link {
 	const Frame *frame; /* NULL for the ending */
 	uint64_t key;
+	uint32_t repeats;         /* 0 unless it is a run */
 	const char *brief;        /* its shortest label */
 	LabelParts parts;         /* that its label needs in order to differ from its rivals' */
 	const struct Link *rival; /* what another path has in its place, with the most similar name; or NULL */
@@ -32,5 +33,7 @@ Forks forks_find(const ListedPath *paths, size_t count, const ElisionOptions *op
 void forks_clear(Forks *forks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Forks, forks_clear)
 
+/* With its own parts and these. The caller frees it. */
+char *link_label(const Link *link, LabelParts more);
 /* The bytes of the whole characters with which both texts begin. */
 size_t common_prefix_length(const char *a, const char *b);

@@ -32,7 +32,7 @@ static const Column COLUMNS[] = {
 	[DELTA] = {"delta", .width = 6, .grow = 1, .limit = 7, .drop = 2, .right_aligned = true},
 	[CPU] = {"cpu", .width = 3, .drop = 3, .right_aligned = true},
 	[THREAD] = {"thread", .width = 13, .grow = 2, .limit = 23, .drop = 1},
-	[WHAT] = {"probe and values", .width = 37, .grow = 10},
+	[WHAT] = {"probe and values", .width = 44, .grow = 10},
 	[DURATION] = {"took", .width = 6, .grow = 1, .limit = 10, .right_aligned = true},
 };
 
