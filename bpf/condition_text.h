@@ -18,7 +18,7 @@ static __always_inline __u64 length_of(const struct event_record *event, const s
 
 static __always_inline __u64 word_of_string(const struct values *values, const struct term *term, __u32 index)
 {
-	return ((const __u64 *)values->strings.slots[term->string_slot % PLAN_STRINGS])[index];
+	return ((const __u64 *)values->strings.slots[slot_number(term->string_slot)])[index];
 }
 
 __noinline int condition_same_text(const struct values *values, const struct condition *condition,
@@ -108,7 +108,7 @@ __noinline int condition_match(struct values *values, const struct condition *co
 	__u64 length = length_of(&values->call.event, &step->left);
 	struct match_loop loop = {
 		.state = &values->workspace.matching,
-		.string = values->strings.slots[step->left.string_slot % PLAN_STRINGS],
+		.string = values->strings.slots[slot_number(step->left.string_slot)],
 		.texts = (const char *)condition->texts,
 	};
 

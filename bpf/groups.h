@@ -14,7 +14,7 @@ __noinline __u64 hash_string(const struct values *values, __u32 slot, __u64 leng
 	if (!values)
 		return 0;
 
-	const __u64 *words = (const __u64 *)values->strings.slots[slot % PLAN_STRINGS];
+	const __u64 *words = (const __u64 *)values->strings.slots[slot_number(slot)];
 	__u64 whole = length < STRING_BYTES ? length / 8 : STRING_BYTES / 8;
 
 	FOR_BELOW (i, whole, STRING_BYTES / 8)
@@ -63,7 +63,7 @@ static __always_inline bool keep_key_string(const struct values *values, const s
 	struct group_string *kept = bpf_map_lookup_elem(&group_strings, key);
 
 	return kept && bpf_probe_read_kernel(kept, sizeof(*kept),
-	                                     values->strings.slots[fetch->string_slot % PLAN_STRINGS]) == 0;
+	                                     values->strings.slots[slot_number(fetch->string_slot)]) == 0;
 }
 
 static __always_inline bool keep_key(const struct values *values, const struct plan *plan, __u64 id)

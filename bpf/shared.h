@@ -377,7 +377,7 @@ struct site_rows {
 };
 
 #define PLAN_VALUES 16
-#define PLAN_STRINGS 4
+#define PLAN_STRINGS 5 /* four, and `comm` */
 #define FETCH_LOADS 5
 #define STRING_BYTES 256
 #define STRING_SLOT (STRING_BYTES + 8) /* room to see that a string goes on */

@@ -220,7 +220,7 @@ static long join_value(__u32 index, struct span_loop *loop)
 	const struct fetch *fetch = &loop->plan->fetch[index % PLAN_VALUES];
 	struct event_record *begun = &loop->span->begun.event;
 	struct values *values = loop->values;
-	__u32 slot = fetch->string_slot % PLAN_STRINGS;
+	__u32 slot = slot_number(fetch->string_slot);
 
 	if (fetch->base == FETCH_NOTHING)
 		begun->values[index % PLAN_VALUES] = values->call.event.values[index % PLAN_VALUES];

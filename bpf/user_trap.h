@@ -11,7 +11,8 @@
 #include "bpf/cost.h"
 #include "bpf/walk.h"
 
-/* The start of what a handler keeps for each thread. */
+/* The start of what a handler keeps for each thread. Linux 7 gives no task storage of over about 8,000 bytes.
+ */
 struct user_thread {
 	__u64 newest_cookie;
 	__u64 exec_id;

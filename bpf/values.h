@@ -6,6 +6,10 @@
 
 /* An event is sent from here with its strings, so they must follow it directly. */
 struct values {
+	struct call call;
+	struct strings strings;
+	/* The verifier cannot see that joined words stay in their slot, and wants a slot's length after the last.
+	 */
 	__u64 registers[REGISTERS];
 	__u64 site_address;
 	__u64 record_address;
@@ -13,11 +17,15 @@ struct values {
 	__u64 text_length; /* of the words that are being joined */
 	__u64 settled;     /* a bit for each value that has been fetched already; nearly always 0 */
 	struct condition_workspace workspace;
-	struct call call;
-	struct strings strings;
-	char overrun[STRING_SLOT]; /* never written: the verifier cannot see that joined words stay in their slot
-	                            */
 };
+
+static __always_inline __u64 slot_number(__u64 index)
+{
+	PIN(index);
+	if (index >= PLAN_STRINGS)
+		index = 0;
+	return index;
+}
 
 struct values_loop {
 	struct values *values;
@@ -224,7 +232,7 @@ static __always_inline enum joining join_word(struct values *values, __u32 slot_
 	if (!word)
 		return JOINING_IS_DONE;
 
-	char *slot = values->strings.slots[slot_index % PLAN_STRINGS];
+	char *slot = values->strings.slots[slot_number(slot_index)];
 	__u64 start = opaque(values->text_length + !is_first);
 
 	if (start > STRING_BYTES + 1)
@@ -260,7 +268,7 @@ static __always_inline bool fetch_argv(struct values *values, __u32 slot_index, 
 	struct argv_loop loop = {.values = values, .address = *number, .slot_index = slot_index};
 
 	values->text_length = 0;
-	values->strings.slots[slot_index % PLAN_STRINGS][0] = 0;
+	values->strings.slots[slot_number(slot_index)][0] = 0;
 	bpf_loop(STRING_BYTES + 2, join_next_word, &loop, 0);
 	if (loop.state != JOINING_IS_DONE)
 		return false;
@@ -275,7 +283,7 @@ __noinline int fetch_string(struct values *values, const struct fetch *fetch, __
 		return false;
 
 	const struct event_record *event = &values->call.event;
-	char *slot = values->strings.slots[fetch->string_slot % PLAN_STRINGS];
+	char *slot = values->strings.slots[slot_number(fetch->string_slot)];
 
 	switch (fetch->string_layout) {
 	case FETCH_STRING_PLAIN:
@@ -357,7 +365,7 @@ __noinline int fetch_comm(struct values *values, __u32 slot_index, __u32 index)
 	if (!values)
 		return 0;
 
-	__u64 *words = (__u64 *)values->strings.slots[slot_index % PLAN_STRINGS];
+	__u64 *words = (__u64 *)values->strings.slots[slot_number(slot_index)];
 
 	read_comm((char *)words, values->task);
 

@@ -151,12 +151,16 @@ guint draft_entry_for(Draft *draft, Reading reading, const char *name)
 typedef struct {
 	int values;
 	int strings;
+	bool has_comm; /* which has a slot of its own */
 } Room;
 
 static bool take_room(Room *room, const Reading *reading)
 {
 	room->values -= 1 + reading->is_counted;
-	room->strings -= reading->value.fetch.is_string;
+	const Fetch *fetch = &reading->value.fetch;
+	bool takes_spare = fetch->base == BASE_BUILTIN && fetch->builtin == BUILTIN_COMM && !room->has_comm;
+	room->has_comm |= takes_spare;
+	room->strings -= fetch->is_string && !takes_spare;
 	return room->values >= 0 && room->strings >= 0;
 }
 
@@ -294,7 +298,7 @@ ValuePlan *value_plan_build(const ValueScope *given, const Spec *spec, bool show
 	if (!fill(&draft, spec, show_defaults))
 		return NULL;
 
-	Room room = {VALUES_MAX, VALUE_STRINGS_MAX};
+	Room room = {VALUES_MAX, VALUE_STRINGS_MAX, false};
 	for (guint i = 0; i < entries->len; i++) {
 		if (!entry_at(&draft, i)->optional && !take_room(&room, &entry_at(&draft, i)->reading)) {
 			g_set_error(error, PROBETOP_ERROR, ERROR_USAGE,

@@ -128,6 +128,16 @@ static void values_in_registers_count_alike(UNUSED_STATE)
 	}
 }
 
+static void comm_can_be_tested_beside_four_strings(UNUSED_STATE)
+{
+	const json_t *report = probetop_json(
+		"--events", "sell a=item b=arg1:string c=+1(item):string d=+2(item):string if comm == \"sales\"",
+		SALES);
+
+	assert_int_equal(report_hits(report, "sell"), 300);
+	assert_string_equal(text_at(report, "events.1.args.d"), "\"a\"");
+}
+
 static void heavy_groups_stay_exact_in_a_flood_of_keys(UNUSED_STATE)
 {
 	enum {
@@ -175,6 +185,7 @@ int main(void)
 		TEST(a_histogram_has_negative_values_and_weighs_stacks),
 		TEST(a_point_carries_a_probe_for_each_question),
 		TEST(values_in_registers_count_alike),
+		TEST(comm_can_be_tested_beside_four_strings),
 		TEST(heavy_groups_stay_exact_in_a_flood_of_keys),
 		TEST(what_cannot_be_grouped_or_summed_is_refused),
 	};

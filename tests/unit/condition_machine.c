@@ -10,6 +10,8 @@ struct values {
 	struct strings strings;
 };
 
+#define slot_number(index) (index)
+
 #undef __noinline
 #define __noinline static // NOLINT(bugprone-reserved-identifier)
 #define opaque(number) (number)
