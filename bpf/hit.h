@@ -7,6 +7,7 @@
 
 #include "bpf/calls.h"
 #include "bpf/condition.h"
+#include "bpf/focus.h"
 #include "bpf/spans.h"
 #include "bpf/stack.h"
 
@@ -88,6 +89,8 @@ static __always_inline bool take_hit(struct settings *current, __u16 probe)
 /* For a hook that has no plan. */
 static __always_inline void count_hit(struct settings *current, __u16 probe, __u32 pid)
 {
+	if (probe < OWNER_PROFILE && is_left_out(current, 0))
+		return;
 	if (take_hit(current, probe) && !tally_count(probe, TALLY_HITS, current->by_process ? pid : 0))
 		count_loss(LOSS_HITS);
 }
@@ -118,6 +121,9 @@ __noinline int hit_count(struct hit *hit, const struct plan *plan, __u32 phase, 
 
 	union hook hook = hit->values.call.event.hook;
 
+	/* A call or a span belongs to the thread that began it. */
+	if (!(phase & FETCH_AT_RETURN) && hook.probe < OWNER_PROFILE && is_left_out(current, hit->values.task))
+		return false;
 	if (verdict == VERDICT_UNREADABLE && !tally_count(hook.probe, TALLY_UNTESTED, 0))
 		count_loss(LOSS_HITS);
 	if (verdict != VERDICT_PASS && verdict != VERDICT_DOUBTFUL)
@@ -336,7 +342,12 @@ static __always_inline void call_finish(void *context, struct hit *hit, bool is_
 	struct event_record *event = &hit->values.call.event;
 	/* Latency alone needs the result and the thread's name only for a slow call. */
 	bool needs_values = event->hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_EVENTS);
+	const struct settings *current = settings_get();
 
+	/* Nobody asked whose it was if it began before the results were narrowed. */
+	if (current && event->time_ns - event->duration_ns < current->focus.since_ns &&
+	    is_left_out(current, hit->values.task))
+		return;
 	if (needs_values && !hit_passes(hit, FETCH_AT_RETURN | (is_span ? PHASE_ONLY_DECIDES : 0)))
 		return;
 	if (event->hook.flags & HOOK_COUNTS_AT_RETURN && event->hook.flags & HOOK_STACKS) {
@@ -427,7 +438,8 @@ __noinline int hit_stray_return(struct hit *hit, __u64 hook_bits)
 	const struct settings *current = settings_get();
 
 	/* Past the limit on hits no call is opened, so every return would pass for one. */
-	if (!hit || !current || (current->hit_limit && current->hits_taken >= current->hit_limit))
+	if (!hit || !current || (current->hit_limit && current->hits_taken >= current->hit_limit) ||
+	    is_left_out(current, hit->values.task))
 		return 0;
 	begin_event(hit, hook);
 	hit->values.call.event.time_ns = hit->returned_ns;

@@ -3,6 +3,7 @@
  * The handler that times a function's calls, from each call instruction to an instruction after it. No return
  * address is ever replaced, so exceptions and moving stacks come to no harm.
  */
+#include "bpf/focus.h"
 #include "bpf/inside_visits.h"
 
 TASK_MAP(own_threads, struct thread);
@@ -235,6 +236,7 @@ int on_site(struct machine_registers *registers)
 	registers_by_dwarf_number(thread->values.registers, registers);
 	thread->values.site_address = registers->pc;
 	find_goroutine(&thread->user, thread->values.registers, trap.roles);
+	thread->is_left_out = is_left_out(trap.current, 0);
 	read_clocks(thread);
 	play_hooks(thread, trap.row);
 	trap_end(&trap, COST_OF_SITE);

@@ -20,7 +20,8 @@ HASH_MAP(spent, struct spent_key, struct spent, 65536);
 
 struct thread {
 	struct user_thread user;
-	__u32 level; /* that a chain of tail calls has been ended down to */
+	bool is_left_out; /* its calls are followed, but their time is not added up */
+	__u32 level;      /* that a chain of tail calls has been ended down to */
 	struct moment now;
 	union open_part opening; /* for keep_open() */
 	struct values values;
@@ -66,10 +67,13 @@ static __always_inline struct thread_clock *own_clock(void)
 	return clock_of(bpf_get_current_task_btf(), BPF_LOCAL_STORAGE_GET_F_CREATE);
 }
 
-/* NULL, and counted as lost, when the map is full. */
+/* NULL for a thread that is left out, and when the map is full, which counts as a loss. */
 static __always_inline struct spent *spent_on(const struct thread *thread, __u32 level, __u32 call,
                                               __u64 target)
 {
+	if (thread->is_left_out)
+		return NULL;
+
 	const struct settings *current = settings_get();
 	struct spent_key key = {target, target ? thread->user.pid : 0, current ? current->results_epoch : 0,
 	                        level, call};

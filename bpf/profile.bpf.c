@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Counts the stack that a sampling event interrupts. */
 #include "bpf/cost.h"
+#include "bpf/focus.h"
 #include "bpf/stack.h"
 
 /* The kernel runs one sampling program at a time on a CPU. */
@@ -56,7 +57,7 @@ int on_sample(void *context)
 
 	__u32 pid = current_pid(current);
 
-	if (!is_traced(current, pid, PROCESS_FOLLOWED))
+	if (!is_traced(current, pid, PROCESS_FOLLOWED) || is_left_out(current, 0))
 		return 0;
 
 	__u64 began_ns = cost_begin(current);

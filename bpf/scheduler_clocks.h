@@ -78,7 +78,7 @@ static __always_inline void clock_leave_cpu(const struct task_switch *change, st
 		return;
 	clock->left_ns = bpf_ktime_get_ns();
 	clock->woken_ns = blocks ? 0 : clock->left_ns;
-	if (!blocks)
+	if (!blocks || is_left_out(change->current, 0))
 		return;
 
 	struct wait_loop loop = {*change, clock, current_pid(change->current)};

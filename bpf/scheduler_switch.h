@@ -2,6 +2,7 @@
 /* One switch of tasks, with the stack of the task that leaves. The measures that want that stack share it. */
 #pragma once
 
+#include "bpf/focus.h"
 #include "bpf/stack.h"
 
 struct task_switch {

@@ -34,7 +34,7 @@ static __always_inline void wait_begin(const struct task_switch *change)
 	const struct settings *current = change->current;
 	__u32 pid = current_pid(current);
 
-	if (!is_traced(current, pid, PROCESS_FOLLOWED))
+	if (!is_traced(current, pid, PROCESS_FOLLOWED) || is_left_out(current, 0))
 		return;
 
 	__u64 began_ns = cost_begin(current);
@@ -72,7 +72,8 @@ int on_thread(struct bpf_iter__task *context)
 	__u32 thread = task->pid;
 	__u64 mark = blocked_mark(task);
 
-	if (!is_traced(current, pid, PROCESS_FOLLOWED) || mark % 2 == 0 || bpf_map_lookup_elem(&waits, &thread))
+	if (!is_traced(current, pid, PROCESS_FOLLOWED) || mark % 2 == 0 || bpf_map_lookup_elem(&waits, &thread) ||
+	    (current->focus.since_ns && !task_is_in_focus(current, task)))
 		return 0;
 	stack_begin(unwinder, pid);
 	read_task_name(&unwinder->stack.thread, task);

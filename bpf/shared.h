@@ -29,6 +29,20 @@ enum scheduler_use {
 	SCHEDULER_CLOCKS = 1 << 1, /* each thread's time off the CPU, once it has been in a timed function */
 };
 
+/* A task's name, padded with zeros. */
+union task_name {
+	char text[COMM_BYTES];
+	__u64 words[2];
+};
+
+/* The threads that alone count: those with this tid, or else this pid, or else this name. */
+struct focus {
+	__u64 since_ns; /* 0 while all of the target counts */
+	__u32 tid;
+	__u32 pid;
+	union task_name name;
+};
+
 /* Every pid is as probetop's own pid namespace sees it. */
 struct settings {
 	__u32 self_pid;
@@ -53,6 +67,7 @@ struct settings {
 	__u32 group_tallies_allowed; /* before new groups are turned away */
 	__u32 group_tallies;         /* the engine takes off those that it deletes */
 	__s64 preempt_count_offset;  /* from a CPU's run queue; 0 if unknown */
+	struct focus focus;
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
 	__u64 hits_under_way; /* kept only under a limit on hits */
@@ -529,12 +544,6 @@ struct process_record {
 enum stack_grouping {
 	GROUPED_ON_MACHINE = 1 << 0, /* the target is the machine, whose graphs join processes of one name */
 	GROUPED_ON_REQUEST = 1 << 1,
-};
-
-/* A task's name, padded with zeros. */
-union task_name {
-	char text[COMM_BYTES];
-	__u64 words[2];
 };
 
 /* Cut after its last frame. */

@@ -174,7 +174,7 @@ static __always_inline bool count_plainly(struct trap *trap)
 	if (others || row->site.roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) || current->relinking)
 		return false;
 	if ((hook.flags & ~HOOK_HIST) == (HOOK_ON | HOOK_IN_REGISTERS) && !current->hit_limit &&
-	    !current->by_process) {
+	    !current->focus.since_ns && !current->by_process) {
 		trap->began_ns = cost_begin(current);
 		if (!count_from_registers(current, trap->registers, hook.bits))
 			return false;

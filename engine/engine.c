@@ -7,6 +7,7 @@
 
 #include "engine/attach/offering.h"
 #include "engine/measures/leaks/leaks.h"
+#include "engine/narrow.h"
 #include "engine/programs/descriptors.h"
 #include "engine/system/cause.h"
 #include "engine/tracer.h"
@@ -34,6 +35,8 @@ struct Request {
 	bool marked;
 	uint32_t level;
 	uint64_t address;
+	uint32_t tid;
+	uint32_t pid;
 };
 
 struct Engine {
@@ -496,6 +499,21 @@ static bool climb(Engine *engine, const Request *request)
 Ticket engine_climb(Engine *engine, uint32_t level)
 {
 	return submit(engine, (Request){.action = climb, .needs_tracer = true, .level = level});
+}
+
+static bool narrow(Engine *engine, const Request *request)
+{
+	return !tracer_can_measure(engine->tracer) ||
+	       tracer_narrow(engine->tracer, &(Focus){request->tid, request->pid, request->name});
+}
+
+Ticket engine_narrow(Engine *engine, const Focus *focus)
+{
+	return submit(engine, (Request){.action = narrow,
+	                                .needs_tracer = true,
+	                                .name = g_strdup(focus->name),
+	                                .tid = focus->tid,
+	                                .pid = focus->pid});
 }
 
 static bool clear(Engine *engine, G_GNUC_UNUSED const Request *request)

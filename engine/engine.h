@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/client/options.h"
+#include "engine/results/focus.h"
 
 typedef struct Engine Engine;
 typedef uint64_t Ticket;
@@ -50,6 +51,11 @@ Ticket engine_list_values(Engine *engine, const char *spec, const char *parent);
 Ticket engine_descend(Engine *engine, const Level *level, const Call *call);
 /* Stops timing the levels that were entered below this one. Their results stay. */
 Ticket engine_climb(Engine *engine, uint32_t level);
+/*
+ * From now on, counts and shows only what some threads do. An empty focus goes back to the whole target's
+ * results, which were kept; so does finishing.
+ */
+Ticket engine_narrow(Engine *engine, const Focus *focus);
 /* Zeroes the results, and forgets probes that are not attached. */
 Ticket engine_clear(Engine *engine);
 /* Stops tracing and publishes a finished snapshot. */

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "engine/measures/probe_results.h"
+#include "engine/narrow.h"
 #include "engine/programs/call_table.h"
 #include "engine/results/figures.h"
 #include "engine/wiring.h"
@@ -150,6 +151,7 @@ void tracer_free(Tracer *tracer)
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
 	g_clear_error(&tracer->obstacle);
+	recorder_free(tracer->narrowed.recorder);
 	recorder_free(tracer->recorder);
 	store_unref(tracer->store);
 	g_free(tracer);
@@ -202,7 +204,11 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	Losses lost = read_losses(tracer);
 
 	figures_of_losses(&lost, draft.gauges);
-	recorder_add(tracer->recorder, draft, tracer->settings->history_bytes);
+	if (tracer->narrowed.recorder)
+		focus_record(&tracer->narrowed.focus, tracer->recorder, tracer->narrowed.recorder, draft,
+		             tracer->settings->history_bytes);
+	else
+		recorder_add(tracer->recorder, draft, tracer->settings->history_bytes);
 	stack_table_age(tracer->stacks);
 	group_table_age(tracer->groups);
 }
@@ -254,6 +260,10 @@ void tracer_clear(Tracer *tracer)
 	}
 	probe_table_prune(tracer->probe_table);
 	recorder_clear(tracer->recorder);
+	if (tracer->narrowed.recorder) {
+		recorder_clear(tracer->narrowed.recorder);
+		tracer->narrowed.since_ns = tracer->run.started_ns;
+	}
 	probe_results_clear(tracer->probe_table);
 	insides_clear(tracer->insides);
 	profiles_clear(tracer->profiles);
@@ -286,6 +296,7 @@ void tracer_finish(Tracer *tracer)
 	read_results(tracer);
 	if (tracer->programs)
 		events_flush(tracer->events);
+	tracer_drop_narrowing(tracer);
 }
 
 static GPtrArray *list_catalogue(const Scope *scope, const KernelCatalogue *kernel)
@@ -305,17 +316,18 @@ static GPtrArray *list_catalogue(const Scope *scope, const KernelCatalogue *kern
 Snapshot *tracer_snapshot(Tracer *tracer)
 {
 	Snapshot *snapshot = snapshot_new(tracer->store);
+	const Recorder *recorder = tracer->narrowed.recorder ?: tracer->recorder;
 	g_autofree char *progress = images_describe_progress(tracer->images);
 
 	if (!tracer->catalogue)
 		tracer->catalogue = list_catalogue(tracer->scope, tracer->kernel);
 	if (!tracer->published_probes)
 		tracer->published_probes =
-			probe_results_publish(tracer->probe_table, tracer->recorder, &tracer->run, tracer->store);
+			probe_results_publish(tracer->probe_table, recorder, &tracer->run, tracer->store);
 	tracee_publish(tracer->tracee, snapshot);
 	profiles_publish(tracer->profiles, snapshot);
-	figures_fill_run(snapshot, recorder_totals(tracer->recorder));
-	snapshot->history = g_ptr_array_ref(recorder_history(tracer->recorder));
+	figures_fill_run(snapshot, recorder_totals(recorder));
+	snapshot->history = g_ptr_array_ref(recorder_history(recorder));
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->offers = offers_ref(tracer->offers);
@@ -333,5 +345,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 		snapshot->lost = read_losses(tracer);
 		snapshot->timeline = events_publish(tracer->events);
 	}
+	if (tracer->narrowed.recorder)
+		tracer_label_narrowed(tracer, snapshot);
 	return snapshot;
 }

@@ -12,7 +12,16 @@
 #include "engine/measures/open_spans.h"
 #include "engine/measures/profiles.h"
 #include "engine/measures/slow_calls.h"
+#include "engine/results/focus.h"
 #include "engine/tracee/tracee.h"
+
+/* All zeros while the results are the whole target's. */
+typedef struct {
+	Focus focus;
+	const char *label;
+	Recorder *recorder;
+	uint64_t since_ns;
+} Narrowed;
 
 typedef struct {
 	GMainContext *context;
@@ -22,6 +31,7 @@ typedef struct {
 	Notices *notices;
 	Store *store;
 	Recorder *recorder;
+	Narrowed narrowed;
 	uint64_t unix_offset_ns; /* from the monotonic clock to the wall clock */
 	Images *images;
 	Scope *scope;

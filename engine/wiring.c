@@ -118,6 +118,8 @@ static void on_probe_restart(void *data, const TracedProbe *probe)
 	open_spans_forget(tracer->open_spans, &probe->shown);
 	insides_forget(tracer->insides, probe);
 	recorder_forget(tracer->recorder, probe_owner(&probe->shown));
+	if (tracer->narrowed.recorder)
+		recorder_forget(tracer->narrowed.recorder, probe_owner(&probe->shown));
 }
 
 static void on_probes_changed(void *tracer)

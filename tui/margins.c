@@ -99,6 +99,18 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
 }
 
+/* It changes what every figure means, so it comes before all else. */
+static void draw_narrowing(const Console *console, Pen *pen)
+{
+	const char *threads = console->whole->narrowed_to;
+	if (!threads)
+		return;
+	pen_format(pen, STYLE_MATCH, "only %s", threads);
+	if (!console->viewing)
+		pen_format(pen, STYLE_KEY, " (%s: all)", key_for(console, NULL, "widen"));
+	pen_skip(pen, 2);
+}
+
 void margins_draw_header(const Console *console, Area *area)
 {
 	const Target *target = &console->whole->target;
@@ -107,6 +119,7 @@ void margins_draw_header(const Console *console, Area *area)
 	pen_fill(&pen, STYLE_TEXT, " ");
 	pen.end--;
 	pen_write(&pen, STYLE_KEY, " probetop  ");
+	draw_narrowing(console, &pen);
 	draw_totals(console, &pen);
 
 	g_autofree char *state = console->viewing ? g_strdup("") : describe_target(target);

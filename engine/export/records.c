@@ -46,6 +46,7 @@ json_t *record_of_run(const Snapshot *snapshot)
 	                   {"runs", json_count_if_any(snapshot->runs)},
 	                   {"hosts", snapshot->runs && snapshot->history ? list_hosts(snapshot) : NULL},
 	                   {"is_range", snapshot->is_range ? json_true() : NULL},
+	                   {"narrowed_to", json_text_if_any(snapshot->narrowed_to)},
 	                   {"started_ns", json_count(snapshot->started_ns)},
 	                   {"started_unix_ns", json_count_or_null(snapshot->started_unix_ns)},
 	                   {"wall_ns", json_count_if_any(snapshot_wall_ns(snapshot))},

@@ -47,6 +47,8 @@ GStrv words_for_shortfalls(const Snapshot *snapshot)
 	GPtrArray *sentences = g_ptr_array_new();
 	const Target *target = &snapshot->target;
 
+	if (snapshot->narrowed_to)
+		g_ptr_array_add(sentences, g_strdup_printf("Narrowed to %s.", snapshot->narrowed_to));
 	add_loss(sentences, "Hits lost", snapshot->lost.hits);
 	add_loss(sentences, "Stacks lost", snapshot->lost.stacks);
 	add_loss(sentences, "Events lost", snapshot->lost.events);

@@ -28,6 +28,7 @@ struct Events {
 	GSource *poll;
 	GArray *waiting; /* by time */
 	TimelineLog *log;
+	TimelineLog *aside; /* or NULL */
 };
 
 static void waiting_clear(void *waiting)
@@ -63,6 +64,7 @@ void events_free(Events *events)
 		close(events->ring_fd);
 	g_array_unref(events->waiting);
 	g_clear_pointer(&events->log, timeline_log_free);
+	g_clear_pointer(&events->aside, timeline_log_free);
 	g_free(events);
 }
 
@@ -133,8 +135,21 @@ void events_flush(Events *events)
 		take_in(events, UINT64_MAX);
 }
 
+void events_set_aside(Events *events, bool aside)
+{
+	if (!events->ring)
+		return;
+	events_flush(events);
+	if (aside)
+		events->aside = events->log;
+	else
+		timeline_log_free(events->log);
+	events->log = aside || !events->aside ? timeline_log_new() : g_steal_pointer(&events->aside);
+}
+
 void events_clear(Events *events)
 {
+	g_clear_pointer(&events->aside, timeline_log_free);
 	if (!events->ring)
 		return;
 	ring_drain(events->ring);

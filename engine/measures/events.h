@@ -17,6 +17,8 @@ bool events_start(Events *events, GError **error);
 void events_add(Events *events, const struct event_record *record, size_t size);
 /* Takes in all that has happened, without waiting for stragglers. */
 void events_flush(Events *events);
+/* Keeps the events so far apart and begins a new timeline, or drops that and goes on with the former one. */
+void events_set_aside(Events *events, bool aside);
 void events_clear(Events *events);
 
 /* NULL if events were never asked for. */

@@ -12,12 +12,14 @@ struct OpenSpans {
 	GHashTable *alive; /* during a sweep: whether each process that was asked about exists */
 	uint64_t now_ns;
 	bool has_had_spans;
+	uint64_t from_ns; /* spans that began earlier are left out */
+	GArray *aside;    /* what had been abandoned by then; NULL while that is 0 */
 };
 
 OpenSpans *open_spans_new(OpenSpansOptions options)
 {
 	programs_settings(options.programs)->spans.room = (int32_t)programs_table_limit(CALLS_MAX) / 4;
-	return g_memdup2(&(OpenSpans){options, rows_new(), rows_new(), g_hash_table_new(NULL, NULL), 0, false},
+	return g_memdup2(&(OpenSpans){options, rows_new(), rows_new(), .alive = g_hash_table_new(NULL, NULL)},
 	                 sizeof(OpenSpans));
 }
 
@@ -37,6 +39,7 @@ void open_spans_free(OpenSpans *spans)
 {
 	if (!spans)
 		return;
+	open_spans_set_aside(spans, 0);
 	release_paths(spans->open);
 	release_paths(spans->abandoned);
 	g_array_unref(spans->open);
@@ -59,6 +62,9 @@ static bool process_exists(OpenSpans *spans, uint32_t pid)
 static void add_row(const OpenSpans *spans, const TracedProbe *probe, const struct event_record *begun,
                     GArray *rows)
 {
+	if (begun->time_ns < spans->from_ns)
+		return;
+
 	StackTable *stacks = spans->options.stacks;
 	KnownStack *stack = begun->stack ? stack_table_find(stacks, begun->stack) : NULL;
 	const char *reason = begun->stack || begun->hook.flags & HOOK_STACKS
@@ -147,14 +153,33 @@ void open_spans_read(OpenSpans *spans, Draft *draft)
 		programs_settings(spans->options.programs)->spans.of[i].stacks_taken = 0;
 }
 
-void open_spans_forget(OpenSpans *spans, const Probe *probe)
+static void forget_rows(GArray *rows, const Probe *probe)
 {
-	for (guint i = spans->abandoned->len; i-- > 0;) {
-		const RowKey *key = &g_array_index(spans->abandoned, Row, i).key;
+	for (guint i = array_length(rows); i-- > 0;) {
+		const RowKey *key = &g_array_index(rows, Row, i).key;
 
 		if (!probe || key->owner == open_spans_owner(probe)) {
 			path_unref(key->path);
-			g_array_remove_index(spans->abandoned, i);
+			g_array_remove_index(rows, i);
 		}
+	}
+}
+
+void open_spans_forget(OpenSpans *spans, const Probe *probe)
+{
+	forget_rows(spans->abandoned, probe);
+	forget_rows(spans->aside, probe);
+}
+
+void open_spans_set_aside(OpenSpans *spans, uint64_t before_ns)
+{
+	spans->from_ns = before_ns;
+	if (before_ns) {
+		spans->aside = spans->abandoned;
+		spans->abandoned = rows_new();
+	} else if (spans->aside) {
+		release_paths(spans->abandoned);
+		g_array_unref(spans->abandoned);
+		spans->abandoned = g_steal_pointer(&spans->aside);
 	}
 }

@@ -29,3 +29,6 @@ void open_spans_sweep(OpenSpans *spans);
 void open_spans_read(OpenSpans *spans, Draft *draft);
 /* Forgets those that were taken out: all of them, or if `probe` is not NULL, its own. */
 void open_spans_forget(OpenSpans *spans, const Probe *probe);
+/* Leaves out the spans that began before a moment. With 0, goes back to those and drops what was abandoned
+ * since. */
+void open_spans_set_aside(OpenSpans *spans, uint64_t before_ns);

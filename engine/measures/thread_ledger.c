@@ -65,9 +65,12 @@ static Thread identify(ThreadLedger *ledger, Account *account)
 		account->is_listed = true;
 		ledger->listed++;
 	}
-	if (!account->is_listed)
-		return (Thread){.name = account->name};
-	return (Thread){account->name, .pid = account->last.pid, .tid = account->last.tid};
+	if (account->is_listed)
+		return (Thread){account->name, .pid = account->last.pid, .tid = account->last.tid};
+
+	const Account *leader = g_hash_table_lookup(ledger->accounts, GUINT_TO_POINTER(account->last.pid));
+
+	return (Thread){account->name, .pid = leader && leader->is_listed ? account->last.pid : 0};
 }
 
 static void report_stack(ThreadLedger *ledger, Account *account)
@@ -266,4 +269,16 @@ void thread_ledger_take_rows(ThreadLedger *ledger, uint64_t alive_ns, GArray *ro
 	array_extend(rows, ledger->rows);
 	g_array_set_size(ledger->rows, 0);
 	g_ptr_array_set_size(ledger->kept, 0);
+}
+
+static gboolean has_name(G_GNUC_UNUSED void *tid, void *account, void *name)
+{
+	return ((const Account *)account)->name == name;
+}
+
+const union task_name *thread_ledger_find_name(const ThreadLedger *ledger, const char *name)
+{
+	const Account *account = g_hash_table_find(ledger->accounts, has_name, (void *)name);
+
+	return account ? &account->last.name : NULL;
 }

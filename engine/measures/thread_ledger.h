@@ -22,3 +22,5 @@ void thread_ledger_note_exit(ThreadLedger *ledger, const struct thread_record *r
 bool thread_ledger_choose(ThreadLedger *ledger, struct wanted_threads *wanted);
 /* Appends the rows since the last call, and forgets the threads that have had no record since `alive_ns`. */
 void thread_ledger_take_rows(ThreadLedger *ledger, uint64_t alive_ns, GArray *rows);
+/* The bytes of a living thread's name, given as the store's text; NULL if none has it. */
+const union task_name *thread_ledger_find_name(const ThreadLedger *ledger, const char *name);

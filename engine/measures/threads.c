@@ -16,6 +16,8 @@
 /* Looking may take one part in so many of a CPU, and what is not used is saved up to a limit. */
 #define BUDGET_PARTS 500
 #define SAVINGS_MAX_NS ((int64_t)(100 * NS_PER_MS))
+/* A look that takes longer has read a file's names, which happens once. */
+#define CHARGE_MAX_NS ((int64_t)(10 * NS_PER_MS))
 #define RECORDS_AT_ONCE 256
 
 typedef struct {
@@ -108,9 +110,12 @@ static void look(ProfileRun *run)
 		thread_ledger_note(watcher->ledger, record, path_of(run, record));
 	if (records->len && !g_array_index(records, struct thread_record, 0).counts_waiting)
 		profile_note(run, "this kernel lacks CONFIG_SCHED_INFO, so waiting for a CPU may count as blocked");
+
+	int64_t spent_ns = own_cpu_ns() - began_cpu_ns;
+
 	watcher->looked_ns = now_ns;
 	watcher->unreported_ns += passed_ns;
-	watcher->savings_ns += (int64_t)(passed_ns / BUDGET_PARTS) - (own_cpu_ns() - began_cpu_ns);
+	watcher->savings_ns += (int64_t)(passed_ns / BUDGET_PARTS) - MIN(spent_ns, CHARGE_MAX_NS);
 	watcher->savings_ns =
 		CLAMP(watcher->savings_ns, -(int64_t)(LONGEST_PAUSE_NS / BUDGET_PARTS), SAVINGS_MAX_NS);
 	plan_next_look(run);
@@ -214,6 +219,16 @@ static void clear(ProfileRun *run)
 	watcher->unreported_ns = 0;
 	if (watcher->timer)
 		begin(run);
+}
+
+union task_name threads_kernel_name(const ProfileRun *run, const char *name)
+{
+	const Watcher *watcher = run->state;
+	const union task_name *known = watcher->ledger ? thread_ledger_find_name(watcher->ledger, name) : NULL;
+	union task_name plain = {0};
+
+	g_strlcpy(plain.text, name, sizeof(plain.text));
+	return known ? *known : plain;
 }
 
 Profiler threads_profiler(Spaces *spaces, StackTable *stacks)

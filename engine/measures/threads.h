@@ -5,3 +5,5 @@
 #include "engine/measures/profiler.h"
 
 Profiler threads_profiler(Spaces *spaces, StackTable *stacks);
+/* The bytes behind a thread's name as it is shown. */
+union task_name threads_kernel_name(const ProfileRun *run, const char *name);

@@ -288,6 +288,8 @@ void results_merge(Snapshot *sum, Snapshot *more)
 	merge_timelines(sum, more);
 	ARRAY_FOREACH (const Notice, notice, more->notices)
 		results_add_warning(sum, notice->text);
+	if (sum->narrowed_to != more->narrowed_to)
+		sum->narrowed_to = store_text(sum->store, "different threads in each run");
 	merge_times(sum, more);
 	g_ptr_array_extend_and_steal(sum->output, g_steal_pointer(&more->output));
 	add(&sum->output_dropped, more->output_dropped);

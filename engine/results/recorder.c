@@ -209,6 +209,26 @@ void recorder_forget(Recorder *recorder, Owner owner)
 	totals_forget(recorder->totals, owner);
 }
 
+static bool is_of_level(Row *row, G_GNUC_UNUSED void *data)
+{
+	return row->key.metric >= METRIC_CALLS && row->key.metric <= METRIC_UNSPLIT_NS;
+}
+
+static bool is_of_no_level(Row *row, void *data)
+{
+	return !is_of_level(row, data);
+}
+
+void recorder_hand_over_counts(Recorder *from, Recorder *to)
+{
+	g_autoptr(Interval) given = from->gauges;
+	g_autoptr(Interval) own = to->gauges;
+	g_autoptr(Interval) counts = interval_rewrite(given, is_of_level, NULL);
+
+	from->gauges = interval_rewrite(given, is_of_no_level, NULL);
+	to->gauges = interval_merge(own, counts);
+}
+
 const Totals *recorder_totals(const Recorder *recorder)
 {
 	return recorder->totals;

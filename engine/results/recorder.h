@@ -25,6 +25,9 @@ void recorder_free(Recorder *recorder);
 void recorder_add(Recorder *recorder, Draft draft, uint64_t budget_bytes);
 /* Drops the rows of an owner, and those of the levels beneath it. */
 void recorder_forget(Recorder *recorder, Owner owner);
+/* Has another recorder count what the levels' gauges gain from now on. The totals of both stay as they are.
+ */
+void recorder_hand_over_counts(Recorder *from, Recorder *to);
 void recorder_clear(Recorder *recorder);
 
 /* Both until the next change. The history itself never changes, and it keeps the totals' paths. */

@@ -166,7 +166,8 @@ typedef struct {
 typedef struct {
 	const char *name;
 	uint32_t pid;
-	uint32_t tid; /* both are 0 where it stands for threads of that name that were too brief to list */
+	uint32_t tid; /* 0 for the threads of that name that were too brief to list; so is the pid if their
+	                 process was */
 	ThreadTime total;
 	ThreadTime recent;
 } Thread;
@@ -247,6 +248,7 @@ typedef struct {
 	const char *host;         /* NULL if unknown, or if runs on several were merged */
 	GPtrArray *history;       /* of Intervals that add up to the figures; NULL if it was not kept */
 	uint32_t runs;            /* that were merged; 0 for a single one */
+	const char *narrowed_to;  /* the threads that alone the figures are of; NULL for the whole target */
 	bool is_range;            /* of a longer run */
 	uint64_t elapsed_ns;
 	uint64_t interval_ns;     /* the time that the recent figures cover */

@@ -101,8 +101,8 @@ static void add_member(const Grouping *grouping, ThreadGroup *group, const Threa
 	                      .time = grouping->query.recent ? thread->recent : thread->total};
 
 	ARRAY_FOREACH (const Wait, wait, waits) {
-		/* A thread's former name has its own row. */
-		if (!g_str_has_suffix(thread->name, wait->path->thread ?: ""))
+		/* A thread's former name has its own row, and so has each process's share of the unlisted threads. */
+		if (wait->path->pid != thread->pid || !g_str_has_suffix(thread->name, wait->path->thread ?: ""))
 			continue;
 		member.waits = add_wait(member.waits, wait);
 		group->waits = add_wait(group->waits, wait);

@@ -3,6 +3,9 @@
 
 #define SPIN_CALLS 30000000
 #define SPIN_ROUNDS 101
+#define TURNS 1000
+#define SETTLING_US 2000000
+#define WATCHING_US 10000000
 #define ALLOCATIONS 10000
 #define ROUNDS 9
 
@@ -23,6 +26,43 @@ static void sampling(UNUSED_STATE)
 	            seconds * 99 / 2);
 	figure("Slowdown of a busy thread sampled at 99 Hz", median(&slowdown), "%", 1);
 	figure("The same figure for a second untraced copy", median(&noise), "%", 0);
+}
+
+static double slowdown_percent(Workload *traced, Workload *plain)
+{
+	Samples slowdown = {0};
+	for (size_t i = 0; i < plain->nanoseconds.count; i++)
+		samples_add(&slowdown, 100 * (traced->nanoseconds.values[i] / plain->nanoseconds.values[i] - 1));
+	return median(&slowdown);
+}
+
+static void switching(UNUSED_STATE)
+{
+	Workload *plain = workload_start("timed", NULL);
+	Workload *control = workload_start("timed", NULL);
+	Workload *watched = workload_start("timed", NULL);
+	Workload *sampled = workload_start("timed", NULL);
+	plain->threads = control->threads = watched->threads = sampled->threads = 2;
+	workload_trace(watched, "--threads");
+	workload_trace(sampled, "--threads", "--profile");
+	workloads_alternate(WORKLOADS(plain, watched, sampled, control), 'w', TURNS, SPIN_ROUNDS);
+	assert_true(json_array_size(array_at(probetop_stop(watched->tracer), "threads.list")) > 1);
+	assert_true(stacks_count(array_at(probetop_stop(sampled->tracer), "profile"), "repeat") > 0);
+	figure("Switches a second of two threads that take turns", 1e9 / median(&plain->nanoseconds), "", 0);
+	figure("Their slowdown by `--threads`", slowdown_percent(watched, plain), "%", 1);
+	figure("By `--threads --profile`", slowdown_percent(sampled, plain), "%", 1);
+	figure("The same figure for a second untraced copy", slowdown_percent(control, plain), "%", 0);
+}
+
+static void watching_threads(UNUSED_STATE)
+{
+	Child *probetop = probetop_start("-p", child_pid_text(fixture_start("crew")), "--threads");
+	g_usleep(SETTLING_US);
+	double began_ms = now_ms(), used_ms = cpu_ms(child_pid(probetop));
+	g_usleep(WATCHING_US);
+	double share = (cpu_ms(child_pid(probetop)) - used_ms) / (now_ms() - began_ms);
+	assert_true(stacks_count(array_at(probetop_stop(probetop), "threads.sampled_stacks"), "nap") > 0);
+	figure("probetop's share of a CPU with `--threads` on seven threads", 100 * share, "%", 0.5);
 }
 
 static void leak_tracking(UNUSED_STATE)
@@ -58,7 +98,8 @@ static void leak_tracking(UNUSED_STATE)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(sampling), TEST(leak_tracking)};
+	const struct CMUnitTest tests[] = {TEST(sampling), TEST(switching), TEST(watching_threads),
+	                                   TEST(leak_tracking)};
 	table_begin("Sampling and leak tracking", FIGURE_HEADINGS);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

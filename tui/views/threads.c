@@ -281,6 +281,24 @@ static bool move(Pane *pane, Motion motion)
 	return true;
 }
 
+static bool narrow_to_row(Pane *pane)
+{
+	ThreadList *list = pane->state;
+	const Line *line = line_at(pane, pane->selected);
+	const ThreadGroup *group = line->group;
+	g_autofree char *command = line->parent && group->tid ? g_strdup_printf("narrow tid %u", group->tid)
+	                           : list->by_process && group->pid && !line->parent
+	                               ? g_strdup_printf("narrow pid %u", group->pid)
+	                               : NULL;
+	if (!command) {
+		g_autofree char *name = g_shell_quote(group->name);
+		command = g_strconcat("narrow ", name, NULL);
+	}
+	g_hash_table_add(list->unfolded, GSIZE_TO_POINTER(group_key(list, line->parent ?: group)));
+	command_obey(pane->console, command);
+	return true;
+}
+
 COMMAND(run_threads)
 {
 	bool on;
@@ -329,10 +347,12 @@ const View threads_view = {
              .run = run_wait},
 			{0}},
 	.bindings = "bind 0 view threads\n"
+				"bind U widen\n"
 				"bind threads O threads\n"
 				"bind threads v processes\n"
 				"bind threads b blocked-stack\n",
-	.hints = (const Hint[]){{"blocked-stack", "blocked stack"},
+	.hints = (const Hint[]){{"open", "only this"},
+                            {"blocked-stack", "blocked stack"},
                             {"move right", "unfold"},
                             {"processes", "by process"},
                             {"offcpu", "trace waits"},
@@ -353,5 +373,6 @@ const View threads_view = {
 	.row_key = row_key,
 	.row_spec = row_spec,
 	.describe_graph = describe_graph,
+	.open = narrow_to_row,
 	.move = move,
 };

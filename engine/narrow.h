@@ -1,0 +1,11 @@
+/* Narrows a tracer's results to some of its threads, and widens them again. */
+#pragma once
+
+#include "engine/tracer.h"
+
+/* False while files are being read: ask again. A failure becomes a notice. */
+bool tracer_narrow(Tracer *tracer, const Focus *focus);
+/* Goes back to the whole target's results, after the last refresh of the narrowed ones. */
+void tracer_drop_narrowing(Tracer *tracer);
+/* Labels a snapshot whose figures are the narrowed ones. */
+void tracer_label_narrowed(const Tracer *tracer, Snapshot *snapshot);

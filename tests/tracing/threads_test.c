@@ -1,0 +1,77 @@
+#include "tests/support/support.h"
+
+typedef struct {
+	int count;
+	double running, waiting, blocked; /* shares of their time */
+	int64_t running_ns;
+} Crew;
+
+static Crew crew_named(const json_t *report, const char *name)
+{
+	int64_t waiting_ns = 0, blocked_ns = 0;
+	Crew crew = {0};
+	size_t index;
+	json_t *thread;
+	json_array_foreach (array_at(report, "threads.list"), index, thread) {
+		if (!g_str_equal(text_at(thread, "name"), name))
+			continue;
+		crew.count++;
+		crew.running_ns += number_at(thread, "running_ns");
+		waiting_ns += number_at(thread, "waiting_ns");
+		blocked_ns += number_at(thread, "blocked_ns");
+	}
+	double all_ns = (double)(crew.running_ns + waiting_ns + blocked_ns);
+	crew.running = (double)crew.running_ns / all_ns;
+	crew.waiting = (double)waiting_ns / all_ns;
+	crew.blocked = (double)blocked_ns / all_ns;
+	return crew;
+}
+
+/* Other work on the machine can only add to the spinners' waiting. */
+static void check_shares(const json_t *report, Child *fixture)
+{
+	Crew spinners = crew_named(report, "spinner");
+	Crew locked = crew_named(report, "locked");
+	assert_int_equal(spinners.count, 2);
+	assert_true(spinners.running > 0.02 && spinners.running < 0.52);
+	assert_true(spinners.waiting > 0.47 && spinners.blocked < 0.01);
+	assert_int_equal(locked.count, 3);
+	assert_true(locked.blocked > 0.8 && locked.running < 0.01);
+
+	/* Their start, before they took that name, may be listed under their parent's. */
+	int64_t brief_ns = fixture_number(fixture, "brief_ns");
+	assert_true(crew_named(report, "brief").running_ns >= brief_ns * 9 / 10);
+}
+
+static void planted_threads_get_their_shares_and_their_waits(UNUSED_STATE)
+{
+	const char *session = scratch_path("crew.json");
+	Child *fixture = fixture_start("crew");
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--threads", "--offcpu", "-i", "0.3",
+	                                 "--save", session);
+	fixture_finish(fixture);
+	json_t *report = probetop_finish(probetop);
+	check_shares(report, fixture);
+
+	const json_t *sampled = find_by(array_at(report, "threads.sampled_stacks"), "thread", "locked");
+	assert_non_null(sampled);
+	assert_contains(stack_text(sampled), "take_ledger");
+	assert_true(flag_at(sampled, "complete"));
+	assert_contains(stack_text(find_by(array_at(report, "offcpu"), "thread", "napper")), "<nap<");
+
+	json_t *viewed = probetop_json("--view", session);
+	assert_true(json_equal(member_at(viewed, "threads"), member_at(report, "threads")));
+	assert_int_equal(crew_named(probetop_json("--view", session, "--view", session), "spinner").running_ns,
+	                 2 * crew_named(report, "spinner").running_ns);
+	assert_in_range(number_at(probetop_json("--view", session, "--from", "0.5"), "threads.watched_ns"), 1,
+	                number_at(report, "threads.watched_ns") - 1);
+	assert_matches(child_out(probetop_run("--view", session, "-b")), "locked .3 .* take_ledger \\(futex\\)$");
+	assert_matches(child_out(probetop_run("--view", session, "-b", "-f", "folded", "--graph", "offcpu")),
+	               "^locked;.*;take_ledger;");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {TEST(planted_threads_get_their_shares_and_their_waits)};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
