@@ -348,7 +348,7 @@ const View threads_view = {
 			{0}},
 	.bindings = "bind 0 view threads\n"
 				"bind U widen\n"
-				"bind threads O threads\n"
+				"bind threads T threads\n"
 				"bind threads v processes\n"
 				"bind threads b blocked-stack\n",
 	.hints = (const Hint[]){{"open", "only this"},
