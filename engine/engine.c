@@ -178,8 +178,10 @@ static void *run(void *data)
 	GSource *requests = loop_watch(engine->context, engine->request_fd, on_request, engine);
 
 	do {
-		if (engine->tracer)
+		if (engine->tracer) {
 			tracer_catch_up(engine->tracer);
+			tracer_start_sampling(engine->tracer);
+		}
 		publish_news(engine);
 		if (engine->tracer)
 			tracer_warm_up(engine->tracer);
@@ -328,7 +330,8 @@ static bool run_command(Engine *engine, G_GNUC_UNUSED const Request *request)
 	g_autoptr(GError) error = NULL;
 
 	if (tracee_hold(tracer->tracee, &error)) {
-		if (!tracer_catch_up(tracer) || (tracer->scope->wants_stacks && !scope_prepare_stacks(tracer->scope)))
+		if (!tracer_catch_up(tracer) || !tracer_start_sampling(tracer) ||
+		    (tracer->scope->wants_stacks && !scope_prepare_stacks(tracer->scope)))
 			return false;
 		tracer_restart_idle_clock(tracer);
 		tracer_open_gate(tracer);
@@ -413,6 +416,7 @@ Ticket engine_start_profile(Engine *engine, ProfileKind kind, uint32_t hz)
 
 static bool stop_profile(Engine *engine, const Request *request)
 {
+	engine->tracer->owes_sampling &= request->profile != PROFILE_CPU;
 	profiles_stop(engine->tracer->profiles, request->profile);
 	return true;
 }

@@ -32,6 +32,20 @@ bool tracer_catch_up(Tracer *tracer)
 	return true;
 }
 
+bool tracer_start_sampling(Tracer *tracer)
+{
+	/* A binary's samples would be taken on the whole machine, which nobody has asked for. */
+	if (!tracer->owes_sampling || !tracer->programs || tracer->run.finished ||
+	    tracee_target(tracer->tracee)->kind == TARGET_BINARY)
+		return true;
+	tracer_restart_idle_clock(tracer);
+	if (!profiles_start_sampling(tracer->profiles))
+		return false;
+	tracer->owes_sampling = false;
+	notices_announce(tracer->notices, NEWS_URGENT);
+	return true;
+}
+
 void tracer_warm_up(Tracer *tracer)
 {
 	if (tracer->is_warm || !tracer->options->browsing || !tracer->programs || !tracer->catalogue ||
@@ -115,6 +129,7 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 	tracer->settings = settings;
 	tracer->closer = closer;
 	tracer->notices = notices;
+	tracer->owes_sampling = settings->sampling;
 	tracer->store = store_new();
 	tracer->unix_offset_ns = (uint64_t)g_get_real_time() * 1000 - loop_now_ns();
 	tracer->recorder = recorder_new(tracer->store, g_get_host_name());
@@ -166,6 +181,10 @@ void tracer_configure(Tracer *tracer, const EngineSettings *former)
 	if (!tracer->programs)
 		return;
 	programs_settings(tracer->programs)->by_process = settings->by_process;
+	if (settings->sampling != former->sampling)
+		tracer->owes_sampling = settings->sampling;
+	if (!settings->sampling)
+		profiles_stop_sampling(tracer->profiles);
 	if (settings->sites_at_entry != former->sites_at_entry)
 		probe_table_rearm(tracer->probe_table);
 	costs_reconsider(tracer->costs);

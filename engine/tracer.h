@@ -67,6 +67,7 @@ typedef struct {
 
 	RunState run;
 	bool is_warm;
+	bool owes_sampling;   /* the setting asks for it, and it has not started yet */
 	uint64_t interval_ns; /* between the last two refreshes */
 	uint64_t refreshes;
 	GSource *refresh_timer;
@@ -85,6 +86,8 @@ void tracer_free(Tracer *tracer);
 /* Brings the probes in line with the files that have joined the target. False while some are being read. */
 bool tracer_catch_up(Tracer *tracer);
 
+/* Starts sampling if the setting asks for that. False while files are being read: ask again. */
+bool tracer_start_sampling(Tracer *tracer);
 /* In the console, gets ready for the first probe once there is something to browse. */
 void tracer_warm_up(Tracer *tracer);
 /* If not, a notice says why. */

@@ -229,7 +229,9 @@ static bool check_what_is_traced(const Options *options, GError **error)
 static bool settle_report(const Options *options, const Snapshot *viewed, ExportRequest *report,
                           GError **error)
 {
-	unsigned graphs = viewed ? graphs_measured(viewed) : startup_graphs(options);
+	unsigned graphs = !viewed                ? startup_graphs(options)
+	                  : options->graph_given ? graphs_measured(viewed)
+	                                         : graphs_preferred(viewed);
 
 	*report = options->report;
 	report->baseline = options->baseline ? options->baseline->results : NULL;

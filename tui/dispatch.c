@@ -2,6 +2,7 @@
 
 #include "tui/commands/prompt.h"
 #include "tui/core/keymap.h"
+#include "tui/core/sorting.h"
 #include "tui/margins.h"
 #include "tui/views/strip.h"
 #include "tui/views/views.h"
@@ -61,10 +62,13 @@ static void click(Console *console, Pane *root, int x, int y)
 	if (!had_focus)
 		console_show(console, root->view);
 	Pane *pane = console_active_pane(console);
+	if (pane->rows && y == pane->list.y - 1 && y > root->frame.y)
+		sorting_click(pane, x);
 	if (pane->rows == 0 || y < pane->list.y || y >= pane->list.y + pane->list.height ||
 	    (pane->view->click && pane->view->click(pane, x, y)))
 		return;
-	size_t row = pane->top + (y - pane->list.y);
+	size_t row = pane_row_at(pane, pane->top + (y - pane->list.y));
+	pane->moved_us = g_get_monotonic_time();
 	if (had_focus && row == pane->selected)
 		command_obey(console, "open");
 	else if (row < pane->rows)

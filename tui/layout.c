@@ -2,7 +2,9 @@
 
 #include "tui/commands/prompt.h"
 #include "tui/core/keymap.h"
+#include "tui/core/sorting.h"
 #include "tui/margins.h"
+#include "tui/tiles.h"
 #include "tui/views/strip.h"
 #include "tui/views/time_axis.h"
 #include "tui/views/views.h"
@@ -14,7 +16,6 @@
 /* Below these, paths would have too little room beside the probes, or rows too little below them. */
 #define SIDE_BY_SIDE_COLUMNS 110
 #define TILED_LINES 14
-#define TILES_MAX 4
 
 /* A pane in a column of panes, where each one's top border is the bottom border of the one above. */
 static void draw_pane(Pane *root, Area frame, bool first)
@@ -35,6 +36,11 @@ static void draw_pane(Pane *root, Area frame, bool first)
 	if (key)
 		pen_format(&top, focused ? STYLE_KEY : STYLE_DIM, " %s", key);
 	pen_format(&top, focused ? STYLE_STRONG : STYLE_TEXT, " %s ", root->view->title);
+	if (frame.height == 0) {
+		g_autofree char *hint = pane->view->explain_empty(pane);
+		pen_format(&top, STYLE_DIM, " %s ", hint);
+		return;
+	}
 	if (pane->snapshot->is_range) {
 		g_autofree char *range = describe_range(console->whole, history_extent(pane->snapshot->history));
 		g_autofree char *spaced = g_strdup_printf(" %s ", range);
@@ -42,6 +48,8 @@ static void draw_pane(Pane *root, Area frame, bool first)
 	}
 	if (pane->filter)
 		pen_format(&top, STYLE_MATCH, " /%s ", filter_text(pane->filter));
+	if (sorting_is_suspended(pane))
+		pen_write(&top, STYLE_WARNING, " too many rows to sort ");
 	if (pane->view->draw_caption)
 		pane->view->draw_caption(pane, &top);
 
@@ -54,45 +62,14 @@ static void draw_pane(Pane *root, Area frame, bool first)
 	pane_draw(pane, inside, focused);
 }
 
-static bool has_groups(const Snapshot *snapshot)
-{
-	for (size_t i = 0; i < count_probes(snapshot); i++)
-		if (probe_at(snapshot, i)->groups)
-			return true;
-	return false;
-}
-
-/* Panes with nothing to show get a line or two, and the others share the rest. */
-static int tile_weight(const Pane *pane, bool with_probes)
-{
-	const Console *console = pane->console;
-	bool focused = pane == console->focus;
-	if (pane->view == &probes_view)
-		return (focused ? 6 : 3) * (has_groups(console->whole) ? 2 + focused : 1);
-	if (with_probes && count_probes(console->whole) == 0)
-		return 0;
-	bool may_shrink = pane->view != &stacks_view || view_is_wanted(console, &hist_view);
-	if (may_shrink && pane->rows == 0 && !focused)
-		return 0;
-	if (pane->view == &hist_view)
-		return focused ? 14 : 8;
-	return (pane->view == &stacks_view || !with_probes ? 5 : 3) + (focused ? 3 : 0);
-}
-
 static void draw_column(Pane *const *panes, size_t count, Area area)
 {
-	const int least = 2;
-	int weights[TILES_MAX];
-	int total = 0;
-	for (size_t i = 0; i < count; i++)
-		total += weights[i] = tile_weight(panes[i], panes[0]->view == &probes_view);
-	int spare = area.height - 1 - least * (int)count;
+	int heights[TILES_MAX];
+	tiles_share_lines(panes, count, area, heights);
 	for (size_t i = 0; i < count; i++) {
-		int share = total ? spare * weights[i] / total : 0;
-		draw_pane(panes[i], (Area){area.x, area.y, area.width, least + share}, i == 0);
-		area.y += least + share;
-		spare -= share;
-		total -= weights[i];
+		if (heights[i])
+			draw_pane(panes[i], (Area){area.x, area.y, area.width, heights[i]}, i == 0);
+		area.y += heights[i];
 	}
 	Style style = panes[count - 1] == panes[0]->console->focus ? STYLE_FOCUS : STYLE_BORDER;
 	Pen bottom = {.x = area.x, .y = area.y, .end = area.x + area.width};
@@ -114,7 +91,7 @@ static void draw_panes(Console *console, Area area)
 	} else if (area.width < SIDE_BY_SIDE_COLUMNS) {
 		draw_column(shown, count, area);
 	} else {
-		int left = has_groups(console->whole) ? area.width * 11 / 20 : CLAMP(area.width * 9 / 20, 48, 90);
+		int left = tiles_probes_width(console, area.width);
 		draw_column(shown, 1, (Area){area.x, area.y, left, area.height});
 		draw_column(shown + 1, count - 1, (Area){area.x + left, area.y, area.width - left, area.height});
 	}

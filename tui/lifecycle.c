@@ -69,7 +69,7 @@ void lifecycle_begin(Console *console, const Options *options)
 	console->viewing = true;
 	console_receive(console, snapshot_ref(options->viewed->results));
 	if (count_probes(console->latest) == 0)
-		open_on_profiles(console, graphs_measured(console->latest));
+		open_on_profiles(console, graphs_asked_for(console->latest));
 	arrangement_restore(console, options->viewed->layout);
 
 	g_autoptr(GError) error = NULL;
@@ -122,7 +122,7 @@ ExitStatus lifecycle_end(Console *console, const Options *options)
 	if (options->save_path)
 		done &= save(console, results, options->save_path);
 	/* A look around that measured nothing must not replace the last real investigation. */
-	if (console->engine && (count_probes(results) > 0 || graphs_measured(results)))
+	if (console->engine && (count_probes(results) > 0 || graphs_asked_for(results)))
 		save(console, results, "last");
 	g_clear_pointer(&console->engine, engine_free);
 	return done ? STATUS_DONE : STATUS_FAILED;

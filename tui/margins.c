@@ -1,8 +1,10 @@
 #include "tui/margins.h"
 
+#include "engine/results/threads.h"
 #include "engine/system/arrays.h"
 #include "tui/core/jobs.h"
 #include "tui/core/keymap.h"
+#include "tui/next_step.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
 
@@ -10,6 +12,7 @@
 
 #define HINTS_MAX 32
 #define HINT_GAP 2
+#define ROOM_FOR_BLOCKED 64
 
 static const char *plural(uint64_t count)
 {
@@ -51,6 +54,17 @@ static void draw_total(Pen *pen, Style style, const char *format, ...)
 	pen->end -= pen->end > 100 ? 3 : 2;
 }
 
+/* The share that is blocked gives way to the target's name. */
+static void draw_load(const Snapshot *snapshot, Pen *pen)
+{
+	Load load = threads_load(snapshot, !snapshot->finished);
+	if (!load.is_known || (!snapshot->profiles[PROFILE_THREADS].on && !snapshot->finished))
+		return;
+	if (pen_room(pen) > ROOM_FOR_BLOCKED)
+		draw_total(pen, STYLE_NUMBER, "blocked %.0f%%", load.blocked * 100);
+	draw_total(pen, STYLE_STRONG, "cpu %.0f%%", load.cpu * 100);
+}
+
 /* From the right, most important first. */
 static void draw_totals(const Console *console, Pen *pen)
 {
@@ -78,6 +92,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
 		if (console->baseline)
 			draw_total(pen, STYLE_MATCH, "comparing");
+		draw_load(snapshot, pen);
 		return;
 	}
 	if (attached || profiling || cost > 0)
@@ -93,10 +108,11 @@ static void draw_totals(const Console *console, Pen *pen)
 	if (paused)
 		draw_total(pen, STYLE_WARNING, "%zu paused", paused);
 	for (ProfileKind kind = PROFILE_KINDS; kind-- > 0;)
-		if (snapshot->profiles[kind].on)
+		if (snapshot->profiles[kind].on && !snapshot->profiles[kind].automatic)
 			draw_total(pen, STYLE_GOOD, "%s", graph_names[kind]);
 	if (attached || !profiling)
 		draw_total(pen, attached ? STYLE_GOOD : STYLE_DIM, "%zu attached", attached);
+	draw_load(snapshot, pen);
 }
 
 /* It changes what every figure means, so it comes before all else. */
@@ -176,7 +192,7 @@ void margins_draw_remarks(const Console *console, Pen border)
 }
 
 typedef struct {
-	const Hint *hint;
+	Hint hint;
 	const char *key;
 	int x, end;
 } PlacedHint;
@@ -187,7 +203,16 @@ static int hint_width(const Console *console, const View *view, const Hint *hint
 	return key ? text_width(key) + 1 + text_width(hint->label) + HINT_GAP : 0;
 }
 
-/* The view's own hints, as many as leave room for those that are always there. Returns how many in all. */
+static bool is_placed(const PlacedHint *placed, size_t count, const Hint *hint)
+{
+	for (size_t i = 0; i < count; i++)
+		if (g_str_equal(placed[i].hint.command, hint->command))
+			return true;
+	return false;
+}
+
+/* The next steps and the view's own hints, as many as leave room for those that are always there. Returns how
+ * many in all. */
 static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 {
 	static const Hint always[] = {{"prompt", "command"}, {"help", "help"}, {"quit", "quit"}, {0}};
@@ -205,7 +230,9 @@ static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 
 	size_t count = 0;
 	int x = 1;
-	const Hint *lists[] = {pane_innermost(console->focus)->snapshot->is_range ? in_range : NULL, view->hints,
+	Hint steps[NEXT_STEPS_MAX + 1];
+	next_steps_list(console, steps);
+	const Hint *lists[] = {pane_innermost(console->focus)->snapshot->is_range ? in_range : steps, view->hints,
 	                       always};
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
 		reserved = lists[i] == always ? 0 : reserved;
@@ -214,9 +241,9 @@ static size_t place_hints(const Console *console, int width, PlacedHint *placed)
 			const char *argument;
 			bool useless = console->viewing &&
 			               (command_find(console, hint->command, &argument, NULL)->flags & COMMAND_TRACES);
-			if (end == x || useless || end + reserved - HINT_GAP >= width)
+			if (end == x || useless || is_placed(placed, count, hint) || end + reserved - HINT_GAP >= width)
 				continue;
-			placed[count++] = (PlacedHint){hint, key_for(console, view, hint->command), x, end};
+			placed[count++] = (PlacedHint){*hint, key_for(console, view, hint->command), x, end};
 			x = end;
 		}
 	}
@@ -228,7 +255,7 @@ const char *margins_command_at(const Console *console, int width, int x)
 	PlacedHint placed[HINTS_MAX];
 	for (size_t i = place_hints(console, width, placed); i-- > 0;)
 		if (x >= placed[i].x && x < placed[i].end - HINT_GAP)
-			return placed[i].hint->command;
+			return placed[i].hint.command;
 	return NULL;
 }
 
@@ -239,7 +266,7 @@ static void draw_hints(const Console *console, Area area)
 	for (size_t i = 0; i < count; i++) {
 		Pen pen = {.x = placed[i].x, .y = area.y + area.height - 1, .end = area.width};
 		pen_write(&pen, STYLE_KEY, placed[i].key);
-		pen_format(&pen, STYLE_DIM, " %s", placed[i].hint->label);
+		pen_format(&pen, STYLE_DIM, " %s", placed[i].hint.label);
 	}
 }
 

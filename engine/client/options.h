@@ -29,6 +29,7 @@ typedef struct {
 	uint64_t history_bytes; /* the memory that results may take */
 	bool sites_at_entry;    /* never move a probe to a cheaper instruction */
 	bool by_process;
+	bool sampling; /* the CPU profile and the threads start by themselves, unless the target is a binary */
 } EngineSettings;
 
 typedef struct {

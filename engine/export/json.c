@@ -251,8 +251,16 @@ static void write_console_state(JsonWriter *json, const Snapshot *snapshot, GHas
 
 	for (const GList *key = keys; key; key = key->next)
 		json_object_set_new(members, key->data, json_text(g_hash_table_lookup(layout, key->data)));
+	/* Loading a session starts only what the user switched on. */
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		json_object_set_new(switches, graph_names[kind], json_boolean(snapshot->profiles[kind].on));
+		json_object_set_new(switches, graph_names[kind],
+		                    json_boolean(snapshot->profiles[kind].on && !snapshot->profiles[kind].automatic));
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		g_autofree char *key = g_strconcat(graph_names[kind], "_automatic", NULL);
+
+		if (snapshot->profiles[kind].automatic)
+			json_object_set_new(switches, key, json_true());
+	}
 	json_writer_put_members(json, json_record({"surveys", switches}, {"layout", members},
 	                                          {"interval_ns", json_count(snapshot->interval_ns)},
 	                                          {"output_dropped", json_count(snapshot->output_dropped)}));

@@ -78,7 +78,7 @@ static void show_nothing_yet(ProfileRun *run)
 static bool profiles_are_on(const Profiles *profiles)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		if (profiles->runs[kind].shown.on)
+		if (profiles->runs[kind].shown.on && !profiles->runs[kind].shown.automatic)
 			return true;
 	return false;
 }
@@ -90,13 +90,15 @@ static void set_rate(Profiles *profiles, uint32_t hz)
 	if (hz == run->shown.hz)
 		return;
 	profiles_stop(profiles, PROFILE_CPU);
-	if (g_hash_table_contains(recorder_totals(profiles->options.recorder)->stacks,
-	                          GUINT_TO_POINTER(run->owner)))
+	if (run->shown.automatic)
+		recorder_forget(profiles->options.recorder, run->owner);
+	else if (g_hash_table_contains(recorder_totals(profiles->options.recorder)->stacks,
+	                               GUINT_TO_POINTER(run->owner)))
 		profile_note(run, "the samples were taken at different rates: clear them to compare their counts");
 	run->shown.hz = hz;
 }
 
-bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
+static bool start(Profiles *profiles, ProfileKind kind, uint32_t hz, bool automatic)
 {
 	const ProfilesOptions *options = &profiles->options;
 	ProfileRun *run = &profiles->runs[kind];
@@ -108,6 +110,7 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 		return false;
 	if (kind == PROFILE_CPU)
 		set_rate(profiles, hz ?: run->shown.hz ?: USUAL_HZ);
+	run->shown.automatic = automatic && (run->shown.automatic || !run->shown.stacks);
 	if (run->shown.on)
 		return true;
 	if (run->shown.paused)
@@ -115,7 +118,11 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 	run->is_over_budget_by_choice = run->shown.paused;
 	run->shown.paused = false;
 	if (!profiles->options.profilers[kind].start(run, &error)) {
-		notices_add_error(run->tools.notices, error);
+		if (automatic)
+			notices_add(run->tools.notices, NOTICE_WARNING, "%s: not started, since %s",
+			            graph_types[kind].title, error->message);
+		else
+			notices_add_error(run->tools.notices, error);
 		return true;
 	}
 	run->shown.on = true;
@@ -123,6 +130,23 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 		show_nothing_yet(run);
 	options->on_start(options->data, was_idle);
 	return true;
+}
+
+bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
+{
+	return start(profiles, kind, hz, false);
+}
+
+bool profiles_start_sampling(Profiles *profiles)
+{
+	return start(profiles, PROFILE_CPU, 0, true) && start(profiles, PROFILE_THREADS, 0, true);
+}
+
+void profiles_stop_sampling(Profiles *profiles)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (profiles->runs[kind].shown.automatic)
+			profiles_stop(profiles, kind);
 }
 
 void profiles_stop(Profiles *profiles, ProfileKind kind)

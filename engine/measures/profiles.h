@@ -11,7 +11,7 @@ typedef struct {
 	Profiler profilers[PROFILE_KINDS];
 	Scope *scope;
 	const Links *links;
-	const Recorder *recorder;
+	Recorder *recorder;
 	const RunState *run;
 	/* Told that one has been switched on; `is_first` if nothing was being measured. */
 	void (*on_start)(void *data, bool is_first);
@@ -23,6 +23,10 @@ void profiles_free(Profiles *profiles);
 
 /* False while files are being read: ask again. A failure becomes a notice. `hz` is 0 for the usual rate. */
 bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz);
+/* The same for the CPU profile and the threads when nobody has asked, so that a failure is only a warning. */
+bool profiles_start_sampling(Profiles *profiles);
+/* Stops those of them that the user has not asked for since. */
+void profiles_stop_sampling(Profiles *profiles);
 void profiles_stop(Profiles *profiles, ProfileKind kind);
 /* For the requests that only one measure has. */
 ProfileRun *profiles_run(Profiles *profiles, ProfileKind kind);

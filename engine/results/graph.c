@@ -34,6 +34,11 @@ const GraphType graph_types[] = {
 		{"Stacks by value", "hits", WEIGHT_VALUE, TINT_GREEN, {{"hits", "count"}, {"value", "count"}}},
 };
 
+const char *frame_identity(const Frame *frame)
+{
+	return frame->spec ?: frame->function;
+}
+
 unsigned graphs_measured(const Snapshot *snapshot)
 {
 	unsigned measured = 0;
@@ -45,6 +50,20 @@ unsigned graphs_measured(const Snapshot *snapshot)
 		if (probe->stacks || probe->measures & MEASURE_STACKS)
 			measured |= 1U << GRAPH_STACKS | (probe->hist ? 1U << GRAPH_HIST : 0);
 	return measured;
+}
+
+unsigned graphs_asked_for(const Snapshot *snapshot)
+{
+	unsigned graphs = graphs_measured(snapshot);
+
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		graphs &= ~((unsigned)snapshot->profiles[kind].automatic << kind);
+	return graphs;
+}
+
+unsigned graphs_preferred(const Snapshot *snapshot)
+{
+	return graphs_asked_for(snapshot) ?: graphs_measured(snapshot) & 1U << GRAPH_PROFILE;
 }
 
 uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only)

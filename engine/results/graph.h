@@ -51,17 +51,25 @@ typedef struct {
 	GraphKind kind;
 	const char *spec; /* from GRAPH_STACKS on, one probe's id; NULL for all */
 	bool recent_only;
-	bool inverted;     /* innermost functions nearest the root */
-	bool since_mark;   /* for GRAPH_LEAKS, only the blocks since the mark if there is one */
-	bool by_line;      /* paths through different lines of the same functions stay apart */
-	bool names_only;   /* functions of the same name are one, for a format that could not tell them apart */
-	bool frames_only;  /* a tree has no nodes for processes and for "[incomplete]" */
-	bool folded;       /* whoever adds the stacks up calls query_fold() first */
-	PathSearch search; /* a ranking keeps the paths in which it finds something; a tree marks the nodes */
+	bool inverted;       /* innermost functions nearest the root */
+	bool since_mark;     /* for GRAPH_LEAKS, only the blocks since the mark if there is one */
+	bool by_line;        /* paths through different lines of the same functions stay apart */
+	bool names_only;     /* functions of the same name are one, for a format that could not tell them apart */
+	bool frames_only;    /* a tree has no nodes for processes and for "[incomplete]" */
+	bool folded;         /* whoever adds the stacks up calls query_fold() first */
+	const char *through; /* only the paths through the function with this frame_identity(); or NULL */
+	PathSearch search;   /* a ranking keeps the paths in which it finds something; a tree marks the nodes */
 } GraphRequest;
+
+/* Its function's spec, or its name if it cannot be probed. */
+const char *frame_identity(const Frame *frame);
 
 /* A bit for each GraphKind that was measured. */
 unsigned graphs_measured(const Snapshot *snapshot);
+/* The same without the profiles that started by themselves. */
+unsigned graphs_asked_for(const Snapshot *snapshot);
+/* Those or, if there are none, the CPU profile: the graphs to choose among when the user names none. */
+unsigned graphs_preferred(const Snapshot *snapshot);
 /* A stack's size in the graph's unit. */
 uint64_t graph_amount(GraphKind kind, const Stack *stack, bool recent_only);
 /*

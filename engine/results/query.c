@@ -117,10 +117,21 @@ PathDetail query_detail(const Query *query)
 	return lines | DETAIL_PROCESS | (query->request.names_only ? 0 : DETAIL_ORIGIN);
 }
 
+static bool passes_through(const Path *path, const char *identity)
+{
+	for (uint32_t i = 0; i < path->depth; i++)
+		if (g_str_equal(frame_identity(path->frames[i]), identity))
+			return true;
+	return false;
+}
+
 Stack query_figures(const Query *query, const StackList *list, const Stack *stack)
 {
 	Stack figures = *stack;
 
+	if (query->request.through &&
+	    !passes_through(query_whole_path(query, stack->path), query->request.through))
+		return (Stack){.path = stack->path};
 	if (query->request.recent_only && !list->is_baseline) {
 		figures.count = (uint64_t)MAX(stack->recent_count, 0);
 		figures.weight = (uint64_t)MAX(stack->recent_weight, 0);

@@ -136,6 +136,7 @@ typedef enum {
 typedef struct {
 	bool on;          /* its results stay when it is switched off */
 	bool paused;      /* off, for costing too much */
+	bool automatic;   /* it started by itself, and the user has not asked for it since */
 	double cost;      /* recently, as a share of one CPU's wall time */
 	uint32_t hz;      /* the profile's */
 	const char *note; /* what its figures do not cover; or NULL */

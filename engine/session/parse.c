@@ -171,9 +171,11 @@ static void read_profiles(Record *session, Snapshot *results)
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
 		const char *name = graph_names[kind];
 		g_autofree char *note = g_strconcat(name, "_note", NULL);
+		g_autofree char *automatic = g_strconcat(name, "_automatic", NULL);
 
 		results->profiles[kind] = (Profile){
 			.on = record_flag(&switches, name, record_has(session, name)),
+			.automatic = record_flag(&switches, automatic, false),
 			.hz = kind == PROFILE_CPU ? record_number32(session, "profile_hz") : 0,
 			.note = record_text(session, note),
 			.stacks = kind == PROFILE_LEAKS     ? parse_stacks(&leaks, "stacks")

@@ -32,13 +32,14 @@ static void pty_free(void *data)
 Pty *pty_start(const char *const *argv)
 {
 	const char *home = scratch_path("");
+	const char *config = child_config_home();
 	Pty pty = {.output = g_string_new(NULL), .sent_ms = now_ms()};
 	pty.pid = forkpty(&pty.fd, NULL, NULL, &(struct winsize){.ws_row = 45, .ws_col = 160});
 	assert_true(pty.pid >= 0);
 	if (pty.pid == 0) {
 		setenv("TERM", "xterm-256color", true);
 		setenv("LC_ALL", "C.UTF-8", true);
-		setenv("XDG_CONFIG_HOME", home, true);
+		setenv("XDG_CONFIG_HOME", config, true);
 		setenv("XDG_STATE_HOME", home, true);
 		execvp(argv[0], (char *const *)argv);
 		_exit(127);

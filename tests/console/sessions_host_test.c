@@ -105,7 +105,8 @@ static void a_damaged_session_leaves_the_running_one_alone(UNUSED_STATE)
 
 static void the_config_applies_and_the_history_persists(UNUSED_STATE)
 {
-	scratch_write("settings/probetop/config", "set interval 7\nbind F5 frieze\nbind F6 freeze\n");
+	scratch_write("settings/probetop/config",
+	              "set interval 7\nbind F5 frieze\nbind F6 freeze\nset sampling off\n");
 	const char *const *argv = ARGV(textf("XDG_CONFIG_HOME=%s", scratch_path("settings")), probetop_path(),
 	                               private_copy(fixture_path("paths")));
 	Terminal *terminal = console_start_argv(160, 24, argv);

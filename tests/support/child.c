@@ -35,10 +35,17 @@ static void prepare_child(void *data)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+const char *child_config_home(void)
+{
+	if (!g_file_test(scratch_path("config/probetop/config"), G_FILE_TEST_EXISTS))
+		scratch_write("config/probetop/config", "set sampling off\n");
+	return scratch_path("config");
+}
+
 static char **child_environment(const char *const *changes)
 {
 	char **environment = g_get_environ();
-	environment = g_environ_setenv(environment, "XDG_CONFIG_HOME", scratch_path("config"), true);
+	environment = g_environ_setenv(environment, "XDG_CONFIG_HOME", child_config_home(), true);
 	environment = g_environ_setenv(environment, "XDG_STATE_HOME", scratch_path("state"), true);
 	environment = g_environ_setenv(environment, "XDG_CACHE_HOME", scratch_path("cache"), true);
 	for (; changes && *changes; changes++) {

@@ -60,3 +60,9 @@ void fixture_finish(Child *fixture);
 /* Waits for the line `key value` in a child's standard output or error; a launched fixture's is probetop's.
  */
 int64_t fixture_number(Child *child, const char *key);
+
+/*
+ * The XDG_CONFIG_HOME of every child. Its file switches sampling off, so that a console without a target does
+ * not sample the whole machine.
+ */
+const char *child_config_home(void);

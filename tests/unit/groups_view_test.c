@@ -63,7 +63,7 @@ static void the_leaders_are_listed_with_the_rest_and_the_ungrouped(UNUSED_STATE)
 static void the_selected_group_stays_through_a_change_of_order(UNUSED_STATE)
 {
 	Console *console = show_groups(160, 45, "");
-	stage_press(console, "Down o");
+	stage_press(console, "Down o o");
 	assert_matches(stage_screen(console), "▾time(.|\n)*serve by n .*\n.*├ query 30 +71 .* 2.13s ");
 	assert_matches(stage_selected_row(console), "query 1 +99 ");
 	assert_contains(stage_screen(console), "9 more groups");

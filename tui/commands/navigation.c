@@ -3,6 +3,7 @@
 #include "tui/commands/commands.h"
 #include "tui/commands/prompt.h"
 #include "tui/core/keymap.h"
+#include "tui/core/sorting.h"
 #include "tui/screen/terminal.h"
 #include "tui/views/views.h"
 
@@ -108,6 +109,16 @@ COMMAND(run_move)
 	return motion >= 0;
 }
 
+COMMAND(run_sort)
+{
+	return sorting_choose(console_active_pane(console), argument, error);
+}
+
+static void complete_sort(Console *console, Completion *completion)
+{
+	sorting_complete(console_active_pane(console), completion);
+}
+
 COMMAND(run_search)
 {
 	if (*argument)
@@ -175,6 +186,8 @@ const Command navigation_commands[] = {
 	{"search", "[TEXT]", "filter the pane as you type, by a text or a glob", .run = run_search},
 	{"next-match", NULL, "go to the next match", .run = run_next_match},
 	{"previous-match", NULL, "go to the match before", .run = run_previous_match},
+	{"sort", "[COLUMN|reverse|off]", "sort the pane by that column, or by the next", .run = run_sort,
+     .complete = complete_sort},
 	{"open", NULL, "go deeper into the selected row", .run = run_open},
 	{"back", NULL, "end the search, or come back", .run = run_back},
 	{"focus", "[next|previous]", "go to the next pane", .run = run_focus},

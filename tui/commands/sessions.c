@@ -197,7 +197,7 @@ static bool choose_graph(Console *console, int named, ExportRequest *request, GE
 	else if (pane->view->describe_graph && pane->rows)
 		pane->view->describe_graph(pane, &request->graph);
 	else if (export_format_is_graph(request->format) &&
-	         !export_choose_graph(graphs_measured(console->shown), request, NULL))
+	         !export_choose_graph(graphs_preferred(console->shown), request, NULL))
 		return refuse(error, ERROR_USAGE,
 		              graphs_measured(console->shown)
 		                  ? "Several graphs were measured; name one, as in :export profile FILE."

@@ -88,6 +88,16 @@ static char *get_sites(Console *console)
 	return g_strdup(console->settings.sites_at_entry ? "entry" : "auto");
 }
 
+static bool set_sampling(Console *console, const char *value, GError **error)
+{
+	return switch_flag(&console->settings.sampling, value, error) && reconfigure(console);
+}
+
+static char *get_sampling(Console *console)
+{
+	return g_strdup(console->settings.sampling ? "on" : "off");
+}
+
 static bool set_mouse(Console *console, const char *value, GError **error)
 {
 	return switch_flag(&console->mouse, value, error);
@@ -114,6 +124,8 @@ const Setting common_settings[] = {
 	{"max-overhead", "PERCENT", "pause a probe that costs more of one CPU than this; 0 for no limit",
      set_max_overhead, get_max_overhead},
 	{"history-memory", "MIB", "the memory that results may take", set_history_memory, get_history_memory},
+	{"sampling", "on|off", "sample a process, a command or the machine from the start", set_sampling,
+     get_sampling},
 	{"sites", "auto|entry", "entry keeps probes off cheaper instructions further in", set_sites, get_sites},
 	{"background", "dark|light", "which colours suit the terminal", set_background, get_background},
 	{"mouse", "on|off", "off leaves clicks to the terminal, for copying text", set_mouse, get_mouse},

@@ -1,9 +1,11 @@
 #include "tui/core/view.h"
 
 #include "tui/core/narrowing.h"
+#include "tui/core/sorting.h"
 
 #define SHIFT_STEP 16
 #define SHIFT_MAX 4096
+#define IN_USE_US ((gint64)5 * G_USEC_PER_SEC)
 
 static Snapshot *snapshot_for(const Pane *pane)
 {
@@ -32,6 +34,7 @@ void pane_free(Pane *pane)
 		pane->view->clear_state(pane);
 	g_clear_pointer(&pane->awaited, pane->release_awaited);
 	g_free(pane->state);
+	g_free(pane->order);
 	filter_free(pane->filter);
 	snapshot_unref(pane->snapshot);
 	g_free(pane);
@@ -69,10 +72,9 @@ static size_t last_row(const Pane *pane)
 }
 
 /* Looks outwards from where the row was, because it has seldom gone far. */
-static void find_again(Pane *pane, uint64_t key)
+static void find_again(Pane *pane, uint64_t key, size_t was)
 {
-	size_t was = pane->selected;
-	size_t from = MIN(was, last_row(pane));
+	size_t from = MIN(pane->selected, last_row(pane));
 	for (size_t distance = 0; distance < pane->rows; distance++) {
 		if (distance <= from && pane->view->row_key(pane, from - distance) == key)
 			pane->selected = from - distance;
@@ -80,8 +82,9 @@ static void find_again(Pane *pane, uint64_t key)
 			pane->selected = from + distance;
 		else
 			continue;
+		size_t now = pane_position_of(pane, pane->selected);
 		if (pane->top > 0)
-			pane->top = pane->top + pane->selected > was ? pane->top + pane->selected - was : 0;
+			pane->top = pane->top + now > was ? pane->top + now - was : 0;
 		return;
 	}
 }
@@ -94,26 +97,31 @@ void pane_update(Pane *pane)
 		return;
 	bool keyed = pane->anchored && pane->view->row_key && pane->selected < pane->rows;
 	uint64_t key = keyed ? pane->view->row_key(pane, pane->selected) : 0;
+	size_t position = pane_position_of(pane, pane->selected);
 
 	g_autoptr(Snapshot) before = pane->snapshot;
 	pane->snapshot = snapshot_ref(snapshot_for(pane));
 	pane->stale = pane->placed = false;
 	pane->revision = console->revision;
 	pane->view->update(pane, only_snapshot ? before : NULL);
+	sorting_apply(pane);
 
-	if (!pane->anchored)
+	if (!pane->anchored && pane->order && !pane->keeps_default)
+		pane->selected = pane_row_at(pane, 0);
+	else if (!pane->anchored)
 		pane->selected = pane->view->follows ? last_row(pane) : pane->default_row;
 	else if (keyed && !pane->placed)
-		find_again(pane, key);
+		find_again(pane, key, position);
 	pane->selected = MIN(pane->selected, last_row(pane));
 }
 
 static void keep_selection_in_sight(Pane *pane)
 {
 	size_t height = MAX(pane->list.height, 1);
-	if (pane->selected >= pane->top + height)
-		pane->top = pane->selected - height + 1;
-	pane->top = MIN(pane->top, pane->selected);
+	size_t position = pane_position_of(pane, pane->selected);
+	if (position >= pane->top + height)
+		pane->top = position - height + 1;
+	pane->top = MIN(pane->top, position);
 	pane->top = MIN(pane->top, pane->rows > height ? pane->rows - height : 0);
 }
 
@@ -132,16 +140,13 @@ static void draw_scrollbar(const Pane *pane, bool focused)
 
 static void draw_rows(Pane *pane, Area area, bool focused)
 {
-	Table table = {0};
-	if (pane->view->set_columns) {
-		pane->view->set_columns(pane, &table);
-		table_fit(&table, area.width);
-	}
+	Table table = pane_table(pane, area.width);
 	if (table.count && table.columns[table.count - 1].title && area.height > 1)
 		table_draw_heading(&table, area_take_line(&area));
 	pane->list = area;
 	keep_selection_in_sight(pane);
-	for (size_t index = pane->top; index < pane->rows && area.height > 0; index++) {
+	for (size_t position = pane->top; position < pane->rows && area.height > 0; position++) {
+		size_t index = pane_row_at(pane, position);
 		TableRow row = {&table, area_take_line(&area)};
 		if (index == pane->selected &&
 		    (focused || pane->anchored || pane == pane->console->panes->pdata[0])) {
@@ -194,6 +199,11 @@ void pane_select(Pane *pane, size_t row)
 	pane->anchored = pane->placed = true;
 }
 
+bool pane_is_in_use(const Pane *pane)
+{
+	return pane->anchored && pane->moved_us && g_get_monotonic_time() - pane->moved_us < IN_USE_US;
+}
+
 static size_t moved(size_t row, int distance)
 {
 	return distance < 0 ? row - MIN(row, (size_t)-distance) : row + distance;
@@ -201,8 +211,10 @@ static size_t moved(size_t row, int distance)
 
 static void step(Pane *pane, int distance)
 {
-	pane_select(pane, moved(pane->selected, distance));
-	if (pane->view->follows && distance > 0 && pane->selected == last_row(pane))
+	size_t position = moved(pane_position_of(pane, pane->selected), distance);
+	pane_select(pane, pane_row_at(pane, MIN(position, last_row(pane))));
+	pane->moved_us = g_get_monotonic_time();
+	if (pane->view->follows && !pane->order && distance > 0 && pane->selected == last_row(pane))
 		pane->anchored = false;
 }
 
@@ -236,7 +248,7 @@ void pane_move(Pane *pane, Motion motion)
 		pane->shift = CLAMP(pane->shift, 0, SHIFT_MAX);
 		break;
 	case MOTION_FIRST:
-		pane_select(pane, 0);
+		step(pane, -(int)pane->rows);
 		break;
 	case MOTION_LAST:
 		step(pane, (int)pane->rows);
@@ -248,8 +260,9 @@ bool pane_find_next(Pane *pane, bool backwards)
 {
 	if (pane->view->find_next && pane->view->find_next(pane, backwards))
 		return true;
+	size_t from = pane_position_of(pane, pane->selected);
 	for (size_t distance = 1; distance <= pane->rows; distance++) {
-		size_t row = (pane->selected + (backwards ? pane->rows - distance : distance)) % pane->rows;
+		size_t row = pane_row_at(pane, (from + (backwards ? pane->rows - distance : distance)) % pane->rows);
 		if (!pane->view->row_matches || pane->view->row_matches(pane, row)) {
 			pane_select(pane, row);
 			return true;

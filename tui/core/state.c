@@ -23,6 +23,7 @@ static void callback_free(void *data)
 void console_init(Console *console, const EngineSettings *settings)
 {
 	*console = (Console){.settings = *settings, .mouse = true, .context = g_main_context_new()};
+	console->settings.sampling = true;
 	console->narrowing = narrowing_new();
 	console->messages = g_array_new(false, false, sizeof(Message));
 	g_array_set_clear_func(console->messages, message_clear);

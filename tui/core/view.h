@@ -41,6 +41,18 @@ typedef struct {
 	const char *label;
 } Hint;
 
+/* What a row is sorted by in one column: texts rise, and then numbers fall. */
+typedef struct {
+	double number;
+	const char *text;
+} SortKey;
+
+typedef struct {
+	bool chosen; /* otherwise the rows are in the view's own order */
+	bool reversed;
+	size_t column;
+} Sort;
+
 /* A bool in a pane's state that sessions keep. */
 typedef struct {
 	const char *name;
@@ -52,8 +64,9 @@ typedef struct {
 	const char *title;
 	Placement placement;
 	GroupUse group_use;
-	bool timeless; /* a range of the history makes no difference to it */
-	bool follows;  /* the selection stays on the last row until the user moves it */
+	bool timeless;     /* a range of the history makes no difference to it */
+	bool sorts_itself; /* by pane->sort, since its rows are no flat list */
+	bool follows;      /* the selection stays on the last row until the user moves it */
 
 	const Command *commands; /* ends with one that has no name */
 	const Setting *settings; /* likewise */
@@ -78,6 +91,8 @@ typedef struct {
 
 	void (*set_columns)(Pane *pane, Table *table);
 	void (*draw_row)(Pane *pane, size_t index, TableRow *row);
+	/* With this the table sorts by any column that has a title. A text must last until the next update. */
+	SortKey (*sort_key)(Pane *pane, size_t index, size_t column);
 	/* For a view that is no list: draws everything instead, as long as pane->rows is not 0. */
 	void (*draw)(Pane *pane, Area area);
 
@@ -118,8 +133,13 @@ struct Pane {
 	size_t selected;
 	size_t default_row; /* selected until the user moves; `update` may set it */
 	bool anchored;      /* the user chose the selected row, so the selection follows that */
-	size_t top;
-	int shift; /* columns scrolled to the right, for the view to honour if it cares to */
+	bool keeps_default; /* even when the rows are sorted, where the first is otherwise selected */
+	gint64 moved_us;    /* when the user last moved the selection */
+	Sort sort;
+	uint32_t *order; /* each position's row, and then each row's position; NULL for the view's order */
+	size_t ordered;
+	size_t top; /* the position of the first row in sight */
+	int shift;  /* columns scrolled to the right, for the view to honour if it cares to */
 
 	Area frame; /* with the border; empty while the pane is not on the screen */
 	Area list;  /* where the rows were last drawn */
@@ -153,6 +173,9 @@ void pane_update(Pane *pane);
 void pane_draw(Pane *pane, Area area, bool focused);
 
 void pane_select(Pane *pane, size_t row);
+/* Whether the user has moved the selection in the last few seconds, so that rows should stay where they are.
+ */
+bool pane_is_in_use(const Pane *pane);
 void pane_move(Pane *pane, Motion motion);
 void pane_scroll(Pane *pane, int rows);
 /* False if nothing matches. */

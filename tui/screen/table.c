@@ -47,8 +47,16 @@ void table_fit(Table *table, int width)
 
 void table_draw_heading(const Table *table, Pen line)
 {
-	for (size_t i = 0; i < table->count; i++)
-		row_write(&(TableRow){table, line}, i, STYLE_HEADING, table->columns[i].title);
+	for (size_t i = 0; i < table->count; i++) {
+		const Column *column = &table->columns[i];
+		Pen pen = row_pen(&(TableRow){table, line}, i);
+		/* The mark may stand in the gap beside the column. */
+		if (column->mark && !column->hidden)
+			*(column->right_aligned ? &pen.x : &pen.end) += column->right_aligned ? -GAP : GAP;
+		void (*write)(Pen *, Style, const char *) = column->right_aligned ? pen_write_right : pen_write;
+		write(&pen, column->mark ? STYLE_MATCH : STYLE_HEADING, column->title);
+		write(&pen, STYLE_MATCH, column->mark ?: "");
+	}
 }
 
 Pen row_pen(const TableRow *row, size_t column)

@@ -13,11 +13,13 @@ typedef struct {
 	int drop;  /* when room is short the highest goes first; 0 always stays */
 	bool right_aligned;
 	bool hidden;
+	const char *mark; /* beside the title of the column that the rows are sorted by; or NULL */
 } Column;
 
 typedef struct {
 	Column columns[TABLE_COLUMNS_MAX];
 	size_t count;
+	size_t usual; /* the column that the view's own order goes by */
 } Table;
 
 /* One line of a table. `line` is all of it, for a row that has no columns. */

@@ -69,5 +69,6 @@ void ordered_groups_clear(OrderedGroups *ordered)
 
 const Group *ordered_groups_at(const OrderedGroups *ordered, size_t rank)
 {
+	rank = ordered->reversed ? ordered->groups->len - 1 - rank : rank;
 	return &g_array_index(ordered->groups, Group, ordered->places ? ordered->places[rank] : rank);
 }

@@ -11,12 +11,11 @@ typedef enum {
 	ORDER_RECENT_HITS,
 } GroupOrder;
 
-#define GROUP_ORDER_NAMES "hits|time|p99|sum"
-
 /* It starts as zeros. */
 typedef struct {
 	GArray *groups; /* one reference */
 	GroupOrder order;
+	bool reversed;
 	uint32_t *places; /* in `groups`, largest first; NULL if they are in order already */
 	uint64_t hits;    /* of them all */
 	uint64_t recent_hits;

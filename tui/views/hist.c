@@ -79,6 +79,7 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		g_ptr_array_add(values->probes, (void *)probe);
 	}
 	pane->rows = values->probes->len;
+	pane->keeps_default = find_probe(pane->snapshot, selected) != NULL;
 }
 
 static void draw_caption(Pane *pane, Pen *pen)
@@ -105,6 +106,7 @@ static char *explain_empty(Pane *pane)
 static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->usual = COUNT;
 }
 
 static void draw_rate(const Pane *pane, const Probe *probe, const TableRow *row)
@@ -162,6 +164,24 @@ static const char *row_spec(Pane *pane, size_t index)
 	return probe_id(listed_probe(pane, index));
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const Probe *probe = listed_probe(pane, index);
+	const Histogram *histogram = shown_histogram(pane, probe);
+	const double figures[] = {
+		[COUNT] = (double)histogram->count,
+		[SUM] = (double)histogram->sum,
+		[RATE] = calls_rate(pane, probe, (double)probe->hist->total.sum, (double)probe->hist->recent.sum),
+		[MINIMUM] = (double)histogram->min,
+		[MEAN] = (double)histogram_mean(histogram),
+		[P50] = (double)histogram_percentile(histogram, 0.5),
+		[P90] = (double)histogram_percentile(histogram, 0.9),
+		[P99] = (double)histogram_percentile(histogram, 0.99),
+		[MAXIMUM] = (double)histogram->max,
+	};
+	return (SortKey){figures[column], column == NAME ? probe->name : NULL};
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	return key_add_text(0, row_spec(pane, index));
@@ -188,6 +208,7 @@ const View hist_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,

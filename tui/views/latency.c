@@ -98,6 +98,7 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		g_ptr_array_add(timings->probes, (void *)probe);
 	}
 	pane->rows = timings->probes->len;
+	pane->keeps_default = find_probe(pane->snapshot, selected) != NULL;
 }
 
 static void draw_caption(Pane *pane, Pen *pen)
@@ -129,6 +130,7 @@ static char *explain_empty(Pane *pane)
 static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->usual = CALLS;
 	table->columns[P50_CHANGE].hidden = table->columns[P99_CHANGE].hidden = !pane->console->baseline;
 
 	/* Long names may claim a quarter of the pane, since a class can be all that tells two methods apart. */
@@ -254,6 +256,38 @@ static const char *row_spec(Pane *pane, size_t index)
 	return probe_id(timed_probe(pane, index));
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	static const double shares[] = {
+		[P50] = 0.5, [P50_CHANGE] = 0.5, [P90] = 0.9, [P99] = 0.99, [P99_CHANGE] = 0.99};
+	const Probe *probe = timed_probe(pane, index);
+	const Latency *latency = latency_of(probe);
+	const Histogram *histogram = shown_histogram(pane, probe);
+	switch (column) {
+	case NAME:
+		return (SortKey){.text = probe->name};
+	case CALLS:
+		return (SortKey){.number = (double)histogram->count};
+	case RATE:
+		return (SortKey){
+			.number = calls_rate(pane, probe, (double)latency->total.count, (double)latency->recent.count)};
+	case MINIMUM:
+	case MAXIMUM:
+		return (SortKey){.number = (double)(column == MINIMUM ? histogram->min : histogram->max)};
+	case MEAN:
+	case TREND:
+		return (SortKey){.number = (double)histogram_mean(column == MEAN ? histogram : &latency->recent)};
+	default:
+		break;
+	}
+	double now = (double)histogram_percentile(histogram, shares[column]);
+	if (column != P50_CHANGE && column != P99_CHANGE)
+		return (SortKey){.number = now};
+	const Probe *former = find_in_baseline(pane, probe);
+	double before = former ? (double)histogram_percentile(&latency_of(former)->total, shares[column]) : 0;
+	return (SortKey){.number = change_factor(before, now)};
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	return key_add_text(0, row_spec(pane, index));
@@ -304,6 +338,7 @@ const View latency_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,

@@ -248,6 +248,28 @@ static void draw_details(Pane *pane, Area area)
 	area_write(&area, STYLE_WARNING, pane->snapshot->profiles[PROFILE_LEAKS].note);
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const Stack *stack = stack_at(pane, index);
+	const Path *path = stack->path;
+	if (column < PATH) {
+		const double figures[] = {
+			[BYTES] = (double)stack->weight,
+			[SHARE] = (double)stack->weight,
+			[CHANGE] = change_factor((double)ranked_at(pane, index)->baseline_amount, (double)stack->weight),
+			[BLOCKS] = (double)stack->count,
+			[GROWTH] = (double)stack->recent_weight,
+			[AGE] = (double)stack->age_ns,
+		};
+		return (SortKey){.number = figures[column]};
+	}
+	uint32_t place = path_first_own_frame(path, &pane->snapshot->target);
+	if (place >= path->depth)
+		return (SortKey){0};
+	const Frame *frame = path->frames[place];
+	return (SortKey){-(double)frame->line, column == WHERE ? frame->file ?: frame->module : frame->function};
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	return ranked_at(pane, index)->key;
@@ -324,6 +346,7 @@ const View leaks_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,

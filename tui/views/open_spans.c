@@ -77,6 +77,7 @@ static char *explain_empty(Pane *pane)
 static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->usual = AGE;
 }
 
 static ListedPath listed_at(const Pane *pane, size_t index)
@@ -91,6 +92,14 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	row_write(row, AGE, STYLE_NUMBER, units_duration(stack->age_ns).text);
 	path_list_draw(pane, index, row_pen(row, PATH),
 	               &(PathList){listed_at, .detail = DETAIL_ORIGIN | DETAIL_LINE});
+}
+
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const Stack *stack = stack_at(pane, index);
+	if (column == PATH)
+		return (SortKey){.text = stack->path->depth ? stack->path->frames[0]->function : NULL};
+	return (SortKey){.number = (double)(column == COUNT ? stack->count : stack->age_ns)};
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
@@ -142,6 +151,7 @@ const View open_spans_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.row_key = row_key,
 	.row_spec = row_spec,
 	.open = open_row,

@@ -213,6 +213,18 @@ Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, ui
 	                          : units_rate(recent, probe->recent_ns ?: snapshot->interval_ns);
 }
 
+double calls_rate(const Pane *pane, const Probe *probe, double total, double recent)
+{
+	const Snapshot *snapshot = pane->snapshot;
+	uint64_t time_ns = snapshot->finished ? probe_time_ns(snapshot, probe) : probe->recent_ns ?: snapshot->interval_ns;
+	return (snapshot->finished ? total : recent) / (double)MAX(time_ns, 1);
+}
+
+double change_factor(double before, double now)
+{
+	return before > 0 ? now / before : now > 0 ? G_MAXDOUBLE : 1;
+}
+
 const Probe *find_in_baseline(const Pane *pane, const Probe *probe)
 {
 	const Snapshot *baseline =

@@ -32,6 +32,10 @@ void draw_following(const Pane *pane, Pen *pen);
 void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64_t whole);
 /* In the last interval or, for results that are final, over all of their time. */
 Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, uint64_t recent);
+/* What that goes by, for sorting. */
+double calls_rate(const Pane *pane, const Probe *probe, double total, double recent);
+/* A column of changes sorts by this: the factor of growth, with what is new first. */
+double change_factor(double before, double now);
 /* NULL if there is no baseline, or if that lacks the probe. */
 const Probe *find_in_baseline(const Pane *pane, const Probe *probe);
 /* By how much a figure has grown or shrunk since the baseline, where less is better. */

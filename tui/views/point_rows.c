@@ -1,7 +1,7 @@
 #include "tui/views/point_rows.h"
 
 #include "engine/system/arrays.h"
-#include "tui/core/view.h"
+#include "tui/views/point_order.h"
 
 /* Its spec is its key. */
 typedef struct {
@@ -19,8 +19,11 @@ struct PointRows {
 	PointKinds kinds;
 	char *query;
 	bool has_all_row;
-	GPtrArray *leading; /* Points */
-	GPtrArray *rest;
+	Sort sort;
+	CpuShares *shares;
+	GPtrArray *candidates; /* the Points of those kinds, or the search's matches */
+	Front front;
+	GPtrArray *rest; /* the candidates that are not in front */
 };
 
 PointRows *point_rows_new(void)
@@ -29,7 +32,8 @@ PointRows *point_rows_new(void)
 	rows->finder = finder_new();
 	rows->probed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	rows->unlisted = g_array_new(false, false, sizeof(Point));
-	rows->leading = g_ptr_array_new();
+	rows->shares = cpu_shares_new();
+	rows->candidates = g_ptr_array_new();
 	rows->rest = g_ptr_array_new();
 	return rows;
 }
@@ -41,7 +45,9 @@ void point_rows_free(PointRows *rows)
 	finder_free(rows->finder);
 	g_hash_table_unref(rows->probed);
 	g_array_unref(rows->unlisted);
-	g_ptr_array_unref(rows->leading);
+	cpu_shares_free(rows->shares);
+	g_ptr_array_unref(rows->candidates);
+	point_front_clear(&rows->front);
 	g_ptr_array_unref(rows->rest);
 	g_free(rows->query);
 	g_free(rows);
@@ -115,19 +121,17 @@ static void find_points(PointRows *rows, const Snapshot *snapshot)
 	}
 }
 
-/* Returns whether any probe has newly joined them. */
-static bool list_leading(PointRows *rows, const Snapshot *snapshot, bool gather)
+/* FrontRows, in the snapshot's order. */
+static GArray *list_probed(PointRows *rows, const Snapshot *snapshot, bool gathers)
 {
-	bool joined = false;
-	g_ptr_array_set_size(rows->leading, 0);
-	ARRAY_FOREACH (const Probe, probe, rows->query ? NULL : snapshot->probes) {
+	GArray *listed = g_array_new(false, false, sizeof(FrontRow));
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		Probed *probed = g_hash_table_lookup(rows->probed, probe->spec);
-		joined |= gather && !probed->leads;
-		probed->leads |= gather;
-		if (probed->leads && probed->probe == probe)
-			g_ptr_array_add(rows->leading, (void *)probed->point);
+		probed->leads |= gathers;
+		if (probed->probe == probe)
+			g_array_append_vals(listed, &(FrontRow){probed->point, probe, .leads = probed->leads}, 1);
 	}
-	return joined;
+	return listed;
 }
 
 static bool is_wanted(const PointList *list, PointKinds kinds)
@@ -143,64 +147,119 @@ static bool is_plumbing(const Point *point)
 	                                                  g_str_has_suffix(point->name, "register_tm_clones")));
 }
 
-static void list_module(PointRows *rows, const PointList *list, GHashTable *leading)
+static void list_module(PointRows *rows, const PointList *list)
 {
 	g_autoptr(GPtrArray) plumbing = g_ptr_array_new();
 	for (const Point *point = list->points; point < list->points + list->count; point++)
-		if (!g_hash_table_contains(leading, point))
-			g_ptr_array_add(is_plumbing(point) ? plumbing : rows->rest, (void *)point);
-	g_ptr_array_extend(rows->rest, plumbing, NULL, NULL);
+		g_ptr_array_add(is_plumbing(point) ? plumbing : rows->candidates, (void *)point);
+	g_ptr_array_extend(rows->candidates, plumbing, NULL, NULL);
 }
 
-static void list_rest(PointRows *rows)
+static void list_candidates(PointRows *rows, const Pane *pane)
 {
 	rows->total = rows->unlisted->len;
 	for (guint i = 0; rows->catalogue && i < rows->catalogue->len; i++)
 		if (is_wanted(rows->catalogue->pdata[i], finder_kinds_for(rows->query, rows->kinds)))
 			rows->total += ((const PointList *)rows->catalogue->pdata[i])->count;
 
-	g_ptr_array_set_size(rows->rest, 0);
-	if (rows->query) {
-		PointList unlisted = {.points = (Point *)rows->unlisted->data, .count = rows->unlisted->len};
-		finder_search(rows->finder, &unlisted, rows->kinds, rows->query, rows->rest);
+	g_ptr_array_set_size(rows->candidates, 0);
+	PointList unlisted = {.points = (Point *)rows->unlisted->data, .count = rows->unlisted->len};
+	if (rows->query)
+		finder_search(rows->finder, &unlisted, rows->kinds, rows->query, rows->candidates);
+	for (guint i = 0; !rows->query && rows->catalogue && i < rows->catalogue->len; i++)
+		if (is_wanted(rows->catalogue->pdata[i], rows->kinds))
+			list_module(rows, rows->catalogue->pdata[i]);
+	if (!point_order_is_by_text(pane))
 		return;
-	}
-	g_autoptr(GHashTable) leading = g_hash_table_new(NULL, NULL);
-	for (guint i = 0; i < rows->leading->len; i++)
-		g_hash_table_add(leading, rows->leading->pdata[i]);
-	for (guint i = 0; rows->catalogue && i < rows->catalogue->len; i++) {
-		const PointList *list = rows->catalogue->pdata[i];
-		if (is_wanted(list, rows->kinds))
-			list_module(rows, list, leading);
-	}
+	if (!rows->query)
+		list_module(rows, &unlisted);
+	point_order_by_text(pane, rows->candidates);
 }
 
-void point_rows_update(PointRows *rows, const Snapshot *snapshot, PointKinds kinds, const char *query,
-                       bool gather)
+static gboolean is_missing_from(void *point, G_GNUC_UNUSED void *value, void *set)
 {
+	return !g_hash_table_contains(set, point);
+}
+
+static bool has_same_points(const Front *a, const Front *b)
+{
+	return g_hash_table_size(a->placed) == g_hash_table_size(b->placed) &&
+	       !g_hash_table_find(a->placed, is_missing_from, b->placed);
+}
+
+static void list_rest(PointRows *rows)
+{
+	bool has_front = g_hash_table_size(rows->front.placed) > 0;
+	guint count = 0;
+	g_ptr_array_set_size(rows->rest, (int)rows->candidates->len);
+	for (guint i = 0; i < rows->candidates->len; i++)
+		if (!has_front || !g_hash_table_contains(rows->front.placed, rows->candidates->pdata[i]))
+			rows->rest->pdata[count++] = rows->candidates->pdata[i];
+	g_ptr_array_set_size(rows->rest, (int)count);
+}
+
+static bool is_same_sort(Sort a, Sort b)
+{
+	return a.chosen == b.chosen && a.reversed == b.reversed && a.column == b.column;
+}
+
+void point_rows_update(PointRows *rows, Pane *pane, PointListing listing)
+{
+	const Snapshot *snapshot = pane->snapshot;
+	const char *query = pane->filter ? filter_text(pane->filter) : NULL;
 	bool points_moved = note_probes(rows, snapshot) || snapshot->catalogue != rows->catalogue;
+	points_moved |= cpu_shares_update(rows->shares, pane);
 	if (snapshot->catalogue != rows->catalogue)
 		finder_use(rows->finder, rows->catalogue = snapshot->catalogue);
 	if (points_moved)
 		find_points(rows, snapshot);
 
-	bool new_query = g_strcmp0(query, rows->query) != 0 || kinds != rows->kinds;
-	rows->kinds = kinds;
+	bool is_new = g_strcmp0(query, rows->query) != 0 || listing.kinds != rows->kinds ||
+	              !is_same_sort(pane->sort, rows->sort);
+	rows->kinds = listing.kinds;
+	rows->sort = pane->sort;
 	g_free(rows->query);
 	rows->query = g_strdup(query);
-	if (list_leading(rows, snapshot, gather || new_query) || points_moved || new_query)
+	if (points_moved || is_new)
+		list_candidates(rows, pane);
+	else if (listing.holds)
+		return;
+
+	g_autoptr(GArray) probed = list_probed(rows, snapshot, listing.gathers || is_new);
+	Front former = rows->front;
+	rows->front =
+		point_front_new(&(FrontRequest){pane, rows->shares, rows->kinds, query ? rows->candidates : NULL,
+	                                    listing.kept, listing.unfolded},
+	                    probed);
+	if (points_moved || is_new || !has_same_points(&former, &rows->front))
 		list_rest(rows);
-	rows->has_all_row = count_probes(snapshot) > 1 && rows->leading->len + rows->rest->len > 0;
+	point_front_clear(&former);
+	rows->has_all_row = count_probes(snapshot) > 1 && rows->front.points->len + rows->rest->len > 0;
+}
+
+const CpuShares *point_rows_shares(const PointRows *rows)
+{
+	return rows->shares;
+}
+
+size_t point_rows_idle(const PointRows *rows)
+{
+	return rows->front.idle;
+}
+
+size_t point_rows_matches(const PointRows *rows)
+{
+	return rows->candidates->len;
 }
 
 size_t point_rows_leading(const PointRows *rows)
 {
-	return rows->has_all_row + rows->leading->len;
+	return rows->has_all_row + (rows->query ? 0 : rows->front.probes);
 }
 
 size_t point_rows_count(const PointRows *rows)
 {
-	return point_rows_leading(rows) + rows->rest->len;
+	return rows->has_all_row + rows->front.points->len + rows->rest->len;
 }
 
 size_t point_rows_total(const PointRows *rows)
@@ -210,9 +269,11 @@ size_t point_rows_total(const PointRows *rows)
 
 const Point *point_rows_at(const PointRows *rows, size_t index)
 {
-	if (index >= point_rows_leading(rows))
-		return rows->rest->pdata[index - point_rows_leading(rows)];
-	return index < rows->has_all_row ? NULL : rows->leading->pdata[index - rows->has_all_row];
+	const GPtrArray *front = rows->front.points;
+	if (index < rows->has_all_row)
+		return NULL;
+	index -= rows->has_all_row;
+	return index < front->len ? front->pdata[index] : rows->rest->pdata[index - front->len];
 }
 
 const Probe *point_rows_probe(const PointRows *rows, const Point *point)

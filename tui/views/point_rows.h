@@ -1,22 +1,31 @@
-/* The rows of the Probes view: the probes first, then the rest of the catalogue; or else a search's matches.
+/*
+ * The points of the Probes view: the probes first, then the functions with CPU samples, then the rest of the
+ * catalogue; or else a search's matches.
  */
 #pragma once
 
-#include "engine/results/snapshot.h"
-#include "tui/core/finder.h"
+#include "tui/views/point_front.h"
 
 typedef struct PointRows PointRows;
 
 PointRows *point_rows_new(void);
 void point_rows_free(PointRows *rows);
 
-/*
- * The former snapshot must last until this returns, and this one until the next call. Without `gather`, a
- * point that has just become a probe keeps its place, so that the list does not move under the cursor.
- */
-void point_rows_update(PointRows *rows, const Snapshot *snapshot, PointKinds kinds, const char *query,
-                       bool gather);
+typedef struct {
+	PointKinds kinds;
+	bool gathers;     /* otherwise a point that has just become a probe keeps its place */
+	bool holds;       /* the rows keep their order, whatever their figures */
+	bool unfolded;    /* probes without hits are listed */
+	const char *kept; /* the spec of one that is listed in any case; or NULL */
+} PointListing;
 
+/* The pane's former snapshot must last until this returns, and its present one until the next call. */
+void point_rows_update(PointRows *rows, Pane *pane, PointListing listing);
+
+const CpuShares *point_rows_shares(const PointRows *rows);
+/* How many probes IDLE_PROBES stands for. */
+size_t point_rows_idle(const PointRows *rows);
+size_t point_rows_matches(const PointRows *rows);
 size_t point_rows_count(const PointRows *rows);
 /* How many of the first rows are probes, or the row for all of them. */
 size_t point_rows_leading(const PointRows *rows);

@@ -4,37 +4,27 @@
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
 #include "tui/views/parts.h"
+#include "tui/views/point_order.h"
 #include "tui/views/probing.h"
 
-enum {
-	MARK,
-	NAME,
-	MEASURES,
-	HITS,
-	RATE,
-	RATE_CHANGE,
-	TIME,
-	P99,
-	SUM,
-	COST,
-	WHERE
-};
-
 static const Column COLUMNS[] = {
-	[MARK] = {"", .width = 1},
-	[NAME] = {"name", .width = 16, .grow = 2},
-	[MEASURES] = {"", .width = 3, .drop = 1},
-	[HITS] = {"hits", .width = 5, .right_aligned = true},
-	[RATE] = {"hits/s", .width = 6, .right_aligned = true},
-	[RATE_CHANGE] = {"Δrate", .width = 6, .drop = 1, .right_aligned = true},
-	[TIME] = {"time", .width = 6, .drop = 1, .right_aligned = true},
-	[P99] = {"p99", .width = 6, .drop = 1, .right_aligned = true},
-	[SUM] = {"sum", .width = 6, .drop = 1, .right_aligned = true},
-	[COST] = {"cost", .width = 6, .drop = 2, .right_aligned = true},
-	[WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 3},
+	[COLUMN_MARK] = {"", .width = 1},
+	[COLUMN_NAME] = {"name", .width = 16, .grow = 2},
+	[COLUMN_MEASURES] = {"", .width = 3, .drop = 1},
+	[COLUMN_HITS] = {"hits", .width = 5, .right_aligned = true},
+	[COLUMN_RATE] = {"hits/s", .width = 6, .right_aligned = true},
+	[COLUMN_RATE_CHANGE] = {"Δrate", .width = 6, .drop = 1, .right_aligned = true},
+	[COLUMN_TIME] = {"time", .width = 6, .drop = 1, .right_aligned = true},
+	[COLUMN_P99] = {"p99", .width = 6, .drop = 1, .right_aligned = true},
+	[COLUMN_SUM] = {"sum", .width = 6, .drop = 1, .right_aligned = true},
+	[COLUMN_COST] = {"cost", .width = 6, .drop = 2, .right_aligned = true},
+	[COLUMN_CPU] = {"cpu", .width = 4, .right_aligned = true},
+	[COLUMN_SELF] = {"self", .width = 4, .drop = 1, .right_aligned = true},
+	[COLUMN_BAR] = {"", .width = 6, .grow = 1, .limit = 12, .drop = 3},
+	[COLUMN_WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 4},
 };
 
-void probe_line_set_columns(const Pane *pane, GroupOrder order, Table *table)
+void probe_line_set_columns(const Pane *pane, const CpuShares *shares, Table *table)
 {
 	Column *columns = table->columns;
 	bool has_groups = false;
@@ -49,31 +39,50 @@ void probe_line_set_columns(const Pane *pane, GroupOrder order, Table *table)
 	}
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes)
-		columns[MEASURES].width = MAX(columns[MEASURES].width, __builtin_popcount(probe->measures) - 1);
-	for (size_t column = MEASURES; column <= COST; column++)
+		columns[COLUMN_MEASURES].width =
+			MAX(columns[COLUMN_MEASURES].width, __builtin_popcount(probe->measures) - 1);
+	for (size_t column = COLUMN_MEASURES; column <= COLUMN_COST; column++)
 		columns[column].hidden = count_probes(pane->snapshot) == 0;
-	columns[RATE_CHANGE].hidden |= !pane->console->baseline;
-	columns[COST].hidden |= pane->console->viewing || pane->snapshot->is_range;
+	columns[COLUMN_RATE_CHANGE].hidden |= !pane->console->baseline;
+	columns[COLUMN_COST].hidden |= pane->console->viewing || pane->snapshot->is_range;
 	/* Of a group's recent figures, only the hits are at hand. */
-	columns[TIME].hidden = columns[P99].hidden = !has_times || pane->console->recent_only;
-	columns[SUM].hidden = !has_sums || pane->console->recent_only;
+	columns[COLUMN_TIME].hidden = columns[COLUMN_P99].hidden = !has_times || pane->console->recent_only;
+	columns[COLUMN_SUM].hidden = !has_sums || pane->console->recent_only;
 	if (has_groups || has_conditions)
-		columns[NAME].width = CLAMP(pane->list.width - 28, columns[NAME].width, 36);
-	if (!has_groups)
-		return;
+		columns[COLUMN_NAME].width = CLAMP(pane->list.width - 28, columns[COLUMN_NAME].width, 36);
+	for (size_t column = COLUMN_CPU; column <= COLUMN_BAR; column++)
+		columns[column].hidden = cpu_shares_samples(shares) == 0;
+	columns[COLUMN_WHERE].hidden = has_groups;
+	size_t probes = count_probes(pane->snapshot);
+	bool by_cpu = !columns[COLUMN_CPU].hidden && !has_groups && probes < MANY_PROBES;
+	table->usual = by_cpu ? COLUMN_CPU : probes ? COLUMN_HITS : COLUMN_NAME;
+	if (!pane->sort.chosen && (has_groups || (by_cpu && !pane->filter)))
+		columns[table->usual].mark = "▾";
+}
 
-	static const struct {
-		size_t column;
-		const char *title;
-	} sorted[] = {[ORDER_HITS] = {HITS, "▾hits"},
-	              [ORDER_TIME] = {TIME, "▾time"},
-	              [ORDER_P99] = {P99, "▾p99"},
-	              [ORDER_SUM] = {SUM, "▾sum"},
-	              [ORDER_RECENT_HITS] = {HITS, "▾hits"}};
-	order = columns[sorted[order].column].hidden ? ORDER_HITS : order;
-	columns[sorted[order].column].title = sorted[order].title;
-	columns[sorted[order].column].drop = 0;
-	columns[WHERE].hidden = true;
+static void draw_percent(const TableRow *row, size_t column, Style style, unsigned percent)
+{
+	g_autofree char *text = g_strdup_printf("%u%%", percent);
+	row_write(row, column, percent ? style : STYLE_DIM, percent ? text : "<1%");
+}
+
+/* The bar is its whole share, and the bright start of it is its own. */
+static void draw_cpu(const TableRow *row, const CpuShares *shares, const CpuShare *share)
+{
+	double samples = (double)cpu_shares_samples(shares);
+	draw_percent(row, COLUMN_CPU, STYLE_NUMBER, cpu_shares_percent(shares, share->total));
+	if (share->self)
+		draw_percent(row, COLUMN_SELF, STYLE_WARNING, cpu_shares_percent(shares, share->self));
+	else
+		row_write(row, COLUMN_SELF, STYLE_BORDER, "·");
+	Pen whole = row_pen(row, COLUMN_BAR);
+	Pen own = whole;
+	pen_bar(&whole, share->is_startup ? STYLE_BORDER : STYLE_BAR, (double)share->total / samples);
+	int cells = (int)((double)share->self / samples * pen_room(&own));
+	if (cpu_shares_percent(shares, share->total - share->self) <= 1 && share->self)
+		pen_bar(&own, STYLE_WARNING, (double)share->total / samples);
+	else
+		pen_fill(&(Pen){own.x, own.y, own.x + cells, own.backdrop}, STYLE_WARNING, "█");
 }
 
 static void draw_mark(const Pane *pane, const TableRow *row, const Point *point, const Probe *probe)
@@ -87,11 +96,11 @@ static void draw_mark(const Pane *pane, const TableRow *row, const Point *point,
 		[PROBE_FAILED] = {"✗", STYLE_ERROR},
 	};
 	if (probing_awaits(pane->console, probe ? probe_id(probe) : point->spec))
-		row_write(row, MARK, marks[PROBE_PENDING].style, marks[PROBE_PENDING].mark);
+		row_write(row, COLUMN_MARK, marks[PROBE_PENDING].style, marks[PROBE_PENDING].mark);
 	else if (probe)
-		row_write(row, MARK, marks[probe->state].style, marks[probe->state].mark);
+		row_write(row, COLUMN_MARK, marks[probe->state].style, marks[probe->state].mark);
 	else
-		row_write(row, MARK, STYLE_BORDER, point->obstacle ? "✗" : "○");
+		row_write(row, COLUMN_MARK, STYLE_BORDER, point->obstacle ? "✗" : "○");
 }
 
 static void draw_measures(const TableRow *row, const Probe *probe)
@@ -104,7 +113,7 @@ static void draw_measures(const TableRow *row, const Probe *probe)
 	               {MEASURE_EVENTS, "e"},
 	               {MEASURE_INSIDE, "i"},
 	               {MEASURE_HIST, "h"}};
-	Pen pen = row_pen(row, MEASURES);
+	Pen pen = row_pen(row, COLUMN_MEASURES);
 	for (size_t i = 0; i < G_N_ELEMENTS(letters); i++)
 		if (probe->measures & letters[i].measure)
 			pen_write(&pen, probe_is_live(probe) ? STYLE_GOOD : STYLE_DIM, letters[i].letter);
@@ -113,17 +122,17 @@ static void draw_measures(const TableRow *row, const Probe *probe)
 static void draw_figures(const Pane *pane, const TableRow *row, const Probe *probe)
 {
 	if (probe->state != PROBE_FAILED)
-		row_write(row, HITS, STYLE_NUMBER,
+		row_write(row, COLUMN_HITS, STYLE_NUMBER,
 		          units_count(pane->console->recent_only ? probe->recent_hits : probe->hits).text);
 	if (probe->state == PROBE_FAILED)
-		row_write(row, RATE, STYLE_ERROR, "failed");
+		row_write(row, COLUMN_RATE, STYLE_ERROR, "failed");
 	else if (probe->state == PROBE_PAUSED)
-		row_write(row, RATE, STYLE_WARNING, "paused");
+		row_write(row, COLUMN_RATE, STYLE_WARNING, "paused");
 	else if (probe->state == PROBE_ATTACHED || probe->recent_hits || pane->snapshot->finished)
-		row_write(row, RATE, probe->recent_hits ? STYLE_NUMBER : STYLE_DIM,
+		row_write(row, COLUMN_RATE, probe->recent_hits ? STYLE_NUMBER : STYLE_DIM,
 		          calls_per_second(pane, probe, probe->hits, probe->recent_hits).text);
 	if (probe->cost > 0)
-		row_write(row, COST, cost_style(probe->cost), units_percent(probe->cost).text);
+		row_write(row, COLUMN_COST, cost_style(probe->cost), units_percent(probe->cost).text);
 }
 
 static void draw_rate_change(const Pane *pane, const TableRow *row, const Probe *probe)
@@ -132,7 +141,7 @@ static void draw_rate_change(const Pane *pane, const TableRow *row, const Probe 
 	if (!baseline || probe->state == PROBE_FAILED)
 		return;
 	const Probe *former = baseline_probe(baseline, probe);
-	draw_change(row, RATE_CHANGE, former ? probe_rate(baseline, former) : 0,
+	draw_change(row, COLUMN_RATE_CHANGE, former ? probe_rate(baseline, former) : 0,
 	            probe_rate(pane->snapshot, probe));
 }
 
@@ -144,27 +153,27 @@ static void draw_all_row(const Pane *pane, const TableRow *row)
 		all.recent_hits += probe->recent_hits;
 		all.cost += probe->cost;
 	}
-	row_write(row, MARK, STYLE_KEY, "◆");
-	row_write(row, NAME, STYLE_STRONG, "all attached");
+	row_write(row, COLUMN_MARK, STYLE_KEY, "◆");
+	row_write(row, COLUMN_NAME, STYLE_STRONG, "all attached");
 	draw_figures(pane, row, &all);
 }
 
 static void draw_totals(const TableRow *row, const Probe *probe, const Group *group)
 {
 	if (probe->latency && group->time_ns) {
-		row_write(row, TIME, STYLE_NUMBER, units_signed_duration(group->time_ns).text);
-		row_write(row, P99, STYLE_NUMBER, units_signed_duration(group->p99_ns).text);
+		row_write(row, COLUMN_TIME, STYLE_NUMBER, units_signed_duration(group->time_ns).text);
+		row_write(row, COLUMN_P99, STYLE_NUMBER, units_signed_duration(group->p99_ns).text);
 	}
 	if (probe->hist)
-		row_write(row, SUM, STYLE_NUMBER, signed_count(group->value_sum).text);
+		row_write(row, COLUMN_SUM, STYLE_NUMBER, signed_count(group->value_sum).text);
 }
 
 static void draw_beneath(const Pane *pane, const ProbeRow *listed, const TableRow *row)
 {
 	const Group *group = &listed->group;
-	Pen name = row_pen(row, NAME);
-	name.end = row_pen(row, HITS).x - 1;
-	row_write(row, MARK, STYLE_BORDER, listed->is_last ? "└" : "├");
+	Pen name = row_pen(row, COLUMN_NAME);
+	name.end = row_pen(row, COLUMN_HITS).x - 1;
+	row_write(row, COLUMN_MARK, STYLE_BORDER, listed->is_last ? "└" : "├");
 	if (listed->kind == ROW_GROUP) {
 		pen_write(&name, STYLE_TEXT, text_skip_columns(group->key->label, pane->shift));
 		draw_totals(row, listed->probe, group);
@@ -174,10 +183,10 @@ static void draw_beneath(const Pane *pane, const ProbeRow *listed, const TableRo
 	} else {
 		pen_write(&name, STYLE_WARNING, "ungrouped");
 	}
-	row_write(row, HITS, STYLE_NUMBER,
+	row_write(row, COLUMN_HITS, STYLE_NUMBER,
 	          units_count(pane->console->recent_only ? group->recent_hits : group->hits).text);
 	if (listed->probe->state == PROBE_ATTACHED || group->recent_hits || pane->snapshot->finished)
-		row_write(row, RATE, group->recent_hits ? STYLE_NUMBER : STYLE_DIM,
+		row_write(row, COLUMN_RATE, group->recent_hits ? STYLE_NUMBER : STYLE_DIM,
 		          calls_per_second(pane, listed->probe, group->hits, group->recent_hits).text);
 }
 
@@ -193,7 +202,25 @@ static void draw_probe(const Pane *pane, const Probe *probe, const TableRow *row
 	                     .value_sum = probe->hist ? probe->hist->total.sum : 0});
 }
 
-void probe_line_draw(const Pane *pane, const ProbeRow *listed, const TableRow *row)
+static void draw_idle_row(const Pane *pane, size_t count, const TableRow *row)
+{
+	Pen pen = row_pen(row, COLUMN_NAME);
+	pen.end = row->line.end;
+	row_write(row, COLUMN_MARK, STYLE_KEY, "▸");
+	pen_format(&pen, STYLE_DIM, "%zu without hits; %s lists them", count,
+	           key_for(pane->console, pane->view, "open"));
+}
+
+static Style name_style(const Point *point, const Probe *probe, const CpuShare *share)
+{
+	if (probe_is_live(probe))
+		return STYLE_STRONG;
+	if (share)
+		return share->is_startup ? STYLE_DIM : share->frame->kernel ? STYLE_KERNEL : STYLE_TEXT;
+	return point->obstacle ? STYLE_DIM : STYLE_TEXT;
+}
+
+void probe_line_draw(const Pane *pane, const CpuShares *shares, const ProbeRow *listed, const TableRow *row)
 {
 	const Point *point = listed->point;
 	const Probe *probe = listed->probe;
@@ -201,22 +228,30 @@ void probe_line_draw(const Pane *pane, const ProbeRow *listed, const TableRow *r
 		draw_all_row(pane, row);
 		return;
 	}
+	if (listed->kind == ROW_IDLE) {
+		draw_idle_row(pane, listed->rank, row);
+		return;
+	}
 	if (listed->kind != ROW_POINT) {
 		draw_beneath(pane, listed, row);
 		return;
 	}
 	draw_mark(pane, row, point, probe);
-	Pen name = row_pen(row, NAME);
+	Pen name = row_pen(row, COLUMN_NAME);
+	const CpuShare *share = cpu_shares_find(shares, point);
+	size_t next_column = share ? COLUMN_CPU : COLUMN_WHERE;
 	if (!probe)
-		name.end = row_pen(row, WHERE).x - !row->table->columns[WHERE].hidden;
+		name.end = row_pen(row, next_column).x - !row->table->columns[next_column].hidden;
+	if (share)
+		draw_cpu(row, shares, share);
 	if (listed->fold == FOLD_CLOSED)
 		pen_write_right(&name, STYLE_KEY, " ▸");
-	Style style = probe_is_live(probe) ? STYLE_STRONG : point->obstacle ? STYLE_DIM : STYLE_TEXT;
+	Style style = name_style(point, probe, share);
 	draw_probe_name(&name, style, text_skip_columns(point->name, pane->shift), probe, pane->filter);
 	if (probe)
 		draw_probe(pane, probe, row);
 	g_autofree char *place = describe_place(point->file, point->line, point->module);
-	Pen where = row_pen(row, WHERE);
+	Pen where = row_pen(row, COLUMN_WHERE);
 	pen_skip(&where, 1);
 	(point->file ? pen_write_tail : pen_write)(&where, STYLE_PLACE, place);
 }

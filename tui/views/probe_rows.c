@@ -117,6 +117,7 @@ static void add_section(ProbeRows *rows, size_t point_index, const Probe *probe,
 		if (grouping->fold != FOLD_CLOSED) {
 			ordered_groups_update(&grouping->ordered, probe->groups,
 			                      group_order_suits(listing.order, probe) ? listing.order : ORDER_HITS);
+			grouping->ordered.reversed = listing.reversed;
 			list_groups(&section, listing);
 		}
 	}
@@ -229,6 +230,9 @@ ProbeRow probe_rows_at(const ProbeRows *rows, size_t index)
 	if (index >= end) {
 		const Point *point =
 			point_rows_at(rows->points, section ? section->point_index + 1 + (index - end) : index);
+		if (point == &IDLE_PROBES)
+			return (ProbeRow){ROW_IDLE, .rank = point_rows_idle(rows->points), .head = index,
+			                  .key = ROW_IDLE};
 		return (ProbeRow){point ? ROW_POINT : ROW_ALL, point, point_rows_probe(rows->points, point),
 		                  .head = index, .key = key_add_text(0, point ? point->spec : NULL)};
 	}

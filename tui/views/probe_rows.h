@@ -7,7 +7,8 @@
 typedef struct ProbeRows ProbeRows;
 
 typedef enum {
-	ROW_ALL, /* stands for all attached probes */
+	ROW_ALL,  /* stands for all attached probes */
+	ROW_IDLE, /* stands for the probes without hits */
 	ROW_POINT,
 	ROW_GROUP,
 	ROW_MORE, /* stands for the groups that are not listed */
@@ -22,10 +23,10 @@ typedef enum {
 
 typedef struct {
 	RowKind kind;
-	const Point *point; /* NULL for ROW_ALL */
+	const Point *point; /* NULL for ROW_ALL and ROW_IDLE */
 	const Probe *probe; /* NULL if the point has none */
 	Group group;        /* without a key unless it is a ROW_GROUP */
-	size_t rank;        /* of a group, from 0; for ROW_MORE, how many it stands for */
+	size_t rank;        /* of a group, from 0; for ROW_MORE and ROW_IDLE, how many it stands for */
 	size_t head;        /* the index of its probe's row */
 	bool is_last;       /* of those beneath its probe */
 	Fold fold;
@@ -34,6 +35,7 @@ typedef struct {
 
 typedef struct {
 	GroupOrder order;
+	bool reversed;
 	const GroupKey *kept; /* is listed even if it is no leader; or NULL */
 	const char *kept_in;  /* the id of its probe */
 } GroupListing;

@@ -1,9 +1,10 @@
 /* The Probes view: every point of the target, and the state of those that are probed. */
-#include "engine/system/arrays.h"
+#include "engine/export/units.h"
 #include "symbols/error.h"
 #include "tui/core/keymap.h"
 #include "tui/core/narrowing.h"
 #include "tui/views/group_details.h"
+#include "tui/views/point_order.h"
 #include "tui/views/probe_details.h"
 #include "tui/views/probe_line.h"
 #include "tui/views/refining.h"
@@ -12,9 +13,10 @@
 typedef struct {
 	PointRows *rows;
 	ProbeRows *listed;
-	GroupOrder order;
-	bool gathers;   /* at the next update, wherever the selection is */
-	bool in_kernel; /* lists the kernel's points instead of the target's own */
+	const char *sought; /* the id of the probe that is being selected; or NULL */
+	bool unfolded;      /* probes without hits are listed */
+	bool gathers;       /* at the next update, wherever the selection is */
+	bool in_kernel;     /* lists the kernel's points instead of the target's own */
 	bool wants_kernel;
 } Probes;
 
@@ -25,7 +27,18 @@ static ProbeRow row_at(const Pane *pane, size_t index)
 
 static GroupOrder group_order(const Pane *pane)
 {
-	return pane->console->recent_only ? ORDER_RECENT_HITS : ((Probes *)pane->state)->order;
+	static const GroupOrder orders[COLUMN_WHERE + 1] = {[COLUMN_RATE] = ORDER_RECENT_HITS,
+	                                                    [COLUMN_TIME] = ORDER_TIME,
+	                                                    [COLUMN_P99] = ORDER_P99,
+	                                                    [COLUMN_SUM] = ORDER_SUM};
+	return pane->console->recent_only ? ORDER_RECENT_HITS
+	       : pane->sort.chosen        ? orders[pane->sort.column]
+	                                  : ORDER_HITS;
+}
+
+static const CpuShares *shares_of(const Pane *pane)
+{
+	return point_rows_shares(((Probes *)pane->state)->rows);
 }
 
 static void clear_state(Pane *pane)
@@ -61,13 +74,15 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	}
 	bool gathers = probes->gathers || !pane->anchored ||
 	               pane->selected <= probe_rows_index_of(probes->listed, point_rows_leading(probes->rows));
+	const char *kept = probes->sought ?: pane->anchored ? pane->console->selected_id : NULL;
+	ask_for_kernel(pane, pane->filter ? filter_text(pane->filter) : NULL);
+	point_rows_update(probes->rows, pane,
+	                  (PointListing){listed_kinds(pane), gathers, !probes->gathers && pane_is_in_use(pane),
+	                                 probes->unfolded, point_spec_of(pane->snapshot, kept)});
 	probes->gathers = false;
-	const char *query = pane->filter ? filter_text(pane->filter) : NULL;
-	ask_for_kernel(pane, query);
-	point_rows_update(probes->rows, pane->snapshot, listed_kinds(pane), query, gathers);
-	probe_rows_update(
-		probes->listed, probes->rows, pane->snapshot,
-		(GroupListing){group_order(pane), narrowing_group(pane->console, NULL), pane->console->selected_id});
+	probe_rows_update(probes->listed, probes->rows, pane->snapshot,
+	                  (GroupListing){group_order(pane), pane->sort.reversed,
+	                                 narrowing_group(pane->console, NULL), pane->console->selected_id});
 	pane->rows = probe_rows_count(probes->listed);
 	pane->default_row = pane->filter ? point_rows_leading(probes->rows) : 0;
 }
@@ -89,9 +104,12 @@ void probes_view_lead(Console *console)
 
 static bool select_probe(Pane *pane, const char *id)
 {
-	((Probes *)pane->state)->gathers = true;
+	Probes *probes = pane->state;
+	probes->gathers = true;
+	probes->sought = id;
 	pane_changed(pane);
 	pane_update(pane);
+	probes->sought = NULL;
 	for (size_t index = 0; index < pane->rows; index++) {
 		if (g_strcmp0(row_spec(pane, index), id) == 0) {
 			pane_select(pane, index);
@@ -113,7 +131,8 @@ void probes_view_reveal(Console *console, const char *id)
 void probes_view_reset(Console *console)
 {
 	Pane *pane = console_show(console, &probes_view);
-	((Probes *)pane->state)->in_kernel = false;
+	((Probes *)pane->state)->in_kernel = ((Probes *)pane->state)->unfolded = false;
+	pane->sort = (Sort){0};
 	pane_search(pane, NULL);
 	pane_restart(pane);
 }
@@ -122,11 +141,12 @@ static void draw_caption(Pane *pane, Pen *pen)
 {
 	const PointRows *rows = ((Probes *)pane->state)->rows;
 	if (pane->filter)
-		pen_format(pen, STYLE_DIM, " %zu of %zu ", point_rows_count(rows) - point_rows_leading(rows),
-		           point_rows_total(rows));
-	else if (pane->rows)
+		pen_format(pen, STYLE_DIM, " %zu of %zu ", point_rows_matches(rows), point_rows_total(rows));
+	else if (point_rows_total(rows))
 		pen_format(pen, STYLE_DIM, " %zu point%s ", point_rows_total(rows),
 		           point_rows_total(rows) == 1 ? "" : "s");
+	if (cpu_shares_samples(shares_of(pane)))
+		pen_format(pen, STYLE_DIM, " %s samples ", units_count(cpu_shares_samples(shares_of(pane))).text);
 	if (listed_kinds(pane) == KERNEL_POINTS)
 		pen_write(pen, STYLE_KERNEL, " kernel ");
 	else if (stripped_advice(pane->snapshot))
@@ -151,13 +171,13 @@ static char *explain_empty(Pane *pane)
 
 static void set_columns(Pane *pane, Table *table)
 {
-	probe_line_set_columns(pane, group_order(pane), table);
+	probe_line_set_columns(pane, shares_of(pane), table);
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	ProbeRow listed = row_at(pane, index);
-	probe_line_draw(pane, &listed, row);
+	probe_line_draw(pane, shares_of(pane), &listed, row);
 }
 
 static int details_height(Pane *pane, Area area)
@@ -199,9 +219,25 @@ static bool fold(Pane *pane, Fold wanted)
 	return true;
 }
 
+static bool list_idle(Pane *pane, bool unfolded)
+{
+	Probes *probes = pane->state;
+	probes->unfolded = unfolded;
+	probes->gathers = true;
+	pane_changed(pane);
+	return true;
+}
+
+static bool back(Pane *pane)
+{
+	return ((Probes *)pane->state)->unfolded && list_idle(pane, false);
+}
+
 static bool open_row(Pane *pane)
 {
 	ProbeRow row = row_at(pane, pane->selected);
+	if (row.kind == ROW_IDLE)
+		return list_idle(pane, true);
 	if (row.kind == ROW_MORE || row.fold == FOLD_CLOSED)
 		return fold(pane, row.kind == ROW_MORE ? FOLD_OPEN : FOLD_LEADERS);
 	if (row.kind == ROW_POINT && row.probe && row.probe->end) {
@@ -220,7 +256,7 @@ static bool move(Pane *pane, Motion motion)
 	ProbeRow row = row_at(pane, pane->selected);
 	if (motion == MOTION_LEFT && pane->shift == 0 && row.probe && row.probe->groups)
 		return fold(pane, FOLD_CLOSED);
-	if (motion == MOTION_RIGHT && (row.kind == ROW_MORE || row.fold == FOLD_CLOSED))
+	if (motion == MOTION_RIGHT && (row.kind == ROW_MORE || row.kind == ROW_IDLE || row.fold == FOLD_CLOSED))
 		return open_row(pane);
 	/* Probes that were attached further down gather at the top as the user goes there. */
 	if (motion == MOTION_FIRST) {
@@ -229,33 +265,6 @@ static bool move(Pane *pane, Motion motion)
 		pane_update(pane);
 	}
 	return false;
-}
-
-static bool suits_any_probe(GroupOrder order, const Snapshot *snapshot)
-{
-	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
-		if (probe->groups && group_order_suits(order, probe))
-			return true;
-	return false;
-}
-
-COMMAND(run_sort)
-{
-	Probes *probes = console_pane(console, &probes_view)->state;
-	int order = *argument ? choose(GROUP_ORDER_NAMES, argument, error) : (int)probes->order;
-	if (order < 0)
-		return false;
-	if (!*argument && !suits_any_probe(ORDER_HITS, console->shown))
-		return refuse(error, ERROR_FAILED, "There are no groups to sort; %s groups the selected probe.",
-		              key_for(console, &probes_view, "by"));
-	if (console->recent_only)
-		return refuse(error, ERROR_FAILED, "The last interval's groups go by hits; %s shows all of the time.",
-		              key_for(console, &probes_view, "window"));
-	for (bool moves_on = !*argument; moves_on; moves_on = !suits_any_probe(order, console->shown))
-		order = (order + 1) % ORDER_RECENT_HITS;
-	probes->order = order;
-	console_changed(console);
-	return true;
 }
 
 COMMAND(run_kernel)
@@ -272,15 +281,13 @@ const View probes_view = {
 	.name = "probes",
 	.title = "Probes",
 	.placement = PLACEMENT_TILE,
+	.sorts_itself = true,
 	.commands =
 		(const Command[]){{"kernel", "[on|off]", "list the kernel's points; they fire for the target only",
                            run_kernel, NULL, COMMAND_TRACES},
-                          {"sort", "[" GROUP_ORDER_NAMES "]",
-                           "order the groups by that, or by the next figure", .run = run_sort},
                           {0}},
 	.bindings = "bind 1 view probes\n"
-				"bind K kernel\n"
-				"bind o sort\n",
+				"bind K kernel\n",
 	.hints = (const Hint[]){{"toggle", "attach"},
                             {"search", "search"},
                             {"events", "events"},
@@ -310,5 +317,6 @@ const View probes_view = {
 	.row_spec = row_spec,
 	.row_matches = row_matches,
 	.open = open_row,
+	.back = back,
 	.move = move,
 };

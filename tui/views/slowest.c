@@ -120,6 +120,19 @@ static void draw_details(Pane *pane, Area area)
 	event_draw_details(area, &call->event);
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const Event *event = &call_at(pane, index)->event;
+	if (column == THREAD)
+		return (SortKey){-(double)event->tid, event->comm};
+	const char *cursor = event->arguments, *name, *first = event->result;
+	if (event->argument_count)
+		event_next_argument(&cursor, &name, &first);
+	if (column == VALUES)
+		return (SortKey){.text = first};
+	return (SortKey){.number = (double)(column == TIME ? event->time_ns : event->duration_ns)};
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	return key_add(call_at(pane, index)->event.time_ns, call_at(pane, index)->event.tid);
@@ -147,6 +160,7 @@ const View slowest_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,

@@ -114,6 +114,18 @@ static void follow_selection(Pane *pane)
 	g_clear_pointer(&pane->child, pane_free);
 }
 
+/* Until a probe gives exact stacks for it, a function has those of the CPU samples. */
+static bool shows_samples(const Pane *pane)
+{
+	const char *id = pane->console->selected_id;
+	const Probe *probe = find_probe(pane->snapshot, id);
+	if (!pane->snapshot->profiles[PROFILE_CPU].stacks)
+		return false;
+	if (!id)
+		return count_probes(pane->snapshot) == 0;
+	return !probe || (probe->kind == POINT_FUNCTION && !probe->stacks && !(probe->measures & MEASURE_STACKS));
+}
+
 static void update(Pane *pane, const Snapshot *before)
 {
 	Stacks *stacks = pane->state;
@@ -122,6 +134,10 @@ static void update(Pane *pane, const Snapshot *before)
 	follow_selection(pane);
 	GraphRequest request = {stacks_graph_kind(pane), stacks->followed_id, pane->console->recent_only,
 	                        .by_line = stacks->by_line};
+	if (shows_samples(pane)) {
+		request.kind = GRAPH_PROFILE;
+		request.through = pane->console->selected_spec;
+	}
 	Snapshot *baseline = stacks->by_line || stacks->as_tree ? NULL : pane_baseline(pane);
 	if (!summary_update(&stacks->summary, pane, stacks->as_tree ? &AS_TREE : &AS_LIST, &request, baseline) &&
 	    before)
@@ -135,19 +151,36 @@ static void update(Pane *pane, const Snapshot *before)
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Stacks *stacks = pane->state;
-	if (count_probes(pane->snapshot) == 0)
+	if (shows_samples(pane))
+		pen_write(pen, STYLE_DIM, pane->console->selected_name ? " CPU, through" : " CPU, of");
+	else if (count_probes(pane->snapshot) == 0)
 		return;
 	const Probe *probe = find_probe(pane->snapshot, stacks->followed_id);
 	if (probe)
 		draw_caption_probe(pane, pen, probe);
 	else
-		draw_caption_name(pen, pane->console->selected_name ?: "all attached");
+		draw_caption_name(pen, pane->console->selected_name
+		                           ?: shows_samples(pane) ? "all functions"
+		                                                  : "all attached");
 	draw_weight(pen, stacks->summary->query.request.kind, probe);
 	summary_draw_completeness(stacks->summary, pen);
 	if (stacks->summary->total || pane->console->recent_only)
 		draw_window(pane, pen);
 	if (stacks->by_line)
 		pen_write(pen, STYLE_MATCH, " by line ");
+}
+
+static char *explain_no_samples(const Pane *pane)
+{
+	const Console *console = pane->console;
+	if (console->viewing || pane->snapshot->is_range)
+		return g_strdup("No CPU sample passed through this function.");
+	if (array_length(pane->snapshot->profiles[PROFILE_CPU].stacks))
+		return g_strdup_printf("No CPU sample passed through it; %s counts its calls.",
+		                       key_for(console, &probes_view, "toggle"));
+	return explain_idle(pane)
+	           ?: g_strdup_printf("No CPU samples so far; %s shows where it blocks.",
+	                              key_for(console, NULL, "offcpu"));
 }
 
 static char *explain_empty(Pane *pane)
@@ -157,6 +190,8 @@ static char *explain_empty(Pane *pane)
 	const Summary *summary = ((Stacks *)pane->state)->summary;
 	if (summary->total || summary->is_pending)
 		return summary_explain_wait(summary);
+	if (shows_samples(pane) && !probe)
+		return explain_no_samples(pane);
 	if (pane->snapshot->is_range && (probe ? probe->stacks != NULL : !console->selected_id))
 		return explain_range(pane, "stacks");
 	if (console->viewing)
@@ -188,6 +223,8 @@ static void set_columns(Pane *pane, Table *table)
 	table->columns[CHANGE].hidden = stacks->nodes || !stacks->summary->baseline_total;
 	if (stacks->summary->query.request.kind == GRAPH_HIST)
 		table->columns[COUNT].title = "sum";
+	if (stacks->summary->query.request.kind == GRAPH_PROFILE)
+		table->columns[COUNT] = (Column){"samples", .width = 7, .drop = 2, .right_aligned = true};
 	if (stacks->nodes)
 		table->columns[PATH].title = "callers";
 }
@@ -245,6 +282,21 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	               &(PathList){listed_at, query_detail(&stacks->summary->query), stacks->by_line});
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	/* A tree has only the order of its branches. */
+	if (node_at(pane, index))
+		return (SortKey){0};
+	const Summary *summary = ((Stacks *)pane->state)->summary;
+	const RankedPath *ranked = path_at(pane, index);
+	const Path *path = ranked->sum.path;
+	if (column == PATH)
+		return (SortKey){.text = path->depth ? path->frames[0]->function : NULL};
+	double before =
+		column == CHANGE ? (double)ranked->baseline_amount / (double)MAX(summary->baseline_total, 1) : 0;
+	return (SortKey){.number = (double)ranked->amount / (double)MAX(summary->total, 1) - before};
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	return node_at(pane, index) ? node_at(pane, index)->key : path_at(pane, index)->key;
@@ -285,9 +337,10 @@ static bool open_row(Pane *pane)
 		return set_unfolded(pane, true);
 	const RankedPath *ranked = path_at(pane, pane->selected);
 	g_autoptr(GString) caption = g_string_new(NULL);
-	const char *unit = stacks_graph_kind(pane) == GRAPH_HIST ? "in all"
-	                   : ranked->amount == 1                 ? "call"
-	                                                         : "calls";
+	const char *unit = shows_samples(pane)                     ? "sampled"
+	                   : stacks_graph_kind(pane) == GRAPH_HIST ? "in all"
+	                   : ranked->amount == 1                   ? "call"
+	                                                           : "calls";
 	g_string_printf(caption, "%" PRIu64 " %s, %s", ranked->amount, unit,
 	                units_share(ranked->amount, stacks->summary->total).text);
 	if (ranked->merged > 1)
@@ -320,14 +373,15 @@ static bool move(Pane *pane, Motion motion)
 
 static void describe_graph(Pane *pane, GraphRequest *graph)
 {
-	graph->kind = stacks_graph_kind(pane);
-	graph->spec = ((Stacks *)pane->state)->followed_id;
+	graph->kind = shows_samples(pane) ? GRAPH_PROFILE : stacks_graph_kind(pane);
+	graph->spec = shows_samples(pane) ? NULL : ((Stacks *)pane->state)->followed_id;
 }
 
 static bool switch_form(Console *console, bool *flag, const char *argument, GError **error)
 {
 	Pane *pane = console_pane(console, &stacks_view);
 	g_clear_pointer(&pane->child, pane_free);
+	pane->sort = (Sort){0};
 	pane_restart(pane);
 	return switch_flag(flag, argument, error);
 }
@@ -399,6 +453,7 @@ const View stacks_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.row_key = row_key,
 	.row_spec = row_spec,
 	.row_matches = row_matches,

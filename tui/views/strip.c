@@ -49,8 +49,8 @@ static GraphRequest choose_measure(Console *console)
 		pane->view->describe_graph(pane, &request);
 	if (request.kind < GRAPH_STACKS && measured >> request.kind & 1)
 		return request;
-	if (count_probes(console->whole) == 0 && measured)
-		return (GraphRequest){.kind = g_bit_nth_lsf(measured, -1)};
+	if (count_probes(console->whole) == 0 && graphs_preferred(console->whole))
+		return (GraphRequest){.kind = g_bit_nth_lsf(graphs_preferred(console->whole), -1)};
 	const char *spec = console->focus->view == &latency_view || console->focus->view == &hist_view
 	                       ? pane_selected_id(pane)
 	                       : console->selected_id;

@@ -29,11 +29,13 @@ static Summary *summary_new(const Pane *pane, const SummaryKind *kind, GraphRequ
 		.baseline = baseline ? snapshot_ref(baseline) : NULL,
 		.filter = pane->filter && !kind->ignores_search ? filter_new(filter_text(pane->filter)) : NULL,
 		.spec = g_strdup(request.spec),
+		.through = g_strdup(request.through),
 		.time_changes = pane->console->time_changes,
-		.group = narrowing_group(pane->console, NULL),
+		.group = pane->view->group_use == SHOWS_WHOLE_PROBE ? NULL : narrowing_group(pane->console, NULL),
 		.columns = pane->list.width};
 	request.spec = summary->spec;
 	request.folded = kind->folds && pane->console->folded;
+	request.through = summary->through;
 	request.search =
 		(PathSearch){summary->filter ? text_matches : NULL, summary->filter, kind->searches_files};
 	summary->query = query_of_snapshot(pane->snapshot, baseline, &request);
@@ -51,6 +53,7 @@ void summary_free(Summary *summary)
 	snapshot_unref(summary->baseline);
 	filter_free(summary->filter);
 	g_free(summary->spec);
+	g_free(summary->through);
 	g_free(summary);
 }
 
@@ -77,7 +80,8 @@ static bool is_about_the_same(const Summary *a, const Summary *b)
 	const GraphRequest *left = &a->query.request;
 	const GraphRequest *right = &b->query.request;
 	return a->kind == b->kind && a->baseline == b->baseline && a->time_changes == b->time_changes &&
-	       a->group == b->group && g_strcmp0(a->spec, b->spec) == 0 && left->kind == right->kind &&
+	       a->group == b->group && g_strcmp0(a->spec, b->spec) == 0 &&
+	       g_strcmp0(a->through, b->through) == 0 && left->kind == right->kind &&
 	       left->recent_only == right->recent_only && left->inverted == right->inverted &&
 	       left->by_line == right->by_line && left->folded == right->folded &&
 	       a->snapshot->started_ns == b->snapshot->started_ns;

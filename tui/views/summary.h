@@ -25,6 +25,7 @@ struct Summary {
 	Snapshot *baseline;
 	Filter *filter;
 	char *spec;
+	char *through;
 	uint64_t time_changes; /* the console's */
 	const GroupKey *group; /* that is selected; only ever compared */
 	int columns;           /* the pane's */

@@ -120,6 +120,7 @@ static void draw_caption(Pane *pane, Pen *pen)
 static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->usual = TIME;
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)
@@ -144,6 +145,21 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	filter_write(pane->filter, &name, STYLE_STRONG, process->comm);
 	Pen command = row_pen(row, COMMAND_LINE);
 	filter_write(pane->filter, &command, STYLE_DIM, text_skip_columns(process->command, pane->shift));
+}
+
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const ProcessFacts *process = choice_at(pane, index)->process;
+	if (!process)
+		return (SortKey){.number = G_MAXDOUBLE};
+	const double figures[] = {[PID] = process->pid,
+	                          [USER] = -(double)process->uid,
+	                          [TIME] = (double)process->cpu_ticks,
+	                          [MEMORY] = (double)process->resident_bytes,
+	                          [COMMAND_LINE] = 0};
+	return (SortKey){figures[column], column == NAME           ? process->comm
+	                                  : column == COMMAND_LINE ? process->command
+	                                                           : NULL};
 }
 
 static uint64_t row_key(Pane *pane, size_t index)
@@ -174,6 +190,7 @@ const View targets_view = {
 	.draw_caption = draw_caption,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.row_key = row_key,
 	.open = open_row,
 	.enter = enter,

@@ -107,6 +107,11 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	pane->rows = list->lines->len;
 }
 
+static bool is_wanted(const Console *console)
+{
+	return console->whole->profiles[PROFILE_THREADS].stacks;
+}
+
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Profile *profile = &pane->snapshot->profiles[PROFILE_THREADS];
@@ -138,6 +143,7 @@ static char *explain_empty(Pane *pane)
 static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->usual = CPU;
 	if (((ThreadList *)pane->state)->by_process)
 		table->columns[ID].title = "pid/tid";
 }
@@ -244,6 +250,24 @@ static void draw_details(Pane *pane, Area area)
 	area_write(&area, STYLE_WARNING, pane->snapshot->profiles[PROFILE_THREADS].note);
 }
 
+/* A group's threads have its key, and so stay beneath it. */
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const ThreadGroup *group = line_at(pane, index)->parent ?: line_at(pane, index)->group;
+	const Wait *wait = group->waits ? &g_array_index(group->waits, Wait, 0) : &(Wait){0};
+	double all_ns = (double)MAX(thread_time_ns(&group->time), 1);
+	const SortKey keys[] = {
+		[NAME] = {.text = group->name},
+		[ID] = {.number = group->tid ?: group->pid},
+		[CPU] = {.number = (double)group->time.running_ns},
+		[RUN] = {.number = (double)group->time.running_ns / all_ns},
+		[QUEUE] = {.number = (double)group->time.waiting_ns / all_ns},
+		[BLOCKED] = {.number = (double)group->time.blocked_ns / all_ns},
+		[WAIT] = {.text = wait->function ? wait->function->function : wait->kind},
+	};
+	return keys[column];
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	const Line *line = line_at(pane, index);
@@ -337,7 +361,7 @@ COMMAND(run_wait)
 const View threads_view = {
 	.name = "threads",
 	.title = "Threads",
-	.placement = PLACEMENT_SCREEN,
+	.placement = PLACEMENT_TILE,
 	.commands =
 		(const Command[]){
 			{"threads", "[on|off]", "split each thread's time, and sample where it blocks",
@@ -364,10 +388,12 @@ const View threads_view = {
 	.flags = (const ViewFlag[]){{"processes", offsetof(ThreadList, by_process)}, {0}},
 	.clear_state = clear_state,
 	.update = update,
+	.is_wanted = is_wanted,
 	.draw_caption = draw_caption,
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,

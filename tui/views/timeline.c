@@ -139,6 +139,21 @@ static const Probe *probe_of(const Pane *pane, const Event *event)
 	return NULL;
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const Event *event = event_at(pane, index);
+	if (column == THREAD || column == WHAT)
+		return column == THREAD ? (SortKey){-(double)event->tid, event->comm}
+		                        : (SortKey){.text = event->probe};
+	const double figures[] = {
+		[TIME] = (double)event->time_ns,
+		[DELTA] = index ? (double)(int64_t)(event->time_ns - event_at(pane, index - 1)->time_ns) : 0,
+		[CPU] = event->cpu,
+		[DURATION] = (double)(int64_t)event->duration_ns,
+	};
+	return (SortKey){.number = figures[column]};
+}
+
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = event_at(pane, index);
@@ -246,6 +261,7 @@ const View timeline_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,

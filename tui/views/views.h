@@ -10,8 +10,8 @@
 	X(stacks) \
 	X(latency) \
 	X(hist) \
-	X(timeline) \
 	X(threads) \
+	X(timeline) \
 	X(flame) \
 	X(leaks) \
 	X(source) \

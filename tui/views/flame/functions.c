@@ -73,7 +73,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Functions *functions = pane->state;
 	graph_draw_caption(functions->summary, pane, pen);
-	pen_write(pen, STYLE_DIM, functions->by_total ? " by total " : " by self ");
+	if (!pane->sort.chosen)
+		pen_write(pen, STYLE_DIM, functions->by_total ? " by total " : " by self ");
 }
 
 static char *explain_empty(Pane *pane)
@@ -108,6 +109,19 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	row_write(row, WHERE, STYLE_PLACE, place);
 }
 
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const RankedFunction *function = function_at(pane, index);
+	const Frame *frame = function->frame;
+	if (column == NAME || column == WHERE)
+		return (SortKey){.text = column == NAME ? frame->function : frame->file ?: frame->module};
+	uint64_t before =
+		((Functions *)pane->state)->by_total ? function->baseline_total : function->baseline_self;
+	return (SortKey){.number = (double)(column == SELF    ? function->self
+	                                    : column == TOTAL ? function->total
+	                                                      : before)};
+}
+
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	return function_at(pane, index)->key;
@@ -123,6 +137,7 @@ static bool move(Pane *pane, Motion motion)
 	if (motion != MOTION_LEFT && motion != MOTION_RIGHT)
 		return false;
 	((Functions *)pane->state)->by_total = motion == MOTION_RIGHT;
+	pane->sort = (Sort){0};
 	pane_restart(pane);
 	return true;
 }
@@ -148,6 +163,7 @@ const View functions_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.row_key = row_key,
 	.row_spec = row_spec,
 	.move = move,

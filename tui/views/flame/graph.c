@@ -12,7 +12,7 @@ GraphRequest graph_choose(const Pane *pane, bool inverted)
 	const Console *console = pane->console;
 	const Flame *flame = console_pane(console, &flame_view)->state;
 	const Probe *probe = find_probe(pane->snapshot, console->selected_id);
-	unsigned measured = graphs_measured(pane->snapshot);
+	unsigned measured = graphs_preferred(pane->snapshot);
 	GraphRequest request = {
 		.kind = flame->chosen, .recent_only = console->recent_only, .inverted = inverted, .since_mark = true};
 	if (!flame->has_chosen)

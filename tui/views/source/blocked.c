@@ -104,6 +104,19 @@ static char *explain_empty(Pane *pane)
 static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->usual = TOTAL;
+}
+
+static SortKey sort_key(Pane *pane, size_t index, size_t column)
+{
+	const Stack *stack = stack_at(pane, index);
+	uint32_t own = 0;
+	while (own + 1 < stack->path->depth && stack->path->frames[own]->kernel)
+		own++;
+	if (column == PATH)
+		return (SortKey){.text = stack->path->depth ? stack->path->frames[own]->function : NULL};
+	uint64_t waits = pane->console->recent_only ? (uint64_t)stack->recent_count : stack->count;
+	return (SortKey){.number = (double)(column == WAITS ? waits : time_of(pane, stack))};
 }
 
 static ListedPath listed_at(const Pane *pane, size_t index)
@@ -152,6 +165,7 @@ const View blocked_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.sort_key = sort_key,
 	.row_key = row_key,
 	.open = open_row,
 };
