@@ -48,6 +48,18 @@ static __always_inline void *add_blank(void *map, const struct call_key *key)
 	return zeros && bpf_map_update_elem(map, key, zeros, BPF_ANY) == 0 ? bpf_map_lookup_elem(map, key) : NULL;
 }
 
+__noinline int copy_strings(struct strings *into, const struct strings *from)
+{
+	if (!into || !from)
+		return false;
+	into->used = from->used;
+#pragma unroll
+	for (__u64 i = 0; i < PLAN_STRINGS; i++)
+		if (i < from->used)
+			__builtin_memcpy((__u64 *)into->slots[i], (const __u64 *)from->slots[i], STRING_SLOT);
+	return true;
+}
+
 /* For a key that has no call. `bytes` is a constant. False if there is no room. */
 static __always_inline bool call_insert(const struct call_key *key, const void *call, __u64 bytes)
 {

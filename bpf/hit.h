@@ -208,9 +208,7 @@ static __always_inline struct call *calls_find(const struct hit *hit)
 
 static __always_inline bool keep_strings(const struct hit *hit, const struct call_key *key)
 {
-	struct strings *strings = add_blank(&call_strings, key);
-
-	return strings && bpf_probe_read_kernel(strings, sizeof(*strings), &hit->values.strings) == 0;
+	return copy_strings(add_blank(&call_strings, key), &hit->values.strings);
 }
 
 /* Adds the call in hit->values to the chain at hit->key. */
@@ -261,7 +259,7 @@ __noinline int call_take(struct hit *hit, __u32 link)
 	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &key);
 
 	if (strings) {
-		bpf_probe_read_kernel(&hit->values.strings, sizeof(*strings), strings);
+		copy_strings(&hit->values.strings, strings);
 		bpf_map_delete_elem(&call_strings, &key);
 	}
 	return true;

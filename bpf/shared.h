@@ -638,6 +638,7 @@ struct group_string {
 
 struct strings {
 	char slots[PLAN_STRINGS][STRING_SLOT];
+	__u64 used; /* how many of them */
 };
 
 /* ---- Open calls ---- */

@@ -88,7 +88,7 @@ __noinline int span_take(struct span_hit *span)
 	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &key);
 
 	if (strings) {
-		bpf_probe_read_kernel(&span->strings, sizeof(*strings), strings);
+		copy_strings(&span->strings, strings);
 		bpf_map_delete_elem(&call_strings, &key);
 	}
 	return true;
@@ -175,13 +175,8 @@ __noinline int span_keep(const struct span_hit *span, struct values *values)
 
 	if (charge && !span_has_room(call->event.hook, charge))
 		return false;
-	if (has_strings) {
-		struct strings *strings = add_blank(&call_strings, &key);
-
-		if (!strings)
-			return false;
-		bpf_probe_read_kernel(strings, sizeof(*strings), &values->strings);
-	}
+	if (has_strings && !copy_strings(add_blank(&call_strings, &key), &values->strings))
+		return false;
 	call->depth = span->depth;
 	call->links = 1;
 	call->charge = charge;
@@ -227,7 +222,8 @@ static long join_value(__u32 index, struct span_loop *loop)
 	else if (fetch->base == FETCH_BUILTIN && fetch->builtin == FETCH_DURATION)
 		begun->values[index % PLAN_VALUES] = extract_bits(fetch, begun->duration_ns);
 	else if (fetch->flags & FETCH_STRING)
-		bpf_probe_read_kernel(values->strings.slots[slot], STRING_SLOT, loop->span->strings.slots[slot]);
+		__builtin_memcpy((__u64 *)values->strings.slots[slot], (const __u64 *)loop->span->strings.slots[slot],
+		                 STRING_SLOT);
 	return 0;
 }
 

@@ -405,5 +405,6 @@ static __always_inline void values_fetch(struct values *values, const struct pla
 {
 	struct values_loop loop = {.values = values, .plan = plan, .phase = phase};
 
+	values->strings.used = plan->strings;
 	bpf_loop(plan->values, fetch_one, &loop, 0);
 }

@@ -45,9 +45,10 @@ static void histogram(UNUSED_STATE)
 	        HISTOGRAM_ROW, 1.0);
 }
 
+/* It names a value, since it would otherwise read every parameter, the string too, for the slowest calls. */
 static void span(UNUSED_STATE)
 {
-	compare("span paired by a value", "--latency", "request .. reply on key",
+	compare("span paired by a value", "--latency", "request .. reply on key key",
 	        "uprobe:BINARY:request { @start[arg0] = nsecs; }"
 	        "uprobe:BINARY:reply { $start = @start[arg0];"
 	        "  if ($start) { @ns = hist(nsecs - $start); delete(@start[arg0]); } }",
