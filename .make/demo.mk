@@ -10,3 +10,10 @@ demo:
 	$(Q).make/setup build
 	$(Q)$(MAKE) $(PARALLEL) all $(OUT)/demo/bookshop
 	$(AS_ROOT) $(BUILD)/probetop --stacks index_find --stacks 'handle_*' -- $(OUT)/demo/bookshop
+
+# `make picture`: the screen at the top of the README.
+.PHONY: picture
+picture:
+	$(Q).make/setup build test picture
+	$(Q)$(MAKE) $(PARALLEL) all
+	$(AS_ROOT) .make/picture $(BUILD)/probetop docs/console.svg
