@@ -12,6 +12,8 @@
 
 #define HINTS_MAX 32
 #define HINT_GAP 2
+/* Beside the target's CPU, these two leave its name and pid their room. */
+#define ROOM_FOR_INTERVAL 60
 #define ROOM_FOR_BLOCKED 64
 
 static const char *plural(uint64_t count)
@@ -54,7 +56,6 @@ static void draw_total(Pen *pen, Style style, const char *format, ...)
 	pen->end -= pen->end > 100 ? 3 : 2;
 }
 
-/* The share that is blocked gives way to the target's name. */
 static void draw_load(const Snapshot *snapshot, Pen *pen)
 {
 	Load load = threads_load(snapshot, !snapshot->finished);
@@ -103,7 +104,7 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_WARNING, "finished");
 	else if (console->baseline)
 		draw_total(pen, STYLE_MATCH, "comparing");
-	else
+	else if (pen_room(pen) > ROOM_FOR_INTERVAL || !snapshot->profiles[PROFILE_THREADS].on)
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
 	if (paused)
 		draw_total(pen, STYLE_WARNING, "%zu paused", paused);

@@ -23,30 +23,34 @@ static Hint step_for_target(const Snapshot *snapshot)
 	return (Hint){0};
 }
 
-/* What there is to see of the selected point, now that it has been measured or before it is. */
-static Hint step_for_point(const Console *console)
+/* What there is to see of a probe that has hits. */
+static Hint step_for_hits(const Probe *probe)
 {
-	const Probe *probe = find_probe(console->whole, console->selected_id);
-	if (probe && probe->state == PROBE_PAUSED)
-		return (Hint){"toggle", "resume"};
-	if (!probe_is_live(probe))
-		return console->selected_id ? (Hint){"toggle", "attach"} : (Hint){0};
-	if (probe->hits && probe->measures & MEASURE_EVENTS)
+	if (!probe_is_live(probe) || probe->hits == 0)
+		return (Hint){0};
+	if (probe->measures & MEASURE_EVENTS)
 		return (Hint){"view timeline", "timeline"};
-	if (probe->hits && probe->kind == POINT_FUNCTION)
-		return (Hint){"open", "source"};
-	return (Hint){"toggle", "detach"};
+	return probe->kind == POINT_FUNCTION ? (Hint){"open", "source"} : (Hint){0};
+}
+
+static Hint step_for_point(const Probe *probe)
+{
+	return (Hint){"toggle", probe_is_live(probe)                    ? "detach"
+	                        : probe && probe->state == PROBE_PAUSED ? "resume"
+	                                                                : "attach"};
 }
 
 void next_steps_list(const Console *console, Hint steps[NEXT_STEPS_MAX + 1])
 {
 	const Snapshot *snapshot = console->whole;
+	const Probe *probe = find_probe(snapshot, console->selected_id);
 	bool in_probes = console->focus->view == &probes_view;
 	bool is_sampled =
 		in_probes && array_length(snapshot->profiles[PROFILE_CPU].stacks) && count_probes(snapshot) == 0;
 	const Hint candidates[NEXT_STEPS_MAX] = {
 		console->focus->view->placement == PLACEMENT_DIALOGUE ? (Hint){0} : step_for_target(snapshot),
-		in_probes ? step_for_point(console) : (Hint){0},
+		in_probes ? step_for_hits(probe) : (Hint){0},
+		in_probes && console->selected_id ? step_for_point(probe) : (Hint){0},
 		is_sampled ? (Hint){"view flame", "flame"} : (Hint){0},
 		is_sampled ? (Hint){"sort", "sort"} : (Hint){0},
 	};

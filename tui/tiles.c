@@ -45,7 +45,7 @@ static int weight_of(const Pane *pane, bool with_probes)
 	if (pane->view == &hist_view)
 		return focused ? 14 : 8;
 	if (pane->view == &threads_view)
-		return focused ? 14 : with_probes ? 0 : count_probes(pane->console->whole) ? 2 : 4;
+		return focused ? 14 : 0;
 	return (pane->view == &stacks_view || !with_probes ? 5 : 3) + (focused ? 3 : 0);
 }
 
@@ -58,10 +58,12 @@ static int empty_height(Pane *pane, int width)
 }
 
 /* Above one another, the threads give way to what the user has attached. */
-static int threads_height(const Pane *pane, Area area)
+static int threads_height(const Pane *pane, Area area, bool with_probes)
 {
 	int spare = area.height - LINES_FOR_THREADS - (count_probes(pane->console->whole) ? 8 : 0);
-	return spare < 0 ? 0 : 2 + (int)MIN(pane->rows, (size_t)(THREADS_IN_SHORT + spare / 4));
+	if (with_probes && spare < 0)
+		return 0;
+	return 2 + (int)MIN(pane->rows, (size_t)(THREADS_IN_SHORT + MAX(spare, 0) / 4));
 }
 
 void tiles_share_lines(Pane *const *panes, size_t count, Area area, int *heights)
@@ -75,12 +77,12 @@ void tiles_share_lines(Pane *const *panes, size_t count, Area area, int *heights
 		total += weights[i] = empty ? 0 : weight_of(panes[i], with_probes);
 		heights[i] = empty        ? empty_height(panes[i], area.width)
 		             : weights[i] ? 2
-		                          : threads_height(panes[i], area);
+		                          : threads_height(panes[i], area, with_probes);
 		spare -= heights[i];
 	}
-	/* Something has to fill the column. */
+	/* Something has to fill the column: the last pane if it has rows, or else the first. */
 	if (total == 0)
-		total = weights[0] = 1;
+		total = weights[panes[count - 1]->rows ? count - 1 : 0] = 1;
 	for (size_t i = 0; i < count && total; i++) {
 		int share = spare * weights[i] / total;
 		heights[i] += share;

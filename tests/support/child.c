@@ -42,6 +42,11 @@ const char *child_config_home(void)
 	return scratch_path("config");
 }
 
+void child_allow_sampling(void)
+{
+	scratch_write("config/probetop/config", "");
+}
+
 static char **child_environment(const char *const *changes)
 {
 	char **environment = g_get_environ();

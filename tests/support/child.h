@@ -66,3 +66,5 @@ int64_t fixture_number(Child *child, const char *key);
  * not sample the whole machine.
  */
 const char *child_config_home(void);
+/* Leaves sampling on for the rest of the test, whose consoles must then each have a target. */
+void child_allow_sampling(void);

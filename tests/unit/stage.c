@@ -1,6 +1,7 @@
 #include "tests/unit/stage.h"
 
 #include "tui/core/jobs.h"
+#include "tui/core/sorting.h"
 #include "tui/dispatch.h"
 #include "tui/layout.h"
 #include "tui/views/views.h"
@@ -77,7 +78,8 @@ const char *stage_selected_row(Console *console)
 	stage_screen(console);
 	const Pane *pane = console_active_pane(console);
 	GString *text = g_string_new(NULL);
-	append_line(text, pane->list.y + (int)(pane->selected - pane->top), pane->list.x, pane->list.width);
+	append_line(text, pane->list.y + (int)(pane_position_of(pane, pane->selected) - pane->top), pane->list.x,
+	            pane->list.width);
 	return keep(g_string_free(text, false), g_free);
 }
 

@@ -264,8 +264,14 @@ static void draw_share_change(const TableRow *row, const Ranking *ranking, const
 static ListedPath listed_at(const Pane *pane, size_t index)
 {
 	const RankedPath *ranked = path_at(pane, index);
-	return (ListedPath){summary_path(((Stacks *)pane->state)->summary, ranked->sum.path),
-	                    .ending = ranked->marker};
+	const Summary *summary = ((Stacks *)pane->state)->summary;
+	ListedPath listed = {summary_path(summary, ranked->sum.path), .ending = ranked->marker};
+	/* A program's sample is about its own innermost function, whatever the kernel was doing for it. */
+	bool is_sample =
+		summary->query.request.kind == GRAPH_PROFILE && pane->snapshot->target.kind != TARGET_KERNEL;
+	while (is_sample && listed.focus + 1 < listed.path.depth && listed.path.frames[listed.focus]->kernel)
+		listed.focus++;
+	return listed;
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)

@@ -110,9 +110,7 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 static SortKey sort_key(Pane *pane, size_t index, size_t column)
 {
 	const Stack *stack = stack_at(pane, index);
-	uint32_t own = 0;
-	while (own + 1 < stack->path->depth && stack->path->frames[own]->kernel)
-		own++;
+	uint32_t own = blocked_path(stack->path).focus;
 	if (column == PATH)
 		return (SortKey){.text = stack->path->depth ? stack->path->frames[own]->function : NULL};
 	uint64_t waits = pane->console->recent_only ? (uint64_t)stack->recent_count : stack->count;
