@@ -132,7 +132,8 @@ static void flame_graph(UNUSED_STATE)
 	figure("CPU for showing it every 2 s while the target is idle",
 	       (clock_ms(CLOCK_PROCESS_CPUTIME_ID) - before) / IDLE_REFRESHES / (INTERVAL_NS / 1e6) * 100, "%",
 	       0.5);
-	figure("Folding its paths", time_outcome(console, 'F', &blocked), "ms", 1000);
+	figure("Folding its paths, which are all the program's own", time_outcome(console, 'F', &blocked), "ms",
+	       1000);
 	assert_shows(" folded ");
 }
 

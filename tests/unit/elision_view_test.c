@@ -116,7 +116,7 @@ static void names_that_are_alike_show_their_difference(UNUSED_STATE)
 	               "main→find\\(int\\)→f .*\n.*main→find\\(long\\)→f ");
 	assert_matches(listed(40, ARGV("f<a_name_that_is_longer_than_the_pane_one",
 	                               "f<a_name_that_is_longer_than_the_pane_two")),
-	               "….*pane_one .*\n.*….*pane_two ");
+	               "….*pane_one→f .*\n.*….*pane_two→f ");
 }
 
 static void a_number_tells_apart_what_nothing_else_can(UNUSED_STATE)

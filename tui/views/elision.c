@@ -40,7 +40,12 @@ static int line_width(const GArray *line)
 /* Whether an ellipsis stands for this link and those that are left out with it. */
 static bool starts_gap(const Choice *choice, int index)
 {
-	return !choice->labels[index] && index > 0 && choice->labels[index - 1];
+	if (choice->labels[index])
+		return false;
+	bool ends_line = index == choice->chain->focus;
+	for (int i = 0; ends_line && i < index; i++)
+		ends_line = !choice->labels[i];
+	return ends_line || (index > 0 && choice->labels[index - 1]);
 }
 
 static int spare_columns(const Choice *choice)
