@@ -41,14 +41,14 @@ static void a_mark_tells_what_leaks_from_what_was_set_up_once(UNUSED_STATE)
 	terminal_wait_for(terminal, "Nothing has been allocated yet");
 	child_send(fixture, "\n\n");
 	int line = source_line("tests/fixtures/heap.c", "malloc(50000)");
-	terminal_wait_for(terminal, textf("48.8KiB .* load_settings +heap.c:%d .*\n.* 1 .* serve_request", line));
+	terminal_wait_for(terminal, textf("48.8KiB .*→load_settings +heap.c:%d .*\n.* 1 .*→serve_request", line));
 
 	terminal_keys(terminal, "m");
 	terminal_wait_for(terminal, "Nothing that was allocated since the mark");
 	child_send(fixture, "\n\n\n");
-	assert_lacks(terminal_wait_for(terminal, "2.93KiB +100% +3 .* serve_request"), "load_settings");
+	assert_lacks(terminal_wait_for(terminal, "2.93KiB +100% +3 .*→serve_request"), "load_settings");
 	terminal_keys(terminal, "u");
-	terminal_wait_for(terminal, "load_settings .*\n.* 4 .* serve_request");
+	terminal_wait_for(terminal, "load_settings .*\n.* 4 .*→serve_request");
 
 	terminal_keys(terminal, "A");
 	terminal_wait_for(terminal, "in 5 blocks +off");
@@ -70,7 +70,7 @@ static void costly_leak_tracking_is_stopped_with_its_results_and_a_key_resumes_i
 	terminal_keys(terminal, "A");
 	terminal_wait_for(terminal, "Nothing has been allocated yet");
 	child_send(fixture, "a 4000000000 1 0\n");
-	terminal_wait_for(terminal, "1 paused(.|\n)* repeat +timed.c(.|\n)*stopped for costing \\d+% of a CPU");
+	terminal_wait_for(terminal, "1 paused(.|\n)*→repeat +timed.c(.|\n)*stopped for costing \\d+% of a CPU");
 	WAIT_UNTIL(process_patched_bytes(child_pid(fixture)) == 0);
 	terminal_keys(terminal, "A");
 	terminal_wait_for(terminal, "leaks +every \\S+ s +cost [1-9]\\d");
