@@ -46,7 +46,7 @@ static void a_mark_tells_what_leaks_from_what_was_set_up_once(UNUSED_STATE)
 	terminal_keys(terminal, "m");
 	terminal_wait_for(terminal, "Nothing that was allocated since the mark");
 	child_send(fixture, "\n\n\n");
-	assert_lacks(terminal_wait_for(terminal, "2.93KiB +100% +3 .*→serve_request"), "load_settings");
+	assert_lacks(terminal_wait_for(terminal, "2.93KiB +3 .*→serve_request"), "load_settings");
 	terminal_keys(terminal, "u");
 	terminal_wait_for(terminal, "load_settings .*\n.* 4 .*→serve_request");
 
