@@ -40,16 +40,19 @@ static void switching(UNUSED_STATE)
 {
 	Workload *plain = workload_start("timed", NULL);
 	Workload *control = workload_start("timed", NULL);
+	Workload *followed = workload_start("timed", NULL);
 	Workload *watched = workload_start("timed", NULL);
 	Workload *sampled = workload_start("timed", NULL);
-	plain->threads = control->threads = watched->threads = sampled->threads = 2;
+	plain->threads = control->threads = followed->threads = watched->threads = sampled->threads = 2;
+	workload_trace(followed, "--count", "reply");
 	workload_trace(watched, "--threads");
 	workload_trace(sampled, "--threads", "--profile");
-	workloads_alternate(WORKLOADS(plain, watched, sampled, control), 'w', TURNS, SPIN_ROUNDS);
+	workloads_alternate(WORKLOADS(plain, followed, watched, sampled, control), 'w', TURNS, SPIN_ROUNDS);
 	assert_true(json_array_size(array_at(probetop_stop(watched->tracer), "threads.list")) > 1);
 	assert_true(stacks_count(array_at(probetop_stop(sampled->tracer), "profile"), "repeat") > 0);
 	figure("Switches a second of two threads that take turns", 1e9 / median(&plain->nanoseconds), "", 0);
-	figure("Their slowdown by `--threads`", slowdown_percent(watched, plain), "%", 1);
+	figure("Their slowdown as a target whose probe is never hit", slowdown_percent(followed, plain), "%", 0);
+	figure("By `--threads`", slowdown_percent(watched, plain), "%", 1);
 	figure("By `--threads --profile`", slowdown_percent(sampled, plain), "%", 1);
 	figure("The same figure for a second untraced copy", slowdown_percent(control, plain), "%", 0);
 }
