@@ -24,7 +24,7 @@ const GraphType graph_types[] = {
                      WEIGHT_BYTES,
                      TINT_GREEN,
                      {{"inuse_objects", "count"}, {"inuse_space", "bytes"}}},
-	[GRAPH_THREADS] = {"Blocked time, sampled",
+	[GRAPH_THREADS] = {"Sampled waits",
                        "samples",
                        WEIGHT_NS,
                        TINT_BLUE,

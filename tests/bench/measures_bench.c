@@ -3,7 +3,7 @@
 
 #define SPIN_CALLS 30000000
 #define SPIN_ROUNDS 101
-#define TURNS 1000
+#define SWITCHES 10000
 #define SETTLING_US 2000000
 #define WATCHING_US 10000000
 #define ALLOCATIONS 10000
@@ -28,33 +28,22 @@ static void sampling(UNUSED_STATE)
 	figure("The same figure for a second untraced copy", median(&noise), "%", 0);
 }
 
-static double slowdown_percent(Workload *traced, Workload *plain)
-{
-	Samples slowdown = {0};
-	for (size_t i = 0; i < plain->nanoseconds.count; i++)
-		samples_add(&slowdown, 100 * (traced->nanoseconds.values[i] / plain->nanoseconds.values[i] - 1));
-	return median(&slowdown);
-}
-
 static void switching(UNUSED_STATE)
 {
-	Workload *plain = workload_start("timed", NULL);
-	Workload *control = workload_start("timed", NULL);
-	Workload *followed = workload_start("timed", NULL);
-	Workload *watched = workload_start("timed", NULL);
-	Workload *sampled = workload_start("timed", NULL);
-	plain->threads = control->threads = followed->threads = watched->threads = sampled->threads = 2;
-	workload_trace(followed, "--count", "reply");
+	Workload *plain = workload_start("turns", NULL);
+	Workload *followed = workload_start("turns", NULL);
+	Workload *watched = workload_start("turns", NULL);
+	Workload *sampled = workload_start("turns", NULL);
+	workload_trace(followed, "--count", "never_called");
 	workload_trace(watched, "--threads");
 	workload_trace(sampled, "--threads", "--profile");
-	workloads_alternate(WORKLOADS(plain, followed, watched, sampled, control), 'w', TURNS, SPIN_ROUNDS);
-	assert_true(json_array_size(array_at(probetop_stop(watched->tracer), "threads.list")) > 1);
-	assert_true(stacks_count(array_at(probetop_stop(sampled->tracer), "profile"), "repeat") > 0);
-	figure("Switches a second of two threads that take turns", 1e9 / median(&plain->nanoseconds), "", 0);
-	figure("Their slowdown as a target whose probe is never hit", slowdown_percent(followed, plain), "%", 0);
-	figure("By `--threads`", slowdown_percent(watched, plain), "%", 1);
-	figure("By `--threads --profile`", slowdown_percent(sampled, plain), "%", 1);
-	figure("The same figure for a second untraced copy", slowdown_percent(control, plain), "%", 0);
+	workloads_alternate(WORKLOADS(plain, followed, watched, sampled), 'w', SWITCHES, SPIN_ROUNDS);
+	assert_int_equal(json_array_size(array_at(probetop_stop(watched->tracer), "threads.list")), 2);
+	assert_true(stacks_count(array_at(probetop_stop(sampled->tracer), "profile"), "respond") > 0);
+	/* 100 ns is 1% of a CPU at 100,000 switches a second. */
+	figure("Added to a switch between two threads of any target", added_ns(followed, plain), "ns", 0);
+	figure("With `--threads`", added_ns(watched, plain), "ns", 0);
+	figure("With `--threads --profile`", added_ns(sampled, plain), "ns", 100);
 }
 
 static void watching_threads(UNUSED_STATE)

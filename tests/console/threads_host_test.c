@@ -20,7 +20,7 @@ static void a_thread_leads_to_its_wait_and_narrows_every_view(UNUSED_STATE)
 	console_command(terminal, "graph stacks");
 	assert_lacks(terminal_wait_for(terminal, "Flame(.|\n)*▏nap "), "▏spin");
 	console_command(terminal, "graph threads");
-	assert_lacks(terminal_wait_for(terminal, "sampled(.|\n)*▏napper"), "▏locked");
+	assert_lacks(terminal_wait_for(terminal, "Sampled waits(.|\n)*▏napper"), "▏locked");
 
 	/* With the probe off, only what was gathered before can show the spinners. */
 	console_command(terminal, "detach tick");

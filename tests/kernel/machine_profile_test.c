@@ -9,13 +9,17 @@ static void check_naps(const json_t *stacks, Child *fixture)
 
 static void the_whole_machine_is_sampled_with_programs_that_come_and_go(UNUSED_STATE)
 {
-	Child *probetop = probetop_start("--profile=250", "--offcpu");
+	Child *probetop = probetop_start("--profile=250", "--offcpu", "--threads");
 	Child *fixture = child_run(ARGV(fixture_path("busy"), "200"), NULL);
 	child_succeed(fixture);
 	json_t *report = probetop_stop(probetop);
 	assert_sampled(array_at(report, "profile"), "compute<render<start_thread", 250 * 400 / 1000);
 	assert_sampled(array_at(report, "profile"), "compute<in_child<main", 250 * 200 / 1000);
 	check_naps(array_at(report, "offcpu"), fixture);
+	assert_non_null(find_by(array_at(report, "threads.list"), "name", "busy"));
+	const json_t *wait = find_by(array_at(report, "offcpu"), "comm", "busy");
+	assert_non_null(wait);
+	assert_matches(text_at(wait, "process"), "^busy \\(\\d+\\)$");
 	assert_int_equal(stacks_count(array_at(report, "profile"), "do_idle"), 0);
 	assert_int_equal(stacks_count(array_at(report, "offcpu"), "schedule<smpboot_thread_fn"), 0);
 	assert_int_equal(stacks_count(array_at(report, "offcpu"), "schedule_timeout<kcompactd"), 0);
