@@ -18,6 +18,8 @@
 #define SAVINGS_MAX_NS ((int64_t)(100 * NS_PER_MS))
 /* A look that takes longer has read a file's names, which happens once. */
 #define CHARGE_MAX_NS ((int64_t)(10 * NS_PER_MS))
+/* From about so many a second, the perf events on a process's threads cost it 1% of a CPU. */
+#define MANY_SWITCHES 10000
 #define RECORDS_AT_ONCE 256
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
 	uint64_t looked_ns; /* when the last look began */
 	uint64_t unreported_ns;
 	int64_t savings_ns;
+	uint64_t switches; /* of the threads that the last look found */
 } Watcher;
 
 static int64_t own_cpu_ns(void)
@@ -78,6 +81,23 @@ static GArray *read_records(ProfileRun *run)
 	                           bytes->len / sizeof(struct thread_record));
 }
 
+/* The kernel switches a thread's perf events along with it, where no BPF program can time that. */
+static void note_switches(ProfileRun *run, const GArray *records, uint64_t passed_ns)
+{
+	Watcher *watcher = run->state;
+	uint64_t before = watcher->switches;
+
+	watcher->switches = 0;
+	ARRAY_FOREACH (const struct thread_record, record, records)
+		watcher->switches += record->switches;
+	if (before && profile_has_tree(run) && !run->shown.note && passed_ns >= USUAL_PAUSE_NS / 2 &&
+	    rate_over(watcher->switches - MIN(before, watcher->switches), passed_ns) > MANY_SWITCHES)
+		run->shown.note = store_text(
+			run->tools.store,
+			"the target has switched threads over 10,000 times a second: being traced slows each switch, "
+			"most of all with the CPU profile on, and the cost that is shown leaves that out");
+}
+
 static void on_timer(void *run);
 
 static void plan_next_look(ProfileRun *run)
@@ -108,6 +128,7 @@ static void look(ProfileRun *run)
 	programs_drain(run->tools.programs);
 	ARRAY_FOREACH (const struct thread_record, record, records)
 		thread_ledger_note(watcher->ledger, record, path_of(run, record));
+	note_switches(run, records, passed_ns);
 	if (records->len && !g_array_index(records, struct thread_record, 0).counts_waiting)
 		profile_note(run, "this kernel lacks CONFIG_SCHED_INFO, so waiting for a CPU may count as blocked");
 
@@ -140,6 +161,7 @@ static void begin(ProfileRun *run)
 
 	watcher->looked_ns = loop_now_ns();
 	watcher->savings_ns = SAVINGS_MAX_NS;
+	watcher->switches = 0;
 	thread_ledger_restart(watcher->ledger, watcher->looked_ns);
 	look(run);
 }

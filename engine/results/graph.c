@@ -24,11 +24,8 @@ const GraphType graph_types[] = {
                      WEIGHT_BYTES,
                      TINT_GREEN,
                      {{"inuse_objects", "count"}, {"inuse_space", "bytes"}}},
-	[GRAPH_THREADS] = {"Sampled waits",
-                       "samples",
-                       WEIGHT_NS,
-                       TINT_BLUE,
-                       {{"samples", "count"}, {"delay", "nanoseconds"}}},
+	[GRAPH_THREADS] =
+		{"Sampled waits", "samples", WEIGHT_NS, TINT_BLUE, {{"samples", "count"}, {"delay", "nanoseconds"}}},
 	[GRAPH_STACKS] = {"Stacks", "hits", WEIGHT_NONE, TINT_YELLOW, {{"hits", "count"}}},
 	[GRAPH_HIST] =
 		{"Stacks by value", "hits", WEIGHT_VALUE, TINT_GREEN, {{"hits", "count"}, {"value", "count"}}},
