@@ -95,6 +95,7 @@ typedef struct {
 
 struct mm_struct {
 	mm_context_t context;
+	unsigned long end_code;
 	unsigned long start_stack;
 	unsigned long env_end;
 	struct uprobes_state uprobes_state;
@@ -142,6 +143,9 @@ struct task_struct {
 	char comm[16];
 	__u64 start_time;
 	__u64 self_exec_id;
+	unsigned int in_execve : 1;
+	unsigned long min_flt;
+	unsigned long maj_flt;
 	struct mm_struct *mm;
 	struct task_struct *group_leader;
 	struct task_struct *real_parent;

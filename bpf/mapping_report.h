@@ -11,7 +11,6 @@
 
 #define WORDS_SEARCHED 2048
 #define PATH_STEPS 48
-#define LOWEST_CODE_ADDRESS 0x10000
 
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);

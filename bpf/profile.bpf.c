@@ -64,6 +64,9 @@ int on_sample(void *context)
 
 	stack_begin(unwinder, pid);
 	unwinder->stack.by_process = current->system_wide * GROUPED_ON_MACHINE;
+	/* A probe's stack with the same frames is another stack, since samples are named differently. */
+	unwinder->stack.id = OWNER_PROFILE;
+	unwinder->stack.is_sample = true;
 	stack_add_kernel_frames(unwinder, context, 0);
 	stack_start_in_task(unwinder);
 	if (!stack_finish(unwinder) || !stack_count(unwinder, unwinder->stack.id, OWNER_PROFILE, 0, 0))

@@ -11,12 +11,6 @@ struct task_switch {
 	struct unwinder *unwinder; /* its stack's id is 0 until somebody has asked for it */
 };
 
-/* What a thread's name changes in a stack's id, whose lowest two bits are flags. */
-static __always_inline __u64 name_bits(const union task_name *name)
-{
-	return name->words[0] ? mix(mix(0, name->words[0]), name->words[1]) << 2 : 0;
-}
-
 /*
  * The id of the leaving task's stack, which the engine has been told of. 0 if there was no room. A stack that
  * is `labelled` has its thread's name and, on the whole machine, its process.
@@ -26,8 +20,8 @@ static __always_inline __u64 switch_stack(const struct task_switch *change, __u3
 	struct unwinder *unwinder = change->unwinder;
 	struct stack_record *stack = &unwinder->stack;
 
-	/* A copy's id serves once. */
-	if (!labelled && stack->id && !(stack->id & STACK_ID_COPIED) &&
+	/* The engine knows a copy only by the id that it was sent under. */
+	if (!labelled && stack->id && stack->end != END_NEEDS_ENGINE &&
 	    !(stack->by_process & GROUPED_ON_MACHINE)) {
 		stack->id ^= name_bits(&stack->thread);
 		stack->thread.words[0] = 0;
@@ -41,7 +35,7 @@ static __always_inline __u64 switch_stack(const struct task_switch *change, __u3
 		stack_start_in_task(unwinder);
 		if (!stack_finish(unwinder))
 			return stack->id = 0;
-		if (!(stack->id & STACK_ID_COPIED))
+		if (stack->end != END_NEEDS_ENGINE)
 			stack->id ^= name_bits(&stack->thread);
 	}
 	if (!stack_send_once(unwinder))

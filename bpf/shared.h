@@ -283,9 +283,10 @@ enum stack_end {
 	END_BEYOND_COPY,  /* in the engine only */
 	END_UNKNOWN_FILE,
 	END_OTHER_PROCESS,
+	END_IN_EXEC,
 };
 
-/* Set in the id of a stack that went to the engine as a copy. Such an id is used for one hit only. */
+/* Set in the id of a stack that went to the engine as a copy for one hit only. */
 #define STACK_ID_COPIED 1
 /* With that: the id may be asked for more than once, as a span's is. */
 #define STACK_ID_LASTING 2
@@ -554,6 +555,7 @@ struct stack_record {
 	__u16 depth;
 	__u8 end;
 	__u8 by_process; /* enum stack_grouping */
+	__u8 is_sample;
 	char comm[COMM_BYTES];
 	union task_name thread; /* empty unless the stack is a wait */
 	__u64 frames[FRAMES_MAX];

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "bpf/mapping_report.h"
-#include "bpf/stack_copy_go.h"
+#include "bpf/stack_fingerprint.h"
 #include "bpf/tally.h"
 
 static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
@@ -19,6 +19,7 @@ static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
 	unwinder->stack.end = END_COMPLETE;
 	unwinder->stack.by_process = 0;
 	unwinder->stack.thread.words[0] = 0;
+	unwinder->stack.is_sample = false;
 	unwinder->has_user_stack = false;
 	unwinder->is_lasting = false;
 }
@@ -55,6 +56,13 @@ static __always_inline void leave_probe_page(struct walk_start *start, struct ta
 	}
 }
 
+/* Whether execve has replaced the task's memory, and the new program has yet to run. */
+static __always_inline bool is_between_programs(struct task_struct *task, __u64 sp)
+{
+	return !task->mm->end_code ||
+	       (sp == task->mm->start_stack && BPF_CORE_READ_BITFIELD_PROBED(task, in_execve));
+}
+
 /* Starts the user part where the current task entered the kernel. A kernel thread has none. */
 __noinline int stack_start_in_task(struct unwinder *unwinder)
 {
@@ -69,6 +77,10 @@ __noinline int stack_start_in_task(struct unwinder *unwinder)
 		return 0;
 	}
 	registers_by_dwarf_number(unwinder->start.registers, &registers);
+	if (is_between_programs(task, unwinder->start.registers[REGISTER_SP])) {
+		unwinder->stack.end = END_IN_EXEC;
+		return 0;
+	}
 	unwinder->start.pc = registers.pc;
 	leave_probe_page(&unwinder->start, task);
 	unwinder->start.caller_use = CALLER_UNKNOWN;
@@ -112,7 +124,7 @@ static __always_inline bool send_copy(struct unwinder *unwinder)
 	return send_memory(unwinder, RECORD_STACK_COPY, base, length);
 }
 
-/* Gives the stack its id. One with STACK_ID_COPIED has been sent already. False if it is lost. */
+/* Gives the stack its id. One that the engine must walk has been sent already. False if it is lost. */
 __noinline int stack_finish(struct unwinder *unwinder)
 {
 	const struct settings *current = settings_get();
@@ -135,14 +147,14 @@ __noinline int stack_finish(struct unwinder *unwinder)
 	if (stack->end != END_NEEDS_ENGINE) {
 		stack->id = mix(mix(stack->id, stack->end + 1),
 		                stack->by_process ? (__u64)stack->by_process << 32 | stack->pid : 0);
-		stack->id = (stack->id & ~(__u64)STACK_ID_COPIED) | 2;
+		stack->id = shared_id(stack->id);
 		return true;
 	}
-	stack->id = mix(mix(stack->id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) << 2 | STACK_ID_COPIED |
-	            unwinder->is_lasting * STACK_ID_LASTING;
 	known_caller(&unwinder->start);
+	if (identify_copy(unwinder))
+		return true;
 	report_mappings(unwinder, current);
-	return stack_send(unwinder) && send_copy(unwinder);
+	return stack_send(unwinder) && send_copy(unwinder) && remember_copy(unwinder);
 }
 
 /* After stack_finish(): makes sure that the engine knows the id. False if there was no room. */

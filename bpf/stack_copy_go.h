@@ -16,6 +16,12 @@ struct task_struct___signal_stack {
 	unsigned long sas_ss_size;
 } __attribute__((preserve_access_index));
 
+/* Go gives every thread a stack for signals, so its size spares other programs the search. */
+static __always_inline bool may_run_go(struct task_struct *task)
+{
+	return BPF_CORE_READ((struct task_struct___signal_stack *)task, sas_ss_size) == GO_SIGNAL_STACK_BYTES;
+}
+
 static __always_inline bool read_goroutine(struct goroutine *goroutine, __u64 address)
 {
 	return bpf_probe_read_user(goroutine, sizeof(*goroutine), (const void *)address) == 0 &&
@@ -65,9 +71,7 @@ __noinline int send_other_go_stack(struct unwinder *unwinder, __u64 length)
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	struct walk_loop loop = {.unwinder = unwinder};
 
-	/* Go gives every thread a stack for signals, so its size spares other programs the search. */
-	if (!unwinder ||
-	    BPF_CORE_READ((struct task_struct___signal_stack *)task, sas_ss_size) != GO_SIGNAL_STACK_BYTES)
+	if (!unwinder || !may_run_go(task))
 		return 0;
 
 	struct stack_search *search = &unwinder->search;

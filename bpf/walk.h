@@ -7,6 +7,8 @@
 #define WINDOW_BYTES 1024
 #define PAGE_BYTES 4096 /* the smallest there are */
 #define RETURN_PROBES_MAX 64
+#define LOWEST_CODE_ADDRESS 0x10000
+#define COPIES_REMEMBERED 32
 
 /* How far bpf/mapping_report.h has come with one area. */
 struct path_cursor {
@@ -51,6 +53,9 @@ struct unwinder {
 	__u64 link;
 	__u64 trampoline; /* what return probes put in place of return addresses; 0 if none is pending */
 	__u64 instance;   /* the next of the kernel's return_instances to look at */
+	__u64 fingerprint;
+	__u64 copies;
+	__u64 copied[COPIES_REMEMBERED]; /* the fingerprints of recent copies, which outlast the stack */
 	bool has_user_stack;
 	bool is_lasting; /* a copy gets STACK_ID_LASTING */
 	bool pc_is_exact;
@@ -63,6 +68,18 @@ struct unwinder {
 struct walk_loop {
 	struct unwinder *unwinder;
 };
+
+/* An id that any number of hits may share. It is never 0. */
+static __always_inline __u64 shared_id(__u64 hash)
+{
+	return (hash & ~(__u64)STACK_ID_COPIED) | 2;
+}
+
+/* What a thread's name changes in a stack's id, whose lowest two bits are flags. */
+static __always_inline __u64 name_bits(const union task_name *name)
+{
+	return name->words[0] ? mix(mix(0, name->words[0]), name->words[1]) << 2 : 0;
+}
 
 /* Reads ahead, but never past the page: a read that crosses the top of the stack fails whole. */
 __noinline int fill_window(struct unwinder *unwinder, __u64 address)

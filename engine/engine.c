@@ -14,6 +14,7 @@
 #include "symbols/module/download.h"
 
 #define STREAMING_PERIOD_NS (100 * NS_PER_MS)
+#define STOP_POLL_MS 250
 
 typedef struct Request Request;
 
@@ -44,6 +45,9 @@ struct Engine {
 	Ticket last_ticket;
 	int request_fd;
 	int snapshot_fd;
+	bool has_stopped;
+	Progress *attaching;
+	Progress *detaching;
 
 	pthread_mutex_t lock;
 	GQueue requests;
@@ -213,7 +217,9 @@ Engine *engine_new(const EngineOptions *options, const EngineSettings *settings)
 	engine->options = *options;
 	engine->options.debug_directories = (const char *const *)g_strdupv((GStrv)options->debug_directories);
 	engine->settings = *settings;
-	engine->closer = closer_new(engine->context);
+	engine->attaching = engine->notices.attaching = progress_new(engine->snapshot_fd);
+	engine->detaching = progress_new(engine->snapshot_fd);
+	engine->closer = closer_new(engine->context, engine->detaching);
 	pthread_mutex_init(&engine->lock, NULL);
 
 	/* Signals are for the caller's thread, but a fault's handler must run where the fault is. */
@@ -228,15 +234,29 @@ Engine *engine_new(const EngineOptions *options, const EngineSettings *settings)
 	return engine;
 }
 
-void engine_free(Engine *engine)
+bool engine_stop(Engine *engine, unsigned wait_ms)
 {
-	if (!engine)
-		return;
+	uint64_t until_ns = clock_ns(CLOCK_REALTIME) + wait_ms * NS_PER_MS;
+	struct timespec until = {(time_t)(until_ns / NS_PER_SECOND), (long)(until_ns % NS_PER_SECOND)};
+
 	pthread_mutex_lock(&engine->lock);
 	engine->stopping = true;
 	pthread_mutex_unlock(&engine->lock);
 	eventfd_write(engine->request_fd, 1);
-	pthread_join(engine->thread, NULL);
+	engine_cancel_attaching(engine);
+	if (!engine->has_stopped)
+		engine->has_stopped = pthread_timedjoin_np(engine->thread, NULL, &until) == 0;
+	return engine->has_stopped;
+}
+
+void engine_free(Engine *engine)
+{
+	if (!engine)
+		return;
+	while (!engine_stop(engine, STOP_POLL_MS))
+		;
+	progress_free(engine->attaching);
+	progress_free(engine->detaching);
 	g_queue_clear_full(&engine->requests, request_free);
 	snapshot_unref(engine->snapshot);
 	close(engine->request_fd);
@@ -260,6 +280,21 @@ Snapshot *engine_take_snapshot(Engine *engine)
 	eventfd_read(engine->snapshot_fd, &count);
 	pthread_mutex_unlock(&engine->lock);
 	return snapshot;
+}
+
+char *engine_describe_attaching(Engine *engine)
+{
+	return progress_describe(engine->attaching);
+}
+
+char *engine_describe_detaching(Engine *engine)
+{
+	return progress_describe(engine->detaching);
+}
+
+bool engine_cancel_attaching(Engine *engine)
+{
+	return progress_cancel(engine->attaching);
 }
 
 static Ticket submit(Engine *engine, Request request)

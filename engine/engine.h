@@ -13,11 +13,22 @@ typedef uint64_t Ticket;
 Engine *engine_new(const EngineOptions *options, const EngineSettings *settings);
 /* Removes every probe and sends SIGTERM to a launched command. This can take a while on old kernels. */
 void engine_free(Engine *engine);
+/* Begins that, and waits so long for it. Once it gives true, engine_free() returns at once. */
+bool engine_stop(Engine *engine, unsigned wait_ms);
 
 /* Readable while a snapshot is waiting. */
 int engine_fd(const Engine *engine);
 /* The newest snapshot, never NULL; the caller owns a reference. */
 Snapshot *engine_take_snapshot(Engine *engine);
+
+/*
+ * How far long work has come, for the user; NULL if there is none. The caller frees it. engine_fd() also
+ * becomes readable when these change.
+ */
+char *engine_describe_attaching(Engine *engine);
+char *engine_describe_detaching(Engine *engine);
+/* Gives up the whole of the request that is being described so. False if there is none. */
+bool engine_cancel_attaching(Engine *engine);
 
 /* Requests take effect in order. */
 Ticket engine_configure(Engine *engine, const EngineSettings *settings);

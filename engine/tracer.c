@@ -258,6 +258,17 @@ void tracer_refresh(Tracer *tracer)
 	read_results(tracer);
 }
 
+void tracer_name_samples(Tracer *tracer)
+{
+	g_autoptr(GHashTable) successors = stack_table_revise(tracer->stacks, tracer->run.finished);
+
+	if (g_hash_table_size(successors) > 0)
+		recorder_replace_paths(tracer->recorder, profile_owner(PROFILE_CPU), successors);
+	if (g_hash_table_size(successors) > 0 && tracer->narrowed.recorder)
+		recorder_replace_paths(tracer->narrowed.recorder, profile_owner(PROFILE_CPU), successors);
+	notices_announce(tracer->notices, NEWS_STREAMING);
+}
+
 void tracer_probes_changed(Tracer *tracer)
 {
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
@@ -313,8 +324,10 @@ void tracer_finish(Tracer *tracer)
 		links_audit_once_more(tracer->links);
 	}
 	read_results(tracer);
-	if (tracer->programs)
+	if (tracer->programs) {
+		tracer_name_samples(tracer);
 		events_flush(tracer->events);
+	}
 	tracer_drop_narrowing(tracer);
 }
 
@@ -338,6 +351,8 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	const Recorder *recorder = tracer->narrowed.recorder ?: tracer->recorder;
 	g_autofree char *progress = images_describe_progress(tracer->images);
 
+	if (tracer->stacks && stack_table_awaits_names(tracer->stacks) && !progress)
+		progress = g_strdup("reading the names of sampled functions");
 	if (!tracer->catalogue)
 		tracer->catalogue = list_catalogue(tracer->scope, tracer->kernel);
 	if (!tracer->published_probes)

@@ -101,6 +101,9 @@ void tracer_expect_results(Tracer *tracer);
 /* Asks for a snapshot with the probes as they are now. */
 void tracer_probes_changed(Tracer *tracer);
 
+/* Puts the names that have been read in the place of samples' addresses; once finished, all of them. */
+void tracer_name_samples(Tracer *tracer);
+
 void tracer_configure(Tracer *tracer, const EngineSettings *former);
 /* Reads the results and begins a new interval. */
 void tracer_refresh(Tracer *tracer);

@@ -26,6 +26,11 @@ static void on_kernel_read(void *data)
 	notices_announce(tracer->notices, NEWS_URGENT);
 }
 
+static void on_names_read(void *tracer)
+{
+	tracer_name_samples(tracer);
+}
+
 static void on_new_file(void *data, Image *image)
 {
 	Tracer *tracer = data;
@@ -89,6 +94,11 @@ static bool prepare_measures(void *data, const TracedProbe *probe, Arming *armin
 
 	if (arming->measures & MEASURE_EVENTS && !events_start(tracer->events, error))
 		return false;
+	/* A kernel probe cannot ask what a process has mapped, and the process may be gone before the engine can.
+	 */
+	if (arming->measures & (MEASURE_STACKS | MEASURE_LATENCY) && spec_is_for_kernel(arming->spec) &&
+	    programs_settings(tracer->programs)->system_wide)
+		spaces_follow_everything(tracer->spaces);
 	insides_prepare(tracer->insides, probe, arming);
 	return true;
 }
@@ -163,6 +173,7 @@ static void make_kernel_side(Tracer *tracer)
 		.programs = tracer->programs,
 		.closer = tracer->closer,
 		.scope = tracer->scope,
+		.progress = tracer->notices->attaching,
 		.on_trouble = on_link_trouble,
 		.data = tracer,
 	});
@@ -178,8 +189,12 @@ static void make_kernel_side(Tracer *tracer)
 		.on_exit = on_process_exit,
 		.data = tracer,
 	});
+
+	NameSourcesOptions names = {tracer->context, tracer->store, tracer->options->debug_directories,
+	                            on_names_read, tracer};
+
 	tracer->stacks = stack_table_new(tracer->programs, tracer->images, tracer->spaces, tracer->store,
-	                                 tracer->options->debug_directories);
+	                                 namer_new(names, tracer->images, tracer->programs, tracer->links));
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
 	tracer->scheduler = scheduler_new(tracer->programs);
 	tracer->plans = plans_new(tracer->programs, tracer->spaces, tracer->store);
@@ -224,6 +239,7 @@ static void make_probes(Tracer *tracer)
 		.store = tracer->store,
 		.scope = tracer->scope,
 		.run = &tracer->run,
+		.progress = tracer->notices->attaching,
 		.user = user_backend(&tracer->user_probes),
 		.kernel = kernel_backend(tracer->kernel_probes),
 		.syscalls = syscall_backend(tracer->kernel_probes),

@@ -8,6 +8,7 @@
 #include "symbols/error.h"
 #include "symbols/module/download.h"
 #include "tui/startup.h"
+#include "tui/waiting.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -31,6 +32,7 @@ typedef struct {
 	uint64_t notices_told;
 	uint64_t refreshes_written;
 	uint64_t events_written;
+	gint64 progress_told_us;
 } Batch;
 
 /* Before the engine's threads exist, so that they inherit the mask. */
@@ -80,8 +82,12 @@ static void await_news(Batch *batch)
 		{batch->timer_fd, POLLIN, 0},
 	};
 
-	if (batch->must_stop)
+	if (batch->must_stop) {
 		download_cancel_all();
+		engine_cancel_attaching(batch->engine);
+	} else {
+		waiting_tell_of_attaching(batch->engine, &batch->progress_told_us);
+	}
 	poll(sources, batch->must_stop ? 1 : G_N_ELEMENTS(sources), -1);
 	batch->must_stop |= sources[1].revents || sources[2].revents;
 	snapshot_unref(batch->snapshot);
@@ -204,7 +210,7 @@ static void trace(Batch *batch)
 	tell_notices(batch, batch->snapshot);
 	follow_engine(batch, attached);
 	snapshot_unref(batch->snapshot);
-	engine_free(batch->engine);
+	waiting_free_engine(batch->engine);
 	close(batch->timer_fd);
 	close(batch->signal_fd);
 }

@@ -29,7 +29,7 @@ static void press(Console *console, Key key)
 {
 	bool had_warning = console->unread && !console->unread_expires_us;
 	console->unread = 0;
-	if (had_warning && key == ESCAPE_KEY)
+	if (key == ESCAPE_KEY && ((console->engine && engine_cancel_attaching(console->engine)) || had_warning))
 		return;
 	const char *line = keymap_lookup(console->keymap, pane_innermost(console->focus)->view, key);
 	if (line)

@@ -9,6 +9,7 @@
 #include "tui/startup.h"
 #include "tui/views/arrangement.h"
 #include "tui/views/views.h"
+#include "tui/waiting.h"
 #include "tui/wiring.h"
 
 #include <poll.h>
@@ -83,6 +84,7 @@ static Snapshot *take_final_results(Console *console)
 	Snapshot *results = engine_take_snapshot(console->engine);
 	struct pollfd news = {.fd = engine_fd(console->engine), .events = POLLIN};
 	while (!results->finished && poll(&news, 1, FINISH_WAIT_MS) != 0) {
+		engine_cancel_attaching(console->engine);
 		snapshot_unref(results);
 		results = engine_take_snapshot(console->engine);
 	}
@@ -124,6 +126,6 @@ ExitStatus lifecycle_end(Console *console, const Options *options)
 	/* A look around that measured nothing must not replace the last real investigation. */
 	if (console->engine && (count_probes(results) > 0 || graphs_asked_for(results)))
 		save(console, results, "last");
-	g_clear_pointer(&console->engine, engine_free);
+	g_clear_pointer(&console->engine, waiting_free_engine);
 	return done ? STATUS_DONE : STATUS_FAILED;
 }

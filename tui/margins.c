@@ -37,7 +37,7 @@ static char *describe_target(const Target *target)
 	if (target->kind == TARGET_KERNEL)
 		return g_strdup("(all processes)");
 	if (target->kind == TARGET_BINARY)
-		return g_strdup_printf("(%u process%s)", target->processes, target->processes == 1 ? "" : "es");
+		return g_strdup("(in any process)");
 	if (target->processes > 1)
 		return g_strdup_printf("(pid %u, %u processes)", target->pid, target->processes);
 	return g_strdup_printf("(pid %u, %u thread%s)", target->pid, target->threads, plural(target->threads));
@@ -167,8 +167,13 @@ void margins_draw_remarks(const Console *console, Pen border)
 {
 	const Snapshot *snapshot = console->whole;
 	const Target *target = &snapshot->target;
-	const char *work = jobs_progress(console->file_jobs) ?: console->latest->progress ?: jobs_progress(console->view_jobs);
-	if (work) {
+	g_autofree char *attaching = console->engine ? engine_describe_attaching(console->engine) : NULL;
+	g_autofree char *detaching = console->engine ? engine_describe_detaching(console->engine) : NULL;
+	const char *work = jobs_progress(console->file_jobs) ?: console->latest->progress ?: jobs_progress(console->view_jobs) ?: detaching;
+	if (attaching) {
+		g_autofree char *progress = g_strdup_printf(" %s (Esc cancels) ", attaching);
+		pen_write_right(&border, STYLE_MATCH, progress);
+	} else if (work) {
 		g_autofree char *progress =
 			g_strdup_printf(" %s… %s", work, g_str_has_prefix(work, "downloading") ? "(:cancel) " : "");
 		pen_write_right(&border, STYLE_MATCH, progress);

@@ -218,17 +218,35 @@ static void restart_outdated(const Changes *changes)
 	restart_probes(changes->options->probes, changes->options->notices, restarts);
 }
 
+/* Probes that have never been attached go, so that thousands of them are not listed as failed. */
+static void take_back(const Changes *changes)
+{
+	size_t count = 0;
+
+	ARRAY_FOREACH (ProbeChange, change, changes->list) {
+		count += change->error != NULL;
+		if (change->error && !change->probe->shown.sites)
+			probe_table_remove(changes->options->probes, g_steal_pointer(&change->probe));
+	}
+	notices_add(changes->options->notices, NOTICE_ERROR,
+	            "attaching was cancelled: its %zu point%s left as before", count,
+	            count == 1 ? " is" : "s are");
+}
+
 void changes_carry_out(Changes *changes, bool is_lenient)
 {
 	const RequestsOptions *options = changes->options;
 	bool was_idle = !probe_table_has_attached(options->probes);
+	bool is_cancelled = !probe_table_apply_unless_cancelled(options->probes, changes->list);
 
-	probe_table_apply(options->probes, changes->list);
-	report_failures(options->notices, changes, is_lenient);
 	ARRAY_FOREACH (const ProbeChange, change, changes->list) {
 		if (change->error)
 			g_hash_table_add(changes->refused, (char *)change->probe->shown.spec);
 	}
+	if (is_cancelled)
+		take_back(changes);
+	else
+		report_failures(options->notices, changes, is_lenient);
 	restart_outdated(changes);
 	if (changes->list->len > 0)
 		options->on_change(options->data, was_idle && probe_table_has_attached(options->probes));

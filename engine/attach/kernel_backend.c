@@ -82,7 +82,8 @@ bool kernel_probes_start(KernelProbes *probes, GError **error)
 		programs_settings(probes->options.programs)->preempt_count_offset =
 			kernel_btf_preempt_count_offset(probes->btf);
 	if (!probes->attachments)
-		probes->attachments = attachments_new(probes->options.programs, probes->options.closer, error);
+		probes->attachments = attachments_new(probes->options.programs, probes->options.closer,
+		                                      probes->options.notices->attaching, error);
 	return probes->attachments;
 }
 

@@ -320,14 +320,19 @@ static void pending_clear(void *data)
 	g_clear_pointer(&pending->parts, g_array_unref);
 }
 
-void probe_table_apply(ProbeTable *table, GArray *changes)
+static bool apply(ProbeTable *table, GArray *changes, bool may_be_cancelled)
 {
+	Progress *progress = table->options.progress;
 	g_autoptr(GArray) pendings = g_array_new(FALSE, FALSE, sizeof(Pending));
 
 	if (changes->len == 0)
-		return;
+		return true;
+	if (may_be_cancelled)
+		progress_begin(progress);
+	progress_stage(progress, "preparing probes", changes->len);
 	g_array_set_clear_func(pendings, pending_clear);
 	ARRAY_FOREACH (ProbeChange, change, changes) {
+		progress_advance(progress, 1);
 		if (!change->measures) {
 			detach(table, change->probe);
 			continue;
@@ -345,11 +350,17 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 			.prepared = g_ptr_array_new(),
 		};
 
-		prepare(table, &pending);
+		if (!progress_is_cancelled(progress))
+			prepare(table, &pending);
 		g_array_append_val(pendings, pending);
 	}
 	commit(table);
+
+	bool is_cancelled = progress_end(progress);
+
 	ARRAY_FOREACH (const Pending, pending, pendings) {
+		if (is_cancelled && !pending->change->error)
+			g_set_error_literal(&pending->change->error, PROBETOP_ERROR, ERROR_FAILED, "cancelled");
 		if (check(table, pending))
 			switch_on(table, pending);
 		else
@@ -358,4 +369,15 @@ void probe_table_apply(ProbeTable *table, GArray *changes)
 	commit(table);
 	table->options.listener.on_applied(table->options.listener.data);
 	probe_table_changed(table);
+	return !is_cancelled;
+}
+
+void probe_table_apply(ProbeTable *table, GArray *changes)
+{
+	apply(table, changes, false);
+}
+
+bool probe_table_apply_unless_cancelled(ProbeTable *table, GArray *changes)
+{
+	return apply(table, changes, true);
 }

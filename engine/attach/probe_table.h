@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/attach/backend.h"
+#include "engine/system/progress.h"
 #include "engine/target/scope.h"
 #include "engine/tracee/run_state.h"
 
@@ -49,6 +50,7 @@ typedef struct {
 	Store *store;
 	Scope *scope;
 	const RunState *run;
+	Progress *progress;
 	Backend user;
 	Backend kernel;
 	Backend syscalls;
@@ -92,6 +94,8 @@ typedef struct {
 GArray *probe_changes_new(void);
 /* Makes the changes together, which is far cheaper than one by one. */
 void probe_table_apply(ProbeTable *table, GArray *changes);
+/* The same, with progress. False if the user cancels it: every change but a detachment then has an error. */
+bool probe_table_apply_unless_cancelled(ProbeTable *table, GArray *changes);
 /* Arms the attached probes again, after a setting that concerns them has changed. */
 void probe_table_rearm(ProbeTable *table);
 

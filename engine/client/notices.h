@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/results/snapshot.h"
+#include "engine/system/progress.h"
 
 typedef enum {
 	NEWS_NONE,
@@ -14,6 +15,7 @@ typedef struct {
 	GQueue kept; /* Notice, owning its text */
 	uint64_t count;
 	News news;
+	Progress *attaching; /* the engine sets it */
 } Notices;
 
 void notices_clear(Notices *notices);

@@ -33,6 +33,7 @@ struct Attachment {
 /* Sites are never reused, so a link that is still on its way out cannot be taken for another place. */
 struct Attachments {
 	Closer *closer;
+	Progress *progress;
 	Mechanisms *mechanisms;
 	volatile struct kernel_site *rows;
 	GHashTable *sites[KERNEL_LANES]; /* by place */
@@ -58,9 +59,10 @@ static void retire(Attachments *attachments, Batch *batch)
 	g_free(batch);
 }
 
-Attachments *attachments_new(Programs *programs, Closer *closer, GError **error)
+Attachments *attachments_new(Programs *programs, Closer *closer, Progress *progress, GError **error)
 {
-	Attachments attachments = {.closer = closer, .mechanisms = mechanisms_new(programs, error)};
+	Attachments attachments = {
+		.closer = closer, .progress = progress, .mechanisms = mechanisms_new(programs, error)};
 
 	if (!attachments.mechanisms)
 		return NULL;
@@ -274,11 +276,16 @@ static bool link_together(Attachments *attachments, Mechanism mechanism, Attachm
 /* One refusal fails a whole multi link, and does not say whose it was. */
 static void link_those_taken(Attachments *attachments, Mechanism mechanism, Attachment **members, guint count)
 {
+	if (count == 0 || progress_is_cancelled(attachments->progress))
+		return;
 	if (count == 1) {
 		g_clear_error(&members[0]->failure);
 		link_together(attachments, mechanism, members, 1, &members[0]->failure);
-	} else if (count > 1 && (mechanism != MECHANISM_MULTI_KPROBE ||
-	                         !link_together(attachments, mechanism, members, count, NULL))) {
+		progress_advance(attachments->progress, 1);
+	} else if (mechanism == MECHANISM_MULTI_KPROBE &&
+	           link_together(attachments, mechanism, members, count, NULL)) {
+		progress_advance(attachments->progress, count);
+	} else {
 		link_those_taken(attachments, mechanism, members, count / 2);
 		link_those_taken(attachments, mechanism, members + count / 2, count - count / 2);
 	}
@@ -320,8 +327,10 @@ static void link_waiting(Attachments *attachments, uint32_t lane)
 			still_waiting_for(attachments, attempts[i].mechanism, attempts[i].with_return, lane);
 
 		if (members->len > 0 && members->len <= attempts[i].most &&
-		    mechanism_is_available(attempts[i].mechanism))
+		    mechanism_is_available(attempts[i].mechanism)) {
+			progress_stage(attachments->progress, "attaching", members->len);
 			link_those_taken(attachments, attempts[i].mechanism, (Attachment **)members->pdata, members->len);
+		}
 	}
 }
 

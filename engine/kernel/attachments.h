@@ -27,7 +27,7 @@ typedef struct {
 } AttachmentRequest;
 
 /* From now on it knows the target's threads. */
-Attachments *attachments_new(Programs *programs, Closer *closer, GError **error);
+Attachments *attachments_new(Programs *programs, Closer *closer, Progress *progress, GError **error);
 void attachments_free(Attachments *attachments);
 
 /* Holds are counted. NULL when there is no room. */

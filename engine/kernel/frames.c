@@ -126,6 +126,26 @@ static bool is_glue(const KernelSymbol *symbol)
 	return false;
 }
 
+void kernel_frames_read(KernelFrames *namer)
+{
+	keep_up_with_new_code(namer);
+}
+
+const char *kernel_frames_symbol(KernelFrames *namer, uint64_t address)
+{
+	keep_up_with_new_code(namer);
+
+	const KernelSymbol *symbol = kallsyms_at(namer->kallsyms, address);
+
+	return symbol ? symbol->name : "";
+}
+
+bool kernel_frames_is_glue(KernelFrames *namer, uint64_t address)
+{
+	keep_up_with_new_code(namer);
+	return is_glue(kallsyms_at(namer->kallsyms, address));
+}
+
 /* What an interrupt returns to has not run yet, so the byte before it may be another function's. */
 static bool is_interrupt(const KernelSymbol *symbol)
 {

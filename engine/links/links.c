@@ -201,6 +201,17 @@ static int compare_places(const void *left, const void *right)
 	return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+/* Addresses that are only moving to another link belong to probes that go on. */
+static bool give_up_new(Address **addresses, guint count)
+{
+	for (guint i = 0; i < count; i++)
+		if (!addresses[i]->is_new)
+			return false;
+	for (guint i = 0; i < count; i++)
+		addresses[i]->failure = g_strdup("cancelled");
+	return true;
+}
+
 static void link_missing_addresses(LinkSet *set, GHashTable *inspections)
 {
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
@@ -217,13 +228,17 @@ static void link_missing_addresses(LinkSet *set, GHashTable *inspections)
 	g_ptr_array_sort(missing, compare_places);
 
 	Address **addresses = (Address **)missing->pdata;
+	Progress *progress = set->links->options.progress;
 
+	progress_stage(progress, "attaching", missing->len);
 	for (guint start = 0, end; start < missing->len; start = end) {
 		end = start + 1;
 		while (set->links->mechanism == UPROBE_MULTI && end < missing->len &&
 		       addresses[end]->code.image == addresses[start]->code.image)
 			end++;
-		add_batch(set, addresses + start, end - start, inspections);
+		if (!progress_is_cancelled(progress) || !give_up_new(addresses + start, end - start))
+			add_batch(set, addresses + start, end - start, inspections);
+		progress_advance(progress, end - start);
 	}
 }
 

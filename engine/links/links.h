@@ -19,6 +19,7 @@ typedef struct {
 	Closer *closer;
 	const Scope *scope;
 	/* Told that some addresses have new troubles, and lent the warnings that the user has not had yet. */
+	Progress *progress;
 	void (*on_trouble)(void *data, const GPtrArray *warnings);
 	void *data;
 } LinksOptions;

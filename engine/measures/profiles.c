@@ -106,7 +106,8 @@ static bool start(Profiles *profiles, ProfileKind kind, uint32_t hz, bool automa
 		!options->run->has_measured || (!profiles_are_on(profiles) && links_are_empty(options->links));
 	g_autoptr(GError) error = NULL;
 
-	if (!scope_prepare_stacks(options->scope))
+	/* Samples are few enough to come as copies until the unwind tables are in the kernel. */
+	if (!scope_prepare_stacks(options->scope) && kind != PROFILE_CPU)
 		return false;
 	if (kind == PROFILE_CPU)
 		set_rate(profiles, hz ?: run->shown.hz ?: USUAL_HZ);

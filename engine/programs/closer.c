@@ -15,13 +15,21 @@
 
 struct Closer {
 	Worker *worker;
+	Progress *progress;
 };
 
-Closer *closer_new(GMainContext *context)
+typedef struct {
+	Progress *progress;
+	struct bpf_link *link; /* or NULL, and then it is the descriptor */
+	int fd;
+} Closing;
+
+Closer *closer_new(GMainContext *context, Progress *progress)
 {
 	Closer *closer = g_new(Closer, 1);
 
 	closer->worker = worker_new(context, CLOSING_THREADS);
+	closer->progress = progress;
 	return closer;
 }
 
@@ -79,24 +87,33 @@ void closer_free(Closer *closer)
 	g_free(closer);
 }
 
-static void close_fd(void *job)
+static void close_one(void *job)
 {
-	close(GPOINTER_TO_INT(job));
+	g_autofree Closing *closing = job;
+
+	if (closing->link)
+		bpf_link__destroy(closing->link);
+	else
+		close(closing->fd);
+	progress_dequeue(closing->progress);
 }
 
-static void close_link(void *job)
+static void take(Closer *closer, struct bpf_link *link, int fd)
 {
-	bpf_link__destroy(job);
+	Closing closing = {closer->progress, link, fd};
+
+	progress_enqueue(closer->progress, "detaching");
+	worker_submit(closer->worker, close_one, NULL, g_memdup2(&closing, sizeof(closing)));
 }
 
 void closer_take_fd(Closer *closer, int fd)
 {
-	worker_submit(closer->worker, close_fd, NULL, GINT_TO_POINTER(fd));
+	take(closer, NULL, fd);
 }
 
 void closer_take_link(Closer *closer, struct bpf_link *link)
 {
-	worker_submit(closer->worker, close_link, NULL, link);
+	take(closer, link, -1);
 }
 
 void closer_wait(Closer *closer)

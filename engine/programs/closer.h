@@ -1,14 +1,13 @@
 /* Closes links in the background: the kernel takes tens of milliseconds over each. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "engine/system/progress.h"
 
 struct bpf_link;
 
 typedef struct Closer Closer;
 
-Closer *closer_new(GMainContext *context);
+Closer *closer_new(GMainContext *context, Progress *progress);
 /* Waits for a short backlog. A long one is left to child processes that end as soon as the kernel lets them.
  */
 void closer_free(Closer *closer);

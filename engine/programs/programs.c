@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "engine/programs/ring.h"
+#include "engine/system/arrays.h"
 #include "engine/system/cause.h"
 #include "engine/system/destination.h"
 #include "lifecycle.skel.h"
@@ -15,6 +16,14 @@
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
 #define BATCH_BYTES (256 * 1024)
+
+/* The kernel allows a program no more. */
+#define FUNCTIONS_MAX 256
+
+typedef struct {
+	uint64_t start;
+	uint32_t length;
+} CodeSpan;
 
 struct Programs {
 	GHashTable *maps; /* name -> descriptor */
@@ -24,6 +33,7 @@ struct Programs {
 	struct site_rows *sites;
 	struct call_slot *call_slots;
 	Ring *records;
+	GArray *code; /* the CodeSpans of the programs that have been loaded */
 	struct {
 		RecordHandler *handle;
 		void *data;
@@ -95,6 +105,30 @@ int programs_map(const Programs *programs, const char *name)
 	return g_hash_table_lookup_extended(programs->maps, name, NULL, &fd) ? GPOINTER_TO_INT(fd) : -1;
 }
 
+static void note_code(Programs *programs, const struct bpf_program *program)
+{
+	uint64_t starts[FUNCTIONS_MAX] = {0};
+	uint32_t lengths[FUNCTIONS_MAX] = {0};
+	struct bpf_prog_info info = {.nr_jited_ksyms = FUNCTIONS_MAX,
+	                             .jited_ksyms = (uintptr_t)starts,
+	                             .nr_jited_func_lens = FUNCTIONS_MAX,
+	                             .jited_func_lens = (uintptr_t)lengths};
+
+	if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &(uint32_t){sizeof(info)}) != 0)
+		return;
+	for (uint32_t i = 0; i < FUNCTIONS_MAX && starts[i]; i++)
+		g_array_append_vals(programs->code, &(CodeSpan){starts[i], lengths[i]}, 1);
+}
+
+bool programs_own_address(const Programs *programs, uint64_t address)
+{
+	ARRAY_FOREACH (const CodeSpan, span, programs->code) {
+		if (address - span->start < span->length)
+			return true;
+	}
+	return false;
+}
+
 struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectSetup *setup, void *data,
                                  GError **error)
 {
@@ -102,6 +136,7 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 	const void *elf = bytes(&size);
 	struct bpf_object *object = bpf_object__open_mem(elf, size, NULL);
 	struct bpf_map *map;
+	struct bpf_program *program;
 
 	if (!object) {
 		explain_failure(errno, error);
@@ -128,6 +163,10 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 		if (is_shared(map) && programs_map(programs, bpf_map__name(map)) < 0)
 			g_hash_table_insert(programs->maps, g_strdup(bpf_map__name(map)),
 			                    GINT_TO_POINTER(fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0)));
+	}
+	bpf_object__for_each_program(program, object)
+	{
+		note_code(programs, program);
 	}
 	return object;
 }
@@ -225,6 +264,7 @@ Programs *programs_new(GMainContext *context, Measures planned, GError **error)
 	Programs *programs = g_new0(Programs, 1);
 
 	libbpf_set_print(log_libbpf);
+	programs->code = g_array_new(FALSE, FALSE, sizeof(CodeSpan));
 	programs->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_map);
 	programs->lifecycle_links = g_ptr_array_new_with_free_func(close_link);
 	if (!start(programs, context, planned, error))
@@ -238,6 +278,7 @@ void programs_free(Programs *programs)
 		return;
 	g_ptr_array_unref(programs->lifecycle_links);
 	ring_free(programs->records);
+	g_array_unref(programs->code);
 	if (programs->settings)
 		munmap(programs->settings, sizeof(struct settings));
 	if (programs->sites)

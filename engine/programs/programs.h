@@ -37,6 +37,8 @@ volatile struct call_slot *programs_call_slots(const Programs *programs);
 void programs_on_record(Programs *programs, enum record_type type, RecordHandler *handler, void *data);
 /* Hands over the records that are waiting. This also happens by itself. */
 void programs_drain(Programs *programs);
+/* Whether an address in the kernel is in the code of a program that programs_load() has loaded. */
+bool programs_own_address(const Programs *programs, uint64_t address);
 
 /* How many entries a table of results may hold: `usual`, unless PROBETOP_TABLE_LIMIT is less. */
 uint32_t programs_table_limit(uint32_t usual);

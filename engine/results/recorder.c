@@ -196,6 +196,40 @@ void recorder_add(Recorder *recorder, Draft draft, uint64_t budget_bytes)
 	store_release_unkept(recorder->store);
 }
 
+typedef struct {
+	Owner owner;
+	GHashTable *successors;
+} Replacement;
+
+static const Path *successor_in(const Row *row, const Replacement *replacement)
+{
+	return row->key.owner == replacement->owner ? g_hash_table_lookup(replacement->successors, row->key.path)
+	                                            : NULL;
+}
+
+static bool replace_path(Row *row, void *replacement)
+{
+	row->key.path = successor_in(row, replacement) ?: row->key.path;
+	return true;
+}
+
+void recorder_replace_paths(Recorder *recorder, Owner owner, GHashTable *successors)
+{
+	Replacement replacement = {owner, successors};
+
+	unshare_history(recorder);
+	totals_replace_paths(recorder->totals, owner, successors);
+	for (guint i = 0; i < recorder->history->len; i++) {
+		const Interval *interval = recorder->history->pdata[i];
+		bool is_affected = false;
+
+		ROWS_FOREACH (row, rows_select(interval->rows, owner, METRIC_STACK))
+			is_affected |= successor_in(row, &replacement) != NULL;
+		if (is_affected)
+			replace(recorder, i, 1, interval_rewrite(interval, replace_path, &replacement));
+	}
+}
+
 void recorder_forget(Recorder *recorder, Owner owner)
 {
 	unshare_history(recorder);

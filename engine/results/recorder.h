@@ -23,6 +23,9 @@ void recorder_free(Recorder *recorder);
 
 /* Takes the draft's arrays. Afterwards the store may have released any path that nothing keeps. */
 void recorder_add(Recorder *recorder, Draft draft, uint64_t budget_bytes);
+/* Puts in each Path's place the one that `successors` has for it. Only for an owner with no gauges or groups.
+ */
+void recorder_replace_paths(Recorder *recorder, Owner owner, GHashTable *successors);
 /* Drops the rows of an owner, and those of the levels beneath it. */
 void recorder_forget(Recorder *recorder, Owner owner);
 /* Has another recorder count what the levels' gauges gain from now on. The totals of both stay as they are.

@@ -60,6 +60,8 @@ const Path *store_path(Store *store, const Path *path);
 /* Stands for the paths that were too rare to keep. Its one frame is called OTHER_PATHS. */
 const Path *store_other_path(Store *store);
 #define OTHER_PATHS "[other]"
+/* The one frame that stands, in a CPU sample, for a probe's trap and its BPF program. */
+#define OWN_COST_FRAME "[probetop's cost]"
 
 /* Copies the key, with text of its own. It lasts as a path does. */
 const GroupKey *store_group_key(Store *store, const GroupKey *key);

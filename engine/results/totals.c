@@ -226,6 +226,37 @@ void totals_add(Totals *totals, const Interval *added, const Interval *recent)
 	}
 }
 
+void totals_replace_paths(Totals *totals, Owner owner, GHashTable *successors)
+{
+	const GArray *former = g_hash_table_lookup(totals->stacks, GUINT_TO_POINTER(owner));
+
+	if (!former)
+		return;
+
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* from a Path to its index, plus one */
+	GArray *stacks = stacks_new();
+
+	ARRAY_FOREACH (const Stack, stack, former) {
+		const Path *path = g_hash_table_lookup(successors, stack->path) ?: stack->path;
+
+		if (!g_hash_table_contains(places, path)) {
+			g_array_append_vals(stacks, &(Stack){.path = path}, 1);
+			g_hash_table_insert(places, (void *)path, GUINT_TO_POINTER(stacks->len));
+		}
+
+		Stack *sum = &g_array_index(stacks, Stack, GPOINTER_TO_UINT(g_hash_table_lookup(places, path)) - 1);
+
+		*sum = (Stack){path,
+		               sum->count + stack->count,
+		               sum->weight + stack->weight,
+		               sum->recent_count + stack->recent_count,
+		               sum->recent_weight + stack->recent_weight,
+		               MAX(sum->age_ns, stack->age_ns)};
+	}
+	stacks_sort(stacks);
+	g_hash_table_insert(totals->stacks, GUINT_TO_POINTER(owner), stacks);
+}
+
 static gboolean is_within(void *owner, G_GNUC_UNUSED void *stacks, void *root)
 {
 	return owner_is_within(GPOINTER_TO_UINT(owner), GPOINTER_TO_UINT(root));

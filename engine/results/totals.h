@@ -17,5 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Totals, totals_free)
 
 /* The paths must be kept by something else, such as a history. A Stack whose figures fall to zero goes. */
 void totals_add(Totals *totals, const Interval *added, const Interval *recent);
+/* In the Stacks, puts in each Path's place the one that `successors` has for it. */
+void totals_replace_paths(Totals *totals, Owner owner, GHashTable *successors);
 /* Drops the rows of an owner, and those of the levels beneath it. */
 void totals_forget(Totals *totals, Owner owner);

@@ -2,18 +2,21 @@
 
 #include <inttypes.h>
 
-#include "engine/kernel/frames.h"
 #include "engine/stacks/jit_names.h"
+#include "engine/stacks/own_cost.h"
 #include "engine/system/arrays.h"
 #include "symbols/functions/frames.h"
+#include "symbols/kernel/kallsyms.h"
 #include "symbols/text.h"
 #include "symbols/unwind/unwind.h"
 
 struct Namer {
 	Store *store;
 	const Images *images;
+	const Programs *programs;
+	const Links *links;
 	GHashTable *by_word; /* GPtrArray of Frame */
-	KernelFrames *kernel;
+	NameSources *sources;
 	JitNames *generated;
 };
 
@@ -28,16 +31,20 @@ static const char *const END_REASONS[] = {
 	[END_BEYOND_COPY] = "beyond the part of the stack that was copied",
 	[END_UNKNOWN_FILE] = "a file that was gone before it could be read",
 	[END_OTHER_PROCESS] = "fired by a task that is no part of the target",
+	[END_IN_EXEC] = "inside execve, between one program and the next",
 };
 
-Namer *namer_new(Store *store, const Images *images, const char *const *debug_directories)
+Namer *namer_new(NameSourcesOptions options, const Images *images, const Programs *programs,
+                 const Links *links)
 {
 	Namer *namer = g_new(Namer, 1);
 
-	namer->store = store;
+	namer->store = options.store;
+	namer->programs = programs;
+	namer->links = links;
 	namer->images = images;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	namer->kernel = kernel_frames_new(store, debug_directories);
+	namer->sources = name_sources_new(options);
 	namer->generated = jit_names_new();
 	return namer;
 }
@@ -47,7 +54,7 @@ void namer_free(Namer *namer)
 	if (!namer)
 		return;
 	g_hash_table_unref(namer->by_word);
-	kernel_frames_free(namer->kernel);
+	name_sources_free(namer->sources);
 	jit_names_free(namer->generated);
 	g_free(namer);
 }
@@ -57,6 +64,19 @@ void namer_expect_generated_code(Namer *namer, uint32_t pid)
 	jit_names_notice(namer->generated, pid);
 }
 
+void namer_prefetch(Namer *namer, const struct stack_record *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		uint32_t id = stack->frames[i] >> FRAME_IMAGE_SHIFT;
+		const Image *image = images_get(namer->images, id);
+
+		if (id == IMAGE_KERNEL)
+			name_sources_prefetch_kernel(namer->sources);
+		else if (image)
+			name_sources_prefetch_file(namer->sources, image, stack->frames[i] & FRAME_ADDRESS_MASK);
+	}
+}
+
 static const GPtrArray *frames_in_file(Namer *namer, const Image *image, uint64_t word)
 {
 	GPtrArray *frames = g_hash_table_lookup(namer->by_word, GSIZE_TO_POINTER(word));
@@ -64,7 +84,7 @@ static const GPtrArray *frames_in_file(Namer *namer, const Image *image, uint64_
 	if (frames)
 		return frames;
 
-	g_autoptr(GArray) found = frames_at(image->module, word & FRAME_ADDRESS_MASK);
+	g_autoptr(GArray) found = frames_at(name_sources_file(namer->sources, image), word & FRAME_ADDRESS_MASK);
 
 	frames = g_ptr_array_sized_new(found->len);
 	ARRAY_FOREACH (const SourceFrame, source, found) {
@@ -107,7 +127,33 @@ char *process_label(const char *comm, uint32_t pid)
 	return g_strdup_printf("%s (%u)", name, pid);
 }
 
-const Path *namer_path(Namer *namer, const struct stack_record *stack)
+static const Frame *frame_by_address(const Namer *namer, const Image *image, uint64_t word)
+{
+	const char *module = image ? module_facts(image->module)->name : KERNEL_MODULE;
+	g_autofree char *name =
+		image ? g_strdup_printf("%s+0x%" PRIx64, module, (uint64_t)(word & FRAME_ADDRESS_MASK))
+			  : g_strdup_printf("0x%" PRIx64, word);
+
+	return store_frame(namer->store, &(Frame){.function = name, .module = module, .kernel = !image});
+}
+
+static void append_kernel_frames(const Namer *namer, const struct stack_record *stack, uint32_t count,
+                                 GPtrArray *frames)
+{
+	KernelFrames *kernel = name_sources_kernel(namer->sources);
+	OwnCost cost = stack->is_sample
+	                   ? own_cost_find(kernel, namer->programs, namer->links, stack->frames, count)
+	                   : (OwnCost){0};
+
+	kernel_frames_append(kernel, stack->frames, cost.first, frames);
+	if (cost.end > 0)
+		g_ptr_array_add(
+			frames, (void *)store_frame(namer->store, &(Frame){OWN_COST_FRAME, "probetop", .kernel = true}));
+	kernel_frames_append(kernel, stack->frames + cost.end, count - cost.end, frames);
+}
+
+/* Without `is_final` it reads whatever it needs. */
+static const Path *make_path(Namer *namer, const struct stack_record *stack, bool *is_final)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(stack->depth);
 	g_autofree char *process = stack->by_process ? process_label(stack->comm, stack->pid) : NULL;
@@ -118,7 +164,13 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 
 	while (in_kernel < stack->depth && stack->frames[in_kernel] >> FRAME_IMAGE_SHIFT == IMAGE_KERNEL)
 		in_kernel++;
-	kernel_frames_append(namer->kernel, stack->frames, in_kernel, frames);
+	if (in_kernel > 0 && is_final && !name_sources_prefetch_kernel(namer->sources)) {
+		*is_final = false;
+		for (uint32_t i = 0; i < in_kernel; i++)
+			g_ptr_array_add(frames, (void *)frame_by_address(namer, NULL, stack->frames[i]));
+	} else if (in_kernel > 0) {
+		append_kernel_frames(namer, stack, in_kernel, frames);
+	}
 	for (uint32_t i = in_kernel; i < stack->depth; i++) {
 		uint64_t word = stack->frames[i];
 		const Image *image = images_get(namer->images, word >> FRAME_IMAGE_SHIFT);
@@ -127,10 +179,17 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 			g_ptr_array_add(frames, (void *)generated_frame(namer, stack->pid, word));
 			continue;
 		}
+		if (is_final && !name_sources_prefetch_file(namer->sources, image, word & FRAME_ADDRESS_MASK)) {
+			*is_final = false;
+			g_ptr_array_add(frames, (void *)frame_by_address(namer, image, word));
+			if (word & FRAME_BY_POINTER)
+				path.incomplete = "callers may be missing: a file is still being read";
+			continue;
+		}
 		g_ptr_array_extend(frames, (GPtrArray *)frames_in_file(namer, image, word), NULL, NULL);
 		/* Unless this code set the frame pointer, it is a caller's, and following it has skipped frames. */
-		if (word & FRAME_BY_POINTER &&
-		    !unwind_keeps_frame_pointer(image->module, word & FRAME_ADDRESS_MASK)) {
+		if (word & FRAME_BY_POINTER && !unwind_keeps_frame_pointer(name_sources_file(namer->sources, image),
+		                                                           word & FRAME_ADDRESS_MASK)) {
 			path.incomplete = END_REASONS[END_NO_RULE];
 			break;
 		}
@@ -138,4 +197,20 @@ const Path *namer_path(Namer *namer, const struct stack_record *stack)
 	path.depth = frames->len;
 	path.frames = (const Frame *const *)frames->pdata;
 	return store_path(namer->store, &path);
+}
+
+const Path *namer_path(Namer *namer, const struct stack_record *stack)
+{
+	return make_path(namer, stack, NULL);
+}
+
+const Path *namer_path_so_far(Namer *namer, const struct stack_record *stack, bool *is_final)
+{
+	*is_final = true;
+	return make_path(namer, stack, is_final);
+}
+
+bool namer_is_reading(const Namer *namer)
+{
+	return name_sources_are_being_read(namer->sources);
 }

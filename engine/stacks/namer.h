@@ -2,17 +2,25 @@
 #pragma once
 
 #include "bpf/shared.h"
-#include "engine/results/store.h"
-#include "engine/target/images.h"
+#include "engine/links/links.h"
+#include "engine/stacks/name_sources.h"
 
 typedef struct Namer Namer;
 
-Namer *namer_new(Store *store, const Images *images, const char *const *debug_directories);
+Namer *namer_new(NameSourcesOptions options, const Images *images, const Programs *programs,
+                 const Links *links);
 void namer_free(Namer *namer);
 
 /* Call while the process is still there, since its map of names may go with it. */
 void namer_expect_generated_code(Namer *namer, uint32_t pid);
+/* Starts reading, in the background, what the stack's names will need. */
+void namer_prefetch(Namer *namer, const struct stack_record *stack);
+/* Reads whatever it needs. */
 const Path *namer_path(Namer *namer, const struct stack_record *stack);
+/* Waits for no file: frames in those that are still being read go by their addresses, and `is_final` is
+ * false. */
+const Path *namer_path_so_far(Namer *namer, const struct stack_record *stack, bool *is_final);
+bool namer_is_reading(const Namer *namer);
 
 /* "comm (pid)", escaped, from the kernel's COMM_BYTES. The caller frees it. */
 char *process_label(const char *comm, uint32_t pid);

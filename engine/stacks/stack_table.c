@@ -1,7 +1,6 @@
 #include "engine/stacks/stack_table.h"
 
 #include "engine/stacks/copies.h"
-#include "engine/stacks/namer.h"
 #include "engine/system/arrays.h"
 
 #define HEADER_BYTES offsetof(struct stack_record, frames)
@@ -26,9 +25,9 @@ struct StackTable {
 	Namer *namer;
 	GHashTable *by_record; /* owns them */
 	GHashTable *by_id;
-	GHashTable
-		*lasting; /* from the ids with STACK_ID_LASTING to the refresh in which each was last asked for */
-	GQueue side_copies; /* the latest copy_records of that type, newest first */
+	GHashTable *lasting; /* from the ids with STACK_ID_LASTING to the refresh in which each was last used */
+	GHashTable *drafts;  /* from a Path that lacks names to the record that it was made of */
+	GQueue side_copies;  /* the latest copy_records of that type, newest first */
 	uint64_t refresh;
 	uint64_t stale_before; /* stacks last used before this refresh are on their way out */
 	uint64_t forget_in;    /* the refresh that ends that; 0 if there are none */
@@ -50,6 +49,11 @@ static void known_stack_free(void *data)
 	g_free(stack);
 }
 
+static GHashTable *drafts_new(void)
+{
+	return g_hash_table_new_full(NULL, NULL, (GDestroyNotify)path_unref, (GDestroyNotify)g_bytes_unref);
+}
+
 static bool has_generated_code(const struct stack_record *stack)
 {
 	for (uint32_t i = 0; i < stack->depth; i++)
@@ -63,7 +67,7 @@ static size_t record_size(const struct stack_record *stack)
 	return HEADER_BYTES + stack->depth * sizeof(stack->frames[0]);
 }
 
-static void define(StackTable *table, uint64_t id, const struct stack_record *stack)
+static void define(StackTable *table, uint64_t id, const struct stack_record *stack, bool was_copied)
 {
 	struct stack_record plain;
 
@@ -71,6 +75,10 @@ static void define(StackTable *table, uint64_t id, const struct stack_record *st
 	plain.depth = stack->depth;
 	plain.end = stack->end;
 	plain.by_process = stack->by_process;
+	plain.is_sample = stack->is_sample;
+	/* A path may come under any number of repeated copies' ids. Kept apart, each is forgotten in its time. */
+	if (was_copied && !(id & STACK_ID_COPIED))
+		plain.id = id;
 	if (stack->by_process)
 		memcpy(plain.comm, stack->comm, COMM_BYTES);
 	if (stack->thread.words[0])
@@ -85,6 +93,8 @@ static void define(StackTable *table, uint64_t id, const struct stack_record *st
 	KnownStack *known = g_hash_table_lookup(table->by_record, record);
 
 	if (!known) {
+		if (stack->is_sample)
+			namer_prefetch(table->namer, stack);
 		known = g_new0(KnownStack, 1);
 		known->record = g_steal_pointer(&record);
 		g_hash_table_insert(table->by_record, known->record, known);
@@ -99,7 +109,7 @@ static void on_stack(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	const struct stack_record *stack = bytes;
 
 	if (!stack_table_find(data, stack->id))
-		define(data, stack->id, stack);
+		define(data, stack->id, stack, false);
 }
 
 static void on_side_copy(void *data, const void *bytes, size_t size)
@@ -134,11 +144,10 @@ static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 		stack.depth = begun->depth;
 		stack.end = END_UNKNOWN_FILE;
 	}
-	define(table, copy->id, &stack);
+	define(table, copy->id, &stack, true);
 }
 
-StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store,
-                            const char *const *debug_directories)
+StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store, Namer *namer)
 {
 	StackTable *table = g_new(StackTable, 1);
 
@@ -147,7 +156,8 @@ StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, 
 		.images = images,
 		.spaces = spaces,
 		.store = store,
-		.namer = namer_new(store, images, debug_directories),
+		.namer = namer,
+		.drafts = drafts_new(),
 		.by_record = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, known_stack_free),
 		.by_id = g_hash_table_new(NULL, NULL),
 		.lasting = g_hash_table_new(NULL, NULL),
@@ -163,6 +173,7 @@ void stack_table_free(StackTable *table)
 {
 	if (!table)
 		return;
+	g_hash_table_unref(table->drafts);
 	g_hash_table_unref(table->by_id);
 	g_hash_table_unref(table->lasting);
 	g_hash_table_unref(table->by_record);
@@ -246,12 +257,55 @@ KnownStack *stack_table_take(StackTable *table, uint64_t id)
 	return stack;
 }
 
+static const Path *name_sample(StackTable *table, GBytes *record, bool *is_final)
+{
+	const Path *path = namer_path_so_far(table->namer, g_bytes_get_data(record, NULL), is_final);
+
+	if (!*is_final)
+		g_hash_table_insert(table->drafts, (void *)path_ref(path), g_bytes_ref(record));
+	return path;
+}
+
 const Path *stack_table_path(StackTable *table, KnownStack *stack)
 {
+	const struct stack_record *record = g_bytes_get_data(stack->record, NULL);
+	bool is_final = true;
+
 	stack->used_in = table->refresh;
-	if (!stack->path)
-		stack->path = path_ref(namer_path(table->namer, g_bytes_get_data(stack->record, NULL)));
-	return stack->path;
+	if (stack->path)
+		return stack->path;
+
+	const Path *path =
+		record->is_sample ? name_sample(table, stack->record, &is_final) : namer_path(table->namer, record);
+
+	if (is_final)
+		stack->path = path_ref(path);
+	return path;
+}
+
+GHashTable *stack_table_revise(StackTable *table, bool to_the_end)
+{
+	g_autoptr(GHashTable) drafts = table->drafts;
+	GHashTable *successors =
+		g_hash_table_new_full(NULL, NULL, (GDestroyNotify)path_unref, (GDestroyNotify)path_unref);
+	GHashTableIter each;
+	void *draft, *record;
+
+	table->drafts = drafts_new();
+	g_hash_table_iter_init(&each, drafts);
+	while (g_hash_table_iter_next(&each, &draft, &record)) {
+		const Path *path = to_the_end ? namer_path(table->namer, g_bytes_get_data(record, NULL))
+		                              : name_sample(table, record, &(bool){false});
+
+		if (path != draft)
+			g_hash_table_insert(successors, (void *)path_ref(draft), (void *)path_ref(path));
+	}
+	return successors;
+}
+
+bool stack_table_awaits_names(const StackTable *table)
+{
+	return namer_is_reading(table->namer);
 }
 
 static const Path *cut_to_entry(Store *store, const Path *path, const Probe *probe)

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "engine/programs/programs.h"
+#include "engine/stacks/namer.h"
 #include "engine/target/spaces.h"
 
 typedef struct StackTable StackTable;
 typedef struct KnownStack KnownStack;
 
-StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store,
-                            const char *const *debug_directories);
+/* Takes over the namer. */
+StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store, Namer *namer);
 void stack_table_free(StackTable *table);
 
 /* Call after each refresh. Once there are many, stacks that have not been used for several are forgotten. */
@@ -19,7 +20,15 @@ KnownStack *stack_table_find(const StackTable *table, uint64_t id);
 /* The same for an id that will not be used again, if it is a copy's. */
 KnownStack *stack_table_take(StackTable *table, uint64_t id);
 
+/* A CPU sample waits for no file. Until its files have been read, its path is a draft with addresses in it.
+ */
 const Path *stack_table_path(StackTable *table, KnownStack *stack);
+/*
+ * Names what can be named of the drafts by now or, with `to_the_end`, all of them. Gives a table from each
+ * Path that has changed to its successor.
+ */
+GHashTable *stack_table_revise(StackTable *table, bool to_the_end);
+bool stack_table_awaits_names(const StackTable *table);
 /*
  * The path up to a probe's function; `probe` may be NULL. The probed instruction can belong to something that
  * is inlined at the function's start.

@@ -33,12 +33,30 @@ static void a_wait_that_never_ends_is_counted(UNUSED_STATE)
 	assert_int_equal(stacks_count(array_at(report, "offcpu"), "stuck"), 1);
 }
 
+static void a_session_has_the_names_of_its_first_samples_too(UNUSED_STATE)
+{
+	const char *session = scratch_path("named.session");
+	Child *fixture = fixture_start("busy", "forever");
+	fixture_go(fixture);
+	Child *probetop = child_start(ARGV(probetop_path(), "-b", "-p", child_pid_text(fixture), "--profile=1000",
+	                                   "-i", "0.1", "--save", session),
+	                              NULL);
+	child_wait_for_out(probetop, "^ +compute ");
+	child_signal(probetop, SIGINT);
+	child_succeed(probetop);
+	assert_null(text_match(file_text(session), "\"0xffff|libc\\.so\\.6\\+0x"));
+
+	const json_t *stacks = array_at(probetop_json("--view", session), "profile");
+	assert_true(stacks_count(stacks, "compute") > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_master_pid_of_nginx_gives_its_worker_with_complete_stacks),
 		TEST(a_launched_command_is_sampled_without_its_children_on_request),
 		TEST(a_wait_that_never_ends_is_counted),
+		TEST(a_session_has_the_names_of_its_first_samples_too),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,8 +60,23 @@ static void running_and_blocked_time_are_found_in_threads_and_children(UNUSED_ST
 	assert_nothing_lost(report);
 }
 
+static void samples_in_a_probes_trap_are_one_frame_on_the_probed_function(UNUSED_STATE)
+{
+	json_t *report = probetop_json("--profile=1000", "--count", "ask", "--max-overhead", "100", "--",
+	                               fixture_path("burst"), g_getenv("TEST_GUEST") ? "5000" : "100000");
+	const json_t *stacks = array_at(report, "profile");
+	assert_true(stacks_count(stacks, "[probetop's cost]<ask") > 0);
+	assert_null(text_match(stacks_text(stacks), "bpf_prog_|uprobe|int3"));
+	/* The program's own time in the kernel is not taken for it. */
+	assert_matches(stacks_text(stacks), "sys.*<getppid<ask");
+	assert_int_equal(stacks_count(stacks, "[probetop's cost]<getppid"), 0);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(running_and_blocked_time_are_found_in_threads_and_children)};
+	const struct CMUnitTest tests[] = {
+		TEST(running_and_blocked_time_are_found_in_threads_and_children),
+		TEST(samples_in_a_probes_trap_are_one_frame_on_the_probed_function),
+	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

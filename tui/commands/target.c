@@ -70,6 +70,7 @@ COMMAND(run_run)
 COMMAND(run_cancel)
 {
 	download_cancel_all();
+	engine_cancel_attaching(console->engine);
 	return true;
 }
 
@@ -77,6 +78,7 @@ const Command target_commands[] = {
 	{"target", "[PID|-p NAME|BINARY|kernel|-- COMMAND]", "pick a process, a binary or the kernel", run_target,
      complete_target, COMMAND_TRACES},
 	{"run", NULL, "start the launched command, or start it again", run_run, NULL, COMMAND_TRACES},
-	{"cancel", NULL, "stop downloading debug files", run_cancel, NULL, COMMAND_TRACES},
+	{"cancel", NULL, "stop a long attachment, and downloads of debug files", run_cancel, NULL,
+     COMMAND_TRACES},
 	{0},
 };

@@ -99,5 +99,7 @@ char *graph_explain_empty(const Summary *summary, const Pane *pane)
 	return explain_idle(pane)
 	           ?: g_strdup_printf("No %s %s.%s", graph_types[kind].counted,
 	                              console->recent_only ? "in the last interval" : "yet",
-	                              kind == GRAPH_PROFILE ? " An idle program gives none." : "");
+	                              kind == GRAPH_PROFILE && history_size(pane->snapshot->history) > 0
+	                                  ? " An idle program gives none."
+	                                  : "");
 }

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Recognises a stack that has just been copied, without any unwind rules. A path follows from the addresses
+ * on the stack, so two stacks that differ only in words which cannot be addresses have the same path.
+ */
+#pragma once
+
+#include "bpf/stack_copy_go.h"
+
+static __always_inline __u64 mix_if_address(__u64 hash, __u64 word)
+{
+	word = without_signature(word);
+	return mix(hash, word >= LOWEST_CODE_ADDRESS && word >> FRAME_IMAGE_SHIFT == 0 ? word : 0);
+}
+
+/* A window that cannot be read is all zeros, as it is absent from a copy. */
+static long mix_stack_word(__u32 index, struct walk_loop *loop)
+{
+	struct unwinder *unwinder = loop->unwinder;
+	__u64 address = unwinder->search.start + (__u64)index * sizeof(__u64);
+	__u64 offset = address % WINDOW_BYTES;
+
+	if (index == 0 || offset < sizeof(__u64))
+		bpf_probe_read_user(unwinder->window, WINDOW_BYTES, (const void *)(address - offset));
+	PIN(offset);
+	unwinder->fingerprint = mix_if_address(
+		unwinder->fingerprint, *(const __u64 *)&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))]);
+	return 0;
+}
+
+/*
+ * Sets unwinder->fingerprint. False if the path depends on more than this stack: on a Go thread's other
+ * stack, or on the addresses that return probes have taken off it.
+ */
+__noinline int take_fingerprint(struct unwinder *unwinder)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct walk_loop loop = {.unwinder = unwinder};
+
+	if (!unwinder || unwinder->trampoline || may_run_go(task))
+		return false;
+
+	const struct walk_start *start = &unwinder->start;
+	/* Other code at the same addresses would have had to be faulted in. */
+	__u64 hash = mix(mix(unwinder->stack.id, unwinder->lookup.cache_salt), task->min_flt + task->maj_flt);
+
+	hash = mix(mix(mix(hash, start->pc), start->registers[REGISTER_SP]), unwinder->stack.by_process);
+	hash =
+		mix_if_address(mix_if_address(hash, start->registers[REGISTER_FP]), link_register(start->registers));
+	hash = mix(hash, name_bits(&unwinder->stack.thread));
+	unwinder->fingerprint = mix(hash, start->caller_use == CALLER_UNKNOWN ? 0 : start->caller_pc);
+	/* The word below the stack pointer may be a return address that has just been popped. */
+	unwinder->search.start = start->registers[REGISTER_SP] - sizeof(__u64);
+	unwinder->window_length = 0;
+
+	__u64 length = stack_extent(task, unwinder->search.start);
+
+	bpf_loop((length < COPY_BYTES_MAX ? length : COPY_BYTES_MAX) / sizeof(__u64), mix_stack_word, &loop, 0);
+	return true;
+}
+
+/* If not, it notes the fingerprint in place of the oldest. */
+__noinline int was_copied_lately(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return false;
+	for (int i = 0; i < COPIES_REMEMBERED; i++)
+		if (unwinder->copied[i] == unwinder->fingerprint)
+			return true;
+	unwinder->copied[unwinder->copies++ % COPIES_REMEMBERED] = unwinder->fingerprint;
+	return false;
+}
+
+/*
+ * Gives its id to a stack that only the engine can walk, and says whether the engine has it already. The
+ * first copy's id serves once. The second copy of the same stack gets an ordinary one, which later hits
+ * share.
+ */
+__noinline int identify_copy(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return false;
+	if (take_fingerprint(unwinder)) {
+		__u64 id = shared_id(unwinder->fingerprint);
+		bool is_sent = bpf_map_lookup_elem(&sent_stacks, &id) != NULL;
+
+		if (is_sent || was_copied_lately(unwinder)) {
+			unwinder->stack.id = id;
+			return is_sent;
+		}
+	}
+	unwinder->stack.id = mix(mix(unwinder->stack.id, bpf_ktime_get_ns()), bpf_get_current_pid_tgid()) << 2 |
+	                     STACK_ID_COPIED | unwinder->is_lasting * STACK_ID_LASTING;
+	return false;
+}
+
+/* Call once the copy is on its way. */
+__noinline int remember_copy(struct unwinder *unwinder)
+{
+	__u64 id = unwinder ? unwinder->stack.id : STACK_ID_COPIED;
+	__u8 is_sent = true;
+
+	if (!(id & STACK_ID_COPIED))
+		bpf_map_update_elem(&sent_stacks, &id, &is_sent, BPF_ANY);
+	return true;
+}
