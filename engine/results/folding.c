@@ -1,5 +1,6 @@
 #include "engine/results/folding.h"
 
+#include "engine/results/graph.h"
 #include "engine/results/own_code.h"
 
 #define RECENT_SLOTS 16384
@@ -106,7 +107,7 @@ static bool is_wanted(const FoldOptions *options, const Frame *frame)
 {
 	const PathSearch *search = &options->search;
 
-	return (options->spec && g_strcmp0(options->spec, frame->spec) == 0) ||
+	return g_strcmp0(options->identity, frame_identity(frame)) == 0 ||
 	       (search->matches && (search->matches(search->pattern, frame->function) ||
 	                            (search->in_files && search->matches(search->pattern, frame->file))));
 }

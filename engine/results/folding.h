@@ -9,9 +9,9 @@
 typedef struct Folder Folder;
 
 typedef struct {
-	PathSearch search; /* the frames that it finds stay */
-	const char *spec;  /* so do this function's; or NULL */
-	bool are_waits;    /* the paths end in the scheduler, which is of less interest than its caller */
+	PathSearch search;    /* the frames that it finds stay */
+	const char *identity; /* so do those with this frame_identity(); or NULL */
+	bool are_waits;       /* the paths end in the scheduler, which is of less interest than its caller */
 } FoldOptions;
 
 /* It borrows what the options point to. */

@@ -72,10 +72,12 @@ void query_clear(Query *query)
 	g_clear_pointer(&query->folder, folder_free);
 }
 
-void query_fold(Query *query, const char *spec)
+void query_fold(Query *query)
 {
-	query->folder = folder_new(
-		&(FoldOptions){query->request.search, spec, graph_types[query->request.kind].weight == WEIGHT_NS});
+	const char *identity = query->request.through ?: query->request.spec;
+
+	query->folder = folder_new(&(FoldOptions){query->request.search, identity,
+	                                          graph_types[query->request.kind].weight == WEIGHT_NS});
 	ARRAY_FOREACH (StackList, list, query->lists) {
 		GArray *folded = g_array_sized_new(FALSE, FALSE, sizeof(Stack), list->stacks->len);
 

@@ -28,8 +28,9 @@ Query query_of_stacks(const GArray *stacks, const GArray *baseline, const GraphR
 void query_clear(Query *query);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_clear)
 
-/* Folds its paths, which takes as long as adding them up. What the search finds stays, as does `spec`. */
-void query_fold(Query *query, const char *spec);
+/* Folds its paths, which takes as long as adding them up. What the search finds stays, as does its function.
+ */
+void query_fold(Query *query);
 /* One of its paths, with all of its frames. */
 const Path *query_whole_path(const Query *query, const Path *path);
 

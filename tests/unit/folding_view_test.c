@@ -1,4 +1,5 @@
 /* Folding kernel, library and runtime frames, and recursion. */
+#include "engine/results/ranking.h"
 #include "tests/unit/stage.h"
 #include "tui/views/arrangement.h"
 
@@ -50,7 +51,7 @@ static void the_probed_function_the_system_call_and_the_way_out_stay(UNUSED_STAT
 	                             "entry_SYSCALL_64<fsync@libc.so.6<save",
 	                             "memcpy@libc.so.6<fill@libz.so.1<scan@libz.so.1<deflate@libz.so.1<pack"))),
 		" save→fsync→\\[kernel\\]→__x64_sys_fsync→\\[kernel\\]→ext4_sync .*\n.* "
-	    "pack→deflate→\\[libz.so.1\\]→memcpy ");
+		"pack→deflate→\\[libz.so.1\\]→memcpy ");
 }
 
 static void recursion_of_any_depth_is_one_fold(UNUSED_STATE)
@@ -68,6 +69,18 @@ static void what_a_search_finds_stays(UNUSED_STATE)
 		folded(ARGV("leaf<msort@libc.so.6<qsort@libc.so.6<main", "leaf<bsearch@libc.so.6<main"));
 	stage_press(console, "/ 'qsort' Enter");
 	assert_matches(stage_selected_row(console), " 30 +60.0% .* main→qsort→\\[runtime\\]→leaf$");
+}
+
+static void the_function_that_samples_pass_through_stays(UNUSED_STATE)
+{
+	g_autoptr(GArray) stacks = NULL;
+	add_stack(stage_snapshot(), &stacks, "compare<msort@libc.so.6<qsort@libc.so.6<main", 1);
+	g_auto(Query) query = query_of_stacks(stacks, NULL, &(GraphRequest){GRAPH_PROFILE, .through = "qsort"});
+	query_fold(&query);
+	g_autoptr(Ranking) ranking = ranking_new(&query);
+	const Path *path = g_array_index(ranking->paths, RankedPath, 0).sum.path;
+	assert_string_equal(path->frames[1]->function, "[runtime]");
+	assert_string_equal(path->frames[2]->function, "qsort");
 }
 
 static void a_graph_of_waits_ends_in_what_waits(UNUSED_STATE)
@@ -105,6 +118,7 @@ int main(void)
 		TEST(the_probed_function_the_system_call_and_the_way_out_stay),
 		TEST(recursion_of_any_depth_is_one_fold),
 		TEST(what_a_search_finds_stays),
+		TEST(the_function_that_samples_pass_through_stays),
 		TEST(a_graph_of_waits_ends_in_what_waits),
 		TEST(the_setting_holds_until_a_session_says_otherwise),
 	};

@@ -71,7 +71,7 @@ static void compute(Summary *summary)
 	if (summary->total)
 		summary->with_lost = graph_amount_with_lost(summary->snapshot, &query->request, summary->total);
 	if (query->request.folded)
-		query_fold(&summary->query, query->request.spec);
+		query_fold(&summary->query);
 	summary->kind->compute(summary);
 }
 
