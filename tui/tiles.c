@@ -24,7 +24,11 @@ static bool has_samples(const Console *console)
 
 int tiles_probes_width(const Console *console, int width)
 {
-	return has_groups(console->whole) ? width * 11 / 20 : CLAMP(width * 9 / 20, 48, 90);
+	if (has_groups(console->whole))
+		return width * 11 / 20;
+	/* Hits and CPU shares side by side take more columns than either alone. */
+	bool has_both = has_samples(console) && count_probes(console->whole) > 0;
+	return CLAMP(width * (has_both ? 10 : 9) / 20, 48, 90);
 }
 
 /* Stacks comes and goes with the selection, so it keeps its place while any row could fill it. */
