@@ -39,7 +39,7 @@ static guint hash_key(const void *data)
 	const struct tally_key *key = data;
 
 	return (guint)hash_mix(hash_mix(hash_mix(key->epoch, key->item), key->group),
-	                       key->owner << 16 | key->kind << 8 | key->stripe);
+	                       (uint64_t)key->owner << 16 | key->kind << 8 | key->stripe);
 }
 
 static gboolean keys_equal(const void *left, const void *right)
