@@ -250,11 +250,20 @@ static void read_results(Tracer *tracer)
 	tracer_probes_changed(tracer);
 }
 
+/* The first samples are few, so the ranking that the console opens on is soon refreshed again. */
+static uint64_t next_interval_ns(const Tracer *tracer)
+{
+	const Profile *samples = &profiles_run(tracer->profiles, PROFILE_CPU)->shown;
+	uint64_t early_ns = MAX((loop_now_ns() - tracer->run.started_ns) / 2, FIRST_RESULTS_NS);
+
+	return MIN(tracer->settings->interval_ns, samples->on && samples->automatic ? early_ns : UINT64_MAX);
+}
+
 void tracer_refresh(Tracer *tracer)
 {
 	if (tracer->run.finished)
 		return;
-	schedule_refresh(tracer, tracer->settings->interval_ns);
+	schedule_refresh(tracer, next_interval_ns(tracer));
 	read_results(tracer);
 }
 

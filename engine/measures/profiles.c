@@ -102,8 +102,8 @@ static bool start(Profiles *profiles, ProfileKind kind, uint32_t hz, bool automa
 {
 	const ProfilesOptions *options = &profiles->options;
 	ProfileRun *run = &profiles->runs[kind];
-	bool was_idle =
-		!options->run->has_measured || (!profiles_are_on(profiles) && links_are_empty(options->links));
+	bool was_idle = !options->run->has_measured ||
+	                (!automatic && !profiles_are_on(profiles) && links_are_empty(options->links));
 	g_autoptr(GError) error = NULL;
 
 	/* Samples are few enough to come as copies until the unwind tables are in the kernel. */

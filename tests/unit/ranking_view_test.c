@@ -41,7 +41,7 @@ static void functions_are_ranked_by_their_share_with_recursion_counted_once(UNUS
 {
 	Console *console = showing(sampled(NULL, 30, 70));
 	assert_matches(stage_screen(console),
-	               "○ serve +100% +· .*\n│ ○ main +100% .*\n│ ○ hash +70% +70% .*\n"
+	               "○ serve +100% +0% .*\n│ ○ main +100% .*\n│ ○ hash +70% +70% .*\n"
 	               "│ ○ parse +30% +30% .*\n│ ○ _start +100% .*\n│ ○ abandon +server ");
 	stage_press(console, "j j");
 	assert_matches(stage_screen(console), "CPU, through hash(.|\n)* 70 +100% .*serve→hash");

@@ -7,6 +7,8 @@
 #include "tui/views/point_order.h"
 #include "tui/views/probing.h"
 
+#include <math.h>
+
 static const Column COLUMNS[] = {
 	[COLUMN_MARK] = {"", .width = 1},
 	[COLUMN_NAME] = {"name", .width = 16, .grow = 2},
@@ -74,15 +76,15 @@ static void draw_cpu(const TableRow *row, const CpuShares *shares, const CpuShar
 	if (share->self)
 		draw_percent(row, COLUMN_SELF, STYLE_WARNING, cpu_shares_percent(shares, share->self));
 	else
-		row_write(row, COLUMN_SELF, STYLE_BORDER, "·");
-	Pen whole = row_pen(row, COLUMN_BAR);
-	Pen own = whole;
-	pen_bar(&whole, share->is_startup ? STYLE_BORDER : STYLE_BAR, (double)share->total / samples);
-	int cells = (int)((double)share->self / samples * pen_room(&own));
-	if (cpu_shares_percent(shares, share->total - share->self) <= 1 && share->self)
-		pen_bar(&own, STYLE_WARNING, (double)share->total / samples);
-	else
-		pen_fill(&(Pen){own.x, own.y, own.x + cells, own.backdrop}, STYLE_WARNING, "█");
+		row_write(row, COLUMN_SELF, STYLE_BORDER, "0%");
+	Pen bar = row_pen(row, COLUMN_BAR);
+	double cells = pen_room(&bar) / samples;
+	int own = (int)lround((double)share->self * cells);
+	Pen part = pen_take(&bar, own);
+	pen_fill(&part, STYLE_WARNING, "■");
+	part = pen_take(&bar, (int)lround((double)share->total * cells) - own);
+	pen_fill(&part, share->is_startup ? STYLE_BORDER : STYLE_BAR, "■");
+	pen_fill(&bar, STYLE_BORDER, "·");
 }
 
 static void draw_mark(const Pane *pane, const TableRow *row, const Point *point, const Probe *probe)

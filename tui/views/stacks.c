@@ -14,6 +14,8 @@
 
 #define SHIFT_STEP 16
 #define SHIFT_MAX 8192
+/* Sampled paths end in different functions, and so need more room than a probe's. */
+#define SAMPLED_PATH_COLUMNS 52
 
 typedef struct {
 	bool by_line;
@@ -223,8 +225,11 @@ static void set_columns(Pane *pane, Table *table)
 	table->columns[CHANGE].hidden = stacks->nodes || !stacks->summary->baseline_total;
 	if (stacks->summary->query.request.kind == GRAPH_HIST)
 		table->columns[COUNT].title = "sum";
-	if (stacks->summary->query.request.kind == GRAPH_PROFILE)
+	if (stacks->summary->query.request.kind == GRAPH_PROFILE) {
 		table->columns[COUNT] = (Column){"samples", .width = 7, .drop = 2, .right_aligned = true};
+		table->columns[PATH].width = SAMPLED_PATH_COLUMNS;
+		table->usual = SHARE;
+	}
 	if (stacks->nodes)
 		table->columns[PATH].title = "callers";
 }
