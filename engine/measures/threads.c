@@ -163,6 +163,8 @@ static void begin(ProfileRun *run)
 	watcher->savings_ns = SAVINGS_MAX_NS;
 	watcher->switches = 0;
 	thread_ledger_restart(watcher->ledger, watcher->looked_ns);
+	/* The first look finds the threads that are blocked, and the second takes their stacks. */
+	look(run);
 	look(run);
 }
 
