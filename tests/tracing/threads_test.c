@@ -43,6 +43,17 @@ static void check_shares(const json_t *report, Child *fixture)
 	assert_true(crew_named(report, "brief").running_ns >= brief_ns * 9 / 10);
 }
 
+/* The first interval and the rest make up the whole. */
+static void check_ranges(const char *session, const json_t *report)
+{
+	const json_t *first = member_at(parse_json(file_text(session)), "history.0");
+	const char *cut = textf("%.6f", (double)(number_at(first, "to_ns") - number_at(first, "from_ns")) / 1e9);
+	int64_t early_ns = crew_named(probetop_json("--view", session, "--to", cut), "spinner").running_ns;
+	int64_t late_ns = crew_named(probetop_json("--view", session, "--from", cut), "spinner").running_ns;
+	assert_true(early_ns > 0 && late_ns > 0);
+	assert_int_equal(early_ns + late_ns, crew_named(report, "spinner").running_ns);
+}
+
 static void planted_threads_get_their_shares_and_their_waits(UNUSED_STATE)
 {
 	const char *session = scratch_path("crew.json");
@@ -63,8 +74,7 @@ static void planted_threads_get_their_shares_and_their_waits(UNUSED_STATE)
 	assert_true(json_equal(member_at(viewed, "threads"), member_at(report, "threads")));
 	assert_int_equal(crew_named(probetop_json("--view", session, "--view", session), "spinner").running_ns,
 	                 2 * crew_named(report, "spinner").running_ns);
-	assert_in_range(number_at(probetop_json("--view", session, "--from", "0.5"), "threads.watched_ns"), 1,
-	                number_at(report, "threads.watched_ns") - 1);
+	check_ranges(session, report);
 	assert_matches(child_out(probetop_run("--view", session, "-b")), "locked .3 .* take_ledger \\(futex\\)$");
 	assert_matches(child_out(probetop_run("--view", session, "-b", "-f", "folded", "--graph", "offcpu")),
 	               "^locked;.*;take_ledger;");
