@@ -6,6 +6,7 @@
 #include "tests/support/postgres.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #define ROUNDS 5
 #define BUSY_SCRIPT "console.log('ready'); for (;;) JSON.parse(JSON.stringify({text: 'x'.repeat(99)}))"
@@ -32,9 +33,9 @@ static void await_function(Engine *engine, const char *prefix)
 
 static void time_samples(const char *name, const Child *target, const char *function)
 {
-	Samples first = {0}, named = {0};
+	Samples first = {0}, named = {0}, spent = {0};
 	for (int round = 0; round < ROUNDS; round++) {
-		double start = now_ms();
+		double start = now_ms(), cpu_before = cpu_ms(getpid());
 		Engine *engine =
 			engine_new(&(EngineOptions){.browsing = true, .follow_children = true},
 		               &(EngineSettings){.interval_ns = 2000000000, .history_bytes = UINT32_MAX});
@@ -44,10 +45,12 @@ static void time_samples(const char *name, const Child *target, const char *func
 		samples_add(&first, now_ms() - start);
 		await_function(engine, function);
 		samples_add(&named, now_ms() - start);
+		samples_add(&spent, cpu_ms(getpid()) - cpu_before);
 		engine_free(engine);
 	}
 	figure(textf("%s: first samples", name), median(&first), "ms", 2000);
 	figure(textf("%s: with its functions' names", name), median(&named), "ms", 2000);
+	figure(textf("%s: probetop's CPU time until then", name), median(&spent), "ms", 0);
 }
 
 static void node(UNUSED_STATE)
