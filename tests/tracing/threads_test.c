@@ -58,8 +58,8 @@ static void planted_threads_get_their_shares_and_their_waits(UNUSED_STATE)
 {
 	const char *session = scratch_path("crew.json");
 	Child *fixture = fixture_start("crew");
-	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--threads", "--offcpu", "-i", "0.3",
-	                                 "--save", session);
+	Child *probetop =
+		probetop_start("-p", child_pid_text(fixture), "--threads", "-i", "0.3", "--save", session);
 	fixture_finish(fixture);
 	json_t *report = probetop_finish(probetop);
 	check_shares(report, fixture);
@@ -68,13 +68,25 @@ static void planted_threads_get_their_shares_and_their_waits(UNUSED_STATE)
 	assert_non_null(sampled);
 	assert_contains(stack_text(sampled), "take_ledger");
 	assert_true(flag_at(sampled, "complete"));
-	assert_contains(stack_text(find_by(array_at(report, "offcpu"), "thread", "napper")), "<nap<");
 
 	json_t *viewed = probetop_json("--view", session);
 	assert_true(json_equal(member_at(viewed, "threads"), member_at(report, "threads")));
 	assert_int_equal(crew_named(probetop_json("--view", session, "--view", session), "spinner").running_ns,
 	                 2 * crew_named(report, "spinner").running_ns);
 	check_ranges(session, report);
+	assert_matches(child_out(probetop_run("--view", session, "-b")),
+	               "locked .3 .* take_ledger \\(futex\\) +sampled$");
+}
+
+static void traced_waits_carry_their_threads_names_and_replace_the_samples(UNUSED_STATE)
+{
+	const char *session = scratch_path("crew.json");
+	Child *fixture = fixture_start("crew");
+	Child *probetop =
+		probetop_start("-p", child_pid_text(fixture), "--threads", "--offcpu", "--save", session);
+	fixture_finish(fixture);
+	assert_contains(stack_text(find_by(array_at(probetop_finish(probetop), "offcpu"), "thread", "napper")),
+	                "<nap<");
 	assert_matches(child_out(probetop_run("--view", session, "-b")), "locked .3 .* take_ledger \\(futex\\)$");
 	assert_matches(child_out(probetop_run("--view", session, "-b", "-f", "folded", "--graph", "offcpu")),
 	               "^locked;.*;take_ledger;");
@@ -82,6 +94,9 @@ static void planted_threads_get_their_shares_and_their_waits(UNUSED_STATE)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(planted_threads_get_their_shares_and_their_waits)};
+	const struct CMUnitTest tests[] = {
+		TEST(planted_threads_get_their_shares_and_their_waits),
+		TEST(traced_waits_carry_their_threads_names_and_replace_the_samples),
+	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
