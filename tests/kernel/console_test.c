@@ -64,8 +64,20 @@ static void a_kernel_function_is_found_measured_and_detached(UNUSED_STATE)
 	assert_int_equal(terminal_wait_exit(terminal), 0);
 }
 
+static void the_machine_is_ranked_from_the_start(UNUSED_STATE)
+{
+	child_allow_sampling();
+	fixture_start("planted", "hot");
+	Terminal *terminal = terminal_start(160, 45, ARGV(probetop_path(), "-i", "0.5", "--max-overhead", "0"));
+	terminal_wait_for(terminal, "^ probetop +kernel .* cpu [1-9](.|\n)*^│ ✗ checksum_block +\\d+% +\\d+% ");
+	terminal_wait_for(terminal, "^│ ○ \\w+ +<?\\d+% ");
+	terminal_keys(terminal, "q");
+	assert_int_equal(terminal_wait_exit(terminal), 0);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(a_kernel_function_is_found_measured_and_detached)};
+	const struct CMUnitTest tests[] = {TEST(a_kernel_function_is_found_measured_and_detached),
+	                                   TEST(the_machine_is_ranked_from_the_start)};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -66,5 +66,5 @@ int64_t fixture_number(Child *child, const char *key);
  * not sample the whole machine.
  */
 const char *child_config_home(void);
-/* Leaves sampling on for the rest of the test, whose consoles must then each have a target. */
+/* Leaves sampling on for the rest of the test, whose consoles must then have a target, or run in a guest. */
 void child_allow_sampling(void);

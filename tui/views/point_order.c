@@ -17,19 +17,33 @@ static const char *place_of(const Point *point)
 	return slash ? slash + 1 : point->file ?: point->module ?: "";
 }
 
-static int compare_texts(const void *left, const void *right, void *data)
+/* All that a comparison needs, since fetching it from the points each time would hold up the keys. */
+typedef struct {
+	const char *text;
+	uint32_t line;
+	const Point *point;
+} KeyedPoint;
+
+static int compare_texts(const void *left, const void *right, void *sort)
 {
-	const Point *a = *(const Point *const *)left;
-	const Point *b = *(const Point *const *)right;
-	const Sort *sort = data;
-	int order = sort->column == COLUMN_NAME ? strcmp(a->name, b->name)
-	                                        : strcmp(place_of(a), place_of(b)) ?: COMPARE(a->line, b->line);
-	return sort->reversed ? -order : order;
+	const KeyedPoint *a = left, *b = right;
+	int order = (a->text == b->text ? 0 : strcmp(a->text, b->text)) ?: COMPARE(a->line, b->line);
+	return ((const Sort *)sort)->reversed ? -order : order;
 }
 
 void point_order_by_text(const Pane *pane, GPtrArray *points)
 {
-	g_ptr_array_sort_with_data(points, compare_texts, (void *)&pane->sort);
+	bool by_name = pane->sort.column == COLUMN_NAME;
+	g_autoptr(GArray) keyed = g_array_sized_new(false, false, sizeof(KeyedPoint), points->len);
+	g_array_set_size(keyed, points->len);
+	for (guint i = 0; i < points->len; i++) {
+		const Point *point = points->pdata[i];
+		g_array_index(keyed, KeyedPoint, i) =
+			(KeyedPoint){by_name ? point->name : place_of(point), point->line, point};
+	}
+	g_array_sort_with_data(keyed, compare_texts, (void *)&pane->sort);
+	for (guint i = 0; i < points->len; i++)
+		points->pdata[i] = (void *)g_array_index(keyed, KeyedPoint, i).point;
 }
 
 static double rate_change(const Pane *pane, const Probe *probe)

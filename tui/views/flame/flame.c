@@ -77,11 +77,13 @@ static void update(Pane *pane, const Snapshot *before)
 	}
 	pane->rows = flame->summary->total > 0;
 	find_zoom(flame);
-	flame->selected = call_tree_find(flame->tree, flame->selected_address) ?: flame->zoomed;
+	const CallNode *kept = call_tree_find(flame->tree, flame->selected_address);
+	flame->selected = kept ?: flame->zoomed;
 	flame_lay_out(pane, pane->list);
 
-	/* Typing a search lets go of the selection. */
-	if (pane->anchored || !summary_has_search(flame->summary, pane))
+	/* Typing a search lets go of the selection, and a match is found again when its callers get their names.
+	 */
+	if ((pane->anchored && (kept || !pane->filter)) || !summary_has_search(flame->summary, pane))
 		return;
 	const CallNode *match = call_node_main_match(flame->zoomed);
 	if (match || flame->zoomed->parent)
