@@ -44,6 +44,8 @@ static bool is_empty(const Pane *pane)
 static int weight_of(const Pane *pane, bool with_probes)
 {
 	bool focused = pane == pane->console->focus;
+	if (pane->view == &probes_view && has_samples(pane->console) && count_probes(pane->console->whole) == 0)
+		return focused ? 8 : 4;
 	if (pane->view == &probes_view)
 		return (focused ? 6 : 3) * (has_groups(pane->console->whole) ? 2 + focused : 1);
 	if (pane->view == &hist_view)

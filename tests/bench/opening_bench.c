@@ -16,13 +16,15 @@ static Pty *open_on(Child *target)
 /* The name is of a function that only the samples can bring on to the first screen. */
 static void time_ranking(const char *what, Child *target, const char *name)
 {
-	Samples times = {0};
+	Samples times = {0}, work = {0};
 	for (int i = 0; i < ROUNDS; i++) {
 		Pty *pty = open_on(target);
 		samples_add(&times, pty_wait_for(pty, name));
+		samples_add(&work, cpu_ms(pty_pid(pty)));
 		pty_time_quit(pty);
 	}
 	figure(textf("The ranked screen, on %s", what), median(&times), "ms", 2000);
+	figure("The CPU time of all its threads until then", median(&work), "ms", 0);
 }
 
 static void ranked_on_postgres(UNUSED_STATE)

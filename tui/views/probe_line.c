@@ -21,8 +21,8 @@ static const Column COLUMNS[] = {
 	[COLUMN_SUM] = {"sum", .width = 6, .drop = 1, .right_aligned = true},
 	[COLUMN_COST] = {"cost", .width = 6, .drop = 2, .right_aligned = true},
 	[COLUMN_CPU] = {"cpu", .width = 4, .right_aligned = true},
-	[COLUMN_SELF] = {"self", .width = 4, .drop = 1, .right_aligned = true},
-	[COLUMN_BAR] = {"", .width = 6, .grow = 1, .limit = 12, .drop = 3},
+	[COLUMN_SELF] = {"self", .width = 5, .drop = 1, .right_aligned = true},
+	[COLUMN_BAR] = {"", .width = 6, .grow = 1, .limit = 10, .drop = 3},
 	[COLUMN_WHERE] = {" where", .width = 14, .grow = 1, .limit = 36, .drop = 4},
 };
 
@@ -55,6 +55,7 @@ void probe_line_set_columns(const Pane *pane, const CpuShares *shares, Table *ta
 	for (size_t column = COLUMN_CPU; column <= COLUMN_BAR; column++)
 		columns[column].hidden = cpu_shares_samples(shares) == 0;
 	columns[COLUMN_WHERE].hidden = has_groups;
+	columns[COLUMN_NAME].grow *= columns[COLUMN_CPU].hidden ? 1 : 3;
 	size_t probes = count_probes(pane->snapshot);
 	bool by_cpu = !columns[COLUMN_CPU].hidden && !has_groups && probes < MANY_PROBES;
 	table->usual = by_cpu ? COLUMN_CPU : probes ? COLUMN_HITS : COLUMN_NAME;

@@ -10,6 +10,8 @@
 #include "tui/views/refining.h"
 #include "tui/views/views.h"
 
+#define LINES_FOR_RANKING 14
+
 typedef struct {
 	PointRows *rows;
 	ProbeRows *listed;
@@ -183,6 +185,10 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 static int details_height(Pane *pane, Area area)
 {
 	ProbeRow row = row_at(pane, pane->selected);
+	/* In a low pane, more of the ranking is worth more than a signature. */
+	if (area.height < LINES_FOR_RANKING && row.kind == ROW_POINT && !row.probe && !row.point->obstacle &&
+	    cpu_shares_find(shares_of(pane), row.point))
+		return 0;
 	return row.kind >= ROW_GROUP ? group_details_height(&row, area)
 	                             : probe_details_height(pane, row.point, row.probe, area);
 }
