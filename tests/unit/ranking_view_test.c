@@ -61,6 +61,20 @@ static void rows_hold_still_while_the_user_moves_among_them(UNUSED_STATE)
 	assert_contains(stage_selected_row(console), "hash");
 }
 
+static void generated_code_is_ranked_but_never_attached_by_its_name(UNUSED_STATE)
+{
+	Snapshot *snapshot = sampled(NULL, 10, 10);
+	const Frame *frame = store_frame(snapshot->store, &(Frame){.function = "*parse"});
+	const Path *path = store_path(snapshot->store, &(Path){.depth = 1, .frames = &frame});
+	g_array_append_vals(snapshot->profiles[PROFILE_CPU].stacks, &(Stack){path, .count = 80}, 1);
+	Console *console = showing(snapshot);
+	assert_matches(stage_selected_row(console), "✗ \\*parse +80% +80% ");
+	assert_contains(stage_screen(console), "CPU, through *parse");
+	assert_null(pane_selected_id(console_active_pane(console)));
+	stage_press(console, "2");
+	assert_null(pane_selected_id(console_active_pane(console)));
+}
+
 static void probes_sort_by_key_by_click_and_by_name(UNUSED_STATE)
 {
 	Console *console = showing(sampled(NULL, 30, 70));
@@ -115,6 +129,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(functions_are_ranked_by_their_share_with_recursion_counted_once),
 		TEST(rows_hold_still_while_the_user_moves_among_them),
+		TEST(generated_code_is_ranked_but_never_attached_by_its_name),
 		TEST(probes_sort_by_key_by_click_and_by_name),
 		TEST(keys_follow_the_order_of_a_sorted_table),
 		TEST(among_many_probes_the_hot_lead_and_the_quiet_fold),

@@ -89,10 +89,18 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	pane->default_row = pane->filter ? point_rows_leading(probes->rows) : 0;
 }
 
+static const char *id_of(ProbeRow row)
+{
+	return row.probe ? probe_id(row.probe) : row.point ? row.point->spec : NULL;
+}
+
+/* What only the samples know of may go by a name that is no spec, and that could be taken for a glob. */
 static const char *row_spec(Pane *pane, size_t index)
 {
 	ProbeRow row = row_at(pane, index);
-	return row.probe ? probe_id(row.probe) : row.point ? row.point->spec : NULL;
+	const CpuShare *share =
+		row.point && row.point->obstacle ? cpu_shares_find(shares_of(pane), row.point) : NULL;
+	return share && row.point == &share->unlisted ? NULL : id_of(row);
 }
 
 void probes_view_lead(Console *console)
@@ -100,7 +108,7 @@ void probes_view_lead(Console *console)
 	Pane *pane = console_pane(console, &probes_view);
 	pane_update(pane);
 	ProbeRow row = pane->rows ? row_at(pane, pane->selected) : (ProbeRow){0};
-	console_select_point(console, row.point ? row_spec(pane, pane->selected) : NULL, row.point);
+	console_select_point(console, id_of(row), row.point);
 	narrowing_select(console, row.group.key);
 }
 

@@ -154,7 +154,10 @@ const char *probing_selected_point(Console *console, GError **error)
 	const char *spec = pane_selected_id(pane);
 	if (!spec && pane->rows == 0 && pane->view->placement == PLACEMENT_TILE)
 		spec = console->selected_id;
-	if (!spec)
+	if (!spec && console->selected_id && (pane->view == &probes_view || pane->view == &stacks_view))
+		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "%s cannot be probed from here.",
+		            console->selected_name);
+	else if (!spec)
 		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "Select a function first; %s lists them.",
 		            key_for(console, pane->view, "view probes"));
 	else if (pane->view == &probes_view)

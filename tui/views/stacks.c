@@ -318,6 +318,9 @@ static const char *row_spec(Pane *pane, size_t index)
 	if (node_at(pane, index))
 		return node_at(pane, index)->frame->spec;
 	const RankedPath *ranked = path_at(pane, index);
+	Pane *probes = console_pane(pane->console, &probes_view);
+	if (((Stacks *)pane->state)->summary->through)
+		return pane_selected_id(probes);
 	return ((Stacks *)pane->state)->followed_id
 	           ?: ranked->sum.path->depth && !ranked->marker ? ranked->sum.path->frames[0]->spec
 	                                                         : NULL;

@@ -57,7 +57,7 @@ void slowest_view_open(Pane *parent, const Probe *probe);
 /* Offers the values of a probe or a point, for its groups or else for its histogram. */
 void values_view_open(Console *console, const char *id, bool for_groups);
 /* Selects a probe in the Probes view, or the row for all of them if the id is NULL. */
-void probes_view_reveal(Console *console, const char *spec);
+void probes_view_reveal(Console *console, const char *id);
 /* Shows it as it is at first, for a new target. */
 void probes_view_reset(Console *console);
 /* Has the other panes follow the row that is selected there. */
