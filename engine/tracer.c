@@ -209,6 +209,8 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	uint64_t last_ns = history_extent(recorder_history(tracer->recorder)).to_ns;
 	Draft draft = draft_new((TimeRange){MAX(last_ns, tracer->run.started_ns), now_ns});
 
+	tallies_begin_epoch(tracer->tallies);
+	profiles_end_interval(tracer->profiles, now_ns);
 	open_calls_refresh(tracer->open_calls);
 	open_spans_sweep(tracer->open_spans);
 	tallies_read(tracer->tallies);

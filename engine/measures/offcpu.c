@@ -10,6 +10,7 @@ typedef struct {
 	StackTable *stacks;
 	const RunState *tracing;
 	GArray *cut_short; /* rows of the waits that were under way when it was switched off */
+	GArray *open;      /* rows of the waits that were under way as the interval ended; or NULL */
 	Interval *ahead;   /* what has been reported of waits that the kernel side has yet to count */
 } OffCpu;
 
@@ -108,6 +109,17 @@ static void release(ProfileRun *run)
 	interval_unref(offcpu->ahead);
 }
 
+/* A wait that ended before it was listed would have all of its time in the next interval. */
+static void end_interval(ProfileRun *run, uint64_t time_ns)
+{
+	OffCpu *offcpu = run->state;
+	g_autoptr(GArray) waits = list_waits(run);
+
+	offcpu->open = rows_new();
+	ARRAY_FOREACH (const OpenWait, open, waits)
+		add_wait(run, &open->wait, time_ns, offcpu->open);
+}
+
 /*
  * A long wait is reported as it goes on, and the kernel side counts all of it again when it ends, so what was
  * reported ahead is taken off. A wait that ends just now is neither open nor counted yet; rather than let a
@@ -116,14 +128,11 @@ static void release(ProfileRun *run)
 static void read_waits(ProfileRun *run, Draft *draft)
 {
 	OffCpu *offcpu = run->state;
-	g_autoptr(GArray) waits = list_waits(run);
 	g_autoptr(GArray) gained = array_extend(rows_new(), offcpu->cut_short);
 	g_autoptr(Interval) was_ahead = offcpu->ahead;
-	GArray *ahead = rows_new();
+	GArray *ahead = g_steal_pointer(&offcpu->open) ?: rows_new();
 
 	g_array_set_size(offcpu->cut_short, 0);
-	ARRAY_FOREACH (const OpenWait, open, waits)
-		add_wait(run, &open->wait, draft->time.to_ns, ahead);
 	tallies_add_rows(run->tools.tallies, run->id, run->owner, NULL, array_extend(gained, ahead));
 	ARRAY_FOREACH (const Row, row, was_ahead->rows)
 		rows_subtract(gained, row);
@@ -159,6 +168,7 @@ Profiler offcpu_profiler(Scheduler *scheduler, Spaces *spaces, StackTable *stack
 		.release = release,
 		.read = read_waits,
 		.clear = clear,
+		.end_interval = end_interval,
 		.begin = begin,
 	};
 }

@@ -38,7 +38,9 @@ typedef struct {
 	/* Adds its rows, whether it is on or off by now. */
 	void (*read)(ProfileRun *run, Draft *draft);
 	void (*clear)(ProfileRun *run);
-	/* These four may be NULL, and are called only while it is on. */
+	/* These five may be NULL, and are called only while it is on. */
+	void (*end_interval)(ProfileRun *run,
+	                     uint64_t time_ns); /* at that very moment; read() can come seconds later */
 	void (*list_cost_sites)(const ProfileRun *run, GArray *cost_sites); /* in place of its program's */
 	void (*begin)(ProfileRun *run);                                     /* hits have just begun to count */
 	void (*note_process)(ProfileRun *run, ProcessChange change, uint32_t pid, uint64_t time_ns);

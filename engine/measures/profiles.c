@@ -241,6 +241,13 @@ static void keep_to_binary(const Scope *scope, GArray *rows, guint first)
 			g_array_remove_index_fast(rows, i);
 }
 
+void profiles_end_interval(Profiles *profiles, uint64_t time_ns)
+{
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
+		if (profiles->runs[kind].shown.on && profiles->options.profilers[kind].end_interval)
+			profiles->options.profilers[kind].end_interval(&profiles->runs[kind], time_ns);
+}
+
 void profiles_read(Profiles *profiles, Draft *draft)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {

@@ -39,6 +39,8 @@ void profiles_note_process(Profiles *profiles, ProcessChange change, uint32_t pi
 /* A file has joined the scope. */
 void profiles_note_file(Profiles *profiles);
 
+/* As soon as the tallies have a new epoch. */
+void profiles_end_interval(Profiles *profiles, uint64_t time_ns);
 /* Both after the tallies have been read or cleared. */
 void profiles_read(Profiles *profiles, Draft *draft);
 void profiles_clear(Profiles *profiles);

@@ -164,7 +164,7 @@ static void name_stacks(Tallies *tallies)
 	}
 }
 
-static void begin_epoch(Tallies *tallies)
+void tallies_begin_epoch(Tallies *tallies)
 {
 	programs_settings(tallies->programs)->tally_epoch = ++tallies->epoch;
 	g_hash_table_remove_all(tallies->readings);
@@ -188,7 +188,6 @@ static void read_maps(Tallies *tallies)
 
 void tallies_read(Tallies *tallies)
 {
-	begin_epoch(tallies);
 	read_maps(tallies);
 	name_stacks(tallies);
 }
@@ -201,7 +200,7 @@ void tallies_count(Tallies *tallies, uint16_t id, uint64_t group, enum tally_kin
 
 void tallies_clear(Tallies *tallies)
 {
-	begin_epoch(tallies);
+	tallies_begin_epoch(tallies);
 	tallies->first_epoch = tallies->settled = tallies->epoch;
 	tallies->unnamed = tallies->given_up = 0;
 	g_array_set_size(tallies->waiting, 0);

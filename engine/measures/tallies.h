@@ -1,5 +1,5 @@
 /*
- * Drains the kernel side's counters. They are kept under an epoch, and each reading begins a new one, so what
+ * Drains the kernel side's counters. They are kept under an epoch, and each refresh begins a new one, so what
  * is read is what has happened since the last. An id is a probe's, or one of the OWNER_ constants.
  */
 #pragma once
@@ -19,6 +19,8 @@ typedef struct {
 Tallies *tallies_new(Programs *programs, StackTable *stacks, GroupTable *groups, Store *store);
 void tallies_free(Tallies *tallies);
 
+/* Ends the epoch. tallies_read() then takes what was counted in it. */
+void tallies_begin_epoch(Tallies *tallies);
 void tallies_read(Tallies *tallies);
 /* Adds one to a counter, as the kernel side would have. The next reading has it. */
 void tallies_count(Tallies *tallies, uint16_t id, uint64_t group, enum tally_kind kind);
