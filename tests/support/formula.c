@@ -187,9 +187,13 @@ static bool calculate(const Formula *formula, const JudgedCall *call, __int128 *
 	if ((strchr("<>", sign) && (b < 0 || b > 63)) || (strchr("/%", sign) && b == 0) ||
 	    (scales && (a == -LIMIT || b == -LIMIT)))
 		return false;
-	if (sign == '*' || sign == '<')
-		return !__builtin_mul_overflow(a, sign == '*' ? b : (__int128)1 << b, result) && *result > -LIMIT &&
-		       *result < LIMIT;
+	if (sign == '*' || sign == '<') {
+		__int128 factor = sign == '*' ? b : (__int128)1 << b;
+		bool fits = factor == 0 || ABS(a) <= (LIMIT - 1) / ABS(factor);
+
+		*result = fits ? a * factor : 0;
+		return fits;
+	}
 	*result = sign == '|'   ? a | b
 	          : sign == '^' ? a ^ b
 	          : sign == '&' ? a & b
