@@ -52,6 +52,7 @@ void next_steps_list(const Console *console, Hint steps[NEXT_STEPS_MAX + 1])
 		in_probes ? step_for_hits(probe) : (Hint){0},
 		in_probes && console->selected_id ? step_for_point(probe) : (Hint){0},
 		is_sampled ? (Hint){"view flame", "flame"} : (Hint){0},
+		is_sampled && !snapshot->profiles[PROFILE_OFFCPU].on ? (Hint){"offcpu", "blocked"} : (Hint){0},
 		is_sampled ? (Hint){"sort", "sort"} : (Hint){0},
 	};
 	for (size_t i = 0; i < NEXT_STEPS_MAX; i++)

@@ -3,7 +3,7 @@
 
 #include "tui/core/view.h"
 
-#define NEXT_STEPS_MAX 5
+#define NEXT_STEPS_MAX 6
 
 /* Fills in the hints, best first, and ends them with one that has no command. */
 void next_steps_list(const Console *console, Hint steps[NEXT_STEPS_MAX + 1]);

@@ -50,7 +50,10 @@ static void a_contended_lock_is_named_and_then_its_holder(UNUSED_STATE)
 
 static void find_the_write(Terminal *terminal)
 {
-	terminal_wait_for(terminal, "│ +worker .*append_journal \\(\\w+");
+	terminal_wait_for(terminal,
+	                  "(○ append_journal +\\d+%|append_journal \\(\\w)(.|\n)* B (blocked|where it blocks)");
+	terminal_keys(terminal, "B");
+	terminal_wait_for(terminal, "Blocked time(.|\n)*▏\\w*fsync.*\n.*▏append_journal");
 }
 
 static void remove_file(void *path)
