@@ -274,6 +274,9 @@ static void note_immediate(uint32_t word, const Instruction *instruction, Effect
 	} else if (group == 2) {
 		int64_t amount = (int64_t)bits(word, 10, 12) << (bits(word, 22, 1) * 12);
 		set_sum(effects, (Sum){or_stack(word, 5), NO_REGISTER, 1, variant & 2 ? -amount : amount});
+	} else if (is(word, 0x7f800000, 0x52800000)) { /* movz */
+		uint64_t constant = (uint64_t)bits(word, 5, 16) << (bits(word, 21, 2) * 16);
+		set_sum(effects, (Sum){NO_REGISTER, NO_REGISTER, 1, (int64_t)constant});
 	} else if (group != 5) {
 		effects->reads = register_bit(or_zero(word, 5)) | (group == 7 ? register_bit(or_zero(word, 16)) : 0);
 	}
