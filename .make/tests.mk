@@ -31,6 +31,13 @@ else
 GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
 endif
 
+# With QUICK=1, only 6.1 on x86-64 runs them all. The other guests run what differs most there.
+QUICK_IN_6.12 := functions machine_stacks kernel_spans changes endings lives loading tracepoints
+QUICK_IN_6.1-arm64 := functions changed_code frames indirect leaks markers passing return_probes returns stacks \
+	syscalls values
+quick_in = $(filter $(QUICK_IN_$1:%=\%/%_test) %_arm64_test,$(GUEST_TESTS))
+tests_for_guest = $(if $(and $(QUICK),$(QUICK_IN_$1)),$(call quick_in,$1),$(GUEST_TESTS))
+
 # $(call with_probetop,TESTS): the tests, and what they run.
 with_probetop = $1 fixtures $(if $(call tracing_in,$1),$(BUILD)/probetop)
 tracing_in = $(filter-out $(call tests_in,unit),$1)
@@ -59,7 +66,8 @@ check-address:
 
 $(KERNELS:%=check-%) check-newest: private GUEST = $*$(CROSS:%=-%)
 $(KERNELS:%=check-%) check-newest: check-%: guest-programs
-	$(Q)$(if $(GUEST_TESTS),tests/guest/check $(CPU:%=--cpu %) $(GUEST) build/logs/$(GUEST) $(GUEST_TESTS))
+	$(Q)$(if $(GUEST_TESTS),tests/guest/check $(CPU:%=--cpu %) $(GUEST) build/logs/$(GUEST) \
+		$(call tests_for_guest,$(GUEST)))
 
 check-arm64:
 	$(Q)$(MAKE) check-6.1 ARCH=arm64
@@ -78,6 +86,6 @@ test-all: test
 	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) guest-programs ARCH=arm64)
 	$(Q)status=0; \
 		$(MAKE) check-address || status=1; \
-		$(MAKE) --keep-going -j$(words $(GUEST_CHECKS)) $(GUEST_CHECKS) || status=1; \
+		$(MAKE) --keep-going -j$(words $(GUEST_CHECKS)) $(GUEST_CHECKS) QUICK=1 || status=1; \
 		$(MAKE) --keep-going -j1 $(MATRIX_CHECKS) QUICK=1 || status=1; \
 		tests/run --total build/logs/* && exit $$status
