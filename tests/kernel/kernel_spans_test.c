@@ -14,7 +14,7 @@ static void make_disks(void)
 	output_of(
 		"sh", "-ec",
 		"test -e /dev/slow && exit; modprobe null_blk nr_devices=0; mount -t configfs none "
-	    "/sys/kernel/config;"
+		"/sys/kernel/config;"
 		"cd /sys/kernel/config/nullb; for disk in quick:10 slow:40; do name=${disk%:*}; mkdir $name;"
 		"echo 2 >$name/irqmode; echo ${disk#*:}000000 >$name/completion_nsec; echo 1 >$name/power; done");
 }
