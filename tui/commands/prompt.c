@@ -25,7 +25,7 @@ struct Prompt {
 	int candidate; /* that Tab has cycled to, or -1 */
 };
 
-/* Readline's hooks take no argument. */
+/* The prompt that was opened last. Readline's hooks take no argument. */
 static Prompt *the_prompt;
 
 static int give_byte(G_GNUC_UNUSED FILE *stream)
@@ -51,10 +51,10 @@ static void take_line(char *line)
 
 Prompt *prompt_new(Console *console)
 {
-	the_prompt = g_new0(Prompt, 1);
-	the_prompt->console = console;
-	the_prompt->queue = "";
-	return the_prompt;
+	Prompt *prompt = g_new0(Prompt, 1);
+	prompt->console = console;
+	prompt->queue = "";
+	return prompt;
 }
 
 /* Put off until the first prompt, so that the first screen need not wait for it. */
@@ -89,11 +89,12 @@ void prompt_free(Prompt *prompt)
 {
 	close_prompt(prompt);
 	g_clear_pointer(&prompt->nowhere, fclose);
-	g_clear_pointer(&the_prompt, g_free);
+	g_free(prompt);
 }
 
 void prompt_open(Prompt *prompt, PromptKind kind, const char *text)
 {
+	the_prompt = prompt;
 	if (!prompt->nowhere)
 		start_readline(prompt);
 	close_prompt(prompt);
