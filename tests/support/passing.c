@@ -2,6 +2,13 @@
 
 #include "tests/support/support.h"
 
+/* For arm64, clang 14 gives a char on the stack no location until the function has loaded it. */
+#ifdef __x86_64__
+#define ODD "'o'"
+#else
+#define ODD "'o'|\\? \\(optimised out\\)"
+#endif
+
 json_t *trace_events(const char *program, const char *const *specs)
 {
 	const char *const *arguments = ARGV(probetop_path(), "-b", "-f", "json");
@@ -38,7 +45,7 @@ void assert_passing_read(const char *program)
 	assert_string_equal(events_of(report, "plain"), "a=21 text=\"A\" -> 86");
 	assert_string_equal(events_of(report, "after_gap"), "before=31 after=32 -> 63");
 	assert_string_equal(events_of(report, "returns_complex"), "first=41 last=42");
-	assert_string_equal(events_of(report, "crowded"), "h=8 odd='o' aligned.held=51 last=52 -> 250");
+	assert_matches(events_of(report, "crowded"), "\\Ah=8 odd=(" ODD ") aligned.held=51 last=52 -> 250\\z");
 	assert_string_equal(events_of(report, "split"),
 	                    "kept=61 text=\"hot\" -> 62\nkept=71 text=\"cold\" -> -71");
 }
