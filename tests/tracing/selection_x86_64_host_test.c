@@ -234,5 +234,7 @@ int main(void)
 		TEST(libc_and_libstdcxx_give_the_same_counts_and_arguments),
 		TEST(redis_gives_the_same_counts_and_arguments),
 	};
+	/* With thousands of probes, GLib outgrows its table of quarks and abandons the old one on purpose. */
+	g_setenv("LSAN_OPTIONS", "detect_leaks=0", TRUE);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
