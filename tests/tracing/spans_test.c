@@ -146,7 +146,7 @@ static void a_tracepoint_that_fires_only_elsewhere_says_so(UNUSED_STATE)
 {
 	Child *probetop = probetop_start("--count", "t:syscalls:sys_enter_getpgid", "--", "cat");
 
-	assert_true(getpgid(0) > 0);
+	assert_int_not_equal(getpgid(0), -1);
 	assert_contains(text_at(probetop_finish(probetop), "probes.0.note"), "only outside the target");
 }
 
