@@ -50,6 +50,20 @@ static __always_inline __u64 group_of(const struct values *values, const struct 
 	return hash;
 }
 
+/*
+ * Only a map that is full turns new groups away. With interrupts off, the kernel may also lack memory for a
+ * moment, and the next hit then finds it.
+ */
+static __always_inline long add_unless_there(void *map, const void *key, const void *value)
+{
+	long failure = bpf_map_update_elem(map, key, value, BPF_NOEXIST);
+	struct settings *current = failure == -E2BIG ? settings_get() : NULL;
+
+	if (current)
+		current->groups_are_full = true;
+	return failure;
+}
+
 static __always_inline bool keep_key_string(const struct values *values, const struct fetch *fetch,
                                             const struct group_string_key *key)
 {
@@ -58,7 +72,7 @@ static __always_inline bool keep_key_string(const struct values *values, const s
 
 	/* Another CPU may be writing the same bytes, and must not be undone. */
 	if (zeros)
-		bpf_map_update_elem(&group_strings, key, zeros, BPF_NOEXIST);
+		add_unless_there(&group_strings, key, zeros);
 
 	struct group_string *kept = bpf_map_lookup_elem(&group_strings, key);
 
@@ -81,8 +95,7 @@ static __always_inline bool keep_key(const struct values *values, const struct p
 		if (is_kept && i < plan->keys && plan->fetch[index].flags & FETCH_STRING)
 			is_kept = keep_key_string(values, &plan->fetch[index], &key);
 	}
-	if (is_kept &&
-	    (bpf_map_update_elem(&groups, &id, &group, BPF_NOEXIST) == 0 || bpf_map_lookup_elem(&groups, &id)))
+	if (is_kept && (add_unless_there(&groups, &id, &group) == 0 || bpf_map_lookup_elem(&groups, &id)))
 		return true;
 #pragma unroll
 	for (__u64 i = 0; i < GROUP_KEYS; i++) {
@@ -108,10 +121,7 @@ __noinline int group_admit(const struct values *values)
 
 		if (!plan || current->groups_are_full || current->group_tallies >= current->group_tallies_allowed)
 			return false;
-		if (!keep_key(values, plan, id)) {
-			current->groups_are_full = true;
-			return false;
-		}
+		return keep_key(values, plan, id);
 	}
 	return true;
 }

@@ -79,8 +79,20 @@ static void tracepoints_follow_one_process_whoever_fires_them(UNUSED_STATE)
 	assert_nothing_lost(report);
 }
 
+/* With interrupts off, the kernel has room for only one new string at first, on each CPU. */
+static void switches_are_grouped_by_two_strings(UNUSED_STATE)
+{
+	const json_t *report =
+		probetop_json("--count", "t:sched:sched_switch by prev_comm,next_comm", "--", fixture_path("naps"));
+	const json_t *probe = report_probe(report, "sched:sched_switch");
+
+	assert_non_null(find_by(array_at(probe, "groups"), "key.prev_comm", "naps"));
+	assert_true(number_at(probe, "ungrouped_hits") < number_at(probe, "hits") / 100);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(tracepoints_follow_one_process_whoever_fires_them)};
+	const struct CMUnitTest tests[] = {TEST(tracepoints_follow_one_process_whoever_fires_them),
+	                                   TEST(switches_are_grouped_by_two_strings)};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
