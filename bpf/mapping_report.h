@@ -98,7 +98,7 @@ __noinline int report_mapping_at(struct unwinder *unwinder, __u64 address)
 	cursor->entry = (__u64)BPF_CORE_READ(file, f_path.dentry);
 	cursor->mount = (__u64)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
 	bpf_loop(PATH_STEPS, climb_path, &(struct path_loop){.record = record, .cursor = cursor}, 0);
-	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+	bpf_ringbuf_submit(record, 0);
 	return 0;
 }
 
