@@ -82,14 +82,21 @@ static __always_inline __u64 opaque(__u64 number)
 	for (__u32 index = 0; index < (limit) && index < opaque(count); index++)
 
 #define PID_NAMESPACE_DEPTH 32
+#define ERRNO_MAX 4095
 
 ARRAY_MAP(settings, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct settings, 1);
 HASH_MAP(processes, __u32, struct process, 16384);
 
+/* Never with BPF_RB_NO_WAKEUP: only the first unread record wakes the engine, so the later ones would not. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 4 << 20);
 } records SEC(".maps");
+
+static __always_inline __u64 records_fill_eighths(void)
+{
+	return 8 * bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) / bpf_ringbuf_query(&records, BPF_RB_RING_SIZE);
+}
 
 static __always_inline struct settings *settings_get(void)
 {

@@ -40,7 +40,7 @@ static __always_inline void copy_call(void *into, const void *call, __u64 bytes)
 }
 
 /* Adds a key to a hash map, with a value of zeros. NULL if there is no room. */
-static __always_inline void *add_blank(void *map, const struct call_key *key)
+static __always_inline void *add_blank(void *map, const void *key)
 {
 	__u32 first = 0;
 	const void *zeros = bpf_map_lookup_elem(&blank, &first);

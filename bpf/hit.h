@@ -8,6 +8,7 @@
 #include "bpf/calls.h"
 #include "bpf/condition.h"
 #include "bpf/focus.h"
+#include "bpf/journal_calls.h"
 #include "bpf/spans.h"
 #include "bpf/stack.h"
 
@@ -19,6 +20,7 @@ struct hit {
 	__u64 return_address; /* stays the same while the call is open; 0 where nothing can leave it stale */
 	__u64 returned_ns;
 	__u32 links;   /* of the chain that is being closed */
+	__u32 steps;   /* in closing it */
 	__u64 ranking; /* the epoch and probe whose slowest calls were last looked at, and the least of them */
 	__u64 too_fast_ns;
 	__u64 weight;      /* for its stack: the histogram's value, if that is positive */
@@ -180,6 +182,7 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 	struct event_record *event = &hit->values.call.event;
 
 	hit->values.call.group = 0;
+	hit->values.call.mark.key.owner = 0;
 	event->hook = hook;
 	event->failed = 0;
 	event->duration_ns = 0;
@@ -211,11 +214,35 @@ static __always_inline bool keep_strings(const struct hit *hit, const struct cal
 	return copy_strings(add_blank(&call_strings, key), &hit->values.strings);
 }
 
+/* False if the call need not be followed. A span's journal begins with the span, and not with its function.
+ */
+__noinline int call_enter_journal(struct hit *hit)
+{
+	__u32 flags = hit ? hit->values.call.event.hook.flags : 0;
+
+	if (!hit || flags & HOOK_PARTS)
+		return true;
+	if (flags & HOOK_EXPLAINS)
+		journal_open(&hit->values);
+	return !(flags & HOOK_BENEATH) || journal_begin_call(hit->key.kind == OPEN_PROBED_CALL) ||
+	       !(flags & HOOK_ONLY_BENEATH) || hit->key.kind != OPEN_PROBED_CALL;
+}
+
+static __always_inline void call_leave_journal(const struct call *call)
+{
+	if (call->event.hook.flags & HOOK_EXPLAINS)
+		journal_close(call);
+}
+
 /* Adds the call in hit->values to the chain at hit->key. */
 static __always_inline void call_open(struct hit *hit)
 {
-	struct call_key key = key_of_link(hit, 0);
 	struct call *call = &hit->values.call;
+
+	if (call->event.hook.flags & (HOOK_EXPLAINS | HOOK_BENEATH) && !call_enter_journal(hit))
+		return;
+
+	struct call_key key = key_of_link(hit, 0);
 	struct call *first = call_find(&key);
 
 	if (first) {
@@ -235,8 +262,27 @@ static __always_inline void call_open(struct hit *hit)
 		/* Link 0 has no successors yet, and closing skips any other that is missing. */
 		call_remove(&key);
 	}
-	if (!is_kept)
+	if (!is_kept) {
 		count_loss(LOSS_CALLS);
+		call_leave_journal(call);
+	}
+}
+
+static __always_inline bool take_found(struct hit *hit, const struct call_key *key, const struct call *call)
+{
+	hit->values.call = *call;
+	if (!call_remove(key))
+		return false;
+	if (!(hit->values.call.event.hook.flags & HOOK_HAS_STRINGS))
+		return true;
+
+	const struct strings *strings = bpf_map_lookup_elem(&call_strings, key);
+
+	if (strings) {
+		copy_strings(&hit->values.strings, strings);
+		bpf_map_delete_elem(&call_strings, key);
+	}
+	return true;
 }
 
 /* Moves one link of the chain out of the maps and into hit->values. */
@@ -248,21 +294,32 @@ __noinline int call_take(struct hit *hit, __u32 link)
 	struct call_key key = key_of_link(hit, link);
 	const struct call *call = call_find(&key);
 
+	return call && take_found(hit, &key, call);
+}
+
+/*
+ * The same for each link in turn. An explained call is left for a second round if others follow it, since the
+ * functions that it has tail-called belong in its journal.
+ */
+__noinline int call_take_in_turn(struct hit *hit, __u32 step)
+{
+	if (!hit)
+		return false;
+	if (step == 0)
+		hit->links = hit->steps = 1;
+
+	struct call_key key = key_of_link(hit, step < hit->links ? step : step - hit->links);
+	const struct call *call = call_find(&key);
+
 	if (!call)
 		return false;
-	hit->values.call = *call;
-	if (!call_remove(&key))
+	if (step == 0)
+		hit->links = hit->steps = call->links;
+	if (step + 1 < hit->links && (call->event.hook.flags & (HOOK_EXPLAINS | HOOK_PARTS)) == HOOK_EXPLAINS) {
+		hit->steps = 2 * hit->links;
 		return false;
-	if (!(hit->values.call.event.hook.flags & HOOK_HAS_STRINGS))
-		return true;
-
-	const struct strings *strings = bpf_map_lookup_elem(&call_strings, &key);
-
-	if (strings) {
-		copy_strings(&hit->values.strings, strings);
-		bpf_map_delete_elem(&call_strings, &key);
 	}
-	return true;
+	return take_found(hit, &key, call);
 }
 
 static __always_inline __u64 ranking_of(const struct settings *current, __u32 probe)
@@ -306,6 +363,25 @@ __noinline int is_among_slowest(struct hit *hit, __u32 probe, __u64 duration)
 	return true;
 }
 
+/* After is_among_slowest(): whether the probe has had few enough calls in this epoch to keep every one. */
+__noinline int is_among_first(__u32 probe)
+{
+	const struct settings *current = settings_get();
+	struct tally_key key = {.epoch = current ? current->tally_epoch : 0, .owner = probe};
+	struct slowest *known = bpf_map_lookup_elem(&slowest, &key);
+
+	return known && known->passed < PASSING_CALLS && __sync_fetch_and_add(&known->passed, 1) < PASSING_CALLS;
+}
+
+static __always_inline bool is_to_be_kept(struct hit *hit)
+{
+	const struct event_record *event = &hit->values.call.event;
+	bool is_slow = may_be_among_slowest(hit, event->hook.probe, event->duration_ns) &&
+	               is_among_slowest(hit, event->hook.probe, event->duration_ns);
+
+	return (event->hook.flags & HOOK_EXPLAINS_PASSING && is_among_first(event->hook.probe)) || is_slow;
+}
+
 /* A span keeps its beginning's thread and stack. One that has no stack gets that of its end. */
 static __always_inline void send_slow_call(void *context, struct hit *hit, bool at_return)
 {
@@ -334,19 +410,24 @@ static __always_inline void count_span_stack(struct hit *hit)
 		count_loss(LOSS_STACKS);
 }
 
-/* Measures the call or span in hit->values, which has ended. `at_return`: the hit is a function's return. */
-static __always_inline void call_finish(void *context, struct hit *hit, bool is_span, bool at_return)
+static __always_inline void call_measure(void *context, struct hit *hit, bool is_span, bool at_return)
 {
 	struct event_record *event = &hit->values.call.event;
 	/* Latency alone needs the result and the thread's name only for a slow call. */
-	bool needs_values = event->hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_EVENTS);
+	bool needs_values = event->hook.flags & (HOOK_COUNTS_AT_RETURN | HOOK_EVENTS | HOOK_BENEATH);
 	const struct settings *current = settings_get();
 
 	/* Nobody asked whose it was if it began before the results were narrowed. */
 	if (current && event->time_ns - event->duration_ns < current->focus.since_ns &&
 	    is_left_out(current, hit->values.task))
 		return;
-	if (needs_values && !hit_passes(hit, FETCH_AT_RETURN | (is_span ? PHASE_ONLY_DECIDES : 0)))
+
+	bool passes = !needs_values || hit_passes(hit, FETCH_AT_RETURN | (is_span ? PHASE_ONLY_DECIDES : 0));
+
+	/* An explained function's condition says which of its calls to keep, not which belong beneath those. */
+	if (event->hook.flags & HOOK_BENEATH && (passes || event->hook.flags & HOOK_EXPLAINS))
+		journal_add_call(&hit->values);
+	if (!passes)
 		return;
 	if (event->hook.flags & HOOK_COUNTS_AT_RETURN && event->hook.flags & HOOK_STACKS) {
 		if (is_span)
@@ -360,25 +441,31 @@ static __always_inline void call_finish(void *context, struct hit *hit, bool is_
 		return;
 	if (!hit_tally_number(&hit->values, TALLY_DURATION, event->duration_ns)) {
 		count_loss(LOSS_CALLS);
-	} else if (may_be_among_slowest(hit, event->hook.probe, event->duration_ns) &&
-	           is_among_slowest(hit, event->hook.probe, event->duration_ns)) {
+	} else if (is_to_be_kept(hit)) {
+		if (event->hook.flags & HOOK_EXPLAINS)
+			journal_send(&hit->values);
 		if (!needs_values && !is_span)
 			hit_passes(hit, FETCH_AT_RETURN);
 		send_slow_call(context, hit, at_return);
 	}
 }
 
+/* Measures the call or span in hit->values, which has ended. `at_return`: the hit is a function's return. */
+static __always_inline void call_finish(void *context, struct hit *hit, bool is_span, bool at_return)
+{
+	call_measure(context, hit, is_span, at_return);
+	call_leave_journal(&hit->values.call);
+}
+
 #include "bpf/hit_spans.h"
 
-static long close_link(__u32 link, struct hit_loop *loop)
+static long close_link(__u32 step, struct hit_loop *loop)
 {
 	struct hit *hit = loop->hit;
 	struct event_record *event = &hit->values.call.event;
 
-	if (!call_take(hit, link))
-		return link == 0 || link + 1 >= hit->links;
-	if (link == 0)
-		hit->links = hit->values.call.links;
+	if (!call_take_in_turn(hit, step))
+		return step + 1 >= hit->steps;
 	event->duration_ns = hit->returned_ns - event->time_ns;
 	event->time_ns = hit->returned_ns;
 	event->tid = hit->tid;
@@ -387,7 +474,7 @@ static long close_link(__u32 link, struct hit_loop *loop)
 		return_from_part(loop->context, hit);
 	else
 		call_finish(loop->context, hit, false, true);
-	return link + 1 >= hit->links;
+	return step + 1 >= hit->steps;
 }
 
 static long abandon_link(__u32 link, struct hit_loop *loop)
@@ -403,6 +490,7 @@ static long abandon_link(__u32 link, struct hit_loop *loop)
 		mark_remove(&hit->values, &hit->key);
 	if (hook.flags & HOOK_PARTS)
 		return 0;
+	call_leave_journal(&hit->values.call);
 	if (!hit_tally_count(&hit->values, TALLY_UNFINISHED, 0))
 		count_loss(LOSS_CALLS);
 	if (hook.flags & HOOK_EVENTS && !(hook.flags & HOOK_COUNTS_AT_RETURN))
@@ -426,7 +514,7 @@ static __always_inline void calls_close(void *context, struct hit *hit, __u32 li
 {
 	struct hit_loop loop = {.hit = hit, .context = context};
 
-	bpf_loop(links, close_link, &loop, 0);
+	bpf_loop(2 * links, close_link, &loop, 0);
 }
 
 /* A return with no open call, on a site that has HOOK_STRAY_RETURN. */

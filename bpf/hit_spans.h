@@ -31,10 +31,15 @@ __noinline int span_open(struct hit *hit)
 	union hook hook = hit->values.call.event.hook;
 	bool is_keyed = span_identify(span, &hit->values, plan_of(hook));
 
-	if (is_keyed && span_choose_link(span) && span_take(span))
+	if (is_keyed && span_choose_link(span) && span_take(span)) {
+		call_leave_journal(&span->begun);
 		span_give_up(span, &hit->values);
+	}
+	if (is_keyed && hook.flags & HOOK_EXPLAINS)
+		journal_open(&hit->values);
 	if ((is_keyed && span_keep(span, &hit->values)) || !(hook.flags & HOOK_ON))
 		return 0;
+	call_leave_journal(&hit->values.call);
 	count_mishap(hit, is_keyed ? TALLY_CROWDED_OUT : TALLY_UNKEYED);
 	if (is_keyed)
 		count_loss(LOSS_CALLS);

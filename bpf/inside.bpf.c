@@ -4,7 +4,7 @@
  * address is ever replaced, so exceptions and moving stacks come to no harm.
  */
 #include "bpf/focus.h"
-#include "bpf/inside_visits.h"
+#include "bpf/inside_conditions.h"
 
 TASK_MAP(own_threads, struct thread);
 
@@ -45,21 +45,8 @@ __noinline __u64 follow_recipe(const struct thread *thread, const struct recipe 
 	return result;
 }
 
-static __always_inline bool passes_condition(struct thread *thread, __u32 id)
-{
-	const struct plan *plan = id ? bpf_map_lookup_elem(&plans, &id) : NULL;
-	struct event_record *event = &thread->values.call.event;
-
-	if (!plan)
-		return true;
-	event->failed = 0;
-	event->pid = thread->user.pid;
-	event->tid = thread->user.tid;
-	return values_evaluate(&thread->values, plan, 0) == VERDICT_PASS;
-}
-
-/* Whether the level above has just made this very call. */
-static __always_inline bool comes_down_chain(const struct thread *thread, const struct inside_site *row,
+/* Whether the level above has just made this very call. Its holder is then the thread's. */
+static __always_inline bool comes_down_chain(struct thread *thread, const struct inside_site *row,
                                              union inside_hook hook, __u64 frame, __u64 return_address)
 {
 	struct made_call *call = find_open(thread, kind_of_call(hook.call), frame, hook.parent);
@@ -71,7 +58,17 @@ static __always_inline bool comes_down_chain(const struct thread *thread, const 
 	    call->target != thread->values.site_address - row->site.past_entry)
 		return false;
 	call->entered_level = hook.level;
+	take_holder(thread, call->holder);
 	return true;
+}
+
+/* What an earlier visit in this frame still holds was unwound, and has passed nothing. */
+static __always_inline bool begins_chain(struct thread *thread, union inside_hook hook, __u64 frame)
+{
+	take_holder(thread, hook.flags & INSIDE_HOLDS ? holder_of(frame, hook.level) : 0);
+	if (hook.flags & INSIDE_HOLDS)
+		settle_held(thread, false);
+	return passes_at_entry(thread, hook) && (!(hook.flags & INSIDE_HOLDS) || hold_visit(thread, hook.plan));
 }
 
 __noinline int play_enter(struct thread *thread, const struct inside_site *row, __u64 hook_bits)
@@ -83,11 +80,12 @@ __noinline int play_enter(struct thread *thread, const struct inside_site *row, 
 	__u64 frame = frame_at(thread, row->site.stack_depth);
 	__u64 return_address = return_address_of(thread, stack_pointer(thread) + row->site.stack_depth);
 
-	if (hook.flags & INSIDE_IS_FIRST ? passes_condition(thread, hook.plan)
+	if (hook.flags & INSIDE_IS_FIRST ? begins_chain(thread, hook, frame)
 	                                 : comes_down_chain(thread, row, hook, frame, return_address))
 		visit_begin(thread, hook.level, frame, return_address, false);
 	else
 		remove_open(thread, OPEN_VISIT, frame, hook.level);
+	take_holder(thread, 0);
 	if (hook.flags & INSIDE_NAMES_CALLERS && return_address)
 		count_beginning(thread, hook.level, CALL_CALLERS, return_address);
 	return 0;
@@ -104,15 +102,18 @@ __noinline int play_call(struct thread *thread, const struct inside_site *row, _
 	__u64 caller_frame =
 		is_tail ? frame : frame_of(&thread->user, follow_recipe(thread, &row->frame_address) - RETURN_POPS);
 
-	if (!visit_at(thread, caller_frame, hook.level) &&
-	    !(hook.flags & INSIDE_ADOPTS && visit_begin(thread, hook.level, caller_frame, 0, true))) {
+	const struct visit *visit = visit_at(thread, caller_frame, hook.level);
+
+	take_holder(thread, visit ? visit->holder : 0);
+	if (!visit && !(hook.flags & INSIDE_ADOPTS && visit_begin(thread, hook.level, caller_frame, 0, true))) {
 		remove_open(thread, kind_of_call(hook.call), frame, hook.level);
 		return 0;
 	}
 
 	struct made_call *call = &thread->opening.call;
 
-	*call = (struct made_call){caller_frame, thread->now.ns, .call = hook.call};
+	*call =
+		(struct made_call){caller_frame, thread->now.ns, .holder = thread->holder.visit, .call = hook.call};
 	call->target = follow_recipe(thread, &row->target);
 	count_beginning(thread, hook.level, call->call, call->target);
 	if (hook.flags & INSIDE_ONLY_COUNTS)
@@ -161,8 +162,15 @@ __noinline int play_leave(struct thread *thread, __u64 hook_bits)
 		    !may_be_same(jump->return_address, return_address_of(thread, stack_pointer(thread))))
 			return 0;
 	}
+
+	__u64 holder = visit->holder;
+
 	thread->level = hook.level;
-	return visits_end(thread, frame);
+	visits_end(thread, frame);
+	take_holder(thread, holder);
+	if (holder)
+		settle_held(thread, passes_at_return(thread));
+	return 0;
 }
 
 struct site_loop {
@@ -201,6 +209,7 @@ static __always_inline void read_clocks(struct thread *thread)
 	struct moment *now = &thread->now;
 
 	now->thread = clock ? bpf_get_current_pid_tgid() : 0;
+	now->probes_ns = thread->probes_ns;
 	for (int try = 0; try < 2; try++) {
 		now->waiting_ns = clock ? clock->waiting_ns : 0;
 		now->blocked_ns = clock ? clock->blocked_ns : 0;
@@ -217,6 +226,17 @@ static __always_inline void play_hooks(struct thread *thread, const struct insid
 	while (loop.slots > 0 && !row->hooks[loop.slots - 1].bits)
 		loop.slots--;
 	bpf_loop(INSIDE_ROLES * loop.slots, play_hook, &loop, 0);
+}
+
+/* The rest of this trap and the start of the next lie between their two moments, as this program does. */
+static __always_inline void add_own_time(struct thread *thread, const struct trap *trap)
+{
+	const struct inside_site *row = trap->row;
+	__u64 in_program_ns = bpf_ktime_get_ns() - thread->now.ns;
+
+	thread->probes_ns += row->is_stepped ? trap->current->trap_ns[1] : trap->current->trap_ns[0];
+	if (in_program_ns < COST_SAMPLE_MAX_NS)
+		thread->probes_ns += in_program_ns;
 }
 
 SEC("uprobe.s")
@@ -240,5 +260,6 @@ int on_site(struct machine_registers *registers)
 	read_clocks(thread);
 	play_hooks(thread, trap.row);
 	trap_end(&trap, COST_OF_SITE);
+	add_own_time(thread, &trap);
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include "bpf/user_trap.h"
 
 #include "bpf/condition.h"
-#include "bpf/shared_inside.h"
+#include "bpf/inside_held.h"
 #include "bpf/thread_clock.h"
 
 /* What a level keeps in the table of open calls. */
@@ -23,6 +23,8 @@ struct thread {
 	bool is_left_out; /* its calls are followed, but their time is not added up */
 	__u32 level;      /* that a chain of tail calls has been ended down to */
 	struct moment now;
+	__u64 probes_ns;         /* that its hits have taken, up to the last one */
+	struct holder holder;    /* of the visit in hand */
 	union open_part opening; /* for keep_open() */
 	struct values values;
 };
@@ -67,13 +69,14 @@ static __always_inline struct thread_clock *own_clock(void)
 	return clock_of(bpf_get_current_task_btf(), BPF_LOCAL_STORAGE_GET_F_CREATE);
 }
 
-/* NULL for a thread that is left out, and when the map is full, which counts as a loss. */
-static __always_inline struct spent *spent_on(const struct thread *thread, __u32 level, __u32 call,
-                                              __u64 target)
+static __always_inline void take_holder(struct thread *thread, __u64 visit)
 {
-	if (thread->is_left_out)
-		return NULL;
+	thread->holder = (struct holder){visit, thread->user.goroutine, thread->user.pid};
+}
 
+static __noinline struct spent *counter_for(const struct thread *thread, __u32 level, __u32 call,
+                                            __u64 target)
+{
 	const struct settings *current = settings_get();
 	struct spent_key key = {target, target ? thread->user.pid : 0, current ? current->results_epoch : 0,
 	                        level, call};
@@ -85,7 +88,25 @@ static __always_inline struct spent *spent_on(const struct thread *thread, __u32
 	struct spent first = {.first_ns = thread->now.ns, .space = space_of(bpf_get_current_task_btf())};
 
 	bpf_map_update_elem(&spent, &key, &first, BPF_NOEXIST);
-	found = bpf_map_lookup_elem(&spent, &key);
+	return bpf_map_lookup_elem(&spent, &key);
+}
+
+/* For the visit in hand. NULL for a thread that is left out, and when there is no room, which counts as a
+ * loss. */
+static __always_inline struct spent *spent_on(const struct thread *thread, __u32 level, __u32 call,
+                                              __u64 target)
+{
+	struct spent *found;
+
+	if (thread->is_left_out)
+		return NULL;
+	if (thread->holder.visit) {
+		struct held_time *held = held_time_for(&thread->holder, level, call, target);
+
+		found = held ? &held->spent : NULL;
+	} else {
+		found = counter_for(thread, level, call, target);
+	}
 	if (!found)
 		count_loss(LOSS_CALLS);
 	return found;
@@ -100,15 +121,47 @@ __noinline int count_beginning(const struct thread *thread, __u32 level, __u32 c
 	return 0;
 }
 
-static __always_inline void add_time(struct spent *sum, const struct moment *since, const struct moment *now)
+/* Gives that time without the probes'. A goroutine shares its thread, so only its first trap is known to be
+ * its own. */
+static __always_inline __u64 add_time(struct spent *sum, const struct moment *since, const struct moment *now)
 {
-	__sync_fetch_and_add(&sum->sum_ns, now->ns - since->ns);
-	if (!now->thread || now->thread != since->thread) {
-		__sync_fetch_and_add(&sum->unsplit_ns, now->ns - since->ns);
-		return;
+	const struct settings *current = settings_get();
+	bool is_split = now->thread && now->thread == since->thread;
+	__u64 ns = now->ns - since->ns;
+	__u64 probes_ns = is_split ? now->probes_ns - since->probes_ns : current ? current->trap_ns[0] : 0;
+
+	__sync_fetch_and_add(&sum->sum_ns, ns);
+	__sync_fetch_and_add(&sum->probes_ns, probes_ns);
+	if (is_split) {
+		__sync_fetch_and_add(&sum->waiting_ns, now->waiting_ns - since->waiting_ns);
+		__sync_fetch_and_add(&sum->blocked_ns, now->blocked_ns - since->blocked_ns);
+	} else {
+		__sync_fetch_and_add(&sum->unsplit_ns, ns);
 	}
-	__sync_fetch_and_add(&sum->waiting_ns, now->waiting_ns - since->waiting_ns);
-	__sync_fetch_and_add(&sum->blocked_ns, now->blocked_ns - since->blocked_ns);
+	return ns > probes_ns ? ns - probes_ns : 0;
+}
+
+/* The engine reads the last epoch's longest while this one's is being found. What is held has no epoch yet.
+ */
+__noinline int note_longest(struct spent *sum, __u64 ns, __u32 is_held)
+{
+	const struct settings *current = settings_get();
+
+	if (!sum || !current)
+		return 0;
+
+	__u16 epoch = is_held ? 0 : current->tally_epoch;
+	__u64 *longest = &sum->longest[opaque(epoch) & 1];
+	__u64 word = (__u64)epoch << LONGEST_BITS | ns % (1ULL << LONGEST_BITS);
+
+	for (int try = 0; try < EXCHANGE_TRIES; try++) {
+		__u64 former = *(volatile __u64 *)longest;
+
+		if ((former >> LONGEST_BITS == epoch && former >= word) ||
+		    __sync_val_compare_and_swap(longest, former, word) == former)
+			break;
+	}
+	return 0;
 }
 
 /* Frames below a new one have gone, and of a recursion the outermost visit is enough. */
@@ -133,16 +186,19 @@ __noinline int watch_begin(const struct thread *thread, __u32 level, __u64 frame
 		count_loss(LOSS_STACKS);
 		return 0;
 	}
-	clock->watches[slot] = (struct watch){.frame = frame, .return_address = return_address, .level = level};
+	clock->watches[slot] =
+		(struct watch){frame, return_address, 0, thread->holder.visit, thread->user.pid, level};
 	return 0;
 }
 
+/* It belongs to thread->holder. */
 __noinline int visit_begin(struct thread *thread, __u32 level, __u64 frame, __u64 return_address,
                            __u32 is_adopted)
 {
 	if (!thread)
 		return false;
-	thread->opening.visit = (struct visit){thread->now, return_address, .is_adopted = is_adopted};
+	thread->opening.visit =
+		(struct visit){thread->now, return_address, thread->holder.visit, .is_adopted = is_adopted};
 	if (!keep_open(thread, OPEN_VISIT, frame, level))
 		return false;
 	if (!is_adopted)
@@ -153,20 +209,25 @@ __noinline int visit_begin(struct thread *thread, __u32 level, __u64 frame, __u6
 }
 
 /* The function's own code stops running. A visit that is still in a call has had that call unwound. */
-__noinline int visit_pause(const struct thread *thread, __u32 level, __u64 frame, __u32 ends)
+__noinline int visit_pause(struct thread *thread, __u32 level, __u64 frame, __u32 ends)
 {
 	if (!thread)
 		return false;
 
 	struct visit *visit = visit_at(thread, frame, level);
-	struct spent *sum = visit ? spent_on(thread, level, CALL_SELF, 0) : NULL;
 
 	if (!visit)
 		return false;
+	take_holder(thread, visit->holder);
+
+	struct spent *sum = spent_on(thread, level, CALL_SELF, 0);
+
 	if (sum && !visit->is_in_call)
-		add_time(sum, &visit->since, &thread->now);
-	if (sum && ends && !visit->is_adopted)
+		visit->self_ns += add_time(sum, &visit->since, &thread->now);
+	if (sum && ends && !visit->is_adopted) {
 		__sync_fetch_and_add(&sum->ended, 1);
+		note_longest(sum, visit->self_ns, visit->holder != 0);
+	}
 	visit->since = thread->now;
 	visit->is_in_call = true;
 	if (ends)
@@ -196,10 +257,12 @@ __noinline int call_end(struct thread *thread, __u32 level, __u64 frame, enum op
 	if (!caller || !caller->is_in_call || caller->since.ns != call.began_ns)
 		return false;
 
+	take_holder(thread, caller->holder);
+
 	struct spent *sum = spent_on(thread, level, call.call, call.target);
 
 	if (sum) {
-		add_time(sum, &caller->since, &thread->now);
+		note_longest(sum, add_time(sum, &caller->since, &thread->now), caller->holder != 0);
 		__sync_fetch_and_add(&sum->ended, 1);
 	}
 	caller->since = thread->now;

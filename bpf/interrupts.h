@@ -6,6 +6,7 @@
 
 /* In the kernel's preemption count: serving a soft interrupt, a hard one, or a non-maskable one. */
 #define SERVING_INTERRUPT 0xff0100
+#define SERVING_SOFT_INTERRUPT 0x100
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -33,7 +34,7 @@ struct task_struct___queued {
 
 /*
  * arm64 keeps the count in the task. x86-64 keeps it for each CPU, at a distance from that CPU's run queue
- * which the engine finds in BTF. False where it cannot be found.
+ * which the engine finds in BTF. Gives its bits of SERVING_INTERRUPT; 0 where it cannot be found.
  */
 __noinline int is_in_interrupt(const struct settings *current)
 {
@@ -47,5 +48,5 @@ __noinline int is_in_interrupt(const struct settings *current)
 		bpf_probe_read_kernel(&count, sizeof(count),
 		                      (const char *)BPF_CORE_READ(queued, se.cfs_rq, rq) +
 		                          current->preempt_count_offset);
-	return (count & SERVING_INTERRUPT) != 0;
+	return count & SERVING_INTERRUPT;
 }

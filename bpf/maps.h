@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/base.h"
+#include "bpf/shared_journal.h"
 
 #define RULE_CACHE_BITS 14
 
@@ -35,6 +36,12 @@ ARRAY_MAP(call_slots, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct call_slot, CALL
 HASH_MAP(calls, struct call_key, struct call, CALLS_MAX);
 HASH_MAP(call_strings, struct call_key, struct strings, CALLS_MAX / 4);
 HASH_MAP(slowest, struct tally_key, struct slowest, SITES_MAX / 4);
+
+/* By the kernel's own id of the thread that was woken. */
+HASH_MAP(wakings, __u32, struct waking, JOURNAL_ENTRIES_MAX);
+HASH_MAP(journals, struct journal_key, struct journal, JOURNALS_MAX);
+HASH_MAP(journal_entries, struct journal_key, struct journal_entry, JOURNAL_ENTRIES_MAX);
+HASH_MAP(journal_strings, struct journal_key, struct strings, JOURNAL_ENTRIES_MAX / 8);
 
 /* Zeros for a new entry, which is then filled in place: Linux 6.1 takes no value from scratch space. */
 ARRAY_MAP(blank, BPF_MAP_TYPE_ARRAY, BPF_F_RDONLY_PROG, struct strings, 1);

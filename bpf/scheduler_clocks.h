@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "bpf/calls.h"
+#include "bpf/inside_held.h"
 #include "bpf/scheduler_switch.h"
 #include "bpf/thread_clock.h"
 
@@ -61,7 +61,7 @@ static long share_wait(__u32 index, struct wait_loop *loop)
 	if (!watch->level || has_share(loop->clock, watch->level) || !call_find(&key))
 		return 0;
 
-	__u64 stack = switch_stack(&loop->change, loop->pid, false);
+	__u64 stack = switch_stack(&loop->change, loop->pid, false, watch->holder != 0);
 
 	if (!stack)
 		count_loss(LOSS_STACKS);
@@ -92,13 +92,31 @@ static __always_inline void clock_wake(struct thread_clock *clock)
 		clock->woken_ns = bpf_ktime_get_ns();
 }
 
+__noinline int hold_wait(const struct watch *watch, __u64 blocked_ns)
+{
+	if (!watch)
+		return false;
+
+	struct holder holder = {.visit = watch->holder, .pid = watch->pid};
+	struct held_time *held = held_time_for(&holder, watch->level, CALL_BLOCKED, watch->stack);
+
+	if (held) {
+		held->spent.ended++;
+		held->spent.sum_ns += blocked_ns;
+	}
+	return held != NULL;
+}
+
 static long credit_wait(__u32 index, struct wait_loop *loop)
 {
 	struct thread_clock *clock = loop->clock;
 	struct watch *watch = &clock->watches[index % WATCHES];
 
+	__u64 blocked_ns = clock->woken_ns - clock->left_ns;
+
 	if (watch->stack &&
-	    !stack_count(NULL, watch->stack, OWNER_INSIDE + watch->level, 0, clock->woken_ns - clock->left_ns))
+	    !(watch->holder ? hold_wait(watch, blocked_ns)
+	                    : stack_count(NULL, watch->stack, OWNER_INSIDE + watch->level, 0, blocked_ns)))
 		count_loss(LOSS_STACKS);
 	watch->stack = 0;
 	return 0;

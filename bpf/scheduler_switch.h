@@ -13,9 +13,11 @@ struct task_switch {
 
 /*
  * The id of the leaving task's stack, which the engine has been told of. 0 if there was no room. A stack that
- * is `labelled` has its thread's name and, on the whole machine, its process.
+ * is `labelled` has its thread's name and, on the whole machine, its process. One that `lasts` may never be
+ * asked for.
  */
-static __always_inline __u64 switch_stack(const struct task_switch *change, __u32 pid, bool labelled)
+static __always_inline __u64 switch_stack(const struct task_switch *change, __u32 pid, bool labelled,
+                                          bool lasts)
 {
 	struct unwinder *unwinder = change->unwinder;
 	struct stack_record *stack = &unwinder->stack;
@@ -27,6 +29,7 @@ static __always_inline __u64 switch_stack(const struct task_switch *change, __u3
 		stack->thread.words[0] = 0;
 	} else {
 		stack_begin(unwinder, pid);
+		unwinder->is_lasting = lasts;
 		if (labelled) {
 			stack->by_process = change->current->system_wide * GROUPED_ON_MACHINE;
 			read_task_name(&stack->thread, (struct task_struct *)bpf_get_current_task());

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bpf/cost.h"
+#include "bpf/journal.h"
 #include "bpf/scheduler_switch.h"
 #include "bpf/shared_profiles.h"
 #include "bpf/stack_of_task.h"
@@ -12,8 +13,9 @@
 /* Not task storage, which may have to wake a thread for memory while the scheduler holds its lock. */
 HASH_MAP(waits, __u32, struct wait, WAITS_MAX);
 
-static __always_inline void wait_end(const struct settings *current, __u32 thread)
+static __always_inline void wait_end(const struct settings *current, struct task_struct *task)
 {
+	__u32 thread = task->pid;
 	const struct wait *found = bpf_map_lookup_elem(&waits, &thread);
 
 	if (!found)
@@ -22,10 +24,11 @@ static __always_inline void wait_end(const struct settings *current, __u32 threa
 	struct wait wait = *found;
 	__u64 since_ns = wait.since_ns > current->waits_from_ns ? wait.since_ns : current->waits_from_ns;
 	__u64 now_ns = bpf_ktime_get_ns();
+	__u64 waker = current->scheduler_uses & SCHEDULER_WAKERS ? waker_of(task).stack ?: WAKER_UNKNOWN : 0;
 
 	/* Whoever deletes a wait accounts for it. */
 	if (bpf_map_delete_elem(&waits, &thread) == 0 && now_ns > since_ns &&
-	    !stack_count(NULL, wait.stack, OWNER_OFFCPU, 0, now_ns - since_ns))
+	    !stack_count(NULL, wait.stack, OWNER_OFFCPU, waker, now_ns - since_ns))
 		count_loss(LOSS_SAMPLES);
 }
 
@@ -41,7 +44,7 @@ static __always_inline void wait_begin(const struct task_switch *change)
 	__u32 thread = bpf_get_current_pid_tgid();
 	struct wait wait = {.since_ns = bpf_ktime_get_ns()};
 
-	wait.stack = switch_stack(change, pid, true);
+	wait.stack = switch_stack(change, pid, true, false);
 	if (!wait.stack || bpf_map_update_elem(&waits, &thread, &wait, BPF_ANY))
 		count_loss(LOSS_SAMPLES);
 	cost_end(began_ns, COST_OF_PROFILE, OWNER_OFFCPU);

@@ -25,8 +25,11 @@ enum loss {
 
 /* What the scheduler program is attached for. */
 enum scheduler_use {
-	SCHEDULER_WAITS = 1 << 0,  /* every wait of the target's threads, by its stack */
-	SCHEDULER_CLOCKS = 1 << 1, /* each thread's time off the CPU, once it has been in a timed function */
+	SCHEDULER_WAITS = 1 << 0,    /* every wait of the target's threads, by its stack */
+	SCHEDULER_CLOCKS = 1 << 1,   /* each thread's time off the CPU, once it has been in a timed function */
+	SCHEDULER_WAKERS = 1 << 2,   /* who ends each of those waits */
+	SCHEDULER_JOURNALS = 1 << 3, /* the waits within explained calls, and who ends them */
+	SCHEDULER_SYSCALLS = 1 << 4, /* the system calls within them */
 };
 
 /* A task's name, padded with zeros. */
@@ -61,12 +64,15 @@ struct settings {
 	__u8 has_unfollowed_child; /* which may have inherited breakpoints */
 	__u8 scheduler_uses;
 	__u8 watches_threads;
+	__u8 has_goroutine_journals;
+	__u8 profile_stride;         /* the CPU profile takes one sample in so many; 0 while it is off */
 	__u16 heap_epoch;            /* 0 while leaks are not tracked */
 	__u64 waits_from_ns;         /* 0 while blocked time is not measured */
 	__u8 groups_are_full;        /* until the engine has made room */
 	__u32 group_tallies_allowed; /* before new groups are turned away */
 	__u32 group_tallies;         /* the engine takes off those that it deletes */
 	__s64 preempt_count_offset;  /* from a CPU's run queue; 0 if unknown */
+	__u32 trap_ns[2]; /* on an instruction that is emulated, and on one that is stepped; 0 if unknown */
 	struct focus focus;
 	__u64 hit_limit;
 	__u64 hits_taken __attribute__((aligned(64)));
@@ -111,6 +117,9 @@ enum {
 	OWNER_PROFILE = 0xf000, /* the first of PROFILE_OWNERS, one for each measure of a whole target */
 	OWNER_OFFCPU,
 	OWNER_LEAKS,
+	OWNER_THREADS,
+	OWNER_WAKERS,
+	OWNER_JOURNALS, /* has only a cost */
 	OWNER_RETURN_PROBE_FLOOR = OWNER_PROFILE + PROFILE_OWNERS,
 	OWNER_RETURN_SITE_FLOOR,
 	OWNER_INSIDE, /* and all above it */
@@ -122,7 +131,7 @@ enum {
 
 struct tally_key {
 	__u64 item;
-	__u64 group; /* its id; 0 for the whole of the owner */
+	__u64 group; /* its id, or for a wait its waker's stack; 0 for the whole of the owner */
 	__u32 epoch;
 	__u16 owner;
 	__u8 kind;
@@ -159,9 +168,11 @@ struct group_string_key {
 /* 32 buckets for each power of two put a bucket's middle within 1.6% of all that it holds. */
 #define BUCKET_BITS 5
 #define SLOWEST_CALLS 10
+#define PASSING_CALLS 100
 
 struct slowest {
 	__u64 durations[SLOWEST_CALLS];
+	__u64 passed; /* calls that were explained for passing a condition */
 };
 
 /* One hit in this many, at random, is timed. */
@@ -270,7 +281,12 @@ struct mapping {
 
 #define KERNEL_FRAMES_MAX 127
 #define USER_FRAMES_MAX 320
+#ifdef IN_USER_CONTEXT
+/* A user probe's stack has no kernel part, and its thread's storage has no room to spare. */
+#define FRAMES_MAX USER_FRAMES_MAX
+#else
 #define FRAMES_MAX (KERNEL_FRAMES_MAX + USER_FRAMES_MAX)
+#endif
 
 enum stack_end {
 	END_COMPLETE,
@@ -336,14 +352,19 @@ enum hook_flags {
 	HOOK_PARTS = HOOK_BEGINS | HOOK_ENDS | HOOK_MARKS,
 	HOOK_IN_REGISTERS =
 		1 << 15, /* it has no condition, and its one key and its histogram's value are registers */
+	HOOK_EXPLAINS = 1 << 16,           /* its thread keeps a journal, which is sent with a slow call */
+	HOOK_EXPLAINS_PASSING = 1 << 17,   /* and with any other, since they have passed a condition */
+	HOOK_EXPLAINS_GOROUTINE = 1 << 18, /* the journal is the goroutine's */
+	HOOK_BENEATH = 1 << 19,            /* its calls go into the journal, if one is open */
+	HOOK_ONLY_BENEATH = 1 << 20,       /* and are not followed otherwise */
 };
 
 /* One probe's use of a site. */
 union hook {
 	struct {
 		__u16 probe;
-		__u16 flags;
-		__u32 plan; /* 0: no values and no condition */
+		__u16 plan; /* 0: no values and no condition */
+		__u32 flags;
 	};
 	__u64 bits;
 };
@@ -526,6 +547,8 @@ enum record_type {
 	RECORD_BLOCK_STACK,
 	RECORD_THREAD_EXIT,
 	RECORD_BUSY_PROBE,
+	RECORD_EXPLANATION,
+	RECORD_JOURNAL_ENTRY,
 	RECORD_TYPES,
 };
 
@@ -547,6 +570,13 @@ enum stack_grouping {
 	GROUPED_ON_REQUEST = 1 << 1,
 };
 
+/* What goes with the stack of a thread, or of an interrupt, as it wakes another thread. */
+struct wake_up {
+	__u64 futex; /* the address that the other one waits on; or 0 */
+	__u32 futex_pid;
+	__u32 is_interrupt;
+};
+
 /* Cut after its last frame. */
 struct stack_record {
 	__u32 type;
@@ -557,7 +587,8 @@ struct stack_record {
 	__u8 by_process; /* enum stack_grouping */
 	__u8 is_sample;
 	char comm[COMM_BYTES];
-	union task_name thread; /* empty unless the stack is a wait */
+	union task_name thread; /* empty unless the stack is a wait, or a waker's */
+	struct wake_up wake_up;
 	__u64 frames[FRAMES_MAX];
 };
 
@@ -657,6 +688,8 @@ enum open_kind {
 	OPEN_POSTPONED_HIT, /* struct call: a system call's entry whose values are fetched again at its exit */
 	OPEN_SPAN,          /* struct call, without HOOK_ON if it failed its condition */
 	OPEN_MARK,          /* struct mark */
+	OPEN_HELD_VISIT,    /* struct call: a visit whose return decides whether it counts; `link` is its level */
+	OPEN_HELD_TIME,     /* struct held_time, of such a visit */
 };
 
 /* The table gives the first two no meaning: they are any values that are the same at both ends of a call. */
@@ -666,6 +699,38 @@ struct call_key {
 	__u32 pid : 24; /* the call ends with this process, unless it is 0 */
 	__u32 kind : 8;
 	__u32 link;
+};
+
+enum journal_kind {
+	JOURNAL_CALL,
+	JOURNAL_SYSCALL,
+	JOURNAL_WAIT,
+	JOURNAL_SAMPLE,
+	JOURNAL_KINDS,
+};
+
+/* Names a journal and, with a position, one of its entries. bpf/shared_journal.h has the rest. */
+struct journal_key {
+	__u64 owner; /* a thread, by the kernel's own id, or a goroutine */
+	__u32 pid;   /* 0 for a thread */
+	__u32 position;
+};
+
+/* These only rise, so what a call adds is the difference between its two ends. */
+struct journal_totals {
+	__u64 waiting_ns;
+	__u64 blocked_ns;
+	__u32 entries[JOURNAL_KINDS]; /* whether they were kept or not */
+	__u32 calls_begun;
+	__u32 switches; /* these three as the kernel counts them */
+	__u32 minor_faults;
+	__u32 major_faults;
+};
+
+/* Where a journal stood at one moment. */
+struct journal_mark {
+	struct journal_key key; /* its owner is 0 if there is no journal */
+	struct journal_totals totals;
 };
 
 /* The largest thing that is kept for an open call. Other kinds use the start of the same space. */
@@ -681,6 +746,7 @@ struct call {
 		__u32 jumped; /* likewise: a tail jump is on its way to the next entry */
 		__u32 charge; /* of a span, to its probe's account */
 	};
+	struct journal_mark mark; /* of an explained call's beginning */
 	struct event_record event;
 };
 

@@ -29,12 +29,14 @@ enum inside_flags {
 	INSIDE_ONLY_COUNTS = 1 << 4,   /* a call whose end cannot be seen */
 	INSIDE_AFTER_TAIL = 1 << 5,    /* a return in a function that was jumped to */
 	INSIDE_IN_CALLER = 1 << 6,     /* a return that is seen after the caller's call */
+	INSIDE_HOLDS = 1 << 7,         /* a first level's entry, whose condition only the return can decide */
 };
 
 /* A call's number within its level. */
 #define CALL_IS_TAIL 0x8000
 #define CALL_SELF 0x7fff
 #define CALL_CALLERS 0x7ffe
+#define CALL_BLOCKED 0x7ffd /* while it is held; the target is a stack */
 
 /* One level's use of a site. */
 union inside_hook {
@@ -53,7 +55,7 @@ union inside_hook {
 					__s16 frame_offset; /* from the stack pointer to the frame that has ended */
 				};
 			};
-			__u32 plan; /* with INSIDE_IS_FIRST */
+			__u16 plan; /* with INSIDE_IS_FIRST */
 		};
 	};
 	__u64 bits;
@@ -80,6 +82,7 @@ struct inside_site {
 	struct recipe frame_address; /* at a call: the calling function's, as call-frame information has it */
 	struct recipe target;        /* of an indirect call */
 	__u8 call_length;
+	bool is_stepped;
 };
 
 /* The time, and how much of it the thread has spent off the CPU. */
@@ -87,12 +90,15 @@ struct moment {
 	__u64 ns;
 	__u64 waiting_ns;
 	__u64 blocked_ns;
-	__u32 thread; /* 0 for a goroutine, whose waits the kernel does not see */
+	__u64 probes_ns; /* that these probes have taken of the thread */
+	__u32 thread;    /* 0 for a goroutine, whose waits the kernel does not see */
 };
 
 struct visit {
 	struct moment since;  /* its own code resumed or, while it is in a call, that began */
 	__u64 return_address; /* 0 if unknown */
+	__u64 holder;         /* 0 unless its time is held back: see bpf/inside_held.h */
+	__u64 self_ns;        /* so far, without the probes' */
 	bool is_in_call;
 	bool is_adopted;
 };
@@ -102,6 +108,7 @@ struct made_call {
 	__u64 began_ns;
 	__u64 target;
 	__u64 return_address;
+	__u64 holder; /* the caller's */
 	__u16 call;
 	__u16 entered_level;
 };
@@ -121,6 +128,17 @@ struct spent {
 	__u64 waiting_ns;
 	__u64 blocked_ns;
 	__u64 unsplit_ns;
-	__u64 first_ns; /* these two say what was mapped at the target */
+	__u64 probes_ns;  /* the part of the sum that is the probes' own */
+	__u64 longest[2]; /* in the last even and odd epoch: that epoch, above the nanoseconds */
+	__u64 first_ns;   /* these two say what was mapped at the target */
 	__u64 space;
+};
+
+#define LONGEST_BITS 48
+
+/* One of a list of counters that wait for their visit to return. */
+struct held_time {
+	__u64 next; /* the `frame` of the next one's key; 0 after the last */
+	struct spent_key key;
+	struct spent spent;
 };

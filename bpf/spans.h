@@ -25,7 +25,7 @@ __noinline int span_identify(struct span_hit *span, const struct values *values,
 		return false;
 
 	const struct event_record *event = &values->call.event;
-	__u16 flags = event->hook.flags;
+	__u32 flags = event->hook.flags;
 	__u64 hash = 0;
 
 	span->key.scope = event->hook.probe;

@@ -19,6 +19,7 @@ static __always_inline void stack_begin(struct unwinder *unwinder, __u32 pid)
 	unwinder->stack.end = END_COMPLETE;
 	unwinder->stack.by_process = 0;
 	unwinder->stack.thread.words[0] = 0;
+	unwinder->stack.wake_up = (struct wake_up){};
 	unwinder->stack.is_sample = false;
 	unwinder->has_user_stack = false;
 	unwinder->is_lasting = false;
@@ -153,6 +154,9 @@ __noinline int stack_finish(struct unwinder *unwinder)
 	known_caller(&unwinder->start);
 	if (identify_copy(unwinder))
 		return true;
+	/* Most lasting stacks are never asked for, so their copies must not crowd out the calls that are. */
+	if (unwinder->is_lasting && records_fill_eighths() >= 4)
+		return false;
 	report_mappings(unwinder, current);
 	return stack_send(unwinder) && send_copy(unwinder) && remember_copy(unwinder);
 }
@@ -199,14 +203,8 @@ __noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u
 	struct tally_key key = tally_key_of(current, owner, TALLY_STACK, id);
 
 	key.group = group;
-	if (id & STACK_ID_COPIED) {
-		struct credit_record credit = {};
-
-		credit.type = RECORD_CREDIT;
-		credit.key = key;
-		credit.weight = weight;
-		return bpf_ringbuf_output(&records, &credit, sizeof(credit), 0) == 0;
-	}
+	if (id & STACK_ID_COPIED)
+		return tally_credit(&key, weight);
 
 	struct tally *tally = bpf_map_lookup_elem(&stack_tallies, &key);
 

@@ -110,8 +110,10 @@ __noinline int note_missed_exit(struct hit *hit)
 	if (!hit)
 		return 0;
 	hit->key.kind = OPEN_POSTPONED_HIT;
-	for (__u32 link = 0; link < SITE_HOOKS && call_take(hit, link); link++)
+	for (__u32 link = 0; link < SITE_HOOKS && call_take(hit, link); link++) {
 		count_loss(LOSS_HITS);
+		call_leave_journal(&hit->values.call);
+	}
 	hit->key.kind = OPEN_PROBED_CALL;
 	if (calls_find(hit)) {
 		count_loss(LOSS_CALLS);
@@ -225,6 +227,8 @@ static long resume_hook(__u32 link, struct hit_loop *loop)
 	prepare_second_try(&hit->values, ((struct bpf_raw_tracepoint_args *)loop->context)->args[1]);
 	hit_run(loop->context, hit, hook);
 	hit->values.settled = 0;
+	/* The call that has taken over the mark, if any, has opened the journal once more. */
+	call_leave_journal(&hit->values.call);
 	backdate_call(hit, hook.bits, entered_ns);
 	return 0;
 }

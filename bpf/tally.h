@@ -46,6 +46,17 @@ static __always_inline struct tally *tally_find(__u16 owner, enum tally_kind kin
 	return tally ? tally : tally_create(&tallies, &key);
 }
 
+/* For a stack that went to the engine as a copy, and so has no counter. False if there was no room. */
+static __always_inline bool tally_credit(const struct tally_key *key, __u64 weight)
+{
+	struct credit_record credit = {};
+
+	credit.type = RECORD_CREDIT;
+	credit.key = *key;
+	credit.weight = weight;
+	return bpf_ringbuf_output(&records, &credit, sizeof(credit), 0) == 0;
+}
+
 /* False for NULL. */
 static __always_inline bool tally_add_one(struct tally *tally, enum tally_kind kind, __u64 item)
 {

@@ -11,7 +11,9 @@
 struct watch {
 	__u64 frame;
 	__u64 return_address;
-	__u64 stack; /* of the present wait; 0 if it has no share in it */
+	__u64 stack;  /* of the present wait; 0 if it has no share in it */
+	__u64 holder; /* as the visit's */
+	__u32 pid;
 	__u32 level; /* 0 in a free slot */
 };
 

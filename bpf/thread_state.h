@@ -37,6 +37,26 @@ static __always_inline bool is_waiting(const struct task_struct *task, __u32 sta
 	return state & TASK_UNINTERRUPTIBLE || !(BPF_CORE_READ(task, flags) & PF_KTHREAD);
 }
 
+static __always_inline __u64 count_sleeps(const struct task_struct *task)
+{
+	return BPF_CORE_READ((const struct task_struct___scheduled *)task, nvcsw);
+}
+
+static __always_inline __u64 time_running(const struct task_struct *task)
+{
+	return BPF_CORE_READ((const struct task_struct___scheduled *)task, se.sum_exec_runtime);
+}
+
+/* For a CPU; 0 if the kernel was built not to count that. */
+static __always_inline __u64 time_queued(const struct task_struct *task)
+{
+	const struct task_struct___scheduled *scheduled = (const void *)task;
+
+	return bpf_core_field_exists(scheduled->sched_info.run_delay)
+	           ? BPF_CORE_READ(scheduled, sched_info.run_delay)
+	           : 0;
+}
+
 static __always_inline __u64 count_switches(const struct task_struct *task)
 {
 	const struct task_struct___scheduled *scheduled = (const void *)task;
@@ -66,9 +86,8 @@ static __always_inline void describe_thread(struct thread_record *record, const 
 	                                               : THREAD_WAITING;
 	record->time_ns = bpf_ktime_get_ns();
 	record->started_ns = BPF_CORE_READ(task, start_time);
-	record->running_ns = BPF_CORE_READ(scheduled, se.sum_exec_runtime);
-	record->sleeps = BPF_CORE_READ(scheduled, nvcsw);
+	record->running_ns = time_running(task);
+	record->sleeps = count_sleeps(task);
 	record->counts_waiting = bpf_core_field_exists(scheduled->sched_info.run_delay);
-	if (bpf_core_field_exists(scheduled->sched_info.run_delay))
-		record->waiting_ns = BPF_CORE_READ(scheduled, sched_info.run_delay);
+	record->waiting_ns = time_queued(task);
 }

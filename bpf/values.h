@@ -300,8 +300,6 @@ __noinline int fetch_string(struct values *values, const struct fetch *fetch, __
 	}
 }
 
-#define ERRNO_MAX 4095
-
 __noinline __u64 take_step(const struct fetch *fetch, __u64 number, __u32 pid)
 {
 	switch (fetch ? fetch->step : FETCH_AS_IT_IS) {

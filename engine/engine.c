@@ -453,6 +453,8 @@ static bool stop_profile(Engine *engine, const Request *request)
 {
 	engine->tracer->owes_sampling &= request->profile != PROFILE_CPU;
 	profiles_stop(engine->tracer->profiles, request->profile);
+	if (request->profile == PROFILE_OFFCPU)
+		profiles_stop(engine->tracer->profiles, PROFILE_WAKERS);
 	return true;
 }
 

@@ -6,7 +6,7 @@
 #include "symbols/match/match.h"
 #include "symbols/spec/spec.h"
 
-#define MEASURE_COMBINATIONS (MEASURE_HIST << 1)
+#define MEASURE_COMBINATIONS MEASURE_GROUPS
 
 /* A pid alone may have been reused, or come from another machine. */
 static bool still_runs(const Target *saved)

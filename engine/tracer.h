@@ -56,6 +56,7 @@ typedef struct {
 	StackTable *stacks;
 	GroupTable *groups;
 	Tallies *tallies;
+	Journals *journals;
 	SlowCallReader *slow_calls;
 	Plans *plans;
 	Events *events;

@@ -100,7 +100,7 @@ static bool prepare_measures(void *data, const TracedProbe *probe, Arming *armin
 	    programs_settings(tracer->programs)->system_wide)
 		spaces_follow_everything(tracer->spaces);
 	insides_prepare(tracer->insides, probe, arming);
-	return true;
+	return !(arming->measures & MEASURE_EXPLAIN) || journals_prepare(tracer->journals, probe, arming, error);
 }
 
 static void list_cost_sites(void *data, const TracedProbe *probe, GArray *cost_sites)
@@ -109,6 +109,10 @@ static void list_cost_sites(void *data, const TracedProbe *probe, GArray *cost_s
 
 	if (probe->shown.measures & MEASURE_INSIDE)
 		insides_list_cost_sites(tracer->insides, probe, cost_sites);
+	if (probe->shown.measures & MEASURE_EXPLAIN)
+		g_array_append_vals(
+			cost_sites,
+			&(CostSite){COST_SOURCE(COST_OF_PROFILE, OWNER_JOURNALS), TRAP_UNMEASURED, COST_ON_THE_WAY}, 1);
 }
 
 static void on_probes_applied(void *data)
@@ -116,6 +120,7 @@ static void on_probes_applied(void *data)
 	Tracer *tracer = data;
 
 	insides_follow_probes(tracer->insides);
+	journals_follow_probes(tracer->journals);
 	open_calls_sweep(tracer->open_calls);
 	open_spans_sweep(tracer->open_spans);
 }
@@ -286,8 +291,24 @@ static void make_probe_measures(Tracer *tracer)
 	tracer->open_spans =
 		open_spans_new((OpenSpansOptions){tracer->programs, tracer->probe_table, tracer->events,
 	                                      tracer->tallies, tracer->stacks, tracer->store, &tracer->run});
+}
+
+static Wakers wakers_of(const Tracer *tracer)
+{
+	return (Wakers){tracer->scheduler, tracer->kernel_probes, tracer->stacks,
+	                tracer->plans ? plans_value_names(tracer->plans) : NULL, tracer->store};
+}
+
+static void make_slow_calls(Tracer *tracer)
+{
+	tracer->journals = journals_new((JournalsOptions){
+		.programs = tracer->programs,
+		.spaces = tracer->spaces,
+		.sampler = profiles_run(tracer->profiles, PROFILE_CPU),
+		.reader = {tracer->probe_table, tracer->plans, wakers_of(tracer)},
+	});
 	tracer->slow_calls = slow_call_reader_new(tracer->programs, tracer->probe_table, tracer->plans,
-	                                          tracer->stacks, tracer->store);
+	                                          tracer->stacks, tracer->journals, tracer->store);
 }
 
 static void make_profiles(Tracer *tracer)
@@ -311,6 +332,7 @@ static void make_profiles(Tracer *tracer)
 		offcpu_profiler(tracer->scheduler, tracer->spaces, tracer->stacks, &tracer->run);
 	options.profilers[PROFILE_LEAKS] = leaks_profiler(leaks);
 	options.profilers[PROFILE_THREADS] = threads_profiler(tracer->spaces, tracer->stacks);
+	options.profilers[PROFILE_WAKERS] = wakers_profiler(wakers_of(tracer));
 	tracer->profiles = profiles_new(options);
 }
 
@@ -340,8 +362,10 @@ void wiring_make_parts(Tracer *tracer)
 	make_probes(tracer);
 	make_probe_measures(tracer);
 	make_profiles(tracer);
-	if (tracer->programs)
-		make_costs(tracer);
+	if (!tracer->programs)
+		return;
+	make_slow_calls(tracer);
+	make_costs(tracer);
 }
 
 void wiring_free_parts(Tracer *tracer)
@@ -358,6 +382,7 @@ void wiring_free_parts(Tracer *tracer)
 	plans_free(tracer->plans);
 	kernel_probes_free(tracer->kernel_probes);
 	slow_call_reader_free(tracer->slow_calls);
+	journals_free(tracer->journals);
 	tallies_free(tracer->tallies);
 	group_table_free(tracer->groups);
 	stack_table_free(tracer->stacks);

@@ -227,7 +227,8 @@ static bool check_what_is_traced(const Options *options, GError **error)
 			"In batch mode%s there is nothing to do until a measure is given, such as --stacks SPEC.",
 			isatty(STDOUT_FILENO) ? "" : ", or without a terminal,");
 	if (options->report.format == EXPORT_PERFETTO && !startup_records_events(options))
-		return refuse(error, ERROR_USAGE, "The perfetto format holds events; add --events SPEC.");
+		return refuse(error, ERROR_USAGE,
+		              "The perfetto format holds events; add --events SPEC or --explain SPEC.");
 	return true;
 }
 

@@ -117,6 +117,16 @@ HANDLER(take_inside)
 	return add_probe(data, value, MEASURE_INSIDE, error);
 }
 
+HANDLER(take_explain)
+{
+	return add_probe(data, value, MEASURE_EXPLAIN | MEASURE_LATENCY, error);
+}
+
+HANDLER(take_calls)
+{
+	return add_probe(data, value, MEASURE_CALLS, error);
+}
+
 HANDLER(take_profile)
 {
 	guint64 hz;
@@ -132,6 +142,12 @@ HANDLER(take_profile)
 HANDLER(take_offcpu)
 {
 	OPTIONS->profiles |= 1U << PROFILE_OFFCPU;
+	return true;
+}
+
+HANDLER(take_wakers)
+{
+	OPTIONS->profiles |= 1U << PROFILE_OFFCPU | 1U << PROFILE_WAKERS;
 	return true;
 }
 
@@ -329,8 +345,12 @@ const GOptionEntry option_table[] = {
 	VALUED("events", 0, "SPEC", take_events, "record each hit with its values"),
 	VALUED("hist", 0, "SPEC", take_hist, "sum a value, with its percentiles and histogram"),
 	VALUED("inside", 0, "SPEC", take_inside, "time each call that a function makes"),
+	VALUED("explain", 0, "SPEC", take_explain,
+           "keep a full record of the slowest calls, or of those that pass"),
+	VALUED("calls", 0, "POINT", take_calls, "record these functions as a tree beneath explained calls"),
 	VALUED("profile", 0, "[=HZ]", take_profile, "sample the stacks on a CPU (99 Hz)"),
 	SWITCH("offcpu", 0, take_offcpu, "add up blocked time by stack"),
+	SWITCH("wakers", 0, take_wakers, "the same, with who ended each wait and on which lock"),
 	SWITCH("threads", 0, take_threads, "split each thread's time, and sample where it blocks"),
 	SWITCH("leaks", 0, take_leaks, "track allocations that are not freed"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
@@ -345,7 +365,7 @@ const GOptionEntry option_table[] = {
 	VALUED("history-memory", 0, "MIB", take_history_memory, "the memory that results may take (256)"),
 	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
 	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
-	VALUED("graph", 0, "KIND", take_graph, "to export: stacks, hist, profile, offcpu, threads or leaks"),
+	VALUED("graph", 0, "KIND", take_graph, "stacks, hist, profile, offcpu, wakers, threads or leaks"),
 	VALUED("save", 0, "FILE", take_save, "write a session at exit"),
 	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
 	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),

@@ -116,6 +116,14 @@ static bool report_replaces_session(const Options *options)
 	return replaces;
 }
 
+static bool has_measure(const Options *options, Measures measure)
+{
+	for (guint i = 0; i < options->probes->len; i++)
+		if (g_array_index(options->probes, ProbeOption, i).measures & measure)
+			return true;
+	return false;
+}
+
 static bool check_combination(const Options *options, GError **error)
 {
 	bool measures = options->probes->len || options->profiles || options->load_path;
@@ -136,6 +144,9 @@ static bool check_combination(const Options *options, GError **error)
 		              "--from, --to and --by-host are for saved results; add --view FILE.");
 	if (options->range.from_ns >= options->range.to_ns)
 		return refuse(error, ERROR_USAGE, "--to must be later than --from, which is 0 unless it is given.");
+	if (has_measure(options, MEASURE_CALLS) && !has_measure(options, MEASURE_EXPLAIN) && !options->load_path)
+		return refuse(error, ERROR_USAGE,
+		              "--calls records what happens beneath an explained call; add --explain SPEC.");
 	if (count_readers_of_input(options) > 1)
 		return refuse(error, ERROR_USAGE, "Only one session can come from standard input.");
 	if (is_dash(options->save_path) && options->format_given && !options->output_path)

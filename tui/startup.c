@@ -77,7 +77,7 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 
 bool startup_records_events(const Options *options)
 {
-	return measures_asked(options) & MEASURE_EVENTS;
+	return measures_asked(options) & (MEASURE_EVENTS | MEASURE_EXPLAIN);
 }
 
 unsigned startup_graphs(const Options *options)

@@ -58,6 +58,27 @@ static __always_inline bool syscall_is_compat(struct task_struct *task __attribu
 	return !registers_are_native(registers);
 }
 
+#define SYSCALL_FUTEX 98
+
+static __always_inline bool syscall_is_probe(__u64 number __attribute__((unused)))
+{
+	return false;
+}
+
+/* The number of the system call that a task is in, if any, and its first two arguments. */
+static __always_inline __s32 pending_syscall(const struct machine_registers *saved, __u64 *first,
+                                             __u64 *second)
+{
+	/* The kernel keeps the original first argument, and then the number, after the registers. */
+	const __u64 *original = (const __u64 *)(saved + 1);
+	__s32 number = -1;
+
+	bpf_probe_read_kernel(&number, sizeof(number), original + 1);
+	bpf_probe_read_kernel(first, sizeof(*first), original);
+	bpf_probe_read_kernel(second, sizeof(*second), &saved->general[1]);
+	return number;
+}
+
 /* The row of a jump's truth table: NZCV. */
 static __always_inline __u32 flags_row(const struct machine_registers *registers)
 {

@@ -71,6 +71,26 @@ syscall_is_compat(struct task_struct *task, const struct machine_registers *regi
 	return ((struct task_struct___thread *)task)->thread_info.status & TS_COMPAT;
 }
 
+#define SYSCALL_FUTEX 202
+
+/* Linux 6.11 and later enter some probes by system calls of their own. */
+static __always_inline bool syscall_is_probe(__u64 number)
+{
+	return number == 335 || number == 336;
+}
+
+/* The number of the system call that a task is in, if any, and its first two arguments. */
+static __always_inline __s32 pending_syscall(const struct machine_registers *saved, __u64 *first,
+                                             __u64 *second)
+{
+	__s32 number = -1;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &saved->original_ax);
+	bpf_probe_read_kernel(first, sizeof(*first), &saved->di);
+	bpf_probe_read_kernel(second, sizeof(*second), &saved->si);
+	return number;
+}
+
 /* The row of a jump's truth table: CF, PF, ZF, SF and OF. */
 static __always_inline __u32 flags_row(const struct machine_registers *registers)
 {

@@ -17,7 +17,7 @@ void arming_note(GString *notes, const char *format, ...)
 
 bool arming_shows_values(const Arming *arming)
 {
-	return arming->measures & (MEASURE_EVENTS | MEASURE_LATENCY);
+	return arming->measures & (MEASURE_EVENTS | MEASURE_LATENCY | MEASURE_CALLS);
 }
 
 bool arming_needs_plan(const Arming *arming)
@@ -83,6 +83,19 @@ static bool is_in_registers(const Arming *arming, const ValuePlan *plan)
 	return is;
 }
 
+static uint32_t journal_flags(const Arming *arming, const ValuePlan *plan)
+{
+	bool has_other_use =
+		arming->measures & (MEASURE_LATENCY | MEASURE_EVENTS) || arming_counts_at_return(arming, plan);
+	uint32_t flags = 0;
+
+	if (arming->measures & MEASURE_EXPLAIN)
+		flags |= HOOK_EXPLAINS | (arming->spec->condition ? HOOK_EXPLAINS_PASSING : 0);
+	if (arming->measures & MEASURE_CALLS)
+		flags |= HOOK_BENEATH | (has_other_use ? 0 : HOOK_ONLY_BENEATH);
+	return flags;
+}
+
 bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *plan, bool sees_return,
                  union hook *hook, GError **error)
 {
@@ -103,7 +116,8 @@ bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *pl
 	hook->flags |= is_in_registers(arming, plan) ? HOOK_IN_REGISTERS : 0;
 	if (sees_return) {
 		hook->flags |= HOOK_OPENS_CALL | (measures & MEASURE_LATENCY ? HOOK_LATENCY : 0) |
-		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0);
+		               (arming_counts_at_return(arming, plan) ? HOOK_COUNTS_AT_RETURN : 0) |
+		               journal_flags(arming, plan);
 		arming->watches_returns = true;
 	}
 	return plans_add(plans, point, plan, &hook->plan, error);

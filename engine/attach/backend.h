@@ -22,6 +22,9 @@ struct ArmingPart {
 	             GError **error);
 };
 
+/* These time a call, and so need its return. */
+#define MEASURES_OF_CALLS (MEASURE_LATENCY | MEASURE_EXPLAIN | MEASURE_CALLS)
+
 /* What a probe is to measure. */
 typedef struct {
 	uint16_t probe;

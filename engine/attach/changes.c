@@ -266,7 +266,8 @@ bool changes_were_refused(const Changes *changes, const Spec *spec, const GArray
 
 Measures measures_without(Measures had, Measures taken)
 {
-	Measures left = taken & MEASURE_COUNT ? 0 : had & ~taken;
+	Measures left =
+		taken & MEASURE_COUNT ? 0 : had & ~taken & ~(taken & MEASURE_LATENCY ? MEASURE_EXPLAIN : 0);
 
 	return left == MEASURE_COUNT && had & taken ? 0 : left;
 }

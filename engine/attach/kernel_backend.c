@@ -76,14 +76,21 @@ KernelBtf *kernel_probes_btf(KernelProbes *probes, GError **error)
 	return probes->btf;
 }
 
+void kernel_probes_tell_interrupts(KernelProbes *probes)
+{
+	volatile struct settings *settings = programs_settings(probes->options.programs);
+
+	if (!settings->preempt_count_offset && kernel_probes_btf(probes, NULL))
+		settings->preempt_count_offset = kernel_btf_preempt_count_offset(probes->btf);
+}
+
 bool kernel_probes_start(KernelProbes *probes, GError **error)
 {
-	if (!probes->attachments && kernel_probes_btf(probes, NULL))
-		programs_settings(probes->options.programs)->preempt_count_offset =
-			kernel_btf_preempt_count_offset(probes->btf);
-	if (!probes->attachments)
-		probes->attachments = attachments_new(probes->options.programs, probes->options.closer,
-		                                      probes->options.notices->attaching, error);
+	if (probes->attachments)
+		return true;
+	kernel_probes_tell_interrupts(probes);
+	probes->attachments = attachments_new(probes->options.programs, probes->options.closer,
+	                                      probes->options.notices->attaching, error);
 	return probes->attachments;
 }
 
@@ -96,7 +103,7 @@ static bool add_use(KernelProbes *probes, Arming *arming, const Point *point, Va
 		return false;
 	request->user = (uint32_t)(use.hook.flags & (HOOK_ENDS | HOOK_MARKS)) << 16 | use.hook.probe;
 	if (use.hook.flags & HOOK_MARKS)
-		request->user ^= use.hook.plan << 16;
+		request->user ^= (uint32_t)use.hook.plan << 16;
 	use.attachment =
 		kernel_probes_start(probes, error) ? attachments_hold(probes->attachments, request, error) : NULL;
 	if (use.attachment)
@@ -189,8 +196,8 @@ static bool add_tracepoint(KernelProbes *probes, Arming *arming, const Point *po
 	if (!tracepoint)
 		return refuse(error, ERROR_UNSUPPORTED,
 		              "it is gone, or its format is one that libtraceevent cannot read");
-	arming->measures &= ~MEASURE_LATENCY;
-	if (arming->required & MEASURE_LATENCY)
+	arming->measures &= ~MEASURES_OF_CALLS;
+	if (arming->required & MEASURES_OF_CALLS)
 		arming_note(arming->notes, "no latency: a tracepoint has no return");
 	if (arming_needs_plan(arming)) {
 		KernelBtf *btf = kernel_probes_btf(probes, error);

@@ -33,3 +33,6 @@ Backend syscall_backend(KernelProbes *probes);
 /* Call at each refresh, and just before tracing begins: accounts for the hits that the kernel ran no program
  * for. */
 void kernel_probes_refresh(KernelProbes *probes);
+/* Lets the kernel side tell an interrupt from the task that it has interrupted. Attaching does this by
+ * itself. */
+void kernel_probes_tell_interrupts(KernelProbes *probes);

@@ -79,7 +79,7 @@ static bool is_of_process(const Binding *binding)
 	        (g_str_has_prefix(point->name, "syscalls:") || g_str_has_prefix(point->name, "raw_syscalls:")));
 }
 
-static uint16_t pairing_flags(const PartsPlanning *planning)
+static uint32_t pairing_flags(const PartsPlanning *planning)
 {
 	if (planning->whole->spec->keys->len > 0)
 		return is_of_process(end_of(planning)) ? 0 : HOOK_PAIRS_ANYWHERE;

@@ -1,7 +1,6 @@
 #include "engine/attach/plans.h"
 
 #include "engine/attach/group_keys.h"
-#include "engine/attach/value_names.h"
 #include "engine/results/event_values.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
@@ -69,6 +68,11 @@ void plans_free(Plans *plans)
 ValueNamer *plans_namer(Plans *plans)
 {
 	return value_names_for(plans->names, NULL);
+}
+
+ValueNames *plans_value_names(const Plans *plans)
+{
+	return plans->names;
 }
 
 static bool has_string_slot(const Value *value)
@@ -176,7 +180,7 @@ static char *fingerprint_of(const Point *point, const ValuePlan *plan, const str
 	return g_strdup(g_checksum_get_string(checksum));
 }
 
-bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, GError **error)
+bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint16_t *id, GError **error)
 {
 	struct plan compiled;
 
@@ -195,8 +199,11 @@ bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, 
 		plans->by_id->pdata[*id - 1] = plan;
 		return true;
 	}
-	*id = plans->by_id->len + 1;
-	if (bpf_map_update_elem(programs_map(plans->programs, "plans"), id, &compiled, BPF_ANY) != 0)
+	uint32_t next = plans->by_id->len + 1;
+
+	*id = (uint16_t)next;
+	if (next > UINT16_MAX ||
+	    bpf_map_update_elem(programs_map(plans->programs, "plans"), &next, &compiled, BPF_ANY) != 0)
 		return refuse(
 			error, ERROR_FAILED,
 			"there is no room for more values and conditions: choose the target again to start afresh");

@@ -1,9 +1,7 @@
 /* Gives the kernel side the recipes for a probe's values, and turns what it fetched into events. */
 #pragma once
 
-#include "engine/programs/programs.h"
-#include "engine/target/spaces.h"
-#include "symbols/values/values.h"
+#include "engine/attach/value_names.h"
 
 typedef struct Plans Plans;
 
@@ -11,11 +9,12 @@ Plans *plans_new(Programs *programs, Spaces *spaces, Store *store);
 void plans_free(Plans *plans);
 
 /* Sets *id, for a hook: 0 if the plan is NULL or empty. The same plan for the same point keeps its id. */
-bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint32_t *id, GError **error);
+bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint16_t *id, GError **error);
 
 /* For a Fetched that is no part of an event. It lasts until the next plans_decode(). */
 ValueNamer *plans_namer(Plans *plans);
 
+ValueNames *plans_value_names(const Plans *plans);
 /* The event's arguments and result last until the next call. */
 void plans_decode(Plans *plans, const Probe *probe, const struct event_record *record, Event *event);
 

@@ -199,6 +199,8 @@ static void forget_missing(const Requests *requests, const Spec *spec)
 bool requests_attach(Requests *requests, const char *const *specs, Measures measures, AttachFlags flags,
                      const char *probe_id)
 {
+	measures |= measures & MEASURE_EXPLAIN ? MEASURE_LATENCY : 0;
+
 	bool has_rows = !(measures & (MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE)) ||
 	                scope_prepare_stacks(requests->options.scope);
 	guint files = requests->options.scope->members->len;

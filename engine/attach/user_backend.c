@@ -156,6 +156,8 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 		g_array_set_size(placing->uses, first_return);
 		return false;
 	}
+	if (use.hook.flags & HOOK_EXPLAINS && module_is_go_code(binding->image->module, site.address))
+		use.hook.flags |= HOOK_EXPLAINS_GOROUTINE;
 	if (reports_stray_returns(placing, plan))
 		hook_stray_returns(placing, use.hook, first_return, &watch);
 	uses_add_site(placing->uses, use, &site);
@@ -170,15 +172,15 @@ static void note_untimed(const Placing *placing)
 	Arming *arming = placing->arming;
 	guint untimed = placing->placed - placing->timed;
 
-	if (!placing->untimed || !(arming->measures & MEASURE_LATENCY))
+	if (!placing->untimed || !(arming->measures & MEASURES_OF_CALLS))
 		return;
 	if (placing->timed > 0) {
 		arming_note(arming->notes, "latency leaves out %u of its %u copies: %s", untimed, placing->placed,
 		            placing->untimed->message);
 		return;
 	}
-	arming->measures &= ~MEASURE_LATENCY;
-	if (placing->binding->point->kind == POINT_FUNCTION || arming->required & MEASURE_LATENCY)
+	arming->measures &= ~MEASURES_OF_CALLS;
+	if (placing->binding->point->kind == POINT_FUNCTION || arming->required & MEASURES_OF_CALLS)
 		arming_note(arming->notes, "no latency: %s", placing->untimed->message);
 }
 

@@ -224,3 +224,12 @@ ValueNamer *value_names_for(ValueNames *names, const struct event_record *event)
 	names->event = event;
 	return &names->namer;
 }
+
+char *value_names_describe_address(ValueNames *names, uint32_t pid, uint64_t time_ns, uint64_t address)
+{
+	GString *text = g_string_new(NULL);
+
+	if (!append_address(names, pid, time_ns, address, text))
+		g_string_printf(text, "0x%" PRIx64, address);
+	return g_string_free(text, FALSE);
+}

@@ -15,3 +15,7 @@ void value_names_free(ValueNames *names);
  * address must first be asked about while its process is remembered, which is until the next refresh.
  */
 ValueNamer *value_names_for(ValueNames *names, const struct event_record *event);
+
+/* The variable or function that an address was in, with the offset; or else the number. The caller frees it.
+ */
+char *value_names_describe_address(ValueNames *names, uint32_t pid, uint64_t time_ns, uint64_t address);

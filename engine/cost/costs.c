@@ -213,7 +213,7 @@ static uint64_t floor_ns(const Costs *costs, const GArray *sites)
 	unsigned entries = 0, returns = 0; /* a bit for each Trap */
 
 	ARRAY_FOREACH (const CostSite, site, sites) {
-		if (site->trap == TRAP_UNMEASURED)
+		if (site->trap == TRAP_UNMEASURED && site->part != COST_ON_THE_WAY)
 			return 0;
 		if (site->part != COST_ON_THE_WAY && is_taken(costs, sites, site))
 			*(site->part == COST_AT_ENTRY ? &entries : &returns) |= 1U << site->trap;
@@ -321,12 +321,13 @@ static void govern(void *data)
 	pause_probes(options, changes, shares);
 }
 
-static bool has_latency(const ProbeTable *table)
+static bool has_timings(const ProbeTable *table)
 {
 	const GPtrArray *probes = probe_table_all(table);
 
 	for (guint id = 0; id < probes->len; id++)
-		if (probes->pdata[id] && ((const TracedProbe *)probes->pdata[id])->shown.measures & MEASURE_LATENCY)
+		if (probes->pdata[id] &&
+		    ((const TracedProbe *)probes->pdata[id])->shown.measures & (MEASURE_LATENCY | MEASURE_INSIDE))
 			return true;
 	return false;
 }
@@ -349,9 +350,11 @@ void costs_reconsider(Costs *costs)
 	bool governs = has_probes && options->settings->max_overhead > 0;
 
 	if (!costs->is_calibrated && has_probes &&
-	    (governs || options->always_calibrates || has_latency(options->probes))) {
+	    (governs || options->always_calibrates || has_timings(options->probes))) {
 		costs->calibration = calibration_run(options->programs, options->sites);
 		costs->is_calibrated = true;
+		programs_settings(options->programs)->trap_ns[false] = costs->calibration.emulated_ns;
+		programs_settings(options->programs)->trap_ns[true] = costs->calibration.stepped_ns;
 		programs_settings(options->programs)->samples_cost = true;
 	}
 	if (!governs) {

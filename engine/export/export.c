@@ -55,9 +55,12 @@ bool export_choose_graph(unsigned measured, ExportRequest *request, GError **err
 	const char *format = export_format_names[request->format];
 	g_autoptr(GString) choices = g_string_new(NULL);
 
-	/* Stacks that have a value are weighed by it, unless --graph says otherwise. */
+	/* Stacks that have a value are weighed by it, and waits show their wakers, unless --graph says otherwise.
+	 */
 	if (measured & 1U << GRAPH_HIST)
 		measured &= ~(1U << GRAPH_STACKS);
+	if (measured & 1U << GRAPH_WAKERS)
+		measured &= ~(1U << GRAPH_OFFCPU);
 	if (!measured)
 		return refuse(
 			error, ERROR_USAGE,
@@ -92,8 +95,9 @@ bool export_check_graph(unsigned measured, const ExportRequest *request, GError 
 
 bool export_check(const Snapshot *snapshot, const ExportRequest *request, GError **error)
 {
-	if (request->format == EXPORT_PERFETTO && !timeline_length(snapshot->timeline))
-		return refuse(error, ERROR_NOT_FOUND, "The perfetto format holds events, and none were recorded.");
+	if (request->format == EXPORT_PERFETTO && perfetto_has_nothing(snapshot))
+		return refuse(error, ERROR_NOT_FOUND,
+		              "The perfetto format holds events and explained calls, and none were recorded.");
 	return export_check_graph(graphs_measured(snapshot), request, error);
 }
 

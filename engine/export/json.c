@@ -52,6 +52,14 @@ static void write_recent_latency(JsonWriter *json, const Latency *latency)
 	json_writer_close(json, '}');
 }
 
+static void write_slow_calls(Report *report, const char *key, const GArray *calls)
+{
+	json_writer_open(&report->json, key, '[');
+	ARRAY_FOREACH (const SlowCall, call, calls)
+		report_write_with_path(report, report_slow_call(report, call), call->path);
+	json_writer_close(&report->json, ']');
+}
+
 static void write_latency(Report *report, const Latency *latency, bool is_span)
 {
 	JsonWriter *json = &report->json;
@@ -63,10 +71,7 @@ static void write_latency(Report *report, const Latency *latency, bool is_span)
 		                                          {"begun_again", json_count(latency->begun_again)}));
 	json_writer_put(json, "floor_ns", json_count_or_null(latency->floor_ns));
 	write_histogram(json, &latency->total, &duration_words);
-	json_writer_open(json, "slowest", '[');
-	ARRAY_FOREACH (const SlowCall, call, latency->slowest)
-		report_write_with_path(report, record_of_event(&call->event), call->path);
-	json_writer_close(json, ']');
+	write_slow_calls(report, "slowest", latency->slowest);
 	if (report->is_session)
 		write_recent_latency(json, latency);
 	json_writer_close(json, '}');
@@ -115,6 +120,8 @@ static void write_probe(Report *report, const Snapshot *snapshot, const Probe *p
 	write_measures(report, snapshot, probe);
 	if (probe->open)
 		report_write_stacks(report, "open", GRAPH_STACKS, probe->open);
+	if (probe->explained)
+		write_slow_calls(report, "explained", probe->explained);
 	if (probe->groups)
 		write_groups(report, snapshot, probe);
 	if (probe->inside || probe->measures & MEASURE_INSIDE)
@@ -193,6 +200,8 @@ static void write_profiles(Report *report, const Snapshot *snapshot)
 			write_leaks(report, snapshot);
 		else if (kind == GRAPH_THREADS)
 			write_threads(report, snapshot);
+		else if (kind == GRAPH_OFFCPU && profiles[PROFILE_WAKERS].stacks && !report->is_session)
+			report_write_woken(report, profiles[kind].stacks, profiles[PROFILE_WAKERS].stacks);
 		else
 			report_write_stacks(report, graph_names[kind], kind, profiles[kind].stacks);
 	}

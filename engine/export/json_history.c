@@ -40,7 +40,7 @@ static void write_interval(Report *report, const Interval *interval, Tables *tab
 	json_writer_close(json, ']');
 	json_writer_open(json, "slowest", '[');
 	ARRAY_FOREACH (const SlowCall, call, interval->slowest) {
-		json_t *record = record_of_event(&call->event);
+		json_t *record = report_slow_call(report, call);
 
 		json_object_update_new(
 			record, json_record({"owner", json_text(g_quark_to_string(call->owner))},

@@ -14,7 +14,8 @@ static json_t *record_of_spent(const Spent *spent)
 		{"count", json_count(spent->count)}, {"unfinished", json_count(spent->unfinished)},
 		{"sum_ns", json_count(spent->sum_ns)}, {"running_ns", json_count(spent_running_ns(spent))},
 		{"waiting_ns", json_count(spent->waiting_ns)}, {"blocked_ns", json_count(spent->blocked_ns)},
-		{"unsplit_ns", json_count(spent->unsplit_ns)});
+		{"unsplit_ns", json_count(spent->unsplit_ns)}, {"probes_ns", json_count(spent->probes_ns)},
+		{"max_ns", json_count_if_any(spent->max_ns)});
 }
 
 static json_t *record_of_call(const Call *call)

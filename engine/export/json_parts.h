@@ -28,9 +28,17 @@ typedef struct {
 
 /* An object with these members, and those of the path if there is one. */
 void report_write_with_path(Report *report, json_t *members, const Path *path);
+/* The members of a STACK that describe its path, frames and all. */
+json_t *report_path(Report *report, const Path *path);
 void report_write_stacks(Report *report, const char *key, GraphKind kind, const GArray *stacks);
 /* A figure of the last interval, which only a session keeps; otherwise NULL. */
 json_t *report_recent(const Report *report, int64_t figure);
+
+/* Blocked time as report_write_stacks() writes it, but each stack with its wakers. Then the locks. */
+void report_write_woken(Report *report, const GArray *blocked, const GArray *woken);
+
+/* An EVENT with the members of its explanation, if it has one, and without its path. */
+json_t *report_slow_call(Report *report, const SlowCall *call);
 
 /* As members of the probe's object. */
 void report_write_inside(Report *report, const GArray *levels);

@@ -1,5 +1,6 @@
 #include "engine/export/json_parts.h"
 #include "engine/export/words.h"
+#include "engine/results/waits.h"
 #include "engine/system/arrays.h"
 
 static const char *encoded_frame(Report *report, const Frame *frame)
@@ -36,14 +37,47 @@ json_t *numbering_take(Numbering *numbering, const void *item)
 	return json_integer(place - 1);
 }
 
-static void write_with_numbered_frames(Report *report, json_t *members, const Path *path)
+static json_t *list_frames(Report *report, const Path *path)
 {
-	json_t *numbers = json_array();
+	json_t *frames = json_array();
 
 	for (uint32_t i = 0; i < path->depth; i++)
-		json_array_append_new(numbers, numbering_take(report->numbered_frames, path->frames[i]));
-	json_object_set_new(members, "frames", numbers);
-	json_writer_put(&report->json, NULL, members);
+		json_array_append_new(frames, report->is_session
+		                                  ? numbering_take(report->numbered_frames, path->frames[i])
+		                                  : record_of_frame(path->frames[i]));
+	return frames;
+}
+
+static json_t *record_of_waker(Report *report, const Path *waker)
+{
+	Path stack = *waker;
+	json_t *record =
+		json_record({"kind", json_string(waker_is_thread(waker)                    ? "thread"
+	                                     : g_str_equal(waker->thread, WAKER_TIMER) ? "timer"
+	                                                                               : "interrupt")},
+	                {"comm", json_text(waker->thread)});
+
+	stack.thread = stack.comm = NULL;
+	json_object_update_new(record, report_path(report, &stack));
+	return record;
+}
+
+static json_t *describe_path(Report *report, const Path *path)
+{
+	return json_record({"complete", json_boolean(!path->incomplete)},
+	                   {"reason", json_text_if_any(path->incomplete)},
+	                   {"process", json_text_if_any(path->process)}, {"comm", json_text_if_any(path->comm)},
+	                   {"thread", json_text_if_any(path->thread)}, {"pid", json_count_if_any(path->pid)},
+	                   {"tid", json_count_if_any(path->tid)}, {"lock", json_text_if_any(path->lock)},
+	                   {"waker", path->waker ? record_of_waker(report, path->waker) : NULL});
+}
+
+json_t *report_path(Report *report, const Path *path)
+{
+	json_t *record = describe_path(report, path);
+
+	json_object_set_new(record, "frames", list_frames(report, path));
+	return record;
 }
 
 static void write_with_spelt_frames(Report *report, json_t *members, const Path *path)
@@ -65,14 +99,12 @@ void report_write_with_path(Report *report, json_t *members, const Path *path)
 		json_writer_put(&report->json, NULL, members);
 		return;
 	}
-	json_object_update_new(members, json_record({"complete", json_boolean(!path->incomplete)},
-	                                            {"reason", json_text_if_any(path->incomplete)},
-	                                            {"process", json_text_if_any(path->process)},
-	                                            {"comm", json_text_if_any(path->comm)},
-	                                            {"thread", json_text_if_any(path->thread)},
-	                                            {"pid", json_count_if_any(path->pid)},
-	                                            {"tid", json_count_if_any(path->tid)}));
-	(report->is_session ? write_with_numbered_frames : write_with_spelt_frames)(report, members, path);
+	json_object_update_new(members,
+	                       report->is_session ? report_path(report, path) : describe_path(report, path));
+	if (report->is_session)
+		json_writer_put(&report->json, NULL, members);
+	else
+		write_with_spelt_frames(report, members, path);
 }
 
 json_t *report_recent(const Report *report, int64_t figure)
@@ -95,5 +127,44 @@ void report_write_stacks(Report *report, const char *key, GraphKind kind, const 
 		                                   {"recent_count", report_recent(report, stack->recent_count)},
 		                                   {"recent_weight", report_recent(report, stack->recent_weight)}),
 		                       stack->path);
+	json_writer_close(&report->json, ']');
+}
+
+static json_t *list_wakers(Report *report, const GPtrArray *stacks)
+{
+	json_t *wakers = json_array();
+
+	for (guint i = 0; stacks && i < stacks->len; i++) {
+		const Stack *stack = stacks->pdata[i];
+		json_t *record = stack->path->waker ? record_of_waker(report, stack->path->waker)
+		                                    : json_record({"kind", json_string("unknown")},
+		                                                  {"comm", json_null()}, {"frames", json_array()});
+
+		json_object_update_new(record, json_record({"lock", json_text_if_any(stack->path->lock)},
+		                                           {"count", json_count(stack->count)},
+		                                           {"sum_ns", json_count(stack->weight)}));
+		json_array_append_new(wakers, record);
+	}
+	return wakers;
+}
+
+void report_write_woken(Report *report, const GArray *blocked, const GArray *woken)
+{
+	g_autoptr(GHashTable) wakers = wakers_by_wait(woken);
+	g_autoptr(GArray) locks = locks_rank(woken);
+
+	json_writer_open(&report->json, graph_names[GRAPH_OFFCPU], '[');
+	ARRAY_FOREACH (const Stack, stack, blocked)
+		report_write_with_path(
+			report,
+			json_record({"count", json_count(stack->count)}, {"sum_ns", json_count(stack->weight)},
+		                {"wakers", list_wakers(report, g_hash_table_lookup(wakers, wait_key(stack->path)))}),
+			stack->path);
+	json_writer_close(&report->json, ']');
+	json_writer_open(&report->json, "locks", '[');
+	ARRAY_FOREACH (const Lock, lock, locks)
+		json_writer_put(&report->json, NULL,
+		                json_record({"name", json_text(lock->name)}, {"count", json_count(lock->count)},
+		                            {"sum_ns", json_count(lock->sum_ns)}));
 	json_writer_close(&report->json, ']');
 }

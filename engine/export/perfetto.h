@@ -6,3 +6,5 @@
 #include <stdio.h>
 
 void perfetto_write(const Snapshot *snapshot, FILE *out);
+/* Whether there are neither events nor explained calls. */
+bool perfetto_has_nothing(const Snapshot *snapshot);

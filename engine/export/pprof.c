@@ -197,6 +197,8 @@ static void put_sample(Encoder *encoder, const Stack *stack, const char *probe)
 	put_label(encoder, sample, "probe", probe);
 	put_label(encoder, sample, "process", stack->path->process);
 	put_label(encoder, sample, "thread", stack->path->thread);
+	put_label(encoder, sample, "waker", stack->path->waker ? stack->path->waker->thread : NULL);
+	put_label(encoder, sample, "lock", stack->path->lock);
 	put_message(encoder->bytes, PROFILE_SAMPLE, sample);
 }
 

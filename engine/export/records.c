@@ -153,7 +153,7 @@ static void add_member(json_t **object, const char *key, json_t *value)
 	json_object_set_new(*object, key, value);
 }
 
-json_t *record_of_event(const Event *event)
+json_t *record_of_values(const Event *event)
 {
 	json_t *typed = NULL;
 	json_t *decoded = NULL;
@@ -165,13 +165,22 @@ json_t *record_of_event(const Event *event)
 		if (value.decoded != value.text)
 			add_member(&decoded, value.name, json_text(value.decoded));
 	}
-	return json_record(
-		{"time_ns", json_count(event->time_ns)}, {"pid", json_count(event->pid)},
-		{"tid", json_count(event->tid)}, {"cpu", json_count(event->cpu)}, {"comm", json_text(event->comm)},
-		{"probe", json_text(event->probe)}, {"kind", json_text(event_kind_words[event->kind])},
-		{"key", event->group ? json_loads(event->group, 0, NULL) : NULL},
-		{"args", record_of_arguments(event)}, {"return", json_text(event->result)}, {"values", typed},
-		{"decoded", decoded},
-		{"duration_ns", event->kind == EVENT_RETURNED ? json_count(event->duration_ns) : json_null()},
-		{"unfinished", event->kind == EVENT_UNFINISHED ? json_true() : NULL});
+	return json_record({"args", record_of_arguments(event)}, {"return", json_text(event->result)},
+	                   {"values", typed}, {"decoded", decoded});
+}
+
+json_t *record_of_event(const Event *event)
+{
+	json_t *record = json_record({"time_ns", json_count(event->time_ns)}, {"pid", json_count(event->pid)},
+	                             {"tid", json_count(event->tid)}, {"cpu", json_count(event->cpu)},
+	                             {"comm", json_text(event->comm)}, {"probe", json_text(event->probe)},
+	                             {"kind", json_text(event_kind_words[event->kind])},
+	                             {"key", event->group ? json_loads(event->group, 0, NULL) : NULL});
+
+	json_object_update_new(record, record_of_values(event));
+	json_object_update_new(
+		record, json_record({"duration_ns",
+	                         event->kind == EVENT_RETURNED ? json_count(event->duration_ns) : json_null()},
+	                        {"unfinished", event->kind == EVENT_UNFINISHED ? json_true() : NULL}));
+	return record;
 }

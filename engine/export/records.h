@@ -13,4 +13,6 @@ json_t *record_of_frame(const Frame *frame);
 json_t *record_of_group_key(const GroupKey *key);
 json_t *record_of_percentile(const Histogram *histogram, double share);
 json_t *record_of_event(const Event *event);
+/* The members of an EVENT that hold its arguments and its result. */
+json_t *record_of_values(const Event *event);
 json_t *record_of_arguments(const Event *event);

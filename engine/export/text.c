@@ -146,6 +146,7 @@ static void write_page(const Page *page)
 		if (array_length(probe->by_process))
 			write_hits_by_process(page, probe);
 		text_write_hist(page, probe);
+		text_write_explained(page, probe);
 		text_write_inside(page, probe);
 		text_write_stacks(page, probe);
 		text_write_open_spans(page, probe);

@@ -11,23 +11,34 @@
 #define POWERS_OF_TWO 64
 #define SLOWEST_LISTED 3
 
-void text_write_event(const Snapshot *snapshot, const Event *event, FILE *out)
+void text_append_values(GString *text, const Event *event)
 {
-	double seconds = (double)(int64_t)(event->time_ns - snapshot->started_ns) / 1e9;
 	EventValues values = event_values(event);
 	const char *result = NULL;
 
-	fprintf(out, "%11.6f  %-15s %7u  cpu%-2u  %s(", seconds, event->comm, event->tid, event->cpu,
-	        event->probe);
+	g_string_append_c(text, '(');
 	for (EventValue value; event_values_next(&values, &value);) {
 		if (value.is_result)
 			result = value.decoded;
 		else
-			fprintf(out, "%s%s=%s", values.index > 1 ? ", " : "", value.name, value.decoded);
+			g_string_append(
+				g_string_append_c(
+					g_string_append(g_string_append(text, values.index > 1 ? ", " : ""), value.name), '='),
+				value.decoded);
 	}
-	fputc(')', out);
+	g_string_append_c(text, ')');
 	if (result)
-		fprintf(out, " = %s", result);
+		g_string_append(g_string_append(text, " = "), result);
+}
+
+void text_write_event(const Snapshot *snapshot, const Event *event, FILE *out)
+{
+	double seconds = (double)(int64_t)(event->time_ns - snapshot->started_ns) / 1e9;
+	g_autoptr(GString) values = g_string_new(NULL);
+
+	text_append_values(values, event);
+	fprintf(out, "%11.6f  %-15s %7u  cpu%-2u  %s%s", seconds, event->comm, event->tid, event->cpu,
+	        event->probe, values->str);
 	if (event->kind == EVENT_RETURNED)
 		fprintf(out, "  <%s>", units_duration(event->duration_ns).text);
 	else if (event->kind != EVENT_INSTANT)
@@ -90,7 +101,8 @@ static void write_details(const Page *page, const Probe *probe)
 		        units_duration(latency->floor_ns).text);
 	fputc('\n', page->out);
 	text_write_histogram(&latency->total, "calls", units_signed_duration, page->out);
-	for (guint i = 0; i < MIN(array_length(latency->slowest), SLOWEST_LISTED); i++) {
+	for (guint i = 0;
+	     !array_length(probe->explained) && i < MIN(array_length(latency->slowest), SLOWEST_LISTED); i++) {
 		const SlowCall *call = &g_array_index(latency->slowest, SlowCall, i);
 
 		fputs(i ? "" : "\nIts slowest calls\n", page->out);

@@ -22,9 +22,13 @@ static void append_chain(GString *chain, const GArray *levels, const Level *leve
 static void add_row(Table *table, const Spent *spent, uint64_t whole_ns, const char *place,
                     const char *callee, const char *remark)
 {
-	table_add(table, units_exact(spent->count).text, units_duration(spent->sum_ns).text,
-	          spent->count ? units_duration(spent->sum_ns / spent->count).text : "-",
-	          units_share(spent->sum_ns, whole_ns).text, place, callee, remark);
+	uint64_t ns = spent_net_ns(spent);
+	g_autofree char *share =
+		g_strconcat(spent_is_rough(spent) ? "~" : "", units_share(ns, whole_ns).text, NULL);
+
+	table_add(table, units_exact(spent->count).text, units_duration(ns).text,
+	          spent->count ? units_duration(ns / spent->count).text : "-",
+	          spent->max_ns ? units_duration(spent->max_ns).text : "-", share, place, callee, remark);
 }
 
 static void add_call(Table *table, const Call *call, const Spent *spent, uint64_t whole_ns)
@@ -47,18 +51,23 @@ static void add_call(Table *table, const Call *call, const Spent *spent, uint64_
 static void write_calls(const Page *page, const Level *level, uint64_t whole_ns)
 {
 	g_autoptr(GPtrArray) calls = calls_by_time(level, page->recent);
-	g_autoptr(Table) table = table_new("rrrrlll");
+	g_autoptr(Table) table = table_new("rrrrrlll");
+	guint idle = 0;
 
-	table_add(table, "calls", "total", "mean", "share", "where", "callee");
+	table_add(table, "calls", "total", "mean", "max", "share", "where", "callee");
 	for (guint i = 0; i < calls->len; i++) {
 		const Call *call = calls->pdata[i];
 		const Spent *spent = page->recent ? &call->recent : &call->total;
 
 		if (spent->count || spent->unfinished || call->note)
 			add_call(table, call, spent, whole_ns);
+		else
+			idle++;
 	}
 	add_row(table, page->recent ? &level->recent_self : &level->self, whole_ns, NULL, "(self)", NULL);
 	table_write(table, "  ", page->out);
+	if (idle && !page->recent)
+		fprintf(page->out, "  ... and %u call site%s that never ran\n", idle, idle == 1 ? "" : "s");
 }
 
 static void write_split(const Spent *whole, FILE *out)
@@ -79,13 +88,16 @@ void text_write_inside(const Page *page, const Probe *probe)
 	shorter.most_paths = BLOCKED_PATHS_LISTED;
 	ARRAY_FOREACH (const Level, level, probe->inside) {
 		g_autoptr(GString) chain = g_string_new(NULL);
-		Spent whole = level_whole(level, page->recent);
+		Spent measured = level_whole(level, page->recent);
+		Spent whole = spent_without_probes(&measured);
 
 		append_chain(chain, probe->inside, level);
 		fprintf(page->out, "\nInside %s: %s in %" PRIu64 " calls", chain->str,
 		        units_duration(whole.sum_ns).text, whole.count);
 		if (whole.unfinished)
 			fprintf(page->out, ", and %" PRIu64 " unfinished", whole.unfinished);
+		if (measured.probes_ns)
+			fprintf(page->out, ", without the probes' own %s", units_duration(measured.probes_ns).text);
 		fputc('\n', page->out);
 		write_calls(page, level, whole.sum_ns);
 		write_split(&whole, page->out);

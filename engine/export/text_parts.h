@@ -38,6 +38,9 @@ void text_write_stacks(const Page *page, const Probe *probe);
 void text_write_open_spans(const Page *page, const Probe *probe);
 void text_write_blocked(const Page *page, const char *title, const GArray *stacks);
 void text_write_inside(const Page *page, const Probe *probe);
+void text_write_explained(const Page *page, const Probe *probe);
+/* Appends `(arguments) = result`. */
+void text_append_values(GString *text, const Event *event);
 void text_write_threads(const Page *page);
 void text_write_profiles(const Page *page);
 void text_write_latencies(const Page *page);

@@ -1,8 +1,10 @@
+#include "engine/export/explanation_words.h"
 #include "engine/export/table.h"
 #include "engine/export/text_parts.h"
 #include "engine/export/words.h"
 #include "engine/results/own_code.h"
 #include "engine/results/ranking.h"
+#include "engine/results/waits.h"
 #include "engine/system/arrays.h"
 
 #include <inttypes.h>
@@ -21,6 +23,13 @@ void text_write_path(const Path *path, const bool *varying, FILE *out)
 	table_write(table, "      ", out);
 	if (path->incomplete)
 		fprintf(out, "      [incomplete: %s]\n", path->incomplete);
+	if (path->waker) {
+		fprintf(out, "    woken by %s", path->waker->thread);
+		if (path->waker->tid)
+			fprintf(out, " (%u)", path->waker->tid);
+		fputs(" in\n", out);
+		text_write_path(path->waker, NULL, out);
+	}
 }
 
 static void write_amount(GraphKind kind, const Stack *stack, FILE *out)
@@ -56,6 +65,10 @@ static void write_ranked(const Page *page, GraphKind kind, const RankedPath *ran
 		fprintf(out, "  %s", path_process(sum->path));
 	if (path_thread(sum->path))
 		fprintf(out, "  thread %s", sum->path->thread);
+	if (sum->path->lock)
+		fprintf(out, "  on %s", sum->path->lock);
+	if (kind == GRAPH_WAKERS && !sum->path->waker)
+		fputs("  waker unknown", out);
 	fputc('\n', out);
 	text_write_path(sum->path, ranked->varying, out);
 }
@@ -144,6 +157,27 @@ static void write_balance(const Page *page)
 	fputc('\n', page->out);
 }
 
+static void write_locks(const Page *page, const GArray *stacks)
+{
+	g_autoptr(GArray) locks = locks_rank(page->recent ? NULL : stacks);
+	g_autoptr(Table) table = table_new("rrlll");
+	guint listed = MIN(locks->len, page->most_paths ?: G_MAXUINT);
+
+	table_add(table, "waited", "waits", "lock", "mostly by", "released by");
+	for (guint i = 0; i < listed; i++) {
+		const Lock *lock = &g_array_index(locks, Lock, i);
+		const Frame *waiter = path_landmark(lock->longest->path);
+		g_autofree char *waker = waker_words(lock->longest->path->waker);
+
+		table_add(table, units_duration(lock->sum_ns).text, units_exact(lock->count).text, lock->name,
+		          waiter ? waiter->function : NULL, waker);
+	}
+	if (listed) {
+		fprintf(page->out, "\nContended futexes: %u\n", locks->len);
+		table_write(table, "  ", page->out);
+	}
+}
+
 void text_write_profiles(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
@@ -163,6 +197,8 @@ void text_write_profiles(const Page *page)
 			write_balance(page);
 		if (kind == GRAPH_THREADS)
 			text_write_threads(page);
+		if (kind == GRAPH_WAKERS)
+			write_locks(page, profile->stacks);
 		write_ranking(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
 		              profile->stacks);
 		if (profile->note)

@@ -15,7 +15,8 @@ const char *const probe_state_words[] = {
 	[PROBE_PAUSED] = "paused",   [PROBE_FAILED] = "failed",     NULL,
 };
 
-const char *const measure_words[] = {"count", "stacks", "latency", "events", "inside", "hist", NULL};
+const char *const measure_words[] = {"count", "stacks",  "latency", "events", "inside",
+                                     "hist",  "explain", "calls",   NULL};
 
 const char *const event_kind_words[] = {
 	[EVENT_INSTANT] = "instant",

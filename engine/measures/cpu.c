@@ -15,12 +15,15 @@
 #define LISTINGS_MAX 5
 #define EVERY_THREAD (-1)
 #define ANY_CPU (-1)
+/* For explained calls, so that a burst of 10 ms has a few samples. */
+#define LENT_HZ 249
 
 typedef struct {
 	Spaces *spaces;
 	const ProcessTree *tree;
 	bool follow_children;
 	struct bpf_object *object;
+	uint32_t hz;                 /* of the events */
 	GArray *events;              /* descriptors; NULL while it is off */
 	struct bpf_link *exec_watch; /* only while a tree is sampled */
 	GSource *check;
@@ -55,7 +58,7 @@ static int add_event(Sampler *sampler, struct perf_event_attr event, pid_t threa
 static int add_thread(ProfileRun *run, uint32_t thread)
 {
 	Sampler *sampler = run->state;
-	struct perf_event_attr event = describe_event(run->shown.hz, false);
+	struct perf_event_attr event = describe_event(sampler->hz, false);
 
 	event.inherit = 1;
 	event.inherit_thread = !sampler->follow_children;
@@ -127,7 +130,7 @@ static int sample_cpus(ProfileRun *run, bool by_cycles)
 
 	g_array_set_size(sampler->events, 0);
 	for (int cpu = 0; !failure && cpu < libbpf_num_possible_cpus(); cpu++)
-		failure = add_event(sampler, describe_event(run->shown.hz, by_cycles), EVERY_THREAD, cpu);
+		failure = add_event(sampler, describe_event(sampler->hz, by_cycles), EVERY_THREAD, cpu);
 	return failure || sampler->events->len > 0 ? failure : ENODEV;
 }
 
@@ -143,7 +146,7 @@ static void close_event(void *fd)
 	close(*(int *)fd);
 }
 
-static void stop(ProfileRun *run)
+static void close_events(ProfileRun *run)
 {
 	Sampler *sampler = run->state;
 
@@ -209,17 +212,24 @@ static bool explain_failure(const ProfileRun *run, int number, GError **error)
 		return refuse(error, ERROR_UNSUPPORTED,
 		              "the kernel refused to sample at %u Hz: ask for no more than the sysctl "
 		              "kernel.perf_event_max_sample_rate",
-		              run->shown.hz);
+		              ((const Sampler *)run->state)->hz);
 	if (number == EMFILE)
 		return refuse(error, ERROR_FAILED,
 		              "sampling takes a file descriptor for each thread: raise the hard limit (ulimit -Hn)");
 	return refuse(error, ERROR_FAILED, "the kernel refused to sample: %s", g_strerror(number));
 }
 
-static bool start(ProfileRun *run, GError **error)
+/* For the profile, if it `counts`, and for explained calls, if it is lent. */
+static bool open_events(ProfileRun *run, bool counts, GError **error)
 {
 	Sampler *sampler = run->state;
+	uint32_t stride = !counts ? 0 : run->is_lent ? (LENT_HZ - 1) / run->shown.hz + 1 : 1;
 
+	close_events(run);
+	programs_settings(run->tools.programs)->profile_stride = stride;
+	sampler->hz = counts ? run->shown.hz * stride : LENT_HZ;
+	if (!counts && !run->is_lent)
+		return true;
 	if (!sampler->object)
 		sampler->object = programs_load(run->tools.programs, profile_bpf__elf_bytes, NULL, NULL, error);
 	if (!sampler->object)
@@ -230,13 +240,45 @@ static bool start(ProfileRun *run, GError **error)
 	int failure = profile_has_tree(run) ? watch_and_sample_tree(run) : sample_machine(run);
 
 	if (failure)
-		stop(run);
+		close_events(run);
 	return !failure || explain_failure(run, failure, error);
+}
+
+static void stop(ProfileRun *run)
+{
+	open_events(run, false, NULL);
+}
+
+static bool start(ProfileRun *run, GError **error)
+{
+	if (open_events(run, true, error))
+		return true;
+	stop(run);
+	return false;
+}
+
+bool cpu_lend_samples(ProfileRun *run, bool lends, GError **error)
+{
+	if (run->is_lent == lends)
+		return true;
+	run->is_lent = lends;
+	if (open_events(run, run->shown.on, error))
+		return true;
+	run->is_lent = false;
+	open_events(run, run->shown.on, NULL);
+	return false;
+}
+
+uint32_t cpu_sample_hz(const ProfileRun *run)
+{
+	const Sampler *sampler = run->state;
+
+	return sampler->events ? sampler->hz : 0;
 }
 
 static void release(ProfileRun *run)
 {
-	stop(run);
+	close_events(run);
 	bpf_object__close(((Sampler *)run->state)->object);
 }
 
@@ -254,7 +296,7 @@ static void clear(ProfileRun *run)
 static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, G_GNUC_UNUSED uint64_t time_ns)
 {
 	Sampler *sampler = run->state;
-	int failure = change == PROCESS_WAS_HELD ? add_thread(run, pid) : 0;
+	int failure = change == PROCESS_WAS_HELD && sampler->events ? add_thread(run, pid) : 0;
 
 	if (change == PROCESS_EXECUTED && !sampler->check)
 		sampler->check = loop_every(run->tools.context, NS_PER_MS, restore_dropped_events, run);

@@ -20,7 +20,7 @@ void probe_results_read(const ProbeTable *probes, const Tallies *tallies, const 
 		               probe->unread_ns);
 		probe->unread_ns = 0;
 		tallies_add_rows(tallies, probe->id, owner, &probe->shown, draft->flows);
-		figures_of_levels(levels, draft->gauges);
+		figures_of_levels(levels, draft->gauges, draft->flows);
 		ARRAY_FOREACH (const Level, level, levels)
 			tallies_add_rows(tallies, OWNER_INSIDE + level->id, level_owner(levels, level), NULL,
 			                 draft->flows);
@@ -92,6 +92,9 @@ static Probe set_up_of(const TracedProbe *traced, const Totals *totals, const Ru
 	probe.note = note_of(traced, totals, run, store);
 	probe.open = probe.end ? stacks_new() : NULL;
 	probe.groups = probe.by ? groups_new() : NULL;
+	probe.explained = slow_calls_of(totals->sum->slowest, explained_owner(&probe));
+	if (!probe.explained && probe.measures & MEASURE_EXPLAIN)
+		probe.explained = slow_calls_new();
 	if (traced->hist_value) {
 		probe.hist = g_new0(Hist, 1);
 		probe.hist->value = traced->hist_value;

@@ -25,7 +25,8 @@ typedef struct {
 	Heap *heap;
 	const char *note_before_pause;
 	bool is_over_budget_by_choice; /* the user resumed it after the governor had paused it */
-	void *state;                   /* the Profiler's */
+	bool is_lent; /* it works for another measure, and is told of processes even while it is off */
+	void *state;  /* the Profiler's */
 } ProfileRun;
 
 typedef struct {

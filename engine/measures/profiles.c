@@ -12,7 +12,9 @@ struct Profiles {
 };
 
 _Static_assert(OWNER_PROFILE + PROFILE_OFFCPU == OWNER_OFFCPU &&
-                   OWNER_PROFILE + PROFILE_LEAKS == OWNER_LEAKS && PROFILE_KINDS <= PROFILE_OWNERS,
+                   OWNER_PROFILE + PROFILE_LEAKS == OWNER_LEAKS &&
+                   OWNER_PROFILE + PROFILE_WAKERS == OWNER_WAKERS &&
+                   OWNER_PROFILE + PROFILE_KINDS <= OWNER_JOURNALS,
                "a measure's id follows from its kind");
 
 Profiles *profiles_new(ProfilesOptions options)
@@ -135,7 +137,8 @@ static bool start(Profiles *profiles, ProfileKind kind, uint32_t hz, bool automa
 
 bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 {
-	return start(profiles, kind, hz, false);
+	return (kind != PROFILE_WAKERS || start(profiles, PROFILE_OFFCPU, 0, false)) &&
+	       start(profiles, kind, hz, false);
 }
 
 bool profiles_start_sampling(Profiles *profiles)
@@ -205,7 +208,8 @@ ProfileRun *profiles_run(Profiles *profiles, ProfileKind kind)
 void profiles_note_process(Profiles *profiles, ProcessChange change, uint32_t pid, uint64_t time_ns)
 {
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		if (profiles->runs[kind].shown.on && profiles->options.profilers[kind].note_process)
+		if ((profiles->runs[kind].shown.on || profiles->runs[kind].is_lent) &&
+		    profiles->options.profilers[kind].note_process)
 			profiles->options.profilers[kind].note_process(&profiles->runs[kind], change, pid, time_ns);
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "engine/attach/plans.h"
-#include "engine/attach/probe_table.h"
+#include "engine/measures/explain/journals.h"
 #include "engine/results/recorder.h"
 #include "engine/stacks/stack_table.h"
 
 typedef struct SlowCallReader SlowCallReader;
 
 SlowCallReader *slow_call_reader_new(Programs *programs, ProbeTable *probes, Plans *plans, StackTable *stacks,
-                                     Store *store);
+                                     Journals *journals, Store *store);
 void slow_call_reader_free(SlowCallReader *reader);
 
 /* After the tallies have been read: hands over the calls that returned within the draft's time. */

@@ -294,7 +294,9 @@ void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Pr
 		                                     : NULL};
 
 		add_reading(rows, key, reading);
-		key.group = group_table_find(tallies->groups, reading->key.group, reading->tally.count);
+		key.group = id < OWNER_PROFILE
+		                ? group_table_find(tallies->groups, reading->key.group, reading->tally.count)
+		                : NULL;
 		if (key.group)
 			add_reading(rows, key, reading);
 	}

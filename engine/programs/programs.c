@@ -86,8 +86,8 @@ uint32_t programs_table_limit(uint32_t usual)
 
 static void limit_table(struct bpf_map *map)
 {
-	static const char *const names[] = {"stack_tallies", "sent_stacks", "group_tallies", "groups",
-	                                    "calls",         "waits",       "blocks",        NULL};
+	static const char *const names[] = {"stack_tallies", "sent_stacks", "group_tallies", "groups", "calls",
+	                                    "waits",         "blocks",      "journals",      NULL};
 
 	if (g_strv_contains(names, bpf_map__name(map)))
 		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));
@@ -179,7 +179,7 @@ static void size_tables(struct bpf_object *object, void *planned)
 		uint32_t spare; /* its size without them */
 	} tables[] = {
 		{"stack_tallies", MEASURE_STACKS | MEASURE_INSIDE, 1},
-		{"sent_stacks", MEASURE_STACKS | MEASURE_INSIDE, 1},
+		{"sent_stacks", MEASURE_STACKS | MEASURE_INSIDE | MEASURE_EXPLAIN, 1},
 		{"chunks", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
 		{"mappings", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 1},
 		{"records", MEASURE_STACKS | MEASURE_LATENCY | MEASURE_INSIDE, 256 << 10},
@@ -187,6 +187,10 @@ static void size_tables(struct bpf_object *object, void *planned)
 		{"groups", MEASURE_GROUPS, 1},
 		{"group_strings", MEASURE_GROUPS, 1},
 		{"slowest", MEASURE_LATENCY, 1},
+		{"wakings", MEASURE_EXPLAIN, 1},
+		{"journals", MEASURE_EXPLAIN, 1},
+		{"journal_entries", MEASURE_EXPLAIN, 1},
+		{"journal_strings", MEASURE_CALLS, 1},
 		/* A condition on the return keeps calls open too. */
 		{"calls", MEASURE_LATENCY | MEASURE_EVENTS | MEASURE_INSIDE, CALLS_MAX / 8},
 	};

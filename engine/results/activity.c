@@ -25,7 +25,8 @@ static void choose_owners(Activity *activity, const Snapshot *snapshot, GraphKin
 	static const ActivityKind kinds[GRAPH_KINDS] = {
 		[GRAPH_PROFILE] = ACTIVITY_SAMPLES, [GRAPH_OFFCPU] = ACTIVITY_BLOCKED,
 		[GRAPH_LEAKS] = ACTIVITY_GROWTH,    [GRAPH_THREADS] = ACTIVITY_BLOCKED,
-		[GRAPH_STACKS] = ACTIVITY_TIME,     [GRAPH_HIST] = ACTIVITY_TIME};
+		[GRAPH_WAKERS] = ACTIVITY_BLOCKED,  [GRAPH_STACKS] = ACTIVITY_TIME,
+		[GRAPH_HIST] = ACTIVITY_TIME};
 
 	activity->kind = kinds[graph];
 	if (graph < GRAPH_STACKS) {

@@ -9,6 +9,7 @@ typedef struct {
 	const GPtrArray *history;
 	GArray *rows[2];       /* the total and the recent ones; the latter may be NULL */
 	GArray *slowest;       /* or NULL */
+	GArray *extremes;      /* takes the rows of maximums, if they are to be kept apart */
 	const GroupKey *group; /* that the rows are appended for; or NULL */
 } Walk;
 
@@ -146,7 +147,7 @@ static void walk_latency(const Walk *walk, Owner owner, Latency *latency)
 	walk_number(walk, owner, METRIC_BEGUN_AGAIN, &latency->begun_again, NULL);
 	if (!walk->totals) {
 		ARRAY_FOREACH (const SlowCall, call, walk->slowest ? latency->slowest : NULL)
-			slow_calls_add(walk->slowest, &(SlowCall){call->event, call->path, owner});
+			slow_calls_add(walk->slowest, &(SlowCall){call->event, call->path, owner, NULL});
 		return;
 	}
 	if (walk->history)
@@ -155,13 +156,41 @@ static void walk_latency(const Walk *walk, Owner owner, Latency *latency)
 	latency->slowest = slow_calls_of(walk->totals->sum->slowest, owner);
 }
 
+static void walk_explained(const Walk *walk, Probe *probe)
+{
+	Owner owner = explained_owner(probe);
+
+	if (walk->totals) {
+		g_array_unref(probe->explained);
+		probe->explained = slow_calls_of(walk->totals->sum->slowest, owner) ?: slow_calls_new();
+		return;
+	}
+	ARRAY_FOREACH (const SlowCall, call, walk->slowest ? probe->explained : NULL)
+		slow_calls_add(walk->slowest, &(SlowCall){call->event, call->path, owner, call->explanation});
+}
+
+static void walk_longest(const Walk *walk, int part, RowKey key, uint64_t *ns)
+{
+	if (walk->totals) {
+		const Row *row = slice_find(select_rows(walk, part, key.owner, key.metric), &key);
+
+		*ns = row ? MAX(row->cell.max, 0) : 0;
+	} else if (part == TOTAL && walk->extremes) {
+		rows_add(walk->extremes, key, (Cell){.count = *ns > 0, .max = signed_of(*ns)});
+	} else {
+		append(walk, part, key, (Cell){.count = *ns > 0, .max = signed_of(*ns)});
+	}
+}
+
 static void walk_spent(const Walk *walk, int part, RowKey key, Spent *spent)
 {
-	uint64_t *figures[] = {&spent->count,      &spent->unfinished, &spent->sum_ns,
-	                       &spent->waiting_ns, &spent->blocked_ns, &spent->unsplit_ns};
+	uint64_t *figures[] = {&spent->count,      &spent->unfinished, &spent->sum_ns,   &spent->waiting_ns,
+	                       &spent->blocked_ns, &spent->unsplit_ns, &spent->probes_ns};
 
-	for (key.metric = METRIC_CALLS; key.metric <= METRIC_UNSPLIT_NS; key.metric++)
+	for (key.metric = METRIC_CALLS; key.metric <= METRIC_PROBES_NS; key.metric++)
 		walk_part(walk, part, key, figures[key.metric - METRIC_CALLS]);
+	key.metric = METRIC_LONGEST_NS;
+	walk_longest(walk, part, key, &spent->max_ns);
 }
 
 static void walk_level(const Walk *walk, Owner owner, Level *level)
@@ -199,6 +228,8 @@ static void walk_probe(const Walk *walk, Probe *probe)
 		walk_stacks(walk, open_spans_owner(probe), &probe->open);
 	if (probe->latency)
 		walk_latency(walk, owner, probe->latency);
+	if (probe->explained)
+		walk_explained(walk, probe);
 	if (probe->hist) {
 		walk_histogram(walk, TOTAL, owner, METRIC_VALUE, &probe->hist->total);
 		walk_histogram(walk, RECENT, owner, METRIC_VALUE, &probe->hist->recent);
@@ -323,10 +354,10 @@ void figures_of_group(const Probe *part, const GroupKey *key, GArray *total, GAr
 	walk_probe(&(Walk){.rows = {total, recent}, .group = key}, (Probe *)part);
 }
 
-void figures_of_levels(const GArray *levels, GArray *rows)
+void figures_of_levels(const GArray *levels, GArray *rows, GArray *extremes)
 {
 	ARRAY_FOREACH (Level, level, levels)
-		walk_level(&(Walk){.rows = {rows}}, level_owner(levels, level), level);
+		walk_level(&(Walk){.rows = {rows}, .extremes = extremes}, level_owner(levels, level), level);
 }
 
 void figures_of_losses(const Losses *lost, GArray *rows)

@@ -20,6 +20,7 @@ void figures_fill_run(Snapshot *snapshot, const Totals *totals);
 void figures_to_rows(const Snapshot *snapshot, Interval **total, Interval **recent);
 /* Appends the figures of a probe that stands for one of its groups, as that group's rows. */
 void figures_of_group(const Probe *part, const GroupKey *key, GArray *total, GArray *recent);
-/* These two append what has been counted so far. A level's blocked stacks are left out. */
-void figures_of_levels(const GArray *levels, GArray *rows);
+/* These two append what has been counted so far. A level's blocked stacks are left out, and its maximums,
+ * which are of one interval, go to `extremes`. */
+void figures_of_levels(const GArray *levels, GArray *rows, GArray *extremes);
 void figures_of_losses(const Losses *lost, GArray *rows);

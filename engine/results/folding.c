@@ -224,6 +224,8 @@ static void *allocate(Folder *folder, size_t bytes)
 
 const Path *folder_fold(Folder *folder, const Path *path)
 {
+	const Path *waker = path->waker ? folder_fold(folder, path->waker) : NULL;
+
 	if (path->depth > folder->capacity) {
 		folder->capacity = path->depth;
 		folder->entries = g_renew(Entry, folder->entries, path->depth);
@@ -241,6 +243,7 @@ const Path *folder_fold(Folder *folder, const Path *path)
 	FoldedPath *folded = allocate(folder, sizeof *folded + (is_same ? 0 : depth * sizeof(Frame *)));
 
 	*folded = (FoldedPath){*path, path};
+	folded->path.waker = waker;
 	if (is_same)
 		return &folded->path;
 	for (uint32_t i = 0; i < depth; i++)

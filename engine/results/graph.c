@@ -5,13 +5,10 @@
 #include "engine/system/arrays.h"
 
 const char *const graph_names[] = {
-	[GRAPH_PROFILE] = "profile",
-	[GRAPH_OFFCPU] = "offcpu",
-	[GRAPH_LEAKS] = "leaks",
-	[GRAPH_THREADS] = "threads",
-	[GRAPH_STACKS] = "stacks",
-	[GRAPH_HIST] = "hist",
-	NULL,
+	[GRAPH_PROFILE] = "profile", [GRAPH_OFFCPU] = "offcpu",
+	[GRAPH_LEAKS] = "leaks",     [GRAPH_THREADS] = "threads",
+	[GRAPH_WAKERS] = "wakers",   [GRAPH_STACKS] = "stacks",
+	[GRAPH_HIST] = "hist",       NULL,
 };
 
 const GraphType graph_types[] = {
@@ -26,6 +23,11 @@ const GraphType graph_types[] = {
                      {{"inuse_objects", "count"}, {"inuse_space", "bytes"}}},
 	[GRAPH_THREADS] =
 		{"Sampled waits", "samples", WEIGHT_NS, TINT_BLUE, {{"samples", "count"}, {"delay", "nanoseconds"}}},
+	[GRAPH_WAKERS] = {"Waits and wakers",
+                      "waits",
+                      WEIGHT_NS,
+                      TINT_BLUE,
+                      {{"contentions", "count"}, {"delay", "nanoseconds"}}},
 	[GRAPH_STACKS] = {"Stacks", "hits", WEIGHT_NONE, TINT_YELLOW, {{"hits", "count"}}},
 	[GRAPH_HIST] =
 		{"Stacks by value", "hits", WEIGHT_VALUE, TINT_GREEN, {{"hits", "count"}, {"value", "count"}}},

@@ -9,6 +9,7 @@ typedef enum {
 	GRAPH_OFFCPU = PROFILE_OFFCPU,   /* in nanoseconds */
 	GRAPH_LEAKS = PROFILE_LEAKS,     /* in bytes */
 	GRAPH_THREADS = PROFILE_THREADS, /* in nanoseconds */
+	GRAPH_WAKERS = PROFILE_WAKERS,   /* likewise */
 	GRAPH_STACKS = PROFILE_KINDS,    /* in hits */
 	GRAPH_HIST,                      /* the same stacks, in the value that their probe keeps a histogram of */
 	GRAPH_KINDS,

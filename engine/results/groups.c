@@ -29,7 +29,11 @@ Probe probe_of_group(const Snapshot *snapshot, const Probe *probe, const GroupKe
 
 	ARRAY_FOREACH (const SlowCall, call, probe->latency ? probe->latency->slowest : NULL)
 		if (is_in_group(&call->event, key))
-			slow_calls_add(slowest, &(SlowCall){call->event, call->path, owner});
+			slow_calls_add(slowest, &(SlowCall){call->event, call->path, owner, NULL});
+	ARRAY_FOREACH (const SlowCall, call, probe->explained)
+		if (is_in_group(&call->event, key))
+			slow_calls_add(slowest,
+			               &(SlowCall){call->event, call->path, explained_owner(probe), call->explanation});
 
 	g_autoptr(Interval) total = lift(snapshot->grouped, owner, key, slowest);
 	g_autoptr(Interval) recent = lift(snapshot->recent_grouped, owner, key, NULL);

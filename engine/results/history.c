@@ -6,10 +6,9 @@ static void slow_call_clear(void *data)
 {
 	SlowCall *call = data;
 
-	g_free((char *)call->event.arguments);
-	g_free((char *)call->event.result);
-	g_free((char *)call->event.group);
+	event_clear(&call->event);
 	path_unref(call->path);
+	explanation_unref(call->explanation);
 }
 
 GArray *slow_calls_new(void)
@@ -22,13 +21,9 @@ GArray *slow_calls_new(void)
 
 void slow_calls_add(GArray *calls, const SlowCall *call)
 {
-	SlowCall copy = *call;
-	size_t size = event_arguments_size(&call->event);
+	SlowCall copy = {event_copy(&call->event), path_ref(call->path), call->owner,
+	                 explanation_ref(call->explanation)};
 
-	copy.event.arguments = size ? g_memdup2(call->event.arguments, size) : g_strdup("");
-	copy.event.result = g_strdup(call->event.result);
-	copy.event.group = g_strdup(call->event.group);
-	path_ref(copy.path);
 	g_array_append_val(calls, copy);
 }
 
@@ -38,6 +33,11 @@ static int compare_slow_calls(const void *left, const void *right)
 	const SlowCall *b = right;
 
 	return COMPARE(a->owner, b->owner) ?: COMPARE(b->event.duration_ns, a->event.duration_ns);
+}
+
+guint slow_calls_kept(const SlowCall *call)
+{
+	return call->explanation && call->explanation->has_passed ? PASSING_CALLS_KEPT : SLOW_CALLS_KEPT;
 }
 
 GArray *slow_calls_merge(const GArray *left, const GArray *right)
@@ -51,7 +51,7 @@ GArray *slow_calls_merge(const GArray *left, const GArray *right)
 	for (guint i = 0; i < all->len; i++) {
 		const SlowCall *call = &g_array_index(all, SlowCall, i);
 
-		if (i < SLOW_CALLS_KEPT || call[-SLOW_CALLS_KEPT].owner != call->owner)
+		if (i < slow_calls_kept(call) || (call - slow_calls_kept(call))->owner != call->owner)
 			slow_calls_add(kept, call);
 	}
 	return kept;
@@ -147,7 +147,7 @@ void interval_forget(Interval **interval, Owner owner)
 
 	*interval = interval_rewrite(former, is_of_another, &owner);
 	for (guint i = (*interval)->slowest->len; i-- > 0;)
-		if (g_array_index((*interval)->slowest, SlowCall, i).owner == owner)
+		if (owner_is_within(g_array_index((*interval)->slowest, SlowCall, i).owner, owner))
 			g_array_remove_index((*interval)->slowest, i);
 }
 

@@ -5,10 +5,12 @@
  */
 #pragma once
 
+#include "engine/results/explanation.h"
 #include "engine/results/rows.h"
-#include "engine/results/timeline.h"
 
 #define SLOW_CALLS_KEPT 10
+/* Of the calls that were explained for passing a condition. */
+#define PASSING_CALLS_KEPT 100
 
 /* On a snapshot's clock, as its started_ns is. The end is not included. */
 typedef struct {
@@ -20,12 +22,16 @@ typedef struct {
 	Event event;
 	const Path *path; /* or NULL */
 	Owner owner;
+	const Explanation *explanation; /* or NULL */
 } SlowCall;
 
-/* An array of SlowCall that keeps their paths, and its own copy of their arguments and results. */
+/* An array of SlowCall that keeps their paths and explanations, and its own copy of their arguments and
+ * results. */
 GArray *slow_calls_new(void);
 void slow_calls_add(GArray *calls, const SlowCall *call);
-/* A new such array with each owner's SLOW_CALLS_KEPT slowest, slowest first. Either may be NULL. */
+/* How many such calls one owner keeps. */
+guint slow_calls_kept(const SlowCall *call);
+/* A new such array with as many of each owner's slowest as are kept, slowest first. Either may be NULL. */
 GArray *slow_calls_merge(const GArray *left, const GArray *right);
 /* A new such array with one owner's; NULL if it has none. */
 GArray *slow_calls_of(const GArray *calls, Owner owner);

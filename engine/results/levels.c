@@ -72,8 +72,15 @@ Spent level_whole(const Level *level, bool recent)
 	const Spent *self = recent ? &level->recent_self : &level->self;
 	Spent whole = *self;
 
-	ARRAY_FOREACH (const Call, call, level->calls)
+	uint64_t net_ns = spent_net_ns(self);
+
+	ARRAY_FOREACH (const Call, call, level->calls) {
 		spent_add(&whole, recent ? &call->recent : &call->total);
+		net_ns += spent_net_ns(recent ? &call->recent : &call->total);
+	}
+	/* The parts' net times then add up to the whole's, even where one was less than its probes'. */
+	whole.probes_ns = whole.sum_ns - net_ns;
+	whole.max_ns = 0;
 	whole.count = self->count;
 	whole.unfinished = self->unfinished;
 	return whole;
@@ -105,9 +112,32 @@ void spent_add(Spent *sum, const Spent *more)
 	sum->waiting_ns += more->waiting_ns;
 	sum->blocked_ns += more->blocked_ns;
 	sum->unsplit_ns += more->unsplit_ns;
+	sum->probes_ns += more->probes_ns;
+	sum->max_ns = MAX(sum->max_ns, more->max_ns);
 }
 
 uint64_t spent_running_ns(const Spent *spent)
 {
 	return spent->sum_ns - MIN(spent->sum_ns, spent->waiting_ns + spent->blocked_ns + spent->unsplit_ns);
+}
+
+uint64_t spent_net_ns(const Spent *spent)
+{
+	return spent->sum_ns -
+	       MIN(spent->probes_ns, spent_running_ns(spent) + MIN(spent->unsplit_ns, spent->sum_ns));
+}
+
+bool spent_is_rough(const Spent *spent)
+{
+	return spent->probes_ns > spent->sum_ns / 2;
+}
+
+Spent spent_without_probes(const Spent *spent)
+{
+	Spent net = *spent;
+
+	net.sum_ns = spent_net_ns(spent);
+	net.unsplit_ns = MIN(net.unsplit_ns, net.sum_ns - MIN(net.sum_ns, net.waiting_ns + net.blocked_ns));
+	net.probes_ns = 0;
+	return net;
 }

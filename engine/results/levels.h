@@ -14,6 +14,8 @@ typedef struct {
 	uint64_t waiting_ns; /* for a CPU */
 	uint64_t blocked_ns;
 	uint64_t unsplit_ns; /* a goroutine's, or a coroutine's that changed threads */
+	uint64_t probes_ns;  /* the part of the sum that the probes themselves took, as far as that is known */
+	uint64_t max_ns;     /* of one call, without that part; 0 if unknown */
 } Spent;
 
 typedef enum {
@@ -87,3 +89,9 @@ void calls_coalesce(GArray *calls);
 
 void spent_add(Spent *sum, const Spent *more);
 uint64_t spent_running_ns(const Spent *spent);
+/* The sum without the probes' own time, which is what shares go by. */
+uint64_t spent_net_ns(const Spent *spent);
+/* Whether the probes took so much of the sum that what is left is only a rough figure. */
+bool spent_is_rough(const Spent *spent);
+/* The same figures with the probes' time taken out of the running, or else of the unsplit, part. */
+Spent spent_without_probes(const Spent *spent);

@@ -89,6 +89,7 @@ static void unite_probes(Store *store, Probe *sum, Probe *more)
 	sum->cost = MAX(sum->cost, more->cost);
 	unite(&sum->stacks, more->stacks);
 	unite(&sum->open, more->open);
+	unite(&sum->explained, more->explained);
 	unite(&sum->groups, more->groups);
 	sum->by = sum->by ?: more->by;
 	sum->hist = sum->hist ?: g_steal_pointer(&more->hist);
@@ -199,8 +200,10 @@ static void shift_times(Snapshot *results, uint64_t by_ns)
 	add(&results->heap.marked_ns, results->heap.marked_ns ? by_ns : 0);
 	for (size_t i = 0; i < timeline_length(results->timeline); i++)
 		add(&((Event *)timeline_at(results->timeline, i))->time_ns, by_ns);
-	ARRAY_FOREACH (const Probe, probe, results->probes)
+	ARRAY_FOREACH (const Probe, probe, results->probes) {
 		shift_slow_calls(probe->latency ? probe->latency->slowest : NULL, by_ns);
+		shift_slow_calls(probe->explained, by_ns);
+	}
 	for (guint i = 0; i < history_size(results->history); i++) {
 		Interval *interval = results->history->pdata[i];
 

@@ -76,6 +76,12 @@ uint64_t path_keys_path(PathKeys *keys, const Path *path, bool *matches)
 		key = key_add(key, keyed->key);
 		found |= keyed->matches;
 	}
+	if (path->waker) {
+		key = key_add_text(key_add(key, path_keys_path(keys, path->waker, matches)), path->waker->thread);
+		found = found || *matches || keys->search.matches(keys->search.pattern, path->lock);
+	}
+	if (path->lock && keys->detail & DETAIL_PROCESS)
+		key = key_add_text(key, path->lock);
 	*matches = found;
 	return key;
 }

@@ -156,10 +156,35 @@ static bool shows_incomplete(const Query *query, const Path *path)
 	return (path->incomplete || !path->depth) && !query->request.frames_only;
 }
 
+static bool shows_lock(const Query *query, const Path *path)
+{
+	return path->lock && !query->compares;
+}
+
+/* The lock, a divider, the waker's frames from the innermost, and its thread. */
+static uint32_t count_waker_steps(const Query *query, const Path *path)
+{
+	if (query->request.kind != GRAPH_WAKERS)
+		return 0;
+	return shows_lock(query, path) + 1 + (path->waker ? path->waker->depth + 1 : 0);
+}
+
+static Step waker_step(const Query *query, const Path *path, uint32_t index)
+{
+	const Path *waker = path->waker;
+
+	if (shows_lock(query, path) && index-- == 0)
+		return (Step){path->lock, NULL};
+	if (index-- == 0 || !waker)
+		return (Step){waker ? "[woken by]" : "[waker unknown]", NULL};
+	return index < waker->depth ? (Step){waker->frames[index]->function, waker->frames[index]}
+	                            : (Step){waker->thread, NULL};
+}
+
 uint32_t query_count_steps(const Query *query, const Path *path, const char *marker)
 {
 	return shows_process(query, path) + shows_thread(query, path) + shows_incomplete(query, path) +
-	       path->depth + (marker != NULL);
+	       path->depth + count_waker_steps(query, path) + (marker != NULL);
 }
 
 Step query_step(const Query *query, const Path *path, const char *marker, uint32_t index)
@@ -172,8 +197,8 @@ Step query_step(const Query *query, const Path *path, const char *marker, uint32
 		return (Step){path->thread, NULL};
 	if (shows_incomplete(query, path) && index-- == 0)
 		return (Step){"[incomplete]", NULL};
-	if (index == path->depth)
-		return (Step){marker, NULL};
+	if (index >= path->depth)
+		return marker ? (Step){marker, NULL} : waker_step(query, path, index - path->depth);
 
 	const Frame *frame = path->frames[path->depth - 1 - index];
 

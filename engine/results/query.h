@@ -48,6 +48,7 @@ typedef struct {
 } Step;
 
 /* A path's steps are its process, its thread, "[incomplete]", its frames from the outermost, and its marker.
+ * Among wakers, the waker's stack follows from its innermost frame.
  */
 uint32_t query_count_steps(const Query *query, const Path *path, const char *marker);
 /* An inverted query counts from the other end. */

@@ -13,7 +13,7 @@
 
 static uint64_t bytes_of_path(const Path *path)
 {
-	return path ? OVERHEAD_BYTES + path->depth * sizeof(Frame *) : 0;
+	return path ? OVERHEAD_BYTES + path->depth * sizeof(Frame *) + bytes_of_path(path->waker) : 0;
 }
 
 static uint64_t bytes_of_group(const GroupKey *key)
@@ -37,6 +37,20 @@ static bool count_use(Footprint *footprint, const void *thing, int sign)
 	return !before || !after;
 }
 
+static void add_path(Footprint *footprint, const Path *path, int sign)
+{
+	if (count_use(footprint, path, sign))
+		footprint->path_bytes += sign * bytes_of_path(path);
+}
+
+static void add_explanation(Footprint *footprint, const Explanation *explanation, int sign)
+{
+	ARRAY_FOREACH (const Slice, slice, explanation ? explanation->slices : NULL) {
+		footprint->row_bytes += sign * (sizeof(*slice) + (slice->kind == SLICE_CALL ? SLOW_CALL_BYTES : 0));
+		add_path(footprint, slice->path, sign);
+	}
+}
+
 void footprint_add(Footprint *footprint, const Interval *interval, int sign)
 {
 	/* An array's room is a power of two. */
@@ -44,14 +58,14 @@ void footprint_add(Footprint *footprint, const Interval *interval, int sign)
 
 	footprint->row_bytes += sign * (room * sizeof(Row) + interval->slowest->len * SLOW_CALL_BYTES);
 	ARRAY_FOREACH (const Row, row, interval->rows) {
-		if (count_use(footprint, row->key.path, sign))
-			footprint->path_bytes += sign * bytes_of_path(row->key.path);
+		add_path(footprint, row->key.path, sign);
 		if (count_use(footprint, row->key.group, sign))
 			footprint->path_bytes += sign * bytes_of_group(row->key.group);
 	}
-	ARRAY_FOREACH (const SlowCall, call, interval->slowest)
-		if (count_use(footprint, call->path, sign))
-			footprint->path_bytes += sign * bytes_of_path(call->path);
+	ARRAY_FOREACH (const SlowCall, call, interval->slowest) {
+		add_path(footprint, call->path, sign);
+		add_explanation(footprint, call->explanation, sign);
+	}
 }
 
 typedef struct {

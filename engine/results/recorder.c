@@ -245,7 +245,7 @@ void recorder_forget(Recorder *recorder, Owner owner)
 
 static bool is_of_level(Row *row, G_GNUC_UNUSED void *data)
 {
-	return row->key.metric >= METRIC_CALLS && row->key.metric <= METRIC_UNSPLIT_NS;
+	return row->key.metric >= METRIC_CALLS && row->key.metric <= METRIC_PROBES_NS;
 }
 
 static bool is_of_no_level(Row *row, void *data)

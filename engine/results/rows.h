@@ -26,13 +26,15 @@ typedef enum {
 	METRIC_UNKEYED,
 	METRIC_CROWDED_OUT,
 	METRIC_ELSEWHERE,
-	/* These six are for a level's self time or, with an item and a label, a call's address and callee. */
+	/* These eight are for a level's self time or, with an item and a label, a call's address and callee. */
 	METRIC_CALLS,
 	METRIC_OPEN_CALLS,
 	METRIC_SPENT_NS,
 	METRIC_WAITING_NS,
 	METRIC_BLOCKED_NS,
 	METRIC_UNSPLIT_NS,
+	METRIC_PROBES_NS,
+	METRIC_LONGEST_NS, /* the cell's max */
 	METRIC_ALLOCATIONS,
 	METRIC_FREES,
 	METRIC_OLDER_FREES,

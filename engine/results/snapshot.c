@@ -146,6 +146,13 @@ Owner open_spans_owner(const Probe *probe)
 	return g_quark_from_string(name);
 }
 
+Owner explained_owner(const Probe *probe)
+{
+	g_autofree char *name = g_strconcat(probe_id(probe), EXPLAINED_OWNER_ENDING, NULL);
+
+	return g_quark_from_string(name);
+}
+
 Owner profile_owner(ProfileKind kind)
 {
 	g_autofree char *name = g_strconcat("(", graph_names[kind], ")", NULL);
@@ -179,6 +186,7 @@ void probe_clear(Probe *probe)
 	g_clear_pointer(&probe->groups, g_array_unref);
 	g_clear_pointer(&probe->stacks, g_array_unref);
 	g_clear_pointer(&probe->open, g_array_unref);
+	g_clear_pointer(&probe->explained, g_array_unref);
 	g_clear_pointer(&probe->latency, latency_free);
 	g_clear_pointer(&probe->by_process, g_array_unref);
 	g_clear_pointer(&probe->inside, g_array_unref);
@@ -190,6 +198,7 @@ Probe probe_share(const Probe *probe)
 
 	array_ref(copy.stacks);
 	array_ref(copy.open);
+	array_ref(copy.explained);
 	array_ref(copy.by_process);
 	array_ref(copy.inside);
 	array_ref(copy.groups);
@@ -261,7 +270,8 @@ static int compare_paths(const Path *a, const Path *b)
 
 	order = order ?: compare_text(a->process, b->process) ?: compare_text(a->incomplete, b->incomplete);
 	order = order ?: compare_text(a->comm, b->comm) ?: compare_text(a->thread, b->thread);
-	return order ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->pid, b->pid);
+	order = order ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->pid, b->pid) ?: compare_text(a->lock, b->lock);
+	return order ?: a->waker && b->waker ? compare_paths(a->waker, b->waker) : COMPARE(!a->waker, !b->waker);
 }
 
 int stack_compare(const Stack *a, const Stack *b)
@@ -312,8 +322,8 @@ static int compare_calls(const void *left, const void *right, void *recent)
 {
 	const Call *a = *(const Call *const *)left;
 	const Call *b = *(const Call *const *)right;
-	int order = *(bool *)recent ? COMPARE(b->recent.sum_ns, a->recent.sum_ns)
-	                            : COMPARE(b->total.sum_ns, a->total.sum_ns);
+	int order = *(bool *)recent ? COMPARE(spent_net_ns(&b->recent), spent_net_ns(&a->recent))
+	                            : COMPARE(spent_net_ns(&b->total), spent_net_ns(&a->total));
 
 	return order ?: compare_text(a->callee, b->callee);
 }

@@ -16,7 +16,9 @@ typedef enum {
 	MEASURE_EVENTS = 1 << 3,
 	MEASURE_INSIDE = 1 << 4,
 	MEASURE_HIST = 1 << 5,
-	MEASURE_GROUPS = 1 << 6, /* only in EngineOptions.planned: a probe is grouped if its spec says so */
+	MEASURE_EXPLAIN = 1 << 6, /* brings latency with it */
+	MEASURE_CALLS = 1 << 7,   /* its calls are recorded beneath explained ones */
+	MEASURE_GROUPS = 1 << 8,  /* only in EngineOptions.planned: a probe is grouped if its spec says so */
 } Measures;
 
 typedef struct {
@@ -118,6 +120,7 @@ typedef struct {
 	Latency *latency;   /* NULL if never measured */
 	Hist *hist;         /* NULL if never measured */
 	GArray *groups;     /* Group, most hits first; NULL unless it is grouped */
+	GArray *explained;  /* from slow_calls_new(), slowest first; NULL if never measured */
 	GArray *by_process; /* ProcessHits, largest first; NULL unless results are grouped */
 	GArray *
 		inside; /* Level: its own first, then those entered below it, parents first; NULL if never measured */
@@ -130,6 +133,7 @@ typedef enum {
 	PROFILE_LEAKS,  /* outstanding blocks, and their bytes; the recent figures are growth, and may be negative
 	                 */
 	PROFILE_THREADS, /* samples of blocked threads, and the nanoseconds that they stand for */
+	PROFILE_WAKERS,  /* the waits of PROFILE_OFFCPU that have ended, each with its waker */
 	PROFILE_KINDS,
 } ProfileKind;
 
@@ -297,6 +301,8 @@ uint64_t probe_ungrouped_hits(const Probe *probe);
 /* Whose rows in a history are theirs. */
 Owner probe_owner(const Probe *probe);
 Owner open_spans_owner(const Probe *probe);
+Owner explained_owner(const Probe *probe);
+#define EXPLAINED_OWNER_ENDING OWNER_JOINT "(explained)"
 Owner profile_owner(ProfileKind kind);
 Owner marked_leaks_owner(void);
 

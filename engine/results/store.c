@@ -65,6 +65,7 @@ static guint path_hash(const void *key)
 	uint64_t hash = hash_mix((uintptr_t)path->incomplete, (uintptr_t)path->process);
 
 	hash = hash_mix(hash_mix(hash, (uintptr_t)path->thread), path->tid);
+	hash = hash_mix(hash_mix(hash, (uintptr_t)path->waker), (uintptr_t)path->lock);
 	for (uint32_t i = 0; i < path->depth; i++)
 		hash = hash_mix(hash, (uintptr_t)path->frames[i]);
 	return (guint)hash;
@@ -77,6 +78,7 @@ static gboolean path_equal(const void *left, const void *right)
 
 	return a->incomplete == b->incomplete && a->process == b->process && a->depth == b->depth &&
 	       a->comm == b->comm && a->thread == b->thread && a->pid == b->pid && a->tid == b->tid &&
+	       a->waker == b->waker && a->lock == b->lock &&
 	       (!a->depth || memcmp(a->frames, b->frames, a->depth * sizeof(Frame *)) == 0);
 }
 
@@ -158,6 +160,7 @@ const Path *store_path(Store *store, const Path *path)
 	key.process = store_text(store, path->process);
 	key.comm = store_text(store, path->comm);
 	key.thread = store_text(store, path->thread);
+	key.lock = store_text(store, path->lock);
 
 	Path *kept = g_hash_table_lookup(store->paths, &key);
 
@@ -170,9 +173,22 @@ const Path *store_path(Store *store, const Path *path)
 			frames[i] = key.frames[i];
 		*kept = key;
 		kept->frames = frames;
+		path_ref(kept->waker);
 		g_hash_table_add(store->paths, kept);
 	}
 	return kept;
+}
+
+const Path *store_foreign_path(Store *store, const Path *path)
+{
+	g_autofree const Frame **frames = g_new(const Frame *, path->depth);
+	Path copy = *path;
+
+	for (uint32_t i = 0; i < path->depth; i++)
+		frames[i] = store_frame(store, path->frames[i]);
+	copy.frames = frames;
+	copy.waker = path->waker ? store_foreign_path(store, path->waker) : NULL;
+	return store_path(store, &copy);
 }
 
 const GroupKey *store_group_key(Store *store, const GroupKey *key)
@@ -226,12 +242,21 @@ static gboolean is_unkept(void *thing, G_GNUC_UNUSED void *value, G_GNUC_UNUSED 
 	return __atomic_load_n(&((Counter *)thing - 1)->references, __ATOMIC_ACQUIRE) == 0;
 }
 
+/* Its waker goes at a later look. */
+static gboolean is_unkept_path(void *path, void *value, void *data)
+{
+	if (!is_unkept(path, value, data))
+		return false;
+	path_unref(((const Path *)path)->waker);
+	return true;
+}
+
 void store_release_unkept(Store *store)
 {
 	if (g_hash_table_size(store->paths) + g_hash_table_size(store->group_keys) <=
 	    store->kept + store->kept / 32)
 		return;
-	g_hash_table_foreach_remove(store->paths, is_unkept, NULL);
+	g_hash_table_foreach_remove(store->paths, is_unkept_path, NULL);
 	g_hash_table_foreach_remove(store->group_keys, is_unkept, NULL);
 	store->kept = g_hash_table_size(store->paths) + g_hash_table_size(store->group_keys);
 }

@@ -21,7 +21,7 @@ typedef struct {
 	bool kernel;
 } Frame;
 
-typedef struct {
+typedef struct Path {
 	const char *incomplete; /* why it stops short of the thread's first frame; NULL if it does not */
 	const char *process;    /* "comm (pid)" when results are grouped by process; otherwise NULL */
 	uint32_t depth;
@@ -30,7 +30,13 @@ typedef struct {
 	const char *thread;         /* the name of the thread that was blocked; NULL for other stacks */
 	uint32_t pid;               /* these two where the stacks of each thread are kept apart; otherwise 0 */
 	uint32_t tid;
+	const struct Path *waker; /* of a wait: the stack that ended it, with its thread's name; or NULL */
+	const char *lock;         /* with that, the futex that was waited on; or NULL */
 } Path;
+
+/* In place of a waker's thread. */
+#define WAKER_TIMER "[timer]"
+#define WAKER_INTERRUPT "[interrupt]"
 
 /* What lists and graphs call its process, and its thread unless that has the same name. Either may be NULL.
  */
@@ -55,8 +61,10 @@ const char *store_text(Store *store, const char *text);
 const char *store_bytes(Store *store, const char *bytes, size_t size);
 /* Copies the frame and its text. */
 const Frame *store_frame(Store *store, const Frame *frame);
-/* Copies the path and its text. Its frames must be this store's. */
+/* Copies the path and its text. Its frames and its waker must be this store's. */
 const Path *store_path(Store *store, const Path *path);
+/* The same for a path of another store, with its frames and its waker. */
+const Path *store_foreign_path(Store *store, const Path *path);
 /* Stands for the paths that were too rare to keep. Its one frame is called OTHER_PATHS. */
 const Path *store_other_path(Store *store);
 #define OTHER_PATHS "[other]"

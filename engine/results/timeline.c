@@ -25,6 +25,29 @@ void event_next_argument(const char **cursor, const char **name, const char **va
 	*cursor = *value + strlen(*value) + 1;
 }
 
+uint64_t event_start_ns(const Event *event)
+{
+	return event->time_ns - (event->kind == EVENT_RETURNED ? MIN(event->duration_ns, event->time_ns) : 0);
+}
+
+Event event_copy(const Event *event)
+{
+	Event copy = *event;
+	size_t size = event_arguments_size(event);
+
+	copy.arguments = size ? g_memdup2(event->arguments, size) : g_strdup("");
+	copy.result = g_strdup(event->result);
+	copy.group = g_strdup(event->group);
+	return copy;
+}
+
+void event_clear(Event *event)
+{
+	g_free((char *)event->arguments);
+	g_free((char *)event->result);
+	g_free((char *)event->group);
+}
+
 size_t event_arguments_size(const Event *event)
 {
 	const char *cursor = event->arguments;

@@ -33,6 +33,13 @@ void event_next_argument(const char **cursor, const char **name, const char **va
 /* The bytes that its arguments and their details take up. */
 size_t event_arguments_size(const Event *event);
 
+/* When a call that returned began; for any other event, its time. */
+uint64_t event_start_ns(const Event *event);
+
+/* A copy with its own arguments, result and group, which event_clear() frees. */
+Event event_copy(const Event *event);
+void event_clear(Event *event);
+
 typedef struct TimelineLog TimelineLog;
 typedef struct Timeline Timeline;
 

@@ -71,6 +71,7 @@ static void read_probe(Record *record, void *probes)
 		.open = parse_stacks(record, "open"),
 		.latency = parse_latency(record),
 		.hist = parse_hist(record),
+		.explained = parse_explained(record),
 		.inside = parse_inside(record),
 		.by_process = record_array(record, "by_process", sizeof(ProcessHits), read_process_hits),
 	};

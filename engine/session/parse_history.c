@@ -60,9 +60,13 @@ static void read_slow_call(Record *record, void *data)
 {
 	Reader *reader = data;
 
-	slow_calls_add(
-		reader->interval.slowest,
-		&(SlowCall){parse_event(record), look_up(record, "path", reader->paths), owner_of(record)});
+	SlowCall call = {parse_event(record), look_up(record, "path", reader->paths), owner_of(record), NULL};
+
+	call.explanation = parse_explanation(record, &call.event);
+	/* Whatever reads an explained call's place counts on its explanation. */
+	if (call.explanation || !g_str_has_suffix(g_quark_to_string(call.owner), EXPLAINED_OWNER_ENDING))
+		slow_calls_add(reader->interval.slowest, &call);
+	explanation_unref(call.explanation);
 }
 
 static void read_interval(Record *record, void *data)

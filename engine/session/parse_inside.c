@@ -21,6 +21,8 @@ static Spent read_spent(Record *record)
 		.waiting_ns = record_count(record, "waiting_ns"),
 		.blocked_ns = record_count(record, "blocked_ns"),
 		.unsplit_ns = record_count(record, "unsplit_ns"),
+		.probes_ns = record_count(record, "probes_ns"),
+		.max_ns = record_count(record, "max_ns"),
 	};
 }
 

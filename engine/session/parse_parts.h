@@ -23,5 +23,8 @@ const GroupKey *parse_group_key(Record *record);
 char *parse_key_json(Record *record);
 GArray *parse_inside(Record *probe);
 Event parse_event(Record *record);
+/* Of an EVENT that has been read from the same record; NULL if it has none. The caller owns a reference. */
+const Explanation *parse_explanation(Record *record, const Event *call);
+GArray *parse_explained(Record *probe);
 /* After all else. A run that knows its time but lists no intervals is one interval; NULL for older ones. */
 GPtrArray *parse_history(Record *session, const Snapshot *results);

@@ -43,15 +43,18 @@ static GPtrArray *read_frames(Record *record)
 	return frames;
 }
 
-const Path *parse_path(Record *record)
+/* A waker's "comm" is the name of its thread. */
+static const Path *read_path(Record *record, bool is_waker, const Path *waker)
 {
 	g_autoptr(GPtrArray) frames = read_frames(record);
 	const char *reason = record_text(record, "reason");
 	Path path = {
 		.incomplete = record_flag(record, "complete", !reason) ? NULL : reason ?: "reason unknown",
 		.process = record_text(record, "process"),
-		.comm = record_text(record, "comm"),
-		.thread = record_text(record, "thread"),
+		.comm = is_waker ? NULL : record_text(record, "comm"),
+		.thread = is_waker ? record_text_or(record, "comm", UNKNOWN) : record_text(record, "thread"),
+		.waker = waker,
+		.lock = record_text(record, "lock"),
 		.pid = record_number32(record, "pid"),
 		.tid = record_number32(record, "tid"),
 		.depth = frames->len,
@@ -59,6 +62,16 @@ const Path *parse_path(Record *record)
 	};
 
 	return store_path(record->source->store, &path);
+}
+
+const Path *parse_path(Record *record)
+{
+	if (!record_has(record, "waker"))
+		return read_path(record, false, NULL);
+
+	g_auto(Record) waker = record_child(record, "waker", RECORD_SMALL);
+
+	return read_path(record, false, read_path(&waker, true, NULL));
 }
 
 static void read_stack(Record *record, void *stacks)

@@ -76,6 +76,7 @@ static void define(StackTable *table, uint64_t id, const struct stack_record *st
 	plain.end = stack->end;
 	plain.by_process = stack->by_process;
 	plain.is_sample = stack->is_sample;
+	plain.wake_up = stack->wake_up;
 	/* A path may come under any number of repeated copies' ids. Kept apart, each is forgotten in its time. */
 	if (was_copied && !(id & STACK_ID_COPIED))
 		plain.id = id;
@@ -281,6 +282,19 @@ const Path *stack_table_path(StackTable *table, KnownStack *stack)
 	if (is_final)
 		stack->path = path_ref(path);
 	return path;
+}
+
+const Path *stack_table_final_path(StackTable *table, KnownStack *stack)
+{
+	stack->used_in = table->refresh;
+	if (!stack->path)
+		stack->path = path_ref(namer_path(table->namer, g_bytes_get_data(stack->record, NULL)));
+	return stack->path;
+}
+
+const struct wake_up *known_stack_wake_up(const KnownStack *stack)
+{
+	return &((const struct stack_record *)g_bytes_get_data(stack->record, NULL))->wake_up;
 }
 
 GHashTable *stack_table_revise(StackTable *table, bool to_the_end)

@@ -23,6 +23,10 @@ KnownStack *stack_table_take(StackTable *table, uint64_t id);
 /* A CPU sample waits for no file. Until its files have been read, its path is a draft with addresses in it.
  */
 const Path *stack_table_path(StackTable *table, KnownStack *stack);
+/* The same, but it reads those files now. */
+const Path *stack_table_final_path(StackTable *table, KnownStack *stack);
+/* All zeros unless it is a waker's. */
+const struct wake_up *known_stack_wake_up(const KnownStack *stack);
 /*
  * Names what can be named of the drafts by now or, with `to_the_end`, all of them. Gives a table from each
  * Path that has changed to its successor.

@@ -50,7 +50,7 @@ static void add_call(const Run *run, Draft *draft, int64_t ns)
 
 	rows_add(draft->flows, (RowKey){.owner = run->serve, .metric = METRIC_DURATION}, (Cell){1, ns, ns, ns});
 	rows_add(draft->flows, (RowKey){run->serve, METRIC_BUCKET, .item = ns}, (Cell){.count = 1, .max = ns});
-	slow_calls_add(draft->slowest, &(SlowCall){event, path_numbered(run, 0), run->serve});
+	slow_calls_add(draft->slowest, &(SlowCall){event, path_numbered(run, 0), .owner = run->serve});
 }
 
 static void set_leak(const Run *run, Draft *draft, uint32_t path, int64_t blocks, int64_t age_ns)

@@ -111,10 +111,18 @@ static bool is_of_live_level(void *counters, const struct call_key *key, G_GNUC_
 	return timed && timed->uses;
 }
 
+static void drop_strings(void *counters, const struct call_key *key, G_GNUC_UNUSED const void *call)
+{
+	if (key->kind == OPEN_HELD_VISIT)
+		bpf_map_delete_elem(programs_map(((const Counters *)counters)->programs, "call_strings"), key);
+}
+
 void counters_sweep(Counters *counters)
 {
 	call_table_sweep(counters->programs,
-	                 (CallSweep){.kinds = 1 << OPEN_VISIT | 1 << OPEN_CALL_SITE | 1 << OPEN_TAIL_JUMP,
+	                 (CallSweep){.kinds = 1 << OPEN_VISIT | 1 << OPEN_CALL_SITE | 1 << OPEN_TAIL_JUMP |
+	                                      1 << OPEN_HELD_VISIT | 1 << OPEN_HELD_TIME,
+	                             .on_taken = drop_strings,
 	                             .may_end = is_of_live_level,
 	                             .data = counters});
 }

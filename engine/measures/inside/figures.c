@@ -3,11 +3,10 @@
 
 #include "engine/system/arrays.h"
 
-/* A trap takes up to about a tenth of this. */
-#define BRIEF_CALL_NS 100000
-
-static Spent spent_of(const struct spent *counter)
+static Spent spent_of(const struct spent *counter, uint16_t epoch)
 {
+	uint64_t longest = counter->longest[epoch % 2];
+
 	return (Spent){
 		.count = counter->ended,
 		.unfinished = counter->begun - MIN(counter->begun, counter->ended),
@@ -15,6 +14,8 @@ static Spent spent_of(const struct spent *counter)
 		.waiting_ns = counter->waiting_ns,
 		.blocked_ns = counter->blocked_ns,
 		.unsplit_ns = counter->unsplit_ns,
+		.probes_ns = counter->probes_ns,
+		.max_ns = longest >> LONGEST_BITS == epoch ? longest % (UINT64_C(1) << LONGEST_BITS) : 0,
 	};
 }
 
@@ -39,7 +40,7 @@ static void append_calls(const Timed *timed, guint index, GArray *calls)
 
 		Call call = *model;
 
-		call.total = spent_of(&count->spent);
+		call.total = spent_of(&count->spent, timed->epoch);
 		if (count->callee) {
 			call.callee = count->callee->name;
 			call.module = count->callee->module;
@@ -74,27 +75,33 @@ static GArray *list_calls(const Timed *timed)
 	return calls;
 }
 
-static bool has_brief_calls(const Timed *timed)
+static bool has_rough_rows(const Timed *timed)
 {
-	Spent all = timed->self;
+	bool has_some = spent_is_rough(&timed->self);
 
 	ARRAY_FOREACH (const Call, call, timed->calls)
-		spent_add(&all, &call->total);
-	return all.sum_ns < all.count * BRIEF_CALL_NS;
+		has_some |= spent_is_rough(&call->total);
+	return has_some;
 }
 
 static const char *note_of(Store *store, const Timed *timed)
 {
 	g_autoptr(GString) note = g_string_new(timed->coverage);
 
-	if (has_brief_calls(timed))
-		arming_note(note,
-		            "these calls are so brief that the probes' own time is a large part of the figures");
+	if (timed->self.count && !timed->is_calibrated)
+		arming_note(note, "the probes' own time could not be measured, and is in these figures");
+	else if (has_rough_rows(timed))
+		arming_note(
+			note,
+			"~ marks rough figures: the probes' own time, now taken out, was most of what was measured");
 	return note->len ? store_text(store, note->str) : NULL;
 }
 
-void timed_refresh(Timed *timed)
+void timed_refresh(Timed *timed, const volatile struct settings *settings)
 {
+	timed->epoch = settings->tally_epoch - 1;
+	timed->is_calibrated = settings->trap_ns[false] > 0;
+
 	GArray *calls = list_calls(timed);
 	Spent self = {0};
 
@@ -102,7 +109,7 @@ void timed_refresh(Timed *timed)
 	timed->calls = calls;
 	ARRAY_FOREACH (const Count, count, timed->counts) {
 		if (count->call == CALL_SELF)
-			self = spent_of(&count->spent);
+			self = spent_of(&count->spent, timed->epoch);
 	}
 	timed->self = self;
 }

@@ -381,7 +381,7 @@ void insides_refresh(Insides *insides)
 	counters_sweep(insides->counters);
 	EACH_LEVEL(timed, insides)
 	{
-		timed_refresh(timed);
+		timed_refresh(timed, programs_settings(insides->options.programs));
 	}
 	publish(insides);
 }

@@ -23,6 +23,8 @@ typedef struct Timed {
 	GArray *counts; /* Count, as last read */
 	GArray *calls;  /* Call, as last published */
 	Spent self;
+	uint16_t epoch;
+	bool is_calibrated;
 } Timed;
 
 /* A counter of the kernel side's. */
@@ -49,8 +51,9 @@ GArray *timed_reserve_uses(const Outliner *outliner, Plans *plans, SiteTable *si
 /* Notes a return address of the function. A new one makes the level outdated. */
 void timed_add_caller(Timed *timed, Code caller);
 
-/* Turns its counts into its calls and its self time, as they stand. */
-void timed_refresh(Timed *timed);
+/* Turns its counts into its calls and its self time, as they stand. Their maximums are those of the epoch
+ * that has just ended. */
+void timed_refresh(Timed *timed, const volatile struct settings *settings);
 void timed_drop_results(Timed *timed);
 /* It holds its own references. */
 Level timed_publish(Store *store, const Timed *timed);

@@ -25,6 +25,7 @@ typedef struct {
 	const TracedProbe *probe;
 	GArray *uses;
 	GString *notes;
+	bool needs_result; /* its condition does, so a return must be seen before the caller has used that */
 } Choosing;
 
 static SiteUse use_at(const Choosing *choosing, Code code, union inside_hook hook)
@@ -70,7 +71,15 @@ static bool add_returns(const Choosing *choosing, Code function, union inside_ho
 	return !watch.has_unseen;
 }
 
-static bool plan_condition(const Choosing *choosing, Code entry, const Site *site, uint32_t *id,
+static bool reads_result(const ValuePlan *plan)
+{
+	ARRAY_FOREACH (const Value, value, plan->values)
+		if (value->at_return && value->fetch.base != BASE_BUILTIN)
+			return true;
+	return false;
+}
+
+static bool plan_condition(Choosing *choosing, Code entry, const Site *site, union inside_hook *hook,
                            GError **error)
 {
 	ARRAY_FOREACH (const Binding, binding, choosing->probe->bindings) {
@@ -86,10 +95,11 @@ static bool plan_condition(const Choosing *choosing, Code entry, const Site *sit
 		g_autoptr(ValuePlan) plan = values_plan(entry.image->module, binding->point, &place, site,
 		                                        choosing->probe->spec, false, error);
 
-		if (plan && plan_tests_return(plan))
-			arming_note(choosing->notes,
-			            "its calls are timed whatever its result and duration turn out to be");
-		return plan && plans_add(choosing->plans, binding->point, plan, id, error);
+		if (plan_tests_return(plan)) {
+			hook->flags |= INSIDE_HOLDS;
+			choosing->needs_result |= reads_result(plan);
+		}
+		return plan && plans_add(choosing->plans, binding->point, plan, &hook->plan, error);
 	}
 	return true;
 }
@@ -114,7 +124,7 @@ static void foresee_callers(Timed *timed, Code entry)
 		timed_add_caller(timed, (Code){entry.image, g_array_index(returns, uint64_t, i)});
 }
 
-static bool add_entry(const Choosing *choosing, Code entry, GError **error)
+static bool add_entry(Choosing *choosing, Code entry, GError **error)
 {
 	Timed *timed = choosing->timed;
 	union inside_hook hook = {.role = INSIDE_ENTER};
@@ -134,7 +144,7 @@ static bool add_entry(const Choosing *choosing, Code entry, GError **error)
 		hook.flags = INSIDE_IS_FIRST | (timed->has_unseen_exits ? INSIDE_NAMES_CALLERS : 0);
 	}
 
-	bool is_planned = !has_condition(choosing) || plan_condition(choosing, entry, &site, &hook.plan, error);
+	bool is_planned = !has_condition(choosing) || plan_condition(choosing, entry, &site, &hook, error);
 	SiteUse use = use_at(choosing, (Code){entry.image, site.address}, hook);
 
 	use.roles |= ROLE_ENTRY;
@@ -149,7 +159,12 @@ static void add_caller(const Choosing *choosing, Code return_address)
 {
 	CallSite call;
 
-	if (calls_find_returning_to(return_address.image->module, return_address.address, &call) && call.back)
+	if (!calls_find_returning_to(return_address.image->module, return_address.address, &call) || !call.back)
+		return;
+	if (choosing->needs_result && call.back != return_address.address)
+		arming_note(choosing->notes,
+		            "calls that leave by such a jump are left out where their result cannot be seen");
+	else
 		add_use(choosing, (Code){return_address.image, call.back},
 		        (union inside_hook){.role = INSIDE_LEAVE,
 		                            .flags = INSIDE_IN_CALLER,
@@ -256,7 +271,7 @@ GArray *timed_reserve_uses(const Outliner *outliner, Plans *plans, SiteTable *si
                            const TracedProbe *probe, GString *notes, GError **error)
 {
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(SiteUse));
-	Choosing choosing = {outliner, plans, timed, probe, uses, notes};
+	Choosing choosing = {outliner, plans, timed, probe, uses, notes, false};
 
 	ARRAY_FOREACH (const Code, entry, timed->outline->entries) {
 		if (!add_entry(&choosing, *entry, error))
@@ -277,6 +292,7 @@ GArray *timed_reserve_uses(const Outliner *outliner, Plans *plans, SiteTable *si
 	if (!site_table_reserve(sites, &INSIDE_HANDLER, uses, error))
 		return NULL;
 	ARRAY_FOREACH (SiteUse, use, uses) {
+		((volatile struct inside_site *)site_table_row(sites, use->id))->is_stepped = !use->emulated;
 		if (use->origin)
 			describe_call(site_table_row(sites, use->id), g_steal_pointer(&use->origin));
 	}
