@@ -185,6 +185,8 @@ void pane_draw(Pane *pane, Area area, bool focused)
 		return;
 	}
 	draw_details(pane, &area, focused);
+	if (pane->view->draw_heading)
+		pane->view->draw_heading(pane, &area);
 	if (pane->view->draw) {
 		pane->list = area;
 		pane->view->draw(pane, area);

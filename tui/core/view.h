@@ -89,6 +89,8 @@ typedef struct {
 	/* What to say while there are no rows. The caller frees it. */
 	char *(*explain_empty)(Pane *pane);
 
+	/* What stands above the rows. It takes its lines off the area. */
+	void (*draw_heading)(Pane *pane, Area *area);
 	void (*set_columns)(Pane *pane, Table *table);
 	void (*draw_row)(Pane *pane, size_t index, TableRow *row);
 	/* With this the table sorts by any column that has a title. A text must last until the next update. */

@@ -320,6 +320,7 @@ const View latency_view = {
 	.bindings = "bind 3 view latency\n"
 				"bind H heat-map\n",
 	.hints = (const Hint[]){{"open", "slowest calls"},
+                            {"explain", "explain"},
                             {"heat-map", "heat map"},
                             {"zoom", "zoom"},
                             {"window", "window"},

@@ -26,12 +26,8 @@ void path_view_open(Pane *parent, const Path *path, const char *caption)
 {
 	Pane *pane = pane_push(parent, &path_view);
 	Store *store = store_new();
-	g_autofree const Frame **frames = g_new(const Frame *, path->depth);
-	Path copy = *path;
-	for (uint32_t i = 0; i < path->depth; i++)
-		frames[i] = store_frame(store, path->frames[i]);
-	copy.frames = frames;
-	*(OpenPath *)pane->state = (OpenPath){store, store_path(store, &copy), g_strdup(caption)};
+
+	*(OpenPath *)pane->state = (OpenPath){store, store_foreign_path(store, path), g_strdup(caption)};
 }
 
 static void clear_state(Pane *pane)

@@ -111,11 +111,9 @@ static void draw_measures(const TableRow *row, const Probe *probe)
 	static const struct {
 		Measures measure;
 		const char *letter;
-	} letters[] = {{MEASURE_STACKS, "s"},
-	               {MEASURE_LATENCY, "t"},
-	               {MEASURE_EVENTS, "e"},
-	               {MEASURE_INSIDE, "i"},
-	               {MEASURE_HIST, "h"}};
+	} letters[] = {{MEASURE_STACKS, "s"}, {MEASURE_LATENCY, "t"}, {MEASURE_EVENTS, "e"},
+	               {MEASURE_INSIDE, "i"}, {MEASURE_HIST, "h"},    {MEASURE_EXPLAIN, "x"},
+	               {MEASURE_CALLS, "c"}};
 	Pen pen = row_pen(row, COLUMN_MEASURES);
 	for (size_t i = 0; i < G_N_ELEMENTS(letters); i++)
 		if (probe->measures & letters[i].measure)

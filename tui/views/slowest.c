@@ -138,6 +138,11 @@ static uint64_t row_key(Pane *pane, size_t index)
 	return key_add(call_at(pane, index)->event.time_ns, call_at(pane, index)->event.tid);
 }
 
+static const char *row_spec(Pane *pane, G_GNUC_UNUSED size_t index)
+{
+	return ((Slowest *)pane->state)->id;
+}
+
 static bool open_row(Pane *pane)
 {
 	const SlowCall *call = call_at(pane, pane->selected);
@@ -151,7 +156,12 @@ const View slowest_view = {
 	.name = "slowest",
 	.title = "Slowest calls",
 	.placement = PLACEMENT_INSIDE,
-	.hints = (const Hint[]){{"open", "stack"}, {"back", "back"}, {"zoom", "zoom"}, {"search", "search"}, {0}},
+	.hints = (const Hint[]){{"open", "stack"},
+                            {"explain", "explain"},
+                            {"back", "back"},
+                            {"zoom", "zoom"},
+                            {"search", "search"},
+                            {0}},
 	.state_size = sizeof(Slowest),
 	.clear_state = clear_state,
 	.group_use = SHOWS_GROUP_FIGURES,
@@ -164,5 +174,6 @@ const View slowest_view = {
 	.details_height = details_height,
 	.draw_details = draw_details,
 	.row_key = row_key,
+	.row_spec = row_spec,
 	.open = open_row,
 };

@@ -4,6 +4,7 @@
 #include "tui/core/keymap.h"
 #include "tui/core/narrowing.h"
 #include "tui/views/event_line.h"
+#include "tui/views/event_nesting.h"
 #include "tui/views/event_search.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
@@ -154,6 +155,24 @@ static SortKey sort_key(Pane *pane, size_t index, size_t column)
 	return (SortKey){.number = figures[column]};
 }
 
+/* A call stands above the one that made it, and further in. Rows that are picked or sorted have no such
+ * order. */
+static void draw_nesting(Pane *pane, size_t index, Pen *pen)
+{
+	if (shows_only_matches(pane) || pane->order)
+		return;
+	if (!pane->row_cache)
+		pane->row_cache = event_depths(pane->snapshot->timeline, pane->top,
+		                               MIN(pane->rows - pane->top, (size_t)pane->list.height));
+
+	int depth = GPOINTER_TO_INT(pane->row_cache->pdata[index - pane->top]);
+
+	if (depth == 0)
+		return;
+	pen_skip(pen, MIN(2 * (depth - 1), pen_room(pen) / 3));
+	pen_write(pen, STYLE_DIM, "┌ ");
+}
+
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = event_at(pane, index);
@@ -167,6 +186,9 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 
 	const Probe *probe = probe_of(pane, event);
 	Pen what = row_pen(row, WHAT);
+
+	draw_nesting(pane, index, &what);
+
 	int name_room = MAX(pen_room(&what) - event_values_width(event), pen_room(&what) / 3);
 	Pen name = pen_take(&what, MIN(text_width(event->probe), name_room));
 	draw_scoped_name(&name, probe && is_kernel_kind(probe->kind) ? STYLE_KERNEL : STYLE_STRONG, event->probe,

@@ -15,6 +15,8 @@
 	X(flame) \
 	X(leaks) \
 	X(source) \
+	X(explain) \
+	X(wakers) \
 	X(output) \
 	X(targets) \
 	X(values) \
@@ -24,7 +26,9 @@
 	X(functions) \
 	X(blocked) \
 	X(open_spans) \
-	X(slowest)
+	X(slowest) \
+	X(waterfall) \
+	X(both_stacks)
 /* clang-format on */
 
 #define DECLARE_VIEW(name) extern const View name##_view;
@@ -52,6 +56,9 @@ bool console_is_busy(const Console *console);
 
 /* Shows a path's frames in a pane's place. The caption is copied. */
 void path_view_open(Pane *parent, const Path *path, const char *caption);
+/* Shows a wait's frames beside its waker's in a pane's place. The caption is copied. */
+void both_stacks_view_open(Pane *parent, const Path *wait, const char *caption);
+
 /* Lists a probe's slowest calls in a pane's place. */
 void slowest_view_open(Pane *parent, const Probe *probe);
 /* Offers the values of a probe or a point, for its groups or else for its histogram. */

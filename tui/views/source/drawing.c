@@ -18,6 +18,7 @@ enum {
 	CALLS,
 	TOTAL,
 	MEAN,
+	MAXIMUM,
 	SHARE,
 	BAR,
 	BLOCKED,
@@ -30,10 +31,11 @@ enum {
 static const Column COLUMNS[] = {
 	[CALLS] = {"calls", .width = 5, .right_aligned = true},
 	[TOTAL] = {"total", .width = 6, .right_aligned = true},
-	[MEAN] = {"mean", .width = 6, .drop = 1, .right_aligned = true},
-	[SHARE] = {"share", .width = 5, .right_aligned = true},
-	[BAR] = {"", .width = 4, .grow = 1, .limit = 20, .drop = 2},
-	[BLOCKED] = {"blocked", .width = 7, .drop = 3, .right_aligned = true},
+	[MEAN] = {"mean", .width = 6, .drop = 2, .right_aligned = true},
+	[MAXIMUM] = {"max", .width = 6, .drop = 1, .right_aligned = true},
+	[SHARE] = {"share", .width = 6, .right_aligned = true},
+	[BAR] = {"", .width = 4, .grow = 1, .limit = 20, .drop = 3},
+	[BLOCKED] = {"blocked", .width = 7, .drop = 4, .right_aligned = true},
 	[SAMPLES] = {"cpu", .width = 5, .right_aligned = true},
 	[HITS] = {"hits", .width = 5, .right_aligned = true},
 	[LINE] = {"line", .width = 4, .right_aligned = true},
@@ -66,14 +68,21 @@ static void draw_figures(const Sheet *sheet, const Entry *entry, const TableRow 
 		row_write(row, SAMPLES, style, units_share(entry->samples, sheet->samples).text);
 	if (entry->call || entry->kind == ENTRY_SELF)
 		row_write(row, CALLS, spent->count ? style : STYLE_DIM, units_count(spent->count).text);
-	if (!spent->sum_ns)
+	if (!spent->sum_ns && !entry->is_rough)
 		return;
 	row_write(row, TOTAL, is_part ? STYLE_DIM : STYLE_NUMBER, units_duration(spent->sum_ns).text);
 	if (spent->count)
 		row_write(row, MEAN, style, units_duration(spent->sum_ns / spent->count).text);
-	row_write(row, SHARE, style, units_share(spent->sum_ns, sheet->whole.sum_ns).text);
+	if (spent->max_ns)
+		row_write(row, MAXIMUM, style, units_duration(spent->max_ns).text);
+
+	g_autofree char *share =
+		g_strconcat(entry->is_rough ? "~" : "", units_share(spent->sum_ns, sheet->whole.sum_ns).text, NULL);
+
+	row_write(row, SHARE, entry->is_rough ? STYLE_DIM : style, share);
 	Pen bar = row_pen(row, BAR);
-	pen_bar(&bar, is_part ? STYLE_DIM : STYLE_BAR, (double)spent->sum_ns / (double)sheet->whole.sum_ns);
+	pen_bar(&bar, is_part ? STYLE_DIM : STYLE_BAR,
+	        (double)spent->sum_ns / (double)MAX(sheet->whole.sum_ns, 1));
 	if (spent->blocked_ns)
 		row_write(row, BLOCKED, style, units_share(spent->blocked_ns, spent->sum_ns).text);
 }
@@ -132,6 +141,15 @@ static void draw_call(const Sheet *sheet, const Pane *pane, const Entry *entry, 
 	draw_call_remarks(&pen, call);
 }
 
+static void draw_idle(const Sheet *sheet, const Pane *pane, const TableRow *row)
+{
+	Pen pen = row_pen(row, TEXT);
+
+	pen_write(&pen, STYLE_KEY, "▸ ");
+	pen_format(&pen, STYLE_DIM, "%u that never ran; %s lists them", sheet->idle_calls,
+	           key_for(pane->console, pane->view, "open"));
+}
+
 void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, TableRow *row)
 {
 	if (!entry->is_repeated)
@@ -140,6 +158,8 @@ void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, Ta
 		draw_line(sheet, pane, entry, row);
 	else if (entry->kind == ENTRY_CALL)
 		draw_call(sheet, pane, entry, row);
+	else if (entry->kind == ENTRY_IDLE)
+		draw_idle(sheet, pane, row);
 	else
 		row_write(row, TEXT, STYLE_DIM, "(self: its own code, between calls)");
 }
@@ -241,7 +261,10 @@ static void draw_selection(const Stop *stop, const Pane *pane, const Entry *entr
 		pen_write(&name, STYLE_STRONG, call->callee);
 		if (call->note)
 			pen_format(&pen, STYLE_WARNING, "  %s", call->note);
-		draw_split(&pen, pane->console->recent_only ? &call->recent : &call->total);
+
+		Spent net = spent_without_probes(pane->console->recent_only ? &call->recent : &call->total);
+
+		draw_split(&pen, &net);
 		draw_unfinished(&pen, stop, &call->total);
 		draw_call_remarks(&pen, call);
 	} else {

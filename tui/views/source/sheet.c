@@ -10,6 +10,7 @@ typedef struct {
 	const Level *level;
 	const Snapshot *snapshot;
 	bool recent;
+	bool folds_idle;
 } Maker;
 
 static const Spent *spent_on(const Maker *maker, const Call *call)
@@ -29,12 +30,18 @@ static bool has_run(const Call *call)
 
 static void add_call(const Maker *maker, const Call *call, uint32_t line, bool is_repeated)
 {
+	if (maker->folds_idle && !has_run(call) && !call->note) {
+		maker->sheet->idle_calls++;
+		return;
+	}
+
 	Entry entry = {
 		.kind = ENTRY_CALL,
 		.line = line,
 		.is_repeated = is_repeated,
 		.call = call,
-		.spent = *spent_on(maker, call),
+		.spent = spent_without_probes(spent_on(maker, call)),
+		.is_rough = spent_is_rough(spent_on(maker, call)),
 		.spec = g_strdup(call->spec),
 	};
 	g_array_append_val(maker->sheet->entries, entry);
@@ -66,6 +73,7 @@ static void add_line(const Maker *maker, uint32_t line, const char *text)
 	const Level *level = maker->level;
 	Sheet *sheet = maker->sheet;
 	g_autoptr(GPtrArray) listed = g_ptr_array_new();
+	Spent measured = {0};
 	Entry entry = {
 		.kind = ENTRY_LINE,
 		.line = line,
@@ -77,12 +85,17 @@ static void add_line(const Maker *maker, uint32_t line, const char *text)
 	ARRAY_FOREACH (const Call, call, level->calls) {
 		if (!is_on_line(maker, call, line))
 			continue;
-		spent_add(&entry.spent, spent_on(maker, call));
-		if (!entry.call || spent_on(maker, call)->sum_ns > spent_on(maker, entry.call)->sum_ns)
+
+		Spent net = spent_without_probes(spent_on(maker, call));
+
+		spent_add(&entry.spent, &net);
+		spent_add(&measured, spent_on(maker, call));
+		if (!entry.call || net.sum_ns > spent_net_ns(spent_on(maker, entry.call)))
 			entry.call = call;
 		if (!sheet->is_timed || has_run(call))
 			g_ptr_array_add(listed, (void *)call);
 	}
+	entry.is_rough = spent_is_rough(&measured);
 	entry.probe = entry.has_code && entry.spec ? find_probe(maker->snapshot, entry.spec) : NULL;
 	sheet->has_line_probes |= entry.probe != NULL;
 	g_array_append_val(sheet->entries, entry);
@@ -122,8 +135,8 @@ static bool stands_for(const Entry *entry, const Frame *frame, const Frame *call
 {
 	if (entry->kind == ENTRY_LINE)
 		return entry->line == frame->line;
-	if (entry->kind == ENTRY_SELF)
-		return !callee;
+	if (entry->kind != ENTRY_CALL)
+		return entry->kind == ENTRY_SELF && !callee;
 	return callee && entry->call->line == frame->line && entry->call->spec &&
 	       g_strcmp0(entry->call->spec, callee->spec) == 0;
 }
@@ -188,20 +201,24 @@ static void entry_clear(void *entry)
 	g_free(((Entry *)entry)->spec);
 }
 
-Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samples, bool recent)
+Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samples, bool recent,
+                 bool folds_idle)
 {
 	const Level *level = stop->level;
+	const Spent *own = recent ? &level->recent_self : &level->self;
+	Spent whole = level_whole(level, recent);
 	Sheet sheet = {
 		.entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
-		.whole = level_whole(level, recent),
+		.whole = spent_without_probes(&whole),
 		.is_timed = level->id != 0,
 		.has_text = source_text_line(stop->text, MAX(level->first_line, 1)) != NULL,
 	};
-	Maker maker = {&sheet, level, snapshot, recent};
+	Maker maker = {&sheet, level, snapshot, recent, folds_idle && level->self.count > 0};
 	g_array_set_clear_func(sheet.entries, entry_clear);
 	if (sheet.is_timed || !sheet.has_text) {
 		Entry self = {.kind = ENTRY_SELF,
-		              .spent = recent ? level->recent_self : level->self,
+		              .spent = spent_without_probes(own),
+		              .is_rough = spent_is_rough(own),
 		              .spec = g_strdup(level->spec)};
 		g_array_append_val(sheet.entries, self);
 	}
@@ -211,6 +228,8 @@ Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samp
 		if (!sheet.has_text)
 			add_call(&maker, call, 0, false);
 	}
+	if (sheet.idle_calls)
+		g_array_append_vals(sheet.entries, &(Entry){.kind = ENTRY_IDLE}, 1);
 	g_hash_table_foreach(samples->result, add_samples, &sheet);
 	return sheet;
 }

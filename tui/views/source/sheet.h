@@ -8,6 +8,7 @@ typedef enum {
 	ENTRY_SELF,
 	ENTRY_LINE,
 	ENTRY_CALL,
+	ENTRY_IDLE, /* stands for the calls that have never run and are on no line that is shown */
 } EntryKind;
 
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
 	bool is_context;  /* a line before or after the function */
 	bool is_repeated; /* a call whose figures the line above it shows */
 	const Call *call; /* on a line, the one that takes longest; or NULL */
-	Spent spent;
+	Spent spent;      /* without the probes' own time */
+	bool is_rough;
 	uint64_t samples;
 	char *spec;         /* that Space attaches to; or NULL */
 	const Probe *probe; /* on a line; or NULL */
@@ -31,14 +33,16 @@ typedef struct {
 	bool is_timed;
 	bool has_text;
 	bool has_line_probes;
-	int indent; /* that every line has */
+	guint idle_calls; /* that are folded */
+	int indent;       /* that every line has */
 } Sheet;
 
 /* Where in a function the CPU samples fell, for a request for the profile that has the function's spec. */
 extern const SummaryKind sheet_samples;
 
 /* The stop must have a level. The sheet points into that, into its text and into the snapshot. */
-Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samples, bool recent);
+Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samples, bool recent,
+                 bool folds_idle);
 void sheet_clear(Sheet *sheet);
 
 /* The row of the call that takes longest or, failing that, of the stop's line or the function's first. */

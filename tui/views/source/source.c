@@ -147,7 +147,8 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	bool recent = pane->console->recent_only;
 	summary_update(&reader->samples, pane, &sheet_samples,
 	               &(GraphRequest){GRAPH_PROFILE, stop->level->spec, .recent_only = recent}, NULL);
-	reader->sheet = sheet_make(stop, pane->snapshot, reader->samples, recent);
+	reader->sheet =
+		sheet_make(stop, pane->snapshot, reader->samples, recent, !stop->lists_idle && !pane->filter);
 	pane->rows = reader->sheet.entries->len;
 	pane->default_row = pane->filter ? best_match(pane) : sheet_first_choice(&reader->sheet, stop);
 	if (!pane->anchored && pane->list.height > 0) {
@@ -216,7 +217,9 @@ static void draw_details(Pane *pane, Area area)
 static uint64_t row_key(Pane *pane, size_t index)
 {
 	const Entry *entry = entry_at(pane, index);
-	return entry->kind == ENTRY_CALL ? key_add_text(entry->call->address, entry->call->callee) : entry->line;
+	return entry->kind == ENTRY_CALL   ? key_add_text(entry->call->address, entry->call->callee)
+	       : entry->kind == ENTRY_IDLE ? UINT64_MAX
+	                                   : entry->line;
 }
 
 static const char *row_spec(Pane *pane, size_t index)
@@ -239,6 +242,12 @@ static bool descend(Pane *pane)
 	GArray *trail = reader_of(pane)->trail;
 	const Call *call = entry_at(pane, pane->selected)->call;
 	const char *obstacle = why_not_entered(pane, call);
+
+	if (entry_at(pane, pane->selected)->kind == ENTRY_IDLE) {
+		trail_end(trail)->lists_idle = true;
+		pane_changed(pane);
+		return true;
+	}
 	if (obstacle) {
 		console_say(pane->console, NOTICE_INFO, "%s", obstacle);
 		return true;

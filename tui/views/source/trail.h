@@ -23,6 +23,7 @@ typedef struct {
 	/* The pane's, while a later stop is shown. */
 	size_t selected;
 	size_t top;
+	bool lists_idle; /* the calls that have never run are unfolded */
 } Stop;
 
 /* An array of Stop. */
