@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The part of bpf/hit.h for hooks with HOOK_PARTS: the two ends of a span, and the function of an in(). An
+ * What hooks with HOOK_PARTS do: the two ends of a span, and the function of an in(). An
  * end that is a function's return first opens an ordinary call, which carries the values of the entry.
  */
 #pragma once
+
+#include "bpf/hit_finish.h"
 
 _Static_assert(sizeof(struct span_hit) <= FRAMES_MAX * sizeof(__u64),
                "a span borrows the room of the frames");
