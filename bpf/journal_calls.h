@@ -130,6 +130,7 @@ __noinline int journal_add_call(const struct values *values)
 		return 0;
 	}
 	entry->call = *event;
+	entry->call.kind = EVENT_IS_RETURN;
 	entry->in_interrupt = hit_is_in_interrupt();
 	return 0;
 }

@@ -130,9 +130,12 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	}
 	if (arming_needs_plan(arming)) {
 		Neighbours neighbours = scope_neighbours(placing->placement->scope);
+		Spec spec = *arming->spec;
 
-		plan = values_plan_among(&neighbours, binding->image->module, binding->point, place, &site,
-		                         arming->spec, arming_shows_values(arming), error);
+		/* An error is followed through stripped code by what is in the result's register. */
+		spec.shows_any_result = !spec.end && arming->measures & (MEASURE_EXPLAIN | MEASURE_CALLS);
+		plan = values_plan_among(&neighbours, binding->image->module, binding->point, place, &site, &spec,
+		                         arming_shows_values(arming), error);
 		if (!plan)
 			return false;
 	}

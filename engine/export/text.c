@@ -9,6 +9,7 @@
 /* Beyond so many probes, those without hits are not listed, but for a few that have something to say. */
 #define PROBES_ALL_LISTED 20
 #define IDLE_REMARKS_LISTED 5
+#define BENEATH_LISTED 10
 
 char *text_place(const char *module, const char *file, uint32_t line)
 {
@@ -82,7 +83,7 @@ static void write_hits(const Page *page)
 	g_autoptr(Table) table = table_new("rrrrlll");
 	bool has_costs = false;
 	uint64_t wall_ns = snapshot_wall_ns(snapshot);
-	unsigned left_out = 0, failed = 0, remarks = 0;
+	unsigned left_out = 0, failed = 0, remarks = 0, beneath = 0;
 
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		has_costs |= probe->cost_ns > 0;
@@ -101,13 +102,16 @@ static void write_hits(const Page *page)
 
 		if (text_leaves_out(page, probe) && !(is_remarkable && remarks++ < IDLE_REMARKS_LISTED))
 			*(probe->state == PROBE_FAILED ? &failed : &left_out) += 1;
-		else
+		else if (probe->measures != (MEASURE_COUNT | MEASURE_CALLS) || ++beneath <= BENEATH_LISTED)
 			table_add(table, units_exact(hits).text, units_rate(hits, time_ns).text,
 			          wall_ns ? units_rate(hits, wall_ns).text : NULL, probe->cost_ns ? cost.text : NULL,
 			          title, place, remark);
 	}
 	fputc('\n', page->out);
 	table_write(table, "  ", page->out);
+	if (beneath > BENEATH_LISTED)
+		fprintf(page->out, "  ... and %u more that are recorded beneath explained calls\n",
+		        beneath - BENEATH_LISTED);
 	if (left_out)
 		fprintf(page->out, "  ... and %u probes with no hits\n", left_out);
 	if (failed)

@@ -101,8 +101,11 @@ void text_write_explained(const Page *page, const Probe *probe)
 
 	if (page->recent || !probe->explained)
 		return;
-	fprintf(page->out, "\nExplained calls of %s: the slowest %u of %" PRIu64 "\n", title, listed,
-	        probe->latency ? MAX(probe->latency->total.count, count) : count);
+
+	uint64_t returned = probe->latency ? MAX(probe->latency->total.count, count) : count;
+
+	fprintf(page->out, "\nExplained calls of %s: %s%u of %" PRIu64 "\n", title,
+	        listed < returned ? "the slowest " : "", listed, returned);
 	for (guint i = 0; i < listed; i++)
 		write_call(page, &g_array_index(probe->explained, SlowCall, i),
 		           !page->most_paths || i < CALLS_IN_FULL);

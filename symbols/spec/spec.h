@@ -63,6 +63,7 @@ typedef struct Spec {
 	char *begin_text;
 	GArray *keys; /* ValueRequest, as this end names them */
 	char *keys_text;
+	bool shows_any_result;       /* only in a copy: the result is shown even if it may not be one */
 	const ScopeUser *scope_user; /* only in a copy that is made to plan one end; see symbols/values/span.h */
 } Spec;
 

@@ -48,7 +48,7 @@ static void add_defaults(Draft *draft, const Spec *spec)
 		if (variable->role == ROLE_OTHER ||
 		    (variable->role >= ROLE_RESULT && spec->end && (!spec->at_return || spec->end->at_return)) ||
 		    (variable->name && !g_hash_table_add(seen, (char *)variable->name)) ||
-		    (is_result && variable->type->kind == TYPE_WORD && !spec->at_return))
+		    (is_result && variable->type->kind == TYPE_WORD && !spec->at_return && !spec->shows_any_result))
 			continue;
 		Reading reading =
 			reading_to_show(draft->scope, (Object){.variable = *variable}, FORMAT_NATURAL, 0, false);

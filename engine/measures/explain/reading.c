@@ -250,7 +250,7 @@ static const char *note_of(const Explaining *explaining)
 		            "as with coroutines",
 		            elsewhere);
 	if (within->calls_begun > returned)
-		arming_note(note, "%" PRIu32 " of the calls beneath it never returned, and are not shown",
+		arming_note(note, "calls beneath it whose return was not seen are not shown: %" PRIu32,
 		            within->calls_begun - returned);
 	return note->len ? store_text(explaining->reader->wakers.store, note->str) : NULL;
 }
