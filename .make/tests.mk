@@ -32,7 +32,7 @@ GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
 endif
 
 # With QUICK=1, only 6.1 on x86-64 runs them all. The other guests run what differs most there.
-QUICK_IN_6.12 := functions machine_stacks kernel_spans changes endings lives loading tracepoints
+QUICK_IN_6.12 := functions machine_stacks kernel_spans kernel_explain changes endings lives loading tracepoints
 QUICK_IN_6.1-arm64 := functions changed_code frames indirect leaks markers passing return_probes returns stacks \
 	syscalls values
 quick_in = $(filter $(QUICK_IN_$1:%=\%/%_test) %_arm64_test,$(GUEST_TESTS))

@@ -55,10 +55,23 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 	return 0;
 }
 
-static void remove_scratch(void *folder)
+static void remove_folder(void *folder)
 {
 	nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-	g_clear_pointer(&scratch, g_free);
+	g_free(folder);
+}
+
+static void remove_scratch(G_GNUC_UNUSED void *folder)
+{
+	g_clear_pointer(&scratch, remove_folder);
+}
+
+const char *disk_path(const char *name)
+{
+	char *folder = keep(g_strdup("/var/tmp/probetop-test-XXXXXX"), remove_folder);
+
+	assert_non_null(g_mkdtemp(folder));
+	return textf("%s/%s", folder, name);
 }
 
 const char *scratch_path(const char *name)

@@ -10,6 +10,8 @@ const char *loaded_library(const char *name);
 
 /* A path in the test's own folder, which any user may write to. Folders on the way are created. */
 const char *scratch_path(const char *name);
+/* A path in a new folder that is on a disk, which the test's own need not be. */
+const char *disk_path(const char *name);
 const char *scratch_write(const char *name, const char *text);
 /* An executable copy in that folder, which no other process runs. A bare name is looked up in PATH. */
 const char *private_copy(const char *path);

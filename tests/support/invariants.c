@@ -66,8 +66,27 @@ static void check_level(const json_t *level)
 		check_level(member);
 }
 
+static void check_explained(const json_t *call)
+{
+	Amount parts = figure(call, "running_ns") + figure(call, "waiting_ns") + figure(call, "blocked_ns") +
+	               figure(call, "unsplit_ns");
+
+	EQUAL(parts, figure(call, "duration_ns"), call);
+	AT_MOST(sum(call, "calls", "duration_ns"), figure(call, "duration_ns"), call);
+	/* The kernel side keeps its totals apart from the waits that it lists. */
+	if (figure(call, "cut.waits") == 0) {
+		EQUAL(sum(call, "blocked", "sum_ns"), figure(call, "blocked_ns"), call);
+		EQUAL(sum(call, "waiting", "sum_ns"), figure(call, "waiting_ns"), call);
+	}
+}
+
 static void check_probe(const json_t *probe, Amount elapsed_ns)
 {
+	size_t index;
+	json_t *call;
+
+	json_array_foreach (member_at(probe, "explained"), index, call)
+		check_explained(call);
 	AT_MOST(figure(probe, "attached_ns"), elapsed_ns, probe);
 	AT_MOST(sum(probe, "by_process", "hits"), figure(probe, "hits"), probe);
 	AT_MOST(sum(probe, "stacks", "count"), figure(probe, "hits"), probe);

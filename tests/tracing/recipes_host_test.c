@@ -1,4 +1,4 @@
-/* Every recipe in docs/recipes.md, but the kernel function's, gives what it promises. */
+/* Every recipe in docs/recipes.md, but those of kernel functions, gives what it promises. */
 #include "tests/support/postgres.h"
 #include "tests/support/recipe.h"
 #include "tests/support/support.h"
@@ -114,6 +114,37 @@ static void a_second_of_a_run_is_looked_at_afterwards(UNUSED_STATE)
 	assert_matches(on_bookshop("Go back to a spike"), "Stacks of handle_search: [1-9]");
 }
 
+static void put_on_disk(const char *name)
+{
+	output_of("ln", "-s", disk_path(name), scratch_path(name));
+}
+
+static void a_slow_call_and_a_lock_are_explained(UNUSED_STATE)
+{
+	private_copy(fixture_path("stalls"));
+	put_on_disk("journal");
+	assert_matches(recipe_output("Find why one call was slow", 0),
+	               "serve\\(request=2000\\).*\\n.* woken by auditor in audit_ledger$");
+	assert_matches(recipe_output("Find who holds a lock", 0),
+	               "ledger_lock +update_ledger +auditor in audit_ledger$");
+}
+
+static void sqlites_checkpoint_is_found(UNUSED_STATE)
+{
+	put_on_disk("shop.db");
+	assert_matches(
+		recipe_output("Find SQLite's checkpoint stall", 0),
+		"sqlite3_wal_checkpoint_v2\\(\\).*\\n(.*\\n)*.* blocked in f(data)?sync under \\w*[cC]heckpoint");
+}
+
+static void the_origin_of_an_error_is_marked(UNUSED_STATE)
+{
+	private_copy(fixture_path("lookups"));
+	private_copy(fixture_path("libcatalogue.so"));
+	assert_matches(recipe_output("Find where an error came from", 0),
+	               "resolve_alias\\(book=997\\) = -2 +<-- the error's origin$");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +156,9 @@ int main(void)
 		TEST(each_request_has_its_own_latency),
 		TEST(each_statement_has_its_own_latency),
 		TEST(the_slow_line_is_named),
+		TEST(a_slow_call_and_a_lock_are_explained),
+		TEST(sqlites_checkpoint_is_found),
+		TEST(the_origin_of_an_error_is_marked),
 		TEST(the_flame_graph_shows_the_worker),
 		TEST(a_second_of_a_run_is_looked_at_afterwards),
 		TEST(a_session_is_saved_loaded_and_compared),
