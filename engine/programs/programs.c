@@ -129,6 +129,22 @@ bool programs_own_address(const Programs *programs, uint64_t address)
 	return false;
 }
 
+/* 0, or an error number. libbpf takes a feature for missing if its test finds no descriptor, and fails oddly.
+ */
+static int check_spare_descriptors(void)
+{
+	int spare[4], count = 0, failure = 0;
+
+	while (count < (int)G_N_ELEMENTS(spare) && !failure) {
+		spare[count] = open("/", O_PATH | O_CLOEXEC);
+		failure = spare[count] < 0 ? errno : 0;
+		count += !failure;
+	}
+	while (count > 0)
+		close(spare[--count]);
+	return failure;
+}
+
 struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectSetup *setup, void *data,
                                  GError **error)
 {
@@ -137,6 +153,7 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 	struct bpf_object *object = bpf_object__open_mem(elf, size, NULL);
 	struct bpf_map *map;
 	struct bpf_program *program;
+	int failure = 0;
 
 	if (!object) {
 		explain_failure(errno, error);
@@ -145,14 +162,12 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 	bpf_object__for_each_map(map, object)
 	{
 		limit_table(map);
-		if (is_shared(map) && programs_map(programs, bpf_map__name(map)) >= 0)
-			bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)));
+		if (!failure && is_shared(map) && programs_map(programs, bpf_map__name(map)) >= 0)
+			failure = -bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)));
 	}
 	if (setup)
 		setup(object, data);
-
-	int failure = -bpf_object__load(object);
-
+	failure = failure ?: check_spare_descriptors() ?: -bpf_object__load(object);
 	if (failure) {
 		explain_failure(failure, error);
 		bpf_object__close(object);

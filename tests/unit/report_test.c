@@ -102,8 +102,8 @@ static void text_has_a_section_for_every_measure(UNUSED_STATE)
 	assert_matches(text, "^ +100 +1.00us +1.07us( +1.0.us){3} +8.00us +107us +1 +query$");
 	assert_contains(text, "does nothing would measure 700ns");
 	assert_matches(text, "101 +100% +server \\(4121\\)");
-	assert_matches(text,
-	               "100 +90.0us +900ns +84.1% +server.c:5 +fetch +indirect\n.*parse\n.*10.0us .*\\(self\\)");
+	assert_matches(
+		text, "100 +90.0us +900ns +- +84.1% +server.c:5 +fetch +indirect\n.*parse\n.*10.0us .*\\(self\\)");
 	assert_contains(text, "Inside query > fetch: 90.0us in 100 calls");
 	assert_contains(text, "CPU profile at 100 Hz: 40 samples");
 	assert_contains(text, "Blocked time: 3.00s in 4 waits");

@@ -51,7 +51,7 @@ static Console *show_serve(const char *file, uint64_t built_ns)
 static void lines_show_their_share_and_the_slowest_is_selected(UNUSED_STATE)
 {
 	Console *console = show_serve(scratch_write("serve.c", SOURCE), UINT64_MAX);
-	assert_matches(stage_selected_row(console), "10 80.0ms 8.00ms 80.0% .* 4     slow\\(\\); /\\* \\\\x1b");
+	assert_matches(stage_selected_row(console), "10 80.0ms 8.00ms +80.0% .* 4     slow\\(\\); /\\* \\\\x1b");
 	assert_matches(stage_screen(console), "10.0% .*\\(self");
 	assert_matches(stage_screen(console), " 1 int serve\\(void\\) ");
 	assert_lacks(stage_screen(console), "newer");

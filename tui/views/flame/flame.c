@@ -238,7 +238,8 @@ COMMAND(run_graph)
 	if (!*argument && !others)
 		return refuse(error, ERROR_NOT_FOUND, "Nothing else has been measured that has stacks.");
 	int next = g_bit_nth_lsf(others >> shown ? others >> shown << shown : others, -1);
-	int kind = *argument ? choose("profile|offcpu|leaks|threads|stacks|hist", argument, error) : next;
+	g_autofree char *names = g_strjoinv("|", (char **)graph_names);
+	int kind = *argument ? choose(names, argument, error) : next;
 	if (kind >= GRAPH_STACKS)
 		console->weighed = kind == GRAPH_HIST;
 	if (kind >= 0)
@@ -295,8 +296,8 @@ const View flame_view = {
              .flags = COMMAND_TRACES},
 			{"offcpu", "[on|off]", "measure blocked time by stack", .run = run_offcpu,
              .flags = COMMAND_TRACES},
-			{"graph", "[profile|offcpu|leaks|threads|stacks|hist]", "choose what the flame graph shows",
-             .run = run_graph},
+			{"graph", "[profile|offcpu|leaks|threads|wakers|stacks|hist]",
+             "choose what the flame graph shows", .run = run_graph},
 			{"invert", "[on|off]", "merge the flame graph from the innermost functions", .run = run_invert},
 			{"functions", "[on|off]", "list each function's self and total share", .run = run_functions},
 			{0}},
