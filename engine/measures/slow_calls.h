@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/attach/plans.h"
-#include "engine/measures/explain/journals.h"
+#include "engine/measures/journals.h"
 #include "engine/results/recorder.h"
 #include "engine/stacks/stack_table.h"
 

@@ -1,4 +1,4 @@
-#include "engine/measures/explain/journals.h"
+#include "engine/measures/journals.h"
 
 #include "engine/measures/cpu.h"
 #include "engine/results/path_key.h"

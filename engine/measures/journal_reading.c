@@ -1,4 +1,4 @@
-#include "engine/measures/explain/reading.h"
+#include "engine/measures/journal_reading.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/attach/probe_table.h"
-#include "engine/measures/explain/reading.h"
+#include "engine/measures/journal_reading.h"
 
 typedef struct Journals Journals;
 
