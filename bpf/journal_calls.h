@@ -71,7 +71,7 @@ __noinline int journal_open(struct values *values)
 	if (values->call.mark.key.owner)
 		return 0;
 	journal->began_ns = bpf_ktime_get_ns();
-	journal->first_cut_ns = journal->sums = 0;
+	journal->sums = 0;
 	__builtin_memset(journal->kept, 0, sizeof(journal->kept));
 	return journal_take_mark(journal, &values->call.mark);
 }
@@ -125,10 +125,8 @@ __noinline int journal_add_call(const struct values *values)
 		else
 			bpf_map_delete_elem(&journal_entries, &key);
 	}
-	if (!entry) {
-		journal->first_cut_ns = journal->first_cut_ns ?: event->time_ns;
+	if (!entry)
 		return 0;
-	}
 	entry->call = *event;
 	entry->call.kind = EVENT_IS_RETURN;
 	entry->in_interrupt = hit_is_in_interrupt();
@@ -208,7 +206,6 @@ __noinline int journal_send(const struct values *values)
 	                                                : JOURNAL_IS_MISSING;
 	record->in_interrupt = hit_is_in_interrupt();
 	record->id = sending.id;
-	record->first_cut_ns = journal ? journal->first_cut_ns : 0;
 	record->begin = record->end = call->mark;
 	if (journal)
 		journal_take_mark(journal, &record->end);

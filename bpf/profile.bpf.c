@@ -56,6 +56,23 @@ static __always_inline bool is_for_profile(const struct settings *current)
 	return ticks && stride && ++*ticks % stride == 0;
 }
 
+/* A sample may fall in the vDSO, which uses the goroutine's register for its own ends. */
+static __always_inline struct journal *journal_of_sample(const struct settings *current)
+{
+	struct journal *journal = current->scheduler_uses & SCHEDULER_JOURNALS ? journal_now() : NULL;
+
+#ifdef GOROUTINE_BELOW_THREAD_POINTER
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct journal_key key = {.pid = task->tgid};
+
+	if (!journal && current->has_goroutine_journals &&
+	    !bpf_probe_read_user(&key.owner, sizeof(key.owner),
+	                         (const void *)(thread_pointer(task) - GOROUTINE_BELOW_THREAD_POINTER)))
+		return journal_if_open(key);
+#endif
+	return journal;
+}
+
 static __always_inline void journal_add_sample(struct journal *journal, __u64 stack)
 {
 	__u64 now_ns = bpf_ktime_get_ns();
@@ -102,7 +119,7 @@ int on_sample(void *context)
 		return 0;
 
 	bool counts = is_for_profile(current);
-	struct journal *journal = current->scheduler_uses & SCHEDULER_JOURNALS ? journal_now() : NULL;
+	struct journal *journal = journal_of_sample(current);
 
 	if (!counts && !journal)
 		return 0;

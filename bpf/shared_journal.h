@@ -97,7 +97,6 @@ struct journal {
 
 	/* Since the latest of those began. */
 	__u64 began_ns;
-	__u64 first_cut_ns; /* when a call first found no room; or 0 */
 	__u32 kept[JOURNAL_KINDS];
 	__u32 sums;
 	__u32 sum_places[JOURNAL_SUMS]; /* a hash of each one's identity, plus its position */
@@ -127,7 +126,6 @@ struct explanation_record {
 	__u16 fate;
 	__u16 in_interrupt;
 	struct explained_id id;
-	__u64 first_cut_ns;
 	struct journal_mark begin;
 	struct journal_mark end;
 };

@@ -95,9 +95,9 @@ static __always_inline __u64 without_signature(__u64 return_address)
 	return return_address & ((1ULL << USER_ADDRESS_BITS) - 1);
 }
 
-/* At a function's entry or return, where `entry_sp` is the stack pointer that it was entered with. */
 #define GOROUTINE_REGISTER_IN(registers) (&(registers)->general[REGISTER_GOROUTINE])
 
+/* At a function's entry or return, where `entry_sp` is the stack pointer that it was entered with. */
 static __always_inline __u64 return_address_at(const __u64 *registers, __u64 entry_sp __attribute__((unused)))
 {
 	return without_signature(registers[REGISTER_LINK]);

@@ -104,9 +104,9 @@ static __always_inline __u64 link_register(const __u64 *registers __attribute__(
 	return 0;
 }
 
-/* At a function's entry or return, where `entry_sp` is the stack pointer that it was entered with. */
 #define GOROUTINE_REGISTER_IN(registers) (&(registers)->r14)
 
+/* At a function's entry or return, where `entry_sp` is the stack pointer that it was entered with. */
 static __always_inline __u64 return_address_at(const __u64 *registers __attribute__((unused)), __u64 entry_sp)
 {
 	__u64 address = 0;
@@ -119,6 +119,9 @@ static __always_inline __u64 without_signature(__u64 return_address)
 {
 	return return_address;
 }
+
+/* Go keeps its goroutine this far below the thread pointer too, since other code may borrow the register. */
+#define GOROUTINE_BELOW_THREAD_POINTER 8
 
 /* The C library keeps a thread's control block just above its stack. */
 static __always_inline __u64 thread_pointer(struct task_struct *task)

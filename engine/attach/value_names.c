@@ -3,6 +3,7 @@
 #include "engine/kernel/frames.h"
 #include "engine/system/arrays.h"
 #include "symbols/functions/frames.h"
+#include "symbols/names.h"
 #include "symbols/text.h"
 #include "symbols/values/cgroups.h"
 #include "symbols/values/objects.h"
@@ -59,7 +60,7 @@ static const Region *find_file(ValueNames *names, uint32_t pid, uint64_t time_ns
 
 static void append_symbol(const char *name, uint64_t offset, GString *out)
 {
-	text_append_escaped(out, name, strlen(name));
+	name_append_demangled(out, name);
 	if (offset)
 		g_string_append_printf(out, "+0x%" PRIx64, offset);
 }

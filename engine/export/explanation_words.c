@@ -4,10 +4,12 @@
 
 #include "engine/export/units.h"
 #include "engine/results/cause.h"
+#include "engine/results/error_origin.h"
 #include "engine/results/event_values.h"
 #include "engine/results/waits.h"
 #include "engine/system/arrays.h"
 #include "symbols/names.h"
+#include "symbols/values/meanings.h"
 
 static void append_function(GString *text, const char *before, const char *function)
 {
@@ -24,7 +26,9 @@ char *waker_words(const Path *waker)
 	GString *text = g_string_new(waker_is_thread(waker) ? waker->thread : "an interrupt");
 	const Frame *frame = waker_landmark(waker);
 
-	if (frame)
+	if (waker_was_exiting(waker))
+		g_string_append(text, " as it exited");
+	else if (frame)
 		append_function(text, " in ", frame->function);
 	return g_string_free(text, FALSE);
 }
@@ -75,18 +79,20 @@ static const char *decoded_result(const Event *call)
 static char *describe_origin(const SlowCall *call, const Slice *origin)
 {
 	GString *text = g_string_new(decoded_result(&call->event));
-	const Slice *caller = NULL;
+	const Slice *caller = NULL, *earlier = explanation_earlier_failure(call->explanation, origin);
 
 	for (const Slice *slice = explanation_slice(call->explanation, 0); slice < origin; slice++)
 		if (slice + slice->descendants >= origin)
 			caller = slice;
-	append_function(text, " first came back from ", origin->name);
+	append_function(text, earlier ? " came back from " : " first came back from ", origin->name);
 	if (g_strcmp0(call->event.result, origin->call.result) != 0)
 		g_string_append_printf(text, " (as %s)", decoded_result(&origin->call));
 	if (caller)
 		append_function(text, " under ", caller->name);
-	if (call->explanation->origin_may_be_deeper)
-		g_string_append(text, ", or from a call beneath it that was cut");
+	if (call->explanation->origin_may_be_cut)
+		g_string_append(text, ", or from a call that was cut");
+	if (earlier)
+		append_function(text, "; earlier, also from ", earlier->name);
 	return g_string_free(text, FALSE);
 }
 
@@ -112,6 +118,12 @@ char *explanation_sentence(const SlowCall *call)
 		                                                    : "not known to be running or waiting");
 	if (cause.all_samples)
 		append_samples(text, &cause);
+
+	const Slice *failed = explanation_failed_syscall(call->explanation, &call->event);
+
+	if (failed)
+		g_string_append_printf(text, "; %s had failed with %s", failed->name,
+		                       meaning_error_name(-(uint64_t)failed->result) ?: "an error");
 	return g_string_free(text, FALSE);
 }
 
@@ -156,7 +168,7 @@ char *explanation_shortfalls(const Explanation *explanation)
 
 static void append_syscall(GString *text, const Slice *first, uint64_t count)
 {
-	const char *error = slice_has_failed(first) ? strerrorname_np((int)-first->result) : NULL;
+	const char *error = slice_has_failed(first) ? meaning_error_name(-(uint64_t)first->result) : NULL;
 
 	g_string_append_printf(text, "syscall %s", first->name);
 	if (first->errors)

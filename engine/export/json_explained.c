@@ -97,7 +97,7 @@ static json_t *record_of_explanation(const Writing *writing)
 		{"passed", json_boolean(explanation->has_passed)},
 		{"cut", json_record({"calls", json_count(cut->calls)}, {"syscalls", json_count(cut->syscalls)},
 	                        {"waits", json_count(cut->waits)}, {"samples", json_count(cut->samples)})},
-		{"origin_may_be_deeper", explanation->origin_may_be_deeper ? json_true() : NULL},
+		{"origin_may_be_cut", explanation->origin_may_be_cut ? json_true() : NULL},
 		{"note", json_text_if_any(explanation->note)}, {"blocked", list_sums(writing, SLICE_BLOCKED)},
 		{"waiting", list_sums(writing, SLICE_WAITING)}, {"samples", list_sums(writing, SLICE_SAMPLE)},
 		{"syscalls", list_sums(writing, SLICE_SYSCALL)},

@@ -92,16 +92,32 @@ static json_t *list_functions(const Path *path)
 	return functions;
 }
 
+/* Brief waits, samples and system calls of which only a sum is known. */
+static uint64_t count_summed(const Explanation *explanation)
+{
+	uint64_t count = 0;
+
+	ARRAY_FOREACH (const Slice, slice, explanation->slices)
+		count += slice->summed;
+	return count;
+}
+
 static json_t *arguments_of(const Item *item)
 {
 	const Slice *slice = item->slice;
 	json_t *arguments = record_of_arguments(&item->event);
 	g_autofree char *sentence = item->explained ? explanation_sentence(item->explained) : NULL;
+	g_autofree char *counts = item->explained ? explanation_counts(item->explained->explanation) : NULL;
+	g_autofree char *note = item->explained ? explanation_shortfalls(item->explained->explanation) : NULL;
 	g_autofree char *waker = slice && slice->kind == SLICE_BLOCKED ? waker_words(slice->path->waker) : NULL;
 
 	json_object_update_missing_new(
 		arguments,
-		json_record({"summary", json_text_if_any(sentence)}, {"woken_by", json_text_if_any(waker)},
+		json_record({"summary", json_text_if_any(sentence)},
+	                {"in_all", json_text_if_any(counts && *counts ? counts : NULL)},
+	                {"not_drawn",
+	                 item->explained ? json_count_if_any(count_summed(item->explained->explanation)) : NULL},
+	                {"note", json_text_if_any(note)}, {"woken_by", json_text_if_any(waker)},
 	                {"stack", list_functions(slice             ? slice->path
 	                                         : item->explained ? item->explained->path
 	                                                           : NULL)},

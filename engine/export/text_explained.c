@@ -106,6 +106,9 @@ void text_write_explained(const Page *page, const Probe *probe)
 
 	fprintf(page->out, "\nExplained calls of %s: %s%u of %" PRIu64 "\n", title,
 	        listed < returned ? "the slowest " : "", listed, returned);
+	if (probe->latency && probe->latency->unfinished)
+		fprintf(page->out, "  Calls that did not return have no record: %" PRIu64 "\n",
+		        probe->latency->unfinished);
 	for (guint i = 0; i < listed; i++)
 		write_call(page, &g_array_index(probe->explained, SlowCall, i),
 		           !page->most_paths || i < CALLS_IN_FULL);

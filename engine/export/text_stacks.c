@@ -178,6 +178,26 @@ static void write_locks(const Page *page, const GArray *stacks)
 	}
 }
 
+static uint64_t total_weight(const GArray *stacks)
+{
+	uint64_t total = 0;
+
+	ARRAY_FOREACH (const Stack, stack, stacks)
+		total = saturating_sum(total, stack->weight);
+	return total;
+}
+
+/* A deadlock is there and nowhere else. */
+static void write_unended(const Page *page)
+{
+	uint64_t blocked_ns = total_weight(page->snapshot->profiles[GRAPH_OFFCPU].stacks);
+	uint64_t woken_ns = total_weight(page->snapshot->profiles[GRAPH_WAKERS].stacks);
+
+	if (!page->recent && blocked_ns > woken_ns)
+		fprintf(page->out, "\nBlocked time that has no waker, as in waits that have not ended: %s\n",
+		        units_duration(blocked_ns - woken_ns).text);
+}
+
 void text_write_profiles(const Page *page)
 {
 	const Snapshot *snapshot = page->snapshot;
@@ -197,6 +217,8 @@ void text_write_profiles(const Page *page)
 			write_balance(page);
 		if (kind == GRAPH_THREADS)
 			text_write_threads(page);
+		if (kind == GRAPH_WAKERS)
+			write_unended(page);
 		if (kind == GRAPH_WAKERS)
 			write_locks(page, profile->stacks);
 		write_ranking(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,

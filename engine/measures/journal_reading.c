@@ -116,7 +116,8 @@ static void read_syscall(const Explaining *explaining, const struct journal_sysc
 	Slice slice = slice_of(explaining, SLICE_SYSCALL, call->entered_ns, call->left_ns);
 
 	slice.name = name_syscall(explaining->reader->wakers.store, call->number);
-	slice.result = call->result;
+	/* This one gives back a register of the code that the signal had interrupted. */
+	slice.result = g_str_equal(slice.name, "rt_sigreturn") ? 0 : call->result;
 	if (is_within(explaining, call->entered_ns) &&
 	    can_make_syscalls(explaining->probe->shown.kind, explaining->probe->spec))
 		explanation_add(explaining->explanation, &slice);
@@ -295,9 +296,6 @@ const Explanation *sent_journal_read(const JournalReader *reader, const SentJour
 	const Slice *origin =
 		explanation_mark_origin(explanation, &call->event, condition && strstr(condition, "retval"));
 
-	/* Calls may also be lost on their way here, and then the kernel side knows of no first cut. */
-	explanation->origin_may_be_deeper =
-		origin && explanation->cut.calls &&
-		sent->head.first_cut_ns <= explaining.time.from_ns + origin->start_ns + origin->duration_ns;
+	explanation->origin_may_be_cut = origin && explanation->cut.calls;
 	return explanation;
 }

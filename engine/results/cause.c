@@ -59,10 +59,8 @@ const Slice *slices_longest(const GPtrArray *slices)
 }
 
 /* Goes down the stacks for as long as two thirds of their weight stay together. It uses the array up. */
-static uint64_t find_shared_function(GPtrArray *slices, uint64_t total, Cause *cause)
+static void find_shared_function(GPtrArray *slices, uint64_t total, Cause *cause)
 {
-	uint64_t beneath = total;
-
 	cause->slice = slices_longest(slices);
 	for (uint32_t level = 0; slices->len > 0; level++) {
 		uint64_t weight = keep_majority(slices, level, true);
@@ -77,11 +75,25 @@ static uint64_t find_shared_function(GPtrArray *slices, uint64_t total, Cause *c
 		    (is_all_kernel && frame == path_landmark(((const Slice *)slices->pdata[0])->path))) {
 			cause->under = frame;
 			cause->slice = slices_longest(slices);
-			beneath = weight;
 		}
 		keep_majority(slices, level, false);
 	}
-	return beneath;
+}
+
+/* By whichever way they came to that function. */
+static uint64_t weight_beneath(const GPtrArray *slices, const Frame *frame)
+{
+	uint64_t weight = 0;
+
+	for (guint i = 0; i < slices->len; i++) {
+		const Slice *slice = slices->pdata[i];
+		uint32_t level = 0;
+
+		while (level < slice->path->depth && step_of(slice, level, true) != frame->function)
+			level++;
+		weight += level < slice->path->depth ? weight_of(slice) : 0;
+	}
+	return weight;
 }
 
 static Cause cause_of_running(const Explanation *explanation)
@@ -95,7 +107,11 @@ static Cause cause_of_running(const Explanation *explanation)
 			cause.all_samples += slice_count(slice);
 		}
 	}
-	cause.samples = (guint)find_shared_function(samples, cause.all_samples, &cause);
+
+	g_autoptr(GPtrArray) all = g_ptr_array_copy(samples, NULL, NULL);
+
+	find_shared_function(samples, cause.all_samples, &cause);
+	cause.samples = cause.under ? (guint)weight_beneath(all, cause.under) : 0;
 	cause.slice = NULL;
 	return cause;
 }
@@ -149,8 +165,12 @@ Cause explanation_cause(const Explanation *explanation)
 		cause.slice = slices_longest(waits);
 	} else {
 		cause.kind = CAUSE_BLOCKED;
-		cause.ns = find_shared_function(waits, list_longest_waits(explanation, SLICE_BLOCKED, waits), &cause)
-		               ?: most_ns;
+
+		uint64_t total_ns = list_longest_waits(explanation, SLICE_BLOCKED, waits);
+		g_autoptr(GPtrArray) all = g_ptr_array_copy(waits, NULL, NULL);
+
+		find_shared_function(waits, total_ns, &cause);
+		cause.ns = (cause.under ? weight_beneath(all, cause.under) : total_ns) ?: most_ns;
 	}
 	return cause;
 }

@@ -17,6 +17,8 @@ static Outcome outcome_of(const EventValue *value)
 	g_autofree char *text = value->form >= FORM_LITERAL ? g_strndup(value->typed, value->typed_length) : NULL;
 	char *end = NULL;
 
+	if (g_strcmp0(value->text, "NULL") == 0)
+		return (Outcome){true, false, 0};
 	if (!text)
 		return (Outcome){0};
 	if (g_str_equal(text, "true") || g_str_equal(text, "false"))
@@ -101,4 +103,34 @@ const Slice *explanation_mark_origin(Explanation *explanation, const Event *call
 	if (origin)
 		origin->is_origin = true;
 	return origin;
+}
+
+const Slice *explanation_earlier_failure(const Explanation *explanation, const Slice *origin)
+{
+	Outcome error = result_of(&origin->call);
+	const Slice *found = NULL;
+
+	for (const Slice *slice = explanation_slice(explanation, 0); slice < origin; slice++) {
+		if (slice->kind == SLICE_CALL && slice + slice->descendants < origin &&
+		    is_same(error, result_of(&slice->call)) && !was_given(&slice->call, error)) {
+			found = slice;
+			slice += slice->descendants;
+		}
+	}
+	return found;
+}
+
+const Slice *explanation_failed_syscall(const Explanation *explanation, const Event *call)
+{
+	Outcome error = result_of(call);
+	const Slice *found = NULL;
+
+	for (guint i = 0; is_errno(error) && i < explanation->slices->len; i++) {
+		const Slice *slice = explanation_slice(explanation, i);
+
+		if (slice->kind == SLICE_SYSCALL && !slice->summed && slice_has_failed(slice) &&
+		    (error.number == -1 || error.number == slice->result))
+			found = slice;
+	}
+	return found;
 }

@@ -9,3 +9,9 @@
  * user's condition takes it for one. Gives the marked slice, or NULL.
  */
 const Slice *explanation_mark_origin(Explanation *explanation, const Event *call, bool is_judged);
+
+/* The latest call that had ended with the same result before the origin began, and may be the true one. Or
+ * NULL. */
+const Slice *explanation_earlier_failure(const Explanation *explanation, const Slice *origin);
+/* The last system call that failed with the call's own error or, if that is -1, with any. Or NULL. */
+const Slice *explanation_failed_syscall(const Explanation *explanation, const Event *call);

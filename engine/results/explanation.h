@@ -49,9 +49,9 @@ typedef struct {
 	uint64_t unsplit_ns; /* a goroutine's, or that of a call which changed threads */
 	uint64_t minor_faults;
 	uint64_t major_faults;
-	uint32_t sample_hz;        /* 0 if no samples were taken */
-	bool has_passed;           /* it was kept for passing a condition */
-	bool origin_may_be_deeper; /* among the calls that were cut */
+	uint32_t sample_hz;     /* 0 if no samples were taken */
+	bool has_passed;        /* it was kept for passing a condition */
+	bool origin_may_be_cut; /* among the calls that were cut */
 	Cuts cut;
 	const char *note; /* what else it does not cover; or NULL */
 	GArray *slices;   /* Slice, by start, each before those within it; then the sums */

@@ -138,6 +138,7 @@ Spent spent_without_probes(const Spent *spent)
 
 	net.sum_ns = spent_net_ns(spent);
 	net.unsplit_ns = MIN(net.unsplit_ns, net.sum_ns - MIN(net.sum_ns, net.waiting_ns + net.blocked_ns));
+	net.max_ns = MIN(net.max_ns, net.sum_ns);
 	net.probes_ns = 0;
 	return net;
 }

@@ -15,8 +15,23 @@ static const char *const RUNTIME_FUNCTIONS[] = {
 	"operator new", "operator delete", "std::",     "<std::",   "__gnu_cxx::", "alloc::",
 	"<alloc::",     "core::",          "<core::",   "__",       "_IO_",        "_dl_",
 	"runtime.",     "runtime/",        "internal/", "syscall.", NULL};
-static const char *const STARTERS[] = {
-	"_start", "start_thread", "clone", "clone3", "execute_native_thread_routine", NULL};
+static const char *const STARTERS[] = {"_start",
+                                       "__libc_start_main",
+                                       "__libc_start_main_impl",
+                                       "__libc_start_call_main",
+                                       "start_thread",
+                                       "thread_start",
+                                       "clone",
+                                       "clone3",
+                                       "__clone",
+                                       "__clone3",
+                                       "execute_native_thread_routine",
+                                       "runtime.goexit",
+                                       "runtime.main",
+                                       "ret_from_fork",
+                                       "ret_from_fork_asm",
+                                       "kthread",
+                                       NULL};
 static const char *const KERNEL_ENTRIES[] = {
 	"entry_",  "do_syscall_",    "x64_sys_call",     "asm_",          "el0",     "el1",
 	"do_el0_", "invoke_syscall", "__invoke_syscall", "ret_from_fork", "kthread", NULL};
@@ -61,7 +76,7 @@ static const char *without_return_type(const char *function)
 static bool is_runtime(const Frame *frame)
 {
 	return starts_with_any(without_return_type(frame->function), RUNTIME_FUNCTIONS) ||
-	       g_strv_contains(STARTERS, frame->function) || starts_with_any(frame->module, RUNTIME_MODULES) ||
+	       frame_only_starts(frame) || starts_with_any(frame->module, RUNTIME_MODULES) ||
 	       starts_with_any(frame->file, RUNTIME_FILES);
 }
 
@@ -102,4 +117,9 @@ uint32_t path_first_own_frame(const Path *path, const Target *target)
 		}
 	}
 	return best;
+}
+
+bool frame_only_starts(const Frame *frame)
+{
+	return g_strv_contains(STARTERS, frame->function);
 }

@@ -13,6 +13,8 @@ typedef enum {
 } FrameRole;
 
 FrameRole frame_role(const Frame *frame);
+/* Whether all that its function does is to start a process or a thread. */
+bool frame_only_starts(const Frame *frame);
 
 /* The index of the innermost frame that the user is likely to have written; 0 if the path is empty. */
 uint32_t path_first_own_frame(const Path *path, const Target *target);

@@ -19,6 +19,7 @@ static const char *const DISPATCHERS[] = {"__handle_irq_event_percpu",
 static const char *const ENTRIES[] = {"asm_sysvec_", "asm_common_interrupt", "el1h_64_irq", "el0t_64_irq",
                                       NULL};
 static const char *const LOCAL_DELIVERY[] = {"process_backlog", NULL};
+static const char *const EXITS[] = {"do_exit", NULL};
 static const char *const SENDING[] = {"__dev_queue_xmit", NULL};
 
 /* The index of the innermost such frame; the depth if there is none. */
@@ -51,19 +52,34 @@ const char *waker_interrupt(const Path *stack, bool was_in_interrupt, uint32_t *
 	return is_timer ? WAKER_TIMER : WAKER_INTERRUPT;
 }
 
-const Frame *waker_landmark(const Path *waker)
-{
-	uint32_t dispatcher = find_kernel_frame(waker, DISPATCHERS);
-
-	if (waker_is_thread(waker))
-		return path_landmark(waker);
-	return dispatcher > 0 && dispatcher < waker->depth ? waker->frames[dispatcher - 1] : NULL;
-}
-
 static bool has_name(const Frame *frame)
 {
 	return !strstr(frame->function, "+0x") && !g_str_has_prefix(frame->function, "0x") &&
 	       !frame_is_fold(frame);
+}
+
+const Frame *waker_landmark(const Path *waker)
+{
+	uint32_t dispatcher = find_kernel_frame(waker, DISPATCHERS);
+
+	if (!waker_is_thread(waker))
+		return dispatcher > 0 && dispatcher < waker->depth ? waker->frames[dispatcher - 1] : NULL;
+
+	const Frame *landmark = path_landmark(waker), *called = NULL;
+
+	/* In a stripped program, the C library's function that it called says more than the kernel's. */
+	for (uint32_t i = 0; landmark && landmark->kernel && i < waker->depth; i++) {
+		if (frame_role(waker->frames[i]) <= ROLE_LIBRARY || frame_only_starts(waker->frames[i]))
+			break;
+		if (frame_role(waker->frames[i]) == ROLE_RUNTIME && has_name(waker->frames[i]))
+			called = waker->frames[i];
+	}
+	return called ?: landmark;
+}
+
+bool waker_was_exiting(const Path *waker)
+{
+	return waker_is_thread(waker) && has_kernel_frame(waker, EXITS);
 }
 
 bool frame_is_landmark(const Frame *frame)

@@ -66,7 +66,7 @@ static Explanation *read_explanation(Record *record, const Event *call)
 		.major_faults = record_count(record, "major_faults"),
 		.sample_hz = record_number32(record, "sample_hz"),
 		.has_passed = record_flag(record, "passed", false),
-		.origin_may_be_deeper = record_flag(record, "origin_may_be_deeper", false),
+		.origin_may_be_cut = record_flag(record, "origin_may_be_cut", false),
 		.cut = {record_count(&cut, "calls"), record_count(&cut, "syscalls"), record_count(&cut, "waits"),
 	            record_count(&cut, "samples")},
 		.note = record_text(record, "note"),

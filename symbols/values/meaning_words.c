@@ -95,8 +95,7 @@ static bool append_words(const Word *words, uint32_t number, GString *out)
 	return named != 0;
 }
 
-/* Tracers see the kernel's own errors too, before it restarts the call. */
-static const char *error_name(uint64_t error)
+const char *meaning_error_name(uint64_t error)
 {
 	static const char *const internal[] = {"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",
 	                                       "ERESTART_RESTARTBLOCK"};
@@ -107,7 +106,7 @@ static const char *error_name(uint64_t error)
 
 static bool append_error(int64_t number, GString *out)
 {
-	const char *name = error_name(number < 0 ? -(uint64_t)number : (uint64_t)number);
+	const char *name = meaning_error_name(number < 0 ? -(uint64_t)number : (uint64_t)number);
 	if (name)
 		g_string_append_printf(out, "%" PRId64 " %s", number, name);
 	return name != NULL;

@@ -20,6 +20,8 @@ Type *type_with_meaning(const Type *type, Meaning meaning, GPtrArray *pool);
 
 /* Appends a number's words, such as `ENOENT` or `8:1`. False, with nothing appended, if it has none. */
 bool meaning_append(Meaning meaning, uint64_t number, GString *out);
+/* `ENOENT` for 2; NULL if it has none. Tracers see the kernel's own errors too, before it restarts a call. */
+const char *meaning_error_name(uint64_t error);
 /* Of 4 or 16 bytes in the network's order. */
 void meaning_append_ip(const void *bytes, size_t size, GString *out);
 /* The number of a device, an IPv4 address or a cgroup, from the way that it is shown. */

@@ -39,6 +39,8 @@ static void add_defaults(Draft *draft, const Spec *spec)
 	if (spec->end && spec->end->at_return)
 		add_result_of_end(draft);
 	const GArray *variables = draft->scope->variables;
+	/* No single register holds a Go function's error. */
+	bool shows_raw_result = spec->at_return || (spec->shows_any_result && !draft->scope->has_moving_stack);
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	for (guint i = 0, parameters = 0; i < variables->len; i++) {
 		const Variable *variable = &g_array_index(variables, Variable, i);
@@ -48,7 +50,7 @@ static void add_defaults(Draft *draft, const Spec *spec)
 		if (variable->role == ROLE_OTHER ||
 		    (variable->role >= ROLE_RESULT && spec->end && (!spec->at_return || spec->end->at_return)) ||
 		    (variable->name && !g_hash_table_add(seen, (char *)variable->name)) ||
-		    (is_result && variable->type->kind == TYPE_WORD && !spec->at_return && !spec->shows_any_result))
+		    (is_result && variable->type->kind == TYPE_WORD && !shows_raw_result))
 			continue;
 		Reading reading =
 			reading_to_show(draft->scope, (Object){.variable = *variable}, FORMAT_NATURAL, 0, false);

@@ -38,7 +38,7 @@ static void an_error_leads_to_the_source_of_its_origin(UNUSED_STATE)
 	terminal_keys(terminal, "y");
 	terminal_wait_for(terminal, "3 attached");
 	terminal_keys(terminal, "c");
-	terminal_wait_for(terminal, "-2 first came back from load_shard");
+	terminal_wait_for(terminal, "-2 came back from load_shard");
 
 	console_command(terminal, "calls libcatalogue:*");
 	terminal_type(terminal, "/from resolve_alias\r");

@@ -27,6 +27,7 @@ static void locks_are_ranked_with_their_holders(UNUSED_STATE)
 	assert_int_equal(stacks_sum(array_at(report, "wakers"), "", "sum_ns"),
 	                 stacks_sum(array_at(report, "offcpu"), "", "sum_ns"));
 	assert_true(json_equal(array_at(probetop_json("--view", session), "locks"), array_at(report, "locks")));
+	assert_matches(output_of(probetop_path(), "-b", "--view", session), " main +neighbour as it exited$");
 	assert_matches(output_of(probetop_path(), "--view", session, "--graph", "wakers", "-f", "folded"),
 	               ";update_ledger;.*;audit_ledger;.*auditor \\d+$");
 }
@@ -86,8 +87,7 @@ static void an_error_is_followed_through_a_stripped_library(UNUSED_STATE)
 	const json_t *report = probetop_json("--explain", "catalogue_find if retval:s32 < 0", "--calls",
 	                                     "libcatalogue:*", "--", program, "find");
 
-	assert_contains(text_at(slowest(report, "catalogue_find"), "summary"),
-	                "first came back from resolve_alias");
+	assert_contains(text_at(slowest(report, "catalogue_find"), "summary"), "came back from resolve_alias");
 }
 
 static void what_a_record_cannot_show_is_said(UNUSED_STATE)
@@ -102,6 +102,22 @@ static void what_a_record_cannot_show_is_said(UNUSED_STATE)
 	assert_contains(text_at(slowest(yielded, "await_reply"), "note"), "were on another stack");
 	assert_contains(text_at(wandered, "note"), "goroutine");
 	assert_int_equal(number_at(wandered, "running_ns"), 0);
+}
+
+static void a_call_that_hangs_is_said_to_have_no_record_and_no_waker(UNUSED_STATE)
+{
+	Child *throng = fixture_start("throng", "3", "0");
+	Child *probetop = child_start(
+		ARGV(probetop_path(), "-b", "-p", child_pid_text(throng), "--explain", "stay", "--wakers"), NULL);
+
+	probetop_wait_until_tracing(probetop);
+	fixture_go(throng);
+	assert_int_equal(fixture_number(throng, "inside"), 3);
+	child_signal(probetop, SIGINT);
+	child_succeed(probetop);
+	assert_contains(child_out(probetop), "Calls that did not return have no record: 3");
+	assert_contains(child_out(probetop), "Blocked time that has no waker");
+	fixture_finish(throng);
 }
 
 static void inside_times_only_the_calls_that_pass(UNUSED_STATE)
@@ -131,6 +147,7 @@ int main(void)
 		TEST(a_tree_that_overflows_counts_what_was_cut_and_keeps_the_failure),
 		TEST(an_error_is_followed_through_a_stripped_library),
 		TEST(what_a_record_cannot_show_is_said),
+		TEST(a_call_that_hangs_is_said_to_have_no_record_and_no_waker),
 		TEST(inside_times_only_the_calls_that_pass),
 	};
 

@@ -39,8 +39,9 @@ static void check_failed_lookups(const json_t *report)
 		assert_string_equal(tree_text(array_at(call, "calls")),
 		                    "read_override load_shard(open_index(resolve_alias!(hash_title)) close_shard)");
 		assert_string_equal(text_at(call, "calls.0.return"), "-2");
-		assert_string_equal(text_at(call, "summary"),
-		                    "-2 first came back from resolve_alias under open_index");
+		assert_string_equal(
+			text_at(call, "summary"),
+			"-2 came back from resolve_alias under open_index; earlier, also from read_override");
 	}
 }
 
@@ -73,6 +74,7 @@ static void a_record_has_its_faults_its_system_calls_and_its_timer(UNUSED_STATE)
 	assert_in_range(number_at(call, "minor_faults"), 100, 110);
 	assert_int_equal(number_at(find_by(array_at(call, "syscalls"), "name", "openat"), "each.0.result"), -2);
 	assert_contains(stack_text(nap), "nap<start_up");
+	assert_matches(text_at(call, "summary"), "; openat had failed with ENOENT$");
 	assert_in_range(end_of(member_at(nap, "each.0")), number_at(sleep, "start_ns") + NAP_NS, end_of(sleep));
 	assert_contains(stack_text(find_by(array_at(report, "wakers"), "waker.kind", "timer")), "nap<start_up");
 }

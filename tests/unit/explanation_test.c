@@ -82,6 +82,7 @@ static void a_result_that_only_says_failure_stands_for_any_error(UNUSED_STATE)
 {
 	assert_string_equal(origin_of("-1", false, ARGV("read 1 10 -5", "count 11 20 7")), "read");
 	assert_string_equal(origin_of("0x0", true, ARGV("find 1 10 0x0", "unlock 11 20 0")), "find");
+	assert_string_equal(origin_of("NULL", true, ARGV("read 1 10 -5")), "read");
 }
 
 static void only_a_condition_makes_another_result_an_error(UNUSED_STATE)

@@ -12,7 +12,7 @@
 static wchar_t plain_stand_in(gunichar character)
 {
 	static const wchar_t fancy[] = L"─│┌┐└┘├┤┬┴┃●○◌◆✗‖→←↑↓▸▾…·µ×±Δ█▉▊▋▌▍▎▏▁▂▃▄▅▆▇▔≤░▒▓■▴━";
-	static const wchar_t plain[] = L"-|++++++++#*o.*x=><^v>v~.ux~d#####|||_.-=+*%^<.:%#^=";
+	static const wchar_t plain[] = L"-|++++++++#*o.*x=><^v>v~.ux~d#####|||_.-=+*%^<.:%*^=";
 	G_STATIC_ASSERT(sizeof fancy == sizeof plain);
 	const wchar_t *found = wcschr(fancy, (wchar_t)character);
 	return found ? plain[found - fancy] : L'?';

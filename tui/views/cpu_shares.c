@@ -1,5 +1,6 @@
 #include "tui/views/cpu_shares.h"
 
+#include "engine/results/own_code.h"
 #include "engine/system/arrays.h"
 #include "tui/views/summary.h"
 
@@ -16,23 +17,6 @@ typedef struct {
 	uint64_t total, self, height;
 	const Stack *counted_for; /* so that a recursive function counts once in each */
 } Sums;
-
-static const char *const STARTUP_FUNCTIONS[] = {"_start",
-                                                "__libc_start_main",
-                                                "__libc_start_main_impl",
-                                                "__libc_start_call_main",
-                                                "start_thread",
-                                                "thread_start",
-                                                "clone",
-                                                "clone3",
-                                                "__clone",
-                                                "__clone3",
-                                                "runtime.goexit",
-                                                "runtime.main",
-                                                "ret_from_fork",
-                                                "ret_from_fork_asm",
-                                                "kthread",
-                                                NULL};
 
 CpuShares *cpu_shares_new(void)
 {
@@ -111,7 +95,7 @@ static CpuShare *share_new(const Frame *frame, const Target *target)
 	const char *slash = target->path ? strrchr(target->path, '/') : NULL;
 	CpuShare *share = g_new0(CpuShare, 1);
 	share->frame = frame;
-	share->is_startup = g_strv_contains(STARTUP_FUNCTIONS, frame->function);
+	share->is_startup = frame_only_starts(frame);
 	share->is_own =
 		!frame->kernel && (!frame->spec || g_strcmp0(frame->module, slash ? slash + 1 : target->name) == 0);
 	share->unlisted = (Point){.kind = frame->kernel ? POINT_KERNEL_FUNCTION : POINT_FUNCTION,

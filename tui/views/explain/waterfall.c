@@ -139,7 +139,13 @@ static void draw_details(Pane *pane, Area area)
 	if (slice->path) {
 		Pen last = {.x = area.x, .y = area.y + --area.height, .end = area.x + area.width};
 
-		path_line_draw(&last, slice->path, NULL, 0);
+		Path own = *slice->path;
+
+		while (own.depth > 1 && own.frames[0]->kernel && !own.frames[own.depth - 1]->kernel) {
+			own.frames++;
+			own.depth--;
+		}
+		path_line_draw(&last, &own, NULL, 0);
 	}
 	area_write(&area, STYLE_TEXT, text->str);
 }
