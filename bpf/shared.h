@@ -502,6 +502,8 @@ enum fetch_string_layout {
 struct fetch {
 	__u8 base;
 	__u8 base_register;
+	__u8 index_register;
+	__u8 index_scale;
 	__u8 loads;
 	__u8 size;
 	__u8 shift;

@@ -78,7 +78,8 @@ static __always_inline __u64 extract_bits(const struct fetch *fetch, __u64 word)
 
 static __always_inline __u64 start_of(const struct values *values, const struct fetch *fetch)
 {
-	__u64 value = fetch->offsets[0];
+	__u64 value =
+		fetch->offsets[0] + values->registers[fetch->index_register % REGISTERS] * fetch->index_scale;
 
 	if (fetch->base == FETCH_REGISTER)
 		value += values->registers[fetch->base_register % REGISTERS];
@@ -385,7 +386,7 @@ static long fetch_one(__u32 index, struct values_loop *loop)
 		return fetch_start(values, fetch, index) != 0;
 	if (fetch->base == FETCH_NOTHING || (fetch->flags & FETCH_AT_RETURN) != loop->phase)
 		return 0;
-	if (fetch->base == FETCH_REGISTER && !fetch->loads && !fetch->step &&
+	if (fetch->base == FETCH_REGISTER && !fetch->loads && !fetch->step && !fetch->index_scale &&
 	    !(fetch->flags & ~(FETCH_SIGNED | FETCH_AT_RETURN)))
 		values->call.event.values[index % PLAN_VALUES] = fetch_register(values->registers, fetch);
 	else if (fetch->base == FETCH_BUILTIN && fetch->flags & FETCH_STRING)

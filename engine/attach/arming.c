@@ -77,8 +77,8 @@ static bool is_in_registers(const Arming *arming, const ValuePlan *plan)
 		const Fetch *fetch = &value->fetch;
 
 		is &= !value->unreadable && !value->at_return && value->key_place <= 1 &&
-		      fetch->base == BASE_REGISTER && !fetch->loads && !fetch->is_string && !fetch->may_be_int &&
-		      fetch->step == STEP_NONE;
+		      fetch->base == BASE_REGISTER && !fetch->loads && !fetch->index_scale && !fetch->is_string &&
+		      !fetch->may_be_int && fetch->step == STEP_NONE;
 	}
 	return is;
 }

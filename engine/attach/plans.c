@@ -104,6 +104,8 @@ static void compile_fetch(const Value *value, struct plan *plan, struct fetch *o
 
 	out->base = value->moment == MOMENT_ELSEWHERE ? FETCH_NOTHING : bases[fetch->base];
 	out->base_register = fetch->base_register;
+	out->index_register = fetch->index_register;
+	out->index_scale = fetch->index_scale;
 	out->loads = fetch->loads;
 	out->size = fetch->size;
 	out->shift = fetch->shift;

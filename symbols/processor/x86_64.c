@@ -310,9 +310,12 @@ bool processor_parse_operand(const char *text, Operand *operand)
 
 	char base[8], index[8] = "";
 	Operand found;
-	if (sscanf(rest, "(%%%7[a-z0-9],%%%7[a-z0-9]", base, index) < 1 || !processor_find_register(base, &found))
-		return false;
-	operand->sum.base = found.sum.base;
+	if (sscanf(rest, "(,%%%7[a-z0-9]", index) != 1) {
+		if (sscanf(rest, "(%%%7[a-z0-9],%%%7[a-z0-9]", base, index) < 1 ||
+		    !processor_find_register(base, &found))
+			return false;
+		operand->sum.base = found.sum.base;
+	}
 	if (!*index)
 		return true;
 	size_t scale = strlen(rest) - 2;

@@ -115,7 +115,8 @@ static bool add_requested(Draft *draft, const GArray *requests)
 		                (request->format == FORMAT_STRING && g_str_equal(request->expression, "+0(retval)"));
 		reading.value.is_result = is_whole && !has_result;
 		reading.value.is_first = draft->entries->len == 0;
-		reading.value.is_number = !reading.value.fetch.is_string && reading.type->kind != TYPE_FLOAT;
+		reading.value.is_number = !reading.value.fetch.is_string && reading.type->kind != TYPE_FLOAT &&
+		                          value_meaning(&reading.value) != MEANING_STRUCT;
 		has_result |= is_whole;
 		add_entry(draft, reading, request->text, true, false);
 	}
@@ -124,9 +125,10 @@ static bool add_requested(Draft *draft, const GArray *requests)
 
 static bool fetch_equal(const Fetch *a, const Fetch *b)
 {
-	return a->base == b->base && a->base_register == b->base_register && a->loads == b->loads &&
-	       memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0 && a->size == b->size &&
-	       a->shift == b->shift && a->bits == b->bits && a->is_signed == b->is_signed &&
+	return a->base == b->base && a->base_register == b->base_register &&
+	       a->index_register == b->index_register && a->index_scale == b->index_scale &&
+	       a->loads == b->loads && memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0 &&
+	       a->size == b->size && a->shift == b->shift && a->bits == b->bits && a->is_signed == b->is_signed &&
 	       a->is_string == b->is_string && a->may_be_int == b->may_be_int &&
 	       a->string_limit == b->string_limit && a->string_layout == b->string_layout &&
 	       a->builtin == b->builtin && a->step == b->step && a->operand == b->operand &&

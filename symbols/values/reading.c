@@ -76,6 +76,7 @@ static void settle(const ValueScope *scope, Reading *reading, Piece piece, Fetch
 	const Site *site = reading->is_of_result && !piece.chain.starts_at_entry ? NULL : scope->site;
 	bool by_register = piece.chain.base == BASE_REGISTER;
 	if (site && ((by_register && site->overwritten & register_bit(piece.chain.base_register)) ||
+	             (piece.chain.index_scale && site->overwritten & register_bit(piece.chain.index_register)) ||
 	             (site->memory_changed && piece.chain.loads)))
 		piece = piece_unreadable("overwritten before the first instruction that can be probed");
 	else if (site && by_register && piece.chain.base_register == processor_facts()->stack_pointer)

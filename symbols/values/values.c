@@ -19,10 +19,16 @@ static Piece operand_piece(const Whereabouts *where, const char *text)
 		return piece_unreadable("in a vector register, or an operand of an unknown form");
 	const Sum *sum = &operand.sum;
 	Piece piece = sum->base == NO_REGISTER ? piece_constant(0) : piece_in_register(sum->base);
-	if (sum->index != NO_REGISTER || (*operand.symbol && sum->base != NO_REGISTER))
-		return piece_unreadable("an element chosen by a register");
+	/* A global takes the base's place, which then serves as its index. */
+	bool base_is_index = *operand.symbol && sum->base != NO_REGISTER;
+	if (base_is_index && sum->index != NO_REGISTER)
+		return piece_unreadable("an element of a global that two registers choose");
 	if (*operand.symbol && !global_locate(where, operand.symbol, &piece))
 		return piece_unreadable("a global whose symbol is stripped or ambiguous");
+	if (base_is_index || sum->index != NO_REGISTER) {
+		piece.chain.index_register = (uint8_t)(base_is_index ? sum->base : sum->index);
+		piece.chain.index_scale = base_is_index ? 1 : sum->scale;
+	}
 	piece_add(&piece, sum->offset);
 	piece.in_memory = operand.in_memory;
 	piece.chain.shift = operand.shift;

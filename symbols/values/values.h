@@ -59,13 +59,15 @@ typedef enum {
 } StringLayout;
 
 /*
- * v = base + offsets[0]; then `loads` times: v = *v + offsets[i + 1]. Every load is a pointer but the last,
- * which reads `size` bytes. Then v >>= shift, and v is cut to `bits` and sign-extended if `is_signed`.
- * For a string, v is where its characters are.
+ * v = base + index * scale + offsets[0]; then `loads` times: v = *v + offsets[i + 1]. Every load is a pointer
+ * but the last, which reads `size` bytes. Then v >>= shift, and v is cut to `bits` and sign-extended if
+ * `is_signed`. For a string, v is where its characters are.
  */
 typedef struct {
 	FetchBase base;
 	uint8_t base_register;
+	uint8_t index_register;
+	uint8_t index_scale; /* 0 if there is no index, which only a marker's operand has */
 	uint8_t loads;
 	int64_t offsets[VALUE_LOADS_MAX + 1];
 	uint8_t size;
