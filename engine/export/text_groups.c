@@ -161,13 +161,15 @@ static void write_table(const Page *page, const Probe *const *probes, guint coun
 		}
 	}
 	fprintf(page->out, "\nGroups of %s\n", title);
+	if (all_hits > grouped)
+		fprintf(page->out,
+		        "  Note: %" PRIu64
+		        " of the hits are in no group, and even a busy key may be among them: its value "
+		        "could not be read, or there was no room\n",
+		        all_hits - grouped);
 	table_write(table, "  ", page->out);
 	if (unlisted)
 		fprintf(page->out, "  ... and %u more groups, with %" PRIu64 " hits\n", unlisted, unlisted_hits);
-	if (all_hits > grouped)
-		fprintf(page->out,
-		        "  %" PRIu64 " hits are in no group: there was no room, or the key could not be read\n",
-		        all_hits - grouped);
 	for (guint i = 0; !page->recent && i < listed; i++) {
 		const GroupRow *row = &g_array_index(rows, GroupRow, i);
 

@@ -143,6 +143,8 @@ char *match_explain_miss(const Spec *spec, const GPtrArray *lists)
 	if (spec->kind == POINT_LINE || spec->kind == POINT_ADDRESS)
 		g_string_append(out, spec->kind == POINT_LINE ? ": no code was compiled from a file of that name."
 		                                              : "; check the name before the +.");
+	else if (spec->pattern && strstr(spec->pattern, ".."))
+		g_string_append(out, "; for a span, put spaces around the two dots.");
 	else if (append_namesakes(out, spec, lists))
 		return g_string_free(out, FALSE);
 	else if (!append_near_names(out, spec, lists))

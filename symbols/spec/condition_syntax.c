@@ -298,7 +298,8 @@ bool spec_read_condition(Scanner *scanner, Spec *spec)
 	if (!condition->root || !*parser.scanner.at)
 		return condition->root != NULL;
 	return scanner_fail(&parser.scanner, parser.scanner.at, "%s",
-	                    *parser.scanner.at == ')'
-	                        ? "this bracket was never opened"
+	                    *parser.scanner.at == ')' ? "this bracket was never opened"
+	                    : spec_at_groups(&parser.scanner)
+	                        ? "`by` goes before `if`"
 	                        : "expected the end or an operator, such as ==, ~, & or &&");
 }

@@ -1,6 +1,8 @@
 /* Compiles a condition's comparisons of numbers, and its arithmetic. */
 #include "symbols/values/condition_parts.h"
+#include "symbols/values/meanings.h"
 
+#define ERRNO_LIMIT 4096
 #define TWO_TO_THE_64 ((Whole)1 << 64)
 
 /* A `char *` is an address here, and a register without a type has a sign only if `asks_sign`. */
@@ -86,6 +88,21 @@ static bool suit_constant(Compiler *compiler, const ConditionNode *node, const T
 	return true;
 }
 
+/* `errno` is positive, and a result that stands for one is negative. */
+static void note_wrong_sign(Compiler *compiler, const ConditionNode *value, const ConditionNode *constant)
+{
+	const Sense *subject = compiler_look_up(compiler, value), *other = compiler_look_up(compiler, constant);
+	const char *name = constant->kind == NODE_VALUE ? constant->value.text : NULL;
+
+	if (!subject->is_value || !other->is_constant)
+		return;
+	if (node_is_builtin(value, "errno") && other->number < 0 && other->number > -ERRNO_LIMIT)
+		compiler_note(compiler, "errno is never negative: leave out the minus");
+	else if (value_meaning(&subject->reading.value) == MEANING_RESULT && name && other->number > 0 &&
+	         other->number < ERRNO_LIMIT && g_strcmp0(meaning_error_name((uint64_t)other->number), name) == 0)
+		compiler_note(compiler, "%s is negative when it is an error: write -%s", value->value.text, name);
+}
+
 static bool is_ip(Compiler *compiler, const ConditionNode *node)
 {
 	const Sense *sense = compiler_look_up(compiler, node);
@@ -107,6 +124,8 @@ bool compiler_test_numbers(Compiler *compiler, const ConditionNode *test)
 			"addresses have no order; for a network, mask one: ip & \"255.0.0.0\" == \"10.0.0.0\"");
 	if (!node_is_comparison(test))
 		return add_term(compiler, test, false, &step.left) && compiler_add_step(compiler, test, step);
+	if (test->kind == NODE_EQUAL || test->kind == NODE_NOT_EQUAL)
+		note_wrong_sign(compiler, test->left, test->right);
 	return add_term(compiler, test->left, is_sign_asked(compiler, test, test->right), &step.left) &&
 	       add_term(compiler, test->right, is_sign_asked(compiler, test, test->left), &step.right) &&
 	       suit_constant(compiler, test->left, &step.left, &step.right) &&

@@ -126,6 +126,8 @@ static bool set_text(Compiler *compiler, const ConditionNode *test, ConditionSte
 		return compiler_fail(compiler, other, "expected %d bytes, none of them 0", value->fetch.string_limit);
 	if (!is_match(test))
 		note_surprises(compiler, test);
+	else if (g_regex_match_simple("\\[.+\\]", other->text, G_REGEX_RAW, 0))
+		compiler_note(compiler, "~ knows only * and ?, and takes [ and ] as they are");
 	step->text = g_bytes_new(other->text, length);
 	return true;
 }

@@ -431,5 +431,7 @@ bool expression_evaluate(const ValueScope *scope, const char *text, Object *obje
 	if (!parse(&parser, object))
 		return false;
 	object->at_return = take(&parser, "@return");
-	return (!*parser.at || expect(&parser, "'->', '.' or '['"));
+	if (*parser.at && strchr("%&*/+|^", *parser.at))
+		return expect(&parser, "'->', '.' or '[' (only a condition can calculate)");
+	return !*parser.at || expect(&parser, "'->', '.' or '['");
 }

@@ -121,9 +121,30 @@ static void a_near_miss_is_answered_with_what_was_meant(UNUSED_STATE)
 	assert_contains(child_out(probetop), "never attached");
 }
 
+static void a_spec_that_would_mislead_gets_advice(UNUSED_STATE)
+{
+	static const char *const cases[][3] = {
+		{"--count", "open_settings if errno == -ENOENT", "errno is never negative"},
+		{"--count", "syscall:openat if retval == ENOENT", "write -ENOENT"},
+		{"--count", "start_up if pages ~ \"[ab]*\"", "takes [ and ] as they are"},
+		{"--count", "submit by job%3", "only a condition can calculate"},
+		{"--count", "submit if job > 1 by job", "`by` goes before `if`"},
+		{"--count", "submit..complete", "spaces around the two dots"},
+		{"--hist", "libc:nanosleep arg0[0]", "whole numbers"},
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		Child *probetop =
+			probetop_run("-b", cases[i][0], cases[i][1], "--", fixture_path("lookups"), "start");
+
+		assert_contains(textf("%s%s", child_out(probetop), child_err(probetop)), cases[i][2]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_spec_that_would_mislead_gets_advice),
 		TEST(tracing_without_privileges_names_sudo),
 		TEST(listing_needs_no_privileges),
 		TEST(a_missing_process_is_named),
