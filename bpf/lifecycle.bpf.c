@@ -64,6 +64,7 @@ static __always_inline void report_thread(const struct settings *current, struct
 	struct thread_record record = {.type = RECORD_THREAD_EXIT};
 
 	describe_thread(&record, current, task, pid);
+	record.has_user_stack = !(BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER));
 	if (bpf_ringbuf_output(&records, &record, sizeof(record), 0))
 		count_loss(LOSS_SAMPLES);
 }

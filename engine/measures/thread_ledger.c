@@ -57,9 +57,14 @@ void thread_ledger_free(ThreadLedger *ledger)
 	g_free(ledger);
 }
 
+static bool is_young(const Account *account)
+{
+	return account->last.time_ns - account->last.started_ns < BRIEF_NS;
+}
+
 static Thread identify(ThreadLedger *ledger, Account *account)
 {
-	bool was_brief = account->has_ended && account->last.time_ns - account->last.started_ns < BRIEF_NS;
+	bool was_brief = account->has_ended && is_young(account);
 
 	if (!account->is_listed && !was_brief && ledger->listed < LISTED_MAX) {
 		account->is_listed = true;
@@ -70,7 +75,9 @@ static Thread identify(ThreadLedger *ledger, Account *account)
 
 	const Account *leader = g_hash_table_lookup(ledger->accounts, GUINT_TO_POINTER(account->last.pid));
 
-	return (Thread){account->name, .pid = leader && leader->is_listed ? account->last.pid : 0};
+	bool is_lasting = leader && (leader->is_listed || (ledger->listed < LISTED_MAX && !is_young(leader)));
+
+	return (Thread){account->name, .pid = is_lasting ? account->last.pid : 0};
 }
 
 static void report_stack(ThreadLedger *ledger, Account *account)
@@ -211,6 +218,9 @@ void thread_ledger_note_exit(ThreadLedger *ledger, const struct thread_record *r
 		advance(ledger, account, record);
 	account->has_ended = true;
 	/* No further sample will come for what it was blocked since its last one. */
+	if (!account->path && account->stackless_ns && record->has_user_stack)
+		account->path = path_ref(
+			store_path(ledger->store, &(Path){.incomplete = "the thread ended before it was sampled"}));
 	if (account->path)
 		account->path_unreported.sum += (int64_t)account->stackless_ns;
 }

@@ -52,9 +52,12 @@ static double amount_in(const Activity *activity, const Interval *interval)
 	double amount = 0;
 
 	ARRAY_FOREACH (const Owner, owner, activity->owners) {
-		Cell cell = interval_sum(interval, *owner, metric);
+		/* A sampled wait is given all the time since the last sample, which may lie in earlier intervals. */
+		bool is_of_threads = *owner == profile_owner(PROFILE_THREADS);
+		Cell cell = interval_sum(interval, *owner, is_of_threads ? METRIC_BLOCKED_NS : metric);
 
-		amount += (double)(kind == ACTIVITY_HITS || kind == ACTIVITY_SAMPLES ? cell.count : cell.sum);
+		amount += (double)(kind == ACTIVITY_HITS || kind == ACTIVITY_SAMPLES || is_of_threads ? cell.count
+		                                                                                      : cell.sum);
 	}
 	return amount;
 }

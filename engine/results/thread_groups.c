@@ -180,9 +180,15 @@ GArray *thread_groups_new(const Snapshot *snapshot, ThreadQuery query)
 
 char *thread_group_title(const ThreadGroup *group)
 {
-	if (group->count == 1)
-		return g_strconcat(group->name, group->tid ? NULL : " (ended)", NULL);
-	return g_strdup_printf("%s %s%u", group->name, g_get_charset(NULL) ? "×" : "x", group->count);
+	unsigned listed = group->tid != 0;
+
+	ARRAY_FOREACH (const ThreadGroup, member, group->members)
+		listed += member->tid != 0;
+	if (listed == 0 || group->count == 1)
+		return g_strconcat(group->name, listed ? NULL : " (ended)", NULL);
+	/* One row stands for any number of brief threads. */
+	return g_strdup_printf("%s %s%u%s", group->name, g_get_charset(NULL) ? "×" : "x", listed,
+	                       listed < group->count ? "+" : "");
 }
 
 double thread_group_share(const ThreadGroup *group, const Wait *wait)

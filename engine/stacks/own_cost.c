@@ -8,6 +8,8 @@ static const char *const TRAPS[] = {
 	"uprobe_handle_trampoline",
 	"__x64_sys_uretprobe",
 	"__x64_sys_uprobe",
+	"__ia32_sys_uretprobe",
+	"__ia32_sys_uprobe",
 	"__do_sys_uretprobe",
 	"__do_sys_uprobe",
 	"el0_dbg",

@@ -92,9 +92,30 @@ static void traced_waits_carry_their_threads_names_and_replace_the_samples(UNUSE
 	               "^locked;.*;take_ledger;");
 }
 
+static int64_t sum_of(const json_t *list, const char *key)
+{
+	int64_t sum = 0;
+	size_t index;
+	json_t *member;
+
+	json_array_foreach (list, index, member)
+		sum += number_at(member, key);
+	return sum;
+}
+
+static void the_waits_of_a_thread_that_ends_unsampled_are_still_there(UNUSED_STATE)
+{
+	const json_t *report = probetop_json("--threads", "--", fixture_path("throng"), "20", "5");
+
+	assert_true(stacks_sum(array_at(report, "threads.sampled_stacks"), "", "sum_ns") > 0);
+	assert_int_equal(stacks_sum(array_at(report, "threads.sampled_stacks"), "", "sum_ns"),
+	                 sum_of(array_at(report, "threads.list"), "blocked_ns"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(the_waits_of_a_thread_that_ends_unsampled_are_still_there),
 		TEST(planted_threads_get_their_shares_and_their_waits),
 		TEST(traced_waits_carry_their_threads_names_and_replace_the_samples),
 	};
