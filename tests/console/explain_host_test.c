@@ -76,10 +76,11 @@ static void the_timeline_nests_a_threads_calls(UNUSED_STATE)
 
 	console_command(terminal, "events load_shard");
 	console_command(terminal, "events resolve_alias");
-	terminal_wait_for(terminal, "2 attached");
+	console_command(terminal, "events open_index");
+	terminal_wait_for(terminal, "3 attached");
 	fixture_go(fixture);
 	terminal_keys(terminal, "4");
-	terminal_wait_for(terminal, "┌ resolve_alias .*\\n.*\\d load_shard");
+	terminal_wait_for(terminal, "┌ open_index .*\\n.*  └ resolve_alias .*\\n.*\\d load_shard");
 	console_quit(terminal);
 }
 

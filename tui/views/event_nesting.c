@@ -9,8 +9,7 @@ static void drop_later_calls(GArray *starts, uint64_t start_ns)
 		g_array_set_size(starts, starts->len - 1);
 }
 
-/* Calls that share a frame by a tail call return together, and the outer one is logged first. */
-static guint count_outer_twins(const Timeline *timeline, size_t index)
+guint event_tail_callers(const Timeline *timeline, size_t index)
 {
 	const Event *event = timeline_at(timeline, index);
 	guint count = 0;
@@ -42,7 +41,7 @@ GPtrArray *event_depths(const Timeline *timeline, size_t first, size_t count)
 			continue;
 		drop_later_calls(starts, start_ns);
 		if (i < first + count)
-			depths->pdata[i - first] = GUINT_TO_POINTER(starts->len + count_outer_twins(timeline, i));
+			depths->pdata[i - first] = GUINT_TO_POINTER(starts->len + event_tail_callers(timeline, i));
 		if (event->kind == EVENT_RETURNED)
 			g_array_append_val(starts, start_ns);
 	}

@@ -8,3 +8,6 @@
  * enclose it come later; one that is still running, or returns over 50,000 events later, is not counted.
  */
 GPtrArray *event_depths(const Timeline *timeline, size_t first, size_t count);
+/* How many of the calls around an event have reached it by tail calls. Those return with it, and are logged
+ * first. */
+guint event_tail_callers(const Timeline *timeline, size_t index);

@@ -170,7 +170,7 @@ static void draw_nesting(Pane *pane, size_t index, Pen *pen)
 	if (depth == 0)
 		return;
 	pen_skip(pen, MIN(2 * (depth - 1), pen_room(pen) / 3));
-	pen_write(pen, STYLE_DIM, "┌ ");
+	pen_write(pen, STYLE_DIM, event_tail_callers(pane->snapshot->timeline, index) ? "└ " : "┌ ");
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)

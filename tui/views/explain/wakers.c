@@ -14,6 +14,7 @@
 
 typedef struct {
 	GArray *stacks; /* one for each pair of a wait and a waker, longest first */
+	GArray *waits;  /* Lock: those of them together that differ only in the kernel */
 	GArray *locks;
 } Ranked;
 
@@ -43,6 +44,49 @@ static const Column COLUMNS[] = {
 	[WAKER] = {"woken by", .width = 24, .grow = 6},
 };
 
+static uint64_t add_user_frames(uint64_t key, const Path *path)
+{
+	for (uint32_t i = 0; path && i < path->depth; i++)
+		if (!path->frames[i]->kernel)
+			key = key_add_text(key, path->frames[i]->function);
+	return key;
+}
+
+static uint64_t key_of_wait(const Path *path)
+{
+	g_autofree char *waker = waker_words(path->waker);
+	uint64_t key =
+		key_add_text(key_add_text(key_add_text(0, waker), path->lock ?: wait_name(path)), path->thread ?: "");
+
+	return add_user_frames(add_user_frames(key, path), path->waker);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	return COMPARE(((const Lock *)right)->sum_ns, ((const Lock *)left)->sum_ns);
+}
+
+/* A wait is shown as a lock that only it waited on. The stacks come longest first. */
+static GArray *join_waits(const GArray *stacks)
+{
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+	GArray *waits = g_array_new(FALSE, FALSE, sizeof(Lock));
+
+	ARRAY_FOREACH (const Stack, stack, stacks) {
+		void *key = GSIZE_TO_POINTER(key_of_wait(stack->path));
+		guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
+
+		if (!place) {
+			place = g_array_append_vals(waits, &(Lock){stack->path->lock, .longest = stack}, 1)->len;
+			g_hash_table_insert(places, key, GUINT_TO_POINTER(place));
+		}
+		g_array_index(waits, Lock, place - 1).count += stack->count;
+		g_array_index(waits, Lock, place - 1).sum_ns += stack->weight;
+	}
+	g_array_sort(waits, compare_times);
+	return waits;
+}
+
 static void rank(Summary *summary)
 {
 	g_autoptr(Ranking) ranking = ranking_new(&summary->query);
@@ -51,30 +95,26 @@ static void rank(Summary *summary)
 	ranked->stacks = stacks_new();
 	ARRAY_FOREACH (const RankedPath, path, ranking->paths)
 		g_array_append_val(ranked->stacks, path->sum);
+	ranked->waits = join_waits(ranked->stacks);
 	ranked->locks = locks_rank(ranked->stacks);
 }
 
 static void ranked_free(void *ranked)
 {
 	g_array_unref(((Ranked *)ranked)->stacks);
+	g_array_unref(((Ranked *)ranked)->waits);
 	g_array_unref(((Ranked *)ranked)->locks);
 	g_free(ranked);
 }
 
 static const SummaryKind RANKED = {rank, .free_result = ranked_free};
 
-/* A wait is shown as a lock that only it waited on. */
 static Lock row_at(const Pane *pane, size_t index)
 {
 	const Woken *woken = pane->state;
 	const Ranked *ranked = woken->summary->result;
 
-	if (woken->by_lock)
-		return g_array_index(ranked->locks, Lock, index);
-
-	const Stack *stack = &g_array_index(ranked->stacks, Stack, index);
-
-	return (Lock){stack->path->lock, stack->count, stack->weight, stack};
+	return g_array_index(woken->by_lock ? ranked->locks : ranked->waits, Lock, index);
 }
 
 static void clear_state(Pane *pane)
@@ -91,7 +131,7 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 
 	const Ranked *ranked = woken->summary->result;
 
-	pane->rows = (woken->by_lock ? ranked->locks : ranked->stacks)->len;
+	pane->rows = (woken->by_lock ? ranked->locks : ranked->waits)->len;
 }
 
 static bool has_results(const Console *console)
@@ -279,7 +319,7 @@ const View wakers_view = {
 	.bindings = "bind Y wakers\n"
 				"bind wakers v locks\n",
 	.hints = (const Hint[]){{"open", "open"},
-                            {"locks", "by lock"},
+                            {"locks", "locks or waits"},
                             {"search", "search"},
                             {"window", "window"},
                             {"back", "back"},
