@@ -151,6 +151,8 @@ static void every_part_of_a_spec_is_completed(UNUSED_STATE)
 	assert_completes(terminal, ":latency route .. handle_ch", "latency route .. handle_checkout");
 	assert_completes(terminal, ":latency handle_search .. route on request->b",
 	                 "latency handle_search .. route on request->book");
+	assert_completes(terminal, ":latency route .. load_book on pid=numbe",
+	                 "latency route .. load_book on pid=number");
 	console_quit(terminal);
 }
 

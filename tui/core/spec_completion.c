@@ -151,6 +151,11 @@ void complete_after_point(Console *console, Completion *completion)
 		completion->word += strlen(".. ") + strlen(words[2]) + 1;
 	if (!completion_has_more_words(completion))
 		completion_offer(completion, is_span ? "on" : "..", " ");
-	if (*completion->word != '.')
-		complete_value(console, spec, completion);
+
+	/* In `on a=b`, the second name is one of the end's. */
+	const char *text = completion->word, *last = expression_start(text, text + strlen(text));
+	bool is_of_end =
+		is_span && last > text && last[-1] == '=' && clause_at(text, last, CLAUSE_VALUES) == CLAUSE_ON;
+	if (*text != '.')
+		complete_value(console, is_of_end ? words[2] : spec, completion);
 }

@@ -1,5 +1,6 @@
 #include "tui/views/elision.h"
 
+#include "engine/results/own_code.h"
 #include "engine/system/arrays.h"
 #include "tui/views/forks.h"
 #include "tui/views/parts.h"
@@ -155,7 +156,8 @@ static void choose_links(Choice *choice, size_t paths)
 		if (starts_gap(choice, i))
 			try_link(choice, i);
 	int rarest = rarest_left(choice);
-	if (rarest >= 0)
+	/* A piece of `__libc_start_main` says nothing. */
+	if (rarest >= 0 && !(chain->links[rarest].frame && frame_only_starts(chain->links[rarest].frame)))
 		squeeze_link(choice, rarest, NAME_COLUMNS_MIN);
 }
 

@@ -194,6 +194,8 @@ static char *explain_empty(Pane *pane)
 		return summary_explain_wait(summary);
 	if (shows_samples(pane) && !probe)
 		return explain_no_samples(pane);
+	if (pane->snapshot->is_range && probe && !probe->attached_ns && !probe->hits)
+		return g_strdup("This probe was not measuring in this range.");
 	if (pane->snapshot->is_range && (probe ? probe->stacks != NULL : !console->selected_id))
 		return explain_range(pane, "stacks");
 	if (console->viewing)
