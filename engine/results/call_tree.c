@@ -8,6 +8,8 @@
 #define PREPARED_SHARE 256
 #define PREPARED_STACKS 64
 #define BLOCK_NODES 512
+#define ENTRIES_AHEAD 6
+#define FRAMES_IN_A_CACHE_LINE 8
 
 typedef struct {
 	const Path *path;
@@ -139,6 +141,21 @@ static bool is_same_step(const CallTree *tree, Step a, Step b)
 	return (a.frame == b.frame && a.name == b.name) || step_key(tree, a) == step_key(tree, b);
 }
 
+/* Asks memory for so many frames from a depth on of an entry that is soon due, and for a later one's path. */
+static void prefetch_ahead(const CallTree *tree, const Entry *entry, const Entry *end, uint32_t depth,
+                           uint32_t frames)
+{
+	if (end - entry <= (ptrdiff_t)2 * ENTRIES_AHEAD)
+		return;
+
+	const Path *path = entry[ENTRIES_AHEAD].path;
+
+	__builtin_prefetch(entry[(ptrdiff_t)2 * ENTRIES_AHEAD].path);
+	__builtin_prefetch(&entry[(ptrdiff_t)2 * ENTRIES_AHEAD].path->thread);
+	for (uint32_t i = depth; i < path->depth && i - depth < frames; i += FRAMES_IN_A_CACHE_LINE)
+		__builtin_prefetch(&path->frames[tree->query->request.inverted ? i : path->depth - 1 - i]);
+}
+
 /*
  * Paths lie all over memory. Reading each along a pivot's, once, is far quicker than coming back to it for
  * every frame of the trunk that they share.
@@ -151,6 +168,7 @@ static void compare_with_pivot(Node *node)
 	for (Entry *entry = node->entries; entry < node->entries + node->count; entry++) {
 		uint32_t depth = node->shown.depth;
 
+		prefetch_ahead(tree, entry, node->entries + node->count, depth, pivot->steps);
 		while (depth < MIN(pivot->steps, entry->steps) &&
 		       is_same_step(tree, step_at(tree, pivot, depth), step_at(tree, entry, depth)))
 			depth++;
@@ -206,6 +224,9 @@ static void deal_rest(Node *node, const GArray *rest, Entry *end, GPtrArray *chi
 
 	for (guint i = 0; i < rest->len; i++) {
 		const Entry *entry = &g_array_index(rest, Entry, i);
+
+		prefetch_ahead(node->tree, entry, entry + (rest->len - i), node->shown.depth, 1);
+
 		Step step = step_at(node->tree, entry, node->shown.depth);
 		void *key = GSIZE_TO_POINTER(step_key(node->tree, step));
 
