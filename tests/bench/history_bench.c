@@ -160,7 +160,8 @@ static void a_day_of_new_stacks(UNUSED_STATE)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(idle_after_many_stacks), TEST(a_day_of_new_stacks)};
+	/* The day comes first, since memory that the other has freed would hide what it takes. */
+	const struct CMUnitTest tests[] = {TEST(a_day_of_new_stacks), TEST(idle_after_many_stacks)};
 
 	/* The day takes minutes. */
 	g_setenv("TEST_SLOWNESS", "4", FALSE);
