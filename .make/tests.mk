@@ -26,15 +26,19 @@ tests_in = $(call chosen,$(filter $(1:%=$(BUILD)/tests/%/%),$(TEST_PROGRAMS)))
 # Tests named NAME_host_test need tools or speed that a guest lacks.
 GUEST_TESTS := $(filter-out %_host_test,$(call tests_in,kernel tracing))
 ifeq ($(CROSS),)
-HOST_TESTS := $(call tests_in,unit tracing console)
+# With QUICK=1 these run only without sanitizers. Their time goes to other programs, or to code that others run too.
+SLOW_TESTS := selection_x86_64 recipes install toolchains fragments_x86_64
+HOST_TESTS := $(filter-out $(if $(and $(QUICK),$(SANITIZE)),$(SLOW_TESTS:%=\%/%_host_test)), \
+	$(call tests_in,unit tracing console))
 else
 GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
 endif
 
-# With QUICK=1, only 6.1 on x86-64 runs them all. The other guests run what differs most there.
-QUICK_IN_6.12 := functions machine_stacks kernel_spans kernel_explain changes endings lives loading tracepoints
-QUICK_IN_6.1-arm64 := functions changed_code frames indirect leaks markers passing return_probes returns stacks \
-	syscalls values
+# With QUICK=1, each guest runs what only a guest can, and what differs most there.
+QUICK_IN_6.1 := $(patsubst tests/kernel/%_test.c,%,$(wildcard tests/kernel/*_test.c)) changed_code explain inside \
+	threads tracepoints
+QUICK_IN_6.12 := changes machine_stacks recipe
+QUICK_IN_6.1-arm64 := frames leaks markers passing return_probes values
 quick_in = $(filter $(QUICK_IN_$1:%=\%/%_test) %_arm64_test,$(GUEST_TESTS))
 tests_for_guest = $(if $(and $(QUICK),$(QUICK_IN_$1)),$(call quick_in,$1),$(GUEST_TESTS))
 
@@ -82,10 +86,10 @@ test:
 test-all: test
 	$(Q).make/setup guest cross matrix
 	$(Q)$(MAKE) $(PARALLEL) guest-programs
-	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address
+	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address QUICK=1
 	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) guest-programs ARCH=arm64)
 	$(Q)status=0; \
-		$(MAKE) check-address || status=1; \
+		$(MAKE) check-address QUICK=1 || status=1; \
 		$(MAKE) --keep-going -j$(words $(GUEST_CHECKS)) $(GUEST_CHECKS) QUICK=1 || status=1; \
 		$(MAKE) --keep-going -j1 $(MATRIX_CHECKS) QUICK=1 || status=1; \
 		tests/run --total build/logs/* && exit $$status
