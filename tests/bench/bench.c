@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 void samples_add(Samples *samples, double value)
 {
@@ -43,9 +44,12 @@ double cpu_ms(pid_t pid)
 	return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
 }
 
+/* It keeps nothing, since a benchmark may ask about itself at every step. */
 double resident_mb(pid_t pid)
 {
-	return (double)process_status_number(pid, "VmRSS") * 1024 / 1e6;
+	g_autofree char *path = g_strdup_printf("/proc/%d/statm", pid), *pages = NULL;
+	assert_true(g_file_get_contents(path, &pages, NULL, NULL));
+	return g_ascii_strtod(pages + strcspn(pages, " "), NULL) * getpagesize() / 1e6;
 }
 
 double map_memory_mb(pid_t pid)
