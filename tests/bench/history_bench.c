@@ -150,7 +150,7 @@ static void a_day_of_new_stacks(UNUSED_STATE)
 	figure("With 1,000 new stacks every 2 s: a refresh in the second hour", hours[1].mean_ms, "ms", 0);
 	figure("A refresh in the 24th hour", hours[HOURS - 1].mean_ms / hours[1].mean_ms, "times that", 1.25);
 	figure("The longest refresh of that hour, which folds rare paths", hours[HOURS - 1].longest_ms, "ms", 0);
-	figure("Most memory in the day, with a budget of 64 MiB", most_mb, "MB", BUDGET_MIB * 1.048576);
+	figure("Most memory in the day, with a budget of 64 MiB", most_mb, "MB", (int)(BUDGET_MIB * 1.048576));
 	figure("Most memory in the 24th hour", hours[HOURS - 1].most_mb / hours[1].most_mb, "times the second's",
 	       1.1);
 	figure("The slowest step to one of that day's intervals", slowest_step_ms(day.snapshot), "ms", 50);
