@@ -68,3 +68,16 @@ long process_patched_bytes(pid_t pid)
 		different += loaded[i] != stored[i];
 	return different;
 }
+
+bool process_holds_probe_link(pid_t pid)
+{
+	g_autofree char *folder = g_strdup_printf("/proc/%d/fdinfo", pid);
+	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+	for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
+		if (g_file_get_contents(path, &text, NULL, NULL) &&
+		    (strstr(text, "link_type:\tperf") || strstr(text, "link_type:\tuprobe_multi")))
+			return true;
+	}
+	return false;
+}

@@ -13,3 +13,6 @@ pid_t process_first_child(pid_t pid);
 long process_status_number(pid_t pid, const char *key);
 /* How many bytes of the executable's code differ from its file: more than none while it is probed. */
 long process_patched_bytes(pid_t pid);
+/* Whether it has a BPF program attached to a user probe, which on older kernels comes after the breakpoint.
+ */
+bool process_holds_probe_link(pid_t pid);

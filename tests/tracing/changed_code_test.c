@@ -71,7 +71,7 @@ static void a_command_that_could_move_its_code_but_does_not_is_probed_later(UNUS
 	Child *shifty = fixture_start("shifty-moving");
 	Child *probetop = probetop_start("--count", "scaled", "-p", child_pid_text(shifty));
 
-	WAIT_UNTIL(process_patched_bytes(child_pid(shifty)) > 0);
+	WAIT_UNTIL(process_patched_bytes(child_pid(shifty)) > 0 && process_holds_probe_link(child_pid(probetop)));
 	order(shifty, "w", 1);
 	assert_int_equal(report_hits(probetop_stop(probetop), "scaled"), CALLS);
 }
