@@ -26,12 +26,13 @@ static void check_lock(const json_t *call)
 	assert_non_null(find_by(array_at(call, "syscalls"), "name", "futex"));
 }
 
-/* The thread's own CPU clock is the second witness. Interrupts and a hypervisor can only add to it. */
-static void check_burst(const json_t *call, int64_t ran_ns)
+/* It spins until the thread's own CPU clock has gone on so far. Interrupts and a hypervisor can only add to
+ * that. */
+static void check_burst(const json_t *call)
 {
 	const json_t *samples = array_at(call, "samples");
 
-	assert_true(number_at(call, "running_ns") >= ran_ns * 98 / 100);
+	assert_true(number_at(call, "running_ns") >= STALL_NS / 100 * 98);
 	assert_true(number_at(call, "blocked_ns") < STALL_NS / 10);
 	assert_true(stacks_count(samples, "rebuild_index<serve") > stacks_count(samples, "") * 3 / 4);
 	assert_sampled(samples, "", number_at(call, "running_ns") * number_at(call, "sample_hz") / 1000000000);
@@ -61,11 +62,10 @@ static void check_neighbour(const json_t *call)
 
 void assert_stalls_are_explained(const char *journal)
 {
-	Child *probetop = probetop_start("--explain", STALLS_SPEC, "--", fixture_path("stalls"), journal);
-	const json_t *report = probetop_finish(probetop);
+	const json_t *report = probetop_json("--explain", STALLS_SPEC, "--", fixture_path("stalls"), journal);
 
 	check_lock(explained_request(report, "2000"));
-	check_burst(explained_request(report, "4000"), fixture_number(probetop, "busy_ran_ns"));
+	check_burst(explained_request(report, "4000"));
 	if (journal)
 		check_write(explained_request(report, "6000"));
 	check_neighbour(explained_request(report, "8000"));
