@@ -1,8 +1,7 @@
 #include "engine/results/error_origin.h"
 
 #include "engine/results/event_values.h"
-
-#define ERRNO_MAX 4095
+#include "symbols/values/meanings.h"
 
 typedef struct {
 	bool is_known;

@@ -1,8 +1,7 @@
 #include "engine/results/explanation.h"
 
 #include "engine/system/arrays.h"
-
-#define ERRNO_MAX 4095
+#include "symbols/values/meanings.h"
 
 static void slice_clear(void *data)
 {

@@ -2,7 +2,6 @@
 #include "symbols/values/condition_parts.h"
 #include "symbols/values/meanings.h"
 
-#define ERRNO_LIMIT 4096
 #define TWO_TO_THE_64 ((Whole)1 << 64)
 
 /* A `char *` is an address here, and a register without a type has a sign only if `asks_sign`. */
@@ -96,10 +95,10 @@ static void note_wrong_sign(Compiler *compiler, const ConditionNode *value, cons
 
 	if (!subject->is_value || !other->is_constant)
 		return;
-	if (node_is_builtin(value, "errno") && other->number < 0 && other->number > -ERRNO_LIMIT)
+	if (node_is_builtin(value, "errno") && other->number < 0 && other->number >= -ERRNO_MAX)
 		compiler_note(compiler, "errno is never negative: leave out the minus");
 	else if (value_meaning(&subject->reading.value) == MEANING_RESULT && name && other->number > 0 &&
-	         other->number < ERRNO_LIMIT && g_strcmp0(meaning_error_name((uint64_t)other->number), name) == 0)
+	         other->number <= ERRNO_MAX && g_strcmp0(meaning_error_name((uint64_t)other->number), name) == 0)
 		compiler_note(compiler, "%s is negative when it is an error: write -%s", value->value.text, name);
 }
 
