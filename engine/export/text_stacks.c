@@ -217,10 +217,10 @@ void text_write_profiles(const Page *page)
 			write_balance(page);
 		if (kind == GRAPH_THREADS)
 			text_write_threads(page);
-		if (kind == GRAPH_WAKERS)
+		if (kind == GRAPH_WAKERS) {
 			write_unended(page);
-		if (kind == GRAPH_WAKERS)
 			write_locks(page, profile->stacks);
+		}
 		write_ranking(page, kind, &(GraphRequest){kind, .recent_only = page->recent}, title->str,
 		              profile->stacks);
 		if (profile->note)

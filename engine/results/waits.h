@@ -12,8 +12,8 @@ bool frame_is_landmark(const Frame *frame);
  * NULL. */
 const Frame *path_landmark(const Path *path);
 
-/* Whether a waker is a thread, and not WAKER_TIMER or WAKER_INTERRUPT. */
 bool waker_was_exiting(const Path *waker);
+/* Whether a waker is a thread, and not WAKER_TIMER or WAKER_INTERRUPT. */
 bool waker_is_thread(const Path *waker);
 /*
  * Which of those two a waker's stack is, going by its frames and by what the kernel side saw; NULL for a
