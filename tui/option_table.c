@@ -177,6 +177,15 @@ HANDLER(take_sites)
 	return choice >= 0;
 }
 
+HANDLER(take_links)
+{
+	int choice = read_choice(option, value, (const char *const[]){"auto", "file", "process", NULL}, error);
+
+	if (choice >= 0)
+		OPTIONS->link_scope = (LinkScope)choice;
+	return choice >= 0;
+}
+
 HANDLER(take_yes)
 {
 	OPTIONS->confirmed = true;
@@ -338,6 +347,8 @@ HANDLER(take_version)
 const GOptionEntry option_table[] = {
 	VALUED("pid", 'p', "PID|NAME", take_pid, "trace a running process: all threads, and children"),
 	SWITCH("no-follow", 0, take_no_follow, "leave the target's children alone"),
+	VALUED("links", 0, "auto|file|process", take_links,
+           "file misses no child's first call, but slows others"),
 	VALUED("debug-dir", 0, "DIR", take_debug_directory, "look for debug files here too; repeatable"),
 	VALUED("count", 0, "SPEC", take_count, "count hits; repeatable, like every measure"),
 	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),

@@ -26,6 +26,7 @@ typedef struct {
 	bool max_overhead_given;
 	bool history_memory_given;
 	bool follow_children;
+	LinkScope link_scope;
 	bool confirmed;
 	uint64_t max_hits;
 	uint64_t duration_ns;         /* 0 for no limit */

@@ -9,12 +9,20 @@ typedef enum {
 	OUTPUT_TO_STDERR, /* inherited, but standard output joins standard error */
 } CommandOutput;
 
+/* Whether a link covers one process, or every process that maps its file and so also a child's first call. */
+typedef enum {
+	LINKS_AUTO, /* by file, while no process outside the target maps it */
+	LINKS_BY_FILE,
+	LINKS_BY_PROCESS,
+} LinkScope;
+
 typedef struct {
 	CommandOutput command_output;
 	bool browsing;    /* publish the whole catalogue; otherwise index only what specs need */
 	Measures planned; /* all that will ever be asked for, so that the kernel keeps no tables for the rest; 0:
 	                     any */
 	bool follow_children;
+	LinkScope link_scope;
 	uint64_t max_hits; /* finish after this many; 0 for no limit */
 	const char *const *debug_directories;
 } EngineOptions;
@@ -27,6 +35,7 @@ typedef struct {
 	uint64_t interval_ns;
 	double max_overhead;    /* a probe's budget, as a share of one CPU; 0 for none */
 	uint64_t history_bytes; /* the memory that results may take */
+	bool pauses;            /* a probe over its budget is paused, rather than kept on in slices of time */
 	bool sites_at_entry;    /* never move a probe to a cheaper instruction */
 	bool by_process;
 	bool sampling; /* the CPU profile and the threads start by themselves, unless the target is a binary */
