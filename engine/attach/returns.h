@@ -3,7 +3,7 @@
 
 #include "engine/attach/placement.h"
 #include "engine/attach/site_table.h"
-#include "symbols/sites/sites.h"
+#include "symbols/sites/exits.h"
 
 /* Where a function is probed whenever its returns are watched: probes must agree, or they would close each
  * other's calls. */

@@ -1,4 +1,4 @@
-#include "symbols/sites/sites.h"
+#include "symbols/sites/exits.h"
 
 #include "symbols/code/body.h"
 #include "symbols/code/fragments.h"

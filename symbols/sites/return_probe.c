@@ -3,7 +3,7 @@
  * that runs meanwhile reads the address, unwinds through it or leaves the stack, so this looks at the
  * function and all that it calls. conduct/return_addresses.c looks at the rest of the process.
  */
-#include "symbols/sites/sites.h"
+#include "symbols/sites/exits.h"
 
 #include "symbols/code/body.h"
 #include "symbols/code/frame_rules.h"

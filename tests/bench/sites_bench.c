@@ -2,7 +2,7 @@
  */
 #include "tests/bench/bench.h"
 
-#include "symbols/sites/sites.h"
+#include "symbols/sites/exits.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Asks about the functions of this processor's libshapes fixture. Results last until the test ends. */
 #pragma once
 
-#include "symbols/sites/sites.h"
+#include "symbols/sites/exits.h"
 #include "tests/support/support.h"
 
 const char *shapes_path(void);
