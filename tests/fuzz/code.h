@@ -2,6 +2,7 @@
  * promise. */
 #pragma once
 
+#include "symbols/sites/exits.h"
 #include "symbols/unwind/unwind.h"
 #include "symbols/values/values.h"
 
