@@ -28,6 +28,8 @@ typedef struct {
 	 * instruction. */
 	RegisterSet overwritten;
 	bool memory_changed;
+	/* Go's stack check, or 0. A pass that takes this branch comes again, and must not be counted. */
+	TakenWhen retried_when;
 	GArray *repeats; /* Jumps that reach the site again in the same call, to be discounted; or NULL */
 } Site;
 
