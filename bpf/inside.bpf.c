@@ -5,6 +5,7 @@
  */
 #include "bpf/focus.h"
 #include "bpf/inside_conditions.h"
+#include "bpf/site_row.h"
 
 TASK_MAP(own_threads, struct thread);
 
@@ -244,7 +245,7 @@ int on_site(struct machine_registers *registers)
 {
 	struct trap trap;
 
-	if (!trap_begin(&trap, registers, sizeof(struct inside_site)))
+	if (!trap_begin(&trap, registers, sizeof(struct inside_site)) || is_retried(trap.row, registers))
 		return 0;
 
 	struct thread *thread = thread_storage(&own_threads, BPF_LOCAL_STORAGE_GET_F_CREATE);

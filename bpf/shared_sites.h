@@ -73,8 +73,9 @@ enum site_roles {
 struct site {
 	__u16 roles;
 	__u16 repeated_site; /* of a jump */
-	__u32 stack_depth;   /* these two of an entry: since the function's first instruction */
-	__s32 past_entry;
+	__u16 stack_depth;   /* these two of an entry: since the function's first instruction */
+	__s16 past_entry;
+	__u32 retried_when; /* of Go's stack check: when it is taken, and the function will start again */
 	union {
 		__u32 taken_when; /* of a jump: a truth table over the processor's flags */
 		__u32 returns;    /* of a return: how often it has closed a call, up to BUSY_RETURNS */

@@ -3,6 +3,7 @@
 #include "bpf/user_trap.h"
 
 #include "bpf/hit.h"
+#include "bpf/site_row.h"
 
 struct thread {
 	struct user_thread user;
@@ -206,7 +207,8 @@ int on_site(struct machine_registers *registers)
 {
 	struct trap trap;
 
-	if (!trap_begin(&trap, registers, sizeof(struct probe_site)) || count_plainly(&trap))
+	if (!trap_begin(&trap, registers, sizeof(struct probe_site)) || is_retried(trap.row, registers) ||
+	    count_plainly(&trap))
 		return 0;
 
 	struct thread *thread = thread_storage(&site_threads, BPF_LOCAL_STORAGE_GET_F_CREATE);

@@ -65,6 +65,8 @@ typedef struct {
 	bool (*check)(void *self, void *prepared, GError **error);
 	/* Mutes one and makes the other fire, at once. Either may be NULL. */
 	void (*swap)(void *self, void *armed, void *prepared);
+	/* Stops one from counting hits, while the calls that it has opened still close. Only a swap undoes it. */
+	void (*mute)(void *self, void *armed);
 	/* Frees one that does not fire. */
 	void (*discard)(void *self, void *prepared);
 	/* Appends the CostSites of one that fires. May be NULL. */

@@ -35,6 +35,7 @@ void uses_add_site(GArray *uses, SiteUse use, const Site *site)
 	use.address = site->address;
 	use.stack_depth = site->stack_depth;
 	use.emulated = site->emulated;
+	use.retried_when = site->retried_when;
 	use.roles |= array_length(site->repeats) > 0 ? ROLE_REPEATED : 0;
 	use.roles |=
 		use.roles & ROLE_ENTRY && module_is_go_code(use.image->module, use.address) ? ROLE_GOROUTINE : 0;

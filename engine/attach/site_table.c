@@ -222,8 +222,10 @@ static void take_roles(SiteTable *table, const SiteUse *use)
 
 	if (use->roles & ROLE_ENTRY) {
 		row->stack_depth = use->stack_depth;
-		row->past_entry = use->past_entry;
+		row->past_entry = (int16_t)use->past_entry;
 	}
+	if (use->retried_when)
+		row->retried_when = use->retried_when;
 	if (use->taken_when)
 		row->taken_when = use->taken_when;
 	if (use->roles & ROLE_REPEATS)

@@ -31,6 +31,7 @@ typedef struct {
 	uint32_t stack_depth;
 	int32_t past_entry;
 	uint32_t taken_when;
+	uint32_t retried_when;
 	uint64_t repeated_address; /* for ROLE_REPEATS */
 	union hook hook;           /* all zero for none; other handlers have their own layout of its bits */
 	bool return_probe;

@@ -270,6 +270,16 @@ static void swap(void *self, void *armed, void *prepared)
 	site_table_switch(probes->sites, armed, prepared);
 }
 
+static void mute(void *self, void *armed)
+{
+	UserProbes *probes = self;
+	g_autoptr(GArray) hooked = g_array_copy(armed);
+
+	ARRAY_FOREACH (SiteUse, use, (GArray *)armed)
+		use->hook.bits = 0;
+	site_table_switch(probes->sites, hooked, armed);
+}
+
 static void discard(void *self, void *prepared)
 {
 	UserProbes *probes = self;
@@ -298,6 +308,7 @@ Backend user_backend(UserProbes *probes)
 	                 .commit = commit,
 	                 .check = check,
 	                 .swap = swap,
+	                 .mute = mute,
 	                 .discard = discard,
 	                 .list_cost_sites = list_cost_sites,
 	                 .list_troubles = list_troubles};
