@@ -7,8 +7,6 @@
 
 #include "bpf/base.h"
 
-#define PF_EXITING 0x4
-
 struct known_thread {
 	__u32 pid;
 	__u32 tid;

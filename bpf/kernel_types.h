@@ -68,9 +68,36 @@ struct path {
 	struct dentry *dentry;
 };
 
+struct rb_node {
+	unsigned long __rb_parent_color;
+	struct rb_node *rb_right;
+	struct rb_node *rb_left;
+};
+
+struct rb_root {
+	struct rb_node *rb_node;
+};
+
+struct rb_root_cached {
+	struct rb_root rb_root;
+};
+
+struct address_space {
+	struct rb_root_cached i_mmap;
+};
+
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+	struct address_space *f_mapping;
+};
+
+struct fdtable {
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
 };
 
 struct vm_area_struct {
@@ -79,6 +106,10 @@ struct vm_area_struct {
 	unsigned long vm_flags;
 	unsigned long vm_pgoff;
 	struct file *vm_file;
+	struct mm_struct *vm_mm;
+	struct {
+		struct rb_node rb;
+	} shared;
 };
 
 struct xol_area {
@@ -99,6 +130,7 @@ struct mm_struct {
 	unsigned long start_stack;
 	unsigned long env_end;
 	struct uprobes_state uprobes_state;
+	struct task_struct *owner;
 };
 
 struct return_instance {
@@ -147,6 +179,7 @@ struct task_struct {
 	unsigned long min_flt;
 	unsigned long maj_flt;
 	struct mm_struct *mm;
+	struct files_struct *files;
 	struct task_struct *group_leader;
 	struct task_struct *real_parent;
 	const struct cred *real_cred;
@@ -158,6 +191,7 @@ struct task_struct {
 
 #pragma clang attribute pop
 
+#define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_KTHREAD 0x200000
 #define SIGNAL_GROUP_EXIT 0x4

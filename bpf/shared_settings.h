@@ -80,8 +80,8 @@ struct settings {
 
 enum process_state {
 	PROCESS_HELD,     /* still a copy of probetop; becomes linked when it execs */
-	PROCESS_FOLLOWED, /* kernel points fire for it */
-	PROCESS_LINKED,   /* user points too: all of its links exist */
+	PROCESS_FOLLOWED, /* kernel points fire for it, and the links that are for a whole file */
+	PROCESS_LINKED,   /* its own links too: all of them exist */
 };
 
 struct process {

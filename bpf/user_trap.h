@@ -73,10 +73,12 @@ static __always_inline bool trap_begin(struct trap *trap, struct machine_registe
 	if (!trap->current || !trap->row)
 		return false;
 	trap->pid = current_pid(trap->current);
-	/* Only the links that time probes are for probetop itself. */
+	/* Only the links that time probes are for probetop itself. A link for the file is a child's from birth.
+	 */
 	return trap->pid && cookie_is_for(trap->cookie, trap->pid) &&
 	       (cookie_pid(trap->cookie) == trap->current->self_pid ||
-	        is_traced(trap->current, trap->pid, PROCESS_LINKED));
+	        is_traced(trap->current, trap->pid,
+	                  cookie_pid(trap->cookie) ? PROCESS_LINKED : PROCESS_FOLLOWED));
 }
 
 /* It can fail for a moment; on Linux 6.1, whenever another thread of this CPU is allocating its own. */

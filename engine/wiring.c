@@ -172,13 +172,18 @@ static void make_files(Tracer *tracer)
 static void make_kernel_side(Tracer *tracer)
 {
 	volatile struct settings *settings = programs_settings(tracer->programs);
+	/* A link for a file is only of use to children, and would keep its breakpoints in those that are let go.
+	 */
+	LinkScope link_scope = tracer->options->follow_children ? tracer->options->link_scope : LINKS_BY_PROCESS;
 
+	tracer->scope->reaches_strangers = link_scope == LINKS_BY_FILE;
 	tracer->links = links_new((LinksOptions){
 		.context = tracer->context,
 		.programs = tracer->programs,
 		.closer = tracer->closer,
 		.scope = tracer->scope,
-		.progress = tracer->notices->attaching,
+		.link_scope = link_scope,
+		.notices = tracer->notices,
 		.on_trouble = on_link_trouble,
 		.data = tracer,
 	});

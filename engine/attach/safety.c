@@ -19,6 +19,7 @@ Safety safety_for_target(const Target *target)
 
 bool safety_allows_return_probes(Safety *safety, const Scope *scope)
 {
+	safety->bars_return_probes |= scope->reaches_strangers;
 	if (safety->bars_return_probes ||
 	    (safety->judged_files == scope->members->len && safety->judged_executable == scope->executable))
 		return !safety->bars_return_probes;

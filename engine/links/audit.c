@@ -83,7 +83,7 @@ void links_report_troubles(Links *links)
 	links->options.on_trouble(links->options.data, warnings);
 }
 
-static void add_batch_trouble(Links *links, const Batch *batch, Verdict verdict, uint64_t from, uint64_t to)
+void links_add_batch_trouble(Links *links, const Batch *batch, Verdict verdict, uint64_t from, uint64_t to)
 {
 	for (guint i = 0; i < batch->addresses->len; i++) {
 		Address *address = batch->addresses->pdata[i];
@@ -105,8 +105,8 @@ int links_update_process(Links *links, const LinkedProcess *process, bool anew)
 		int one = batch_link(batches->pdata[i], process, inspection, anew);
 
 		if (one)
-			add_batch_trouble(links, batches->pdata[i], (Verdict){FINDING_LINK_REFUSED, process->pid}, 0,
-			                  UINT64_MAX);
+			links_add_batch_trouble(links, batches->pdata[i], (Verdict){FINDING_LINK_REFUSED, process->pid},
+			                        0, UINT64_MAX);
 		failure = one ?: failure;
 	}
 	inspection_renew(inspection);
@@ -152,8 +152,8 @@ void links_note_writable(Links *links, uint32_t pid, const Image *image, uint64_
 
 	for (guint i = 0; i < batches->len; i++)
 		if (((const Batch *)batches->pdata[i])->image == image)
-			add_batch_trouble(links, batches->pdata[i], (Verdict){FINDING_MADE_WRITABLE, pid}, offset,
-			                  offset + length);
+			links_add_batch_trouble(links, batches->pdata[i], (Verdict){FINDING_MADE_WRITABLE, pid}, offset,
+			                        offset + length);
 	links_report_troubles(links);
 }
 
@@ -208,6 +208,7 @@ static bool take_turn(Links *links, uint64_t length_ns)
 	bool is_waiting = false;
 
 	leases_check(links->leases);
+	claims_check(links->claims);
 	while (links->unaudited.length > 0 && clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns) {
 		uint32_t pid = GPOINTER_TO_UINT(g_queue_pop_head(&links->unaudited));
 
@@ -231,6 +232,7 @@ static void on_timer(void *data)
 	                              : MAX(PERIOD_NS, spent_ns * REST_FACTOR);
 
 	sweep_unfollowed_children(links);
+	links_reclaim_files(links);
 	loop_cancel(&links->audit_timer);
 	links->audit_timer = loop_every(links->options.context, MIN(rest_ns, LONGEST_REST_NS), on_timer, links);
 }

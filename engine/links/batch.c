@@ -1,4 +1,4 @@
-/* Links one batch of addresses in each process, leaving out those that would harm it. */
+/* Links one batch of addresses for its whole file, or in each process without those that would harm it. */
 #include "engine/links/links_parts.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@ typedef struct {
 /* A batch in one process. */
 typedef struct {
 	const Batch *batch;
-	UprobeLink *link; /* NULL if it has no address */
+	UprobeLink *link; /* NULL if it has no address, or the batch has a link for its file */
 	AddressState states[];
 } Placement;
 
@@ -64,8 +64,16 @@ Batch *batch_new(LinkSet *set, Address **addresses, guint count)
 	return batch;
 }
 
+static void retire_file_link(Batch *batch, UprobeLink *link)
+{
+	uprobe_link_retire(link);
+	claims_release(batch->set->links->claims, batch->image);
+}
+
 void batch_free(Batch *batch)
 {
+	if (batch->file_link)
+		retire_file_link(batch, batch->file_link);
 	g_hash_table_unref(batch->by_pid);
 	g_ptr_array_unref(batch->addresses);
 	leases_release(batch->set->links->leases, batch->image);
@@ -100,9 +108,21 @@ bool batch_has_changed(const Batch *batch, const LinkedProcess *process, Inspect
 	return false;
 }
 
-static int open_link(Placement *placement, const LinkedProcess *process)
+bool batch_suits(const Batch *batch, const LinkedProcess *process, Inspection *inspection)
 {
-	const Batch *batch = placement->batch;
+	const Placement *placement = placement_in(batch, process->pid);
+
+	for (guint i = 0; i < batch->addresses->len; i++)
+		if (inspection ? finding_bars_link(judge(batch, i, inspection).finding)
+		               : placement && !placement->states[i].is_linked)
+			return false;
+	return true;
+}
+
+/* Without `states`, for every address. */
+static int open_link(const Batch *batch, const AddressState *states, const LinkedProcess *process,
+                     UprobeLink **link)
+{
 	Links *links = batch->set->links;
 	UprobeMechanism mechanism = process->anchor == process->pid ? links->mechanism : UPROBE_PERF;
 	g_autofree uint64_t *offsets = g_new(uint64_t, batch->addresses->len);
@@ -123,7 +143,7 @@ static int open_link(Placement *placement, const LinkedProcess *process)
 	for (guint i = 0; i < batch->addresses->len; i++) {
 		const Address *address = address_at(batch, i);
 
-		if (!placement->states[i].is_linked)
+		if (states && !states[i].is_linked)
 			continue;
 		offsets[request.count] = address->code.offset;
 		semaphores[request.count] = address->code.semaphore_offset;
@@ -131,8 +151,53 @@ static int open_link(Placement *placement, const LinkedProcess *process)
 	}
 	if (!request.program)
 		return ENOEXEC;
-	placement->link = request.count ? uprobe_link_open(&request, links->options.closer) : NULL;
-	return request.count && !placement->link ? errno : 0;
+	*link = request.count ? uprobe_link_open(&request, links->options.closer) : NULL;
+	return request.count && !*link ? errno : 0;
+}
+
+static void begin_relinking(const Batch *batch)
+{
+	programs_settings(batch->set->links->options.programs)->relinking = true;
+}
+
+static void retire_own_link(G_GNUC_UNUSED void *pid, void *placement, G_GNUC_UNUSED void *data)
+{
+	g_clear_pointer(&((Placement *)placement)->link, uprobe_link_retire);
+}
+
+bool batch_link_file(Batch *batch)
+{
+	begin_relinking(batch);
+	if (open_link(batch, NULL, &(LinkedProcess){.pid = EVERY_PROCESS}, &batch->file_link) != 0)
+		return false;
+	g_hash_table_foreach(batch->by_pid, retire_own_link, NULL);
+	return true;
+}
+
+/* Each process is checked and has its own link before the file's goes, and meanwhile the newer one serves. */
+void batch_step_back(Batch *batch)
+{
+	Links *links = batch->set->links;
+	UprobeLink *link = g_steal_pointer(&batch->file_link);
+	GHashTableIter processes;
+	void *value;
+
+	if (!link)
+		return;
+	begin_relinking(batch);
+	g_hash_table_iter_init(&processes, links->processes);
+	while (g_hash_table_iter_next(&processes, NULL, &value)) {
+		const LinkedProcess *process = value;
+		g_autoptr(Inspection) inspection = inspection_new(links->options.scope, process);
+
+		if (batch_link(batch, process, inspection, true) != 0)
+			links_add_batch_trouble(links, batch, (Verdict){FINDING_LINK_REFUSED, process->pid}, 0,
+			                        UINT64_MAX);
+		inspection_renew(inspection);
+		batch_record(batch, process, inspection);
+	}
+	links_note_reach(links);
+	retire_file_link(batch, link);
 }
 
 /* A new link makes the kernel write its breakpoints again. Where that has not helped, it is not repeated. */
@@ -142,6 +207,7 @@ int batch_link(Batch *batch, const LinkedProcess *process, Inspection *inspectio
 	g_autofree Placement *placement =
 		g_malloc0(sizeof(Placement) + batch->addresses->len * sizeof(AddressState));
 	bool differs = anew || !former;
+	bool needs_own_link = false;
 
 	placement->batch = batch;
 	for (guint i = 0; i < batch->addresses->len; i++) {
@@ -153,13 +219,18 @@ int batch_link(Batch *batch, const LinkedProcess *process, Inspection *inspectio
 		state->was_missing = before->is_linked && state->verdict.finding == FINDING_NO_BREAKPOINT &&
 		                     before->verdict.finding != FINDING_NO_BREAKPOINT;
 		differs |= state->was_missing || state->is_linked != before->is_linked;
+		needs_own_link |= state->was_missing || !state->is_linked;
 	}
 	if (!differs)
 		return 0;
-	if (former)
-		programs_settings(batch->set->links->options.programs)->relinking = true;
+	if (batch->file_link && needs_own_link) {
+		batch_step_back(batch);
+		return 0;
+	}
+	if (former && !batch->file_link)
+		begin_relinking(batch);
 
-	int failure = open_link(placement, process);
+	int failure = batch->file_link ? 0 : open_link(batch, placement->states, process, &placement->link);
 
 	/* The former link goes in any case, since it may have an address that has become unsafe. */
 	if (failure) {

@@ -35,6 +35,9 @@ Links *links_new(LinksOptions options)
 		.sets = g_ptr_array_new_with_free_func(link_set_free),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.leases = leases_new(options.context, options.closer, links_note_file_state, links),
+		.claims =
+			claims_new((ClaimsOptions){options.context, options.programs, options.closer, options.notices,
+	                                   options.link_scope, links_note_lost_claim, links}),
 		.breakpoints = g_hash_table_new(NULL, NULL),
 		.trouble_texts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.told = g_hash_table_new(NULL, NULL),
@@ -49,6 +52,7 @@ void links_free(Links *links)
 	loop_cancel(&links->audit_timer);
 	g_queue_clear(&links->unaudited);
 	g_ptr_array_unref(links->sets);
+	claims_free(links->claims);
 	leases_free(links->leases);
 	g_hash_table_unref(links->processes);
 	g_hash_table_unref(links->breakpoints);
@@ -156,6 +160,7 @@ static int link_everywhere(Batch *batch, GHashTable *inspections)
 	void *process, *inspection;
 	int failure = 0;
 
+	links_try_file_link(batch->set->links, batch, inspections);
 	g_hash_table_iter_init(&iterator, inspections);
 	while (!failure && g_hash_table_iter_next(&iterator, &process, &inspection))
 		failure = batch_link(batch, process, inspection, true);
@@ -228,7 +233,7 @@ static void link_missing_addresses(LinkSet *set, GHashTable *inspections)
 	g_ptr_array_sort(missing, compare_places);
 
 	Address **addresses = (Address **)missing->pdata;
-	Progress *progress = set->links->options.progress;
+	Progress *progress = set->links->options.notices->attaching;
 
 	progress_stage(progress, "attaching", missing->len);
 	for (guint start = 0, end; start < missing->len; start = end) {
@@ -247,7 +252,7 @@ static gboolean is_released(G_GNUC_UNUSED void *id, void *address, G_GNUC_UNUSED
 	return ((const Address *)address)->holds == 0;
 }
 
-static GHashTable *inspect_all(const Links *links)
+GHashTable *links_inspect_all(const Links *links)
 {
 	GHashTable *inspections = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)inspection_free);
 	GHashTableIter processes;
@@ -310,7 +315,7 @@ static void commit_set(LinkSet *set, GHashTable *inspections)
 
 void links_commit(Links *links)
 {
-	g_autoptr(GHashTable) inspections = inspect_all(links);
+	g_autoptr(GHashTable) inspections = links_inspect_all(links);
 
 	for (guint i = 0; i < links->sets->len; i++) {
 		LinkSet *set = links->sets->pdata[i];
@@ -320,6 +325,7 @@ void links_commit(Links *links)
 			commit_set(set, inspections);
 		}
 	}
+	links_note_reach(links);
 	links_settle(links);
 	links_report_troubles(links);
 	links_schedule_audit(links);
@@ -372,6 +378,7 @@ static gboolean is_unused(G_GNUC_UNUSED void *address, void *count, G_GNUC_UNUSE
 void links_settle(Links *links)
 {
 	leases_check(links->leases);
+	claims_check(links->claims);
 	if (closer_is_busy(links->options.closer))
 		return;
 	programs_settings(links->options.programs)->relinking = false;

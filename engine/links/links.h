@@ -1,10 +1,12 @@
 /*
- * Keeps breakpoints on the wanted addresses in every process of the target, so that other processes pay
- * nothing. Changes are collected, and made by links_commit(). Each address is checked against each process's
- * memory before it is linked, just after, and from time to time.
+ * Keeps breakpoints on the wanted addresses in every process of the target: by one link for the file where
+ * that is claimed, and otherwise by a link for each process, so that other processes pay nothing. Changes are
+ * collected, and made by links_commit(). Each address is checked against each process's memory before it is
+ * linked, just after, and from time to time.
  */
 #pragma once
 
+#include "engine/links/claims.h"
 #include "engine/links/inspection.h"
 #include "engine/links/uprobe_links.h"
 
@@ -18,8 +20,9 @@ typedef struct {
 	Programs *programs;
 	Closer *closer;
 	const Scope *scope;
+	LinkScope link_scope;
+	Notices *notices;
 	/* Told that some addresses have new troubles, and lent the warnings that the user has not had yet. */
-	Progress *progress;
 	void (*on_trouble)(void *data, const GPtrArray *warnings);
 	void *data;
 } LinksOptions;
@@ -61,5 +64,11 @@ void links_note_writable(Links *links, uint32_t pid, const Image *image, uint64_
 bool links_await_loading(const Links *links, uint32_t pid, const Image *image);
 
 bool links_are_empty(const Links *links);
+/* Whether a new process needs links of its own, since some file has none that covers it from its fork. */
+bool links_are_by_process(const Links *links);
+/* For how much of a stretch of time that was so, as far as its latest spell goes. */
+uint64_t links_time_by_process(const Links *links, uint64_t from_ns, uint64_t to_ns);
+/* Call when a child has been missed: tells the user, once for each file, why and what would help. */
+void links_explain_missed_child(Links *links);
 /* Call now and then: hits are a little cheaper once replaced links are known to be gone. */
 void links_settle(Links *links);

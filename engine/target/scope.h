@@ -18,7 +18,8 @@ typedef struct {
 	Images *images;
 	GPtrArray *members; /* Image: the executable, if there is one, then the others as they were met */
 	Image *executable;
-	bool wants_stacks; /* so the files that join it need their unwind rows read */
+	bool wants_stacks;      /* so the files that join it need their unwind rows read */
+	bool reaches_strangers; /* its files' breakpoints may be in processes of which nothing is known */
 	KernelSearch *search_kernel;
 	void *search_data;
 } Scope;

@@ -76,9 +76,12 @@ static uint32_t choose_anchor(uint32_t pid, uint32_t exiting)
 
 static void count_unobserved(ProcessTree *tree, Member *member, uint64_t until_ns, bool missed)
 {
-	if (!links_are_empty(tree->options.links)) {
-		tree->unobserved_ns += until_ns - MIN(until_ns, member->forked_ns);
-		tree->missed_children += missed;
+	uint64_t gap_ns = links_time_by_process(tree->options.links, member->forked_ns, until_ns);
+
+	tree->unobserved_ns += gap_ns;
+	if (missed && gap_ns) {
+		tree->missed_children++;
+		links_explain_missed_child(tree->options.links);
 	}
 	member->forked_ns = 0;
 }
@@ -96,7 +99,7 @@ static void schedule_linking(ProcessTree *tree, uint64_t period_ns)
  */
 static bool must_wait_for_closing(ProcessTree *tree)
 {
-	if (!closer_is_behind(tree->options.closer) || links_are_empty(tree->options.links))
+	if (!closer_is_behind(tree->options.closer) || !links_are_by_process(tree->options.links))
 		return false;
 	if (!tree->has_waited)
 		notices_add(tree->options.notices, NOTICE_WARNING,
@@ -155,7 +158,8 @@ static void move_anchor(ProcessTree *tree, Member *member, uint32_t anchor)
 		return;
 	link_member(tree, member);
 	tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST);
-	tree->options.on_change(tree->options.data, PROCESS_RELINKED, member->process.pid, loop_now_ns());
+	if (links_are_by_process(tree->options.links))
+		tree->options.on_change(tree->options.data, PROCESS_RELINKED, member->process.pid, loop_now_ns());
 }
 
 /* A thread that execs becomes the main one, and the kernel no longer knows the process by the former. */
@@ -186,7 +190,7 @@ static void on_anchor_exit(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 	if (!anchor)
 		return;
 	move_anchor(tree, member, anchor);
-	if (!links_are_empty(tree->options.links))
+	if (links_are_by_process(tree->options.links))
 		notices_add(tree->options.notices, NOTICE_WARNING,
 		            "%s of process %u exited: its probes were moved to thread %u, and hits may have been "
 		            "missed for %.1f ms",

@@ -52,6 +52,7 @@ static char **child_environment(const char *const *changes)
 	char **environment = g_get_environ();
 	environment = g_environ_setenv(environment, "XDG_CONFIG_HOME", child_config_home(), true);
 	environment = g_environ_setenv(environment, "XDG_STATE_HOME", scratch_path("state"), true);
+	environment = g_environ_setenv(environment, "PROBETOP_FILE_LINKS_UNDER", scratch_path(""), true);
 	environment = g_environ_setenv(environment, "XDG_CACHE_HOME", scratch_path("cache"), true);
 	for (; changes && *changes; changes++) {
 		g_auto(GStrv) parts = g_strsplit(*changes, "=", 2);

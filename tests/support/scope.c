@@ -44,6 +44,8 @@ __attribute__((constructor)) static void prepare_program(void)
 	unsetenv("SUDO_UID");
 	unsetenv("SUDO_GID");
 	unsetenv("SUDO_USER");
+	/* No link without a pid, except where child_start() allows it: on the test's private copies. */
+	setenv("PROBETOP_FILE_LINKS_UNDER", "", true);
 }
 
 __attribute__((destructor)) static void release_kept(void)

@@ -81,7 +81,8 @@ static guint count_descriptors(pid_t pid)
 static void links_are_bounded_however_many_children_come_and_go(UNUSED_STATE)
 {
 	Child *shifty = fixture_start(private_copy(fixture_path("shifty")));
-	Child *probetop = probetop_start("--latency", "scaled", "-p", child_pid_text(shifty));
+	Child *probetop =
+		probetop_start("--links", "process", "--latency", "scaled", "-p", child_pid_text(shifty));
 	guint most = 0;
 
 	child_send(shifty, "s\n");
