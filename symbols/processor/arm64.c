@@ -434,6 +434,7 @@ void processor_effects(const uint8_t *bytes, const Instruction *instruction, Eff
 		note_anything(word, effects);
 
 	const Sum *sum = &effects->sum;
+	effects->is_narrow = effects->operation == OPERATION_SUM && !(word >> 31) && !is_address_of_code(word);
 	if (effects->destination == SP && effects->operation == OPERATION_SUM && sum->base == SP &&
 	    sum->index == NO_REGISTER)
 		effects->stack_change = (int32_t)sum->offset;

@@ -176,6 +176,7 @@ typedef enum {
 	OPERATION_OTHER,
 	OPERATION_SUM,  /* the result is `sum` */
 	OPERATION_LOAD, /* the result is what is in memory at `sum` */
+	OPERATION_ZERO, /* a register cancels itself */
 } Operation;
 
 /* What an instruction does to registers and memory. An indirect call's or jump's result is where it goes. */
@@ -187,6 +188,7 @@ typedef struct {
 	Sum sum;            /* also the address, for any instruction that touches memory */
 	uint16_t size;      /* of the access to memory */
 	bool is_signed;     /* a load, or the index of a sum, is sign-extended */
+	bool is_narrow;     /* a sum is cut to 32 bits */
 	bool reads_memory;
 	bool writes_memory;
 	bool thread_local; /* the address counts from the thread's own block */

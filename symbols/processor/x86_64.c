@@ -458,12 +458,15 @@ void processor_effects(const uint8_t *bytes, const Instruction *instruction, Eff
 		note_copy(&operands[0], effects);
 	else if (decoded.operand_count)
 		note_result(decoded.mnemonic, operands, effects);
+	effects->is_narrow = decoded.operand_width < 64 || decoded.address_width < 64;
 	note_stack(&decoded, effects);
 	/* With one register on both sides, the result does not depend on what it held. */
 	bool cancels = decoded.mnemonic == ZYDIS_MNEMONIC_XOR || decoded.mnemonic == ZYDIS_MNEMONIC_SBB;
 	if (cancels && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && effects->destination != NO_REGISTER &&
-	    operands[0].reg.value == operands[1].reg.value)
+	    operands[0].reg.value == operands[1].reg.value) {
 		effects->reads = 0;
+		effects->operation = decoded.mnemonic == ZYDIS_MNEMONIC_XOR ? OPERATION_ZERO : OPERATION_OTHER;
+	}
 	effects->may_trap = decoded.mnemonic == ZYDIS_MNEMONIC_DIV || decoded.mnemonic == ZYDIS_MNEMONIC_IDIV ||
 	                    decoded.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED;
 }
