@@ -99,20 +99,28 @@ static const Step *growth_retry(const Body *body, const Step *branch)
 	return NULL;
 }
 
-/* Returns the retry, which no longer passes the cursor twice; NULL if there is no check. */
-static const Step *skip_go_stack_check(Cursor *cursor)
+/*
+ * Moves past the check or, if the probe may move, onto its last branch. Returns the retry, which then needs
+ * no probe; NULL if there is no check.
+ */
+static const Step *skip_go_stack_check(Cursor *cursor, SiteNeeds needs)
 {
 	const Step *retry = NULL;
 	Cursor ahead = *cursor;
 	for (int i = 0; i < GO_CHECK_INSTRUCTIONS_MAX && !ahead.frame_changed; i++) {
-		Flow flow = ahead.step->instruction.flow;
-		const Step *found = flow == FLOW_BRANCH ? growth_retry(ahead.body, ahead.step) : NULL;
-		if ((flow > FLOW_FILLER && !found) || !step_over(&ahead))
+		const Step *step = ahead.step;
+		const Instruction *branch = &step->instruction;
+		const Step *found = branch->flow == FLOW_BRANCH ? growth_retry(ahead.body, step) : NULL;
+		if ((branch->flow > FLOW_FILLER && !found) || !step_over(&ahead))
 			break;
-		if (found) {
-			retry = found;
-			*cursor = ahead;
-			cursor->may_fault = cursor->return_touched = false;
+		if (!found)
+			continue;
+		retry = found;
+		*cursor = ahead;
+		cursor->may_fault = cursor->return_touched = false;
+		if (needs & SITE_MAY_MOVE && branch->emulated && branch->taken_when != TAKEN_UNKNOWN) {
+			cursor->step = step;
+			cursor->site.retried_when = branch->taken_when;
 		}
 	}
 	return retry;
@@ -295,7 +303,7 @@ bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site
 		              place->address);
 
 	const Step *retry =
-		is_entry && module_is_go_code(module, place->address) ? skip_go_stack_check(&cursor) : NULL;
+		is_entry && module_is_go_code(module, place->address) ? skip_go_stack_check(&cursor, needs) : NULL;
 	if (!skip_hazards(&cursor, needs, error))
 		return false;
 	if (needs & SITE_MAY_MOVE && !place->marker_arguments && !place->repeats)
