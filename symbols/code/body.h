@@ -51,6 +51,11 @@ static inline const Step *body_step(const Body *body, guint index)
 /* The instruction that starts at an address; NULL if none does, or if another one covers that byte too. */
 const Step *body_step_at(const Body *body, uint64_t address);
 
+static inline const Step *body_step_after(const Body *body, const Step *step)
+{
+	return body_step_at(body, step->instruction.address + step->instruction.length);
+}
+
 /* Whether an address is any byte of one of its instructions. */
 bool body_covers(const Body *body, uint64_t address);
 

@@ -55,6 +55,12 @@ typedef struct {
 
 const ProcessorFacts *processor_facts(void);
 
+/* How many bits of a return address are no signature. */
+static inline uint8_t processor_address_bits(void)
+{
+	return (uint8_t)__builtin_popcountll(processor_facts()->code_address_mask);
+}
+
 #define SHAPE_FIELDS_MAX 16
 
 typedef enum {

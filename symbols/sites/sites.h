@@ -1,6 +1,7 @@
 /* Decides which instructions stand for a place, and vets them. */
 #pragma once
 
+#include "symbols/code/trail.h"
 #include "symbols/module/module.h"
 #include "symbols/point.h"
 #include "symbols/processor/processor.h"
@@ -14,20 +15,22 @@ typedef struct {
 } Jump;
 
 typedef enum {
-	SITE_KEEPS_ARGUMENTS = 1 << 0, /* argument registers and memory are as they were at the place */
-	SITE_KEEPS_RETURN = 1 << 1,    /* the return address is where a return probe expects it */
-	SITE_MAY_MOVE = 1 << 2,        /* prefer an instruction that the kernel emulates */
-	SITE_AVOIDS_CALLS = 1 << 3,    /* the process has a shadow stack, which a probed call would upset */
+	SITE_KEEPS_ARGUMENTS =
+		1 << 0,                 /* all arguments can be found, memory is unchanged, and nothing can crash */
+	SITE_KEEPS_RETURN = 1 << 1, /* the return address is where a return probe expects it */
+	SITE_MAY_MOVE = 1 << 2,     /* prefer an instruction that the kernel emulates */
+	SITE_AVOIDS_CALLS = 1 << 3, /* the process has a shadow stack, which a probed call would upset */
 } SiteNeeds;
 
 typedef struct {
 	uint64_t address;
 	uint32_t stack_depth; /* how far the stack pointer has dropped since the place */
 	bool emulated;
-	/* What has changed since the place. With SITE_KEEPS_ARGUMENTS, only on the way past an unsafe
-	 * instruction. */
+	/* What has happened since the place. */
 	RegisterSet overwritten;
+	Content copies[REGISTER_COUNT]; /* of each of those; see site_find_value() */
 	bool memory_changed;
+	bool may_fault; /* so that a call could crash before it gets here */
 	/* Go's stack check, or 0. A pass that takes this branch comes again, and must not be counted. */
 	TakenWhen retried_when;
 	GArray *repeats; /* Jumps that reach the site again in the same call, to be discounted; or NULL */
@@ -36,6 +39,13 @@ typedef struct {
 /* An instruction that is safe to probe and runs once each time the place is reached. */
 bool site_choose(Module *module, const Place *place, SiteNeeds needs, Site *site, GError **error);
 void site_clear(Site *site);
+
+/* Where the value that a register had at the place is at the site, or as much of it as is left. */
+Content site_find_value(const Site *site, int number);
+/* Whether it meets SITE_KEEPS_ARGUMENTS. */
+bool site_keeps_arguments(Module *module, const Place *place, const Site *site);
+/* The register that holds exactly that value there; or NO_REGISTER. */
+int site_find_register(const Site *site, int number);
 
 /* Whether an instruction is known to start at this address. */
 bool site_is_boundary(Module *module, uint64_t address);

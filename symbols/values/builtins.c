@@ -35,8 +35,11 @@ static Piece locate_caller(const ValueScope *scope)
 	const ProcessorFacts *processor = processor_facts();
 	if (!scope->is_entry)
 		return piece_unreadable("known only at the entry of a function");
-	return processor->call_push ? piece_at(BASE_REGISTER, processor->stack_pointer, 0)
-	                            : piece_in_register(processor->link_register);
+	if (processor->call_push)
+		return piece_at(BASE_REGISTER, processor->stack_pointer, 0);
+	Piece link = piece_in_register(processor->link_register);
+	link.chain.bits = scope->is_kernel ? 64 : processor_address_bits();
+	return link;
 }
 
 /* The kernel's convention: a result from -4095 to -1 is an error, in an integer and in a pointer alike. */

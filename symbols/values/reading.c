@@ -1,6 +1,7 @@
 #include "symbols/values/reading.h"
 
 #include "symbols/values/meanings.h"
+#include "symbols/values/moved.h"
 #include "symbols/values/style.h"
 
 #define STRUCT_SHOWN_BYTES 64
@@ -70,17 +71,15 @@ void reading_give_up(Reading *reading, const char *why)
 	reading->is_counted = false;
 }
 
+static const Site *site_of(const ValueScope *scope, const Reading *reading, const Piece *piece)
+{
+	return reading->is_of_result && !piece->chain.starts_at_entry ? NULL : scope->site;
+}
+
 /* Makes a piece, which is as at the place, into a fetch at the site. */
 static void settle(const ValueScope *scope, Reading *reading, Piece piece, Fetch *fetch)
 {
-	const Site *site = reading->is_of_result && !piece.chain.starts_at_entry ? NULL : scope->site;
-	bool by_register = piece.chain.base == BASE_REGISTER;
-	if (site && ((by_register && site->overwritten & register_bit(piece.chain.base_register)) ||
-	             (piece.chain.index_scale && site->overwritten & register_bit(piece.chain.index_register)) ||
-	             (site->memory_changed && piece.chain.loads)))
-		piece = piece_unreadable("overwritten before the first instruction that can be probed");
-	else if (site && by_register && piece.chain.base_register == processor_facts()->stack_pointer)
-		piece.chain.offsets[0] = (int64_t)((uint64_t)piece.chain.offsets[0] + site->stack_depth);
+	piece = piece_at_site(piece, site_of(scope, reading, &piece));
 	*fetch = piece.chain;
 	if (piece.unreadable)
 		reading_give_up(reading, piece.unreadable);
@@ -91,7 +90,11 @@ static void read_string(const ValueScope *scope, const Object *object, Reading *
 	const Type *type = object->variable.type;
 	bool in_place = object->is_raw_memory || type->kind >= TYPE_ARRAY;
 	Fetch *fetch = &reading->value.fetch;
-	settle(scope, reading, in_place ? object_address(object) : object_read(object), fetch);
+	Piece address = in_place ? object_address(object) : object_read(object);
+	const Site *site = site_of(scope, reading, &address);
+	if (site && site->memory_changed && !address.unreadable && address.chain.base != BASE_BUILTIN)
+		address = piece_unreadable(OVERWRITTEN);
+	settle(scope, reading, address, fetch);
 	if (fetch->base == BASE_BUILTIN && fetch->builtin != BUILTIN_COMM)
 		reading_give_up(reading, "a number, not a string");
 	fetch->is_string = true;

@@ -139,6 +139,12 @@ typedef struct {
 ValuePlan *values_plan_among(const Neighbours *neighbours, Module *module, const Point *point,
                              const Place *place, const Site *site, const Spec *spec, bool show_defaults,
                              GError **error);
+/*
+ * Whether a probe loses nothing by sitting at `site`: all that the spec can read at the place can be read
+ * there, and if it reads anything on arrival, no call can crash before it.
+ */
+bool values_reach_site(const Neighbours *neighbours, Module *module, const Point *point, const Place *place,
+                       const Site *site, const Spec *spec, bool show_defaults);
 ValuePlan *value_plan_ref(ValuePlan *plan);
 void value_plan_unref(ValuePlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ValuePlan, value_plan_unref)
