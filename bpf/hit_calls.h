@@ -62,6 +62,7 @@ static __always_inline void call_open(struct hit *hit)
 		call_remove(&key);
 	}
 	call->entry_pc = hit->values.site_address;
+	call->entered_pc = hit->values.site_address;
 	call->return_address = hit->return_address;
 	call->links = 1;
 	call->jumped = false;

@@ -69,7 +69,8 @@ struct call {
 		__u64 return_address;
 		__u64 depth; /* of a span */
 	};
-	__u32 links; /* in link 0 only */
+	__u64 entered_pc; /* in link 0 only: the last entry site that the frame has passed */
+	__u32 links;      /* likewise */
 	union {
 		__u32 jumped; /* likewise: a tail jump is on its way to the next entry */
 		__u32 charge; /* of a span, to its probe's account */

@@ -22,8 +22,9 @@ enum hook_flags {
 	HOOK_COUNTS_AT_RETURN = 1 << 5, /* a return probe, or a condition that only the return decides */
 	HOOK_STRAY_RETURN = 1 << 6,     /* on a return: reports calls that were running before the probe was */
 	HOOK_HAS_STRINGS = 1 << 7,
-	HOOK_DISPENSABLE = 1 << 8, /* on a return that a return probe sees too */
+	HOOK_HAS_SPARE_EXITS = 1 << 8, /* once its function is busy, its returns can be seen more cheaply */
 	HOOK_HIST = 1 << 9,
+	HOOK_ENDS_IN_CALLER = 1 << 10, /* its function's exits have no probes */
 	HOOK_BEGINS = 1 << 11,         /* a span; with HOOK_OPENS_CALL, when the function returns */
 	HOOK_ENDS = 1 << 12,           /* likewise */
 	HOOK_MARKS = 1 << 13,          /* the function of an in(); without HOOK_OPENS_CALL, a catch */
@@ -51,19 +52,28 @@ union hook {
 
 /* What an instruction is to the function that it stands for. */
 enum site_roles {
-	ROLE_REPEATED = 1 << 0,  /* may be reached again in the same call */
-	ROLE_ENTRY = 1 << 1,     /* the stack is as at a function's entry, less stack_depth */
-	ROLE_OPENS = 1 << 2,     /* the function's returns are watched */
-	ROLE_REPEATS = 1 << 3,   /* a jump back to a repeated site */
-	ROLE_TAIL_JUMP = 1 << 4, /* hands the open calls on to a function whose returns are watched */
-	ROLE_RETURN = 1 << 5,
-	ROLE_GOROUTINE = 1 << 6,
-	ROLE_HAS_EXITS =
-		1 << 7, /* with ROLE_OPENS: its calls are closed at exit sites, by their return address */
+	ROLE_REPEATED = 1 << 0, /* may be reached again in the same call */
+	ROLE_ENTRY = 1 << 1,    /* the stack is as at a function's entry, less stack_depth */
+	ROLE_OPENS = 1 << 2,    /* the function's returns are watched */
+	ROLE_REPEATS = 1 << 3,  /* a jump back to a repeated site */
+	ROLE_GOROUTINE = 1 << 4,
+	ROLE_HAS_EXITS = 1 << 5,     /* with ROLE_OPENS: its calls are closed at sites, by their return address */
+	ROLE_CHECKS_CALLER = 1 << 6, /* with that: only direct calls are expected */
+	/* The rest are played in this order. */
+	ROLE_AFTER_CALL = 1 << 7,
+	ROLE_BYPASS = 1 << 8,
+	ROLE_TAIL_JUMP = 1 << 9, /* hands the open calls on to a function whose returns are watched */
+	ROLE_RETURN = 1 << 10,
+	ROLE_EXIT_IF_TAKEN = 1 << 11,
+	ROLE_EXIT_UNLESS_TAKEN = 1 << 12,
 };
 
+/* Those by which a site closes calls, and those that have a struct stand_in. */
+#define ROLES_OF_RETURNS (ROLE_AFTER_CALL | ROLE_RETURN | ROLE_EXIT_IF_TAKEN | ROLE_EXIT_UNLESS_TAKEN)
+#define ROLES_OF_STAND_INS (ROLE_AFTER_CALL | ROLE_BYPASS | ROLE_EXIT_IF_TAKEN | ROLE_EXIT_UNLESS_TAKEN)
+
 #define SITE_HOOKS 6
-/* After so many calls, an exit site costs more than the calls that it may yet find running are worth. */
+/* Each time a return has closed so many more calls, the engine hears of the probes that have spare exits. */
 #define BUSY_RETURNS 1000
 
 /*
@@ -78,7 +88,7 @@ struct site {
 	__u32 retried_when; /* of Go's stack check: when it is taken, and the function will start again */
 	union {
 		__u32 taken_when; /* of a jump: a truth table over the processor's flags */
-		__u32 returns;    /* of a return: how often it has closed a call, up to BUSY_RETURNS */
+		__u32 returns;    /* of a return: how often it has closed a call */
 	};
 };
 

@@ -18,6 +18,7 @@ enum tally_kind {
 	TALLY_UNKEYED,        /* beginnings whose key could not be read */
 	TALLY_CROWDED_OUT,    /* beginnings for which there was no room */
 	TALLY_ELSEWHERE,      /* counted once, if a tracepoint fires outside the target */
+	TALLY_CUT_SHORT,      /* calls that the engine gave up waiting for, after their slice of time */
 };
 
 #define PROFILE_OWNERS 16

@@ -1,107 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The handler of every probe in user code: a site's row says what its address is for. */
-#include "bpf/user_trap.h"
-
-#include "bpf/hit.h"
+#include "bpf/probe_exits.h"
 #include "bpf/site_row.h"
-
-struct thread {
-	struct user_thread user;
-	__u32 caller_use;
-	__u64 entry_sp;
-	struct hit hit;
-};
 
 TASK_MAP(site_threads, struct thread);
 
-static __always_inline void hit_start_stack(void *context __attribute__((unused)), struct hit *hit,
-                                            bool at_return)
-{
-	const struct thread *thread =
-		(const struct thread *)((char *)hit - __builtin_offsetof(struct thread, hit));
-	struct walk_start *start = &hit->unwinder.start;
-
-	__builtin_memcpy(start->registers, hit->values.registers, sizeof(start->registers));
-	start->pc = at_return ? hit->values.call.entry_pc : hit->values.site_address;
-	start->caller_use = at_return ? CALLER_ALWAYS : thread->caller_use;
-	start->caller_pc = hit->return_address;
-	start->caller_sp = thread->entry_sp + RETURN_POPS;
-	hit->unwinder.has_user_stack = true;
-}
-
-static __always_inline void key_by_frame(struct thread *thread, __u32 roles, __u64 entry_sp)
-{
-	thread->entry_sp = entry_sp;
-	find_goroutine(&thread->user, thread->hit.values.registers, roles);
-	thread->hit.key = frame_key(&thread->user, frame_of(&thread->user, entry_sp), OPEN_PROBED_CALL, 0);
-}
-
-/* Calls that are open at a function's entry either tail-called it or will never return. */
-static __always_inline void enter_function(struct thread *thread, __u32 roles)
+/*
+ * Calls that are open at a function's entry either tail-called it, or were opened by a probe that sits a few
+ * instructions earlier, or will never return.
+ */
+static __always_inline void enter_function(struct thread *thread, const struct probe_site *row, __u32 roles)
 {
 	struct hit *hit = &thread->hit;
 	struct call *first = calls_find(hit);
+	__u64 pc = hit->values.site_address;
 
 	if (first || roles & ROLE_HAS_EXITS)
 		hit->return_address = return_address_at(hit->values.registers, thread->entry_sp);
 	if (!first)
 		return;
+
+	bool is_further_on = pc - row->site.past_entry <= first->entered_pc && first->entered_pc < pc;
+
 	if (first->return_address == hit->return_address
-	        ? first->jumped
-	        : is_same_frame(first->return_address, hit->return_address))
+	        ? first->jumped || is_further_on
+	        : is_same_frame(first->return_address, hit->return_address)) {
 		first->jumped = false;
-	else
+		first->entered_pc = pc;
+	} else {
 		calls_abandon(hit, first->links);
-}
-
-static __always_inline void jump_to_function(struct hit *hit)
-{
-	struct call *first = calls_find(hit);
-
-	if (first && is_same_frame(first->return_address, hit->return_address))
-		first->jumped = true;
-}
-
-__noinline int close_calls(struct thread *thread)
-{
-	if (thread)
-		calls_close(NULL, &thread->hit, CALLS_MAX);
-	return 0;
-}
-
-__noinline int count_return(struct probe_site *row)
-{
-	if (!row || __sync_fetch_and_add(&row->site.returns, 1) != BUSY_RETURNS - 1)
-		return 0;
-	for (int i = 0; i < SITE_HOOKS; i++) {
-		struct busy_record record = {.type = RECORD_BUSY_PROBE, .probe = row->hooks[i].probe};
-
-		if (row->hooks[i].flags & HOOK_DISPENSABLE &&
-		    bpf_ringbuf_output(&records, &record, sizeof(record), 0))
-			row->site.returns = 0;
 	}
-	return 0;
 }
 
-static __always_inline void return_from_function(struct thread *thread, struct probe_site *row)
+/* The second witness that a function's callers are all known. A loop's calls are checked only once. */
+static __always_inline void check_caller(struct thread *thread, const struct probe_site *row)
 {
-	struct hit *hit = &thread->hit;
-	const struct call *first = calls_find(hit);
+	__u64 entry = thread->hit.values.site_address - row->site.past_entry;
+	__u64 return_address = thread->hit.return_address;
+	__u32 flags = 0;
+	__s32 last_bytes = 0;
 
-	if (first && is_same_frame(first->return_address, hit->return_address)) {
-		close_calls(thread);
-		if (row->site.returns < BUSY_RETURNS)
-			count_return(row);
+	if (is_accounted(thread->user.dice))
+		account_add(thread->site, CALL_CREDIT);
+	if (thread->checked_call == mix(entry, return_address))
+		return;
+	read_user(&last_bytes, sizeof(last_bytes), return_address - sizeof(last_bytes));
+	if (direct_call_target(return_address, last_bytes) == entry) {
+		thread->checked_call = mix(entry, return_address);
 		return;
 	}
-	if (first)
-		calls_abandon(hit, first->links);
-	for (int i = 0; i < SITE_HOOKS; i++) {
-		union hook hook = {.bits = *(const volatile __u64 *)&row->hooks[i].bits};
-
-		if (hook.flags & HOOK_STRAY_RETURN)
-			hit_stray_return(hit, hook.bits);
-	}
+	for (int i = 0; i < SITE_HOOKS; i++)
+		flags |= row->hooks[i].flags;
+	note_finding(thread->site, FOUND_STRANGER | (flags & HOOK_ENDS_IN_CALLER ? FOUND_UNSEEN : 0), row);
 }
 
 __noinline int run_hook(struct thread *thread, __u64 hook_bits)
@@ -131,8 +81,10 @@ __noinline int play_entry(struct thread *thread, const struct probe_site *row, _
 	hit->return_address = 0;
 	if (roles & ROLE_OPENS) {
 		key_by_frame(thread, roles, thread->entry_sp);
-		enter_function(thread, roles);
+		enter_function(thread, row, roles);
 	}
+	if (roles & ROLE_CHECKS_CALLER)
+		check_caller(thread, row);
 	for (int i = 0; i < SITE_HOOKS; i++) {
 		union hook hook = {.bits = *(const volatile __u64 *)&row->hooks[i].bits};
 
@@ -143,23 +95,22 @@ __noinline int play_entry(struct thread *thread, const struct probe_site *row, _
 	return 0;
 }
 
+/* One instruction can end the call before it, be a probe's point, and then leave its own function. */
 static __always_inline void play_roles(struct thread *thread, struct probe_site *row, __u32 roles,
                                        const struct machine_registers *registers)
 {
-	struct hit *hit = &thread->hit;
-
+	thread->has_restored = false;
+	for (__u32 role = ROLE_AFTER_CALL; role <= ROLE_BYPASS; role <<= 1)
+		if (roles & role)
+			play_end(thread, row, roles, role, registers);
+	undo_restoring(thread, registers);
 	if (!thread->user.is_repeat)
 		play_entry(thread, row, roles);
-	if (!(roles & ROLE_RETURN) && !(roles & ROLE_TAIL_JUMP && thread->user.jumps))
-		return;
-
-	hit->returned_ns = bpf_ktime_get_ns();
-	key_by_frame(thread, roles, registers->sp);
-	hit->return_address = return_address_at(hit->values.registers, registers->sp);
-	if (roles & ROLE_RETURN)
-		return_from_function(thread, row);
-	else
-		jump_to_function(hit);
+	if (!thread->user.jumps)
+		roles &= ~ROLE_TAIL_JUMP;
+	for (__u32 role = ROLE_TAIL_JUMP; role <= ROLE_EXIT_UNLESS_TAKEN && role <= roles; role <<= 1)
+		if (roles & role)
+			play_end(thread, row, roles, role, registers);
 }
 
 /* A site with one probe that only counts, perhaps by a register, needs no scratch space. */
@@ -198,7 +149,7 @@ static __always_inline void count_missed_site(const struct probe_site *row)
 	for (int i = 0; i < SITE_HOOKS; i++)
 		if (row->hooks[i].flags & HOOK_ON)
 			count_loss(LOSS_HITS);
-	if (row->site.roles & (ROLE_RETURN | ROLE_TAIL_JUMP))
+	if (row->site.roles & (ROLES_OF_RETURNS | ROLE_TAIL_JUMP))
 		count_loss(LOSS_CALLS);
 }
 
@@ -218,6 +169,7 @@ int on_site(struct machine_registers *registers)
 	if (!thread || !trap_admit(&trap, &thread->user))
 		return 0;
 	begin_hit(thread, registers);
+	thread->site = cookie_site(trap.cookie);
 	add_hits_under_way(trap.current, 1);
 	play_roles(thread, trap.row, trap.roles, registers);
 	add_hits_under_way(trap.current, -1);

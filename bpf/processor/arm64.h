@@ -90,6 +90,12 @@ static __always_inline __u64 link_register(const __u64 *registers)
 	return registers[REGISTER_LINK];
 }
 
+/* Where the call before a return address goes, if it is a direct one. The four bytes are those before it. */
+static __always_inline __u64 direct_call_target(__u64 return_address, __s32 last_bytes)
+{
+	return return_address - sizeof(last_bytes) + ((__s32)((__u32)last_bytes << 6) >> 4);
+}
+
 static __always_inline __u64 without_signature(__u64 return_address)
 {
 	return return_address & ((1ULL << USER_ADDRESS_BITS) - 1);

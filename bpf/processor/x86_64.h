@@ -115,6 +115,12 @@ static __always_inline __u64 return_address_at(const __u64 *registers __attribut
 	return address;
 }
 
+/* Where the call before a return address goes, if it is a direct one. The four bytes are those before it. */
+static __always_inline __u64 direct_call_target(__u64 return_address, __s32 last_bytes)
+{
+	return return_address + last_bytes;
+}
+
 static __always_inline __u64 without_signature(__u64 return_address)
 {
 	return return_address;

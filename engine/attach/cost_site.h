@@ -14,6 +14,7 @@ typedef enum {
 	COST_AT_ENTRY,
 	COST_AT_RETURN,
 	COST_ON_THE_WAY,
+	COST_OUTSIDE_CALLS,
 } CostPart;
 
 /* One of the places at which a probe takes the target's time. */

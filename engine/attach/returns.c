@@ -1,6 +1,7 @@
 #include "engine/attach/returns.h"
 
 #include "engine/attach/indirect.h"
+#include "engine/attach/stand_in_rows.h"
 #include "engine/system/arrays.h"
 #include "symbols/code/linkage.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 	Placement *placement;
 	GArray *uses;
 	ReturnWatch *watch;
+	bool takes_stand_ins;
 	GHashTable *followed; /* whether it could be, by its entry as a frame word */
 	GHashTable *exits;    /* one more than its index in `uses`, by its address as a frame word */
 	GArray *inner_jumps;  /* InnerJump */
@@ -24,10 +26,19 @@ typedef struct {
 bool returns_choose_entry(const Placement *placement, Module *module, const Place *place, Site *site,
                           GError **error)
 {
-	SiteNeeds needs =
-		SITE_KEEPS_ARGUMENTS | SITE_KEEPS_RETURN | (placement->settings->sites_at_entry ? 0 : SITE_MAY_MOVE);
+	const Safety *safety = &placement->safety;
+	SiteNeeds needs = SITE_KEEPS_ARGUMENTS | (placement->settings->sites_at_entry ? 0 : SITE_MAY_MOVE);
+	bool is_found = safety_choose_site(safety, module, place, needs | SITE_KEEPS_RETURN, site, error);
+	Site further;
 
-	return safety_choose_site(&placement->safety, module, place, needs, site, error);
+	/* Giving up the return probe trades a step at the entry for one at the return, which may yet be spared.
+	 */
+	if (!is_found || site->emulated || !safety_choose_site(safety, module, place, needs, &further, NULL))
+		return is_found;
+	site_clear(further.emulated ? site : &further);
+	if (further.emulated)
+		*site = further;
+	return true;
 }
 
 void uses_add_site(GArray *uses, SiteUse use, const Site *site)
@@ -52,6 +63,17 @@ void uses_add_site(GArray *uses, SiteUse use, const Site *site)
 
 		g_array_append_val(uses, repeat);
 	}
+}
+
+SiteUse use_of_stand_in(Image *image, const StandIn *stand_in)
+{
+	bool is_go = module_is_go_code(image->module, stand_in->address);
+
+	return (SiteUse){.image = image,
+	                 .address = stand_in->address,
+	                 .roles = stand_in_role(stand_in) | (is_go ? ROLE_GOROUTINE : 0),
+	                 .stand_in = *stand_in,
+	                 .emulated = stand_in->emulated};
 }
 
 static void *key_of(const Image *image, uint64_t entry)
@@ -82,7 +104,7 @@ static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_
 	chain->watch->returns += role == ROLE_RETURN;
 }
 
-static void add_exits(Chain *chain, Image *image, const Site *entry, const Exits *exits);
+static void add_exits(Chain *chain, Image *image, uint64_t function, const Site *entry, const Exits *exits);
 
 /* Its entry is probed too: only there can a call that was unwound be told from one that jumped. */
 static bool follow(Chain *chain, Image *image, uint64_t entry)
@@ -103,8 +125,11 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 	g_hash_table_insert(chain->followed, key_of(image, entry), GINT_TO_POINTER(found));
 	if (found) {
 		uses_add_site(chain->uses,
-		              (SiteUse){.image = image, .roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS}, &site);
-		add_exits(chain, image, &site, &exits);
+		              (SiteUse){.image = image,
+		                        .roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS,
+		                        .past_entry = (int32_t)(site.address - entry)},
+		              &site);
+		add_exits(chain, image, entry, &site, &exits);
 		exits_clear(&exits);
 	}
 	site_clear(&site);
@@ -143,11 +168,29 @@ static bool follow_jump(Chain *chain, Image *image, const Jump *jump)
 	return followed;
 }
 
-static void add_exits(Chain *chain, Image *image, const Site *entry, const Exits *exits)
+static void add_returns(Chain *chain, Image *image, uint64_t function, GArray *returns)
+{
+	g_autoptr(GArray) stand_ins = g_array_new(FALSE, FALSE, sizeof(StandIn));
+	bool is_first = g_hash_table_size(chain->followed) == 1;
+
+	if (chain->takes_stand_ins)
+		stand_ins_before_returns(image->module, function, returns, stand_ins);
+	ARRAY_FOREACH (const StandIn, stand_in, stand_ins) {
+		SiteUse use = use_of_stand_in(image, stand_in);
+
+		g_array_append_val(chain->uses, use);
+		chain->watch->returns++;
+	}
+	ARRAY_FOREACH (const uint64_t, address, returns)
+		add_exit(chain, image, *address, ROLE_RETURN, 0);
+	if (is_first)
+		chain->watch->own_returns = chain->watch->returns;
+}
+
+static void add_exits(Chain *chain, Image *image, uint64_t function, const Site *entry, const Exits *exits)
 {
 	chain->watch->has_unseen |= exits->has_unseen;
-	ARRAY_FOREACH (const uint64_t, address, exits->returns)
-		add_exit(chain, image, *address, ROLE_RETURN, 0);
+	add_returns(chain, image, function, exits->returns);
 	ARRAY_FOREACH (const Jump, jump, exits->tail_jumps) {
 		if (follow_jump(chain, image, jump))
 			add_exit(chain, image, jump->address ?: entry->address, ROLE_TAIL_JUMP, jump->taken_when);
@@ -171,31 +214,39 @@ static void add_inner_jumps(Chain *chain)
 			add_exit(chain, inner->image, inner->jump.address, ROLE_TAIL_JUMP, inner->jump.taken_when);
 }
 
+bool returns_allow_return_probe(Placement *placement, Image *image, uint64_t function, const Site *entry)
+{
+	bool keeps_return =
+		entry->stack_depth == 0 && !(entry->overwritten & register_bit(processor_facts()->link_register));
+
+	return keeps_return && array_length(entry->repeats) == 0 &&
+	       exits_allow_return_probe(image->module, function) &&
+	       safety_allows_return_probes(&placement->safety, placement->scope);
+}
+
 bool returns_watch(Placement *placement, Image *image, uint64_t function, const Site *entry,
                    ReturnsWanted wanted, GArray *uses, ReturnWatch *watch, GError **error)
 {
 	g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) inner_jumps = g_array_new(FALSE, FALSE, sizeof(InnerJump));
-	Chain chain = {placement, uses, watch, followed, added, inner_jumps};
+	Chain chain = {placement, uses, watch, wanted & RETURNS_BY_STAND_INS, followed, added, inner_jumps};
 	Exits exits;
 
 	*watch = (ReturnWatch){
-		.by_return_probe = wanted != RETURNS_AT_EXITS && array_length(entry->repeats) == 0 &&
-	                       exits_allow_return_probe(image->module, function) &&
-	                       safety_allows_return_probes(&placement->safety, placement->scope),
+		.by_return_probe =
+			!(wanted & RETURNS_AT_EXITS) && returns_allow_return_probe(placement, image, function, entry),
 	};
-	if (watch->by_return_probe && wanted == RETURNS_CHEAPLY)
+	if (watch->by_return_probe && !(wanted & RETURNS_OF_RUNNING_CALLS_TOO))
 		return true;
 	if (!exits_find(image->module, function, &exits, watch->by_return_probe ? NULL : error))
 		return watch->by_return_probe;
 	g_hash_table_insert(followed, key_of(image, function), GINT_TO_POINTER(true));
-	watch->own_returns = array_length(exits.returns);
 	if (watch->by_return_probe) {
 		g_array_set_size(exits.tail_jumps, 0);
 		exits.has_unseen = false;
 	}
-	add_exits(&chain, image, entry, &exits);
+	add_exits(&chain, image, function, entry, &exits);
 	add_inner_jumps(&chain);
 	exits_clear(&exits);
 	return true;

@@ -5,8 +5,7 @@
 #include "engine/attach/site_table.h"
 #include "symbols/sites/exits.h"
 
-/* Where a function is probed whenever its returns are watched: probes must agree, or they would close each
- * other's calls. */
+/* A site for a function's entry that suits every measure and value. */
 bool returns_choose_entry(const Placement *placement, Module *module, const Place *place, Site *site,
                           GError **error);
 
@@ -14,10 +13,14 @@ bool returns_choose_entry(const Placement *placement, Module *module, const Plac
 void uses_add_site(GArray *uses, SiteUse use, const Site *site);
 
 typedef enum {
-	RETURNS_CHEAPLY,
-	RETURNS_OF_RUNNING_CALLS_TOO, /* which a return probe misses */
-	RETURNS_AT_EXITS,
+	RETURNS_CHEAPLY = 0,
+	RETURNS_OF_RUNNING_CALLS_TOO = 1 << 0, /* which a return probe misses */
+	RETURNS_AT_EXITS = 1 << 1,
+	RETURNS_BY_STAND_INS = 1 << 2, /* the handler knows ROLES_OF_STAND_INS */
 } ReturnsWanted;
+
+/* A use for a stand-in in that file. */
+SiteUse use_of_stand_in(Image *image, const StandIn *stand_in);
 
 typedef struct {
 	bool by_return_probe; /* then set return_probe on the entry's use; any exits are for running calls only */
@@ -25,6 +28,9 @@ typedef struct {
 	guint returns;
 	bool has_unseen;
 } ReturnWatch;
+
+/* Whether neither the function nor the rest of the target rules one out. */
+bool returns_allow_return_probe(Placement *placement, Image *image, uint64_t function, const Site *entry);
 
 /* `entry` is the site from returns_choose_entry(). */
 bool returns_watch(Placement *placement, Image *image, uint64_t function, const Site *entry,

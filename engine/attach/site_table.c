@@ -2,11 +2,12 @@
 
 #include <stdatomic.h>
 
+#include "engine/attach/stand_in_rows.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "uprobe.skel.h"
 
-#define ROLE_BITS 8
+#define ROLE_BITS 16
 
 const SiteHandler PROBE_HANDLER = {
 	.object = uprobe_bpf__elf_bytes,
@@ -22,7 +23,9 @@ const SiteHandler PROBE_HANDLER = {
 /* Ids are never reused, so a breakpoint that is still on its way out cannot be taken for another address. */
 struct SiteTable {
 	volatile struct site_rows *rows;
+	Programs *programs;
 	Links *links;
+	GHashTable *memories; /* EntryMemory, by the address as a frame word */
 	GHashTable *handlers; /* HandlerSites, by SiteHandler */
 	GArray *role_uses;    /* RoleUses, by id */
 };
@@ -49,7 +52,9 @@ SiteTable *site_table_new(Programs *programs, Links *links)
 
 	*table = (SiteTable){
 		.rows = programs_sites(programs),
+		.programs = programs,
 		.links = links,
+		.memories = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.handlers = g_hash_table_new_full(NULL, NULL, NULL, handler_sites_free),
 		.role_uses = g_array_new(FALSE, TRUE, sizeof(RoleUses)),
 	};
@@ -62,6 +67,7 @@ void site_table_free(SiteTable *table)
 	if (!table)
 		return;
 	g_hash_table_unref(table->handlers);
+	g_hash_table_unref(table->memories);
 	g_array_unref(table->role_uses);
 	g_free(table);
 }
@@ -100,11 +106,34 @@ volatile void *site_table_row(const SiteTable *table, uint32_t id)
 	return table->rows->bytes[id];
 }
 
+static void *key_of(const Image *image, uint64_t address)
+{
+	return GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | address);
+}
+
+SiteRecord site_table_record(SiteTable *table, const Image *image, uint64_t address)
+{
+	uint32_t id =
+		GPOINTER_TO_UINT(g_hash_table_lookup(sites_of(table, &PROBE_HANDLER)->ids, key_of(image, address)));
+	const volatile struct site *row = site_table_row(table, id);
+
+	return id ? (SiteRecord){stand_in_findings(table->programs, id), row->returns} : (SiteRecord){0};
+}
+
+EntryMemory *site_table_memory(SiteTable *table, const Image *image, uint64_t address)
+{
+	void *key = key_of(image, address);
+
+	if (!g_hash_table_contains(table->memories, key))
+		g_hash_table_insert(table->memories, key, g_new0(EntryMemory, 1));
+	return g_hash_table_lookup(table->memories, key);
+}
+
 /* 0 when the table is full. */
 static uint32_t id_of(SiteTable *table, const SiteUse *use, uint64_t address)
 {
 	GHashTable *ids = sites_of(table, use->handler)->ids;
-	void *key = GSIZE_TO_POINTER((uint64_t)use->image->id << FRAME_IMAGE_SHIFT | address);
+	void *key = key_of(use->image, address);
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, key));
 	guint end = table->role_uses->len + (use->handler->row_bytes + SITE_BYTES - 1) / SITE_BYTES;
 
@@ -150,6 +179,10 @@ bool site_table_reserve(SiteTable *table, const SiteHandler *handler, GArray *us
 			              "all %d sites have been used: choose the target again to start afresh", SITES_MAX);
 		if (use->return_probe && !link_set_load(sites->return_probes, error))
 			return false;
+		if (use->roles & ROLES_OF_STAND_INS &&
+		    !stand_in_upload(table->programs, use->id, &use->stand_in,
+		                     use->roles & ROLE_BYPASS ? id_of(table, use, use->entry_address) : 0))
+			return refuse(error, ERROR_FAILED, "the kernel has no room for another of its returns");
 		if (!use->hook.bits || !handler->repeats_hooks)
 			continue;
 		while (g_hash_table_contains(hooks, use))
@@ -230,8 +263,6 @@ static void take_roles(SiteTable *table, const SiteUse *use)
 		row->taken_when = use->taken_when;
 	if (use->roles & ROLE_REPEATS)
 		row->repeated_site = id_of(table, use, use->repeated_address);
-	if (use->handler == &PROBE_HANDLER && use->hook.flags & HOOK_DISPENSABLE)
-		row->returns = 0;
 	count_roles(table, use, 1);
 }
 
@@ -289,7 +320,9 @@ static CostPart cost_part_of(const SiteUse *use)
 		return COST_AT_RETURN;
 	if (use->hook.flags & HOOK_ON)
 		return COST_AT_ENTRY;
-	return use->roles & ROLE_RETURN ? COST_AT_RETURN : COST_ON_THE_WAY;
+	if (use->roles & ROLE_BYPASS)
+		return COST_OUTSIDE_CALLS;
+	return use->roles & ROLES_OF_RETURNS ? COST_AT_RETURN : COST_ON_THE_WAY;
 }
 
 void site_uses_list_costs(const GArray *uses, GArray *cost_sites)

@@ -6,6 +6,7 @@
 
 #include "engine/attach/cost_site.h"
 #include "engine/links/links.h"
+#include "symbols/sites/stand_ins.h"
 
 typedef struct SiteTable SiteTable;
 
@@ -33,6 +34,8 @@ typedef struct {
 	uint32_t taken_when;
 	uint32_t retried_when;
 	uint64_t repeated_address; /* for ROLE_REPEATS */
+	uint64_t entry_address;    /* for ROLE_BYPASS: the site of the function that it does not call */
+	StandIn stand_in;          /* for ROLES_OF_STAND_INS */
 	union hook hook;           /* all zero for none; other handlers have their own layout of its bits */
 	bool return_probe;
 	bool emulated;
@@ -52,6 +55,21 @@ bool site_table_load(SiteTable *table, const SiteHandler *handler, GError **erro
 LinkSet *site_table_link_set(SiteTable *table, const SiteHandler *handler, bool at_return);
 /* The kernel side's own copy, of the handler's type: a store takes effect at once. */
 volatile void *site_table_row(const SiteTable *table, uint32_t id);
+
+/* What the probes on one of PROBE_HANDLER's addresses have shown since the target was chosen. */
+typedef struct {
+	uint32_t findings; /* enum site_finding */
+	uint32_t returns;  /* at which a return has closed calls */
+} SiteRecord;
+SiteRecord site_table_record(SiteTable *table, const Image *image, uint64_t address);
+
+/* What was decided for the function at an address, which later probes on it must respect. */
+typedef struct {
+	ResultNeeds needs;
+	bool has_had_exits;
+} EntryMemory;
+/* It starts as all zero, and belongs to the table. */
+EntryMemory *site_table_memory(SiteTable *table, const Image *image, uint64_t address);
 
 /* Holds the addresses of these SiteUses, for the next links_commit(). On failure it holds none. */
 bool site_table_reserve(SiteTable *table, const SiteHandler *handler, GArray *uses, GError **error);

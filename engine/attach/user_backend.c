@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/attach/indirect.h"
-#include "engine/attach/returns.h"
+#include "engine/attach/return_choice.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 
@@ -15,6 +15,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Site, site_clear)
 typedef struct {
 	Placement *placement;
 	Plans *plans;
+	SiteTable *sites;
 	const Binding *binding;
 	Arming *arming;
 	GArray *uses;
@@ -51,8 +52,9 @@ static bool choose_site(const Placing *placing, const Place *place, Site *site, 
 }
 
 static void describe_site(const Placing *placing, const Place *place, const Site *site,
-                          const ReturnWatch *watch)
+                          const ReturnChoice *choice)
 {
+	const ReturnWatch *watch = &choice->watch;
 	GString *text = placing->arming->sites;
 
 	if (placing->placed == SITES_DESCRIBED)
@@ -67,6 +69,9 @@ static void describe_site(const Placing *placing, const Place *place, const Site
 		g_string_append(text, ", return probe");
 	if (watch->returns)
 		g_string_append_printf(text, ", %u return site%s", watch->returns, watch->returns == 1 ? "" : "s");
+	if (choice->callers)
+		g_string_append_printf(text, ", returns seen after %u call%s", choice->callers,
+		                       choice->callers == 1 ? "" : "s");
 }
 
 /* With no entry there is nothing to test but the return value. */
@@ -77,21 +82,31 @@ static bool reports_stray_returns(const Placing *placing, const ValuePlan *plan)
 }
 
 static bool watch_return(const Placing *placing, const Place *place, const Site *site, const ValuePlan *plan,
-                         ReturnWatch *watch, GError **error)
+                         ReturnChoice *choice, GError **error)
 {
-	bool for_running_calls = reports_stray_returns(placing, plan) && !placing->arming->is_busy &&
-	                         placing->placement->target->state != TARGET_HELD;
+	const ReturnWatch *watch = &choice->watch;
+	ReturnRequest request = {
+		.placement = placing->placement,
+		.sites = placing->sites,
+		.image = placing->binding->image,
+		.function = place->address,
+		.entry = site,
+		.plan = plan,
+		.for_running_calls = reports_stray_returns(placing, plan) && !placing->arming->is_busy &&
+	                         placing->placement->target->state != TARGET_HELD,
+	};
 	guint before = placing->uses->len;
 
 	if (!is_entry(place))
 		return refuse(error, ERROR_UNSUPPORTED,
 		              place->kind == PLACE_INLINED ? "an inlined copy has no return"
 		                                           : "only a function has a return");
-	if (!returns_watch(placing->placement, placing->binding->image, place->address, site,
-	                   for_running_calls ? RETURNS_OF_RUNNING_CALLS_TOO : RETURNS_CHEAPLY, placing->uses,
-	                   watch, error))
+	if (!returns_choose(&request, placing->uses, choice, error))
 		return false;
-	if (watch->has_unseen && watch->returns == 0) {
+	if (choice->has_missed_calls)
+		arming_note(placing->arming->notes, "it was called in a way that its file does not show, and the "
+		                                    "first such calls may count as unfinished");
+	if (watch->has_unseen && watch->returns == 0 && choice->callers == 0) {
 		g_array_set_size(placing->uses, before);
 		return refuse(error, ERROR_UNSUPPORTED,
 		              "return not observable: it leaves by a jump that cannot be followed");
@@ -102,12 +117,18 @@ static bool watch_return(const Placing *placing, const Place *place, const Site 
 	return true;
 }
 
+/* A branch may lead to a return either way, and gets one hook for both. */
 static void hook_stray_returns(const Placing *placing, union hook hook, guint first, const ReturnWatch *watch)
 {
-	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & HOOK_COUNTS_AT_RETURN) |
-	             (watch->by_return_probe ? HOOK_DISPENSABLE : 0);
-	for (guint i = first; i < first + watch->own_returns; i++)
-		g_array_index(placing->uses, SiteUse, i).hook = hook;
+	g_autoptr(GHashTable) hooked = g_hash_table_new(NULL, NULL);
+
+	hook.flags = HOOK_STRAY_RETURN | HOOK_EVENTS | (hook.flags & HOOK_COUNTS_AT_RETURN);
+	for (guint i = first; i < first + watch->own_returns; i++) {
+		SiteUse *use = &g_array_index(placing->uses, SiteUse, i);
+
+		if (g_hash_table_add(hooked, GSIZE_TO_POINTER(use->address)))
+			use->hook = hook;
+	}
 }
 
 static bool add_place(Placing *placing, const Place *place, GError **error)
@@ -117,7 +138,7 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	g_auto(Site) site = {0};
 	g_autoptr(ValuePlan) plan = NULL;
 	g_autoptr(GError) unseen = NULL;
-	ReturnWatch watch = {0};
+	ReturnChoice choice = {0};
 	guint first_return = placing->uses->len;
 
 	if (!choose_site(placing, place, &site, error))
@@ -141,14 +162,14 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	}
 
 	bool sees_return =
-		arming_wants_return(arming, plan) && watch_return(placing, place, &site, plan, &watch, &unseen);
+		arming_wants_return(arming, plan) && watch_return(placing, place, &site, plan, &choice, &unseen);
 	SiteUse use = {
 		.image = binding->image,
 		.semaphore = place->semaphore,
-		.roles =
-			(is_entry(place) ? ROLE_ENTRY : 0) | (sees_return ? ROLE_OPENS : 0) |
-			(sees_return && (watch.returns || !watch.by_return_probe || arming->part) ? ROLE_HAS_EXITS : 0),
-		.return_probe = watch.by_return_probe,
+		.roles = (is_entry(place) ? ROLE_ENTRY : 0) |
+	             (sees_return ? ROLE_OPENS | choice.roles | (arming->part ? ROLE_HAS_EXITS : 0) : 0),
+		.past_entry = is_entry(place) ? (int32_t)(site.address - place->address) : 0,
+		.return_probe = choice.watch.by_return_probe,
 	};
 
 	if (unseen && arming_counts_at_return(arming, plan))
@@ -161,10 +182,12 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 	}
 	if (use.hook.flags & HOOK_EXPLAINS && module_is_go_code(binding->image->module, site.address))
 		use.hook.flags |= HOOK_EXPLAINS_GOROUTINE;
-	if (reports_stray_returns(placing, plan))
-		hook_stray_returns(placing, use.hook, first_return, &watch);
+	if (sees_return)
+		use.hook.flags |= choice.hook_flags;
+	if (sees_return && reports_stray_returns(placing, plan))
+		hook_stray_returns(placing, use.hook, first_return, &choice.watch);
 	uses_add_site(placing->uses, use, &site);
-	describe_site(placing, place, &site, &watch);
+	describe_site(placing, place, &site, &choice);
 	placing->placed++;
 	placing->timed += sees_return;
 	return true;
@@ -198,6 +221,7 @@ static void *prepare(void *self, const Binding *binding, Arming *arming, GError 
 	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
 	Placing placing = {.placement = probes->placement,
 	                   .plans = probes->plans,
+	                   .sites = probes->sites,
 	                   .binding = binding,
 	                   .arming = arming,
 	                   .uses = uses,

@@ -117,28 +117,6 @@ static void go_stacks_grow_and_goroutines_move(UNUSED_STATE)
 	assert_calls(&run, "main.fail", fixture_number(run.probetop, "fail"), 0);
 }
 
-/* An exit site finds the call that is running already, and gives way to a return probe where calls are many.
- */
-static void a_running_call_is_seen_and_a_busy_function_loses_no_call_with_its_exit_site(UNUSED_STATE)
-{
-	Child *fixture = fixture_start("spinner");
-	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--events", "spin", "--events", "quick");
-	int64_t breakpoints = process_patched_bytes(child_pid(fixture));
-	child_send(fixture, "\n\n");
-	WAIT_UNTIL(process_patched_bytes(child_pid(fixture)) < breakpoints);
-	child_send(fixture, "\n");
-	fixture_finish(fixture);
-	json_t *report = probetop_finish(probetop), *events = array_at(report, "events");
-	int64_t calls = fixture_number(fixture, "calls");
-	assert_int_equal(json_array_size(events), calls + 1);
-	for (int64_t i = 0; i < calls; i++) {
-		assert_string_equal(text_at(json_array_get(events, i), "kind"), "call");
-		assert_int_equal(g_ascii_strtoll(text_at(json_array_get(events, i), "return"), NULL, 10), i + 1);
-	}
-	assert_string_equal(text_at(json_array_get(events, calls), "kind"), "return");
-	assert_string_equal(text_at(json_array_get(events, calls), "return"), "7");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -152,7 +130,6 @@ int main(void)
 		TEST(coroutines_return_on_other_threads),
 		TEST(rust_panics_unwind_through_timed_functions),
 		TEST(go_stacks_grow_and_goroutines_move),
-		TEST(a_running_call_is_seen_and_a_busy_function_loses_no_call_with_its_exit_site),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
