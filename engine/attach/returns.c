@@ -116,8 +116,9 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 	if (g_hash_table_lookup_extended(chain->followed, key_of(image, entry), NULL, &known))
 		return known != NULL;
 	if (g_hash_table_size(chain->followed) >= FUNCTIONS_FOLLOWED_MAX ||
-	    !returns_choose_entry(chain->placement, image->module,
-	                          &(Place){.kind = PLACE_ENTRY, .address = entry}, &site, NULL))
+	    !safety_choose_site(&chain->placement->safety, image->module,
+	                        &(Place){.kind = PLACE_ENTRY, .address = entry},
+	                        chain->placement->settings->sites_at_entry ? 0 : SITE_MAY_MOVE, &site, NULL))
 		return false;
 
 	bool found = exits_find(image->module, entry, &exits, NULL);

@@ -32,6 +32,6 @@ typedef struct {
 /* Whether neither the function nor the rest of the target rules one out. */
 bool returns_allow_return_probe(Placement *placement, Image *image, uint64_t function, const Site *entry);
 
-/* `entry` is the site from returns_choose_entry(). */
+/* `entry` is the site of the function's entry. */
 bool returns_watch(Placement *placement, Image *image, uint64_t function, const Site *entry,
                    ReturnsWanted wanted, GArray *uses, ReturnWatch *watch, GError **error);

@@ -30,25 +30,34 @@ static bool is_entry(const Place *place)
 	return place->kind == PLACE_ENTRY || place->kind == PLACE_CLONE;
 }
 
-/* A site that suits every measure is preferred, since a probe that moves may count a call twice or not at
- * all. */
+static bool suits_values(const Placing *placing, const Place *place, const Site *site)
+{
+	const Arming *arming = placing->arming;
+	Neighbours neighbours = scope_neighbours(placing->placement->scope);
+
+	if (!arming_needs_plan(arming))
+		return true;
+	/* The call that crashes must have its event. */
+	return !(site->may_fault && arming->measures & (MEASURE_EVENTS | MEASURE_EXPLAIN)) &&
+	       values_reach_site(&neighbours, placing->binding->image->module, placing->binding->point, place,
+	                         site, arming->spec, arming_shows_values(arming));
+}
+
+/* The first emulated instruction, if this probe's values can be read there; otherwise the place itself. */
 static bool choose_site(const Placing *placing, const Place *place, Site *site, GError **error)
 {
 	Module *module = placing->binding->image->module;
 	const Safety *safety = &placing->placement->safety;
-	bool is_plain = !arming_needs_plan(placing->arming) && !placing->arming->spec->at_return;
-
 	/* A few instructions on, the code may be another inlined function's, and the stack would say so. */
-	if (!is_entry(place) && placing->arming->measures & MEASURE_STACKS)
-		return safety_choose_site(safety, module, place, 0, site, error);
-	if (!is_plain)
-		return returns_choose_entry(placing->placement, module, place, site, error);
-	if (returns_choose_entry(placing->placement, module, place, site, NULL)) {
-		if (site->emulated || placing->placement->settings->sites_at_entry)
+	bool may_move = !placing->placement->settings->sites_at_entry &&
+	                (is_entry(place) || !(placing->arming->measures & MEASURE_STACKS));
+
+	if (may_move && safety_choose_site(safety, module, place, SITE_MAY_MOVE, site, NULL)) {
+		if (suits_values(placing, place, site))
 			return true;
 		site_clear(site);
 	}
-	return safety_choose_site(safety, module, place, SITE_MAY_MOVE, site, error);
+	return safety_choose_site(safety, module, place, 0, site, error);
 }
 
 static void describe_site(const Placing *placing, const Place *place, const Site *site,

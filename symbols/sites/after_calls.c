@@ -22,13 +22,13 @@ typedef struct {
 	const Body *body;
 	const CallerNeeds *needs;
 	uint64_t return_address;
-	Contents contents;
+	Trail trail;
 	GArray *bypasses; /* StandIn */
 } Way;
 
 static int32_t stack_offset(const Way *way)
 {
-	return -way->contents.risen - processor_facts()->call_push;
+	return -way->trail.risen - processor_facts()->call_push;
 }
 
 static bool is_landing_pad(Module *module, uint64_t address)
@@ -106,16 +106,16 @@ static RegisterSet frame_registers(const Way *way)
 /* False if something that is needed has been lost on the way. */
 static bool describe(const Way *way, const Instruction *instruction, StandIn *stand_in)
 {
-	const Contents *contents = &way->contents;
+	const Trail *trail = &way->trail;
 
 	*stand_in = (StandIn){STAND_IN_AFTER_CALL, instruction->address, instruction->emulated,
 	                      .return_address = way->return_address, .stack_offset = stack_offset(way)};
-	if (contents->written & frame_registers(way) || (contents->has_stored && way->needs->result.memory))
+	if (trail->written & frame_registers(way) || (trail->has_stored && way->needs->result.memory))
 		return false;
 	for (int number = 0; number < REGISTER_COUNT; number++) {
-		Content now = contents_find(contents, number);
+		Content now = trail_find(trail, number);
 
-		if (!(contents->written & register_bit(number)))
+		if (!(trail->written & register_bit(number)))
 			continue;
 		if (now.kind && stand_in->restore_count < STAND_IN_RESTORES)
 			stand_in->restores[stand_in->restore_count++] = (Restore){(int8_t)number, now};
@@ -145,7 +145,7 @@ static bool may_pass(const Way *way, const Instruction *instruction)
 	if (effects.may_trap || effects.sum.index != NO_REGISTER)
 		return false;
 
-	Content base = way->contents.registers[effects.sum.base];
+	Content base = way->trail.registers[effects.sum.base];
 
 	return base.kind == CONTENT_STACK ||
 	       (base.kind == CONTENT_REGISTER && processor_facts()->preserved & register_bit(base.where) &&
@@ -163,7 +163,7 @@ static bool may_be_probed(const Way *way, const Instruction *instruction)
 static bool add_call(const Body *body, const Instruction *call, const CallerNeeds *needs, GArray *stand_ins)
 {
 	g_autoptr(GArray) bypasses = g_array_new(FALSE, FALSE, sizeof(StandIn));
-	Way way = {body, needs, call->address + call->length, contents_start(), bypasses};
+	Way way = {body, needs, call->address + call->length, trail_start(), bypasses};
 	const Step *step = body_step_at(body, way.return_address);
 	StandIn chosen = {0}, here;
 	guint chosen_bypasses = 0;
@@ -180,9 +180,9 @@ static bool add_call(const Body *body, const Instruction *call, const CallerNeed
 			chosen = here;
 			chosen_bypasses = bypasses->len;
 		}
-		if (!may_pass(&way, instruction) || !contents_apply(&way.contents, body->module, instruction))
+		if (!may_pass(&way, instruction) || !trail_apply(&way.trail, body->module, instruction))
 			break;
-		step = body_step_at(body, instruction->address + instruction->length);
+		step = body_step_after(body, step);
 	}
 	g_array_append_vals(stand_ins, bypasses->data, chosen_bypasses);
 	g_array_append_val(stand_ins, chosen);

@@ -27,8 +27,7 @@ static bool is_in_loop(const Body *body, const Step *start)
 		const Instruction *instruction = &step->instruction;
 		bool jumps = instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP;
 		const Step *next[] = {
-			instruction->flow < FLOW_JUMP ? body_step_at(body, instruction->address + instruction->length)
-										  : NULL,
+			instruction->flow < FLOW_JUMP ? body_step_after(body, step) : NULL,
 			jumps ? body_step_at(body, instruction->target) : NULL,
 		};
 
@@ -48,20 +47,20 @@ static bool is_in_loop(const Body *body, const Step *start)
 /* False unless the steps only copy and pop, so that all that they leave is known beforehand. */
 static bool describe_epilogue(Module *module, const Step *first, const Step *exit, StandIn *stand_in)
 {
-	Contents contents = contents_start();
+	Trail trail = trail_start();
 
 	for (const Step *step = first; step < exit; step++)
-		if (!contents_apply(&contents, module, &step->instruction) || contents.has_stored ||
+		if (!trail_apply(&trail, module, &step->instruction) || trail.has_stored ||
 		    code_may_fault(module, &step->instruction))
 			return false;
-	stand_in->stack_offset = contents.risen;
+	stand_in->stack_offset = trail.risen;
 	for (int number = 0; number < REGISTER_COUNT; number++) {
-		if (!(contents.written & register_bit(number)))
+		if (!(trail.written & register_bit(number)))
 			continue;
-		if (!contents.registers[number].kind || !contents.registers[number].is_whole ||
+		if (!trail.registers[number].kind || !trail.registers[number].is_whole ||
 		    stand_in->restore_count == STAND_IN_RESTORES)
 			return false;
-		stand_in->restores[stand_in->restore_count++] = (Restore){(int8_t)number, contents.registers[number]};
+		stand_in->restores[stand_in->restore_count++] = (Restore){(int8_t)number, trail.registers[number]};
 	}
 	return true;
 }
@@ -135,7 +134,7 @@ static const Step *first_emulated(const Body *body)
 	const Step *step = body_step_at(body, body->entry);
 
 	while (step && !step->instruction.emulated && step->instruction.flow <= FLOW_FILLER)
-		step = body_step_at(body, step->instruction.address + step->instruction.length);
+		step = body_step_after(body, step);
 	return step;
 }
 

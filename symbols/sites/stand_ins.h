@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "symbols/code/contents.h"
+#include "symbols/code/trail.h"
 
 typedef enum {
 	STAND_IN_AFTER_CALL,
