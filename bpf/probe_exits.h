@@ -32,22 +32,25 @@ __noinline int report_spare_exits(struct hit *hit)
 	return 0;
 }
 
-/* Closes the calls at hit->key if they are this frame's, and not ones that were unwound. */
-static __always_inline bool close_frame(struct thread *thread, struct probe_site *row, __u32 role)
+enum ending {
+	ENDS_NOTHING,
+	ENDS_OPEN_CALLS,
+	ENDS_UNSEEN_CALL,
+};
+
+/* The calls at hit->key may be ones that were unwound, and not this frame's. */
+static __always_inline enum ending find_returning_calls(struct hit *hit, struct probe_site *row, __u32 role)
 {
-	struct hit *hit = &thread->hit;
 	const struct call *first = calls_find(hit);
 
-	if (!first)
-		return false;
-	if (!is_same_frame(first->return_address, hit->return_address)) {
-		calls_abandon(hit, first->links);
-		return false;
+	if (first && is_same_frame(first->return_address, hit->return_address)) {
+		if (role == ROLE_RETURN && ++row->site.returns % BUSY_RETURNS == 0)
+			report_spare_exits(hit);
+		return ENDS_OPEN_CALLS;
 	}
-	if (role == ROLE_RETURN && ++row->site.returns % BUSY_RETURNS == 0)
-		report_spare_exits(hit);
-	close_calls(thread);
-	return true;
+	if (first)
+		calls_abandon(hit, first->links);
+	return role == ROLE_AFTER_CALL ? ENDS_NOTHING : ENDS_UNSEEN_CALL;
 }
 
 static __always_inline void report_stray_return(struct hit *hit, const struct probe_site *row)
@@ -78,31 +81,50 @@ static __always_inline void undo_restoring(struct thread *thread, const struct m
 	thread->has_restored = false;
 }
 
-/* Plays one role of a site that ends calls, and leaves the registers as they are at the return. */
-static __always_inline void play_end(struct thread *thread, struct probe_site *row, __u32 roles, __u32 role,
-                                     const struct machine_registers *registers)
+/* Gives an enum ending, and leaves the hit's registers as they are at the return. */
+__noinline int reach_end(struct thread *thread, struct probe_site *row, __u32 roles, __u32 role)
 {
+	if (!thread || !row)
+		return ENDS_NOTHING;
+
 	struct hit *hit = &thread->hit;
+	__u64 return_address = 0;
 	const struct stand_in *stand_in = role & ROLES_OF_STAND_INS ? stand_in_find(thread->site, role) : NULL;
 
-	if (role & ROLES_OF_STAND_INS && !(stand_in && stand_in->leads_when >> flags_row(registers) & 1))
-		return;
+	if (role & ROLES_OF_STAND_INS && !(stand_in && stand_in->leads_when >> thread->flags_row & 1))
+		return ENDS_NOTHING;
 	if (role & ROLES_OF_RETURNS)
 		hit->returned_ns = bpf_ktime_get_ns();
-	undo_restoring(thread, registers);
-	thread->has_restored = stand_in;
-	if (stand_in)
-		stand_in_restore(stand_in, (struct restoring *)hit->values.registers, &thread->restored);
+	if (stand_in) {
+		thread->has_restored = true;
+		if (stand_in->restores)
+			stand_in_restore(stand_in, (struct restoring *)hit->values.registers, &thread->restored);
+		hit->values.registers[REGISTER_SP] += stand_in->stack_offset;
+		return_address = role == ROLE_AFTER_CALL ? hit->values.site_address - stand_in->past_return : 0;
+	}
 	key_by_frame(thread, roles, hit->values.registers[REGISTER_SP]);
 	if (stand_in && role == ROLE_BYPASS) {
 		pass_bypass(thread, stand_in);
-		return;
+		return ENDS_NOTHING;
 	}
-	hit->return_address = stand_in && role == ROLE_AFTER_CALL
-	                          ? registers->pc - stand_in->past_return
-	                          : return_address_at(hit->values.registers, thread->entry_sp);
-	if (role == ROLE_TAIL_JUMP)
-		jump_to_function(hit);
-	else if (!close_frame(thread, row, role) && role != ROLE_AFTER_CALL)
-		report_stray_return(hit, row);
+	hit->return_address = return_address ?: return_address_at(hit->values.registers, thread->entry_sp);
+	if (role != ROLE_TAIL_JUMP)
+		return find_returning_calls(hit, row, role);
+	jump_to_function(hit);
+	return ENDS_NOTHING;
+}
+
+/* Plays one role of a site that ends calls. Closing is left to this level, for Linux 6.1's short stack. */
+static __always_inline void play_end(struct thread *thread, struct probe_site *row, __u32 roles, __u32 role,
+                                     const struct machine_registers *registers)
+{
+	undo_restoring(thread, registers);
+	thread->flags_row = flags_row(registers);
+
+	enum ending ending = reach_end(thread, row, roles, role);
+
+	if (ending == ENDS_OPEN_CALLS)
+		close_calls(thread);
+	else if (ending == ENDS_UNSEEN_CALL)
+		report_stray_return(&thread->hit, row);
 }

@@ -11,6 +11,7 @@ struct thread {
 	struct user_thread user;
 	__u32 caller_use;
 	__u32 site;
+	__u32 flags_row;
 	__u64 entry_sp;
 	__u64
 		checked_call; /* a hash of the last function and return address that were found to be a direct call */

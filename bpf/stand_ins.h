@@ -57,7 +57,6 @@ __noinline int stand_in_restore(const struct stand_in *stand_in, struct restorin
 		scratch->values[i] = restored_value(now, &stand_in->restore[i]);
 	FOR_BELOW (i, stand_in->restores, RESTORES_MAX)
 		now->registers[stand_in->restore[i].number % REGISTERS] = scratch->values[i];
-	now->registers[REGISTER_SP] += stand_in->stack_offset;
 	return 0;
 }
 

@@ -33,8 +33,11 @@ static __always_inline void enter_function(struct thread *thread, const struct p
 }
 
 /* The second witness that a function's callers are all known. A loop's calls are checked only once. */
-static __always_inline void check_caller(struct thread *thread, const struct probe_site *row)
+__noinline int check_caller(struct thread *thread, const struct probe_site *row)
 {
+	if (!thread || !row)
+		return 0;
+
 	__u64 entry = thread->hit.values.site_address - row->site.past_entry;
 	__u64 return_address = thread->hit.return_address;
 	__u32 flags = 0;
@@ -43,15 +46,16 @@ static __always_inline void check_caller(struct thread *thread, const struct pro
 	if (is_accounted(thread->user.dice))
 		account_add(thread->site, CALL_CREDIT);
 	if (thread->checked_call == mix(entry, return_address))
-		return;
+		return 0;
 	read_user(&last_bytes, sizeof(last_bytes), return_address - sizeof(last_bytes));
 	if (direct_call_target(return_address, last_bytes) == entry) {
 		thread->checked_call = mix(entry, return_address);
-		return;
+		return 0;
 	}
 	for (int i = 0; i < SITE_HOOKS; i++)
 		flags |= row->hooks[i].flags;
 	note_finding(thread->site, FOUND_STRANGER | (flags & HOOK_ENDS_IN_CALLER ? FOUND_UNSEEN : 0), row);
+	return 0;
 }
 
 __noinline int run_hook(struct thread *thread, __u64 hook_bits)
