@@ -93,13 +93,19 @@ static __always_inline bool send_copy_of_size(const struct unwinder *unwinder, _
 /* A reservation's size must be a constant, hence the classes. */
 __noinline int send_memory(struct unwinder *unwinder, __u32 type, __u64 base, __u64 length)
 {
+	/* Where a page is absent, the copy begins at a page's start. */
+	__u64 room = length + base % COPY_PIECE;
+	char byte;
+
 	if (!unwinder)
 		return false;
-	if (length <= COPY_PIECE / 4)
+	if (length <= COPY_PIECE / 4 && bpf_probe_read_user(&byte, 1, (const void *)base) == 0)
 		return send_copy_of_size(unwinder, type, base, length, COPY_PIECE / 4);
-	if (length <= 2 * COPY_PIECE)
+	if (room <= 2 * COPY_PIECE)
 		return send_copy_of_size(unwinder, type, base, length, 2 * COPY_PIECE);
-	if (length <= 8 * COPY_PIECE)
+	if (room <= 4 * COPY_PIECE)
+		return send_copy_of_size(unwinder, type, base, length, 4 * COPY_PIECE);
+	if (room <= 8 * COPY_PIECE)
 		return send_copy_of_size(unwinder, type, base, length, 8 * COPY_PIECE);
 	return send_copy_of_size(unwinder, type, base, length, COPY_BYTES_MAX);
 }

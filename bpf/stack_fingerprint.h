@@ -7,10 +7,45 @@
 
 #include "bpf/stack_copy_go.h"
 
-static __always_inline __u64 mix_if_address(__u64 hash, __u64 word)
+#ifdef IN_USER_CONTEXT
+/* Sets cursor.file to what tells this code from any other at its place, or to 0 for data. */
+static long note_area(struct task_struct *task __attribute__((unused)), struct vm_area_struct *area,
+                      struct walk_loop *loop)
 {
+	struct path_cursor *cursor = &loop->unwinder->cursor;
+
+	cursor->start = area->vm_start;
+	cursor->end = area->vm_end;
+	cursor->file = 0;
+	if (area->vm_flags & VM_EXEC)
+		cursor->file =
+			mix(mix(BPF_CORE_READ(area, vm_file, f_inode, i_ino), area->vm_pgoff), area->vm_start) | 1;
+	return 0;
+}
+#endif
+
+/* What a word adds to the fingerprint: nothing if it can be neither a return address nor a frame's. */
+static __always_inline __u64 bearing_on_path(struct walk_loop *loop, __u64 word)
+{
+	struct unwinder *unwinder = loop->unwinder;
+	struct task_struct *task = bpf_get_current_task_btf();
+
 	word = without_signature(word);
-	return mix(hash, word >= LOWEST_CODE_ADDRESS && word >> FRAME_IMAGE_SHIFT == 0 ? word : 0);
+	if (word < LOWEST_CODE_ADDRESS || word >> FRAME_IMAGE_SHIFT)
+		return 0;
+	if (word - (unwinder->search.start - RED_ZONE) <= COPY_PIECES_MAX * COPY_PIECE)
+		return word;
+#ifdef IN_USER_CONTEXT
+	const struct path_cursor *area = &unwinder->cursor;
+	long failure = word >= area->start && word < area->end ? 0 : bpf_find_vma(task, word, note_area, loop, 0);
+
+	if (failure == -ENOENT || (!failure && !area->file))
+		return 0;
+	if (!failure)
+		return mix(area->file, word);
+#endif
+	/* It may be code, and other code at the same address would have had to be faulted in. */
+	return mix(task->min_flt + task->maj_flt, word);
 }
 
 /* A window that cannot be read is all zeros, as it is absent from a copy. */
@@ -23,8 +58,10 @@ static long mix_stack_word(__u32 index, struct walk_loop *loop)
 	if (index == 0 || offset < sizeof(__u64))
 		bpf_probe_read_user(unwinder->window, WINDOW_BYTES, (const void *)(address - offset));
 	PIN(offset);
-	unwinder->fingerprint = mix_if_address(
-		unwinder->fingerprint, *(const __u64 *)&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))]);
+
+	__u64 word = *(const __u64 *)&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))];
+
+	unwinder->fingerprint = mix(unwinder->fingerprint, bearing_on_path(loop, word));
 	return 0;
 }
 
@@ -41,16 +78,17 @@ __noinline int take_fingerprint(struct unwinder *unwinder)
 		return false;
 
 	const struct walk_start *start = &unwinder->start;
-	/* Other code at the same addresses would have had to be faulted in. */
-	__u64 hash = mix(mix(unwinder->stack.id, unwinder->lookup.cache_salt), task->min_flt + task->maj_flt);
+	__u64 hash = mix(unwinder->stack.id, unwinder->lookup.cache_salt);
 
-	hash = mix(mix(mix(hash, start->pc), start->registers[REGISTER_SP]), unwinder->stack.by_process);
-	hash =
-		mix_if_address(mix_if_address(hash, start->registers[REGISTER_FP]), link_register(start->registers));
-	hash = mix(hash, name_bits(&unwinder->stack.thread));
-	unwinder->fingerprint = mix(hash, start->caller_use == CALLER_UNKNOWN ? 0 : start->caller_pc);
 	/* The word below the stack pointer may be a return address that has just been popped. */
 	unwinder->search.start = start->registers[REGISTER_SP] - sizeof(__u64);
+	unwinder->cursor.end = 0;
+	hash = mix(mix(hash, start->registers[REGISTER_SP]), unwinder->stack.by_process);
+	hash = mix(mix(hash, start->pc), bearing_on_path(&loop, start->pc));
+	hash = mix(hash, bearing_on_path(&loop, start->registers[REGISTER_FP]));
+	hash = mix(hash, bearing_on_path(&loop, link_register(start->registers)));
+	hash = mix(hash, name_bits(&unwinder->stack.thread));
+	unwinder->fingerprint = mix(hash, start->caller_use == CALLER_UNKNOWN ? 0 : start->caller_pc);
 	unwinder->window_length = 0;
 
 	__u64 length = stack_extent(task, unwinder->search.start);
