@@ -3,6 +3,7 @@
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/frame_tracking.h"
 #include "symbols/module/module_parts.h"
+#include "symbols/unwind/bare_code.h"
 
 /* libdw replays a record from its start for each row, so one huge record would take quadratic time. */
 #define RECORD_ROWS_MAX 2048
@@ -101,7 +102,7 @@ GArray *unwind_rows_build(Module *module)
 	}
 	append_undescribed(&builder, UINT32_MAX);
 
-	const GArray *landmarks = frame_landmarks(module);
+	const GArray *landmarks = bare_code_landmarks(module);
 	for (guint i = 0; i < landmarks->len; i++)
 		if (g_array_index(landmarks, Landmark, i).end <= UINT32_MAX)
 			insert_landmark(rows, &g_array_index(landmarks, Landmark, i));

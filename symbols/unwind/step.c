@@ -4,6 +4,7 @@
 #include "symbols/code/frame_tracking.h"
 #include "symbols/code/go_frames.h"
 #include "symbols/code/registers.h"
+#include "symbols/unwind/bare_code.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -267,7 +268,7 @@ static UnwindStep follow_signal(Machine *machine, UnwindState *caller)
 
 static bool find_landmark(Module *module, uint64_t address, UnwindRow *row)
 {
-	const GArray *landmarks = frame_landmarks(module);
+	const GArray *landmarks = bare_code_landmarks(module);
 	for (guint i = landmarks->len; i-- > 0;) {
 		const Landmark *landmark = &g_array_index(landmarks, Landmark, i);
 		if (address >= landmark->start && address < landmark->end) {
