@@ -478,3 +478,14 @@ long procfs_read_setting(const char *path)
 
 	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : -1;
 }
+
+char *procfs_read_variable(uint32_t pid, const char *name)
+{
+	gsize length = 0;
+	g_autofree char *all = procfs_read(procfs_live_thread(pid), "environ", &length);
+
+	for (gsize at = 0; all && at < length; at += strlen(all + at) + 1)
+		if (g_str_has_prefix(all + at, name) && all[at + strlen(name)] == '=')
+			return g_strdup(all + at + strlen(name) + 1);
+	return NULL;
+}

@@ -30,6 +30,9 @@ int procfs_take_shortage(void);
 /* The whole of /proc/PID/ENTRY, which the caller frees; NULL with errno on failure. `length` may be NULL. */
 char *procfs_read(uint32_t pid, const char *entry, gsize *length);
 
+/* A variable of the environment that a process was started with, which the caller frees; or NULL. */
+char *procfs_read_variable(uint32_t pid, const char *name);
+
 /* False, with errno, if it cannot be read. */
 bool procfs_read_process(uint32_t pid, ProcessFacts *facts);
 void process_facts_clear(ProcessFacts *facts);

@@ -24,6 +24,7 @@ void scope_free(Scope *scope)
 	if (!scope)
 		return;
 	g_ptr_array_unref(scope->members);
+	g_free(scope->library_path);
 	g_free(scope);
 }
 
@@ -52,6 +53,7 @@ bool scope_add_binary(Scope *scope, const char *path, GError **error)
 	if (!image)
 		return false;
 	set_executable(scope, image);
+	scope->library_path = scope->library_path ?: g_strdup(g_getenv("LD_LIBRARY_PATH"));
 
 	g_auto(GStrv) libraries = libraries_needed_by(image->module);
 
@@ -78,6 +80,7 @@ bool scope_add_process(Scope *scope, uint32_t pid, GError **error)
 	if (!mappings)
 		return false;
 	stat(link, &running);
+	scope->library_path = scope->library_path ?: procfs_read_variable(pid, "LD_LIBRARY_PATH");
 	for (guint i = mappings->len; i-- > 0;) {
 		const MappedCode *mapping = &g_array_index(mappings, MappedCode, i);
 		/* An executable that has moved its code to other memory still maps its data. */
@@ -197,6 +200,17 @@ static Search explain_missing_module(const Scope *scope, const Spec *spec, const
 	return SEARCH_NO_MODULE;
 }
 
+/* A library that the target has yet to load is probed beforehand, so it is sought where dlopen() would look.
+ */
+static char *locate_module(const Scope *scope, const char *name, GError **error)
+{
+	char *own = scope->executable && !strchr(name, '/')
+	                ? libraries_locate_for(scope->executable->module, scope->library_path, name)
+	                : NULL;
+
+	return own ?: libraries_locate(name, error);
+}
+
 static Search search_module(Scope *scope, const Spec *spec, GArray *matches, GError **error)
 {
 	g_autoptr(GPtrArray) images = g_ptr_array_new();
@@ -209,7 +223,7 @@ static Search search_module(Scope *scope, const Spec *spec, GArray *matches, GEr
 	}
 	if (images->len == 0) {
 		g_autoptr(GError) cause = NULL;
-		g_autofree char *path = libraries_locate(spec->module, &cause);
+		g_autofree char *path = locate_module(scope, spec->module, &cause);
 
 		if (!path)
 			return explain_missing_module(scope, spec, cause, error);

@@ -18,6 +18,7 @@ typedef struct {
 	Images *images;
 	GPtrArray *members; /* Image: the executable, if there is one, then the others as they were met */
 	Image *executable;
+	char *library_path;     /* the LD_LIBRARY_PATH of the target's first process; or NULL */
 	bool wants_stacks;      /* so the files that join it need their unwind rows read */
 	bool reaches_strangers; /* its files' breakpoints may be in processes of which nothing is known */
 	KernelSearch *search_kernel;

@@ -283,6 +283,14 @@ static char *locate_library(const char *name)
 	return locate_in_directories(defaults, name);
 }
 
+char *libraries_locate_for(Module *executable, const char *library_path, const char *name)
+{
+	g_auto(Wishes) wishes = read_wishes(executable);
+
+	return locate_in_directories(wishes.runpath ? NULL : wishes.rpath, name)
+	           ?: locate_in_directories(library_path, name) ?: locate_in_directories(wishes.runpath, name);
+}
+
 /* Servers live in sbin, which an ordinary user's PATH leaves out. */
 static char *locate_program(const char *name)
 {

@@ -36,6 +36,48 @@ static void libraries_at_one_address_keep_their_own_names_and_probes(UNUSED_STAT
 	assert_nothing_lost(report);
 }
 
+static void a_library_on_the_targets_own_path_is_counted_from_its_constructor(UNUSED_STATE)
+{
+	private_copy_as(fixture_path("libalpha.so"), "plugins/libalpha.so");
+	Child *host = child_start(
+		ARGV(fixture_path("loading")),
+		&(ChildOptions){.environment = ARGV(textf("LD_LIBRARY_PATH=%s", scratch_path("plugins")))});
+	child_wait_for_out(host, "^ready$");
+	Child *probetop = probetop_start("-p", child_pid_text(host), "--stacks", "libalpha:alpha_step");
+	load(host, "libalpha.so");
+	child_close_input(host);
+	json_t *report = probetop_finish(probetop);
+	assert_all_complete(report_stacks(report, "alpha_step"), "alpha_step<extension_start", 1);
+	assert_int_equal(report_hits(report, "alpha_step"), fixture_number(host, "visits"));
+}
+
+/* Stopped, the engine can neither read the library's rules nor take copies of stacks from their ring. */
+static void stacks_in_a_new_library_are_kept_though_their_pointers_differ(UNUSED_STATE)
+{
+	Child *host = fixture_start("loading");
+	Child *probetop = probetop_start("-p", child_pid_text(host), "--stacks", "visit");
+	child_signal(probetop, SIGSTOP);
+	WAIT_UNTIL(process_state(child_pid(probetop)) == 'T');
+	load(host, fixture_path("libhoarding.so"));
+	fixture_number(host, "address1");
+	child_signal(probetop, SIGCONT);
+	fixture_finish(host);
+	json_t *report = probetop_finish(probetop);
+	int64_t visits = fixture_number(host, "visits");
+	assert_all_complete(report_stacks(report, "visit"), "visit<hoard_left<extension_run<main", visits / 2);
+	assert_all_complete(report_stacks(report, "visit"), "visit<hoard_right<extension_run<main", visits / 2);
+	assert_nothing_lost(report);
+}
+
+static void destructors_are_unwound_through_the_c_runtime(UNUSED_STATE)
+{
+	Child *host = fixture_start("loading");
+	Child *probetop = probetop_start("-p", child_pid_text(host), "--stacks", "libc:__cxa_finalize");
+	load(host, fixture_path("libalpha.so"));
+	fixture_finish(host);
+	assert_all_complete(report_stacks(probetop_finish(probetop), "__cxa_finalize"), "dlclose<main", 1);
+}
+
 static void a_library_is_a_target_in_whichever_process_loads_it(UNUSED_STATE)
 {
 	const char *alpha = private_copy(fixture_path("libalpha.so"));
@@ -110,6 +152,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(libraries_at_one_address_keep_their_own_names_and_probes),
+		TEST(a_library_on_the_targets_own_path_is_counted_from_its_constructor),
+		TEST(stacks_in_a_new_library_are_kept_though_their_pointers_differ),
+		TEST(destructors_are_unwound_through_the_c_runtime),
 		TEST(a_library_is_a_target_in_whichever_process_loads_it),
 		TEST(a_deleted_binary_with_an_odd_path_is_traced),
 		TEST(a_replaced_binary_is_traced_as_it_runs),
