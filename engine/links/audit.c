@@ -135,12 +135,14 @@ void links_audit_process(Links *links, uint32_t pid)
 		links_update_process(links, process, false);
 }
 
-void links_note_file_state(void *data, G_GNUC_UNUSED Image *image)
+void links_note_file_state(void *data, Image *image)
 {
 	Links *links = data;
 	GHashTableIter processes;
 	void *process;
 
+	/* A link for the file must go even if the target has no process left. */
+	links_step_back(links, image);
 	g_hash_table_iter_init(&processes, links->processes);
 	while (g_hash_table_iter_next(&processes, NULL, &process))
 		links_update_process(links, process, false);

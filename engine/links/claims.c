@@ -41,7 +41,6 @@ static void take_gate_down(Claim *claim)
 {
 	if (!claim->gate)
 		return;
-	closer_wait(claim->claims->options.closer);
 	g_clear_pointer(&claim->gate, gate_free);
 	claim->claims->gates--;
 }
@@ -63,6 +62,8 @@ void claims_free(Claims *claims)
 {
 	if (!claims)
 		return;
+	if (claims->gates > 0 && !closer_is_behind(claims->options.closer))
+		closer_wait(claims->options.closer);
 	g_hash_table_unref(claims->by_image);
 	bpf_object__close(claims->mappers);
 	g_free(claims);
@@ -115,6 +116,7 @@ static void step_back(Claim *claim, const char *cause)
 	claim->barred_until_ns = loop_now_ns() + claim->respite_ns;
 	claim->refusal = "another process has used it";
 	options->on_lost(options->data, claim->image);
+	closer_wait(options->closer);
 	take_gate_down(claim);
 	if (was_held && !claim->is_explained)
 		notices_add(

@@ -25,7 +25,7 @@ typedef struct {
 } ClaimsOptions;
 
 Claims *claims_new(ClaimsOptions options);
-/* If a gate is up, waits for the links that it guards to close. */
+/* If a gate is up, waits for the links that it guards to close, unless they are very many. */
 void claims_free(Claims *claims);
 
 /* False if the file may have no link without a pid now. Holds are counted. */

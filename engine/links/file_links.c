@@ -13,7 +13,8 @@ static bool suits_any_new_process(const Batch *batch)
 	for (guint i = 0; i < batch->addresses->len; i++)
 		if (((const Address *)batch->addresses->pdata[i])->code.semaphore_needs_loader)
 			return false;
-	return !code_copying_is_possible(batch->image->module);
+	return leases_state(batch->set->links->leases, batch->image) == FILE_INTACT &&
+	       !code_copying_is_possible(batch->image->module);
 }
 
 /* Without a gate it reaches any process, and so is held to the same checks as when a binary is the target. */
@@ -85,7 +86,7 @@ void links_reclaim_files(Links *links)
 	links->reclaimed_ns = loop_now_ns();
 }
 
-void links_note_lost_claim(void *data, Image *image)
+void links_step_back(void *data, Image *image)
 {
 	Links *links = data;
 	g_autoptr(GPtrArray) batches = links_list_batches(links);

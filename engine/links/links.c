@@ -35,9 +35,8 @@ Links *links_new(LinksOptions options)
 		.sets = g_ptr_array_new_with_free_func(link_set_free),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.leases = leases_new(options.context, options.closer, links_note_file_state, links),
-		.claims =
-			claims_new((ClaimsOptions){options.context, options.programs, options.closer, options.notices,
-	                                   options.link_scope, links_note_lost_claim, links}),
+		.claims = claims_new((ClaimsOptions){options.context, options.programs, options.closer,
+	                                         options.notices, options.link_scope, links_step_back, links}),
 		.breakpoints = g_hash_table_new(NULL, NULL),
 		.trouble_texts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.told = g_hash_table_new(NULL, NULL),

@@ -105,8 +105,8 @@ void links_try_file_link(Links *links, Batch *batch, GHashTable *inspections);
 void links_reclaim_files(Links *links);
 /* Call when a batch has come, gone, or changed its kind of link. */
 void links_note_reach(Links *links);
-/* ClaimsOptions.on_lost. */
-void links_note_lost_claim(void *data, Image *image);
+/* Goes back to links for each process in one file. It serves as ClaimsOptions.on_lost. */
+void links_step_back(void *data, Image *image);
 
 /* ---- audit.c ---- */
 

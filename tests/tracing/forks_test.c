@@ -188,6 +188,32 @@ static void links_by_file_spare_a_stranger_that_has_hooked_the_function(UNUSED_S
 	assert_true(process_patched_bytes(child_pid(target)) > 0);
 }
 
+static void a_link_by_file_leaves_a_library_that_is_overwritten(UNUSED_STATE)
+{
+	const char *library = private_copy(fixture_path("libalpha.so"));
+	Contents rebuilt = read_contents(fixture_path("libbeta.so"));
+	Child *brood = fixture_start("brood");
+	Child *probetop = probetop_start("-p", child_pid_text(brood), "--links", "file", "--count",
+	                                 textf("%s:alpha_step", library));
+	assert_false(maps_as_it_is(open(library, O_RDONLY), read_contents(library)));
+	output_of("cp", fixture_path("libbeta.so"), library);
+	assert_true(maps_as_it_is(open(library, O_RDONLY), rebuilt));
+	probetop_stop(probetop);
+}
+
+static void a_hook_over_a_link_for_the_file_is_noted_and_left_whole(UNUSED_STATE)
+{
+	Child *shifty = fixture_start(private_copy(fixture_path("shifty")));
+	Child *probetop = probetop_start("-p", child_pid_text(shifty), "--count", "scaled");
+	gate_of(probetop);
+	child_send(shifty, "hw\n");
+	int64_t hooked_sum = fixture_number(shifty, "sum");
+	child_wait_for_err(probetop, "has other code here than its file has");
+	WAIT_UNTIL(g_str_equal(probe_links_of(probetop), "0\n"));
+	child_send(shifty, "w\n");
+	child_wait_for_out(shifty, textf("^done 1\nsum %" G_GINT64_FORMAT "\ndone 2$", hooked_sum));
+}
+
 static void a_stopped_probetop_holds_up_nobody_for_good_and_a_killed_one_leaves_nothing(UNUSED_STATE)
 {
 	const char *library = private_copy(fixture_path("libalpha.so"));
@@ -221,6 +247,8 @@ int main(void)
 		TEST(a_shared_file_has_links_for_each_process_and_the_gap_is_explained),
 		TEST(links_by_file_state_their_cost_and_count_only_the_target),
 		TEST(links_by_file_spare_a_stranger_that_has_hooked_the_function),
+		TEST(a_link_by_file_leaves_a_library_that_is_overwritten),
+		TEST(a_hook_over_a_link_for_the_file_is_noted_and_left_whole),
 		TEST(a_stopped_probetop_holds_up_nobody_for_good_and_a_killed_one_leaves_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
