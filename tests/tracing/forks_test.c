@@ -77,12 +77,12 @@ static void a_stranger_gets_no_breakpoint_and_the_change_over_costs_no_hit(UNUSE
 		probetop_start("-p", child_pid_text(brood), "--count", "steady_call", "--max-overhead", "0");
 	child_send(brood, "spin\n");
 	fixture_number(brood, "spinner");
-	assert_string_equal(probe_links_of(probetop), "1\n");
+	WAIT_UNTIL(g_str_equal(probe_links_of(probetop), "1\n"));
 
 	Child *stranger = fixture_start(program);
 	assert_int_equal(process_patched_bytes(child_pid(stranger)), 0);
 	child_wait_for_err(probetop, textf("stepped back.* process %d ", child_pid(stranger)));
-	assert_string_equal(probe_links_of(probetop), "2\n");
+	WAIT_UNTIL(g_str_equal(probe_links_of(probetop), "2\n"));
 	finish_brood(stranger, "steady_calls");
 	WAIT_UNTIL(g_str_equal(probe_links_of(probetop), "1\n"));
 	breed(brood, 0, 1);
