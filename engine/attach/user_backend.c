@@ -37,8 +37,9 @@ static bool suits_values(const Placing *placing, const Place *place, const Site 
 
 	if (!arming_needs_plan(arming))
 		return true;
-	/* The call that crashes must have its event. */
-	return !(site->may_fault && arming->measures & (MEASURE_EVENTS | MEASURE_EXPLAIN)) &&
+	/* A call that crashes must have its event, and one that waits for a page must have that time. */
+	return !(site->may_fault &&
+	         (arming->measures & (MEASURE_EVENTS | MEASURES_OF_CALLS) || arming->spec->at_return)) &&
 	       values_reach_site(&neighbours, placing->binding->image->module, placing->binding->point, place,
 	                         site, arming->spec, arming_shows_values(arming));
 }

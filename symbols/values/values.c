@@ -170,24 +170,29 @@ ValuePlan *values_plan_among(const Neighbours *neighbours, Module *module, const
 	return value_plan_build(&scope, spec, show_defaults, error);
 }
 
-static bool is_read_on_arrival(const Value *value)
-{
-	return !value->unreadable && value->fetch.base != BASE_BUILTIN &&
-	       (!value->at_return || value->fetch.starts_at_entry);
-}
-
-static guint count_read_on_arrival(const ValuePlan *plan)
+static guint count_readable(const ValuePlan *plan)
 {
 	guint count = 0;
 	for (guint i = 0; i < plan->values->len; i++)
-		count += is_read_on_arrival(&g_array_index(plan->values, Value, i));
+		count += !g_array_index(plan->values, Value, i).unreadable;
 	return count;
+}
+
+/* As opposed to who makes the call, which is what most built-in values say. */
+static bool asks_about_call(const ValuePlan *plan)
+{
+	for (guint i = 0; i < plan->values->len; i++) {
+		const Value *value = &g_array_index(plan->values, Value, i);
+		if (value->at_return || value->fetch.base != BASE_BUILTIN)
+			return true;
+	}
+	return false;
 }
 
 bool values_reach_site(const Neighbours *neighbours, Module *module, const Point *point, const Place *place,
                        const Site *site, const Spec *spec, bool show_defaults)
 {
-	if (site->address == place->address || (!site->overwritten && !site->memory_changed && !site->may_fault))
+	if (!site->overwritten && !site->memory_changed && !site->may_fault)
 		return true;
 	/* An end of a span cannot be planned by itself. */
 	if (spec->scope_user || spec->inquiry)
@@ -196,9 +201,10 @@ bool values_reach_site(const Neighbours *neighbours, Module *module, const Point
 	const Site unmoved = {.address = place->address};
 	g_autoptr(ValuePlan) wanted =
 		values_plan_among(neighbours, module, point, place, &unmoved, spec, show_defaults, NULL);
-	g_autoptr(ValuePlan) found =
-		wanted ? values_plan_among(neighbours, module, point, place, site, spec, show_defaults, NULL) : NULL;
 	/* The call that crashes is the one whose arguments matter most. */
-	return found && count_read_on_arrival(found) == count_read_on_arrival(wanted) &&
-	       !(site->may_fault && count_read_on_arrival(wanted));
+	if (!wanted || (site->may_fault && asks_about_call(wanted)))
+		return false;
+	g_autoptr(ValuePlan) found =
+		values_plan_among(neighbours, module, point, place, site, spec, show_defaults, NULL);
+	return found && count_readable(found) == count_readable(wanted);
 }

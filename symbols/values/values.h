@@ -141,7 +141,7 @@ ValuePlan *values_plan_among(const Neighbours *neighbours, Module *module, const
                              GError **error);
 /*
  * Whether a probe loses nothing by sitting at `site`: all that the spec can read at the place can be read
- * there, and if it reads anything on arrival, no call can crash before it.
+ * there, and if it asks anything about a call, that cannot fault before it.
  */
 bool values_reach_site(const Neighbours *neighbours, Module *module, const Point *point, const Place *place,
                        const Site *site, const Spec *spec, bool show_defaults);

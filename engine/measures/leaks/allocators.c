@@ -15,9 +15,10 @@ typedef struct {
 	GPtrArray *unseen;
 } Finder;
 
-static uint8_t argument_register(int number)
+/* The one that holds it at the site, or NO_REGISTER. */
+static int argument_register(const Site *site, int number)
 {
-	return (uint8_t)processor_facts()->c.arguments[MAX(number, 1) - 1];
+	return site_find_register(site, processor_facts()->c.arguments[MAX(number, 1) - 1]);
 }
 
 /* Functions share exits, and may share an entry's site. */
@@ -42,14 +43,14 @@ static bool allocates(const HeapFunction *function)
 	return function->size || function->roles & HEAP_IS_STRING;
 }
 
-static void describe_arguments(union heap_hook *hook, const HeapFunction *function)
+static void describe_arguments(union heap_hook *hook, const HeapFunction *function, const Site *site)
 {
 	hook->roles |= function->roles | (function->block ? HEAP_FREES : 0) |
 	               (allocates(function) ? HEAP_ALLOCATES : 0) | (function->buffer ? HEAP_UNLESS_GIVEN : 0) |
 	               (function->count ? HEAP_HAS_COUNT : 0) | (function->result ? HEAP_STORES_RESULT : 0);
-	hook->block_register = argument_register(function->block ?: function->result ?: function->buffer);
-	hook->size_register = argument_register(function->size);
-	hook->count_register = argument_register(function->count);
+	hook->block_register = argument_register(site, function->block ?: function->result ?: function->buffer);
+	hook->size_register = argument_register(site, function->size);
+	hook->count_register = argument_register(site, function->count);
 }
 
 static bool keeps_arguments(const Site *site, const HeapFunction *function)
@@ -58,7 +59,7 @@ static bool keeps_arguments(const Site *site, const HeapFunction *function)
 	                      function->buffer};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
-		if (needed[i] && site->overwritten & register_bit(argument_register(needed[i])))
+		if (argument_register(site, needed[i]) == NO_REGISTER)
 			return false;
 	return true;
 }
@@ -92,7 +93,7 @@ static bool add_entry(const Finder *finder, const HeapFunction *function, uint64
 	SiteUse *use = use_at(finder, finder->image, site->address, function->symbol);
 	union heap_hook hook = {.bits = use->hook.bits};
 
-	describe_arguments(&hook, function);
+	describe_arguments(&hook, function, site);
 	use->hook.bits = hook.bits;
 	use->roles |= ROLE_ENTRY;
 	use->stack_depth = site->stack_depth;
@@ -107,6 +108,11 @@ static bool add_function(const Finder *finder, const HeapFunction *function, uin
 
 	if (!returns_choose_entry(finder->placement, finder->image->module, &place, &site, error))
 		return false;
+	if (!keeps_arguments(&site, function)) {
+		site_clear(&site);
+		if (!safety_choose_site(&finder->placement->safety, finder->image->module, &place, 0, &site, error))
+			return false;
+	}
 
 	bool added = add_entry(finder, function, entry, &site, error);
 
