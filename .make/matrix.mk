@@ -6,6 +6,7 @@ CELLS ?= gcc-*.O2.x86_64 gcc-newest.O2-stripped.* clang-newest.O3-*hardened.* cl
 	go-newest.cgo.* go-newest.cgo-stripped.x86_64 go-oldest.plain.x86_64 rust-newest.O2.x86_64
 BUILDERS ?= clang-newest
 GUESTS ?= 5.10 6.1 newest
+check-sites: export ONLY ?= quick_*
 else
 BUILDERS ?= clang-13 clang-newest
 GUESTS ?= 5.10 6.1 6.12 newest $(if $(filter x86_64,$(HOST_ARCH)),6.1-arm64 6.12-arm64 newest-arm64)
@@ -13,6 +14,7 @@ endif
 
 CORPUS := $(BUILD)/tests/matrix/corpus
 LOADING_TEST := $(BUILD)/tests/matrix/kernels/loading_test
+SITES_TEST := $(patsubst %.c,$(BUILD)/%,$(call native,tests/matrix/sites/sites_x86_64_test.c))
 TOOLCHAIN_TESTS := $(call tests_in,matrix)
 CROSS_CELLS = $(and $(filter x86_64,$(HOST_ARCH)), \
 	$(filter %.arm64,$(shell LIST=1 tests/matrix/corpus/run - $(CELLS:%='%'))))
@@ -22,7 +24,11 @@ $(CORPUS)/generate $(CORPUS)/corpus_test $(LOADING_TEST): %: %.o $(BUILD)/tests/
 	$(call step,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(LIBRARIES) -lcmocka
 
-MATRIX_CHECKS := check-corpus check-toolchains check-kernels
+$(SITES_TEST): %: %.o $(TEST_LIBRARIES)
+	$(call step,LINK)
+	$(Q)$(LINK) -lcmocka
+
+MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels
 .PHONY: matrix $(MATRIX_CHECKS) corpus-programs toolchain-programs kernels-programs
 corpus-programs: $(CORPUS)/generate $(CORPUS)/corpus_test $(BUILD)/probetop
 toolchain-programs: $(call with_probetop,$(TOOLCHAIN_TESTS))
@@ -39,6 +45,10 @@ check-corpus:
 check-toolchains:
 	$(Q)$(MAKE) $(PARALLEL) toolchain-programs
 	$(Q)$(if $(TOOLCHAIN_TESTS),$(call run_here,toolchains,$(TOOLCHAIN_TESTS)))
+
+check-sites:
+	$(Q)$(MAKE) $(PARALLEL) $(SITES_TEST) $(BUILD)/probetop
+	$(Q)$(if $(SITES_TEST),$(call run_here,sites,$(SITES_TEST)) && grep -h '^|' build/logs/sites/*.log)
 
 check-kernels:
 	$(Q)MAKE='$(MAKE) $(PARALLEL)' JOBS=$(JOBS) tests/matrix/kernels/run '$(BUILDERS)' $(GUESTS)
