@@ -21,8 +21,11 @@ static int compare_doubles(const void *left, const void *right)
 double samples_at(Samples *samples, double share)
 {
 	assert_true(samples->count > 0);
-	qsort(samples->values, samples->count, sizeof(double), compare_doubles);
-	return samples->values[lround(share * (double)(samples->count - 1))];
+
+	Samples sorted = *samples;
+
+	qsort(sorted.values, sorted.count, sizeof(double), compare_doubles);
+	return sorted.values[lround(share * (double)(sorted.count - 1))];
 }
 
 double median(Samples *samples)

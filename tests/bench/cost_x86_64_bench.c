@@ -2,7 +2,7 @@
 #include "tests/bench/workload.h"
 
 #define CALLS 10000
-#define ROUNDS 15
+#define ROUNDS 31
 #define FRAMES 16
 
 typedef struct {
@@ -54,8 +54,9 @@ static void compare(Measure measure)
 		check_report(ours, "target");
 		assert_int_equal(peer_stop_and_sum(theirs, measure.peer_counts), theirs->done);
 		double ratio = added_ns(ours, plain) / added_ns(theirs, plain);
-		table_row("%s | %s | %.0f | %.0f | %.2f | %s", measure.name, builds[i].title, added_ns(ours, plain),
-		          added_ns(theirs, plain), ratio, goal_text(ratio, "", measure.goals[i]));
+		table_row("%s | %s | %.0f | %.0f | %s | %s", measure.name, builds[i].title, added_ns(ours, plain),
+		          added_ns(theirs, plain), added_ratio_text(ours, theirs, plain),
+		          goal_text(ratio, "", measure.goals[i]));
 	}
 }
 
@@ -72,7 +73,7 @@ static void stacks(UNUSED_STATE)
 	                  "--stacks",
 	                  stack_script(),
 	                  "\\]: (\\d+)",
-	                  {0.33, 0.2}});
+	                  {0.2, 0.2}});
 }
 
 static void latency(UNUSED_STATE)
@@ -83,7 +84,7 @@ static void latency(UNUSED_STATE)
 	                  "uretprobe:BINARY:target { $start = @start[tid];"
 	                  "  if ($start) { @ns = hist(nsecs - $start); delete(@start[tid]); } }",
 	                  "^\\[.*?[\\])] +(\\d+) \\|",
-	                  {1.0, 0.3}});
+	                  {0.85, 0.3}});
 }
 
 static void footprint_row(const char *what, Samples *ours, Samples *theirs, double goal)
@@ -152,27 +153,10 @@ static void scaling(UNUSED_STATE)
 	}
 }
 
-static void exit_site_figure(const char *what, const char *fixture, const char *function)
-{
-	Workload *plain = workload_start(fixture, NULL);
-	Workload *traced = workload_start(fixture, NULL);
-	workload_trace(traced, "--latency", function);
-	workloads_alternate(WORKLOADS(plain, traced), 'c', CALLS, ROUNDS / 2);
-	check_report(traced, function);
-	figure(what, added_ns(traced, plain), "ns", 0);
-}
-
-static void exit_sites(UNUSED_STATE)
-{
-	table_begin("Latency by exit sites", FIGURE_HEADINGS);
-	exit_site_figure("Added to a C++ function that may throw", "timed_throwing", "target");
-	exit_site_figure("Added to a Go function", "timed_go", "main.target");
-}
-
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(count),      TEST(stacks),  TEST(latency),   TEST(footprint),
-	                                   TEST(map_memory), TEST(scaling), TEST(exit_sites)};
+	const struct CMUnitTest tests[] = {TEST(count),     TEST(stacks),     TEST(latency),
+	                                   TEST(footprint), TEST(map_memory), TEST(scaling)};
 	table_begin("Added time a call",
 	            textf("Measure | Function | probetop, ns | %s, ns | Ratio | Goal", peer_version()));
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,8 +23,8 @@ static void compare(const char *what, const char *option, const char *spec, cons
 	assert_int_equal(json_integer_value(member_at(report, "probes.0.ungrouped_hits")), 0);
 	assert_nothing_lost(report);
 	assert_int_equal(peer_stop_and_sum(theirs, peer_counts), theirs->done);
-	table_row("%s | %.0f | %.0f | %.2f | %s", what, added_ns(ours, plain), added_ns(theirs, plain), ratio,
-	          goal_text(ratio, "", goal));
+	table_row("%s | %.0f | %.0f | %s | %s", what, added_ns(ours, plain), added_ns(theirs, plain),
+	          added_ratio_text(ours, theirs, plain), goal_text(ratio, "", goal));
 }
 
 static void by_integer(UNUSED_STATE)

@@ -98,3 +98,15 @@ double added_ns(Workload *traced, Workload *plain)
 {
 	return median(&traced->nanoseconds) - median(&plain->nanoseconds);
 }
+
+const char *added_ratio_text(Workload *one, Workload *other, Workload *plain)
+{
+	double untraced = median(&plain->nanoseconds);
+	Samples ratios = {0};
+
+	for (size_t i = 0; i < one->nanoseconds.count; i++)
+		samples_add(&ratios,
+		            (one->nanoseconds.values[i] - untraced) / (other->nanoseconds.values[i] - untraced));
+	return textf("%.2f (%.2f to %.2f)", added_ns(one, plain) / added_ns(other, plain),
+	             samples_at(&ratios, 0.1), samples_at(&ratios, 0.9));
+}

@@ -38,3 +38,5 @@ void workloads_alternate(Workload *const *workloads, char work, long count, int 
 #define WORKLOADS(...) ((Workload *const[]){__VA_ARGS__, NULL})
 /* The median nanoseconds that tracing adds to one call. */
 double added_ns(Workload *traced, Workload *plain);
+/* The ratio of what two tracers add, and in brackets its 10th to 90th percentile over the rounds. */
+const char *added_ratio_text(Workload *one, Workload *other, Workload *plain);
