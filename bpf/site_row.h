@@ -9,3 +9,12 @@ static __always_inline bool is_retried(const struct site *site, const struct mac
 {
 	return site->retried_when && site->retried_when >> flags_row(registers) & 1;
 }
+
+static __always_inline bool has_hooks_from(const struct probe_site *row, int first)
+{
+	__u64 bits = 0;
+
+	for (int i = first; i < SITE_HOOKS; i++)
+		bits |= row->hooks[i].bits;
+	return bits;
+}

@@ -104,12 +104,13 @@ static __always_inline void play_roles(struct thread *thread, struct probe_site 
                                        const struct machine_registers *registers)
 {
 	thread->has_restored = false;
-	for (__u32 role = ROLE_AFTER_CALL; role <= ROLE_BYPASS; role <<= 1)
+	for (__u32 role = ROLE_AFTER_CALL; role <= ROLE_BYPASS && role <= roles; role <<= 1)
 		if (roles & role)
 			play_end(thread, row, roles, role, registers);
-	undo_restoring(thread, registers);
-	if (!thread->user.is_repeat)
+	if (!thread->user.is_repeat && (roles & ROLE_OPENS || has_hooks_from(row, 0))) {
+		undo_restoring(thread, registers);
 		play_entry(thread, row, roles);
+	}
 	if (!thread->user.jumps)
 		roles &= ~ROLE_TAIL_JUMP;
 	for (__u32 role = ROLE_TAIL_JUMP; role <= ROLE_EXIT_UNLESS_TAKEN && role <= roles; role <<= 1)
@@ -123,11 +124,8 @@ static __always_inline bool count_plainly(struct trap *trap)
 	struct settings *current = trap->current;
 	const struct probe_site *row = trap->row;
 	union hook hook = {.bits = *(const volatile __u64 *)&row->hooks[0].bits};
-	__u64 others = 0;
 
-	for (int i = 1; i < SITE_HOOKS; i++)
-		others |= row->hooks[i].bits;
-	if (others || row->site.roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) || current->relinking)
+	if (row->site.roles & ~(ROLE_ENTRY | ROLE_GOROUTINE) || has_hooks_from(row, 1) || current->relinking)
 		return false;
 	if ((hook.flags & ~HOOK_HIST) == (HOOK_ON | HOOK_IN_REGISTERS) && !current->hit_limit &&
 	    !current->focus.since_ns && !current->by_process) {

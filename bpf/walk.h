@@ -112,7 +112,9 @@ static __always_inline bool read_stack(struct unwinder *unwinder, __u64 address,
 		offset = 0;
 	}
 	PIN(offset);
-	*word = *(const __u64 *)&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))];
+	/* Without the promise of alignment, clang would read it a byte at a time. */
+	*word = *(const __u64 *)__builtin_assume_aligned(
+		&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))], sizeof(__u64));
 	return true;
 }
 
