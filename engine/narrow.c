@@ -1,6 +1,7 @@
 #include "engine/narrow.h"
 
 #include "engine/export/units.h"
+#include "engine/measures/estimates.h"
 #include "engine/measures/threads.h"
 #include "engine/results/threads.h"
 #include "engine/system/arrays.h"
@@ -43,6 +44,7 @@ static void begin_narrowing(Tracer *tracer, const Focus *focus, const char *labe
 	tracer->narrowed =
 		(Narrowed){*focus, label, recorder_new(tracer->store, g_get_host_name()), tracer->run.refreshed_ns};
 	recorder_hand_over_counts(tracer->recorder, tracer->narrowed.recorder);
+	estimates_forget(tracer->probe_table);
 	events_set_aside(tracer->events, true);
 	open_spans_set_aside(tracer->open_spans, filter->since_ns);
 }
@@ -58,6 +60,7 @@ void tracer_drop_narrowing(Tracer *tracer)
 	programs_settings(tracer->programs)->focus.since_ns = 0;
 	recorder_hand_over_counts(narrowed->recorder, tracer->recorder);
 	recorder_free(narrowed->recorder);
+	estimates_forget(tracer->probe_table);
 	notices_add(tracer->notices, NOTICE_WARNING,
 	            "the whole target's hits, samples and traced waits leave out the %s spent narrowed to %s",
 	            units_duration(tracer->run.refreshed_ns - narrowed->since_ns).text, narrowed->label);

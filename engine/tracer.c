@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "engine/measures/estimates.h"
 #include "engine/measures/probe_results.h"
 #include "engine/narrow.h"
 #include "engine/programs/call_table.h"
@@ -218,6 +219,8 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
 	insides_refresh(tracer->insides);
 	probe_results_read(tracer->probe_table, tracer->tallies, &tracer->run, &draft);
+	if (tracee_target(tracer->tracee)->state == TARGET_ENDED)
+		estimates_stop(tracer->probe_table);
 	open_spans_read(tracer->open_spans, &draft);
 	slow_call_reader_read(tracer->slow_calls, &draft);
 	profiles_read(tracer->profiles, &draft);

@@ -59,6 +59,8 @@ void lifecycle_begin(Console *console, const Options *options)
 		console->settings.interval_ns = options->settings.interval_ns;
 	if (options->max_overhead_given)
 		console->settings.max_overhead = options->settings.max_overhead;
+	if (options->over_budget_given)
+		console->settings.pauses = options->settings.pauses;
 	if (options->history_memory_given)
 		console->settings.history_bytes = options->settings.history_bytes;
 	if (options->baseline)

@@ -75,11 +75,13 @@ static void draw_totals(const Console *console, Pen *pen)
 		lost->hits + lost->stacks + lost->events + lost->calls + lost->allocations + lost->samples;
 	size_t attached = 0;
 	size_t paused = 0;
+	size_t sliced = 0;
 	bool profiling = false;
 	double cost = 0;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		attached += probe->state == PROBE_ATTACHED;
 		paused += probe->state == PROBE_PAUSED;
+		sliced += probe->state == PROBE_ATTACHED && probe_is_estimated(probe, true);
 		cost += probe->cost;
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
@@ -106,6 +108,8 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_MATCH, "comparing");
 	else if (pen_room(pen) > ROOM_FOR_INTERVAL || !snapshot->profiles[PROFILE_THREADS].on)
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
+	if (sliced)
+		draw_total(pen, STYLE_WARNING, "%zu sliced", sliced);
 	if (paused)
 		draw_total(pen, STYLE_WARNING, "%zu paused", paused);
 	for (ProfileKind kind = PROFILE_KINDS; kind-- > 0;)

@@ -265,6 +265,15 @@ HANDLER(take_max_overhead)
 	return true;
 }
 
+HANDLER(take_over_budget)
+{
+	int choice = read_choice(option, value, (const char *const[]){"slice", "pause", NULL}, error);
+
+	OPTIONS->settings.pauses = choice == 1;
+	OPTIONS->over_budget_given = true;
+	return choice >= 0;
+}
+
 HANDLER(take_save)
 {
 	return read_once(option, value, &OPTIONS->save_path, error);
@@ -367,7 +376,8 @@ const GOptionEntry option_table[] = {
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
 	VALUED("sites", 0, "auto|entry", take_sites, "where in a function its probe sits"),
-	VALUED("max-overhead", 0, "PERCENT", take_max_overhead, "pause a probe that costs more of one CPU"),
+	VALUED("max-overhead", 0, "PERCENT", take_max_overhead, "a probe's budget, as a share of one CPU"),
+	VALUED("over-budget", 0, "slice|pause", take_over_budget, "what becomes of a probe that costs more"),
 	VALUED("list", 'l', "SPEC", take_list, "print the probe points that match, and exit"),
 	SWITCH("batch", 'b', take_batch, "no screen: write a report"),
 	VALUED("duration", 'd', "SECONDS", take_duration, "stop tracing after this long"),

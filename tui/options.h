@@ -24,6 +24,7 @@ typedef struct {
 	EngineSettings settings;
 	bool interval_given;
 	bool max_overhead_given;
+	bool over_budget_given;
 	bool history_memory_given;
 	bool follow_children;
 	LinkScope link_scope;

@@ -306,6 +306,14 @@ static void swap(void *self, void *armed, void *prepared)
 		attachments_set_hook(probes->attachments, use->attachment, use->hook);
 }
 
+static void mute(void *self, void *armed)
+{
+	KernelProbes *probes = self;
+
+	ARRAY_FOREACH (const Use, use, uses_of(armed))
+		attachments_mute_entry(probes->attachments, use->attachment);
+}
+
 static void discard(void *self, void *prepared)
 {
 	KernelProbes *probes = self;
@@ -349,6 +357,7 @@ Backend kernel_backend(KernelProbes *probes)
 	                 .commit = commit,
 	                 .check = check,
 	                 .swap = swap,
+	                 .mute = mute,
 	                 .discard = discard,
 	                 .list_cost_sites = list_cost_sites};
 }

@@ -13,7 +13,7 @@ typedef struct {
 	GArray *parts;       /* Part, with what has been prepared as `armed`; or NULL */
 } Pending;
 
-static const Backend *backend_of(const ProbeTable *table, const Binding *binding)
+const Backend *backend_of(const ProbeTable *table, const Binding *binding)
 {
 	if (binding->point->kind == POINT_SYSCALL)
 		return &table->options.syscalls;
@@ -52,6 +52,9 @@ static GPtrArray *all_bindings(const TracedProbe *probe)
 
 GArray *probe_table_cost_sites(const ProbeTable *table, const TracedProbe *probe)
 {
+	if (traced_probe_is_resting(probe))
+		return g_array_ref(probe->slicing.cost_sites);
+
 	GArray *cost_sites =
 		probe->shown.state == PROBE_ATTACHED ? g_array_new(FALSE, FALSE, sizeof(CostSite)) : NULL;
 	g_autoptr(GPtrArray) bindings = all_bindings(probe);
@@ -260,6 +263,8 @@ static void switch_on(ProbeTable *table, const Pending *pending)
 	traced_probe_clock(table->options.run, probe, loop_now_ns());
 	probe->is_over_budget_by_choice |= probe->shown.state == PROBE_PAUSED;
 	probe->shown.state = PROBE_ATTACHED;
+	if (probe->slicing.phase != SLICE_NONE)
+		probe->slicing.phase = SLICE_OPEN;
 	probe->shown.note = probe->coverage;
 	probe->shown.sites = store_text(table->options.store, pending->arming.sites->str);
 	note_troubles(table, probe);
@@ -299,12 +304,13 @@ static void detach(const ProbeTable *table, TracedProbe *probe)
 	if (probe->shown.state != PROBE_ATTACHED)
 		probe->shown.note = probe->coverage;
 	probe->shown.state = PROBE_DETACHED;
+	probe->slicing.phase = SLICE_NONE;
 	probe->watches_returns = false;
 	probe->is_busy = false;
 	probe->is_over_budget_by_choice = false;
 }
 
-static void commit(const ProbeTable *table)
+void backends_commit(const ProbeTable *table)
 {
 	table->options.user.commit(table->options.user.self);
 	table->options.kernel.commit(table->options.kernel.self);
@@ -354,7 +360,7 @@ static bool apply(ProbeTable *table, GArray *changes, bool may_be_cancelled)
 			prepare(table, &pending);
 		g_array_append_val(pendings, pending);
 	}
-	commit(table);
+	backends_commit(table);
 
 	bool is_cancelled = progress_end(progress);
 
@@ -366,7 +372,7 @@ static bool apply(ProbeTable *table, GArray *changes, bool may_be_cancelled)
 		else
 			give_up(table, pending);
 	}
-	commit(table);
+	backends_commit(table);
 	table->options.listener.on_applied(table->options.listener.data);
 	probe_table_changed(table);
 	return !is_cancelled;

@@ -6,10 +6,22 @@
 /* Probes that grow busy together are changed together. */
 #define RELIEF_DELAY_NS (10 * NS_PER_MS)
 
+bool traced_probe_is_resting(const TracedProbe *probe)
+{
+	return probe->slicing.phase == SLICE_CLOSING || probe->slicing.phase == SLICE_OFF;
+}
+
 void traced_probe_clock(const RunState *run, TracedProbe *probe, uint64_t now_ns)
 {
-	if (probe->shown.state == PROBE_ATTACHED && run->has_measured && (run->has_begun || run->finished))
-		probe->unread_ns += now_ns - MAX(probe->clocked_ns, run->started_ns);
+	bool counts =
+		probe->shown.state == PROBE_ATTACHED && run->has_measured && (run->has_begun || run->finished);
+	uint64_t passed_ns = counts ? now_ns - MAX(probe->clocked_ns, run->started_ns) : 0;
+
+	probe->unread_ns += passed_ns;
+	if (traced_probe_is_resting(probe)) {
+		probe->slicing.unread.off_ns += passed_ns;
+		probe->slicing.unread.missed += probe->slicing.missing * (double)passed_ns;
+	}
 	probe->clocked_ns = now_ns;
 }
 
@@ -27,6 +39,8 @@ static void traced_probe_free(const ProbeTable *table, TracedProbe *probe)
 	traced_probe_drop_parts(table, probe);
 	g_array_unref(probe->bindings);
 	g_clear_pointer(&probe->spec, spec_unref);
+	g_clear_pointer(&probe->slicing.cost_sites, g_array_unref);
+	interval_unref(probe->slicing.sample);
 	probe_clear(&probe->shown);
 	g_free(probe);
 }
@@ -38,7 +52,8 @@ static void rearm_chosen(ProbeTable *table, GHashTable *ids)
 	for (guint id = 0; id < table->by_id->len; id++) {
 		TracedProbe *probe = table->by_id->pdata[id];
 
-		if (probe && probe->shown.state == PROBE_ATTACHED &&
+		/* A probe that is off is armed afresh for its next slice. */
+		if (probe && probe->shown.state == PROBE_ATTACHED && probe->slicing.phase != SLICE_OFF &&
 		    (!ids || g_hash_table_contains(ids, GUINT_TO_POINTER(id))))
 			g_array_append_vals(changes, &(ProbeChange){.probe = probe, .measures = probe->shown.measures},
 			                    1);

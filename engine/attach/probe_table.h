@@ -6,6 +6,44 @@
 #include "engine/target/scope.h"
 #include "engine/tracee/run_state.h"
 
+/* Where a probe stands that is on only in slices of time. Its state is PROBE_ATTACHED throughout. */
+typedef enum {
+	SLICE_NONE, /* it is always on */
+	SLICE_OPEN,
+	SLICE_CLOSING, /* it counts no hits, but the calls that it has opened can still return */
+	SLICE_OFF,     /* it has no breakpoints */
+} SlicePhase;
+
+/*
+ * What a probe has seen and missed since the last refresh. Both are in the nanoseconds that the hits cost, or
+ * would have cost, which unlike the hits themselves can be read at any moment.
+ */
+typedef struct {
+	uint64_t off_ns;
+	double seen;
+	double missed; /* negative while more has been estimated than later slices bear out */
+} Exposure;
+
+typedef struct {
+	SlicePhase phase;
+	Exposure unread;
+	double missing;    /* what it misses in each nanosecond off */
+	double last_slice; /* what it saw in the latest one */
+	bool may_be_low;   /* its slices slow the program by more than can be allowed for */
+	bool was_announced;
+	GArray *cost_sites; /* those that it had in its last slice */
+	Interval *sample;   /* the rows that stand for what it misses; or NULL */
+	double sample_seen;
+} Slicing;
+
+/* Each reader of costs looks at the time since it last did. */
+typedef enum {
+	WINDOW_REFRESH,
+	WINDOW_GOVERNOR,
+	WINDOW_SLICES,
+	WINDOWS,
+} CostWindow;
+
 typedef struct {
 	uint16_t id;
 	Probe shown;            /* as snapshots give it, less its figures; owns its levels */
@@ -22,9 +60,13 @@ typedef struct {
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
 	uint64_t unread_ns;            /* the part of that time that no refresh has shown yet */
 	uint64_t floor_ns;
+	double spent_ns[WINDOWS];
+	Slicing slicing;
 } TracedProbe;
 
-/* Brings unread_ns up to date. */
+/* Whether it is between two slices. */
+bool traced_probe_is_resting(const TracedProbe *probe);
+/* Brings unread_ns and its exposure up to date. */
 void traced_probe_clock(const RunState *run, TracedProbe *probe, uint64_t now_ns);
 
 typedef struct ProbeTable ProbeTable;
@@ -98,6 +140,15 @@ void probe_table_apply(ProbeTable *table, GArray *changes);
 bool probe_table_apply_unless_cancelled(ProbeTable *table, GArray *changes);
 /* Arms the attached probes again, after a setting that concerns them has changed. */
 void probe_table_rearm(ProbeTable *table);
+
+/*
+ * The three steps of a slice. Muting makes the probe a sliced one; it may not have Parts. Withdrawing takes
+ * TracedProbes that are muted, and gives up the calls that they still have open. Reopening takes changes as
+ * probe_table_apply() does, and any other change that attaches a sliced probe opens it too.
+ */
+void probe_table_mute(ProbeTable *table, TracedProbe *probe);
+void probe_table_withdraw(ProbeTable *table, const GPtrArray *probes);
+void probe_table_reopen(ProbeTable *table, GArray *changes);
 
 /* Tells the listener that the probes look different. */
 void probe_table_changed(const ProbeTable *table);

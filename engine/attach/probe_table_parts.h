@@ -22,3 +22,5 @@ void traced_probe_settle_values(Store *store, TracedProbe *probe, const Arming *
 void binding_switch(const ProbeTable *table, Binding *binding, void *successor);
 /* Mutes and frees its Parts. */
 void traced_probe_drop_parts(const ProbeTable *table, TracedProbe *probe);
+const Backend *backend_of(const ProbeTable *table, const Binding *binding);
+void backends_commit(const ProbeTable *table);

@@ -69,6 +69,12 @@ static void swap(void *self, void *armed, void *prepared)
 	                  prepared ? either->hook : (union hook){0});
 }
 
+/* The exit closes a thread's open call without asking for a hook. */
+static void mute(void *self, void *armed)
+{
+	swap(self, armed, NULL);
+}
+
 static void discard(void *self, void *prepared)
 {
 	const KernelProbes *probes = self;
@@ -91,6 +97,7 @@ Backend syscall_backend(KernelProbes *probes)
 	                 .prepare = prepare,
 	                 .check = check,
 	                 .swap = swap,
+	                 .mute = mute,
 	                 .discard = discard,
 	                 .list_cost_sites = list_cost_sites};
 }

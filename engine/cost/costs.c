@@ -1,21 +1,12 @@
 #include "engine/cost/costs.h"
 
+#include "engine/cost/governor.h"
 #include "engine/system/arrays.h"
-#include "engine/system/loop.h"
-
-#define GOVERNOR_PERIOD_NS (300 * NS_PER_MS)
-
-/* The display and the governor each look at the time since they last did. */
-typedef enum {
-	WINDOW_REFRESH,
-	WINDOW_GOVERNOR,
-	WINDOWS,
-} Window;
 
 typedef struct {
 	struct cost total;
-	struct cost before[WINDOWS];
-	uint32_t payers; /* the probes that share it */
+	struct cost charged;
+	uint32_t payers[2]; /* the probes that share it: those with breakpoints, and those between slices */
 } Source;
 
 struct Costs {
@@ -23,9 +14,11 @@ struct Costs {
 	bool is_calibrated;
 	Calibration calibration;
 	GHashTable *sources; /* by COST_SOURCE() */
-	GSource *governor;
-	uint64_t governed_ns;
+	double profiles_spent_ns[PROFILE_KINDS][WINDOWS];
+	Governor *governor;
 };
+
+static void charge(void *data);
 
 Costs *costs_new(CostsOptions options)
 {
@@ -33,6 +26,7 @@ Costs *costs_new(CostsOptions options)
 
 	costs->options = options;
 	costs->sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	costs->governor = governor_new(&costs->options, (Meter){charge, costs->profiles_spent_ns, costs});
 	return costs;
 }
 
@@ -40,7 +34,7 @@ void costs_free(Costs *costs)
 {
 	if (!costs)
 		return;
-	loop_cancel(&costs->governor);
+	governor_free(costs->governor);
 	g_hash_table_unref(costs->sources);
 	g_free(costs);
 }
@@ -56,16 +50,6 @@ static void read_source(void *data, const void *key, const void *value)
 		g_hash_table_insert(costs->sources, id, source);
 	}
 	source->total = *(const struct cost *)value;
-}
-
-static void read_sources(Costs *costs)
-{
-	const Programs *programs = costs->options.programs;
-
-	if (!programs_settings(programs)->has_new_costs)
-		return;
-	programs_settings(programs)->has_new_costs = false;
-	map_walk(programs_map(programs, "costs"), sizeof(uint32_t), sizeof(struct cost), read_source, costs);
 }
 
 static Source *source_of(const Costs *costs, const CostSite *site)
@@ -91,6 +75,11 @@ static void cost_sites_free(void *sites)
 		g_array_unref(sites);
 }
 
+static bool is_off(const TracedProbe *probe)
+{
+	return probe && probe->slicing.phase == SLICE_OFF;
+}
+
 /* The CostSites of each attached probe, by its id, having counted each source's payers. A profile shares
  * none. */
 static GPtrArray *collect_cost_sites(const Costs *costs)
@@ -104,45 +93,68 @@ static GPtrArray *collect_cost_sites(const Costs *costs)
 
 		ARRAY_FOREACH (const CostSite, site, sites) {
 			if (source_of(costs, site))
-				source_of(costs, site)->payers++;
+				source_of(costs, site)->payers[is_off(probes->pdata[id])]++;
 		}
 		g_ptr_array_add(all, sites);
 	}
 	return all;
 }
 
-static double spent_ns(const Costs *costs, const GArray *sites, Window window)
+/* A probe that is off pays for breakpoints that are on their way out, unless they stay for another probe. */
+static double add_spent(const Costs *costs, const GArray *sites, bool are_off, double *windows)
 {
 	double spent = 0;
 
 	ARRAY_FOREACH (const CostSite, site, sites) {
 		const Source *source = source_of(costs, site);
 
-		if (!source)
+		if (!source || (are_off && source->payers[false]))
 			continue;
 
-		uint64_t samples = source->total.samples - source->before[window].samples;
-		uint64_t in_program_ns = source->total.sum_ns - source->before[window].sum_ns;
+		uint64_t samples = source->total.samples - source->charged.samples;
+		uint64_t in_program_ns = source->total.sum_ns - source->charged.sum_ns;
 
 		spent += (double)(samples * trap_ns(costs, site->trap) + in_program_ns) * COST_SAMPLING /
-		         MAX(source->payers, 1);
+		         MAX(source->payers[are_off], 1);
 	}
+	for (CostWindow window = 0; window < WINDOWS; window++)
+		windows[window] += spent;
 	return spent;
 }
 
-static double profile_spent_ns(const Costs *costs, ProfileKind kind, Window window)
-{
-	g_autoptr(GArray) sites = costs->options.profiles.cost_sites(costs->options.profiles.self, kind);
-
-	return spent_ns(costs, sites, window);
-}
-
-static void close_window(G_GNUC_UNUSED void *id, void *value, void *window)
+static void settle(G_GNUC_UNUSED void *id, void *value, G_GNUC_UNUSED void *data)
 {
 	Source *source = value;
 
-	source->before[GPOINTER_TO_INT(window)] = source->total;
-	source->payers = 0;
+	*source = (Source){.total = source->total, .charged = source->total};
+}
+
+static void charge(void *data)
+{
+	Costs *costs = data;
+	const CostsOptions *options = &costs->options;
+
+	if (!programs_settings(options->programs)->has_new_costs)
+		return;
+	programs_settings(options->programs)->has_new_costs = false;
+	map_walk(programs_map(options->programs, "costs"), sizeof(uint32_t), sizeof(struct cost), read_source,
+	         costs);
+
+	g_autoptr(GPtrArray) all = collect_cost_sites(costs);
+
+	for (guint id = 0; id < all->len; id++) {
+		TracedProbe *probe = probe_table_get(options->probes, id);
+		double spent_ns = probe ? add_spent(costs, all->pdata[id], is_off(probe), probe->spent_ns) : 0;
+
+		if (probe && !traced_probe_is_resting(probe))
+			probe->slicing.unread.seen += spent_ns;
+	}
+	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
+		g_autoptr(GArray) sites = options->profiles.cost_sites(options->profiles.self, kind);
+
+		add_spent(costs, sites, false, costs->profiles_spent_ns[kind]);
+	}
+	g_hash_table_foreach(costs->sources, settle, NULL);
 }
 
 /* A hit at one of the sites that play a part, weighted by how often each is taken. */
@@ -228,97 +240,34 @@ static uint64_t floor_ns(const Costs *costs, const GArray *sites)
 	            : 0);
 }
 
+static void refresh_probe(const Costs *costs, TracedProbe *probe, uint64_t interval_ns)
+{
+	g_autoptr(GArray) sites = probe_table_cost_sites(costs->options.probes, probe);
+
+	probe->shown.cost = meter_take_share(probe->spent_ns, WINDOW_REFRESH, interval_ns);
+	if (array_length(sites) == 0)
+		return;
+	probe->shown.cost_ns =
+		mean_hit_ns(costs, sites, COST_AT_ENTRY) + mean_hit_ns(costs, sites, COST_AT_RETURN);
+	if (probe->shown.measures & MEASURE_LATENCY && !probe->shown.end)
+		probe->floor_ns = floor_ns(costs, sites);
+}
+
 void costs_refresh(Costs *costs, uint64_t interval_ns)
 {
+	const CostsOptions *options = &costs->options;
+	const GPtrArray *probes = probe_table_all(options->probes);
+
 	if (!costs->is_calibrated)
 		return;
-	read_sources(costs);
-
-	g_autoptr(GPtrArray) all = collect_cost_sites(costs);
-
-	for (guint id = 0; id < all->len; id++) {
-		TracedProbe *probe = probe_table_get(costs->options.probes, id);
-		const GArray *sites = all->pdata[id];
-
-		if (probe)
-			probe->shown.cost = spent_ns(costs, sites, WINDOW_REFRESH) / (double)MAX(interval_ns, 1);
-		if (!probe || array_length(sites) == 0)
-			continue;
-		probe->shown.cost_ns =
-			mean_hit_ns(costs, sites, COST_AT_ENTRY) + mean_hit_ns(costs, sites, COST_AT_RETURN);
-		if (probe->shown.measures & MEASURE_LATENCY && !probe->shown.end)
-			probe->floor_ns = floor_ns(costs, sites);
-	}
+	charge(costs);
+	for (guint id = 0; id < probes->len; id++)
+		if (probes->pdata[id])
+			refresh_probe(costs, probes->pdata[id], interval_ns);
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		costs->options.profiles.set_cost(costs->options.profiles.self, kind,
-		                                 profile_spent_ns(costs, kind, WINDOW_REFRESH) /
-		                                     (double)MAX(interval_ns, 1));
-	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_REFRESH));
-}
-
-static char *describe_excess(const CostsOptions *options, double share)
-{
-	return g_strdup_printf("for costing %.0f%% of a CPU, over the budget of %g%%", share * 100,
-	                       options->settings->max_overhead * 100);
-}
-
-static void govern_profiles(const Costs *costs, uint64_t period_ns)
-{
-	const CostsOptions *options = &costs->options;
-
-	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
-		double share = profile_spent_ns(costs, kind, WINDOW_GOVERNOR) / (double)period_ns;
-
-		if (share <= options->settings->max_overhead)
-			continue;
-
-		g_autofree char *reason = describe_excess(options, share);
-
-		options->profiles.pause(options->profiles.self, kind, reason);
-	}
-}
-
-static void pause_probes(const CostsOptions *options, GArray *changes, const GArray *shares)
-{
-	probe_table_apply(options->probes, changes);
-	for (guint i = 0; i < changes->len; i++) {
-		Probe *shown = &g_array_index(changes, ProbeChange, i).probe->shown;
-		g_autofree char *reason = describe_excess(options, g_array_index(shares, double, i));
-		g_autofree char *note = g_strconcat("detached ", reason, NULL);
-
-		shown->state = PROBE_PAUSED;
-		shown->note = store_text(options->store, note);
-		notices_add(options->notices, NOTICE_WARNING, "%s was %s", shown->name, note);
-	}
-}
-
-static void govern(void *data)
-{
-	Costs *costs = data;
-	const CostsOptions *options = &costs->options;
-	uint64_t since_ns = costs->governed_ns;
-
-	costs->governed_ns = loop_now_ns();
-	read_sources(costs);
-
-	g_autoptr(GPtrArray) all = collect_cost_sites(costs);
-	g_autoptr(GArray) changes = probe_changes_new();
-	g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
-
-	for (guint id = 0; id < all->len && since_ns && !options->run->finished; id++) {
-		TracedProbe *probe = probe_table_get(options->probes, id);
-		double share =
-			spent_ns(costs, all->pdata[id], WINDOW_GOVERNOR) / (double)(costs->governed_ns - since_ns);
-
-		if (share > options->settings->max_overhead && !probe->is_over_budget_by_choice) {
-			g_array_append_vals(changes, &(ProbeChange){.probe = probe}, 1);
-			g_array_append_val(shares, share);
-		}
-	}
-	if (since_ns && !options->run->finished)
-		govern_profiles(costs, costs->governed_ns - since_ns);
-	g_hash_table_foreach(costs->sources, close_window, GINT_TO_POINTER(WINDOW_GOVERNOR));
-	pause_probes(options, changes, shares);
+		options->profiles.set_cost(
+			options->profiles.self, kind,
+			meter_take_share(costs->profiles_spent_ns[kind], WINDOW_REFRESH, interval_ns));
 }
 
 static bool has_timings(const ProbeTable *table)
@@ -357,11 +306,5 @@ void costs_reconsider(Costs *costs)
 		programs_settings(options->programs)->trap_ns[true] = costs->calibration.stepped_ns;
 		programs_settings(options->programs)->samples_cost = true;
 	}
-	if (!governs) {
-		loop_cancel(&costs->governor);
-	} else if (!costs->governor) {
-		costs->governed_ns = 0;
-		govern(costs);
-		costs->governor = loop_every(options->context, GOVERNOR_PERIOD_NS, govern, costs);
-	}
+	governor_switch(costs->governor, governs);
 }

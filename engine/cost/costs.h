@@ -1,5 +1,4 @@
-/* What each probe and profile costs the target, and the governor that detaches one that costs more than the
- * budget. */
+/* What each probe and profile costs the target. It starts the governor, which holds them to the budget. */
 #pragma once
 
 #include "engine/attach/probe_table.h"

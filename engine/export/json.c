@@ -66,6 +66,8 @@ static void write_latency(Report *report, const Latency *latency, bool is_span)
 
 	json_writer_open(json, "latency", '{');
 	json_writer_put(json, "unfinished", json_count(latency->unfinished));
+	if (latency->cut_short)
+		json_writer_put(json, "cut_short", json_count(latency->cut_short));
 	if (is_span)
 		json_writer_put_members(json, json_record({"unmatched_ends", json_count(latency->unmatched_ends)},
 		                                          {"begun_again", json_count(latency->begun_again)}));
@@ -108,10 +110,24 @@ static void write_groups(Report *report, const Snapshot *snapshot, const Probe *
 	json_writer_close(json, ']');
 }
 
+static void write_estimated(Report *report, const Snapshot *snapshot, const Probe *probe)
+{
+	const Estimated *recent = &probe->recent_estimated;
+
+	json_writer_put_members(
+		&report->json, json_record({"duty", json_real(probe_duty(snapshot, probe, false))},
+	                               {"off_ns", json_count(probe->estimated.off_ns)},
+	                               {"estimated_hits", json_count(probe->estimated.hits)},
+	                               {"recent_off_ns", report_recent(report, (int64_t)recent->off_ns)},
+	                               {"recent_estimated_hits", report_recent(report, (int64_t)recent->hits)}));
+}
+
 static void write_probe(Report *report, const Snapshot *snapshot, const Probe *probe, uint64_t wall_ns)
 {
 	json_writer_open(&report->json, NULL, '{');
 	json_writer_put_members(&report->json, record_of_probe(probe));
+	if (probe_is_estimated(probe, false))
+		write_estimated(report, snapshot, probe);
 	if (wall_ns)
 		json_writer_put(&report->json, "total_rate", json_real(rate_over(probe->hits, wall_ns)));
 	if (report->is_session)

@@ -24,10 +24,12 @@ static json_t *figures_of(const Snapshot *snapshot, const Probe *probe)
 
 	const Histogram *total = probe->latency ? &probe->latency->total : NULL;
 
-	return json_record({"hits", json_count(probe->hits)}, {"rate", json_real(probe_rate(snapshot, probe))},
-	                   {"p50_ns", total ? record_of_percentile(total, 0.5) : NULL},
-	                   {"p90_ns", total ? record_of_percentile(total, 0.9) : NULL},
-	                   {"p99_ns", total ? record_of_percentile(total, 0.99) : NULL});
+	return json_record(
+		{"hits", json_count(probe->hits)}, {"rate", json_real(probe_rate(snapshot, probe))},
+		{"duty", probe_is_estimated(probe, false) ? json_real(probe_duty(snapshot, probe, false)) : NULL},
+		{"p50_ns", total ? record_of_percentile(total, 0.5) : NULL},
+		{"p90_ns", total ? record_of_percentile(total, 0.9) : NULL},
+		{"p99_ns", total ? record_of_percentile(total, 0.99) : NULL});
 }
 
 void report_write_changes(Report *report, const Snapshot *snapshot, const Snapshot *baseline)

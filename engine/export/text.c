@@ -70,9 +70,19 @@ bool text_leaves_out(const Page *page, const Probe *probe)
 	       !(page->recent ? probe->recent_hits : probe->hits);
 }
 
-static char *probe_remark(const Probe *probe)
+Figure text_marked(const Page *page, const Probe *probe, Figure figure)
 {
-	if (probe->state == PROBE_ATTACHED || probe->state == PROBE_DETACHED)
+	return units_marked(figure, probe_is_estimated(probe, page->recent));
+}
+
+static char *probe_remark(const Page *page, const Probe *probe)
+{
+	bool is_well = probe->state == PROBE_ATTACHED || probe->state == PROBE_DETACHED;
+
+	if (is_well && probe_is_estimated(probe, page->recent))
+		return g_strconcat("on ", units_percent(probe_duty(page->snapshot, probe, page->recent)).text,
+		                   " of the time", probe->note ? "; " : NULL, probe->note, NULL);
+	if (is_well)
 		return g_strdup(probe->note);
 	return g_strconcat(probe_state_words[probe->state], probe->note ? ": " : NULL, probe->note, NULL);
 }
@@ -92,10 +102,11 @@ static void write_hits(const Page *page)
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		uint64_t hits = page->recent ? probe->recent_hits : probe->hits;
 		uint64_t time_ns = text_time_of(page, probe);
-		Figure cost = units_percent((double)hits * (double)probe->cost_ns / (double)MAX(time_ns, 1));
+		Figure cost = units_percent((double)probe_counted_hits(probe, page->recent) * (double)probe->cost_ns /
+		                            (double)MAX(time_ns, 1));
 		g_autofree char *title = probe_title(probe);
 		g_autofree char *place = text_place(probe->module, probe->file, probe->line);
-		g_autofree char *remark = probe_remark(probe);
+		g_autofree char *remark = probe_remark(page, probe);
 
 		/* A remark may say why there are no hits. */
 		bool is_remarkable = !page->recent && remark && probe->state != PROBE_FAILED;
@@ -103,9 +114,10 @@ static void write_hits(const Page *page)
 		if (text_leaves_out(page, probe) && !(is_remarkable && remarks++ < IDLE_REMARKS_LISTED))
 			*(probe->state == PROBE_FAILED ? &failed : &left_out) += 1;
 		else if (probe->measures != (MEASURE_COUNT | MEASURE_CALLS) || ++beneath <= BENEATH_LISTED)
-			table_add(table, units_exact(hits).text, units_rate(hits, time_ns).text,
-			          wall_ns ? units_rate(hits, wall_ns).text : NULL, probe->cost_ns ? cost.text : NULL,
-			          title, place, remark);
+			table_add(table, text_marked(page, probe, units_exact(hits)).text,
+			          text_marked(page, probe, units_rate(hits, time_ns)).text,
+			          wall_ns ? text_marked(page, probe, units_rate(hits, wall_ns)).text : NULL,
+			          probe->cost_ns ? cost.text : NULL, title, place, remark);
 	}
 	fputc('\n', page->out);
 	table_write(table, "  ", page->out);
@@ -123,8 +135,8 @@ static void write_hits_by_process(const Page *page, const Probe *probe)
 	g_autoptr(Table) table = table_new("rrl");
 
 	ARRAY_FOREACH (const ProcessHits, group, probe->by_process)
-		table_add(table, units_exact(group->hits).text, units_share(group->hits, probe->hits).text,
-		          group->process);
+		table_add(table, units_marked(units_exact(group->hits), probe_is_estimated(probe, false)).text,
+		          units_share(group->hits, probe->hits).text, group->process);
 	fprintf(page->out, "\nHits of %s by process%s\n", probe->name, page->recent ? ", since the start" : "");
 	table_write(table, "  ", page->out);
 }

@@ -100,7 +100,12 @@ static void write_details(const Page *page, const Probe *probe)
 		fprintf(page->out, " (a call that does nothing would measure %s)",
 		        units_duration(latency->floor_ns).text);
 	fputc('\n', page->out);
-	text_write_histogram(&latency->total, "calls", units_signed_duration, page->out);
+	if (latency->cut_short)
+		fprintf(page->out,
+		        "  ~%" PRIu64 " long calls are left out: they outlasted the wait after their slice\n",
+		        latency->cut_short);
+	text_write_histogram(&latency->total, text_marked(page, probe, (Figure){"calls"}).text,
+	                     units_signed_duration, page->out);
 	for (guint i = 0;
 	     !array_length(probe->explained) && i < MIN(array_length(latency->slowest), SLOWEST_LISTED); i++) {
 		const SlowCall *call = &g_array_index(latency->slowest, SlowCall, i);
@@ -117,16 +122,19 @@ Figure text_duration_if_any(const Histogram *histogram, int64_t ns)
 	return histogram->count ? units_signed_duration(ns) : (Figure){"-"};
 }
 
-static void add_row(Table *table, const Probe *probe, const Histogram *times)
+static void add_row(Table *table, const Page *page, const Probe *probe)
 {
+	const Histogram *times = page->recent ? &probe->latency->recent : &probe->latency->total;
 	g_autofree char *title = probe_title(probe);
 
-	table_add(table, units_exact(times->count).text, text_duration_if_any(times, times->min).text,
+	table_add(table, text_marked(page, probe, units_exact(times->count)).text,
+	          text_duration_if_any(times, times->min).text,
 	          text_duration_if_any(times, histogram_mean(times)).text,
 	          text_duration_if_any(times, histogram_percentile(times, 0.5)).text,
 	          text_duration_if_any(times, histogram_percentile(times, 0.9)).text,
 	          text_duration_if_any(times, histogram_percentile(times, 0.99)).text,
-	          text_duration_if_any(times, times->max).text, text_duration_if_any(times, times->sum).text,
+	          text_duration_if_any(times, times->max).text,
+	          text_marked(page, probe, text_duration_if_any(times, times->sum)).text,
 	          units_exact(probe->latency->unfinished).text, probe->id ? title : probe->name);
 }
 
@@ -140,7 +148,7 @@ void text_write_latencies(const Page *page)
 		if (!probe->latency || (page->recent ? !probe->latency->recent.count
 		                                     : text_leaves_out(page, probe) && !probe->latency->unfinished))
 			continue;
-		add_row(table, probe, page->recent ? &probe->latency->recent : &probe->latency->total);
+		add_row(table, page, probe);
 		has_rows = true;
 	}
 	if (!has_rows)

@@ -27,7 +27,9 @@ static void add_percentiles(Table *table, const Histogram *before, const Histogr
 
 static Figure rate_if_any(const Snapshot *snapshot, const Probe *probe)
 {
-	return probe ? units_rate(probe->hits, probe_time_ns(snapshot, probe)) : (Figure){"-"};
+	return probe ? units_marked(units_rate(probe->hits, probe_time_ns(snapshot, probe)),
+	                            probe_is_estimated(probe, false))
+	             : (Figure){"-"};
 }
 
 static void write_figures(const Page *page, const GArray *pairs)

@@ -50,9 +50,11 @@ static void write_hist(const Page *page, const Probe *probe, const char *title)
 
 	fprintf(page->out, "\nValues of %s in %s\n", probe->hist->value, title);
 	table_add(table, "count", "sum", "sum/s", "min", "mean", "p50", "p90", "p99", "max");
-	table_add(table, units_exact(values->count).text, units_signed(values->sum).text,
-	          rate_of_sum(page, probe, values).text, value_if_any(values, values->min).text,
-	          mean_of(values).text, value_if_any(values, histogram_percentile(values, 0.5)).text,
+	table_add(table, text_marked(page, probe, units_exact(values->count)).text,
+	          text_marked(page, probe, units_signed(values->sum)).text,
+	          text_marked(page, probe, rate_of_sum(page, probe, values)).text,
+	          value_if_any(values, values->min).text, mean_of(values).text,
+	          value_if_any(values, histogram_percentile(values, 0.5)).text,
 	          value_if_any(values, histogram_percentile(values, 0.9)).text,
 	          value_if_any(values, histogram_percentile(values, 0.99)).text,
 	          value_if_any(values, values->max).text);
@@ -96,15 +98,16 @@ static void add_group(Table *table, const Page *page, const GroupRow *row, uint6
 	                                        : &group.latency->total;
 	const Histogram *values = group.hist ? values_of(page, &group) : NULL;
 
-	table_add(table, units_exact(row->hits).text, units_share(row->hits, all_hits).text,
-	          units_rate(row->hits, text_time_of(page, row->probe)).text,
-	          times ? text_duration_if_any(times, times->sum).text : NULL,
+	table_add(table, text_marked(page, row->probe, units_exact(row->hits)).text,
+	          units_share(row->hits, all_hits).text,
+	          text_marked(page, row->probe, units_rate(row->hits, text_time_of(page, row->probe))).text,
+	          times ? text_marked(page, row->probe, text_duration_if_any(times, times->sum)).text : NULL,
 	          times ? text_duration_if_any(times, histogram_mean(times)).text : NULL,
 	          times ? text_duration_if_any(times, histogram_percentile(times, 0.99)).text : NULL,
 	          times ? text_duration_if_any(times, times->max).text : NULL,
-	          values ? units_signed(values->sum).text : NULL, values ? mean_of(values).text : NULL,
-	          values ? value_if_any(values, values->max).text : NULL, names_probe ? row->probe->name : NULL,
-	          row->group->key->label);
+	          values ? text_marked(page, row->probe, units_signed(values->sum)).text : NULL,
+	          values ? mean_of(values).text : NULL, values ? value_if_any(values, values->max).text : NULL,
+	          names_probe ? row->probe->name : NULL, row->group->key->label);
 }
 
 static int compare_hits(const void *left, const void *right)

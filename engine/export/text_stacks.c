@@ -108,8 +108,9 @@ static void write_ranking(const Page *page, GraphKind kind, const GraphRequest *
 static void write_probe_stacks(const Page *page, const Probe *probe, const GraphRequest *graph,
                                const char *name)
 {
-	g_autofree char *title = g_strconcat("Stacks of ", name, probe->hist ? ", weighed by " : NULL,
-	                                     probe->hist ? probe->hist->value : NULL, NULL);
+	g_autofree char *title =
+		g_strconcat("Stacks of ", name, probe_is_estimated(probe, page->recent) ? " (estimated)" : "",
+	                probe->hist ? ", weighed by " : NULL, probe->hist ? probe->hist->value : NULL, NULL);
 
 	write_ranking(page, probe->hist ? GRAPH_HIST : GRAPH_STACKS, graph, title, probe->stacks);
 }

@@ -131,3 +131,11 @@ Figure units_signed_duration(int64_t ns)
 {
 	return units_duration((uint64_t)MAX(ns, 0));
 }
+
+Figure units_marked(Figure figure, bool is_estimate)
+{
+	Figure marked = {"~"};
+
+	g_strlcat(marked.text, figure.text, sizeof(marked.text));
+	return is_estimate ? marked : figure;
+}

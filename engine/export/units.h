@@ -1,6 +1,7 @@
 /* Figures as people read them: three significant digits and a unit. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Returned by value, so that `units_count(n).text` can be an argument of printf. */
@@ -26,6 +27,8 @@ Figure units_change(double before, double after);
 Figure units_percent(double share);
 /* 2026-03-01 14:05:09, in the local time zone, from nanoseconds since 1970. */
 Figure units_date_and_time(uint64_t unix_ns);
+/* With a ~ before it if it is an estimate. */
+Figure units_marked(Figure figure, bool is_estimate);
 /* The same as units_exact() and units_duration(), for a number that may be negative. */
 Figure units_signed(int64_t number);
 Figure units_signed_duration(int64_t ns);

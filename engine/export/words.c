@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+#include "engine/system/arrays.h"
+
+#define ESTIMATES_LISTED 5
+
 const char *const target_kind_words[] = {
 	[TARGET_KERNEL] = "kernel",
 	[TARGET_BINARY] = "binary",
@@ -43,6 +47,38 @@ static void add_loss(GPtrArray *sentences, const char *what, uint64_t count)
 		g_ptr_array_add(sentences, g_strdup_printf("%s: %" PRIu64 ".", what, count));
 }
 
+char *words_for_estimate(const Snapshot *snapshot, const Probe *probe, bool recent)
+{
+	if (!probe_is_estimated(probe, recent))
+		return NULL;
+
+	bool has_calls = probe->measures & (MEASURE_LATENCY | MEASURE_EVENTS);
+	const char *only_seen = probe->measures & MEASURE_EVENTS    ? "events"
+	                        : probe->measures & MEASURE_EXPLAIN ? "explained calls"
+	                                                            : "slowest calls";
+
+	return g_strdup_printf("estimated from slices, on for %s of the time%s%s%s",
+	                       units_percent(probe_duty(snapshot, probe, recent)).text, has_calls ? "; its " : "",
+	                       has_calls ? only_seen : "", has_calls ? " are of those only" : "");
+}
+
+static void add_estimates(GPtrArray *sentences, const Snapshot *snapshot)
+{
+	uint64_t count = 0, cut_short = 0;
+
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
+		g_autofree char *estimate = words_for_estimate(snapshot, probe, false);
+
+		cut_short += probe->latency ? probe->latency->cut_short : 0;
+		if (estimate && ++count <= ESTIMATES_LISTED)
+			g_ptr_array_add(sentences, g_strdup_printf("The counts and sums of %s are %s.",
+			                                           probe_event_name(probe), estimate));
+	}
+	add_loss(sentences, "Further probes whose figures are estimated", count - MIN(count, ESTIMATES_LISTED));
+	add_loss(sentences, "Long calls that outlasted the wait after a slice, and have no duration (estimated)",
+	         cut_short);
+}
+
 GStrv words_for_shortfalls(const Snapshot *snapshot)
 {
 	GPtrArray *sentences = g_ptr_array_new();
@@ -50,6 +86,7 @@ GStrv words_for_shortfalls(const Snapshot *snapshot)
 
 	if (snapshot->narrowed_to)
 		g_ptr_array_add(sentences, g_strdup_printf("Narrowed to %s.", snapshot->narrowed_to));
+	add_estimates(sentences, snapshot);
 	add_loss(sentences, "Hits lost", snapshot->lost.hits);
 	add_loss(sentences, "Stacks lost", snapshot->lost.stacks);
 	add_loss(sentences, "Events lost", snapshot->lost.events);

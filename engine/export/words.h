@@ -13,6 +13,9 @@ extern const char *const measure_words[];
 /* A sentence for each way in which the results fall short of all that happened; empty if they do not. */
 GStrv words_for_shortfalls(const Snapshot *snapshot);
 
+/* What it means that a probe's figures, or its recent ones, are estimates; NULL if they are not. */
+char *words_for_estimate(const Snapshot *snapshot, const Probe *probe, bool recent);
+
 /* A stack's size in the graph's unit; a count has every digit. */
 Figure words_for_amount(GraphKind kind, uint64_t amount);
 

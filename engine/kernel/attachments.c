@@ -394,6 +394,12 @@ void attachments_set_hook(Attachments *attachments, const Attachment *attachment
 	row->hook.bits = hook.bits;
 }
 
+/* No link is of generation 0, and returns do not ask. */
+void attachments_mute_entry(Attachments *attachments, const Attachment *attachment)
+{
+	attachments->rows[attachment->site].generation = 0;
+}
+
 uint64_t attachments_count_skipped(const Attachments *attachments)
 {
 	return mechanisms_count_skipped(attachments->mechanisms);

@@ -43,6 +43,8 @@ const char *attachment_failure(const Attachment *attachment);
 const char *attachment_mechanism(const Attachment *attachment);
 /* Makes this the attachment that counts at its site, with this hook. One that is all zero mutes the site. */
 void attachments_set_hook(Attachments *attachments, const Attachment *attachment, union hook hook);
+/* Until its hook is set again, the site counts no entries but still closes their calls. */
+void attachments_mute_entry(Attachments *attachments, const Attachment *attachment);
 
 /* How often the kernel has left a program out because another one was running. */
 uint64_t attachments_count_skipped(const Attachments *attachments);

@@ -65,11 +65,18 @@ static void count_unfinished(void *data, const struct call_key *key, const void 
 {
 	OpenCalls *calls = data;
 	const struct call *call = taken;
+	const TracedProbe *probe = probe_table_get(calls->probes, call->event.hook.probe);
+	/* It is the slice that has ended, and the call may well return. */
+	bool is_cut_short = probe && probe->slicing.phase == SLICE_OFF;
 
-	if (key->kind == OPEN_PROBED_CALL)
-		open_call_give_up(calls->programs, calls->tallies, calls->events, key, call,
-		                  probe_table_get(calls->probes, call->event.hook.probe) &&
-		                      !(call->event.hook.flags & HOOK_PARTS));
+	if (key->kind != OPEN_PROBED_CALL)
+		return;
+	open_call_give_up(calls->programs, calls->tallies, calls->events, key, call,
+	                  probe && !is_cut_short && !(call->event.hook.flags & HOOK_PARTS));
+	if (is_cut_short)
+		tallies_count(calls->tallies, probe->id, call->group, TALLY_CUT_SHORT);
+	if (is_cut_short && call->event.hook.flags & HOOK_EVENTS)
+		__sync_fetch_and_add(&programs_settings(calls->programs)->lost[LOSS_EVENTS], 1);
 }
 
 void open_calls_sweep(OpenCalls *calls)

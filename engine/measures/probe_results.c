@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/measures/estimates.h"
 #include "engine/results/figures.h"
 #include "engine/system/arrays.h"
 
@@ -19,7 +20,11 @@ void probe_results_read(const ProbeTable *probes, const Tallies *tallies, const 
 		rows_add_count(draft->flows, (RowKey){.owner = owner, .metric = METRIC_ATTACHED_NS},
 		               probe->unread_ns);
 		probe->unread_ns = 0;
+
+		guint first = draft->flows->len;
+
 		tallies_add_rows(tallies, probe->id, owner, &probe->shown, draft->flows);
+		estimates_add_rows(probe, draft->flows, first, run->finished);
 		figures_of_levels(levels, draft->gauges, draft->flows);
 		ARRAY_FOREACH (const Level, level, levels)
 			tallies_add_rows(tallies, OWNER_INSIDE + level->id, level_owner(levels, level), NULL,
@@ -78,6 +83,8 @@ static const char *note_of(const TracedProbe *probe, const Totals *totals, const
 		            unsummed);
 	if (ABS(sum) == INT64_MAX)
 		arming_note(note, "the sum of the values is too large for 64 bits");
+	if (probe->slicing.may_be_low && count_of(probe, totals, METRIC_OFF_NS))
+		arming_note(note, "its estimates may be low: its slices slow the program by an unknown amount");
 	note_strays(probe, totals, note);
 	return note->len > known ? store_text(store, note->str) : probe->shown.note;
 }
@@ -129,5 +136,7 @@ void probe_results_clear(const ProbeTable *probes)
 		probe_clear(&probe->shown);
 		probe->shown.cost = 0;
 		probe->unread_ns = 0;
+		probe->slicing.may_be_low = false;
 	}
+	estimates_forget(probes);
 }

@@ -285,6 +285,7 @@ void tallies_add_rows(const Tallies *tallies, uint16_t id, Owner owner, const Pr
 		[TALLY_UNKEYED] = METRIC_UNKEYED,
 		[TALLY_CROWDED_OUT] = METRIC_CROWDED_OUT,
 		[TALLY_ELSEWHERE] = METRIC_ELSEWHERE,
+		[TALLY_CUT_SHORT] = METRIC_CUT_SHORT,
 	};
 
 	ARRAY_FOREACH (const Reading, reading, tallies_of(tallies, id)) {

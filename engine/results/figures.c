@@ -143,6 +143,7 @@ static void walk_latency(const Walk *walk, Owner owner, Latency *latency)
 	walk_histogram(walk, TOTAL, owner, METRIC_DURATION, &latency->total);
 	walk_histogram(walk, RECENT, owner, METRIC_DURATION, &latency->recent);
 	walk_number(walk, owner, METRIC_UNFINISHED, &latency->unfinished, NULL);
+	walk_number(walk, owner, METRIC_CUT_SHORT, &latency->cut_short, NULL);
 	walk_number(walk, owner, METRIC_UNMATCHED, &latency->unmatched_ends, NULL);
 	walk_number(walk, owner, METRIC_BEGUN_AGAIN, &latency->begun_again, NULL);
 	if (!walk->totals) {
@@ -223,6 +224,8 @@ static void walk_probe(const Walk *walk, Probe *probe)
 	else
 		append_hits(walk, owner, probe);
 	walk_number(walk, owner, METRIC_ATTACHED_NS, &probe->attached_ns, &probe->recent_ns);
+	walk_number(walk, owner, METRIC_OFF_NS, &probe->estimated.off_ns, &probe->recent_estimated.off_ns);
+	walk_number(walk, owner, METRIC_ESTIMATED, &probe->estimated.hits, &probe->recent_estimated.hits);
 	walk_stacks(walk, owner, &probe->stacks);
 	if (probe->open)
 		walk_stacks(walk, open_spans_owner(probe), &probe->open);

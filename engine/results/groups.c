@@ -49,6 +49,8 @@ Probe probe_of_group(const Snapshot *snapshot, const Probe *probe, const GroupKe
 	figures_fill_probe(&part, totals, NULL);
 	part.attached_ns = probe->attached_ns;
 	part.recent_ns = probe->recent_ns;
+	part.estimated.off_ns = probe->estimated.off_ns;
+	part.recent_estimated.off_ns = probe->recent_estimated.off_ns;
 	return part;
 }
 

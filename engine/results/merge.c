@@ -57,9 +57,9 @@ static void unite_levels(GArray *sum, const GArray *more)
 /* The mean over the hits of both. */
 static uint64_t mean_cost(const Probe *a, const Probe *b)
 {
-	double hits = (double)a->hits + (double)b->hits;
-	double mean =
-		((double)a->cost_ns * (double)a->hits + (double)b->cost_ns * (double)b->hits) / MAX(hits, 1);
+	double a_hits = (double)probe_counted_hits(a, false);
+	double b_hits = (double)probe_counted_hits(b, false);
+	double mean = ((double)a->cost_ns * a_hits + (double)b->cost_ns * b_hits) / MAX(a_hits + b_hits, 1);
 
 	return a->cost_ns && b->cost_ns ? (uint64_t)MIN(mean + 0.5, 0x1p62) : 0;
 }

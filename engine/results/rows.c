@@ -33,6 +33,9 @@ const char *const metric_names[] = {
 	[METRIC_FREES] = "frees",
 	[METRIC_OLDER_FREES] = "older_frees",
 	[METRIC_LOST] = "lost",
+	[METRIC_OFF_NS] = "off_ns",
+	[METRIC_ESTIMATED] = "estimated_hits",
+	[METRIC_CUT_SHORT] = "cut_short",
 	[METRICS] = NULL,
 };
 

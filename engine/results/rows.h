@@ -41,6 +41,9 @@ typedef enum {
 	METRIC_LOST,       /* item: the place of its kind in Losses */
 	METRIC_RUNNING_NS, /* with waiting and blocked, of a thread; item: its pid above its tid; label: its name
 	                    */
+	METRIC_OFF_NS,     /* the part of the time attached that fell between a probe's slices */
+	METRIC_ESTIMATED,  /* the hits that stand for that time */
+	METRIC_CUT_SHORT,  /* calls that were still running when the wait after their slice was given up */
 	METRICS,
 } Metric;
 

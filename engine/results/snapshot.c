@@ -343,6 +343,28 @@ uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe)
 	return probe->attached_ns ?: snapshot->elapsed_ns;
 }
 
+bool probe_is_estimated(const Probe *probe, bool recent)
+{
+	const Estimated *part = recent ? &probe->recent_estimated : &probe->estimated;
+
+	return part->off_ns || part->hits;
+}
+
+double probe_duty(const Snapshot *snapshot, const Probe *probe, bool recent)
+{
+	uint64_t time_ns = recent ? probe->recent_ns ?: snapshot->interval_ns : probe_time_ns(snapshot, probe);
+	uint64_t off_ns = (recent ? probe->recent_estimated : probe->estimated).off_ns;
+
+	return time_ns ? 1 - (double)MIN(off_ns, time_ns) / (double)time_ns : 1;
+}
+
+uint64_t probe_counted_hits(const Probe *probe, bool recent)
+{
+	uint64_t hits = recent ? probe->recent_hits : probe->hits;
+
+	return hits - MIN(hits, (recent ? probe->recent_estimated : probe->estimated).hits);
+}
+
 double rate_over(uint64_t count, uint64_t time_ns)
 {
 	return time_ns ? (double)count * 1e9 / (double)time_ns : 0;

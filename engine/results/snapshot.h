@@ -53,9 +53,10 @@ typedef struct {
 	Histogram total;
 	Histogram recent;
 	uint64_t unfinished;
-	uint64_t unmatched_ends;         /* these two of a span */
-	uint64_t begun_again;            /* among the unfinished: their key began again first */
-	uint64_t floor_ns;               /* what a call that does nothing would measure; 0 if unknown */
+	uint64_t cut_short;      /* calls that outlasted the wait after their slice, and so have no duration */
+	uint64_t unmatched_ends; /* these two of a span */
+	uint64_t begun_again;    /* among the unfinished: their key began again first */
+	uint64_t floor_ns;       /* what a call that does nothing would measure; 0 if unknown */
 	uint64_t trend_ns[TREND_LENGTH]; /* each interval's mean, newest last; 0 where there was no call */
 	GArray *slowest;                 /* SlowCall, slowest first */
 } Latency;
@@ -90,6 +91,12 @@ typedef struct {
 	uint64_t hits;
 } ProcessHits;
 
+/* The part of a probe's figures that is estimated, since it was on only in slices of time. */
+typedef struct {
+	uint64_t off_ns;
+	uint64_t hits;
+} Estimated;
+
 typedef struct {
 	const char *name;
 	const char *spec; /* its point's */
@@ -112,9 +119,11 @@ typedef struct {
 	uint64_t hits;
 	uint64_t recent_hits;
 	uint64_t recent_ns; /* the time that those cover; 0 if that is the whole interval */
-	uint64_t cost_ns;   /* of one hit; 0 if unknown */
-	double cost;        /* recently, as a share of one CPU's wall time */
-	GArray *stacks;     /* Stack, largest first, one for each path; NULL if never measured */
+	Estimated estimated;
+	Estimated recent_estimated;
+	uint64_t cost_ns; /* of one hit; 0 if unknown */
+	double cost;      /* recently, as a share of one CPU's wall time */
+	GArray *stacks;   /* Stack, largest first, one for each path; NULL if never measured */
 	GArray
 		*open; /* Stack, of the spans that have not ended, with the oldest one's age; NULL if it is no span */
 	Latency *latency;   /* NULL if never measured */
@@ -325,6 +334,12 @@ int stack_compare(const Stack *a, const Stack *b);
 GPtrArray *calls_by_time(const Level *level, bool recent);
 /* The time that a probe's hits cover. */
 uint64_t probe_time_ns(const Snapshot *snapshot, const Probe *probe);
+/* Whether its counts and sums, or the recent ones, are estimates. */
+bool probe_is_estimated(const Probe *probe, bool recent);
+/* The share of that time, or of the recent part of it, for which it was on. */
+double probe_duty(const Snapshot *snapshot, const Probe *probe, bool recent);
+/* The hits that it has really seen. */
+uint64_t probe_counted_hits(const Probe *probe, bool recent);
 /* A second; 0 if no time has passed. */
 double rate_over(uint64_t count, uint64_t time_ns);
 /* Its hits a second over that time. */

@@ -175,6 +175,7 @@ Latency *parse_latency(Record *probe)
 	latency->total = read_histogram(&record, &duration_words);
 	latency->recent = read_histogram(&recent, &duration_words);
 	latency->unfinished = record_count(&record, "unfinished");
+	latency->cut_short = record_count(&record, "cut_short");
 	latency->unmatched_ends = record_count(&record, "unmatched_ends");
 	latency->begun_again = record_count(&record, "begun_again");
 	latency->floor_ns = record_count(&record, "floor_ns");

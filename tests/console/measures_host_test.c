@@ -122,11 +122,44 @@ static void a_costly_probe_is_paused_and_a_key_resumes_it(UNUSED_STATE)
 	Child *fixture = fixture_start("paths", "4000000000");
 	Terminal *terminal = console_start_on(fixture, 160, 45);
 	console_command(terminal, "set max-overhead 1");
+	console_command(terminal, "set over-budget pause");
 	console_attach(terminal, "leaf");
 	fixture_go(fixture);
 	terminal_wait_for(terminal, "‖ leaf .* paused(.|\n)*Space resumes it");
 	terminal_keys(terminal, "Space");
 	terminal_wait_for(terminal, "● leaf +st .*\\d%");
+	console_quit(terminal);
+}
+
+static void a_costly_probe_is_sliced_until_the_settings_say_otherwise(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("pulse", "0", "1000000", "0");
+	Terminal *terminal = console_start_on(fixture, 160, 45);
+	console_command(terminal, "set max-overhead 3");
+	console_attach(terminal, "serve");
+	fixture_go(fixture);
+	terminal_wait_for(terminal, "1 sliced(.|\n)*◐ serve +st +~\\d.* ~\\d(.|\n)*estimated from slices");
+	terminal_keys(terminal, "t");
+	terminal_wait_for(terminal, "◐ serve +s +~\\d");
+	console_command(terminal, "set max-overhead 0");
+	terminal_wait_for(terminal, "● serve +s +~\\S+ +\\d");
+	console_command(terminal, "set max-overhead 3");
+	terminal_wait_for(terminal, "◐ serve");
+	console_command(terminal, "set over-budget pause");
+	terminal_wait_for(terminal, "‖ serve +s +~.* paused");
+	console_quit(terminal);
+}
+
+static void a_sliced_probe_comes_on_for_good_when_its_load_ends(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("pulse", "0", "1000000", "0");
+	Terminal *terminal = console_start_on(fixture, 80, 24);
+	console_command(terminal, "set max-overhead 3");
+	console_attach(terminal, "serve");
+	fixture_go(fixture);
+	terminal_wait_for(terminal, "◐ serve");
+	child_signal(fixture, SIGSTOP);
+	terminal_wait_for(terminal, "● serve +st +~\\S+ +0 ");
 	console_quit(terminal);
 }
 
@@ -140,6 +173,8 @@ int main(void)
 		TEST(the_lines_that_bash_reads_appear_among_its_wake_ups),
 		TEST(tracepoints_are_a_key_away_and_fire_for_the_target),
 		TEST(a_costly_probe_is_paused_and_a_key_resumes_it),
+		TEST(a_costly_probe_is_sliced_until_the_settings_say_otherwise),
+		TEST(a_sliced_probe_comes_on_for_good_when_its_load_ends),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,6 +62,17 @@ static char *get_max_overhead(Console *console)
 	return format_number(console->settings.max_overhead * 100);
 }
 
+static bool set_over_budget(Console *console, const char *value, G_GNUC_UNUSED GError **error)
+{
+	console->settings.pauses = g_str_equal(value, "pause");
+	return reconfigure(console);
+}
+
+static char *get_over_budget(Console *console)
+{
+	return g_strdup(console->settings.pauses ? "pause" : "slice");
+}
+
 static bool set_history_memory(Console *console, const char *value, GError **error)
 {
 	double mib;
@@ -121,8 +132,10 @@ static char *get_background(G_GNUC_UNUSED Console *console)
 
 const Setting common_settings[] = {
 	{"interval", "SECONDS", "how often the figures are refreshed", set_interval, get_interval},
-	{"max-overhead", "PERCENT", "pause a probe that costs more of one CPU than this; 0 for no limit",
-     set_max_overhead, get_max_overhead},
+	{"max-overhead", "PERCENT", "a probe's budget, as a share of one CPU; 0 for no limit", set_max_overhead,
+     get_max_overhead},
+	{"over-budget", "slice|pause", "keep a dearer probe on in slices of time, or pause it", set_over_budget,
+     get_over_budget},
 	{"history-memory", "MIB", "the memory that results may take", set_history_memory, get_history_memory},
 	{"sampling", "on|off", "sample a process, a command or the machine from the start", set_sampling,
      get_sampling},

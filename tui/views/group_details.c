@@ -25,8 +25,9 @@ void group_details_draw(const Pane *pane, const ProbeRow *row, Area area)
 	const Group *group = &row->group;
 	area_write(&area, row->kind == ROW_GROUP ? STYLE_STRONG : STYLE_TEXT, describe(row));
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_string_printf(text, "%" PRIu64 " hit%s, %s", group->hits, group->hits == 1 ? "" : "s",
-	                units_share(group->hits, row->probe->hits).text);
+	g_string_printf(text, "%s hit%s, %s",
+	                units_marked(units_exact(group->hits), probe_is_estimated(row->probe, false)).text,
+	                group->hits == 1 ? "" : "s", units_share(group->hits, row->probe->hits).text);
 	if (group->time_ns > 0 && row->probe->latency)
 		g_string_append_printf(text, " · %s of the time",
 		                       units_share(group->time_ns, row->probe->latency->total.sum).text);

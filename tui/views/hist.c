@@ -1,6 +1,7 @@
 /* The Histogram view: the distribution of each value that a probe keeps one of. */
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/views/estimates.h"
 #include "tui/views/histogram.h"
 #include "tui/views/parts.h"
 #include "tui/views/views.h"
@@ -103,9 +104,11 @@ static char *explain_empty(Pane *pane)
 	                       key_for(pane->console, &probes_view, "hist"));
 }
 
-static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
+static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[COUNT].width += estimates_room(pane);
+	table->columns[SUM].width += estimates_room(pane);
 	table->usual = COUNT;
 }
 
@@ -125,10 +128,10 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	Pen name = row_pen(row, NAME);
 	draw_probe_or_group(
 		pane, &name, probe_is_live(probe) && probe->measures & MEASURE_HIST ? STYLE_TEXT : STYLE_DIM, probe);
-	row_write(row, COUNT, STYLE_NUMBER, units_count(histogram->count).text);
+	row_write(row, COUNT, STYLE_NUMBER, estimates_mark(pane, probe, units_count(histogram->count)).text);
 	if (histogram->count == 0)
 		return;
-	row_write(row, SUM, STYLE_NUMBER, signed_count(histogram->sum).text);
+	row_write(row, SUM, STYLE_NUMBER, estimates_mark(pane, probe, signed_count(histogram->sum)).text);
 	draw_rate(pane, probe, row);
 	row_write(row, MINIMUM, STYLE_TEXT, signed_count(histogram->min).text);
 	row_write(row, MEAN, STYLE_TEXT, signed_count(histogram_mean(histogram)).text);

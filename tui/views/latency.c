@@ -4,6 +4,7 @@
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
 #include "tui/core/narrowing.h"
+#include "tui/views/estimates.h"
 #include "tui/views/event_line.h"
 #include "tui/views/heat_map.h"
 #include "tui/views/histogram.h"
@@ -110,6 +111,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 	draw_caption_probe(pane, pen, probe);
 	if (latency->unfinished)
 		pen_format(pen, STYLE_WARNING, " %" PRIu64 " unfinished ", latency->unfinished);
+	if (latency->cut_short)
+		pen_format(pen, STYLE_WARNING, " ~%" PRIu64 " long calls left out ", latency->cut_short);
 	if (latency->unmatched_ends)
 		pen_format(pen, STYLE_WARNING, " %" PRIu64 " unmatched ends ", latency->unmatched_ends);
 	if (latency->floor_ns)
@@ -130,6 +133,8 @@ static char *explain_empty(Pane *pane)
 static void set_columns(Pane *pane, Table *table)
 {
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[CALLS].width += estimates_room(pane);
+	table->columns[RATE].width += estimates_room(pane);
 	table->usual = CALLS;
 	table->columns[P50_CHANGE].hidden = table->columns[P99_CHANGE].hidden = !pane->console->baseline;
 
@@ -165,7 +170,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	bool live = probe_is_live(probe) && (probe->measures & MEASURE_LATENCY);
 	Pen name = row_pen(row, NAME);
 	draw_probe_or_group(pane, &name, live ? STYLE_TEXT : STYLE_DIM, probe);
-	row_write(row, CALLS, STYLE_NUMBER, units_count(histogram->count).text);
+	row_write(row, CALLS, STYLE_NUMBER, estimates_mark(pane, probe, units_count(histogram->count)).text);
 	row_write(row, RATE, STYLE_TEXT,
 	          calls_per_second(pane, probe, latency->total.count, latency->recent.count).text);
 

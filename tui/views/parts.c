@@ -6,6 +6,7 @@
 #include "symbols/names.h"
 #include "tui/core/keymap.h"
 #include "tui/core/narrowing.h"
+#include "tui/views/estimates.h"
 
 #define SPAN_JOINT " .. "
 
@@ -171,16 +172,16 @@ void draw_probe_or_group(const Pane *pane, Pen *pen, Style style, const Probe *p
 void draw_caption_probe(const Pane *pane, Pen *pen, const Probe *probe)
 {
 	const GroupKey *group = narrowing_group(pane->console, probe);
-	if (!group) {
+	if (!group)
 		draw_caption_name(pen, probe->name);
-		if (!probe->condition)
-			return;
+	if (group || probe->condition) {
+		g_autofree char *text =
+			g_strconcat(group ? " only " : "if ", group ? group->label : probe->condition, NULL);
+		Pen part = pen_take(pen, MIN(text_width(text), MAX(pen_room(pen) - 17, 16)));
+		pen_write(&part, STYLE_MATCH, text);
+		pen_write(pen, STYLE_TEXT, " ");
 	}
-	g_autofree char *text =
-		g_strconcat(group ? " only " : "if ", group ? group->label : probe->condition, NULL);
-	Pen part = pen_take(pen, MIN(text_width(text), MAX(pen_room(pen) - 17, 16)));
-	pen_write(&part, STYLE_MATCH, text);
-	pen_write(pen, STYLE_TEXT, " ");
+	estimates_draw_caption(pane, pen, probe);
 }
 
 GraphKind stacks_graph_kind(const Pane *pane)
@@ -209,8 +210,9 @@ Figure signed_count(int64_t number)
 Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, uint64_t recent)
 {
 	const Snapshot *snapshot = pane->snapshot;
-	return snapshot->finished ? units_rate(total, probe_time_ns(snapshot, probe))
-	                          : units_rate(recent, probe->recent_ns ?: snapshot->interval_ns);
+	Figure rate = snapshot->finished ? units_rate(total, probe_time_ns(snapshot, probe))
+	                                 : units_rate(recent, probe->recent_ns ?: snapshot->interval_ns);
+	return units_marked(rate, probe_is_estimated(probe, !snapshot->finished));
 }
 
 double calls_rate(const Pane *pane, const Probe *probe, double total, double recent)

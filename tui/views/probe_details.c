@@ -54,12 +54,14 @@ static void draw_totals(const Snapshot *snapshot, Area area)
 {
 	size_t counts[PROBE_FAILED + 1] = {0};
 	uint64_t hits = 0;
+	bool is_estimate = false;
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes) {
 		counts[probe->state]++;
 		hits += probe->hits;
+		is_estimate |= probe_is_estimated(probe, false);
 	}
 	Pen pen = area_take_line(&area);
-	pen_format(&pen, STYLE_TEXT, "%" PRIu64 " hits", hits);
+	pen_format(&pen, STYLE_TEXT, "%s hits", units_marked(units_exact(hits), is_estimate).text);
 	for (ProbeState state = 0; state < G_N_ELEMENTS(counts); state++)
 		if (counts[state])
 			pen_format(&pen, state >= PROBE_PAUSED ? STYLE_WARNING : STYLE_DIM, " · %zu %s", counts[state],
@@ -107,7 +109,9 @@ static void draw_probe(const Probe *probe, Area *area)
 		g_string_append_printf(text, " by %s", probe->by);
 	if (probe->condition)
 		g_string_append_printf(text, " if %s", probe->condition);
-	g_string_append_printf(text, " · %" PRIu64 " hit%s", probe->hits, probe->hits == 1 ? "" : "s");
+	g_string_append_printf(text, " · %s hit%s",
+	                       units_marked(units_exact(probe->hits), probe_is_estimated(probe, false)).text,
+	                       probe->hits == 1 ? "" : "s");
 	if (probe->groups)
 		g_string_append_printf(text, " in %u group%s", probe->groups->len,
 		                       probe->groups->len == 1 ? "" : "s");
@@ -133,10 +137,19 @@ static void draw_processes(const Probe *probe, Area *area, int lines)
 	g_autoptr(GString) text = g_string_new(NULL);
 	ARRAY_FOREACH (const ProcessHits, process, probe->by_process) {
 		if (text->len < (size_t)area->width * lines * 2)
-			g_string_append_printf(text, "%s%s %s", text->len ? " · " : "", process->process,
-			                       units_count(process->hits).text);
+			g_string_append_printf(
+				text, "%s%s %s", text->len ? " · " : "", process->process,
+				units_marked(units_count(process->hits), probe_is_estimated(probe, false)).text);
 	}
 	write_within(area, lines, STYLE_PLACE, text->str);
+}
+
+static void draw_estimate(const Pane *pane, const Probe *probe, Area *area)
+{
+	bool is_now = !pane->snapshot->finished && probe_is_estimated(probe, true);
+	g_autofree char *estimate = words_for_estimate(pane->snapshot, probe, is_now);
+	g_autofree char *text = estimate ? g_strconcat("~ ", estimate, NULL) : NULL;
+	write_within(area, MAX(area->height / 3, 1), STYLE_WARNING, text);
 }
 
 void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe, Area area)
@@ -155,6 +168,8 @@ void probe_details_draw(const Pane *pane, const Point *point, const Probe *probe
 		pen_format(&pen, STYLE_MATCH, "%s resumes it; :set max-overhead changes the budget.",
 		           key_for(pane->console, pane->view, "toggle"));
 	}
+	if (probe)
+		draw_estimate(pane, probe, &area);
 	if (probe && count_open_spans(probe)) {
 		Pen pen = area_take_line(&area);
 		pen_format(&pen, STYLE_MATCH, "%" PRIu64 " still open; %s lists them with their age and stacks.",

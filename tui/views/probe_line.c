@@ -3,6 +3,7 @@
 #include "engine/results/baseline.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/views/estimates.h"
 #include "tui/views/parts.h"
 #include "tui/views/point_order.h"
 #include "tui/views/probing.h"
@@ -45,6 +46,8 @@ void probe_line_set_columns(const Pane *pane, const CpuShares *shares, Table *ta
 			MAX(columns[COLUMN_MEASURES].width, __builtin_popcount(probe->measures) - 1);
 	for (size_t column = COLUMN_MEASURES; column <= COLUMN_COST; column++)
 		columns[column].hidden = count_probes(pane->snapshot) == 0;
+	columns[COLUMN_HITS].width += estimates_room(pane);
+	columns[COLUMN_TIME].width += estimates_room(pane);
 	columns[COLUMN_RATE_CHANGE].hidden |= !pane->console->baseline;
 	columns[COLUMN_COST].hidden |= pane->console->viewing || pane->snapshot->is_range;
 	/* Of a group's recent figures, only the hits are at hand. */
@@ -100,6 +103,8 @@ static void draw_mark(const Pane *pane, const TableRow *row, const Point *point,
 	};
 	if (probing_awaits(pane->console, probe ? probe_id(probe) : point->spec))
 		row_write(row, COLUMN_MARK, marks[PROBE_PENDING].style, marks[PROBE_PENDING].mark);
+	else if (probe && probe->state == PROBE_ATTACHED && probe_is_estimated(probe, !pane->snapshot->finished))
+		row_write(row, COLUMN_MARK, STYLE_WARNING, "◐");
 	else if (probe)
 		row_write(row, COLUMN_MARK, marks[probe->state].style, marks[probe->state].mark);
 	else
@@ -124,7 +129,9 @@ static void draw_figures(const Pane *pane, const TableRow *row, const Probe *pro
 {
 	if (probe->state != PROBE_FAILED)
 		row_write(row, COLUMN_HITS, STYLE_NUMBER,
-		          units_count(pane->console->recent_only ? probe->recent_hits : probe->hits).text);
+		          estimates_mark(pane, probe,
+		                         units_count(pane->console->recent_only ? probe->recent_hits : probe->hits))
+		              .text);
 	if (probe->state == PROBE_FAILED)
 		row_write(row, COLUMN_RATE, STYLE_ERROR, "failed");
 	else if (probe->state == PROBE_PAUSED)
@@ -153,6 +160,8 @@ static void draw_all_row(const Pane *pane, const TableRow *row)
 		all.hits += probe->hits;
 		all.recent_hits += probe->recent_hits;
 		all.cost += probe->cost;
+		all.estimated.off_ns = MAX(all.estimated.off_ns, probe->estimated.off_ns);
+		all.recent_estimated.off_ns = MAX(all.recent_estimated.off_ns, probe->recent_estimated.off_ns);
 	}
 	row_write(row, COLUMN_MARK, STYLE_KEY, "◆");
 	row_write(row, COLUMN_NAME, STYLE_STRONG, "all attached");
@@ -161,12 +170,15 @@ static void draw_all_row(const Pane *pane, const TableRow *row)
 
 static void draw_totals(const TableRow *row, const Probe *probe, const Group *group)
 {
+	bool is_estimate = probe_is_estimated(probe, false);
 	if (probe->latency && group->time_ns) {
-		row_write(row, COLUMN_TIME, STYLE_NUMBER, units_signed_duration(group->time_ns).text);
+		row_write(row, COLUMN_TIME, STYLE_NUMBER,
+		          units_marked(units_signed_duration(group->time_ns), is_estimate).text);
 		row_write(row, COLUMN_P99, STYLE_NUMBER, units_signed_duration(group->p99_ns).text);
 	}
 	if (probe->hist)
-		row_write(row, COLUMN_SUM, STYLE_NUMBER, signed_count(group->value_sum).text);
+		row_write(row, COLUMN_SUM, STYLE_NUMBER,
+		          units_marked(signed_count(group->value_sum), is_estimate).text);
 }
 
 static void draw_beneath(const Pane *pane, const ProbeRow *listed, const TableRow *row)
@@ -185,7 +197,9 @@ static void draw_beneath(const Pane *pane, const ProbeRow *listed, const TableRo
 		pen_write(&name, STYLE_WARNING, "ungrouped");
 	}
 	row_write(row, COLUMN_HITS, STYLE_NUMBER,
-	          units_count(pane->console->recent_only ? group->recent_hits : group->hits).text);
+	          estimates_mark(pane, listed->probe,
+	                         units_count(pane->console->recent_only ? group->recent_hits : group->hits))
+	              .text);
 	if (listed->probe->state == PROBE_ATTACHED || group->recent_hits || pane->snapshot->finished)
 		row_write(row, COLUMN_RATE, group->recent_hits ? STYLE_NUMBER : STYLE_DIM,
 		          calls_per_second(pane, listed->probe, group->hits, group->recent_hits).text);

@@ -5,6 +5,7 @@
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
 #include "tui/views/caller_rows.h"
+#include "tui/views/estimates.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
 #include "tui/views/summary.h"
@@ -164,6 +165,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 		draw_caption_name(pen, pane->console->selected_name
 		                           ?: shows_samples(pane) ? "all functions"
 		                                                  : "all attached");
+	if (!probe && !shows_samples(pane))
+		estimates_draw_caption(pane, pen, NULL);
 	draw_weight(pen, stacks->summary->query.request.kind, probe);
 	summary_draw_completeness(stacks->summary, pen);
 	if (stacks->summary->total || pane->console->recent_only)

@@ -88,6 +88,14 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	pane->rows = shows_only_matches(pane) ? event_search_count(events->search) : timeline_length(timeline);
 }
 
+static bool has_gaps(const Snapshot *snapshot)
+{
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
+		if (probe->measures & MEASURE_EVENTS && probe_is_estimated(probe, false))
+			return true;
+	return false;
+}
+
 static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Events *events = pane->state;
@@ -101,6 +109,8 @@ static void draw_caption(Pane *pane, Pen *pen)
 	if (timeline_length(timeline) || events->search)
 		pen_format(pen, STYLE_DIM, " %zu event%s ", timeline_length(timeline),
 		           timeline_length(timeline) == 1 ? "" : "s");
+	if (has_gaps(pane->snapshot))
+		pen_write(pen, STYLE_WARNING, " in slices only ");
 	if (events->around)
 		pen_write(pen, STYLE_MATCH, " in context ");
 	if (timeline_evicted(timeline))

@@ -1,4 +1,5 @@
 /* Which stacks the Flame view shows, and what it says about them. */
+#include "tui/views/estimates.h"
 #include "tui/views/flame/flame.h"
 
 #include "engine/export/words.h"
@@ -52,6 +53,8 @@ static void draw_graph_name(const Summary *summary, const Pane *pane, Pen *pen)
 			draw_caption_probe(pane, pen, probe);
 		else
 			draw_caption_name(pen, "all attached");
+		if (!probe)
+			estimates_draw_caption(pane, pen, NULL);
 		draw_weight(pen, kind, probe);
 		return;
 	}

@@ -1,4 +1,5 @@
 /* Draws a sheet's rows, and the details below them. */
+#include "tui/views/estimates.h"
 #include "tui/views/source/sheet.h"
 
 #include "engine/system/arrays.h"
@@ -42,12 +43,13 @@ static const Column COLUMNS[] = {
 	[TEXT] = {"source", .width = 37, .grow = 5},
 };
 
-void sheet_set_columns(const Sheet *sheet, Table *table)
+void sheet_set_columns(const Sheet *sheet, const Pane *pane, Table *table)
 {
 	uint32_t last_line = 0;
 	ARRAY_FOREACH (const Entry, entry, sheet->entries)
 		last_line = MAX(last_line, entry->line);
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[HITS].width += estimates_room(pane);
 	for (size_t column = CALLS; column <= BLOCKED; column++)
 		table->columns[column].hidden = !sheet->is_timed;
 	table->columns[BLOCKED].hidden |= !sheet->whole.blocked_ns;
@@ -95,9 +97,11 @@ static void draw_line(const Sheet *sheet, const Pane *pane, const Entry *entry, 
 		pen_write(&number, is_attached ? STYLE_GOOD : STYLE_DIM, is_attached ? "●" : "○");
 	pen_write_right(&number, entry->has_code ? STYLE_PLACE : STYLE_DIM, units_exact(entry->line).text);
 	if (entry->probe)
-		row_write(
-			row, HITS, STYLE_NUMBER,
-			units_count(pane->console->recent_only ? entry->probe->recent_hits : entry->probe->hits).text);
+		row_write(row, HITS, STYLE_NUMBER,
+		          estimates_mark(pane, entry->probe,
+		                         units_count(pane->console->recent_only ? entry->probe->recent_hits
+		                                                                : entry->probe->hits))
+		              .text);
 
 	Style style = entry->is_context                               ? STYLE_DIM
 	              : entry->spent.sum_ns * 2 > sheet->whole.sum_ns ? STYLE_STRONG

@@ -48,7 +48,7 @@ void sheet_clear(Sheet *sheet);
 /* The row of the call that takes longest or, failing that, of the stop's line or the function's first. */
 size_t sheet_first_choice(const Sheet *sheet, const Stop *stop);
 
-void sheet_set_columns(const Sheet *sheet, Table *table);
+void sheet_set_columns(const Sheet *sheet, const Pane *pane, Table *table);
 void sheet_draw_row(const Sheet *sheet, const Pane *pane, const Entry *entry, TableRow *row);
 int sheet_details_height(const Sheet *sheet, const Stop *stop, Area area);
 void sheet_draw_details(const Sheet *sheet, const Stop *stop, const Pane *pane, Area area);

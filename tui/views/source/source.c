@@ -196,7 +196,7 @@ static char *explain_empty(Pane *pane)
 
 static void set_columns(Pane *pane, Table *table)
 {
-	sheet_set_columns(&reader_of(pane)->sheet, table);
+	sheet_set_columns(&reader_of(pane)->sheet, pane, table);
 }
 
 static void draw_row(Pane *pane, size_t index, TableRow *row)

@@ -1,0 +1,32 @@
+#include "tui/views/estimates.h"
+
+#include "engine/system/arrays.h"
+
+Figure estimates_mark(const Pane *pane, const Probe *probe, Figure figure)
+{
+	return units_marked(figure, probe_is_estimated(probe, pane->console->recent_only));
+}
+
+static bool has_estimates(const Snapshot *snapshot, bool recent)
+{
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
+		if (probe_is_estimated(probe, recent))
+			return true;
+	return false;
+}
+
+int estimates_room(const Pane *pane)
+{
+	return has_estimates(pane->snapshot, false) ? 1 : 0;
+}
+
+void estimates_draw_caption(const Pane *pane, Pen *pen, const Probe *probe)
+{
+	bool recent = pane->console->recent_only;
+
+	if (!probe && has_estimates(pane->snapshot, recent))
+		pen_write(pen, STYLE_WARNING, " ~estimated ");
+	if (probe && probe_is_estimated(probe, recent))
+		pen_format(pen, STYLE_WARNING, " ~on %s ",
+		           units_percent(probe_duty(pane->snapshot, probe, recent)).text);
+}
