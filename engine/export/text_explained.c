@@ -5,6 +5,7 @@
 #include "engine/export/table.h"
 #include "engine/export/text.h"
 #include "engine/export/text_parts.h"
+#include "engine/export/words.h"
 #include "engine/system/arrays.h"
 
 /* On a terminal; the rest get only their sentence. */
@@ -103,9 +104,9 @@ void text_write_explained(const Page *page, const Probe *probe)
 		return;
 
 	uint64_t returned = probe->latency ? MAX(probe->latency->total.count, count) : count;
+	g_autofree char *which = words_for_explained(listed, returned, probe_is_estimated(probe, false));
 
-	fprintf(page->out, "\nExplained calls of %s: %s%u of %" PRIu64 "\n", title,
-	        listed < returned ? "the slowest " : "", listed, returned);
+	fprintf(page->out, "\nExplained calls of %s: %s\n", title, which);
 	if (probe->latency && probe->latency->unfinished)
 		fprintf(page->out, "  Calls that did not return have no record: %" PRIu64 "\n",
 		        probe->latency->unfinished);

@@ -22,13 +22,14 @@ static void append_chain(GString *chain, const GArray *levels, const Level *leve
 static void add_row(Table *table, const Spent *spent, uint64_t whole_ns, const char *place,
                     const char *callee, const char *remark)
 {
-	uint64_t ns = spent_net_ns(spent);
+	Spent net = spent_without_probes(spent);
+	uint64_t ns = net.sum_ns;
 	g_autofree char *share =
 		g_strconcat(spent_is_rough(spent) ? "~" : "", units_share(ns, whole_ns).text, NULL);
 
 	table_add(table, units_exact(spent->count).text, units_duration(ns).text,
 	          spent->count ? units_duration(ns / spent->count).text : "-",
-	          spent->max_ns ? units_duration(spent->max_ns).text : "-", share, place, callee, remark);
+	          spent->max_ns ? units_duration(net.max_ns).text : "-", share, place, callee, remark);
 }
 
 static void add_call(Table *table, const Call *call, const Spent *spent, uint64_t whole_ns)

@@ -62,6 +62,19 @@ char *words_for_estimate(const Snapshot *snapshot, const Probe *probe, bool rece
 	                       has_calls ? only_seen : "", has_calls ? " are of those only" : "");
 }
 
+/* Of an interval in which very many calls pass a condition, the first are kept beside the slowest. */
+char *words_for_explained(uint64_t listed, uint64_t returned, bool is_estimate)
+{
+	Figure all = units_marked(units_exact(MAX(returned, listed)), is_estimate);
+
+	if (listed >= returned)
+		return g_strdup_printf("%" PRIu64 " of %s", listed, all.text);
+	if (listed <= SLOW_CALLS_KEPT || returned <= PASSING_CALLS_KEPT)
+		return g_strdup_printf("the slowest %" PRIu64 " of %s", listed, all.text);
+	return g_strdup_printf("the slowest %d and %" PRIu64 " others of %s", SLOW_CALLS_KEPT,
+	                       listed - SLOW_CALLS_KEPT, all.text);
+}
+
 static void add_estimates(GPtrArray *sentences, const Snapshot *snapshot)
 {
 	uint64_t count = 0, cut_short = 0;

@@ -16,6 +16,9 @@ GStrv words_for_shortfalls(const Snapshot *snapshot);
 /* What it means that a probe's figures, or its recent ones, are estimates; NULL if they are not. */
 char *words_for_estimate(const Snapshot *snapshot, const Probe *probe, bool recent);
 
+/* Which of the calls that returned are listed as explained, the slowest first: "the slowest 10 of 52". */
+char *words_for_explained(uint64_t listed, uint64_t returned, bool is_estimate);
+
 /* A stack's size in the graph's unit; a count has every digit. */
 Figure words_for_amount(GraphKind kind, uint64_t amount);
 

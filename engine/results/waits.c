@@ -173,6 +173,11 @@ static int compare_times(const void *left, const void *right)
 	return COMPARE(((const Lock *)right)->sum_ns, ((const Lock *)left)->sum_ns);
 }
 
+void locks_sort(GArray *locks)
+{
+	g_array_sort(locks, compare_times);
+}
+
 GArray *locks_rank(const GArray *stacks)
 {
 	GArray *locks = g_array_new(FALSE, FALSE, sizeof(Lock));
@@ -181,6 +186,6 @@ GArray *locks_rank(const GArray *stacks)
 		if (stack->path->lock && stack->weight)
 			g_array_append_vals(locks, &(Lock){stack->path->lock, stack->count, stack->weight, stack}, 1);
 	array_coalesce(locks, compare_names, absorb_lock);
-	g_array_sort(locks, compare_times);
+	locks_sort(locks);
 	return locks;
 }

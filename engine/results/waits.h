@@ -36,5 +36,7 @@ typedef struct {
 	const Stack *longest; /* of those that waited on it */
 } Lock;
 
-/* The Locks of Stacks with wakers, the longest waited for first. It points into the stacks. */
+/* The longest waited for first. */
+void locks_sort(GArray *locks);
+/* The Locks of Stacks with wakers, in that order. It points into the stacks. */
 GArray *locks_rank(const GArray *stacks);

@@ -1,5 +1,6 @@
 /* Which call an error is blamed on, and what is said of where the time went, for made-up records. */
 #include "engine/export/explanation_words.h"
+#include "engine/export/words.h"
 #include "engine/results/error_origin.h"
 #include "engine/results/event_values.h"
 #include "tests/support/support.h"
@@ -125,9 +126,23 @@ static void many_short_waits_outweigh_one_long_one(UNUSED_STATE)
 	               "^200ms of 242ms blocked in fsync under checkpoint\\b");
 }
 
+static const char *title_of(uint64_t listed, uint64_t returned)
+{
+	return keep(words_for_explained(listed, returned, false), g_free);
+}
+
+static void only_calls_that_are_sure_to_be_the_slowest_are_called_so(UNUSED_STATE)
+{
+	assert_string_equal(title_of(7, 7), "7 of 7");
+	assert_string_equal(title_of(10, 5000), "the slowest 10 of 5000");
+	assert_string_equal(title_of(20, 100), "the slowest 20 of 100");
+	assert_string_equal(title_of(100, 5000), "the slowest 10 and 90 others of 5000");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(only_calls_that_are_sure_to_be_the_slowest_are_called_so),
 		TEST(the_last_call_that_returned_the_error_is_followed_down),
 		TEST(an_error_that_was_translated_is_not_blamed_on_another),
 		TEST(a_result_that_only_says_failure_stands_for_any_error),

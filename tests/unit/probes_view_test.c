@@ -1,4 +1,5 @@
 #include "tests/unit/stage.h"
+#include "tui/views/probing.h"
 
 #include "tui/core/command.h"
 
@@ -203,6 +204,23 @@ static void costs_add_up_and_a_paused_probe_says_how_to_resume(UNUSED_STATE)
 	assert_matches(stage_screen(console), "It cost 61% of a CPU.*\n.*Space resumes it");
 }
 
+static const char *why_nothing_is_selected(const char *progress)
+{
+	Snapshot *snapshot = catalogue();
+	snapshot->progress = progress;
+	Console *console = browsing(snapshot);
+	g_autoptr(GError) error = NULL;
+	stage_press(console, "/ 'not_listed_yet' Enter");
+	assert_null(probing_selected_point(console, &error));
+	return textf("%s", error->message);
+}
+
+static void a_key_that_comes_before_the_points_says_that_they_are_being_read(UNUSED_STATE)
+{
+	assert_contains(why_nothing_is_selected("reading the symbols of server"), "still being read");
+	assert_contains(why_nothing_is_selected(NULL), "Select a function first");
+}
+
 static void clicks_select_rows_and_run_hints(UNUSED_STATE)
 {
 	Console *console = browsing(catalogue());
@@ -233,6 +251,7 @@ int main(void)
 		TEST(a_stripped_executable_says_what_would_help),
 		TEST(the_kernel_s_points_are_a_prefix_away),
 		TEST(attaching_over_a_thousand_kernel_points_is_asked_about),
+		TEST(a_key_that_comes_before_the_points_says_that_they_are_being_read),
 		TEST(costs_add_up_and_a_paused_probe_says_how_to_resume),
 		TEST(clicks_select_rows_and_run_hints),
 	};

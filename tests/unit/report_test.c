@@ -47,6 +47,19 @@ static void folded_merges_call_lines_and_marks_incomplete_stacks(UNUSED_STATE)
 	                                                            "[incomplete];[u8: 4]::get;leaf 25\n");
 }
 
+static void no_call_is_longer_than_all_of_them_once_the_probes_are_taken_off(UNUSED_STATE)
+{
+	Snapshot *snapshot = made_up_snapshot();
+	Probe *probe = made_up_probe(snapshot, "tiny", 3);
+	Level level = {.id = 1,
+	               .name = "tiny",
+	               .spec = "tiny",
+	               .self = {.count = 3, .sum_ns = 900, .probes_ns = 950, .max_ns = 120}};
+
+	probe->inside = g_array_append_vals(levels_new(), &level, 1);
+	assert_matches(exported(snapshot, EXPORT_TEXT), " 3 +0(ns)? +0(ns)? +0(ns)? .*\\(self\\)");
+}
+
 static void text_gives_totals_paths_and_losses(UNUSED_STATE)
 {
 	Snapshot *snapshot = three_paths();
@@ -189,6 +202,7 @@ int main(void)
 		TEST(json_has_null_for_what_is_unknown),
 		TEST(json_survives_stray_bytes_and_huge_counts),
 		TEST(folded_merges_call_lines_and_marks_incomplete_stacks),
+		TEST(no_call_is_longer_than_all_of_them_once_the_probes_are_taken_off),
 		TEST(text_gives_totals_paths_and_losses),
 		TEST(an_interval_ranks_paths_by_their_recent_hits),
 		TEST(json_events_are_in_time_order),

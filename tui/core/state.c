@@ -147,6 +147,11 @@ void console_answer(Console *console, bool yes)
 	g_free(question.text);
 }
 
+bool is_reading_points(const Snapshot *snapshot)
+{
+	return snapshot->progress || snapshot->target.state == TARGET_OPENING;
+}
+
 size_t count_probes(const Snapshot *snapshot)
 {
 	return snapshot->probes ? snapshot->probes->len : 0;

@@ -105,6 +105,8 @@ const Probe *find_probe(const Snapshot *snapshot, const char *id);
 const char *point_spec_of(const Snapshot *snapshot, const char *id);
 /* In the catalogue, by its spec or its name; or NULL. */
 const Point *find_point(const Snapshot *snapshot, const char *text);
+/* Whether the catalogue may be about to gain some. */
+bool is_reading_points(const Snapshot *snapshot);
 size_t count_probes(const Snapshot *snapshot);
 const Probe *probe_at(const Snapshot *snapshot, size_t index);
 /* Attached, or about to be. */

@@ -167,7 +167,7 @@ static char *explain_empty(Pane *pane)
 {
 	const Snapshot *snapshot = pane->snapshot;
 	const char *advice = stripped_advice(snapshot);
-	if (snapshot->progress || snapshot->target.state == TARGET_OPENING)
+	if (is_reading_points(snapshot))
 		return g_strdup("Reading the probe points…");
 	if (pane->console->viewing && !pane->filter)
 		return g_strdup("No probes were saved; the other views may have results.");

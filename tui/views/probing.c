@@ -148,6 +148,16 @@ void probing_confirm(Console *console, const Notice *notice)
 	console_ask(console, (Question){text, attach_confirmed, confirmation, g_free});
 }
 
+bool probing_refuse_without_point(Console *console, GError **error)
+{
+	const Pane *pane = console_active_pane(console);
+	if (pane->view == &probes_view && pane->rows == 0 && is_reading_points(console->latest))
+		return refuse(error, ERROR_FAILED,
+		              "The probe points are still being read; try again once they are listed.");
+	return refuse(error, ERROR_FAILED, "Select a function first; %s lists them.",
+	              key_for(console, pane->view, "view probes"));
+}
+
 const char *probing_selected_point(Console *console, GError **error)
 {
 	Pane *pane = console_active_pane(console);
@@ -158,8 +168,7 @@ const char *probing_selected_point(Console *console, GError **error)
 		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "%s cannot be probed from here.",
 		            console->selected_name);
 	else if (!spec)
-		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "Select a function first; %s lists them.",
-		            key_for(console, pane->view, "view probes"));
+		probing_refuse_without_point(console, error);
 	else if (pane->view == &probes_view)
 		pane_select(pane, pane->selected);
 	return spec;

@@ -32,6 +32,8 @@ Ticket probing_detach_probe(Console *console, const char *id, Measures measures)
 /* Runs a command once the probes that were asked for are there, so that it acts on what they became. */
 void probing_obey_when_settled(Console *console, const char *line);
 
+/* Says why no point is selected, and gives false. */
+bool probing_refuse_without_point(Console *console, GError **error);
 /* The id of the probe on the active pane's selected row, or its point's spec; NULL, with an error, if
  * neither. */
 const char *probing_selected_point(Console *console, GError **error);

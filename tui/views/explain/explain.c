@@ -1,7 +1,6 @@
 /* The Explain view: the calls that were kept, with the selected one's waterfall. */
-#include <inttypes.h>
-
 #include "engine/export/explanation_words.h"
+#include "engine/export/words.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "tui/core/keymap.h"
@@ -23,6 +22,7 @@ typedef struct {
 	GArray *calls;      /* Kept, slowest first */
 	const Probe *probe; /* the only one that explains, or the selected one if that does; otherwise NULL */
 	uint64_t returned;  /* of the listed probes' calls, kept or not */
+	bool is_estimate;   /* that number is */
 } Explained;
 
 enum {
@@ -91,11 +91,12 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 	Explained *explained = pane->state;
 
 	clear_state(pane);
-	*explained = (Explained){g_array_new(FALSE, FALSE, sizeof(Kept)), choose_probe(pane), 0};
+	*explained = (Explained){g_array_new(FALSE, FALSE, sizeof(Kept)), choose_probe(pane), 0, false};
 	ARRAY_FOREACH (const Probe, probe, pane->snapshot->probes) {
 		if (!explains(probe) || (explained->probe && probe != explained->probe))
 			continue;
 		explained->returned += probe->latency ? probe->latency->total.count : 0;
+		explained->is_estimate |= probe_is_estimated(probe, false);
 		ARRAY_FOREACH (const SlowCall, call, probe->explained)
 			if (matches(pane->filter, call))
 				g_array_append_vals(explained->calls, &(Kept){probe, call}, 1);
@@ -108,13 +109,12 @@ static void draw_caption(Pane *pane, Pen *pen)
 {
 	const Explained *explained = pane->state;
 	const Probe *probe = explained->probe;
+	g_autofree char *which = words_for_explained(pane->rows, explained->returned, explained->is_estimate);
 
 	if (probe)
 		draw_caption_probe(pane, pen, probe);
 	if (pane->rows && !pane->filter)
-		pen_format(pen, STYLE_DIM, " %s%zu of %" PRIu64 " calls ",
-		           pane->rows < explained->returned ? "the slowest " : "", pane->rows,
-		           MAX(explained->returned, pane->rows));
+		pen_format(pen, STYLE_DIM, " %s calls ", which);
 	if (probe && !pane->console->viewing && !(probe_is_live(probe) && probe->measures & MEASURE_EXPLAIN))
 		pen_write(pen, STYLE_WARNING, probe->state == PROBE_PAUSED ? " paused " : " stopped ");
 }

@@ -61,11 +61,6 @@ static uint64_t key_of_wait(const Path *path)
 	return add_user_frames(add_user_frames(key, path), path->waker);
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	return COMPARE(((const Lock *)right)->sum_ns, ((const Lock *)left)->sum_ns);
-}
-
 /* A wait is shown as a lock that only it waited on. The stacks come longest first. */
 static GArray *join_waits(const GArray *stacks)
 {
@@ -83,7 +78,7 @@ static GArray *join_waits(const GArray *stacks)
 		g_array_index(waits, Lock, place - 1).count += stack->count;
 		g_array_index(waits, Lock, place - 1).sum_ns += stack->weight;
 	}
-	g_array_sort(waits, compare_times);
+	locks_sort(waits);
 	return waits;
 }
 

@@ -287,8 +287,7 @@ COMMAND(run_inside)
 	                     : stop->probe ? probe_id(stop->probe)
 	                                   : stop->spec;
 	if (!chosen)
-		return refuse(error, ERROR_FAILED, "Select a function first; %s lists them.",
-		              key_for(console, NULL, "view probes"));
+		return probing_refuse_without_point(console, error);
 
 	g_autofree char *spec = g_strdup(chosen);
 	if (!*argument && probing_measures(console, spec) & MEASURE_INSIDE) {
