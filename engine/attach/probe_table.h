@@ -29,7 +29,7 @@ typedef struct {
 	Exposure unread;
 	double missing;    /* what it misses in each nanosecond off */
 	double last_slice; /* what it saw in the latest one */
-	bool may_be_low;   /* its slices slow the program by more than can be allowed for */
+	int doubt;         /* its slices whose slowdown could not be allowed for, less the others */
 	bool was_announced;
 	GArray *cost_sites; /* those that it had in its last slice */
 	Interval *sample;   /* the rows that stand for what it misses; or NULL */

@@ -127,7 +127,8 @@ static void estimate_from_slice(const Slices *slices, Member *member, double see
 		slicing->unread.missed += (missing - slicing->missing) * (double)(slices->opened_ns - from_ns);
 	slicing->missing = missing;
 	slicing->last_slice = seen;
-	slicing->may_be_low |= slowdown.may_be_low && missing > allowance(slices);
+	if (missing > allowance(slices))
+		slicing->doubt += slowdown.may_be_low ? 1 : -1;
 	member->revisable_ns = now_ns + slices->mean_gap_ns / 2;
 }
 

@@ -83,7 +83,7 @@ static const char *note_of(const TracedProbe *probe, const Totals *totals, const
 		            unsummed);
 	if (ABS(sum) == INT64_MAX)
 		arming_note(note, "the sum of the values is too large for 64 bits");
-	if (probe->slicing.may_be_low && count_of(probe, totals, METRIC_OFF_NS))
+	if (probe->slicing.doubt > 0 && count_of(probe, totals, METRIC_OFF_NS))
 		arming_note(note, "its estimates may be low: its slices slow the program by an unknown amount");
 	note_strays(probe, totals, note);
 	return note->len > known ? store_text(store, note->str) : probe->shown.note;
@@ -136,7 +136,7 @@ void probe_results_clear(const ProbeTable *probes)
 		probe_clear(&probe->shown);
 		probe->shown.cost = 0;
 		probe->unread_ns = 0;
-		probe->slicing.may_be_low = false;
+		probe->slicing.doubt = 0;
 	}
 	estimates_forget(probes);
 }

@@ -97,13 +97,26 @@ static uint64_t count_hits_without_stack(const Snapshot *snapshot, const GraphRe
 	return missing;
 }
 
+/* A stack that is lost within a slice stands for as many as one that is kept. */
+static uint64_t estimate_lost_stacks(const Snapshot *snapshot, const GraphRequest *request)
+{
+	double factor = 1;
+
+	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
+		if (probe->stacks && (!request->spec || g_strcmp0(request->spec, probe_id(probe)) == 0))
+			factor = MAX(factor, (double)probe->hits / (double)MAX(probe_counted_hits(probe, false), 1));
+	return (uint64_t)MIN((double)snapshot->lost.stacks * factor, 0x1p62);
+}
+
 uint64_t graph_amount_with_lost(const Snapshot *snapshot, const GraphRequest *request, uint64_t amount)
 {
 	const Losses *lost = &snapshot->lost;
 
 	/* Hits from before stacks were switched on have none either, and are no loss. */
 	if (request->kind >= GRAPH_STACKS)
-		return amount + (lost->stacks ? MIN(lost->stacks, count_hits_without_stack(snapshot, request)) : 0);
+		return amount + (lost->stacks ? MIN(estimate_lost_stacks(snapshot, request),
+		                                    count_hits_without_stack(snapshot, request))
+		                              : 0);
 
 	/* A block whose stack was lost is listed without one, and a thread's time goes to its next sample. */
 	if (request->kind == GRAPH_LEAKS || request->kind == GRAPH_THREADS)

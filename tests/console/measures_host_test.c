@@ -160,6 +160,10 @@ static void a_sliced_probe_comes_on_for_good_when_its_load_ends(UNUSED_STATE)
 	terminal_wait_for(terminal, "◐ serve");
 	child_signal(fixture, SIGSTOP);
 	terminal_wait_for(terminal, "● serve +st +~\\S+ +0 ");
+	child_signal(fixture, SIGCONT);
+	terminal_wait_for(terminal, "◐ serve");
+	child_signal(fixture, SIGKILL);
+	terminal_wait_for(terminal, "● serve +st +~\\S+ +0 ");
 	console_quit(terminal);
 }
 

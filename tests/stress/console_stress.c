@@ -73,7 +73,8 @@ static void act(Terminal *console)
 		command(console, roll(3) ? textf("detach %s", random_spec()) : "detach-all");
 	else if (kind < 14)
 		command(console, ONE_OF("profile", "offcpu", "leaks", "inside toil_round", "set sites entry",
-		                        "set sites auto"));
+		                        "set sites auto", "set max-overhead 1", "set max-overhead 20",
+		                        "set over-budget pause", "set over-budget slice"));
 	else if (kind < 16)
 		search(console);
 	else if (kind < 18)

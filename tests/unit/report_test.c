@@ -60,6 +60,17 @@ static void no_call_is_longer_than_all_of_them_once_the_probes_are_taken_off(UNU
 	assert_matches(exported(snapshot, EXPORT_TEXT), " 3 +0(ns)? +0(ns)? +0(ns)? .*\\(self\\)");
 }
 
+static void stacks_lost_in_slices_weigh_as_much_as_those_kept(UNUSED_STATE)
+{
+	Snapshot *snapshot = made_up_snapshot();
+	Probe *probe = made_up_probe(snapshot, "leaf", 1000);
+
+	probe->estimated.hits = 900;
+	made_up_stack(snapshot, &probe->stacks, "leaf<main", 800);
+	snapshot->lost.stacks = 20;
+	assert_contains(exported(snapshot, EXPORT_TEXT), "Stacks of leaf (estimated): 800, 80.0% complete");
+}
+
 static void text_gives_totals_paths_and_losses(UNUSED_STATE)
 {
 	Snapshot *snapshot = three_paths();
@@ -203,6 +214,7 @@ int main(void)
 		TEST(json_survives_stray_bytes_and_huge_counts),
 		TEST(folded_merges_call_lines_and_marks_incomplete_stacks),
 		TEST(no_call_is_longer_than_all_of_them_once_the_probes_are_taken_off),
+		TEST(stacks_lost_in_slices_weigh_as_much_as_those_kept),
 		TEST(text_gives_totals_paths_and_losses),
 		TEST(an_interval_ranks_paths_by_their_recent_hits),
 		TEST(json_events_are_in_time_order),
