@@ -15,8 +15,8 @@ typedef enum {
 } SlicePhase;
 
 /*
- * What a probe has seen and missed since the last refresh. Both are in the nanoseconds that the hits cost, or
- * would have cost, which unlike the hits themselves can be read at any moment.
+ * What a probe has seen and missed since the last refresh. Both are in traps, as the samples of cost have
+ * them, which unlike its hits can be read at any moment.
  */
 typedef struct {
 	uint64_t off_ns;
@@ -45,6 +45,11 @@ typedef enum {
 } CostWindow;
 
 typedef struct {
+	double ns;
+	double traps;
+} Spending;
+
+typedef struct {
 	uint16_t id;
 	Probe shown;            /* as snapshots give it, less its figures; owns its levels */
 	Spec *spec;             /* for its values, its condition and whether it is a return probe */
@@ -60,7 +65,7 @@ typedef struct {
 	uint64_t clocked_ns;           /* up to when its time attached has been added up */
 	uint64_t unread_ns;            /* the part of that time that no refresh has shown yet */
 	uint64_t floor_ns;
-	double spent_ns[WINDOWS];
+	Spending spent[WINDOWS];
 	Slicing slicing;
 } TracedProbe;
 

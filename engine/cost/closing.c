@@ -74,7 +74,7 @@ static void look(void *data)
 		if (!probe || probe->slicing.phase != SLICE_CLOSING)
 			continue;
 		if (g_hash_table_contains(waiting, GUINT_TO_POINTER(id)) &&
-		    probe->spent_ns[WINDOW_SLICES] < options->settings->max_overhead * PATIENCE_NS)
+		    probe->spent[WINDOW_SLICES].ns < options->settings->max_overhead * PATIENCE_NS)
 			left++;
 		else
 			g_ptr_array_add(done, probe);

@@ -14,7 +14,7 @@ struct Costs {
 	bool is_calibrated;
 	Calibration calibration;
 	GHashTable *sources; /* by COST_SOURCE() */
-	double profiles_spent_ns[PROFILE_KINDS][WINDOWS];
+	Spending profiles_spent[PROFILE_KINDS][WINDOWS];
 	Governor *governor;
 };
 
@@ -26,7 +26,7 @@ Costs *costs_new(CostsOptions options)
 
 	costs->options = options;
 	costs->sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	costs->governor = governor_new(&costs->options, (Meter){charge, costs->profiles_spent_ns, costs});
+	costs->governor = governor_new(&costs->options, (Meter){charge, costs->profiles_spent, costs});
 	return costs;
 }
 
@@ -101,9 +101,9 @@ static GPtrArray *collect_cost_sites(const Costs *costs)
 }
 
 /* A probe that is off pays for breakpoints that are on their way out, unless they stay for another probe. */
-static double add_spent(const Costs *costs, const GArray *sites, bool are_off, double *windows)
+static Spending add_spent(const Costs *costs, const GArray *sites, bool are_off, Spending *windows)
 {
-	double spent = 0;
+	Spending spent = {0};
 
 	ARRAY_FOREACH (const CostSite, site, sites) {
 		const Source *source = source_of(costs, site);
@@ -114,11 +114,12 @@ static double add_spent(const Costs *costs, const GArray *sites, bool are_off, d
 		uint64_t samples = source->total.samples - source->charged.samples;
 		uint64_t in_program_ns = source->total.sum_ns - source->charged.sum_ns;
 
-		spent += (double)(samples * trap_ns(costs, site->trap) + in_program_ns) * COST_SAMPLING /
-		         MAX(source->payers[are_off], 1);
+		spent.traps += (double)samples * COST_SAMPLING;
+		spent.ns += (double)(samples * trap_ns(costs, site->trap) + in_program_ns) * COST_SAMPLING /
+		            MAX(source->payers[are_off], 1);
 	}
 	for (CostWindow window = 0; window < WINDOWS; window++)
-		windows[window] += spent;
+		windows[window] = (Spending){windows[window].ns + spent.ns, windows[window].traps + spent.traps};
 	return spent;
 }
 
@@ -144,15 +145,15 @@ static void charge(void *data)
 
 	for (guint id = 0; id < all->len; id++) {
 		TracedProbe *probe = probe_table_get(options->probes, id);
-		double spent_ns = probe ? add_spent(costs, all->pdata[id], is_off(probe), probe->spent_ns) : 0;
+		double traps = probe ? add_spent(costs, all->pdata[id], is_off(probe), probe->spent).traps : 0;
 
 		if (probe && !traced_probe_is_resting(probe))
-			probe->slicing.unread.seen += spent_ns;
+			probe->slicing.unread.seen += traps;
 	}
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
 		g_autoptr(GArray) sites = options->profiles.cost_sites(options->profiles.self, kind);
 
-		add_spent(costs, sites, false, costs->profiles_spent_ns[kind]);
+		add_spent(costs, sites, false, costs->profiles_spent[kind]);
 	}
 	g_hash_table_foreach(costs->sources, settle, NULL);
 }
@@ -244,7 +245,7 @@ static void refresh_probe(const Costs *costs, TracedProbe *probe, uint64_t inter
 {
 	g_autoptr(GArray) sites = probe_table_cost_sites(costs->options.probes, probe);
 
-	probe->shown.cost = meter_take_share(probe->spent_ns, WINDOW_REFRESH, interval_ns);
+	probe->shown.cost = meter_take(&probe->spent[WINDOW_REFRESH], interval_ns).ns;
 	if (array_length(sites) == 0)
 		return;
 	probe->shown.cost_ns =
@@ -265,9 +266,8 @@ void costs_refresh(Costs *costs, uint64_t interval_ns)
 		if (probes->pdata[id])
 			refresh_probe(costs, probes->pdata[id], interval_ns);
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		options->profiles.set_cost(
-			options->profiles.self, kind,
-			meter_take_share(costs->profiles_spent_ns[kind], WINDOW_REFRESH, interval_ns));
+		options->profiles.set_cost(options->profiles.self, kind,
+		                           meter_take(&costs->profiles_spent[kind][WINDOW_REFRESH], interval_ns).ns);
 }
 
 static bool has_timings(const ProbeTable *table)

@@ -84,7 +84,7 @@ static void govern_profiles(const Governor *governor, uint64_t period_ns)
 	const CostsOptions *options = governor->options;
 
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++) {
-		double share = meter_take_share(governor->meter.profiles_spent_ns[kind], WINDOW_GOVERNOR, period_ns);
+		double share = meter_take(&governor->meter.profiles_spent[kind][WINDOW_GOVERNOR], period_ns).ns;
 
 		if (share <= options->settings->max_overhead)
 			continue;
@@ -96,7 +96,7 @@ static void govern_profiles(const Governor *governor, uint64_t period_ns)
 	}
 }
 
-static void begin_slices(Governor *governor, TracedProbe *probe, double share)
+static void begin_slices(Governor *governor, TracedProbe *probe, Spending pace)
 {
 	const CostsOptions *options = governor->options;
 
@@ -105,9 +105,9 @@ static void begin_slices(Governor *governor, TracedProbe *probe, double share)
 			options->notices, NOTICE_WARNING,
 			"%s costs %.0f%% of a CPU, over the budget of %g%%: it is on in slices, and its figures are "
 			"estimates",
-			probe->shown.name, share * 100, options->settings->max_overhead * 100);
+			probe->shown.name, pace.ns * 100, options->settings->max_overhead * 100);
 	probe->slicing.was_announced = true;
-	slices_admit(governor->slices, probe, share);
+	slices_admit(governor->slices, probe, pace);
 }
 
 static void govern_probes(Governor *governor, uint64_t period_ns)
@@ -119,19 +119,19 @@ static void govern_probes(Governor *governor, uint64_t period_ns)
 
 	for (guint id = 0; id < probes->len; id++) {
 		TracedProbe *probe = probes->pdata[id];
-		double share = probe ? meter_take_share(probe->spent_ns, WINDOW_GOVERNOR, period_ns) : 0;
+		Spending pace = probe ? meter_take(&probe->spent[WINDOW_GOVERNOR], period_ns) : (Spending){0};
 
-		if (!probe || share <= options->settings->max_overhead || probe->shown.state != PROBE_ATTACHED ||
+		if (!probe || pace.ns <= options->settings->max_overhead || probe->shown.state != PROBE_ATTACHED ||
 		    probe->is_over_budget_by_choice || probe->slicing.phase != SLICE_NONE)
 			continue;
 		if (may_be_sliced(governor, probe)) {
-			begin_slices(governor, probe, share);
+			begin_slices(governor, probe, pace);
 			continue;
 		}
 		g_array_append_vals(pauses, &(ProbeChange){.probe = probe}, 1);
 		g_ptr_array_add(
 			reasons,
-			describe_excess(options, share, options->settings->pauses ? NULL : need_of_every_hit(probe)));
+			describe_excess(options, pace.ns, options->settings->pauses ? NULL : need_of_every_hit(probe)));
 	}
 	probe_table_apply(options->probes, pauses);
 	for (guint i = 0; i < pauses->len; i++)

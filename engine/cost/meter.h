@@ -6,21 +6,16 @@
 typedef struct {
 	/* Adds what has been spent since the last time to every window of every probe and profile. */
 	void (*charge)(void *data);
-	double (*profiles_spent_ns)[WINDOWS]; /* by ProfileKind */
+	Spending (*profiles_spent)[WINDOWS]; /* by ProfileKind */
 	void *data;
 } Meter;
 
-/* Empties a window, and gives what it held. */
-static inline double meter_take(double *spent_ns, CostWindow window)
+/* Empties a window, and gives what it held for each nanosecond of a period: `ns` is then a share of one CPU.
+ */
+static inline Spending meter_take(Spending *window, uint64_t period_ns)
 {
-	double taken = spent_ns[window];
+	Spending taken = *window;
 
-	spent_ns[window] = 0;
-	return taken;
-}
-
-/* The same, as a share of one CPU. */
-static inline double meter_take_share(double *spent_ns, CostWindow window, uint64_t period_ns)
-{
-	return meter_take(spent_ns, window) / (double)MAX(period_ns, 1);
+	*window = (Spending){0};
+	return (Spending){taken.ns / (double)MAX(period_ns, 1), taken.traps / (double)MAX(period_ns, 1)};
 }

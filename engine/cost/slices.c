@@ -9,20 +9,23 @@
 #define SHORTEST_ROUND_NS (500 * NS_PER_MS)
 #define ROUND_FOR_EACH_PROCESS_NS (50 * NS_PER_MS)
 #define ROUND_IN_ATTACHMENTS 20
-#define SHORTEST_SLICE_NS (5 * NS_PER_MS)
+#define SHORTEST_SLICE_NS (10 * NS_PER_MS)
 #define LONGEST_GAP_NS (10 * NS_PER_SECOND)
 #define GAP_SPREAD 0.5
 /* The part of the budget that is aimed at, since some intervals have a slice more than others. */
 #define AIM 0.7
 /* Slices grow only slowly when a probe becomes cheaper, since its load may be back in a moment. */
 #define PEAK_FADING 0.8
+/* The governor may have seen only the start of a newcomer's load. */
+#define NEWCOMER_CAUTION 4
 #define CHEAP_SLICES_TO_LEAVE 4
 #define DEAR_ROUNDS_TO_GIVE_UP 3
 
 typedef struct {
 	uint16_t id;
 	bool is_in_slice;
-	double peak;           /* its share of a CPU while it is on; 0 before its first slice */
+	bool is_new;
+	double peak;           /* its share of a CPU while it is on */
 	double round_ns;       /* what it has cost between the last slice and this one */
 	uint64_t revisable_ns; /* its time off from here on is estimated from its next slice */
 	unsigned cheap_slices; /* these two in a row */
@@ -116,19 +119,14 @@ static void begin_gap(Slices *slices, double mean_ns)
  * A slice stands for some time after it, which was settled before it was seen, and for the rest of the gap
  * before it. A costly slice brings a long gap, so it would count for too much if it stood for all of that.
  */
-static void estimate_from_slice(const Slices *slices, Member *member, double seen, uint64_t now_ns,
-                                Slowdown slowdown)
+static void estimate_from_slice(const Slices *slices, Member *member, double missing, uint64_t now_ns)
 {
 	Slicing *slicing = &probe_of(slices, member)->slicing;
-	double missing = seen / (double)(now_ns - slices->opened_ns) * slowdown.factor;
 	uint64_t from_ns = MAX(member->revisable_ns, slices->options->run->started_ns);
 
 	if (from_ns < slices->opened_ns)
 		slicing->unread.missed += (missing - slicing->missing) * (double)(slices->opened_ns - from_ns);
 	slicing->missing = missing;
-	slicing->last_slice = seen;
-	if (missing > allowance(slices))
-		slicing->doubt += slowdown.may_be_low ? 1 : -1;
 	member->revisable_ns = now_ns + slices->mean_gap_ns / 2;
 }
 
@@ -136,14 +134,18 @@ static void estimate_from_slice(const Slices *slices, Member *member, double see
 static double end_slice_of(Slices *slices, Member *member, uint64_t now_ns, Slowdown slowdown)
 {
 	TracedProbe *probe = probe_of(slices, member);
-	double seen = meter_take(probe->spent_ns, WINDOW_SLICES);
-	double slice_ns = (double)(now_ns - slices->opened_ns);
-	double gap_ns = (member->round_ns + seen) / allowance(slices) - slice_ns;
+	uint64_t slice_ns = now_ns - slices->opened_ns;
+	Spending pace = meter_take(&probe->spent[WINDOW_SLICES], slice_ns);
+	double gap_ns = (member->round_ns + pace.ns * (double)slice_ns) / allowance(slices) - (double)slice_ns;
+	bool is_cheap = pace.ns * slowdown.factor < allowance(slices);
 
-	estimate_from_slice(slices, member, seen, now_ns, slowdown);
-	member->is_in_slice = false;
-	member->peak = MAX(seen / slice_ns, member->peak * PEAK_FADING);
-	member->cheap_slices = probe->slicing.missing < allowance(slices) ? member->cheap_slices + 1 : 0;
+	estimate_from_slice(slices, member, pace.traps * slowdown.factor, now_ns);
+	probe->slicing.last_slice = pace.traps * (double)slice_ns;
+	if (!is_cheap)
+		probe->slicing.doubt += slowdown.may_be_low ? 1 : -1;
+	member->peak = MAX(pace.ns, member->peak * (member->is_new ? 0 : PEAK_FADING));
+	member->is_in_slice = member->is_new = false;
+	member->cheap_slices = is_cheap ? member->cheap_slices + 1 : 0;
 	member->dear_rounds = gap_ns > MAX(LONGEST_GAP_NS, 2 * round_ns(slices)) ? member->dear_rounds + 1 : 0;
 	if (member->cheap_slices >= CHEAP_SLICES_TO_LEAVE)
 		probe->slicing.phase = SLICE_NONE;
@@ -161,7 +163,7 @@ static void lap(Slices *slices, Usage *usage)
 
 	slices->meter.charge(slices->meter.data);
 	ARRAY_FOREACH (const Member, member, slices->members)
-		cost_ns += probe_of(slices, member)->spent_ns[WINDOW_SLICES];
+		cost_ns += probe_of(slices, member)->spent[WINDOW_SLICES].ns;
 	usage_watch_lap(slices->watch, cost_ns, usage);
 }
 
@@ -191,10 +193,12 @@ static void close_slice(void *data)
 static void reopen(Slices *slices, GArray *changes)
 {
 	probe_table_reopen(slices->options->probes, changes);
-	ARRAY_FOREACH (const ProbeChange, change, changes)
-		if (change->error)
-			slices->policy.give_up(slices->policy.data, change->probe, change->probe->slicing.missing,
-			                       change->error->message);
+	ARRAY_FOREACH (const ProbeChange, change, changes) {
+		ARRAY_FOREACH (const Member, member, change->error ? slices->members : NULL)
+			if (member->id == change->probe->id)
+				slices->policy.give_up(slices->policy.data, change->probe, member->peak,
+				                       change->error->message);
+	}
 }
 
 static void add_reopening(GArray *changes, TracedProbe *probe)
@@ -207,7 +211,7 @@ static void open_slice(void *data)
 {
 	Slices *slices = data;
 	g_autoptr(GArray) changes = probe_changes_new();
-	double dearest = 0;
+	double dearest = G_MINDOUBLE;
 
 	if (!keep_members(slices))
 		return;
@@ -225,25 +229,26 @@ static void open_slice(void *data)
 	slices->attaching_ns = slices->opened_ns - began_ns;
 	ARRAY_FOREACH (Member, member, slices->members) {
 		member->is_in_slice = true;
-		member->round_ns = meter_take(probe_of(slices, member)->spent_ns, WINDOW_SLICES);
-		/* The governor may have seen only the start of a newcomer's load. */
-		dearest = MAX(dearest, member->peak > 0 ? member->peak : 1);
+		member->round_ns = meter_take(&probe_of(slices, member)->spent[WINDOW_SLICES], 1).ns;
+		dearest = MAX(dearest, member->peak * (member->is_new ? NEWCOMER_CAUTION : 1));
 	}
 	schedule(slices, MAX(round_ns(slices) * MIN(allowance(slices) / dearest, 0.5), SHORTEST_SLICE_NS),
 	         close_slice);
 }
 
-void slices_admit(Slices *slices, TracedProbe *probe, double share)
+void slices_admit(Slices *slices, TracedProbe *probe, Spending pace)
 {
 	if (!keep_members(slices)) {
 		slices->within = slices->between = (Usage){0};
 		lap(slices, NULL);
 		begin_gap(slices, round_ns(slices) / 2);
 	}
-	g_array_append_vals(slices->members, &(Member){.id = probe->id, .revisable_ns = loop_now_ns()}, 1);
-	probe->spent_ns[WINDOW_SLICES] = 0;
-	probe->slicing.missing = share;
-	probe->slicing.last_slice = share * SHORTEST_SLICE_NS;
+	g_array_append_vals(
+		slices->members,
+		&(Member){.id = probe->id, .is_new = true, .peak = pace.ns, .revisable_ns = loop_now_ns()}, 1);
+	probe->spent[WINDOW_SLICES] = (Spending){0};
+	probe->slicing.missing = pace.traps;
+	probe->slicing.last_slice = pace.traps * SHORTEST_SLICE_NS;
 	closing_begin(slices->closing, probe);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 Slices *slices_new(const CostsOptions *options, Meter meter, SlicePolicy policy);
 void slices_free(Slices *slices);
 
-/* Mutes a probe that has just cost `share` of a CPU. It leaves by itself once it has become cheap. */
-void slices_admit(Slices *slices, TracedProbe *probe, double share);
+/* Mutes a probe that has just spent this in each nanosecond. It leaves by itself once it has become cheap. */
+void slices_admit(Slices *slices, TracedProbe *probe, Spending pace);
 /* Follows changes to the probes and to the policy. */
 void slices_review(Slices *slices);

@@ -12,6 +12,8 @@
 #define MOST_COST 1.75
 /* A smaller part of the CPU time, left over for the program, would be mostly the error of the cost. */
 #define LEAST_OWN 0.25
+/* Probes that take this much of a CPU may hold up even a program that does little work of its own. */
+#define CROWDING_COST 0.5
 #define MANY_TRANSFERS_A_SECOND 1000
 
 struct UsageWatch {
@@ -48,7 +50,7 @@ Slowdown slowdown_of(Usage within, Usage between)
 		                  factor > 1 / LEAST_OWN};
 	}
 	if (least <= 1)
-		return (Slowdown){1, false};
+		return (Slowdown){1, cost > CROWDING_COST};
 	return (Slowdown){factor_by_cpu(cpu, cost, cpu_between), cpu - cost < cpu * LEAST_OWN};
 }
 

@@ -12,8 +12,8 @@ typedef struct {
 	json_t *report;
 } Run;
 
-#define run_pulse(removals, milliseconds, long_ms, ...)                                                      \
-	run_with(fixture_start("pulse", removals, milliseconds, long_ms), ARGV(__VA_ARGS__))
+#define run_pulse(removals, batches, long_ms, ...)                                                           \
+	run_with(fixture_start("pulse", removals, batches, long_ms), ARGV(__VA_ARGS__))
 
 static Run run_with(Child *fixture, const char *const *arguments)
 {
@@ -114,7 +114,7 @@ static void dear_probes_share_slices_and_all_their_figures_are_scaled(UNUSED_STA
 static void calls_that_outlast_their_slice_are_measured(UNUSED_STATE)
 {
 	Run run =
-		run_pulse("6", "0", G_STRINGIFY(LONG_CALL_MS), "--max-overhead", "5", "--latency", "serve by kind");
+		run_pulse("5", "0", G_STRINGIFY(LONG_CALL_MS), "--max-overhead", "5", "--latency", "serve by kind");
 	json_t *serve = report_probe(run.report, "serve");
 	json_t *slow = member_at(serve, "groups.2");
 	int64_t long_calls = fixture_number(run.fixture, "long");

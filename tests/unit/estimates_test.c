@@ -65,6 +65,8 @@ static void a_program_is_slowed_only_where_probes_take_the_place_of_its_work(UNU
 	/* It has time to spare, whether or not the cost is known well. */
 	assert_slowdown(0.7, 0.4, 0.3, 1, false);
 	assert_slowdown(0.25, 0.24, 0.05, 1, false);
+	/* It had, but the probes may have taken more than that. */
+	assert_slowdown(0.95, 0.9, 0.05, 1, true);
 	/* It has none, with a CPU of its own and with half of one. */
 	assert_slowdown(1, 0.5, 1, 2, false);
 	assert_slowdown(0.5, 0.25, 0.5, 2, false);
