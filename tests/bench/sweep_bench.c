@@ -4,6 +4,7 @@
 /* In runs of their own, or most samples would fall in the allocator's probe. */
 #define SAMPLES "--profile=997"
 #define MOST_HITS "200000"
+#define GOAL_PERCENT 99.9
 
 static const char *commonest_reason(const json_t *stacks)
 {
@@ -35,7 +36,7 @@ static const char *share_cell(const json_t *report, const char *path)
 	double percent = 100.0 * (double)complete / (double)(kept + lost);
 	const char *cause = lost > kept - complete ? "; most of the rest were lost" : commonest_reason(stacks);
 	return textf("%.2f%% of %" G_GINT64_FORMAT "%s", percent, kept + lost,
-	             percent < 99 ? textf(", **missed**%s", cause) : "");
+	             percent < GOAL_PERCENT ? textf(", **missed**%s", cause) : "");
 }
 
 static void report_row(const char *what, const json_t *sampled, const json_t *probed)
