@@ -59,7 +59,8 @@ static long mix_stack_word(__u32 index, struct walk_loop *loop)
 		bpf_probe_read_user(unwinder->window, WINDOW_BYTES, (const void *)(address - offset));
 	PIN(offset);
 
-	__u64 word = *(const __u64 *)&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))];
+	__u64 word = *(const __u64 *)__builtin_assume_aligned(
+		&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))], sizeof(__u64));
 
 	unwinder->fingerprint = mix(unwinder->fingerprint, bearing_on_path(loop, word));
 	return 0;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "symbols/hazards/library_calls.h"
 #include "symbols/unwind/unwind.h"
 
 static union rule rule_of(const UnwindRow *row)
@@ -78,7 +79,8 @@ void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows)
 		if (!upload_chunk(programs_map(programs, "chunks"), (struct chunk_key){id, index}, rows))
 			return;
 	if (facts->fd >= 0 && facts->build_id_address && facts->build_id_length >= sizeof(row.stamp)) {
-		row.unloadable = !facts->executable;
+		/* A program keeps its C library. A second one, from dlmopen(), is left to the mapping epoch. */
+		row.unloadable = !facts->executable && !library_is_libc(image->module);
 		row.stamp_address = facts->build_id_address;
 		memcpy(&row.stamp, facts->build_id, sizeof(row.stamp));
 	}
