@@ -127,6 +127,16 @@ static bool watch_return(const Placing *placing, const Place *place, const Site 
 	return true;
 }
 
+/*
+ * In a command that has not started, only a function that forks can return without having been entered. Any
+ * other such return is that of a function which shares its code.
+ */
+static bool may_be_running(const Placing *placing, const Place *place)
+{
+	return placing->placement->target->state != TARGET_HELD ||
+	       !exits_allow_return_probe(placing->binding->image->module, place->address);
+}
+
 /* A branch may lead to a return either way, and gets one hook for both. */
 static void hook_stray_returns(const Placing *placing, union hook hook, guint first, const ReturnWatch *watch)
 {
@@ -194,7 +204,7 @@ static bool add_place(Placing *placing, const Place *place, GError **error)
 		use.hook.flags |= HOOK_EXPLAINS_GOROUTINE;
 	if (sees_return)
 		use.hook.flags |= choice.hook_flags;
-	if (sees_return && reports_stray_returns(placing, plan))
+	if (sees_return && reports_stray_returns(placing, plan) && may_be_running(placing, place))
 		hook_stray_returns(placing, use.hook, first_return, &choice.watch);
 	uses_add_site(placing->uses, use, &site);
 	describe_site(placing, place, &site, &choice);
