@@ -126,9 +126,12 @@ static RegisterSet argument_registers(Module *module, const Place *place)
 
 bool site_keeps_arguments(Module *module, const Place *place, const Site *site)
 {
-	for (RegisterSet rest = site->overwritten & argument_registers(module, place); rest; rest &= rest - 1)
-		if (site_find_value(site, __builtin_ctz(rest)).size < sizeof(uint64_t))
+	/* A copy on the stack takes one more load, for which the longest paths have no room. */
+	for (RegisterSet rest = site->overwritten & argument_registers(module, place); rest; rest &= rest - 1) {
+		Content copy = site_find_value(site, __builtin_ctz(rest));
+		if (copy.kind != CONTENT_REGISTER || copy.size < sizeof(uint64_t))
 			return false;
+	}
 	return !site->memory_changed && !site->may_fault;
 }
 

@@ -15,11 +15,10 @@ typedef struct {
 } Jump;
 
 typedef enum {
-	SITE_KEEPS_ARGUMENTS =
-		1 << 0,                 /* all arguments can be found, memory is unchanged, and nothing can crash */
-	SITE_KEEPS_RETURN = 1 << 1, /* the return address is where a return probe expects it */
-	SITE_MAY_MOVE = 1 << 2,     /* prefer an instruction that the kernel emulates */
-	SITE_AVOIDS_CALLS = 1 << 3, /* the process has a shadow stack, which a probed call would upset */
+	SITE_KEEPS_ARGUMENTS = 1 << 0, /* all are in registers, memory is unchanged, and nothing can fault */
+	SITE_KEEPS_RETURN = 1 << 1,    /* the return address is where a return probe expects it */
+	SITE_MAY_MOVE = 1 << 2,        /* prefer an instruction that the kernel emulates */
+	SITE_AVOIDS_CALLS = 1 << 3,    /* the process has a shadow stack, which a probed call would upset */
 } SiteNeeds;
 
 typedef struct {
@@ -30,7 +29,7 @@ typedef struct {
 	RegisterSet overwritten;
 	Content copies[REGISTER_COUNT]; /* of each of those; see site_find_value() */
 	bool memory_changed;
-	bool may_fault; /* so that a call could crash before it gets here */
+	bool may_fault; /* so that a call could crash, or wait for a page, before it gets here */
 	/* Go's stack check, or 0. A pass that takes this branch comes again, and must not be counted. */
 	TakenWhen retried_when;
 	GArray *repeats; /* Jumps that reach the site again in the same call, to be discounted; or NULL */

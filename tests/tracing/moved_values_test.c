@@ -71,6 +71,13 @@ static void a_span_finds_its_key_at_both_ends(UNUSED_STATE)
 	assert_int_equal(number_at(report, "probes.1.latency.count"), 1);
 }
 
+static void the_inside_of_a_call_is_timed_if_its_moved_argument_passes(UNUSED_STATE)
+{
+	json_t *report = trace("--inside", ARGV("swaps", "adds"), "if arg0:s64 == " NUMBER);
+	assert_int_equal(number_at(report, "probes.0.split.count"), 1);
+	assert_int_equal(number_at(report, "probes.1.split.count"), 1);
+}
+
 static void a_call_that_crashes_at_once_still_shows_its_arguments(UNUSED_STATE)
 {
 	json_t *report = probetop_json("--count", "loads if arg0 == 7", "--", fixture_path("shuffles"), "crash");
@@ -103,6 +110,7 @@ int main(void)
 		TEST(a_call_is_timed_from_before_a_load_that_may_wait_for_a_page),
 		TEST(timed_probes_at_two_sites_of_a_function_both_see_its_call),
 		TEST(a_span_finds_its_key_at_both_ends),
+		TEST(the_inside_of_a_call_is_timed_if_its_moved_argument_passes),
 		TEST(a_call_that_crashes_at_once_still_shows_its_arguments),
 		TEST(an_allocator_has_its_size_read_from_another_register),
 		TEST(go_is_probed_on_its_stack_check_and_counted_once_as_its_stack_grows),
