@@ -16,6 +16,7 @@ typedef struct {
 	const char *const *registers; /* NULL if it has too many functions to give each six more probes */
 	bool is_repeatable;           /* every run makes the same calls, so callgrind's is comparable */
 	int least_called;
+	const char *varying; /* but for this function's; or NULL */
 } Subject;
 
 typedef struct {
@@ -137,7 +138,8 @@ static void compare_with_callgrind(const Subject *subject, const json_t *probes,
 		uint64_t entry = is_attached(probe) ? g_ascii_strtoull(text_at(probe, "sites"), NULL, 16) : 0;
 		size_t runs = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, GSIZE_TO_POINTER(entry)));
 		size_t hits = (size_t)number_at(probe, "hits");
-		if (!entry || runs + hits == 0 || !runs_once_a_call(module, entry))
+		if (!entry || runs + hits == 0 || g_strcmp0(text_at(probe, "name"), subject->varying) == 0 ||
+		    !runs_once_a_call(module, entry))
 			continue;
 		tally->by_callgrind++;
 		if (hits != runs)
@@ -193,7 +195,7 @@ static void quick_sqlite(UNUSED_STATE)
 		"  where a in (select k from sums) union select upper(b) from t order by 1 limit 5;"
 		"alter table t rename column c to d; drop view sums; pragma integrity_check;";
 	compare(&(Subject){"SQLite", copy_library(program, "libsqlite3"), ARGV(program, ":memory:", script),
-	                   C_REGISTERS, true, 500});
+	                   C_REGISTERS, true, 500, NULL});
 }
 
 static void perl(UNUSED_STATE)
@@ -206,16 +208,17 @@ static void perl(UNUSED_STATE)
 		"package Shape { sub new { bless {@_[1 .. $#_]}, $_[0] } sub area { $_[0]{w} ** 2 } }"
 		"eval { die Shape->new(w => 3) }; local $, = ' '; print $@->area, unpack('N', pack 'N', 7),"
 		"  join(',', reverse split //, lc $words[3]), grep { $seen{$_} > 1 } sort keys %seen;";
-	compare(&(Subject){"perl", program, ARGV(program, "-e", script), C_REGISTERS, true, 400});
+	compare(&(Subject){"perl", program, ARGV(program, "-e", script), C_REGISTERS, true, 400, NULL});
 }
 
+/* Its collector allocates a table for each stretch of addresses that its pages happen to fall in. */
 static void gcc(UNUSED_STATE)
 {
 	const char *program = private_copy(text_match(output_of("gcc", "-print-prog-name=cc1"), ".+"));
 	const char *source = scratch_write(
 		"sum.c", "int sum(int *a, int n) { int s = 0; while (n--) s += a[n] / 3; return s; }\n");
 	compare(&(Subject){"cc1, in C++", program, ARGV(program, "-quiet", "-O2", "-g", "-nostdinc", source),
-	                   NULL, true, 3000});
+	                   NULL, true, 3000, "xcalloc"});
 }
 
 /* Its stacks grow, and its goroutines are preempted. */
@@ -223,7 +226,7 @@ static void gofmt(UNUSED_STATE)
 {
 	const char *program = private_copy("gofmt");
 	compare(&(Subject){"gofmt", program, ARGV(program, "-l", source_path("tests/fixtures/goroutines.go")),
-	                   GO_REGISTERS, false, 500});
+	                   GO_REGISTERS, false, 500, NULL});
 }
 
 int main(void)
