@@ -10,6 +10,7 @@ typedef struct {
 	int functions;
 	int at_entry;
 	int counting;
+	int with_first;
 	int with_values;
 	int return_probes;
 } Shares;
@@ -19,6 +20,17 @@ static bool is_cheap(Module *module, uint64_t entry, SiteNeeds needs)
 	Site site;
 	bool cheap = site_choose(module, &(Place){.kind = PLACE_ENTRY, .address = entry}, needs, &site, NULL) &&
 	             site.emulated;
+	site_clear(&site);
+	return cheap;
+}
+
+static bool is_cheap_with_first_argument(Module *module, uint64_t entry)
+{
+	Site site;
+	bool cheap =
+		site_choose(module, &(Place){.kind = PLACE_ENTRY, .address = entry}, SITE_MAY_MOVE, &site, NULL) &&
+		site.emulated && !site.may_fault &&
+		site_find_value(&site, processor_facts()->c.arguments[0]).size == sizeof(uint64_t);
 	site_clear(&site);
 	return cheap;
 }
@@ -38,14 +50,15 @@ static void profile(const char *name, const char *path)
 		shares.functions++;
 		shares.at_entry += is_cheap(module, entry, 0);
 		shares.counting += is_cheap(module, entry, SITE_MAY_MOVE);
+		shares.with_first += is_cheap_with_first_argument(module, entry);
 		shares.with_values += is_cheap(module, entry, SITE_MAY_MOVE | SITE_KEEPS_ARGUMENTS);
 		shares.return_probes += exits_allow_return_probe(module, entry);
 	}
 	double percent = 100.0 / shares.functions;
-	table_row("%s | %d | %.0f%% | %.0f%%%s | %.0f%% | %.0f%%", name, shares.functions,
+	table_row("%s | %d | %.0f%% | %.0f%%%s | %.0f%% | %.0f%% | %.0f%%", name, shares.functions,
 	          shares.at_entry * percent, shares.counting * percent,
-	          shares.counting * percent < 80 ? " (missed)" : "", shares.with_values * percent,
-	          shares.return_probes * percent);
+	          shares.counting * percent < 80 ? " (missed)" : "", shares.with_first * percent,
+	          shares.with_values * percent, shares.return_probes * percent);
 }
 
 static void real_programs(UNUSED_STATE)
@@ -58,8 +71,8 @@ static void real_programs(UNUSED_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {TEST(real_programs)};
-	table_begin(
-		"Functions with a cheap site",
-		"File | Functions | At the entry | Count and stacks (goal 80%) | With values | Return probe is safe");
+	table_begin("Functions with a cheap site",
+	            "File | Functions | At the entry | Count and stacks (goal 80%) | With the first argument | "
+	            "With all argument registers | Return probe is safe");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
