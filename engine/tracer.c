@@ -211,12 +211,13 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	Draft draft = draft_new((TimeRange){MAX(last_ns, tracer->run.started_ns), now_ns});
 
 	tallies_begin_epoch(tracer->tallies);
+	/* At once, so that a sliced probe's traps fall in the same interval as its hits. */
+	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
 	profiles_end_interval(tracer->profiles, now_ns);
 	open_calls_refresh(tracer->open_calls);
 	open_spans_sweep(tracer->open_spans);
 	tallies_read(tracer->tallies);
 	kernel_probes_refresh(tracer->kernel_probes);
-	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
 	insides_refresh(tracer->insides);
 	probe_results_read(tracer->probe_table, tracer->tallies, &tracer->run, &draft);
 	if (tracee_target(tracer->tracee)->state == TARGET_ENDED)

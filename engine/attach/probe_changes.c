@@ -326,7 +326,7 @@ static void pending_clear(void *data)
 	g_clear_pointer(&pending->parts, g_array_unref);
 }
 
-static bool apply(ProbeTable *table, GArray *changes, bool may_be_cancelled)
+bool probe_changes_apply(ProbeTable *table, GArray *changes, bool may_be_cancelled, ReadyListener ready)
 {
 	Progress *progress = table->options.progress;
 	g_autoptr(GArray) pendings = g_array_new(FALSE, FALSE, sizeof(Pending));
@@ -364,6 +364,8 @@ static bool apply(ProbeTable *table, GArray *changes, bool may_be_cancelled)
 
 	bool is_cancelled = progress_end(progress);
 
+	if (ready.call)
+		ready.call(ready.data);
 	ARRAY_FOREACH (const Pending, pending, pendings) {
 		if (is_cancelled && !pending->change->error)
 			g_set_error_literal(&pending->change->error, PROBETOP_ERROR, ERROR_FAILED, "cancelled");
@@ -380,10 +382,10 @@ static bool apply(ProbeTable *table, GArray *changes, bool may_be_cancelled)
 
 void probe_table_apply(ProbeTable *table, GArray *changes)
 {
-	apply(table, changes, false);
+	probe_changes_apply(table, changes, false, (ReadyListener){0});
 }
 
 bool probe_table_apply_unless_cancelled(ProbeTable *table, GArray *changes)
 {
-	return apply(table, changes, true);
+	return probe_changes_apply(table, changes, true, (ReadyListener){0});
 }

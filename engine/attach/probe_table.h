@@ -146,6 +146,12 @@ bool probe_table_apply_unless_cancelled(ProbeTable *table, GArray *changes);
 /* Arms the attached probes again, after a setting that concerns them has changed. */
 void probe_table_rearm(ProbeTable *table);
 
+/* Told when the breakpoints are in, and the probes are about to count. */
+typedef struct {
+	void (*call)(void *data);
+	void *data;
+} ReadyListener;
+
 /*
  * The three steps of a slice. Muting makes the probe a sliced one; it may not have Parts. Withdrawing takes
  * TracedProbes that are muted, and gives up the calls that they still have open. Reopening takes changes as
@@ -153,7 +159,7 @@ void probe_table_rearm(ProbeTable *table);
  */
 void probe_table_mute(ProbeTable *table, TracedProbe *probe);
 void probe_table_withdraw(ProbeTable *table, const GPtrArray *probes);
-void probe_table_reopen(ProbeTable *table, GArray *changes);
+void probe_table_reopen(ProbeTable *table, GArray *changes, ReadyListener ready);
 
 /* Tells the listener that the probes look different. */
 void probe_table_changed(const ProbeTable *table);

@@ -24,3 +24,4 @@ void binding_switch(const ProbeTable *table, Binding *binding, void *successor);
 void traced_probe_drop_parts(const ProbeTable *table, TracedProbe *probe);
 const Backend *backend_of(const ProbeTable *table, const Binding *binding);
 void backends_commit(const ProbeTable *table);
+bool probe_changes_apply(ProbeTable *table, GArray *changes, bool may_be_cancelled, ReadyListener ready);

@@ -38,9 +38,12 @@ void probe_table_withdraw(ProbeTable *table, const GPtrArray *probes)
 	backends_commit(table);
 }
 
-void probe_table_reopen(ProbeTable *table, GArray *changes)
+void probe_table_reopen(ProbeTable *table, GArray *changes, ReadyListener ready)
 {
 	/* A thread that was preempted within a hit may have opened its call after the withdrawal. */
 	table->options.listener.on_applied(table->options.listener.data);
-	probe_table_apply(table, changes);
+	if (changes->len)
+		probe_changes_apply(table, changes, false, ready);
+	else
+		ready.call(ready.data);
 }

@@ -190,9 +190,9 @@ static void close_slice(void *data)
 }
 
 /* Those that the kernel no longer takes are given up. */
-static void reopen(Slices *slices, GArray *changes)
+static void reopen(Slices *slices, GArray *changes, ReadyListener ready)
 {
-	probe_table_reopen(slices->options->probes, changes);
+	probe_table_reopen(slices->options->probes, changes, ready);
 	ARRAY_FOREACH (const ProbeChange, change, changes) {
 		ARRAY_FOREACH (const Member, member, change->error ? slices->members : NULL)
 			if (member->id == change->probe->id)
@@ -207,6 +207,15 @@ static void add_reopening(GArray *changes, TracedProbe *probe)
 		g_array_append_vals(changes, &(ProbeChange){.probe = probe, .measures = probe->shown.measures}, 1);
 }
 
+/* The traps up to here have counted no hits, and so belong to the gap. */
+static void begin_slice(void *data)
+{
+	Slices *slices = data;
+
+	lap(slices, &slices->between);
+	slices->opened_ns = loop_now_ns();
+}
+
 static void open_slice(void *data)
 {
 	Slices *slices = data;
@@ -215,17 +224,14 @@ static void open_slice(void *data)
 
 	if (!keep_members(slices))
 		return;
-	slices->meter.charge(slices->meter.data);
 	ARRAY_FOREACH (const Member, member, slices->members)
 		add_reopening(changes, probe_of(slices, member));
 
 	uint64_t began_ns = loop_now_ns();
 
-	reopen(slices, changes);
+	reopen(slices, changes, (ReadyListener){begin_slice, slices});
 	if (!keep_members(slices))
 		return;
-	lap(slices, &slices->between);
-	slices->opened_ns = loop_now_ns();
 	slices->attaching_ns = slices->opened_ns - began_ns;
 	ARRAY_FOREACH (Member, member, slices->members) {
 		member->is_in_slice = true;
@@ -271,7 +277,7 @@ void slices_review(Slices *slices)
 		}
 	}
 	if (changes->len)
-		reopen(slices, changes);
+		reopen(slices, changes, (ReadyListener){slices->meter.charge, slices->meter.data});
 	for (guint i = 0; i < leaving->len; i++)
 		((TracedProbe *)leaving->pdata[i])->slicing.phase = SLICE_NONE;
 	keep_members(slices);
