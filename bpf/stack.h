@@ -64,25 +64,34 @@ static __always_inline bool is_between_programs(struct task_struct *task, __u64 
 	       (sp == task->mm->start_stack && BPF_CORE_READ_BITFIELD_PROBED(task, in_execve));
 }
 
+/* False for a 32-bit task. They go by way of the window, since arm64's would take half of a program's stack.
+ */
+static __always_inline bool take_user_registers(struct unwinder *unwinder, struct task_struct *task)
+{
+	struct machine_registers *registers = __builtin_assume_aligned(unwinder->window, sizeof(__u64));
+	bool is_read =
+		!bpf_probe_read_kernel(registers, sizeof(*registers), (const void *)bpf_task_pt_regs(task));
+
+	registers_by_dwarf_number(unwinder->start.registers, registers);
+	unwinder->start.pc = registers->pc;
+	return is_read && registers_are_native(registers);
+}
+
 /* Starts the user part where the current task entered the kernel. A kernel thread has none. */
 __noinline int stack_start_in_task(struct unwinder *unwinder)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct machine_registers registers;
 
 	if (!unwinder || task->flags & (PF_KTHREAD | PF_IO_WORKER) || !task->mm)
 		return 0;
-	if (bpf_probe_read_kernel(&registers, sizeof(registers), (const void *)bpf_task_pt_regs(task)) ||
-	    !registers_are_native(&registers)) {
+	if (!take_user_registers(unwinder, task)) {
 		unwinder->stack.end = END_FOREIGN;
 		return 0;
 	}
-	registers_by_dwarf_number(unwinder->start.registers, &registers);
 	if (is_between_programs(task, unwinder->start.registers[REGISTER_SP])) {
 		unwinder->stack.end = END_IN_EXEC;
 		return 0;
 	}
-	unwinder->start.pc = registers.pc;
 	leave_probe_page(&unwinder->start, task);
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->has_user_stack = true;

@@ -55,19 +55,14 @@ static __always_inline void stack_start_of_task(struct unwinder *unwinder, const
                                                 struct task_struct *task)
 {
 	struct stack_record *stack = &unwinder->stack;
-	struct machine_registers registers;
 	long bytes = bpf_get_task_stack(task, stack->frames, KERNEL_FRAMES_MAX * sizeof(__u64), 0);
-	bool is_native =
-		!bpf_probe_read_kernel(&registers, sizeof(registers), (const void *)bpf_task_pt_regs(task)) &&
-		registers_are_native(&registers);
+	bool is_native = take_user_registers(unwinder, task);
 
 	stack->depth = bytes > 0 ? bytes / sizeof(__u64) : 0;
 	stack->end = is_native ? END_NEEDS_ENGINE : END_FOREIGN;
 	stack->id = mix(bpf_ktime_get_ns(), task->pid) | STACK_ID_COPIED;
 	stack->by_process = current->system_wide * GROUPED_ON_MACHINE | current->by_process * GROUPED_ON_REQUEST;
 	BPF_CORE_READ_STR_INTO(&stack->comm, task, group_leader, comm);
-	registers_by_dwarf_number(unwinder->start.registers, &registers);
-	unwinder->start.pc = registers.pc;
 	leave_probe_page(&unwinder->start, task);
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->trampoline = pending_trampoline(task);
