@@ -30,6 +30,16 @@ HASH_MAP(files, struct file_key, struct file_image, 8192);
 HASH_MAP(mappings, struct mapping_key, struct mapping, 65536);
 ARRAY_MAP(rule_cache, BPF_MAP_TYPE_ARRAY, 0, struct cached_rule, 1 << RULE_CACHE_BITS);
 
+/* By program_of(). Those that have ended make room for new ones. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 4096);
+	__type(key, __u64);
+	__type(value, struct interpreter);
+} interpreters SEC(".maps");
+/* By the interpreter's image. */
+HASH_MAP(python_layouts, __u32, struct python_layout, 256);
+
 ARRAY_MAP(sites, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct site_rows, 1);
 HASH_MAP(plans, __u32, struct plan, SITES_MAX);
 ARRAY_MAP(call_slots, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct call_slot, CALL_SLOTS);

@@ -181,6 +181,22 @@ static __always_inline void find_row(struct lookup *lookup, const struct image *
 	lookup->rule = chunk->rules[lookup->low % CHUNK_ROWS];
 }
 
+/* What a process has in common with its forks, and with no other program. */
+static __always_inline __u64 program_of(struct task_struct *task)
+{
+	return mix(mix(0, BPF_CORE_READ(task, mm, start_stack)), BPF_CORE_READ(task, mm, end_code));
+}
+
+static __always_inline void note_interpreter(struct lookup *lookup)
+{
+	__u64 program = program_of(bpf_get_current_task_btf());
+	const struct interpreter *known = bpf_map_lookup_elem(&interpreters, &program);
+
+	if (!known || known->bias != lookup->mapping.bias || known->image != lookup->mapping.image)
+		bpf_map_update_elem(&interpreters, &program,
+		                    &(struct interpreter){lookup->mapping.bias, lookup->mapping.image}, BPF_ANY);
+}
+
 /* Answers from lookup->mapping, unless its image is not in the kernel or is no longer mapped there. */
 __noinline int lookup_in_mapping(struct lookup *lookup)
 {
@@ -196,6 +212,8 @@ __noinline int lookup_in_mapping(struct lookup *lookup)
 		return true;
 	if (!image || !stamp_agrees(image, lookup->mapping.bias))
 		return false;
+	if (image->is_interpreter)
+		note_interpreter(lookup);
 	find_row(lookup, image);
 	lookup->rule.unloadable = image->unloadable;
 	return true;

@@ -2,6 +2,7 @@
 /* What programs send to the engine through rings. */
 #pragma once
 
+#include "bpf/shared_interpreters.h"
 #include "bpf/shared_sites.h"
 #include "bpf/shared_unwinding.h"
 
@@ -22,6 +23,7 @@ enum record_type {
 	RECORD_BUSY_PROBE,
 	RECORD_EXPLANATION,
 	RECORD_JOURNAL_ENTRY,
+	RECORD_CODE,
 	RECORD_TYPES,
 };
 
@@ -82,6 +84,7 @@ struct copy_record {
 	__u64 id;
 	__u64 time_ns;
 	__u64 space;
+	__u64 program;
 	struct walk_start start;
 	__u64 trampoline;
 	struct swapped_return swapped[COPY_SWAPPED_MAX];

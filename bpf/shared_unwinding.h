@@ -46,7 +46,8 @@ struct chunk {
 /* A file whose rows are in the kernel. The stamp, part of its build id, tells it from a later tenant. */
 struct image {
 	__u32 chunks;
-	__u32 unloadable;
+	__u16 unloadable;
+	__u16 is_interpreter;
 	__u64 stamp_address; /* 0 if it has none */
 	__u64 stamp;
 };

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "bpf/mapping_report.h"
+#include "bpf/python.h"
 #include "bpf/stack_fingerprint.h"
 #include "bpf/tally.h"
 
@@ -152,6 +153,8 @@ __noinline int stack_finish(struct unwinder *unwinder)
 		stack->end = END_TOO_DEEP;
 	else if (unwinder->has_user_stack)
 		walk_user_stack(unwinder, current);
+	if (current->has_interpreters && unwinder->has_user_stack && find_own_python_frame(unwinder))
+		add_own_python_frames(unwinder);
 
 	stack->by_process |= current->by_process * GROUPED_ON_REQUEST;
 	if (stack->end != END_NEEDS_ENGINE) {

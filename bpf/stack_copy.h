@@ -69,6 +69,7 @@ static __always_inline void describe_copy(struct copy_record *copy, const struct
 	copy->id = unwinder->stack.id;
 	copy->time_ns = bpf_ktime_get_ns();
 	copy->space = unwinder->lookup.space;
+	copy->program = program_of(task);
 	bpf_probe_read_kernel(&copy->start, sizeof(copy->start), &unwinder->start);
 	copy->trampoline = unwinder->trampoline;
 	if (unwinder->trampoline)

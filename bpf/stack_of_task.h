@@ -67,6 +67,12 @@ static __always_inline void stack_start_of_task(struct unwinder *unwinder, const
 	unwinder->start.caller_use = CALLER_UNKNOWN;
 	unwinder->trampoline = pending_trampoline(task);
 	lookup_begin(&unwinder->lookup, current, task);
+	if (current->has_interpreters && is_native && find_python_frame(unwinder, task, true)) {
+		__u64 id = stack->id;
+
+		add_python_frames(unwinder, task, true);
+		stack->id = id;
+	}
 }
 
 /* After stack_start_of_task(). False if it is lost. */

@@ -41,12 +41,30 @@ struct stack_search {
 	__u64 other_length; /* 0 if unknown */
 };
 
+/* How far a walk of an interpreter's frames has come. */
+struct interpreted_walk {
+	__u64 image;
+	__u64 bias;
+	__u64 thread_pointer;
+	__u64 state_slot;
+	__u64 interpreter; /* these two are the next to be searched for the thread */
+	__u64 state;
+	__u64 frame;
+	__u64 code_address; /* the last code object and file name that were read, each with its hash */
+	__u64 code;
+	__u64 file_address;
+	__u64 file;
+};
+
 /* Scratch space for one stack. Nothing else may use it between stack_begin() and the stack's last use. */
 struct unwinder {
 	struct walk_start start;
 	struct lookup lookup;
 	struct path_cursor cursor;
-	struct stack_search search;
+	union {
+		struct stack_search search;
+		struct interpreted_walk interpreted;
+	};
 	__u64 pc;
 	__u64 sp;
 	__u64 fp;
@@ -101,6 +119,14 @@ __noinline int fill_window(struct unwinder *unwinder, __u64 address)
 	return true;
 }
 
+/* Without the promise of alignment, clang would read it a byte at a time. */
+static __always_inline __u64 window_word(const struct unwinder *unwinder, __u64 offset)
+{
+	PIN(offset);
+	return *(const __u64 *)__builtin_assume_aligned(
+		&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))], sizeof(__u64));
+}
+
 static __always_inline bool read_stack(struct unwinder *unwinder, __u64 address, __u64 *word)
 {
 	__u64 offset = address - unwinder->window_start;
@@ -111,10 +137,7 @@ static __always_inline bool read_stack(struct unwinder *unwinder, __u64 address,
 			return false;
 		offset = 0;
 	}
-	PIN(offset);
-	/* Without the promise of alignment, clang would read it a byte at a time. */
-	*word = *(const __u64 *)__builtin_assume_aligned(
-		&unwinder->window[offset & (WINDOW_BYTES - sizeof(__u64))], sizeof(__u64));
+	*word = window_word(unwinder, offset);
 	return true;
 }
 

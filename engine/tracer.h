@@ -53,6 +53,7 @@ typedef struct {
 	SiteTable *sites;
 	Scheduler *scheduler;
 	ProcessTree *tree;
+	Interpreters *interpreters;
 	StackTable *stacks;
 	GroupTable *groups;
 	Tallies *tallies;

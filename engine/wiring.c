@@ -12,7 +12,8 @@ static void on_image_read(void *data, Image *image, const GArray *rows)
 	Tracer *tracer = data;
 
 	if (rows && tracer->programs)
-		unwind_tables_upload(tracer->programs, image, rows);
+		unwind_tables_upload(tracer->programs, image, rows,
+		                     interpreters_recognise(tracer->interpreters, image));
 	if (!rows)
 		g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
 	notices_announce(tracer->notices, image == tracer->scope->executable ? NEWS_URGENT : NEWS_STREAMING);
@@ -203,8 +204,14 @@ static void make_kernel_side(Tracer *tracer)
 	NameSourcesOptions names = {tracer->context, tracer->store, tracer->options->debug_directories,
 	                            on_names_read, tracer};
 
-	tracer->stacks = stack_table_new(tracer->programs, tracer->images, tracer->spaces, tracer->store,
-	                                 namer_new(names, tracer->images, tracer->programs, tracer->links));
+	tracer->interpreters = interpreters_new(tracer->programs, tracer->store, tracer->notices);
+
+	NamerOptions naming = {names,         tracer->images,       tracer->programs,
+	                       tracer->links, tracer->interpreters, tracer->options->shows_interpreters};
+
+	tracer->stacks =
+		stack_table_new(tracer->programs, (CopyTools){tracer->images, tracer->spaces, tracer->interpreters},
+	                    tracer->store, namer_new(naming));
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
 	tracer->scheduler = scheduler_new(tracer->programs);
 	tracer->plans = plans_new(tracer->programs, tracer->spaces, tracer->store);
@@ -391,6 +398,7 @@ void wiring_free_parts(Tracer *tracer)
 	tallies_free(tracer->tallies);
 	group_table_free(tracer->groups);
 	stack_table_free(tracer->stacks);
+	interpreters_free(tracer->interpreters);
 	process_tree_free(tracer->tree);
 	scheduler_free(tracer->scheduler);
 	site_table_free(tracer->sites);

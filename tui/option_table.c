@@ -186,6 +186,12 @@ HANDLER(take_links)
 	return choice >= 0;
 }
 
+HANDLER(take_native)
+{
+	OPTIONS->shows_interpreters = true;
+	return true;
+}
+
 HANDLER(take_yes)
 {
 	OPTIONS->confirmed = true;
@@ -374,6 +380,7 @@ const GOptionEntry option_table[] = {
 	SWITCH("threads", 0, take_threads, "split each thread's time, and sample where it blocks"),
 	SWITCH("leaks", 0, take_leaks, "track allocations that are not freed"),
 	SWITCH("by-process", 0, take_by_process, "group hits and stacks by process"),
+	SWITCH("native", 0, take_native, "keep the C frames of Python itself in stacks"),
 	SWITCH("yes", 'y', take_yes, "let a glob attach over 1,000 kernel points"),
 	VALUED("sites", 0, "auto|entry", take_sites, "where in a function its probe sits"),
 	VALUED("max-overhead", 0, "PERCENT", take_max_overhead, "a probe's budget, as a share of one CPU"),

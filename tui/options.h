@@ -28,6 +28,7 @@ typedef struct {
 	bool history_memory_given;
 	bool follow_children;
 	LinkScope link_scope;
+	bool shows_interpreters;
 	bool confirmed;
 	uint64_t max_hits;
 	uint64_t duration_ns;         /* 0 for no limit */

@@ -48,6 +48,7 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 		.command_output = command_output(options, for_console),
 		.browsing = for_console,
 		.follow_children = options->follow_children,
+		.shows_interpreters = options->shows_interpreters,
 		.link_scope = options->link_scope,
 		.planned =
 			for_console || options->profiles || options->loaded ? 0 : MEASURE_COUNT | measures_asked(options),

@@ -23,7 +23,8 @@ typedef struct {
 	                     any */
 	bool follow_children;
 	LinkScope link_scope;
-	uint64_t max_hits; /* finish after this many; 0 for no limit */
+	bool shows_interpreters; /* their own native frames stay beside the interpreted ones */
+	uint64_t max_hits;       /* finish after this many; 0 for no limit */
 	const char *const *debug_directories;
 } EngineOptions;
 

@@ -103,7 +103,8 @@ json_t *record_of_frame(const Frame *frame)
 {
 	return json_record({"function", json_text(frame->function)}, {"module", json_text(frame->module)},
 	                   {"file", json_text(frame->file)}, {"line", json_count_or_null(frame->line)},
-	                   {"inlined", json_boolean(frame->inlined)}, {"kernel", json_boolean(frame->kernel)});
+	                   {"inlined", json_boolean(frame->inlined)}, {"kernel", json_boolean(frame->kernel)},
+	                   {"language", frame->language ? json_text(frame->language) : NULL});
 }
 
 json_t *record_of_group_key(const GroupKey *key)

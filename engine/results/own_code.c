@@ -73,8 +73,22 @@ static const char *without_return_type(const char *function)
 	return name;
 }
 
+/* Python's own library, wherever it is installed, and what is frozen into the interpreter. */
+#define INTERPRETER_FILES "^<frozen |/lib(64)?/python3\\.\\d+t?/(?!(site|dist)-packages/)"
+
+static bool is_in_interpreters_library(const Frame *frame)
+{
+	static GRegex *files;
+
+	if (g_once_init_enter(&files))
+		g_once_init_leave(&files, g_regex_new(INTERPRETER_FILES, G_REGEX_RAW, 0, NULL));
+	return g_regex_match(files, frame->file ?: "", 0, NULL);
+}
+
 static bool is_runtime(const Frame *frame)
 {
+	if (frame->language)
+		return is_in_interpreters_library(frame);
 	return starts_with_any(without_return_type(frame->function), RUNTIME_FUNCTIONS) ||
 	       frame_only_starts(frame) || starts_with_any(frame->module, RUNTIME_MODULES) ||
 	       starts_with_any(frame->file, RUNTIME_FILES);
@@ -97,7 +111,7 @@ FrameRole frame_role(const Frame *frame)
 
 static Origin origin_of(const Frame *frame, const char *executable)
 {
-	if (is_runtime(frame) || is_wrapper(frame->function))
+	if (is_runtime(frame) || (!frame->language && is_wrapper(frame->function)))
 		return ORIGIN_RUNTIME;
 	return frame->file || g_strcmp0(frame->module, executable) == 0 ? ORIGIN_OWN : ORIGIN_LIBRARY;
 }
@@ -121,5 +135,5 @@ uint32_t path_first_own_frame(const Path *path, const Target *target)
 
 bool frame_only_starts(const Frame *frame)
 {
-	return g_strv_contains(STARTERS, frame->function);
+	return !frame->language && g_strv_contains(STARTERS, frame->function);
 }

@@ -56,7 +56,8 @@ static gboolean frame_equal(const void *left, const void *right)
 	const Frame *b = right;
 
 	return a->function == b->function && a->module == b->module && a->file == b->file && a->spec == b->spec &&
-	       a->line == b->line && a->inlined == b->inlined && a->kernel == b->kernel;
+	       a->line == b->line && a->inlined == b->inlined && a->kernel == b->kernel &&
+	       a->language == b->language;
 }
 
 static guint path_hash(const void *key)
@@ -132,6 +133,7 @@ const Frame *store_frame(Store *store, const Frame *frame)
 	key.module = store_text(store, frame->module);
 	key.file = store_text(store, frame->file);
 	key.spec = store_text(store, frame->spec);
+	key.language = store_text(store, frame->language);
 
 	Frame *kept = g_hash_table_lookup(store->frames, &key);
 

@@ -19,6 +19,7 @@ typedef struct {
 	uint32_t line;
 	bool inlined;
 	bool kernel;
+	const char *language; /* of an interpreted frame; otherwise NULL */
 } Frame;
 
 typedef struct Path {
@@ -70,6 +71,8 @@ const Path *store_other_path(Store *store);
 #define OTHER_PATHS "[other]"
 /* The one frame that stands, in a CPU sample, for a probe's trap and its BPF program. */
 #define OWN_COST_FRAME "[probetop's cost]"
+/* Stands for the function in which a thread waits for its turn to run Python. */
+#define GIL_FRAME "[waiting for the GIL]"
 
 /* Copies the key, with text of its own. It lasts as a path does. */
 const GroupKey *store_group_key(Store *store, const GroupKey *key);

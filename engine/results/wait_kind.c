@@ -46,6 +46,9 @@ const char *wait_kind(const Path *path)
 {
 	const char *kind = NULL;
 
+	for (uint32_t i = 0; i < path->depth && !path->frames[i]->language; i++)
+		if (g_str_equal(path->frames[i]->function, GIL_FRAME))
+			return "GIL";
 	for (uint32_t i = 0; !kind && i < path->depth && path->frames[i]->kernel; i++)
 		kind = kind_of_function(path->frames[i]->function) ?: syscall_of_function(path->frames[i]->function);
 	return kind;

@@ -12,6 +12,7 @@ void parse_frame(Record *record, void *frames)
 		.line = record_number32(record, "line"),
 		.inlined = record_flag(record, "inlined", false),
 		.kernel = record_flag(record, "kernel", false),
+		.language = record_text(record, "language"),
 	};
 
 	g_ptr_array_add(frames, (void *)store_frame(record->source->store, &frame));

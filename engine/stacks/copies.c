@@ -90,9 +90,9 @@ static enum stack_end end_of(UnwindStep step)
 }
 
 /* Gives the same frame words as bpf/walk.h, so that a path is one path however it was unwound. */
-static enum stack_end walk(Images *images, Spaces *spaces, Memory *memory, Space *space,
-                           struct stack_record *stack)
+static enum stack_end walk(const CopyTools *tools, Memory *memory, Space *space, struct stack_record *stack)
 {
+	Spaces *spaces = tools->spaces;
 	const struct copy_record *copy = memory->stack;
 	UnwindState state = {.known = UINT32_MAX, .pc = copy->start.pc, .pc_is_exact = true};
 
@@ -106,8 +106,10 @@ static enum stack_end walk(Images *images, Spaces *spaces, Memory *memory, Space
 			return spaces_knows_nothing(space) ? END_UNKNOWN_FILE : END_NOT_CODE;
 		if (region.is_lost)
 			return END_UNKNOWN_FILE;
-		if (region.image)
-			images_require(images, region.image, PART_ROWS);
+		if (region.image) {
+			images_require(tools->images, region.image, PART_ROWS);
+			interpreters_place(tools->interpreters, copy->program, region.image, region.bias);
+		}
 
 		Module *module = region.image ? region.image->module : NULL;
 		uint64_t frame = (uint64_t)(region.image ? region.image->id : IMAGE_ANONYMOUS) << FRAME_IMAGE_SHIFT |
@@ -129,11 +131,11 @@ static enum stack_end walk(Images *images, Spaces *spaces, Memory *memory, Space
 	return END_TOO_DEEP;
 }
 
-void copies_unwind(Images *images, Spaces *spaces, const struct copy_record *copy, const GQueue *side_copies,
+void copies_unwind(const CopyTools *tools, const struct copy_record *copy, const GQueue *side_copies,
                    struct stack_record *stack)
 {
-	Space *space = spaces_find(spaces, copy->pid, copy->time_ns, copy->space);
+	Space *space = spaces_find(tools->spaces, copy->pid, copy->time_ns, copy->space);
 
-	stack->end = walk(images, spaces, &(Memory){copy, side_copies}, space, stack);
-	spaces_upload(spaces, space);
+	stack->end = walk(tools, &(Memory){copy, side_copies}, space, stack);
+	spaces_upload(tools->spaces, space);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/interpreters/weaving.h"
 #include "engine/stacks/jit_names.h"
 #include "engine/stacks/own_cost.h"
 #include "engine/system/arrays.h"
@@ -15,6 +16,8 @@ struct Namer {
 	const Images *images;
 	const Programs *programs;
 	const Links *links;
+	Interpreters *interpreters;
+	bool shows_interpreters;
 	GHashTable *by_word; /* GPtrArray of Frame */
 	NameSources *sources;
 	JitNames *generated;
@@ -34,17 +37,18 @@ static const char *const END_REASONS[] = {
 	[END_IN_EXEC] = "inside execve, between one program and the next",
 };
 
-Namer *namer_new(NameSourcesOptions options, const Images *images, const Programs *programs,
-                 const Links *links)
+Namer *namer_new(NamerOptions options)
 {
 	Namer *namer = g_new(Namer, 1);
 
-	namer->store = options.store;
-	namer->programs = programs;
-	namer->links = links;
-	namer->images = images;
+	namer->store = options.sources.store;
+	namer->programs = options.programs;
+	namer->links = options.links;
+	namer->images = options.images;
+	namer->interpreters = options.interpreters;
+	namer->shows_interpreters = options.shows_interpreters;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	namer->sources = name_sources_new(options);
+	namer->sources = name_sources_new(options.sources);
 	namer->generated = jit_names_new();
 	return namer;
 }
@@ -152,10 +156,25 @@ static void append_kernel_frames(const Namer *namer, const struct stack_record *
 	kernel_frames_append(kernel, stack->frames + cost.end, count - cost.end, frames);
 }
 
+/* False for a word that its file's symbols must name. */
+static bool append_interpreted(const Namer *namer, uint64_t word, GPtrArray *frames)
+{
+	if (!IS_INTERPRETED(word) && interpreters_role(namer->interpreters, word) != NATIVE_AWAITS_LOCK)
+		return false;
+
+	const Frame *frame = IS_INTERPRETED(word) ? interpreters_frame(namer->interpreters, word)
+	                                          : interpreters_lock_frame(namer->interpreters, word);
+
+	if (frame)
+		g_ptr_array_add(frames, (void *)frame);
+	return true;
+}
+
 /* Without `is_final` it reads whatever it needs. */
 static const Path *make_path(Namer *namer, const struct stack_record *stack, bool *is_final)
 {
 	g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(stack->depth);
+	g_autoptr(GArray) words = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), stack->depth);
 	g_autofree char *process = stack->by_process ? process_label(stack->comm, stack->pid) : NULL;
 	g_autofree char *comm = stack->by_process == GROUPED_ON_MACHINE ? task_label(stack->comm) : NULL;
 	g_autofree char *thread = stack->thread.words[0] ? task_label(stack->thread.text) : NULL;
@@ -171,10 +190,17 @@ static const Path *make_path(Namer *namer, const struct stack_record *stack, boo
 	} else if (in_kernel > 0) {
 		append_kernel_frames(namer, stack, in_kernel, frames);
 	}
-	for (uint32_t i = in_kernel; i < stack->depth; i++) {
-		uint64_t word = stack->frames[i];
+
+	const char *unwoven =
+		weave_frames(namer->interpreters, stack, in_kernel, namer->shows_interpreters, words);
+
+	path.incomplete = path.incomplete ?: unwoven;
+	for (guint i = 0; i < words->len; i++) {
+		uint64_t word = g_array_index(words, uint64_t, i);
 		const Image *image = images_get(namer->images, word >> FRAME_IMAGE_SHIFT);
 
+		if (append_interpreted(namer, word, frames))
+			continue;
 		if (!image) {
 			g_ptr_array_add(frames, (void *)generated_frame(namer, stack->pid, word));
 			continue;

@@ -2,13 +2,22 @@
 #pragma once
 
 #include "bpf/shared.h"
+#include "engine/interpreters/interpreters.h"
 #include "engine/links/links.h"
 #include "engine/stacks/name_sources.h"
 
 typedef struct Namer Namer;
 
-Namer *namer_new(NameSourcesOptions options, const Images *images, const Programs *programs,
-                 const Links *links);
+typedef struct {
+	NameSourcesOptions sources;
+	const Images *images;
+	const Programs *programs;
+	const Links *links;
+	Interpreters *interpreters;
+	bool shows_interpreters; /* as in EngineOptions */
+} NamerOptions;
+
+Namer *namer_new(NamerOptions options);
 void namer_free(Namer *namer);
 
 /* Call while the process is still there, since its map of names may go with it. */

@@ -1,6 +1,6 @@
 #include "engine/stacks/stack_table.h"
 
-#include "engine/stacks/copies.h"
+#include "engine/interpreters/weaving.h"
 #include "engine/system/arrays.h"
 
 #define HEADER_BYTES offsetof(struct stack_record, frames)
@@ -19,8 +19,7 @@ struct KnownStack {
 
 struct StackTable {
 	Programs *programs;
-	Images *images;
-	Spaces *spaces;
+	CopyTools tools;
 	Store *store;
 	Namer *namer;
 	GHashTable *by_record; /* owns them */
@@ -133,29 +132,34 @@ static void on_copy(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 		return;
 
 	const struct stack_record *begun = g_bytes_get_data(known->record, NULL);
+	uint32_t native_depth = stack_native_depth(begun);
 
 	memcpy(&stack, begun, record_size(begun));
 	stack.pid = copy->pid;
 	while (stack.depth > 0 && stack.frames[stack.depth - 1] >> FRAME_IMAGE_SHIFT != IMAGE_KERNEL)
 		stack.depth--;
-	copies_unwind(table->images, table->spaces, copy, &table->side_copies, &stack);
+	copies_unwind(&table->tools, copy, &table->side_copies, &stack);
 	/* The kernel side could still ask the process what it had mapped. */
-	if (stack.depth < begun->depth) {
-		memcpy(stack.frames, begun->frames, begun->depth * sizeof(stack.frames[0]));
-		stack.depth = begun->depth;
+	if (stack.depth < native_depth) {
+		memcpy(stack.frames, begun->frames, native_depth * sizeof(stack.frames[0]));
+		stack.depth = native_depth;
 		stack.end = END_UNKNOWN_FILE;
+	}
+	for (uint32_t i = native_depth; i < begun->depth && stack.depth < FRAMES_MAX; i++) {
+		bool is_cut = stack.depth == FRAMES_MAX - 1 && i + 1 < begun->depth;
+
+		stack.frames[stack.depth++] = is_cut ? INTERPRETED_TAG | CODE_CUT : begun->frames[i];
 	}
 	define(table, copy->id, &stack, true);
 }
 
-StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store, Namer *namer)
+StackTable *stack_table_new(Programs *programs, CopyTools tools, Store *store, Namer *namer)
 {
 	StackTable *table = g_new(StackTable, 1);
 
 	*table = (StackTable){
 		.programs = programs,
-		.images = images,
-		.spaces = spaces,
+		.tools = tools,
 		.store = store,
 		.namer = namer,
 		.drafts = drafts_new(),
@@ -163,7 +167,7 @@ StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, 
 		.by_id = g_hash_table_new(NULL, NULL),
 		.lasting = g_hash_table_new(NULL, NULL),
 	};
-	copies_listen(programs, spaces);
+	copies_listen(programs, tools.spaces);
 	programs_on_record(programs, RECORD_STACK, on_stack, table);
 	programs_on_record(programs, RECORD_STACK_COPY, on_copy, table);
 	programs_on_record(programs, RECORD_SIDE_COPY, on_side_copy, table);

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "engine/programs/programs.h"
+#include "engine/stacks/copies.h"
 #include "engine/stacks/namer.h"
-#include "engine/target/spaces.h"
 
 typedef struct StackTable StackTable;
 typedef struct KnownStack KnownStack;
 
 /* Takes over the namer. */
-StackTable *stack_table_new(Programs *programs, Images *images, Spaces *spaces, Store *store, Namer *namer);
+StackTable *stack_table_new(Programs *programs, CopyTools tools, Store *store, Namer *namer);
 void stack_table_free(StackTable *table);
 
 /* Call after each refresh. Once there are many, stacks that have not been used for several are forgotten. */

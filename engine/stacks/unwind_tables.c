@@ -69,10 +69,11 @@ static void register_vdso(const Programs *programs, const Image *image)
 		                    &(struct file_image){image->id, -(int64_t)bias}, BPF_ANY);
 }
 
-void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows)
+void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows, bool is_interpreter)
 {
 	const ModuleFacts *facts = module_facts(image->module);
-	struct image row = {.chunks = (rows->len + CHUNK_ROWS - 1) / CHUNK_ROWS};
+	struct image row = {.chunks = (rows->len + CHUNK_ROWS - 1) / CHUNK_ROWS,
+	                    .is_interpreter = is_interpreter};
 	uint32_t id = image->id;
 
 	for (uint32_t index = 0; index < row.chunks; index++)

@@ -27,7 +27,7 @@ static void a_sample_is_shown_by_address_and_later_joins_its_named_path(UNUSED_S
 	Images *images = keep(images_new(NULL, NULL, NULL, NULL), (GDestroyNotify)images_free);
 	bool is_read = false, is_final;
 	Namer *namer =
-		keep(namer_new((NameSourcesOptions){context, store, NULL, note_read, &is_read}, images, NULL, NULL),
+		keep(namer_new((NamerOptions){{context, store, NULL, note_read, &is_read}, .images = images}),
 	         (GDestroyNotify)namer_free);
 	const Image *image = images_open(images, fixture_path("busy"), NULL);
 	uint64_t address =

@@ -1,0 +1,85 @@
+/* CPython as a Runtime. bpf/python.h walks its frames. */
+#include "engine/interpreters/python_layout.h"
+#include "engine/interpreters/python_lines.h"
+
+#include "symbols/code/body.h"
+#include "symbols/error.h"
+#include "symbols/module/exports.h"
+#include "symbols/sites/calls.h"
+
+typedef struct {
+	Module *module;
+	unsigned minor;
+	uint64_t loop_entry;
+	Body *loop; /* with its cold parts, which have no names in a stripped file; NULL until it is needed */
+} Python;
+
+static void *open_python(Programs *programs, const Image *image, GError **error)
+{
+	Python python = {image->module, .loop_entry = exports_find(image->module, "_PyEval_EvalFrameDefault")};
+	struct python_layout layout;
+
+	if (!python.loop_entry || !python_read_layout(image->module, &layout, &python.minor, error))
+		return NULL;
+	if (bpf_map_update_elem(programs_map(programs, "python_layouts"), &(uint32_t){image->id}, &layout,
+	                        BPF_ANY) == 0)
+		return g_memdup2(&python, sizeof python);
+	g_set_error_literal(error, PROBETOP_ERROR, ERROR_FAILED, "too many builds of Python are running");
+	return NULL;
+}
+
+static void close_python(void *state)
+{
+	body_free(((Python *)state)->loop);
+	g_free(state);
+}
+
+/* Python's other locks are semaphores, so only the GIL is waited for with a condition variable. */
+static bool awaits_gil(Module *module, uint64_t address)
+{
+	CallSite call;
+
+	return calls_find_returning_to(module, address + 1, &call) && call.symbol &&
+	       (g_str_equal(call.symbol, "pthread_cond_timedwait") ||
+	        g_str_equal(call.symbol, "pthread_cond_wait"));
+}
+
+static NativeRole role_of(void *state, uint64_t address)
+{
+	Python *python = state;
+	const char *file = module_facts(python->module)->name;
+	CodeRange range = {.start = address};
+
+	if (!python->loop)
+		python->loop = body_read(python->module, python->loop_entry);
+	module_code_range(python->module, address, &range);
+	if (body_covers(python->loop, address) || body_covers(python->loop, range.start))
+		return NATIVE_LOOP;
+
+	bool has_python_name = range.symbol && g_str_has_prefix(range.symbol + (*range.symbol == '_'), "Py");
+	bool is_gil_function = range.symbol && strstr(range.symbol, "_gil");
+
+	if (!g_str_has_prefix(file, "python") && !g_str_has_prefix(file, "libpython") && !has_python_name &&
+	    !is_gil_function)
+		return NATIVE_FOREIGN;
+	return awaits_gil(python->module, address) ? NATIVE_AWAITS_LOCK : NATIVE_OWN;
+}
+
+static bool locate(const void *state, const InterpretedCode *code, uint32_t position, uint32_t *line)
+{
+	const Python *python = state;
+	bool has_lines = position && (code->lines || position == 1);
+
+	*line = has_lines ? python_line_at(python->minor, code, (int32_t)position - 2) : 0;
+	/* From 3.13 on, a frame that tracebacks leave out checks what `__init__` returns. */
+	return !g_str_equal(code->file, "__init__");
+}
+
+const Runtime PYTHON_RUNTIME = {
+	.language = "python",
+	.lock_frame = GIL_FRAME,
+	.open = open_python,
+	.close = close_python,
+	.role = role_of,
+	.locate = locate,
+};

@@ -1,0 +1,7 @@
+/* Reads the tables that give the line of each instruction in a Python code object. They are untrusted. */
+#pragma once
+
+#include "engine/interpreters/runtime.h"
+
+/* The line in Python 3.`minor` at a frame's instruction, which is -1 before the first; 0 if it has none. */
+uint32_t python_line_at(unsigned minor, const InterpretedCode *code, int32_t instruction);
