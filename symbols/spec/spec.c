@@ -2,6 +2,7 @@
 
 #include "symbols/error.h"
 #include "symbols/spec/condition.h"
+#include "symbols/spec/interpreted.h"
 
 /* Above the longest name that the catalogue makes. */
 #define LONGEST_SPEC 65536
@@ -157,7 +158,10 @@ static Spec *parse(const char *text, bool knows_syscalls, GError **error)
 
 Spec *spec_parse(const char *text, GError **error)
 {
-	return parse(text, true, error);
+	if (!spec_is_interpreted(text))
+		return parse(text, true, error);
+	g_set_error_literal(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, INTERPRETED_OBSTACLE);
+	return NULL;
 }
 
 Spec *spec_as_function(const Spec *spec)

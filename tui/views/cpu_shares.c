@@ -2,6 +2,7 @@
 
 #include "engine/results/own_code.h"
 #include "engine/system/arrays.h"
+#include "symbols/spec/interpreted.h"
 #include "tui/views/summary.h"
 
 struct CpuShares {
@@ -96,16 +97,23 @@ static CpuShare *share_new(const Frame *frame, const Target *target)
 	CpuShare *share = g_new0(CpuShare, 1);
 	share->frame = frame;
 	share->is_startup = frame_only_starts(frame);
-	share->is_own =
-		!frame->kernel && (!frame->spec || g_strcmp0(frame->module, slash ? slash + 1 : target->name) == 0);
+	share->is_own = frame->language
+	                    ? frame_role(frame) == ROLE_OWN
+	                    : !frame->kernel && (!frame->spec ||
+	                                         g_strcmp0(frame->module, slash ? slash + 1 : target->name) == 0);
 	share->unlisted = (Point){.kind = frame->kernel ? POINT_KERNEL_FUNCTION : POINT_FUNCTION,
 	                          .name = frame->function,
 	                          .spec = frame_identity(frame),
 	                          .module = frame->module};
-	if (!frame->spec)
+	if (frame->language) {
+		share->unlisted.file = frame->file;
+		share->unlisted.line = interpreted_spec_line(share->unlisted.spec);
+		share->unlisted.obstacle = INTERPRETED_OBSTACLE;
+	} else if (!frame->spec) {
 		share->unlisted.obstacle = "It has samples, but no probe can be put on it.";
-	else if (!frame->kernel && target->kind == TARGET_KERNEL)
+	} else if (!frame->kernel && target->kind == TARGET_KERNEL) {
 		share->unlisted.obstacle = "To probe it, make its process the target.";
+	}
 	return share;
 }
 

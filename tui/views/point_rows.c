@@ -155,6 +155,18 @@ static void list_module(PointRows *rows, const PointList *list)
 	g_ptr_array_extend(rows->candidates, plumbing, NULL, NULL);
 }
 
+/* Only the samples know of interpreted functions, which are what their program's author will look for. */
+static void put_interpreted_matches_first(PointRows *rows, const Pane *pane)
+{
+	const GPtrArray *ranked = cpu_shares_ranked(rows->shares);
+	int found = 0;
+	for (guint i = 0; i < ranked->len && rows->kinds & 1U << POINT_FUNCTION; i++) {
+		const CpuShare *share = ranked->pdata[i];
+		if (share->frame->language && filter_matches(pane->filter, share->frame->function))
+			g_ptr_array_insert(rows->candidates, found++, (void *)share->point);
+	}
+}
+
 static void list_candidates(PointRows *rows, const Pane *pane)
 {
 	rows->total = rows->unlisted->len;
@@ -164,8 +176,10 @@ static void list_candidates(PointRows *rows, const Pane *pane)
 
 	g_ptr_array_set_size(rows->candidates, 0);
 	PointList unlisted = {.points = (Point *)rows->unlisted->data, .count = rows->unlisted->len};
-	if (rows->query)
+	if (rows->query) {
 		finder_search(rows->finder, &unlisted, rows->kinds, rows->query, rows->candidates);
+		put_interpreted_matches_first(rows, pane);
+	}
 	for (guint i = 0; !rows->query && rows->catalogue && i < rows->catalogue->len; i++)
 		if (is_wanted(rows->catalogue->pdata[i], rows->kinds))
 			list_module(rows, rows->catalogue->pdata[i]);

@@ -1,6 +1,7 @@
 /* The Probes view: every point of the target, and the state of those that are probed. */
 #include "engine/export/units.h"
 #include "symbols/error.h"
+#include "symbols/spec/interpreted.h"
 #include "tui/core/keymap.h"
 #include "tui/core/narrowing.h"
 #include "tui/views/group_details.h"
@@ -100,7 +101,7 @@ static const char *row_spec(Pane *pane, size_t index)
 	ProbeRow row = row_at(pane, index);
 	const CpuShare *share =
 		row.point && row.point->obstacle ? cpu_shares_find(shares_of(pane), row.point) : NULL;
-	return share && row.point == &share->unlisted ? NULL : id_of(row);
+	return share && row.point == &share->unlisted && !share->frame->language ? NULL : id_of(row);
 }
 
 void probes_view_lead(Console *console)
@@ -193,8 +194,9 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 static int details_height(Pane *pane, Area area)
 {
 	ProbeRow row = row_at(pane, pane->selected);
-	/* In a low pane, more of the ranking is worth more than a signature. */
-	if (area.height < LINES_FOR_RANKING && row.kind == ROW_POINT && !row.probe && !row.point->obstacle &&
+	/* In a low pane, more of the ranking is worth more than a signature, or than what Space would say. */
+	if (area.height < LINES_FOR_RANKING && row.kind == ROW_POINT && !row.probe &&
+	    (!row.point->obstacle || spec_is_interpreted(row.point->spec)) &&
 	    cpu_shares_find(shares_of(pane), row.point))
 		return 0;
 	return row.kind >= ROW_GROUP ? group_details_height(&row, area)

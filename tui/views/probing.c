@@ -1,6 +1,7 @@
 #include "tui/views/probing.h"
 
 #include "symbols/error.h"
+#include "symbols/spec/interpreted.h"
 #include "symbols/spec/spec.h"
 #include "tui/core/keymap.h"
 #include "tui/views/views.h"
@@ -164,6 +165,12 @@ const char *probing_selected_point(Console *console, GError **error)
 	const char *spec = pane_selected_id(pane);
 	if (!spec && pane->rows == 0 && pane->view->placement == PLACEMENT_TILE)
 		spec = console->selected_id;
+	if (spec_is_interpreted(spec)) {
+		command_obey(console, "list");
+		g_set_error_literal(error, PROBETOP_ERROR, ERROR_UNSUPPORTED,
+		                    "A Python function cannot be probed; this is what its samples show.");
+		return NULL;
+	}
 	if (!spec && console->selected_id && (pane->view == &probes_view || pane->view == &stacks_view))
 		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "%s cannot be probed from here.",
 		            console->selected_name);

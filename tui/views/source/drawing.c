@@ -3,6 +3,7 @@
 #include "tui/views/source/sheet.h"
 
 #include "engine/system/arrays.h"
+#include "symbols/spec/interpreted.h"
 #include "tui/core/keymap.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
@@ -236,7 +237,10 @@ static void draw_unfinished(Pen *pen, const Stop *stop, const Spent *spent)
 static void draw_summary(const Sheet *sheet, const Stop *stop, const Pane *pane, Pen pen)
 {
 	const Spent *whole = &sheet->whole;
-	if (!sheet->is_timed && !pane->console->viewing) {
+	if (spec_is_interpreted(stop->spec)) {
+		pen_write(&pen, STYLE_NUMBER, units_count(sheet->samples).text);
+		pen_write(&pen, STYLE_DIM, " CPU samples fell in this function and in what it calls.");
+	} else if (!sheet->is_timed && !pane->console->viewing) {
 		pen_write(&pen, STYLE_KEY, key_for(pane->console, pane->view, "inside"));
 		pen_write(&pen, STYLE_DIM, " times every call in this function.");
 		if (sheet->has_text)

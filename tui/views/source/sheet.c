@@ -2,6 +2,7 @@
 
 #include "engine/system/arrays.h"
 #include "symbols/names.h"
+#include "symbols/spec/interpreted.h"
 
 #define CONTEXT_LINES 3
 
@@ -80,7 +81,9 @@ static void add_line(const Maker *maker, uint32_t line, const char *text)
 		.text = text,
 		.has_code = has_code(level, line),
 		.is_context = line < level->first_line || line > level->last_line,
-		.spec = level->line_prefix ? g_strdup_printf("%s%u", level->line_prefix, line) : NULL,
+		.spec = level->line_prefix                 ? g_strdup_printf("%s%u", level->line_prefix, line)
+	            : spec_is_interpreted(level->spec) ? g_strdup(level->spec)
+	                                               : NULL,
 	};
 	ARRAY_FOREACH (const Call, call, level->calls) {
 		if (!is_on_line(maker, call, line))
@@ -240,8 +243,20 @@ void sheet_clear(Sheet *sheet)
 	*sheet = (Sheet){0};
 }
 
+static size_t row_with_most_samples(const Sheet *sheet)
+{
+	const Entry *entries = (const Entry *)sheet->entries->data;
+	size_t choice = 0;
+	for (size_t row = 0; row < sheet->entries->len; row++)
+		choice = entries[row].samples > entries[choice].samples ? row : choice;
+	return choice;
+}
+
 size_t sheet_first_choice(const Sheet *sheet, const Stop *stop)
 {
+	if (sheet->samples && spec_is_interpreted(stop->spec))
+		return row_with_most_samples(sheet);
+
 	uint32_t line = stop->line ?: stop->level->first_line;
 	uint64_t longest_ns = 0;
 	size_t choice = 0;

@@ -45,7 +45,8 @@ Sheet sheet_make(const Stop *stop, const Snapshot *snapshot, const Summary *samp
                  bool folds_idle);
 void sheet_clear(Sheet *sheet);
 
-/* The row of the call that takes longest or, failing that, of the stop's line or the function's first. */
+/* The row of the call that takes longest or, failing that, of the stop's line or the function's first. In an
+ * interpreted function it is the line with most samples. */
 size_t sheet_first_choice(const Sheet *sheet, const Stop *stop);
 
 void sheet_set_columns(const Sheet *sheet, const Pane *pane, Table *table);

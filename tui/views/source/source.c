@@ -2,6 +2,7 @@
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/names.h"
+#include "symbols/spec/interpreted.h"
 #include "symbols/spec/spec.h"
 #include "tui/core/keymap.h"
 #include "tui/views/parts.h"
@@ -189,6 +190,8 @@ static char *explain_empty(Pane *pane)
 	if (!stop)
 		return g_strdup_printf("%s on a function in any view shows its source here.",
 		                       key_for(pane->console, pane->view, "open"));
+	if (spec_is_interpreted(stop->spec))
+		return g_strdup("No stack passes through this function.");
 	if (pane->console->viewing)
 		return g_strdup_printf("The session does not say where the source of %s is.", stop->name);
 	return g_strdup_printf(stop->answer ? "There is nothing to show of %s." : "Reading %s…", stop->name);
@@ -289,6 +292,9 @@ COMMAND(run_inside)
 	if (!chosen)
 		return probing_refuse_without_point(console, error);
 
+	if (spec_is_interpreted(chosen))
+		return refuse(error, ERROR_UNSUPPORTED, "A Python function's calls cannot be timed.");
+
 	g_autofree char *spec = g_strdup(chosen);
 	if (!*argument && probing_measures(console, spec) & MEASURE_INSIDE) {
 		probing_detach_probe(console, spec, MEASURE_INSIDE);
@@ -352,6 +358,11 @@ COMMAND(run_list)
 	const char *chosen = *argument ? argument : pane_selected_spec(console_active_pane(console));
 	if (!chosen)
 		return refuse(error, ERROR_FAILED, "Select a function first, or name one.");
+	if (spec_is_interpreted(chosen)) {
+		g_autofree char *kept = g_strdup(chosen);
+		show_function(console_show(console, &source_view), kept);
+		return true;
+	}
 	g_autoptr(Spec) spec = spec_parse(chosen, error);
 	if (spec && is_kernel_kind(spec->kind))
 		return refuse(error, ERROR_UNSUPPORTED, "The kernel's source is not shown.");

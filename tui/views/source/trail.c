@@ -1,6 +1,7 @@
 #include "tui/views/source/trail.h"
 
 #include "engine/system/arrays.h"
+#include "symbols/spec/interpreted.h"
 #include "symbols/spec/spec.h"
 
 #define SKETCHED_LINES 40
@@ -78,38 +79,54 @@ static void find_below(Stop *stop, const Stop *above, Console *console)
 	}
 }
 
-static const Frame *find_frame(const GArray *stacks, const char *spec)
+/* What the stacks say of a function. */
+typedef struct {
+	const char *spec;
+	const Frame *frame; /* the first that was found; or NULL */
+	uint32_t last_line;
+} Sighting;
+
+static void look_in(Sighting *sighting, const GArray *stacks)
 {
 	ARRAY_FOREACH (const Stack, stack, stacks) {
-		for (uint32_t i = 0; i < stack->path->depth; i++)
-			if (stack->path->frames[i]->file && g_strcmp0(stack->path->frames[i]->spec, spec) == 0)
-				return stack->path->frames[i];
+		for (uint32_t i = 0; i < stack->path->depth; i++) {
+			const Frame *frame = stack->path->frames[i];
+			if (!sighting->frame && frame->file && g_strcmp0(frame->spec, sighting->spec) == 0)
+				sighting->frame = frame;
+			if (sighting->frame && frame->spec == sighting->frame->spec)
+				sighting->last_line = MAX(sighting->last_line, frame->line);
+		}
+		if (sighting->frame && !sighting->frame->language)
+			return;
 	}
-	return NULL;
 }
 
-/* A session has no binary to ask, but its probes and frames say where functions are. */
+/* A session has no binary to ask, nor has an interpreted function. But probes and frames say where they are.
+ */
 static const Level *sketch(Stop *stop, const Snapshot *snapshot)
 {
 	const Probe *own = find_probe(snapshot, stop->spec);
 	Frame of_probe = own ? (Frame){own->name, own->module, own->file, .line = own->line} : (Frame){0};
-	const Frame *frame = of_probe.file ? &of_probe : NULL;
+	Sighting sighting = {stop->spec, .frame = of_probe.file ? &of_probe : NULL};
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
-		frame = frame ?: find_frame(probe->stacks, stop->spec);
+		look_in(&sighting, probe->stacks);
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
-		frame = frame ?: find_frame(snapshot->profiles[kind].stacks, stop->spec);
+		look_in(&sighting, snapshot->profiles[kind].stacks);
+
+	const Frame *frame = sighting.frame;
 	if (!frame)
 		return NULL;
 	stop->line = frame->line;
-	stop->sketch = (Level){
-		.name = frame->function,
-		.spec = stop->spec,
-		.module = frame->module,
-		.file = frame->file,
-		.first_line = frame->line - MIN(frame->line, SKETCHED_LINES),
-		.last_line = frame->line + SKETCHED_LINES,
-		.note = "its calls were not saved, so these are only the lines around it",
-	};
+	stop->sketch =
+		(Level){.name = frame->function, .spec = stop->spec, .module = frame->module, .file = frame->file};
+	if (frame->language) {
+		stop->sketch.first_line = interpreted_spec_line(stop->spec);
+		stop->sketch.last_line = MAX(sighting.last_line, stop->sketch.first_line);
+	} else {
+		stop->sketch.first_line = frame->line - MIN(frame->line, SKETCHED_LINES);
+		stop->sketch.last_line = frame->line + SKETCHED_LINES;
+		stop->sketch.note = "its calls were not saved, so these are only the lines around it";
+	}
 	return &stop->sketch;
 }
 
@@ -119,7 +136,8 @@ void trail_follow(GArray *trail, Console *console, const Snapshot *snapshot)
 	ARRAY_FOREACH (Stop, stop, trail) {
 		stop->level = NULL;
 		stop->probe = NULL;
-		if (console->engine)
+		bool has_outline = console->engine && !spec_is_interpreted(stop->spec);
+		if (has_outline)
 			fetch_outline(stop, console);
 		if (above && above->probe)
 			find_below(stop, above, console);
@@ -131,7 +149,7 @@ void trail_follow(GArray *trail, Console *console, const Snapshot *snapshot)
 		}
 		if (!stop->level && stop->answer)
 			stop->level = first_level(stop->answer->outlines);
-		if (!stop->level && !console->engine)
+		if (!stop->level && !has_outline)
 			stop->level = sketch(stop, snapshot);
 		if (stop->level && !above) {
 			g_free(stop->name);

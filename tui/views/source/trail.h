@@ -18,7 +18,7 @@ typedef struct {
 	/* These last until the next trail_follow(). */
 	const Level *level; /* NULL if nothing is known of it yet */
 	const Probe *probe; /* that times it; or NULL */
-	Level sketch;       /* what a session without its calls says of it */
+	Level sketch;       /* what the stacks say of it, where there is no binary to ask */
 
 	/* The pane's, while a later stop is shown. */
 	size_t selected;
