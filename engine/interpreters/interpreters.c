@@ -1,6 +1,7 @@
 #include "engine/interpreters/interpreters.h"
 
 #include "engine/interpreters/code_text.h"
+#include "symbols/spec/interpreted.h"
 
 /* A program that compiles code without end must not take all memory. */
 #define CODE_BYTES_KEPT (64 << 20)
@@ -170,7 +171,9 @@ const Frame *interpreters_frame(Interpreters *interpreters, uint64_t word)
 		return store_frame(interpreters->store, &(Frame){"[interpreted]", .module = "[interpreted]"});
 
 	const Interpreter *interpreter = code->interpreter;
-	Frame frame = {code->code.name, code->module, code->code.file,
+	g_autofree char *spec = interpreted_spec(interpreter->runtime->language, code->code.file,
+	                                         code->code.first_line, code->code.name);
+	Frame frame = {code->code.name, code->module, code->code.file, spec,
 	               .language = interpreter->runtime->language};
 
 	return interpreter->runtime->locate(interpreter->state, &code->code,
