@@ -10,6 +10,7 @@
 #include "engine/wiring.h"
 
 #define FIRST_RESULTS_NS (400 * NS_PER_MS)
+#define SHORTEST_EXACT_NS (100 * NS_PER_MS)
 #define LIMIT_POLL_NS (10 * NS_PER_MS)
 /* For the last calls within the limit to return. */
 #define LIMIT_GRACE_NS NS_PER_SECOND
@@ -81,6 +82,15 @@ static void schedule_refresh(Tracer *tracer, uint64_t in_ns)
 		tracer->refresh_timer = loop_every(tracer->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
 }
 
+/* An estimate is far steadier if it comes from an interval that has nothing but slices. */
+static void end_exact_interval(void *data)
+{
+	Tracer *tracer = data;
+
+	if (loop_now_ns() - tracer->run.refreshed_ns >= SHORTEST_EXACT_NS)
+		schedule_refresh(tracer, 0);
+}
+
 void tracer_restart_idle_clock(Tracer *tracer)
 {
 	if (!tracer->run.has_measured)
@@ -139,6 +149,8 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 		tracer_free(tracer);
 		return NULL;
 	}
+	if (tracer->costs)
+		costs_on_slicing(tracer->costs, end_exact_interval, tracer);
 	if (tracer->programs && options->max_hits)
 		tracer->limit_timer = loop_every(context, LIMIT_POLL_NS, watch_hit_limit, tracer);
 	tracer->placement.safety = safety_for_target(tracer->placement.target);

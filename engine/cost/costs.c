@@ -39,6 +39,11 @@ void costs_free(Costs *costs)
 	g_free(costs);
 }
 
+void costs_on_slicing(Costs *costs, void (*tell)(void *data), void *data)
+{
+	governor_on_slicing(costs->governor, tell, data);
+}
+
 static void read_source(void *data, const void *key, const void *value)
 {
 	Costs *costs = data;

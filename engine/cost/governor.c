@@ -13,6 +13,8 @@ struct Governor {
 	Slices *slices;
 	GSource *timer;
 	uint64_t governed_ns;
+	void (*on_slicing)(void *data); /* or NULL */
+	void *data;
 };
 
 /* Why slices would make its figures wrong; NULL if they would not. */
@@ -79,6 +81,12 @@ void governor_free(Governor *governor)
 	g_free(governor);
 }
 
+void governor_on_slicing(Governor *governor, void (*tell)(void *data), void *data)
+{
+	governor->on_slicing = tell;
+	governor->data = data;
+}
+
 static void govern_profiles(const Governor *governor, uint64_t period_ns)
 {
 	const CostsOptions *options = governor->options;
@@ -108,6 +116,8 @@ static void begin_slices(Governor *governor, TracedProbe *probe, Spending pace)
 			probe->shown.name, pace.ns * 100, options->settings->max_overhead * 100);
 	probe->slicing.was_announced = true;
 	slices_admit(governor->slices, probe, pace);
+	if (governor->on_slicing)
+		governor->on_slicing(governor->data);
 }
 
 static void govern_probes(Governor *governor, uint64_t period_ns)

@@ -9,6 +9,8 @@ typedef struct Governor Governor;
 /* It borrows the options, and starts switched off. */
 Governor *governor_new(const CostsOptions *options, Meter meter);
 void governor_free(Governor *governor);
+/* As costs_on_slicing(). */
+void governor_on_slicing(Governor *governor, void (*tell)(void *data), void *data);
 
 /* Call too when probes or settings have changed. Sliced probes that may no longer be so come on for good. */
 void governor_switch(Governor *governor, bool governs);
