@@ -137,3 +137,8 @@ bool frame_only_starts(const Frame *frame)
 {
 	return !frame->language && g_strv_contains(STARTERS, frame->function);
 }
+
+bool frame_is_of_application(const Frame *frame)
+{
+	return frame->language && !is_runtime(frame) && !strstr(frame->file ?: "", "-packages/");
+}

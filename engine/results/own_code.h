@@ -15,6 +15,8 @@ typedef enum {
 FrameRole frame_role(const Frame *frame);
 /* Whether all that its function does is to start a process or a thread. */
 bool frame_only_starts(const Frame *frame);
+/* Whether it is interpreted, and neither of the language's own library nor of an installed package. */
+bool frame_is_of_application(const Frame *frame);
 
 /* The index of the innermost frame that the user is likely to have written; 0 if the path is empty. */
 uint32_t path_first_own_frame(const Path *path, const Target *target);

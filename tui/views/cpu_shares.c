@@ -16,6 +16,8 @@ struct CpuShares {
 typedef struct {
 	const Frame *frame;
 	uint64_t total, self, height;
+	bool is_of_application;
+	uint64_t dispatched;      /* samples in which an interpreted library only leads to the application */
 	const Stack *counted_for; /* so that a recursive function counts once in each */
 } Sums;
 
@@ -40,18 +42,23 @@ void cpu_shares_free(CpuShares *shares)
 
 static void add_stack(GHashTable *functions, const Stack *stack, uint64_t samples)
 {
+	bool has_application = false;
 	for (uint32_t i = 0; samples && i < stack->path->depth; i++) {
 		const Frame *frame = stack->path->frames[i];
 		Sums *sums = g_hash_table_lookup(functions, frame_identity(frame));
 		if (!sums)
-			g_hash_table_insert(functions, (void *)frame_identity(frame),
-			                    sums = g_memdup2(&(Sums){.frame = frame}, sizeof *sums));
+			g_hash_table_insert(
+				functions, (void *)frame_identity(frame),
+				sums = g_memdup2(&(Sums){.frame = frame, .is_of_application = frame_is_of_application(frame)},
+			                     sizeof *sums));
+		has_application |= sums->is_of_application;
 		if (sums->counted_for == stack)
 			continue;
 		sums->counted_for = stack;
 		sums->total += samples;
 		sums->self += i == 0 ? samples : 0;
 		sums->height += i * samples;
+		sums->dispatched += has_application && frame->language && !sums->is_of_application ? samples : 0;
 	}
 }
 
@@ -96,9 +103,8 @@ static CpuShare *share_new(const Frame *frame, const Target *target)
 	const char *slash = target->path ? strrchr(target->path, '/') : NULL;
 	CpuShare *share = g_new0(CpuShare, 1);
 	share->frame = frame;
-	share->is_startup = frame_only_starts(frame);
 	share->is_own = frame->language
-	                    ? frame_role(frame) == ROLE_OWN
+	                    ? frame_is_of_application(frame)
 	                    : !frame->kernel && (!frame->spec ||
 	                                         g_strcmp0(frame->module, slash ? slash + 1 : target->name) == 0);
 	share->unlisted = (Point){.kind = frame->kernel ? POINT_KERNEL_FUNCTION : POINT_FUNCTION,
@@ -147,6 +153,7 @@ static void rank(CpuShares *shares, const Target *target)
 			g_ptr_array_add(shares->ranked, share);
 		share->total = sums->total;
 		share->self = sums->self;
+		share->is_startup = frame_only_starts(sums->frame) || 2 * sums->dispatched > sums->total;
 		share->height = sums->height;
 	}
 	g_ptr_array_sort_with_data(shares->ranked, compare_shares, shares);

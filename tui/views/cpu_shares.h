@@ -11,7 +11,7 @@ typedef struct {
 	const Point *point; /* the catalogue's, or else `unlisted` */
 	Point unlisted;
 	bool is_own;     /* the program's, rather than a library's */
-	bool is_startup; /* it only starts a process or a thread */
+	bool is_startup; /* it only starts a process or a thread, or is a framework's way to the application */
 } CpuShare;
 
 typedef struct CpuShares CpuShares;
