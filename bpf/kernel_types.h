@@ -126,6 +126,8 @@ typedef struct {
 
 struct mm_struct {
 	mm_context_t context;
+	struct file *exe_file;
+	unsigned long start_code;
 	unsigned long end_code;
 	unsigned long start_stack;
 	unsigned long env_end;

@@ -130,6 +130,24 @@ static __always_inline __u64 *remembered_state(const struct interpreted_walk *wa
 	return bpf_map_lookup_elem(&thread_states, &slot);
 }
 
+/* A new process whose executable is the interpreter need not wait for the engine to hear of it. */
+static __always_inline bool find_in_executable(struct interpreted_walk *walk, struct task_struct *task)
+{
+	struct inode *inode = BPF_CORE_READ(task, mm, exe_file, f_inode);
+	struct file_key key = {.inode = BPF_CORE_READ(inode, i_ino), .size = BPF_CORE_READ(inode, i_size)};
+	const struct file_image *file = bpf_map_lookup_elem(&files, &key);
+
+	if (!file)
+		return false;
+	walk->image = file->image;
+
+	const struct python_layout *layout = layout_of(walk);
+
+	if (layout)
+		walk->bias = BPF_CORE_READ(task, mm, start_code) - layout->first_code;
+	return layout;
+}
+
 /* Starts the walk. False if the task is running no Python. */
 static __always_inline bool find_python_frame(struct unwinder *unwinder, struct task_struct *task,
                                               const bool is_other)
@@ -139,10 +157,13 @@ static __always_inline bool find_python_frame(struct unwinder *unwinder, struct 
 	struct interpreted_walk *walk = &unwinder->interpreted;
 	struct task_struct *other_task = is_other ? task : NULL;
 
-	if (!interpreter)
+	*walk = (struct interpreted_walk){.thread_pointer = thread_pointer(task)};
+	if (interpreter) {
+		walk->image = interpreter->image;
+		walk->bias = interpreter->bias;
+	} else if (!find_in_executable(walk, task)) {
 		return false;
-	*walk = (struct interpreted_walk){
-		.image = interpreter->image, .bias = interpreter->bias, .thread_pointer = thread_pointer(task)};
+	}
 	walk->state_slot = mix(task->tgid, walk->thread_pointer) % THREAD_STATE_SLOTS;
 
 	const struct python_layout *layout = layout_of(walk);
@@ -164,6 +185,10 @@ static __always_inline void add_python_frames(struct unwinder *unwinder, struct 
 {
 	struct interpreter_loop loop = {unwinder, task, layout_of(&unwinder->interpreted)};
 
+	/* Native frames that are cut anyway make room for the innermost of Python's. */
+	if (unwinder->stack.end == END_TOO_DEEP &&
+	    unwinder->stack.depth > USER_FRAMES_MAX - INTERPRETED_FRAMES_LEAST)
+		unwinder->stack.depth -= INTERPRETED_FRAMES_LEAST;
 	if (loop.layout)
 		bpf_loop(FRAMES_MAX, is_other ? visit_other_frame : visit_own_frame, &loop, 0);
 

@@ -184,7 +184,7 @@ static __always_inline void find_row(struct lookup *lookup, const struct image *
 /* What a process has in common with its forks, and with no other program. */
 static __always_inline __u64 program_of(struct task_struct *task)
 {
-	return mix(mix(0, BPF_CORE_READ(task, mm, start_stack)), BPF_CORE_READ(task, mm, end_code));
+	return program_name(BPF_CORE_READ(task, mm, start_stack), BPF_CORE_READ(task, mm, end_code));
 }
 
 static __always_inline void note_interpreter(struct lookup *lookup)

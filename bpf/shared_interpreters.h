@@ -14,6 +14,8 @@
 #define INTERPRETED_CODE_MASK ((1ULL << INTERPRETED_CODE_BITS) - 1)
 /* A position is 1 before the first instruction and 2 at it, or 0 if it is unknown. */
 #define INTERPRETED_POSITIONS (1 << 17)
+/* So many have room even in a stack whose native frames would fill it. */
+#define INTERPRETED_FRAMES_LEAST 80
 #define IS_INTERPRETED(word) ((word) >> 62 == INTERPRETED_TAG >> 62)
 
 /* In place of a hash. */
@@ -28,6 +30,12 @@ struct interpreter {
 	__u64 bias;
 	__u64 image;
 };
+
+/* Their key, from two of the addresses that execve() chose. */
+static inline __u64 program_name(__u64 start_stack, __u64 end_code)
+{
+	return start_stack * 0x9e3779b97f4a7c15ULL + end_code;
+}
 
 #define CODE_TEXT_BYTES 512
 #define CODE_LINES_BYTES_MAX 65536
@@ -59,11 +67,12 @@ enum python_frames {
 /* Fields of a frame or of a code object must lie within so many bytes. */
 #define PYTHON_OBJECT_BYTES 256
 
-/* All but the first three are offsets. */
+/* All but the first four are offsets. */
 struct python_layout {
-	__u64 runtime; /* these two are addresses in the file */
+	__u64 runtime; /* these three are addresses in the file */
 	__u64 code_type;
-	__u32 frames; /* enum python_frames */
+	__u64 first_code; /* where its lowest executable segment starts */
+	__u32 frames;     /* enum python_frames */
 	__u32 first_interpreter;
 	__u32 next_interpreter;
 	__u32 first_thread;

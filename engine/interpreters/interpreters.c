@@ -1,6 +1,7 @@
 #include "engine/interpreters/interpreters.h"
 
 #include "engine/interpreters/code_text.h"
+#include "engine/interpreters/placing.h"
 #include "symbols/spec/interpreted.h"
 
 /* A program that compiles code without end must not take all memory. */
@@ -125,6 +126,7 @@ bool interpreters_recognise(Interpreters *interpreters, const Image *image)
 			continue;
 		g_hash_table_insert(interpreters->by_image, GSIZE_TO_POINTER(image->id),
 		                    g_memdup2(&found, sizeof found));
+		place_in_target(interpreters->programs, image);
 		programs_settings(interpreters->programs)->has_interpreters = true;
 		return true;
 	}
@@ -134,8 +136,7 @@ bool interpreters_recognise(Interpreters *interpreters, const Image *image)
 void interpreters_place(const Interpreters *interpreters, uint64_t program, const Image *image, uint64_t bias)
 {
 	if (interpreter_in(interpreters, image->id))
-		bpf_map_update_elem(programs_map(interpreters->programs, "interpreters"), &program,
-		                    &(struct interpreter){bias, image->id}, BPF_NOEXIST);
+		place_in_program(interpreters->programs, program, image, bias);
 }
 
 NativeRole interpreters_role(Interpreters *interpreters, uint64_t word)

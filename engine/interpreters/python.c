@@ -3,9 +3,15 @@
 #include "engine/interpreters/python_lines.h"
 
 #include "symbols/code/body.h"
+#include "symbols/code/linkage.h"
+#include "symbols/code/registers.h"
 #include "symbols/error.h"
 #include "symbols/module/exports.h"
 #include "symbols/sites/calls.h"
+
+/* Of a call into another library, on either processor. */
+#define CALL_BYTES_LEAST 4
+#define CALL_BYTES_MOST 6
 
 typedef struct {
 	Module *module;
@@ -35,13 +41,25 @@ static void close_python(void *state)
 }
 
 /* Python's other locks are semaphores, so only the GIL is waited for with a condition variable. */
+static bool waits_on_condition(Module *module, const Instruction *call)
+{
+	const char *callee = call->flow == FLOW_CALL            ? calls_stub_symbol(module, call->target)
+	                     : call->flow == FLOW_CALL_INDIRECT ? linkage_slot_symbol(module, call->target)
+	                                                        : NULL;
+
+	return g_strcmp0(callee, "pthread_cond_timedwait") == 0 || g_strcmp0(callee, "pthread_cond_wait") == 0;
+}
+
+/* Decoding the whole function would be slow, and no other bytes happen to name just that callee. */
 static bool awaits_gil(Module *module, uint64_t address)
 {
-	CallSite call;
+	Instruction call;
 
-	return calls_find_returning_to(module, address + 1, &call) && call.symbol &&
-	       (g_str_equal(call.symbol, "pthread_cond_timedwait") ||
-	        g_str_equal(call.symbol, "pthread_cond_wait"));
+	for (uint8_t length = CALL_BYTES_LEAST; length <= CALL_BYTES_MOST; length++)
+		if (code_decode(module, address + 1 - length, &call) && call.length == length &&
+		    waits_on_condition(module, &call))
+			return true;
+	return false;
 }
 
 static NativeRole role_of(void *state, uint64_t address)

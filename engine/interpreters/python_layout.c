@@ -1,5 +1,6 @@
 #include "engine/interpreters/python_layout.h"
 
+#include <gelf.h>
 #include <string.h>
 
 #include "symbols/error.h"
@@ -133,11 +134,12 @@ static bool read_described(Module *module, uint64_t runtime, uint64_t version, s
 	       !word_at(module, runtime + (uint64_t)TABLE_FREE_THREADED * WORD_BYTES);
 }
 
+/* More than PYTHON_OBJECT_BYTES for any offset beyond that, however large. */
 static uint32_t bytes_covering(uint32_t one, uint32_t two, uint32_t three, uint32_t four)
 {
-	uint32_t first = MAX(one, two), second = MAX(three, four);
+	uint32_t first = MAX(one, two), second = MAX(three, four), last = MAX(first, second);
 
-	return MAX(first, second) / WORD_BYTES * WORD_BYTES + WORD_BYTES;
+	return MIN(last, PYTHON_OBJECT_BYTES) / WORD_BYTES * WORD_BYTES + WORD_BYTES;
 }
 
 /* The sizes that the file's own types give are the second witness. */
@@ -145,12 +147,22 @@ static bool agrees_with_types(Module *module, const struct python_layout *layout
 {
 	uint64_t text_type = exports_find(module, "PyUnicode_Type");
 
-	return layout->code_type && text_type &&
+	return layout->runtime && layout->code_type && text_type &&
 	       word_at(module, layout->code_type + TYPE_BASIC_SIZE) == layout->code_instructions &&
 	       word_at(module, text_type + TYPE_BASIC_SIZE) == layout->other_characters + WORD_BYTES &&
 	       MAX(layout->frame_bytes, layout->code_bytes) <= PYTHON_OBJECT_BYTES &&
 	       layout->thread_id < PYTHON_OBJECT_BYTES &&
 	       MAX(layout->next_thread, layout->thread_frame) < layout->thread_id;
+}
+
+static uint64_t first_code_address(Module *module)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(module_elf(module), i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			return segment.p_vaddr;
+	return 0;
 }
 
 bool python_read_layout(Module *module, struct python_layout *layout, unsigned *minor, GError **error)
@@ -166,6 +178,7 @@ bool python_read_layout(Module *module, struct python_layout *layout, unsigned *
 	else
 		is_described = read_described(module, runtime, version, layout);
 	layout->runtime = runtime;
+	layout->first_code = first_code_address(module);
 	layout->code_type = exports_find(module, "PyCode_Type");
 	layout->frame_bytes = bytes_covering(layout->frame_previous, layout->frame_code,
 	                                     layout->frame_instruction, layout->frame_mark);

@@ -40,14 +40,14 @@ static bool must_stay(const struct stack_record *stack, uint32_t index, uint32_t
 	       stack->frames[index] & FRAME_BY_POINTER;
 }
 
-const char *weave_frames(Interpreters *interpreters, const struct stack_record *stack, uint32_t first,
-                         bool keeps_native, GArray *words)
+const char *weave_by_roles(const NativeRole *roles, const struct stack_record *stack, uint32_t first,
+                           bool keeps_native, GArray *words)
 {
 	uint32_t native_depth = stack_native_depth(stack), loops = 0, runs = 0;
 	Weave weave = {stack, words, native_depth};
 
 	for (uint32_t i = first; i < native_depth; i++)
-		loops += interpreters_role(interpreters, stack->frames[i]) == NATIVE_LOOP;
+		loops += roles[i] == NATIVE_LOOP;
 	for (uint32_t i = native_depth; i < stack->depth; i++)
 		runs += (stack->frames[i] & INTERPRETED_ENDS_RUN) != 0;
 
@@ -59,7 +59,7 @@ const char *weave_frames(Interpreters *interpreters, const struct stack_record *
 	bool disagree = are_whole && loops != runs && !skips_loop;
 
 	for (uint32_t i = first; i < native_depth; i++) {
-		NativeRole role = interpreters_role(interpreters, stack->frames[i]);
+		NativeRole role = roles[i];
 
 		if (role == NATIVE_LOOP && !skips_loop)
 			(disagree ? add_all_runs : add_run)(&weave);
@@ -75,4 +75,14 @@ const char *weave_frames(Interpreters *interpreters, const struct stack_record *
 	if (!has_interpreted && loops > 0)
 		return "its interpreted frames were not read";
 	return disagree ? "its interpreted frames do not match the native ones" : NULL;
+}
+
+const char *weave_frames(Interpreters *interpreters, const struct stack_record *stack, uint32_t first,
+                         bool keeps_native, GArray *words)
+{
+	NativeRole roles[FRAMES_MAX] = {};
+
+	for (uint32_t i = first, end = stack_native_depth(stack); i < end; i++)
+		roles[i] = interpreters_role(interpreters, stack->frames[i]);
+	return weave_by_roles(roles, stack, first, keeps_native, words);
 }

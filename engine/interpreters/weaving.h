@@ -11,5 +11,9 @@
 const char *weave_frames(Interpreters *interpreters, const struct stack_record *stack, uint32_t first,
                          bool keeps_native, GArray *words);
 
+/* The same, given the role of each native frame, by its index in the stack. */
+const char *weave_by_roles(const NativeRole *roles, const struct stack_record *stack, uint32_t first,
+                           bool keeps_native, GArray *words);
+
 /* How many of its frames are not interpreted. They come first. */
 uint32_t stack_native_depth(const struct stack_record *stack);
