@@ -38,7 +38,7 @@ endif
 QUICK_IN_6.1 := $(patsubst tests/kernel/%_test.c,%,$(wildcard tests/kernel/*_test.c)) changed_code explain inside \
 	threads tracepoints
 QUICK_IN_6.12 := changes machine_stacks recipe
-QUICK_IN_6.1-arm64 := frames leaks markers passing values
+QUICK_IN_6.1-arm64 := frames leaks markers passing programs values
 quick_in = $(filter $(QUICK_IN_$1:%=\%/%_test) %_arm64_test,$(GUEST_TESTS))
 tests_for_guest = $(if $(and $(QUICK),$(QUICK_IN_$1)),$(call quick_in,$1),$(GUEST_TESTS))
 
