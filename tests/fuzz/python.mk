@@ -1,0 +1,1 @@
+python.seeds = $(FIXTURE_DIR)/libpretender.so
