@@ -1,6 +1,7 @@
 /* Commands that attach probes, change them and detach them. */
 #include "tui/views/probing.h"
 #include "symbols/error.h"
+#include "symbols/spec/interpreted.h"
 #include "symbols/spec/partner.h"
 #include "symbols/spec/spec.h"
 #include "tui/commands/commands.h"
@@ -119,7 +120,7 @@ static GStrv list_shown_specs(Pane *pane)
 			g_hash_table_add(seen, (char *)probe_at(pane->snapshot, i)->id);
 	for (size_t row = 0; pane->view->row_spec && row < pane->rows; row++) {
 		const char *spec = pane->view->row_spec(pane, row);
-		if (spec && g_hash_table_add(seen, (char *)spec))
+		if (spec && !spec_is_interpreted(spec) && g_hash_table_add(seen, (char *)spec))
 			g_strv_builder_add(specs, spec);
 	}
 	return g_strv_builder_end(specs);
