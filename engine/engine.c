@@ -9,6 +9,7 @@
 #include "engine/measures/leaks/leaks.h"
 #include "engine/narrow.h"
 #include "engine/programs/descriptors.h"
+#include "engine/runtimes.h"
 #include "engine/system/cause.h"
 #include "engine/tracer.h"
 #include "symbols/module/download.h"
@@ -107,6 +108,9 @@ static void publish(void *data)
 	}
 	snapshot->requests_done = engine->done;
 	snapshot->notices = notices_list(&engine->notices, snapshot->store);
+	if (snapshot->advice && !snapshot->finished)
+		g_array_append_vals(snapshot->notices, &(Notice){.level = NOTICE_WARNING, .text = snapshot->advice},
+		                    1);
 	loop_cancel(&engine->publish_timer);
 	engine->notices.news = NEWS_NONE;
 	engine->published_ns = loop_now_ns();
@@ -555,6 +559,18 @@ Ticket engine_narrow(Engine *engine, const Focus *focus)
 	                                .name = g_strdup(focus->name),
 	                                .tid = focus->tid,
 	                                .pid = focus->pid});
+}
+
+static bool run_jcmd(Engine *engine, const Request *request)
+{
+	if (tracer_can_measure(engine->tracer))
+		tracer_run_jcmd(engine->tracer, request->pid);
+	return true;
+}
+
+Ticket engine_run_jcmd(Engine *engine, uint32_t pid)
+{
+	return submit(engine, (Request){.action = run_jcmd, .needs_tracer = true, .pid = pid});
 }
 
 static bool clear(Engine *engine, G_GNUC_UNUSED const Request *request)

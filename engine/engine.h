@@ -67,6 +67,8 @@ Ticket engine_climb(Engine *engine, uint32_t level);
  * results, which were kept; so does finishing.
  */
 Ticket engine_narrow(Engine *engine, const Focus *focus);
+/* Has a Java process write its perf map, by running jcmd as its user. A notice says how that went. */
+Ticket engine_run_jcmd(Engine *engine, uint32_t pid);
 /* Zeroes the results, and forgets probes that are not attached. */
 Ticket engine_clear(Engine *engine);
 /* Stops tracing and publishes a finished snapshot. */

@@ -7,6 +7,7 @@
 #include "engine/narrow.h"
 #include "engine/programs/call_table.h"
 #include "engine/results/figures.h"
+#include "engine/runtimes.h"
 #include "engine/wiring.h"
 
 #define FIRST_RESULTS_NS (400 * NS_PER_MS)
@@ -144,6 +145,7 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 	tracer->store = store_new();
 	tracer->unix_offset_ns = (uint64_t)g_get_real_time() * 1000 - loop_now_ns();
 	tracer->recorder = recorder_new(tracer->store, g_get_host_name());
+	tracer->generated = generated_code_new(tracer->store);
 	wiring_make_parts(tracer);
 	if (!tracee_open(tracer->tracee, target, error)) {
 		tracer_free(tracer);
@@ -173,7 +175,9 @@ void tracer_free(Tracer *tracer)
 		programs_settings(tracer->programs)->tracing = false;
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
+	jcmd_free(tracer->map_request.jcmd);
 	wiring_free_parts(tracer);
+	generated_code_free(tracer->generated);
 	g_clear_pointer(&tracer->outlines, g_array_unref);
 	g_clear_pointer(&tracer->offers, offers_unref);
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
@@ -217,6 +221,15 @@ static Losses read_losses(const Tracer *tracer)
 	};
 }
 
+/* A draft must stay as it is until its successor has been found. */
+static void revise_generated_code(Tracer *tracer, bool to_the_end)
+{
+	if (g_hash_table_size(stack_table_drafts(tracer->stacks)) == 0)
+		generated_code_revise(tracer->generated,
+		                      (Recorder *[]){tracer->recorder, tracer->narrowed.recorder, NULL}, to_the_end);
+	g_clear_pointer(&tracer->published_probes, g_array_unref);
+}
+
 static void record_interval(Tracer *tracer, uint64_t now_ns)
 {
 	uint64_t last_ns = history_extent(recorder_history(tracer->recorder)).to_ns;
@@ -241,6 +254,9 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	Losses lost = read_losses(tracer);
 
 	figures_of_losses(&lost, draft.gauges);
+	generated_code_read_maps(tracer->generated);
+	revise_generated_code(tracer, false);
+	generated_code_name(tracer->generated, &draft, stack_table_drafts(tracer->stacks));
 	if (tracer->narrowed.recorder)
 		focus_record(&tracer->narrowed.focus, tracer->recorder, tracer->narrowed.recorder, draft,
 		             tracer->settings->history_bytes);
@@ -293,6 +309,7 @@ void tracer_name_samples(Tracer *tracer)
 		recorder_replace_paths(tracer->recorder, profile_owner(PROFILE_CPU), successors);
 	if (g_hash_table_size(successors) > 0 && tracer->narrowed.recorder)
 		recorder_replace_paths(tracer->narrowed.recorder, profile_owner(PROFILE_CPU), successors);
+	revise_generated_code(tracer, tracer->run.finished);
 	notices_announce(tracer->notices, NEWS_STREAMING);
 }
 
@@ -353,6 +370,7 @@ void tracer_finish(Tracer *tracer)
 	read_results(tracer);
 	if (tracer->programs) {
 		tracer_name_samples(tracer);
+		tracer_warn_of_advice(tracer);
 		events_flush(tracer->events);
 	}
 	tracer_drop_narrowing(tracer);
@@ -387,6 +405,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 			probe_results_publish(tracer->probe_table, recorder, &tracer->run, tracer->store);
 	tracee_publish(tracer->tracee, snapshot);
 	profiles_publish(tracer->profiles, snapshot);
+	tracer_publish_advice(tracer, snapshot);
 	figures_fill_run(snapshot, recorder_totals(recorder));
 	snapshot->history = g_ptr_array_ref(recorder_history(recorder));
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);

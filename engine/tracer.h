@@ -7,6 +7,7 @@
 #include "engine/attach/kernel_backend.h"
 #include "engine/attach/requests.h"
 #include "engine/attach/user_backend.h"
+#include "engine/launch/jcmd.h"
 #include "engine/measures/inside/insides.h"
 #include "engine/measures/open_calls.h"
 #include "engine/measures/open_spans.h"
@@ -22,6 +23,13 @@ typedef struct {
 	Recorder *recorder;
 	uint64_t since_ns;
 } Narrowed;
+
+/* For a Java process's perf map. */
+typedef struct {
+	Jcmd *jcmd; /* NULL unless it is running */
+	uint32_t pid;
+	uint64_t changes_before;
+} MapRequest;
 
 typedef struct {
 	GMainContext *context;
@@ -45,6 +53,8 @@ typedef struct {
 	GArray *outlines; /* the function that was last opened; or NULL */
 	Offers *offers;   /* the values that were last listed; or NULL */
 	Profiles *profiles;
+	GeneratedCode *generated;
+	MapRequest map_request;
 
 	/* All NULL when nothing can be traced, and `obstacle` says why. */
 	GError *obstacle;

@@ -206,8 +206,13 @@ static void make_kernel_side(Tracer *tracer)
 
 	tracer->interpreters = interpreters_new(tracer->programs, tracer->store, tracer->notices);
 
-	NamerOptions naming = {names,         tracer->images,       tracer->programs,
-	                       tracer->links, tracer->interpreters, tracer->options->shows_interpreters};
+	NamerOptions naming = {names,
+	                       tracer->images,
+	                       tracer->programs,
+	                       tracer->links,
+	                       tracer->interpreters,
+	                       tracer->options->shows_interpreters,
+	                       tracer->generated};
 
 	tracer->stacks =
 		stack_table_new(tracer->programs, (CopyTools){tracer->images, tracer->spaces, tracer->interpreters},

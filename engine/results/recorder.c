@@ -230,6 +230,33 @@ void recorder_replace_paths(Recorder *recorder, Owner owner, GHashTable *success
 	}
 }
 
+static void rename_interval(Interval **interval, Renaming *renaming)
+{
+	g_autoptr(Interval) former = *interval;
+
+	*interval = renaming_interval(renaming, former);
+}
+
+void recorder_rename(Recorder *recorder, Renaming *renaming)
+{
+	Totals *totals = recorder->totals;
+	g_autoptr(GList) owners = g_hash_table_get_keys(totals->stacks);
+
+	unshare_history(recorder);
+	for (guint i = 0; i < recorder->history->len; i++) {
+		g_autoptr(Interval) renamed = renaming_interval(renaming, recorder->history->pdata[i]);
+
+		if (renamed != recorder->history->pdata[i])
+			replace(recorder, i, 1, g_steal_pointer(&renamed));
+	}
+	rename_interval(&recorder->gauges, renaming);
+	rename_interval(&totals->sum, renaming);
+	rename_interval(&totals->grouped, renaming);
+	rename_interval(&totals->recent, renaming);
+	for (const GList *owner = owners; owner && renaming->successors; owner = owner->next)
+		totals_replace_paths(totals, GPOINTER_TO_UINT(owner->data), renaming->successors);
+}
+
 void recorder_forget(Recorder *recorder, Owner owner)
 {
 	unshare_history(recorder);

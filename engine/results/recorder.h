@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "engine/results/renaming.h"
 #include "engine/results/totals.h"
 
 typedef struct Recorder Recorder;
@@ -26,6 +27,8 @@ void recorder_add(Recorder *recorder, Draft draft, uint64_t budget_bytes);
 /* Puts in each Path's place the one that `successors` has for it. Only for an owner with no gauges or groups.
  */
 void recorder_replace_paths(Recorder *recorder, Owner owner, GHashTable *successors);
+/* Renames the frames of every path that it holds. */
+void recorder_rename(Recorder *recorder, Renaming *renaming);
 /* Drops the rows of an owner, and those of the levels beneath it. */
 void recorder_forget(Recorder *recorder, Owner owner);
 /* Has another recorder count what the levels' gauges gain from now on. The totals of both stay as they are.

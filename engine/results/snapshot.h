@@ -240,7 +240,7 @@ typedef enum {
 } NoticeLevel;
 
 typedef struct {
-	uint64_t serial; /* rises from 1 over the life of an engine */
+	uint64_t serial; /* rises from 1 over the life of an engine; 0 for advice, which may yet be withdrawn */
 	NoticeLevel level;
 	bool wrong_usage;
 	const char *text;
@@ -257,6 +257,8 @@ typedef struct {
 	bool finished;            /* tracing has stopped, and these are the final figures */
 	const char *progress;     /* what the engine is busy with; NULL when idle */
 	const char *obstacle;     /* why nothing can be attached, such as missing privileges; or NULL */
+	const char *advice;       /* what to do for the names or callers of generated code; or NULL */
+	uint32_t java_pid;        /* if that is to run jcmd; otherwise 0 */
 	uint64_t started_ns;      /* CLOCK_MONOTONIC, when the results began */
 	uint64_t started_unix_ns; /* the same moment since 1970; 0 if unknown */
 	const char *host;         /* NULL if unknown, or if runs on several were merged */

@@ -3,6 +3,7 @@
 #include "engine/results/folding.h"
 #include "engine/results/own_code.h"
 #include "engine/results/path_key.h"
+#include "engine/results/renaming.h"
 #include "engine/results/wait_kind.h"
 #include "engine/system/arrays.h"
 
@@ -55,7 +56,7 @@ const char *waker_interrupt(const Path *stack, bool was_in_interrupt, uint32_t *
 static bool has_name(const Frame *frame)
 {
 	return !strstr(frame->function, "+0x") && !g_str_has_prefix(frame->function, "0x") &&
-	       !frame_is_fold(frame);
+	       !g_str_equal(frame->function, UNNAMED_CODE_FRAME) && !frame_is_fold(frame);
 }
 
 const Frame *waker_landmark(const Path *waker)

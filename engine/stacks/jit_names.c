@@ -1,50 +1,61 @@
 #include "engine/stacks/jit_names.h"
 
-#include "engine/system/procfs.h"
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "engine/system/clock.h"
-#include "symbols/text.h"
+#include "engine/system/procfs.h"
 
 #define LARGEST_MAP (256 << 20)
-#define LONGEST_LINE 65536
+#define CHUNK_BYTES 65536
+#define TAIL_BYTES 256
 #define MAP_OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+#define FOLDER_OPEN_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
 /* Start times come in clock ticks, and files are stamped by a coarse clock. */
 #define CLOCK_SLACK_S 2
+#define ANY_OWNER ((uid_t)-1)
 
 struct JitNames {
 	GHashTable *by_pid;
 	double created;
+	uint64_t reading;
+	bool has_changed; /* since the last reading */
 };
 
 typedef struct {
-	uint64_t end;
-	char name[];
-} Code;
-
-typedef struct {
-	int fd;
 	uint64_t start_ticks; /* tells a later process with the same pid from this one */
+	double started;
+	uid_t owner;
+	int folder; /* its /tmp; -1 once it has ended, and the map has been read to the end */
+	char *name;
+	int fd;
+	struct stat status; /* when it was last read */
 	off_t read_to;
-	GTree *code; /* by start, none overlapping */
+	char tail[TAIL_BYTES]; /* what came before that */
+	bool is_in_long_line;
+	uint64_t changes;
+	PerfMap *code;
 } Map;
 
-static int compare_addresses(const void *left, const void *right, void *data G_GNUC_UNUSED)
+static void close_files(Map *map)
 {
-	return (left > right) - (left < right);
+	if (map->fd >= 0)
+		close(map->fd);
+	if (map->folder >= 0)
+		close(map->folder);
+	map->fd = map->folder = -1;
 }
 
 static void map_free(void *data)
 {
 	Map *map = data;
 
-	close(map->fd);
-	g_tree_unref(map->code);
+	close_files(map);
+	perf_map_free(map->code);
+	g_free(map->name);
 	g_free(map);
 }
 
@@ -57,7 +68,8 @@ JitNames *jit_names_new(void)
 {
 	JitNames *names = g_new(JitNames, 1);
 
-	*names = (JitNames){g_hash_table_new_full(NULL, NULL, NULL, map_free), seconds_on(CLOCK_REALTIME)};
+	*names =
+		(JitNames){g_hash_table_new_full(NULL, NULL, NULL, map_free), .created = seconds_on(CLOCK_REALTIME)};
 	return names;
 }
 
@@ -82,130 +94,178 @@ static uint64_t start_ticks_of(uint32_t pid)
 	return field ? g_ascii_strtoull(field, NULL, 10) : 0;
 }
 
-/* A process names its map by the pid that it sees, and keeps it in its own /tmp. -1 with `has_ended` if the
- * process is too far gone to say where that is. */
-static int open_from_inside(uint32_t pid, uid_t *owner, bool *has_ended)
-{
-	g_autofree char *status = procfs_read(pid, "status", NULL);
-	const char *pids = status ? strstr(status, "\nNStgid:") : NULL,
-			   *user = status ? strstr(status, "\nUid:") : NULL;
-
-	*has_ended = !pids || !user;
-	if (*has_ended)
-		return -1;
-	const char *innermost = memrchr(pids, '\t', 1 + strcspn(pids + 1, "\n"));
-	g_autofree char *root = g_strdup_printf("/proc/%" PRIu32 "/root", pid);
-	g_autofree char *path =
-		g_strdup_printf("%s/tmp/perf-%" PRIu64 ".map", root, g_ascii_strtoull(innermost, NULL, 10));
-	int fd = open(path, MAP_OPEN_FLAGS);
-
-	*owner = (uid_t)g_ascii_strtoull(user + strlen("\nUid:"), NULL, 10);
-	*has_ended = fd < 0 && access(root, F_OK) != 0;
-	return fd;
-}
-
 /* A process may be older than the boot of our time namespace; the kernel's nanoseconds then wrap around. */
 static double seconds_since_boot(uint64_t ticks)
 {
 	return (double)(int64_t)(ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK))) / NS_PER_SECOND;
 }
 
-/* Nobody removes these files, so one may be an earlier process's; and anybody may write to /tmp. */
-static int open_map(const JitNames *names, uint32_t pid, uint64_t start_ticks)
+/* A process names its map by the pid that it sees, and keeps it in its own /tmp. */
+static void locate(Map *map, uint32_t pid)
 {
-	g_autofree char *outside = g_strdup_printf("/tmp/perf-%" PRIu32 ".map", pid);
-	double started =
-		seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) + seconds_since_boot(start_ticks);
-	uid_t owner = 0;
-	bool has_ended;
-	int fd = open_from_inside(pid, &owner, &has_ended);
+	g_autofree char *status = procfs_read(pid, "status", NULL);
+	g_autofree char *root = g_strdup_printf("/proc/%" PRIu32 "/root", pid);
+	g_autofree char *folder = g_build_filename(root, "tmp", NULL);
+	const char *pids = status ? strstr(status, "\nNStgid:") : NULL,
+			   *user = status ? strstr(status, "\nUid:") : NULL;
+	const char *innermost = pids ? memrchr(pids, '\t', 1 + strcspn(pids + 1, "\n")) : NULL;
+
+	map->folder = innermost && user ? open(folder, FOLDER_OPEN_FLAGS) : -1;
+	if (innermost && user && (map->folder >= 0 || access(root, F_OK) == 0)) {
+		map->owner = (uid_t)g_ascii_strtoull(user + strlen("\nUid:"), NULL, 10);
+		map->name = g_strdup_printf("perf-%" PRIu64 ".map", g_ascii_strtoull(innermost, NULL, 10));
+		return;
+	}
+	/* It is too far gone to say. */
+	map->folder = open("/tmp", FOLDER_OPEN_FLAGS);
+	map->owner = ANY_OWNER;
+	map->name = g_strdup_printf("perf-%" PRIu32 ".map", pid);
+}
+
+/* Nobody removes these files, so one may be an earlier process's; and anybody may write to /tmp. */
+static bool is_its_own(const Map *map, const struct stat *status)
+{
+	return S_ISREG(status->st_mode) &&
+	       (map->owner == ANY_OWNER || status->st_uid == map->owner || status->st_uid == 0) &&
+	       (double)status->st_mtime + CLOCK_SLACK_S >= map->started;
+}
+
+/* True if there is a file that has not been seen before. One that is removed stays open. */
+static bool open_new_file(Map *map)
+{
 	struct stat status;
 
-	if (has_ended)
-		fd = open(outside, MAP_OPEN_FLAGS);
-	if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	               (has_ended || status.st_uid == owner || status.st_uid == 0) &&
-	               (double)status.st_mtime + CLOCK_SLACK_S >= (start_ticks ? started : names->created)))
-		return fd;
-	close(fd);
-	return -1;
-}
+	if (fstatat(map->folder, map->name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !is_its_own(map, &status) ||
+	    (map->fd >= 0 && status.st_ino == map->status.st_ino))
+		return false;
 
-void jit_names_notice(JitNames *names, uint32_t pid)
-{
-	Map *map = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
-	uint64_t start_ticks = start_ticks_of(pid);
-
-	if (map && (start_ticks == 0 || start_ticks == map->start_ticks))
-		return;
-	g_hash_table_remove(names->by_pid, GUINT_TO_POINTER(pid));
-	int fd = open_map(names, pid, start_ticks);
+	int fd = openat(map->folder, map->name, MAP_OPEN_FLAGS);
 
 	if (fd < 0)
-		return;
-	map = g_new(Map, 1);
-	*map = (Map){
-		.fd = fd, .start_ticks = start_ticks, .code = g_tree_new_full(compare_addresses, NULL, NULL, g_free)};
-	g_hash_table_insert(names->by_pid, GUINT_TO_POINTER(pid), map);
+		return false;
+	if (fstat(fd, &status) != 0 || !is_its_own(map, &status)) {
+		close(fd);
+		return false;
+	}
+	if (map->fd >= 0)
+		close(map->fd);
+	map->fd = fd;
+	map->status = status;
+	return true;
 }
 
-/* The last code that starts before `end`, if it reaches past `start`. */
-static GTreeNode *find_overlap(const Map *map, uint64_t start, uint64_t end)
+static bool read_tail(const Map *map, char tail[TAIL_BYTES])
 {
-	GTreeNode *after = g_tree_lower_bound(map->code, GSIZE_TO_POINTER(end));
-	GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(map->code);
+	off_t size = MIN(map->read_to, TAIL_BYTES);
 
-	return node && ((const Code *)g_tree_node_value(node))->end > start ? node : NULL;
+	memset(tail, 0, TAIL_BYTES);
+	return pread(map->fd, tail, (size_t)size, map->read_to - size) == size;
 }
 
-/* START SIZE NAME, in hexadecimal. Memory is reused, so a line replaces whatever it overlaps. */
-static void add_line(Map *map, char *line)
+/* A line that is still being written is left for next time, and one that fills a chunk is passed over. */
+static void read_new_lines(Map *map, uint64_t reading)
 {
-	char *size_text, *name;
-	uint64_t start = g_ascii_strtoull(line, &size_text, 16),
-			 end = start + g_ascii_strtoull(size_text, &name, 16);
-
-	if (size_text == line || end <= start || !g_ascii_isspace(*name) || !*g_strstrip(name))
-		return;
-	for (GTreeNode *old; (old = find_overlap(map, start, end));)
-		g_tree_remove(map->code, g_tree_node_key(old));
-	g_autofree char *shown = text_escape(name);
-	Code *code = g_malloc(sizeof *code + strlen(shown) + 1);
-
-	code->end = end;
-	memcpy(code->name, shown, strlen(shown) + 1);
-	g_tree_insert(map->code, GSIZE_TO_POINTER(start), code);
-}
-
-/* A line that is still being written is left for next time. */
-static void read_new_lines(Map *map)
-{
-	char buffer[LONGEST_LINE];
+	char chunk[CHUNK_BYTES];
 	ssize_t length;
 
-	while (map->read_to < LARGEST_MAP && (length = pread(map->fd, buffer, sizeof buffer, map->read_to)) > 0) {
-		char *line = buffer;
+	while (map->read_to < LARGEST_MAP && (length = pread(map->fd, chunk, sizeof chunk, map->read_to)) > 0) {
+		const char *first_end = memchr(chunk, '\n', (size_t)length);
 
-		for (char *end; (end = memchr(line, '\n', (size_t)(buffer + length - line))); line = end + 1) {
-			*end = '\0';
-			add_line(map, line);
-		}
-		if (line == buffer && length < (ssize_t)sizeof buffer)
-			return;
-		map->read_to += line == buffer ? length : line - buffer;
+		if (!first_end && length < CHUNK_BYTES)
+			break;
+		if (!first_end || map->is_in_long_line)
+			map->read_to += first_end ? first_end + 1 - chunk : length;
+		else
+			map->read_to += (off_t)perf_map_add(map->code, chunk, (size_t)length, reading);
+		map->is_in_long_line = !first_end;
 	}
+	read_tail(map, map->tail);
 }
 
-const char *jit_names_find(JitNames *names, uint32_t pid, uint64_t address)
+/* Node appends to its map, and Java writes all of it again. */
+static bool read_map(Map *map, uint64_t reading)
 {
-	if (!g_hash_table_contains(names->by_pid, GUINT_TO_POINTER(pid)))
-		jit_names_notice(names, pid);
-	Map *map = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
+	bool is_new = open_new_file(map);
+	struct stat status;
+	char tail[TAIL_BYTES];
 
-	if (!map)
-		return NULL;
-	read_new_lines(map);
-	GTreeNode *node = find_overlap(map, address, address + 1);
+	if (map->fd < 0 || fstat(map->fd, &status) != 0 ||
+	    (!is_new && status.st_size == map->status.st_size &&
+	     memcmp(&status.st_mtim, &map->status.st_mtim, sizeof status.st_mtim) == 0))
+		return false;
+	if (is_new || status.st_size <= map->status.st_size || !read_tail(map, tail) ||
+	    memcmp(tail, map->tail, TAIL_BYTES) != 0) {
+		perf_map_begin(map->code, reading);
+		map->read_to = 0;
+		map->is_in_long_line = false;
+	}
+	map->status = status;
+	map->changes++;
+	read_new_lines(map, reading);
+	return true;
+}
 
-	return node ? ((const Code *)g_tree_node_value(node))->name : NULL;
+bool jit_names_notice(JitNames *names, uint32_t pid)
+{
+	const Map *former = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
+	uint64_t start_ticks = start_ticks_of(pid);
+
+	if (former && (start_ticks == 0 || start_ticks == former->start_ticks))
+		return false;
+
+	double booted = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME);
+	uint64_t first_reading = former ? names->reading : 0;
+	Map *map = g_new(Map, 1);
+
+	*map = (Map){start_ticks, start_ticks ? booted + seconds_since_boot(start_ticks) : names->created,
+	             .fd = -1, .code = perf_map_new(first_reading)};
+	locate(map, pid);
+	names->has_changed |= read_map(map, first_reading);
+	g_hash_table_insert(names->by_pid, GUINT_TO_POINTER(pid), map);
+	return true;
+}
+
+static void read_if_open(void *pid, void *value, void *data)
+{
+	JitNames *names = data;
+	Map *map = value;
+
+	if (map->folder < 0)
+		return;
+
+	bool has_ended = !map->start_ticks || start_ticks_of(GPOINTER_TO_UINT(pid)) != map->start_ticks;
+
+	names->has_changed |= read_map(map, names->reading);
+	if (has_ended)
+		close_files(map);
+}
+
+bool jit_names_read(JitNames *names)
+{
+	names->reading++;
+	g_hash_table_foreach(names->by_pid, read_if_open, names);
+
+	bool has_changed = names->has_changed;
+
+	names->has_changed = false;
+	return has_changed;
+}
+
+uint64_t jit_names_reading(const JitNames *names)
+{
+	return names->reading;
+}
+
+uint64_t jit_names_changes(const JitNames *names, uint32_t pid)
+{
+	const Map *map = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
+
+	return map ? map->changes : 0;
+}
+
+CodeName jit_names_find(const JitNames *names, uint32_t pid, uint64_t address, uint64_t since)
+{
+	const Map *map = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
+
+	return map ? perf_map_find(map->code, address, since) : (CodeName){0};
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "engine/interpreters/weaving.h"
-#include "engine/stacks/jit_names.h"
 #include "engine/stacks/own_cost.h"
 #include "engine/system/arrays.h"
 #include "symbols/functions/frames.h"
@@ -20,7 +19,7 @@ struct Namer {
 	bool shows_interpreters;
 	GHashTable *by_word; /* GPtrArray of Frame */
 	NameSources *sources;
-	JitNames *generated;
+	GeneratedCode *generated;
 };
 
 static const char *const END_REASONS[] = {
@@ -49,7 +48,7 @@ Namer *namer_new(NamerOptions options)
 	namer->shows_interpreters = options.shows_interpreters;
 	namer->by_word = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	namer->sources = name_sources_new(options.sources);
-	namer->generated = jit_names_new();
+	namer->generated = options.generated;
 	return namer;
 }
 
@@ -59,13 +58,12 @@ void namer_free(Namer *namer)
 		return;
 	g_hash_table_unref(namer->by_word);
 	name_sources_free(namer->sources);
-	jit_names_free(namer->generated);
 	g_free(namer);
 }
 
 void namer_expect_generated_code(Namer *namer, uint32_t pid)
 {
-	jit_names_notice(namer->generated, pid);
+	generated_code_expect(namer->generated, pid);
 }
 
 void namer_prefetch(Namer *namer, const struct stack_record *stack)
@@ -105,15 +103,6 @@ static const GPtrArray *frames_in_file(Namer *namer, const Image *image, uint64_
 	}
 	g_hash_table_insert(namer->by_word, GSIZE_TO_POINTER(word), frames);
 	return frames;
-}
-
-static const Frame *generated_frame(const Namer *namer, uint32_t pid, uint64_t address)
-{
-	g_autofree char *name = g_strdup_printf("0x%" PRIx64, address);
-
-	return store_frame(namer->store,
-	                   &(Frame){.function = jit_names_find(namer->generated, pid, address) ?: name,
-	                            .module = "[generated]"});
 }
 
 char *task_label(const char *comm)
@@ -202,7 +191,7 @@ static const Path *make_path(Namer *namer, const struct stack_record *stack, boo
 		if (append_interpreted(namer, word, frames))
 			continue;
 		if (!image) {
-			g_ptr_array_add(frames, (void *)generated_frame(namer, stack->pid, word));
+			g_ptr_array_add(frames, (void *)generated_code_frame(namer->generated, stack->pid, word));
 			continue;
 		}
 		if (is_final && !name_sources_prefetch_file(namer->sources, image, word & FRAME_ADDRESS_MASK)) {

@@ -4,6 +4,7 @@
 #include "bpf/shared.h"
 #include "engine/interpreters/interpreters.h"
 #include "engine/links/links.h"
+#include "engine/stacks/generated_code.h"
 #include "engine/stacks/name_sources.h"
 
 typedef struct Namer Namer;
@@ -15,6 +16,7 @@ typedef struct {
 	const Links *links;
 	Interpreters *interpreters;
 	bool shows_interpreters; /* as in EngineOptions */
+	GeneratedCode *generated;
 } NamerOptions;
 
 Namer *namer_new(NamerOptions options);

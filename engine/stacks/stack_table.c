@@ -321,6 +321,11 @@ GHashTable *stack_table_revise(StackTable *table, bool to_the_end)
 	return successors;
 }
 
+GHashTable *stack_table_drafts(const StackTable *table)
+{
+	return table->drafts;
+}
+
 bool stack_table_awaits_names(const StackTable *table)
 {
 	return namer_is_reading(table->namer);

@@ -32,6 +32,8 @@ const struct wake_up *known_stack_wake_up(const KnownStack *stack);
  * Path that has changed to its successor.
  */
 GHashTable *stack_table_revise(StackTable *table, bool to_the_end);
+/* Its keys are the paths that a revision may yet replace. Until the next one. */
+GHashTable *stack_table_drafts(const StackTable *table);
 bool stack_table_awaits_names(const StackTable *table);
 /*
  * The path up to a probe's function; `probe` may be NULL. The probed instruction can belong to something that

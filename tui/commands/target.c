@@ -74,11 +74,29 @@ COMMAND(run_cancel)
 	return true;
 }
 
+static void start_jcmd(Console *console, void *pid)
+{
+	engine_run_jcmd(console->engine, GPOINTER_TO_UINT(pid));
+	console_say(console, NOTICE_INFO, "Running jcmd…");
+}
+
+COMMAND(run_jcmd)
+{
+	uint32_t pid = console->latest->java_pid ?: console->latest->target.pid;
+	if (!pid)
+		return refuse(error, ERROR_NOT_FOUND, "No Java process has shown code without names.");
+	console_ask(console,
+	            (Question){g_strdup_printf("Run jcmd %u Compiler.perfmap as that process's user?", pid),
+	                       start_jcmd, .data = GUINT_TO_POINTER(pid)});
+	return true;
+}
+
 const Command target_commands[] = {
 	{"target", "[PID|-p NAME|BINARY|kernel|-- COMMAND]", "pick a process, a binary or the kernel", run_target,
      complete_target, COMMAND_TRACES},
 	{"run", NULL, "start the launched command, or start it again", run_run, NULL, COMMAND_TRACES},
 	{"cancel", NULL, "stop a long attachment, and downloads of debug files", run_cancel, NULL,
      COMMAND_TRACES},
+	{"jcmd", NULL, "have Java name its compiled code, after asking", run_jcmd, NULL, COMMAND_TRACES},
 	{0},
 };

@@ -4,6 +4,7 @@
 #include "engine/results/ranking.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/views/advice.h"
 #include "tui/views/caller_rows.h"
 #include "tui/views/estimates.h"
 #include "tui/views/parts.h"
@@ -472,6 +473,8 @@ const View stacks_view = {
 	.explain_empty = explain_empty,
 	.set_columns = set_columns,
 	.draw_row = draw_row,
+	.details_height = advice_height,
+	.draw_details = advice_draw,
 	.sort_key = sort_key,
 	.row_key = row_key,
 	.row_spec = row_spec,

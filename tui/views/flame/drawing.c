@@ -4,6 +4,7 @@
 #include "engine/export/words.h"
 #include "engine/system/arrays.h"
 #include "tui/core/keymap.h"
+#include "tui/views/advice.h"
 #include "tui/views/flame/palette.h"
 #include "tui/views/parts.h"
 #include "tui/views/path_line.h"
@@ -152,7 +153,7 @@ static const char *note_of(const Pane *pane)
 
 int flame_details_height(Pane *pane, Area area)
 {
-	return 3 + MIN(wrapped_height(note_of(pane), area.width), 2);
+	return 3 + MIN(wrapped_height(note_of(pane), area.width), 2) + advice_height(pane, area);
 }
 
 static void draw_name(const Pane *pane, const CallNode *node, Pen pen)
@@ -231,5 +232,8 @@ void flame_draw_details(Pane *pane, Area area)
 	draw_chain(flame, flame->selected, area_take_line(&area));
 	draw_name(pane, flame->selected, area_take_line(&area));
 	draw_figures(pane, flame->selected, area_take_line(&area));
+	int advised = MIN(advice_height(pane, area), area.height);
+	advice_draw(pane, (Area){area.x, area.y + area.height - advised, area.width, advised});
+	area.height -= advised;
 	area_write(&area, STYLE_WARNING, note_of(pane));
 }
