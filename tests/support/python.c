@@ -87,11 +87,11 @@ json_t *python_assert_stacks(const char *const *python)
 	return report;
 }
 
-Child *python_spy_start(const char *py_spy, const Child *script, const char *rate, const char *path)
+Child *python_spy_start(const char *py_spy, const Child *script, const char *const *options, const char *path)
 {
-	Child *spy = child_start(ARGV(py_spy, "record", "--pid", child_pid_text(script), "--rate", rate,
-	                              "--format", "raw", "--output", path),
-	                         NULL);
+	const char *const *command =
+		ARGV(py_spy, "record", "--pid", child_pid_text(script), "--format", "raw", "--output", path);
+	Child *spy = child_start(argv_join(command, options), NULL);
 
 	child_wait_for_out(spy, "Sampling process");
 	return spy;

@@ -25,8 +25,9 @@ json_t *python_assert_stacks(const char *const *python);
 void python_assert_same_stacks(const json_t *stacks, const char *output);
 /* Tracing this interpreter gives whole native stacks, and a warning with this pattern. */
 void python_assert_refused(const char *python, const char *reason);
-/* Has py-spy sample a script so many times a second. It writes folded stacks to `path` when either ends. */
-Child *python_spy_start(const char *py_spy, const Child *script, const char *rate, const char *path);
+/* Has py-spy sample a script. It writes folded stacks to `path` when either ends. */
+Child *python_spy_start(const char *py_spy, const Child *script, const char *const *options,
+                        const char *path);
 
 /* Traces a scene of scenes.py to its end, and gives the report. */
 json_t *python_trace_scene(const char *scene, const char *const *measures);
