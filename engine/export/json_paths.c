@@ -1,5 +1,6 @@
 #include "engine/export/json_parts.h"
 #include "engine/export/words.h"
+#include "engine/results/renaming.h"
 #include "engine/results/waits.h"
 #include "engine/system/arrays.h"
 
@@ -112,14 +113,43 @@ json_t *report_recent(const Report *report, int64_t figure)
 	return report->is_session && figure ? json_integer(figure) : NULL;
 }
 
+static bool has_unnamed_code(const Path *path)
+{
+	for (uint32_t i = 0; i < path->depth; i++)
+		if (g_str_equal(path->frames[i]->function, UNNAMED_CODE_FRAME))
+			return true;
+	return path->waker && has_unnamed_code(path->waker);
+}
+
+/* A running trace keeps apart the paths that differ only in code which may yet be named. They read alike. */
+static GArray *merge_unnamed(const GArray *stacks)
+{
+	GArray *merged = array_extend(stacks_new(), stacks);
+	g_autoptr(Store) alike = store_new();
+	g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+
+	ARRAY_FOREACH (Stack, stack, merged) {
+		if (has_unnamed_code(stack->path)) {
+			const Path *key = store_foreign_path(alike, stack->path);
+
+			stack->path = g_hash_table_lookup(firsts, key) ?: stack->path;
+			g_hash_table_insert(firsts, (void *)key, (void *)stack->path);
+		}
+	}
+	if (g_hash_table_size(firsts) > 0)
+		stacks_coalesce(merged);
+	return merged;
+}
+
 void report_write_stacks(Report *report, const char *key, GraphKind kind, const GArray *stacks)
 {
 	static const char *const keys[] = {
 		[WEIGHT_NS] = "sum_ns", [WEIGHT_BYTES] = "bytes", [WEIGHT_VALUE] = "sum"};
 	const char *weight = keys[graph_types[kind].weight];
+	g_autoptr(GArray) merged = merge_unnamed(stacks);
 
 	json_writer_open(&report->json, key, '[');
-	ARRAY_FOREACH (const Stack, stack, stacks)
+	ARRAY_FOREACH (const Stack, stack, merged)
 		report_write_with_path(report,
 		                       json_record({"count", json_count(stack->count)},
 		                                   {weight, weight ? json_count(stack->weight) : NULL},
@@ -150,11 +180,13 @@ static json_t *list_wakers(Report *report, const GPtrArray *stacks)
 
 void report_write_woken(Report *report, const GArray *blocked, const GArray *woken)
 {
-	g_autoptr(GHashTable) wakers = wakers_by_wait(woken);
+	g_autoptr(GArray) waits = merge_unnamed(blocked);
+	g_autoptr(GArray) ended = merge_unnamed(woken);
+	g_autoptr(GHashTable) wakers = wakers_by_wait(ended);
 	g_autoptr(GArray) locks = locks_rank(woken);
 
 	json_writer_open(&report->json, graph_names[GRAPH_OFFCPU], '[');
-	ARRAY_FOREACH (const Stack, stack, blocked)
+	ARRAY_FOREACH (const Stack, stack, waits)
 		report_write_with_path(
 			report,
 			json_record({"count", json_count(stack->count)}, {"sum_ns", json_count(stack->weight)},

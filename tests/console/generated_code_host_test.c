@@ -37,6 +37,10 @@ static void a_late_map_names_what_was_collected_and_later_code_does_not(UNUSED_S
 	terminal_wait_for(terminal, "No calls yet");
 	fixture_go(fixture);
 	terminal_wait_for(terminal, " 70 +100% .*run→\\[unnamed generated code\\]→callee");
+	console_command(terminal, textf("export %s", scratch_path("early.json")));
+	terminal_wait_for(terminal, "Exported.*early.json");
+	assert_int_equal(
+		json_array_size(report_stacks(parse_json(file_text(scratch_path("early.json"))), "callee")), 1);
 	fixture_go(fixture);
 	terminal_wait_for(terminal, " 40 .*→hot→callee(.|\n)* 20 .*→warm→callee(.|\n)* 10 .*code\\]→callee");
 	fixture_go(fixture);
@@ -49,6 +53,8 @@ static void a_late_map_names_what_was_collected_and_later_code_does_not(UNUSED_S
 	assert_all_complete(stacks, "callee<hot<run<main", 40);
 	assert_all_complete(stacks, "callee<successor<run<main", 30);
 	assert_true(stacks_count(array_at(report, "offcpu"), "callee<warm<run") > 0);
+	assert_true(json_array_size(array_at(report_probe(report, "callee"), "explained")) > 0);
+	assert_contains(file_text(scratch_path("late")), "successor");
 	assert_lacks(file_text(scratch_path("late")), UNNAMED);
 	console_quit(terminal);
 }
