@@ -15,6 +15,8 @@ endif
 CORPUS := $(BUILD)/tests/matrix/corpus
 LOADING_TEST := $(BUILD)/tests/matrix/kernels/loading_test
 SITES_TEST := $(patsubst %.c,$(BUILD)/%,$(call native,tests/matrix/sites/sites_x86_64_test.c))
+PYTHON_TESTS := $(addprefix $(BUILD)/tests/matrix/python/,versions_test guest_test)
+ARM64_PYTHON_TEST := build/arm64/tests/matrix/python/guest_test
 TOOLCHAIN_TESTS := $(call tests_in,matrix)
 CROSS_CELLS = $(and $(filter x86_64,$(HOST_ARCH)), \
 	$(filter %.arm64,$(shell LIST=1 tests/matrix/corpus/run - $(CELLS:%='%'))))
@@ -28,7 +30,11 @@ $(SITES_TEST): %: %.o $(TEST_LIBRARIES)
 	$(call step,LINK)
 	$(Q)$(LINK) -lcmocka
 
-MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels
+$(PYTHON_TESTS): %: %.o $(TEST_LIBRARIES)
+	$(call step,LINK)
+	$(Q)$(LINK) -lcmocka
+
+MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels $(if $(QUICK),,check-python)
 .PHONY: matrix $(MATRIX_CHECKS) corpus-programs toolchain-programs kernels-programs
 corpus-programs: $(CORPUS)/generate $(CORPUS)/corpus_test $(BUILD)/probetop
 toolchain-programs: $(call with_probetop,$(TOOLCHAIN_TESTS))
@@ -52,6 +58,15 @@ check-sites:
 
 check-kernels:
 	$(Q)MAKE='$(MAKE) $(PARALLEL)' JOBS=$(JOBS) tests/matrix/kernels/run '$(BUILDERS)' $(GUESTS)
+
+check-python:
+	$(Q)$(MAKE) $(PARALLEL) $(PYTHON_TESTS) $(BUILD)/probetop fixtures
+	$(Q)$(if $(filter x86_64,$(HOST_ARCH)),$(MAKE) $(PARALLEL) ARCH=arm64 all $(ARM64_PYTHON_TEST))
+	$(Q)status=0; \
+		$(call run_here,python,$(firstword $(PYTHON_TESTS))) || status=1; \
+		tests/guest/check 6.1 build/logs/python-6.1 $(lastword $(PYTHON_TESTS)) || status=1; \
+		$(if $(filter x86_64,$(HOST_ARCH)),tests/matrix/python/check-arm64 $(ARM64_PYTHON_TEST) || status=1;) \
+		exit $$status
 
 matrix:
 	$(Q).make/setup build test guest cross matrix
