@@ -25,8 +25,10 @@ static int32_t depth_of_sum(const Tracked *frame, const Effects *effects)
 	int32_t depth = source == processor->stack_pointer   ? frame->stack_depth
 	                : source == processor->frame_pointer ? frame->frame_depth
 	                                                     : LOST;
-	int64_t result = depth - sum->offset;
-	return depth == LOST || result < -INT16_MAX || result > INT32_MAX ? LOST : (int32_t)result;
+	int32_t result;
+	return depth == LOST || __builtin_sub_overflow(depth, sum->offset, &result) || result < -INT16_MAX
+	           ? LOST
+	           : result;
 }
 
 static Tracked after(const Tracked *before, const Effects *effects)
