@@ -130,6 +130,15 @@ const Frame *generated_code_frame(GeneratedCode *code, uint32_t pid, uint64_t ad
 	return known->placeholder;
 }
 
+const char *generated_code_doubt(GeneratedCode *code, uint32_t pid)
+{
+	Runtime runtime = process_of(code, pid)->runtime;
+
+	return runtime.kind == RUNTIME_JAVA && !runtime.keeps_frame_pointers
+	           ? "callers may be missing: Java runs without -XX:+PreserveFramePointer"
+	           : NULL;
+}
+
 static void forget_unnamed_if_map_is_new(G_GNUC_UNUSED void *pid, void *value, void *code)
 {
 	Process *process = value;

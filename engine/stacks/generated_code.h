@@ -15,6 +15,8 @@ void generated_code_free(GeneratedCode *code);
 /* Call while the process is still there, since its map of names may go with it. */
 void generated_code_expect(GeneratedCode *code, uint32_t pid);
 const Frame *generated_code_frame(GeneratedCode *code, uint32_t pid, uint64_t address);
+/* Why the callers of a process's generated code cannot be trusted; NULL if they can. */
+const char *generated_code_doubt(GeneratedCode *code, uint32_t pid);
 
 /* Call at the end of each interval, before the next two. */
 void generated_code_read_maps(GeneratedCode *code);

@@ -192,6 +192,7 @@ static const Path *make_path(Namer *namer, const struct stack_record *stack, boo
 			continue;
 		if (!image) {
 			g_ptr_array_add(frames, (void *)generated_code_frame(namer->generated, stack->pid, word));
+			path.incomplete = generated_code_doubt(namer->generated, stack->pid) ?: path.incomplete;
 			continue;
 		}
 		if (is_final && !name_sources_prefetch_file(namer->sources, image, word & FRAME_ADDRESS_MASK)) {

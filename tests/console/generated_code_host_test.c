@@ -120,6 +120,8 @@ static void java_names_its_code_after_a_yes(UNUSED_STATE)
 
 	json_t *samples = array_at(save_and_read(terminal, "after"), "profile");
 	assert_true(stacks_count(samples, "long Hot.spin(long)") > 10 * stacks_count(samples, UNNAMED));
+	assert_true(stacks_count_complete(samples) <=
+	            stacks_count(samples, "") - stacks_count(samples, "long Hot.spin(long)"));
 	console_quit(terminal);
 }
 
