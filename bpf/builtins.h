@@ -31,15 +31,31 @@ __noinline int note_value(__u32 kind, __u64 number, __u32 pid, __u64 task)
 	return 0;
 }
 
+/* Whether native or interpreted code is the caller depends on the file, which the engine knows. */
+__noinline int note_both_callers(__u64 number, __u32 pid, __u64 address, __u64 interpreted)
+{
+	struct note_key key = {.number = number, .kind = NOTE_ADDRESS};
+
+	if (bpf_map_lookup_elem(&value_notes, &key))
+		return true;
+
+	struct note note = {.pid = pid, .time_ns = bpf_ktime_get_ns(), .callers = {address, interpreted}};
+
+	return bpf_map_update_elem(&value_notes, &key, &note, BPF_ANY) == 0;
+}
+
 /* The same address is other code in another program, so the bits above it stand for the address space. */
-static __always_inline __u64 note_caller(__u64 address, __u32 pid)
+static __always_inline __u64 note_caller(__u64 address, __u32 pid, __u64 interpreted)
 {
 	if ((__s64)address < 0)
 		return address;
 
 	__u64 marked =
 		without_signature(address) | space_of(bpf_get_current_task_btf()) >> 49 << NOTE_ADDRESS_BITS;
+	__u64 both = mix(marked, interpreted) >> 1;
 
+	if (interpreted && note_both_callers(both, pid, marked, interpreted))
+		return both;
 	note_value(NOTE_ADDRESS, marked, pid, 0);
 	return marked;
 }

@@ -4,9 +4,11 @@
 
 #include "bpf/enclosing.h"
 
-static __always_inline enum outcome condition_is_inside(const struct values *values, __u64 which)
+static __always_inline enum outcome condition_is_inside(const struct values *values, __u64 which, __u32 step)
 {
-	return is_enclosed(values, which) ? OUTCOME_EQUAL : OUTCOME_LESS;
+	if (values->call.inside_steps >> step & 1 || is_enclosed(values, which))
+		return OUTCOME_EQUAL;
+	return values->call.has_unread_frames ? OUTCOME_UNKNOWN : OUTCOME_LESS;
 }
 
 #include "bpf/condition_steps.h"

@@ -65,7 +65,7 @@ static __always_inline __u32 run_step(struct values *values, const struct condit
 	else if (step->kind == DO_MATCH)
 		outcome = condition_match(values, condition, step);
 	else if (step->kind == DO_INSIDE)
-		outcome = condition_is_inside(values, step->left.number);
+		outcome = condition_is_inside(values, step->left.number, index);
 	else
 		outcome = condition_calculate(values, step, index);
 	if (outcome == OUTCOME_UNKNOWN)

@@ -2,6 +2,7 @@
 /* What a hook does at an entry and at a return, whatever mechanism delivered the hit. */
 #pragma once
 
+#include "bpf/hit_frames.h"
 #include "bpf/hit_spans.h"
 
 static long close_link(__u32 step, struct hit_loop *loop)
@@ -86,6 +87,8 @@ static __always_inline void hit_run(void *context, struct hit *hit, union hook h
 {
 	bool is_instant = !(hook.flags & HOOK_OPENS_CALL) && hook.flags & HOOK_EVENTS;
 
+	if (hook.flags & HOOK_ASKS_FOR_FRAMES)
+		ask_interpreted_frames(context, hit);
 	if (hook.flags & HOOK_PARTS) {
 		if (reach_part(context, hit, hook))
 			call_open(hit);

@@ -182,6 +182,8 @@ static __always_inline void begin_event(struct hit *hit, union hook hook)
 	struct event_record *event = &hit->values.call.event;
 
 	hit->values.call.group = 0;
+	hit->values.call.inside_steps = hit->values.call.has_unread_frames = 0;
+	hit->values.interpreted_caller = 0;
 	hit->values.call.mark.key.owner = 0;
 	event->hook = hook;
 	event->failed = 0;

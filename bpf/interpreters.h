@@ -6,7 +6,8 @@
 
 #define RECENT_CODE_SLOTS 4096
 
-HASH_MAP(sent_code, __u64, __u8, 32768);
+/* From the hash of a code to that of its name. */
+HASH_MAP(sent_code, __u64, __u64, 32768);
 /* The same for recent ones, at a fraction of the cost. */
 ARRAY_MAP(recent_code, BPF_MAP_TYPE_ARRAY, 0, __u64, RECENT_CODE_SLOTS);
 
@@ -38,12 +39,12 @@ static __always_inline bool code_is_sent(__u64 code)
 	return true;
 }
 
-static __always_inline void code_note_sent(__u64 code)
+static __always_inline void code_note_sent(__u64 code, __u64 name)
 {
 	__u32 slot = code % RECENT_CODE_SLOTS;
 	__u64 *recent = bpf_map_lookup_elem(&recent_code, &slot);
 
 	if (recent)
 		*recent = code;
-	bpf_map_update_elem(&sent_code, &code, &(__u8){true}, BPF_ANY);
+	bpf_map_update_elem(&sent_code, &code, &name, BPF_ANY);
 }

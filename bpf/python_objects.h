@@ -137,6 +137,25 @@ static __always_inline bool send_code_of_size(struct unwinder *unwinder, const s
 	return true;
 }
 
+/* Of the name of the code object in the window, as code_name_hash() has it. */
+static __always_inline __u64 hash_name(struct unwinder *unwinder, const struct python_layout *layout,
+                                       struct task_struct *other_task)
+{
+	__u64 *words = __builtin_assume_aligned(&unwinder->window[WINDOW_TEXT], sizeof(__u64));
+	__u64 address = field_of(unwinder, WINDOW_CODE, layout->code_name);
+
+	read_object(unwinder, WINDOW_TEXT, PYTHON_TEXT_LEAST, address, other_task);
+	address += text_start(unwinder, layout);
+
+	__u64 bytes = field_of(unwinder, WINDOW_TEXT, PYTHON_SIZE) * text_width(unwinder);
+
+	__builtin_memset(words, 0, CODE_NAME_WORDS * sizeof(__u64));
+	read_object(unwinder, WINDOW_TEXT,
+	            bytes < CODE_NAME_WORDS * sizeof(__u64) ? bytes : CODE_NAME_WORDS * sizeof(__u64), address,
+	            other_task);
+	return code_name_hash(words, bytes);
+}
+
 /* Tells the engine about the code object in the window. A reservation's size must be a constant. */
 static __always_inline bool send_code(struct unwinder *unwinder, const struct python_layout *layout,
                                       __u64 code, struct task_struct *other_task)
@@ -151,7 +170,7 @@ static __always_inline bool send_code(struct unwinder *unwinder, const struct py
 			: send_code_of_size(unwinder, layout, code, length, CODE_LINES_BYTES_MAX, other_task);
 
 	if (is_sent)
-		code_note_sent(code);
+		code_note_sent(code, hash_name(unwinder, layout, other_task));
 	return is_sent;
 }
 

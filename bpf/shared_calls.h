@@ -75,6 +75,8 @@ struct call {
 		__u32 jumped; /* likewise: a tail jump is on its way to the next entry */
 		__u32 charge; /* of a span, to its probe's account */
 	};
+	__u32 inside_steps; /* a bit for each in() of its condition that an interpreted frame satisfies */
+	__u32 has_unread_frames;
 	struct journal_mark mark; /* of an explained call's beginning */
 	struct event_record event;
 };

@@ -14,7 +14,7 @@ enum step_kind {
 	DO_COMPARE,
 	DO_SAME_TEXT, /* the left term is a string; the right one a string or a text */
 	DO_MATCH,     /* likewise, with a pattern for the text */
-	DO_INSIDE,    /* in(POINT); the left term's number says which */
+	DO_INSIDE, /* in(POINT); the left term's number says which, and the right one's is its code_name_hash() */
 	DO_BIT_OR,
 	DO_BIT_XOR,
 	DO_BIT_AND,

@@ -37,6 +37,18 @@ static inline __u64 program_name(__u64 start_stack, __u64 end_code)
 	return start_stack * 0x9e3779b97f4a7c15ULL + end_code;
 }
 
+/* in() knows a function by so many bytes of its name, padded with zeros, and by their number. */
+#define CODE_NAME_WORDS 16
+
+static inline __attribute__((always_inline)) __u64 code_name_hash(const __u64 *words, __u64 length)
+{
+	for (int i = 0; i < CODE_NAME_WORDS; i++) {
+		length = (length ^ words[i]) * 0x9e3779b97f4a7c15ULL;
+		length ^= length >> 29;
+	}
+	return length;
+}
+
 #define CODE_TEXT_BYTES 512
 #define CODE_LINES_BYTES_MAX 65536
 #define CODE_LINES_UNREAD 0xffffffffU

@@ -38,6 +38,7 @@ enum hook_flags {
 	HOOK_EXPLAINS_GOROUTINE = 1 << 18, /* the journal is the goroutine's */
 	HOOK_BENEATH = 1 << 19,            /* its calls go into the journal, if one is open */
 	HOOK_ONLY_BENEATH = 1 << 20,       /* and are not followed otherwise */
+	HOOK_ASKS_FOR_FRAMES = 1 << 21, /* its plan has in() or `caller`, which interpreted frames can answer */
 };
 
 /* One probe's use of a site. */
@@ -169,7 +170,13 @@ struct note_key {
 struct note {
 	__u64 pid;
 	__u64 time_ns;
-	__u64 comm[COMM_BYTES / 8]; /* of a thread */
+	union {
+		__u64 comm[COMM_BYTES / 8]; /* of a thread */
+		struct {
+			__u64 native;
+			__u64 interpreted; /* a frame word; if it is 0, the number itself is the native one */
+		} callers;
+	};
 };
 
 enum fetch_flags {

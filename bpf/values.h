@@ -13,9 +13,10 @@ struct values {
 	__u64 registers[REGISTERS];
 	__u64 site_address;
 	__u64 record_address;
-	__u64 task;        /* whose hit it is, if not the current one's; otherwise 0 */
-	__u64 text_length; /* of the words that are being joined */
-	__u64 settled;     /* a bit for each value that has been fetched already; nearly always 0 */
+	__u64 task;               /* whose hit it is, if not the current one's; otherwise 0 */
+	__u64 text_length;        /* of the words that are being joined */
+	__u64 interpreted_caller; /* the word of the innermost interpreted frame; or 0 */
+	__u64 settled;            /* a bit for each value that has been fetched already; nearly always 0 */
 	struct condition_workspace workspace;
 };
 
@@ -301,7 +302,7 @@ __noinline int fetch_string(struct values *values, const struct fetch *fetch, __
 	}
 }
 
-__noinline __u64 take_step(const struct fetch *fetch, __u64 number, __u32 pid)
+__noinline __u64 take_step(const struct fetch *fetch, __u64 number, __u32 pid, __u64 interpreted_caller)
 {
 	switch (fetch ? fetch->step : FETCH_AS_IT_IS) {
 	case FETCH_ERROR_OF_RESULT:
@@ -313,7 +314,7 @@ __noinline __u64 take_step(const struct fetch *fetch, __u64 number, __u32 pid)
 	case FETCH_IS_UNEQUAL:
 		return number != fetch->operand;
 	case FETCH_NOTE_CALLER:
-		return note_caller(number, pid);
+		return note_caller(number, pid, interpreted_caller);
 	case FETCH_NOTE_ADDRESS:
 		if ((__s64)number > 0)
 			note_value(NOTE_ADDRESS, number, pid, 0);
@@ -338,7 +339,7 @@ static __always_inline void fetch_value(struct values *values, const struct fetc
 	if (fetched && fetch->flags & FETCH_STRING)
 		fetched = fetch_string(values, fetch, &number);
 	else if (fetched && fetch->step)
-		number = take_step(fetch, number, event->pid);
+		number = take_step(fetch, number, event->pid, values->interpreted_caller);
 	event->values[index % PLAN_VALUES] = number;
 	if (!fetched)
 		event->failed |= 1ULL << (index % PLAN_VALUES);

@@ -219,7 +219,9 @@ static void make_kernel_side(Tracer *tracer)
 	                    tracer->store, namer_new(naming));
 	tracer->sites = site_table_new(tracer->programs, tracer->links);
 	tracer->scheduler = scheduler_new(tracer->programs);
-	tracer->plans = plans_new(tracer->programs, tracer->spaces, tracer->store);
+	tracer->plans =
+		plans_new(tracer->programs, tracer->spaces,
+	              tracer->options->shows_interpreters ? NULL : tracer->interpreters, tracer->store);
 	tracer->user_probes = (UserProbes){&tracer->placement, tracer->plans, tracer->links, tracer->sites};
 	tracer->kernel_probes = kernel_probes_new((KernelProbesOptions){
 		.programs = tracer->programs,

@@ -110,7 +110,8 @@ bool arming_hook(Plans *plans, Arming *arming, const Point *point, ValuePlan *pl
 		(union hook){.probe = arming->probe, .flags = HOOK_ON | (measures & MEASURE_HIST ? HOOK_HIST : 0)};
 	hook->flags |=
 		(measures & MEASURE_STACKS ? HOOK_STACKS : 0) | (measures & MEASURE_EVENTS ? HOOK_EVENTS : 0);
-	hook->flags |= plan_has_strings(plan) ? HOOK_HAS_STRINGS : 0;
+	hook->flags |= (plan_has_strings(plan) ? HOOK_HAS_STRINGS : 0) |
+	               (plan_asks_for_frames(plan) ? HOOK_ASKS_FOR_FRAMES : 0);
 	if (plan && plan->note)
 		arming_note(arming->notes, "%s", plan->note);
 	hook->flags |= is_in_registers(arming, plan) ? HOOK_IN_REGISTERS : 0;

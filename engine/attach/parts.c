@@ -1,6 +1,7 @@
 #include "engine/attach/parts.h"
 
 #include "engine/attach/kernel_globs.h"
+#include "engine/interpreters/interpreters.h"
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/spec/condition.h"
@@ -8,6 +9,16 @@
 bool spec_has_parts(const Spec *spec)
 {
 	return spec->end || condition_has_inside(spec->condition);
+}
+
+bool spec_asks_interpreter(const Spec *spec, const Scope *scope)
+{
+	bool may_ask = condition_has_inside(spec->condition) || strstr(spec->text, "caller");
+
+	for (guint i = 0; may_ask && i < scope->members->len; i++)
+		if (module_is_interpreter(((const Image *)scope->members->pdata[i])->module))
+			return true;
+	return false;
 }
 
 static void part_clear(void *data)
@@ -92,9 +103,16 @@ Search parts_search(Scope *scope, const Spec *spec, GArray *parts, GError **erro
 	for (guint i = 0; outcome == SEARCH_FOUND && spec->condition && i < spec->condition->nodes->len; i++) {
 		const ConditionNode *node = spec->condition->nodes->pdata[i];
 		g_autoptr(Spec) function = node->kind == NODE_INSIDE ? spec_parse(node->text, NULL) : NULL;
+		g_autoptr(GError) failure = NULL;
 
 		if (function)
-			outcome = add_function(scope, function, node->index, parts, error);
+			outcome = add_function(scope, function, node->index, parts, &failure);
+		/* Nothing lists a program's interpreted functions, so any plain name may be one. */
+		if (failure && !function->module && function->kind == POINT_FUNCTION &&
+		    spec_asks_interpreter(spec, scope))
+			outcome = SEARCH_FOUND;
+		else if (failure)
+			g_propagate_error(error, g_steal_pointer(&failure));
 	}
 	return outcome;
 }
@@ -124,4 +142,19 @@ Point parts_name_span(Scope *scope, Store *store, const Spec *spec, const Point 
 	span.name = store_text(store, name);
 	span.spec = store_text(store, text);
 	return span;
+}
+
+void parts_note_interpreted(const Spec *spec, const GArray *parts, GString *notes)
+{
+	for (guint i = 0; spec->condition && i < spec->condition->nodes->len; i++) {
+		const ConditionNode *node = spec->condition->nodes->pdata[i];
+		bool is_native = node->kind != NODE_INSIDE;
+
+		ARRAY_FOREACH (const Part, part, parts)
+			is_native |= !part->is_end && part->which == node->index;
+		if (!is_native)
+			arming_note(notes,
+			            "no native function is called %s, so it is taken for a Python function's whole name",
+			            node->text);
+	}
 }

@@ -17,6 +17,10 @@ typedef struct {
 
 /* Whether it is a span, or has in(). */
 bool spec_has_parts(const Spec *spec);
+/* Whether it may have in() or `caller`, and the target has an interpreter whose frames can answer them. */
+bool spec_asks_interpreter(const Spec *spec, const Scope *scope);
+/* Says which of its in() tests found no native function. */
+void parts_note_interpreted(const Spec *spec, const GArray *parts, GString *notes);
 /* An array of Part, none of them armed. */
 GArray *parts_new(void);
 /* Appends a span's ends, and then the functions. */

@@ -1,6 +1,7 @@
 /* A plan's condition, as the kernel side runs it. */
 #include "engine/attach/plans.h"
 
+#include "engine/interpreters/code_text.h"
 #include "engine/system/arrays.h"
 
 G_STATIC_ASSERT(CONDITION_STEPS_MAX == CONDITION_STEPS && CONDITION_TEXTS_MAX == CONDITION_TEXT_BYTES &&
@@ -49,6 +50,17 @@ bool plan_tests_entry(const ValuePlan *plan)
 bool plan_tests_return(const ValuePlan *plan)
 {
 	return plan && has_step(plan, true);
+}
+
+bool plan_asks_for_frames(const ValuePlan *plan)
+{
+	ARRAY_FOREACH (const ConditionStep, step, plan ? plan->steps : NULL)
+		if (step->kind == NODE_INSIDE)
+			return true;
+	ARRAY_FOREACH (const Value, value, plan ? plan->values : NULL)
+		if (value->fetch.step == STEP_NOTE_CALLER)
+			return true;
+	return false;
 }
 
 bool plan_tests_duration(const ValuePlan *plan)
@@ -124,6 +136,10 @@ void plan_compile_condition(const ValuePlan *plan, struct plan *out)
 		size_t length;
 		const char *text = g_bytes_get_data(step->text, &length);
 
+		if (step->kind == NODE_INSIDE) {
+			compiled->right.number = code_text_hash(text, length);
+			continue;
+		}
 		memcpy(&condition->texts[words], text ?: "", length);
 		compiled->right.number = length;
 		compiled->right.text = (uint16_t)(words * sizeof(uint64_t));

@@ -29,7 +29,7 @@ struct Plans {
 	const char *comm;
 };
 
-Plans *plans_new(Programs *programs, Spaces *spaces, Store *store)
+Plans *plans_new(Programs *programs, Spaces *spaces, Interpreters *interpreters, Store *store)
 {
 	Plans *plans = g_new(Plans, 1);
 
@@ -43,7 +43,7 @@ Plans *plans_new(Programs *programs, Spaces *spaces, Store *store)
 		.details = g_string_new(NULL),
 		.typed = g_string_new(NULL),
 		.decoded = g_string_new(NULL),
-		.names = value_names_new(programs, spaces, store),
+		.names = value_names_new(programs, spaces, interpreters, store),
 		.comm = store_text(store, ""),
 	};
 	return plans;

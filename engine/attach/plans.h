@@ -5,7 +5,7 @@
 
 typedef struct Plans Plans;
 
-Plans *plans_new(Programs *programs, Spaces *spaces, Store *store);
+Plans *plans_new(Programs *programs, Spaces *spaces, Interpreters *interpreters, Store *store);
 void plans_free(Plans *plans);
 
 /* Sets *id, for a hook: 0 if the plan is NULL or empty. The same plan for the same point keeps its id. */
@@ -27,6 +27,8 @@ bool plans_key_is_string(const Plans *plans, uint64_t id, uint64_t place);
 bool plan_tests_entry(const ValuePlan *plan);
 bool plan_tests_return(const ValuePlan *plan);
 bool plan_tests_duration(const ValuePlan *plan);
+/* Whether it has in() or `caller`. */
+bool plan_asks_for_frames(const ValuePlan *plan);
 void plan_compile(const ValuePlan *plan, struct plan *out);
 /* The fetches of `out` must have been compiled. */
 void plan_compile_condition(const ValuePlan *plan, struct plan *out);

@@ -143,6 +143,8 @@ static bool prepare_points(const ProbeTable *table, Pending *pending)
 	bool is_prepared = prepare_bindings(table, pending, &planning);
 
 	g_free(planning.layout);
+	if (pending->parts)
+		parts_note_interpreted(pending->arming.spec, pending->parts, pending->arming.notes);
 	return is_prepared;
 }
 

@@ -104,6 +104,9 @@ static GArray *look_up(const Requests *requests, const char *const *specs)
 
 			lookup.spec = spec_as_function(as_syscall);
 		}
+		if (lookup.outcome == SEARCH_FOUND && spec_asks_interpreter(lookup.spec, requests->options.scope) &&
+		    !scope_prepare_stacks(requests->options.scope))
+			lookup.outcome = SEARCH_WAITING;
 		if (lookup.outcome == SEARCH_FOUND && spec_has_parts(lookup.spec))
 			lookup.outcome = search_parts(requests->options.scope, &lookup);
 		g_array_append_val(lookups, lookup);

@@ -25,6 +25,7 @@ struct ValueNames {
 	ValueNamer namer;
 	Programs *programs;
 	Spaces *spaces;
+	Interpreters *interpreters;
 	KernelFrames *kernel;
 	const struct event_record *event;
 	GHashTable *noted[2]; /* the names of symbols and of callers, by number; NULL for one that has none */
@@ -99,11 +100,20 @@ static char *name_noted(ValueNames *names, bool is_caller, uint64_t number)
 		return append_address(names, (uint32_t)note.pid, note.time_ns, number, name) ? g_strdup(name->str)
 		                                                                             : NULL;
 
-	uint64_t call = (number & ADDRESS_MASK) - 1;
+	uint64_t call = ((note.callers.interpreted ? note.callers.native : number) & ADDRESS_MASK) - 1;
 	const Region *file = find_file(names, (uint32_t)note.pid, note.time_ns, 0, call);
+	const char *interpreted = file && note.callers.interpreted && names->interpreters
+	                              ? interpreters_caller(names->interpreters, file->image, call - file->bias,
+	                                                    note.callers.interpreted)
+	                              : NULL;
+
+	if (interpreted)
+		return g_strdup(interpreted);
+
 	g_autoptr(GArray) frames = file ? frames_at(file->image->module, call - file->bias) : NULL;
 
-	return frames ? g_strdup(g_array_index(frames, SourceFrame, 0).function) : NULL;
+	return frames ? g_strdup(g_array_index(frames, SourceFrame, 0).function)
+	              : g_strdup_printf("0x%" PRIx64, call + 1);
 }
 
 static bool append_noted(ValueNames *names, bool is_caller, uint64_t number, GString *out)
@@ -189,7 +199,7 @@ static bool append_name(ValueNamer *namer, Meaning meaning, uint64_t number, GSt
 	return append_noted(names, meaning == MEANING_CALLER, number, out);
 }
 
-ValueNames *value_names_new(Programs *programs, Spaces *spaces, Store *store)
+ValueNames *value_names_new(Programs *programs, Spaces *spaces, Interpreters *interpreters, Store *store)
 {
 	ValueNames *names = g_new(ValueNames, 1);
 
@@ -197,6 +207,7 @@ ValueNames *value_names_new(Programs *programs, Spaces *spaces, Store *store)
 		.namer = {append_name},
 		.programs = programs,
 		.spaces = spaces,
+		.interpreters = interpreters,
 		.kernel = kernel_frames_new(store, NULL),
 		.noted = {g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	              g_hash_table_new_full(NULL, NULL, NULL, g_free)},

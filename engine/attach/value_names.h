@@ -1,13 +1,14 @@
 /* Names the numbers that only the traced system can explain: threads, cgroups, callers and addresses. */
 #pragma once
 
-#include "engine/programs/programs.h"
+#include "engine/interpreters/interpreters.h"
 #include "engine/target/spaces.h"
 #include "symbols/values/values.h"
 
 typedef struct ValueNames ValueNames;
 
-ValueNames *value_names_new(Programs *programs, Spaces *spaces, Store *store);
+/* Without `interpreters`, a caller is always the native one. */
+ValueNames *value_names_new(Programs *programs, Spaces *spaces, Interpreters *interpreters, Store *store);
 void value_names_free(ValueNames *names);
 
 /*

@@ -31,3 +31,18 @@ char *code_text_read(const struct code_text *text)
 		g_string_append(shown, "...");
 	return g_string_free(shown, FALSE);
 }
+
+uint64_t code_text_hash(const char *name, size_t length)
+{
+	glong count = 0;
+	g_autofree gunichar *characters = g_utf8_to_ucs4(name, (glong)length, NULL, &count, NULL);
+	__u64 words[CODE_NAME_WORDS] = {0};
+	size_t width = 1;
+
+	for (glong i = 0; characters && i < count; i++)
+		while (width < sizeof *characters && characters[i] >> 8 * width)
+			width *= 2;
+	for (size_t i = 0; characters && i < MIN((size_t)count, sizeof words / width); i++)
+		memcpy((char *)words + i * width, &characters[i], width);
+	return code_name_hash(words, (size_t)count * width);
+}

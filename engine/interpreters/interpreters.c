@@ -2,6 +2,7 @@
 
 #include "engine/interpreters/code_text.h"
 #include "engine/interpreters/placing.h"
+#include "symbols/module/exports.h"
 #include "symbols/spec/interpreted.h"
 
 /* A program that compiles code without end must not take all memory. */
@@ -181,4 +182,29 @@ const Frame *interpreters_frame(Interpreters *interpreters, uint64_t word)
 	                                    (word >> INTERPRETED_CODE_BITS) % INTERPRETED_POSITIONS, &frame.line)
 	           ? store_frame(interpreters->store, &frame)
 	           : NULL;
+}
+
+const char *interpreters_caller(Interpreters *interpreters, const Image *image, uint64_t address,
+                                uint64_t word)
+{
+	const Code *code =
+		g_hash_table_lookup(interpreters->codes, GSIZE_TO_POINTER(word & INTERPRETED_CODE_MASK));
+
+	if (!code)
+		return NULL;
+	for (const char *const *mark = code->interpreter->runtime->extension_marks; *mark; mark++)
+		if (strstr(module_facts(image->module)->name, *mark))
+			return code->code.name;
+	return interpreters_role(interpreters, (uint64_t)image->id << FRAME_IMAGE_SHIFT | address) !=
+	               NATIVE_FOREIGN
+	           ? code->code.name
+	           : NULL;
+}
+
+bool module_is_interpreter(Module *module)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(RUNTIMES); i++)
+		if (exports_find(module, RUNTIMES[i]->signature))
+			return true;
+	return false;
 }

@@ -22,3 +22,9 @@ NativeRole interpreters_role(Interpreters *interpreters, uint64_t word);
 const Frame *interpreters_lock_frame(const Interpreters *interpreters, uint64_t word);
 /* For an interpreted word. NULL if it is no frame that the language would show. */
 const Frame *interpreters_frame(Interpreters *interpreters, uint64_t word);
+/* The name of an interpreted caller, if the native one only acts for it; otherwise NULL. */
+const char *interpreters_caller(Interpreters *interpreters, const Image *image, uint64_t address,
+                                uint64_t word);
+
+/* Whether a file is an interpreter, known or not. */
+bool module_is_interpreter(Module *module);

@@ -13,6 +13,8 @@
 #define CALL_BYTES_LEAST 4
 #define CALL_BYTES_MOST 6
 
+#define LOOP_FUNCTION "_PyEval_EvalFrameDefault"
+
 typedef struct {
 	Module *module;
 	unsigned minor;
@@ -22,7 +24,7 @@ typedef struct {
 
 static void *open_python(Programs *programs, const Image *image, GError **error)
 {
-	Python python = {image->module, .loop_entry = exports_find(image->module, "_PyEval_EvalFrameDefault")};
+	Python python = {image->module, .loop_entry = exports_find(image->module, LOOP_FUNCTION)};
 	struct python_layout layout;
 
 	if (!python.loop_entry || !python_read_layout(image->module, &layout, &python.minor, error))
@@ -95,6 +97,8 @@ static bool locate(const void *state, const InterpretedCode *code, uint32_t posi
 
 const Runtime PYTHON_RUNTIME = {
 	.language = "python",
+	.signature = LOOP_FUNCTION,
+	.extension_marks = (const char *const[]){".cpython-3", ".abi3.", NULL},
 	.lock_frame = GIL_FRAME,
 	.open = open_python,
 	.close = close_python,

@@ -23,7 +23,9 @@ typedef struct {
 
 typedef struct {
 	const char *language;
-	const char *lock_frame; /* the name of a NATIVE_AWAITS_LOCK */
+	const char *signature;              /* a function that only the interpreter defines */
+	const char *const *extension_marks; /* parts of the names of files whose code only it calls */
+	const char *lock_frame;             /* the name of a NATIVE_AWAITS_LOCK */
 	/*
 	 * Tells the kernel side how to walk the file's frames, and returns a state for the rest. NULL if the file
 	 * is no such interpreter, and with an error if it is one that cannot be walked.

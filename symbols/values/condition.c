@@ -78,7 +78,9 @@ static bool add_test(Compiler *compiler, const ConditionNode *node, bool is_deni
 
 	if (node->kind == NODE_INSIDE)
 		is_added = compiler_add_step(compiler, node,
-		                             (ConditionStep){.kind = NODE_INSIDE, .left.number = node->index});
+		                             (ConditionStep){.kind = NODE_INSIDE,
+		                                             .left.number = node->index,
+		                                             .text = g_bytes_new(node->text, strlen(node->text))});
 	else if (compiler_is_about_strings(compiler, node))
 		is_added = compiler_test_strings(compiler, node);
 	else

@@ -23,7 +23,7 @@ typedef struct {
 	NodeKind kind; /* a comparison, arithmetic or NODE_INSIDE */
 	Term left;     /* of in(): the index of its node, as a constant */
 	Term right;
-	GBytes *text;    /* in place of `right`, where `left` is a string. With no NUL */
+	GBytes *text;    /* in place of `right`, where `left` is a string; of in(), its point. With no NUL */
 	bool is_denied;  /* it is true when its test is false */
 	bool at_return;  /* it needs a value of the return */
 	bool is_settled; /* it belongs to a part that must hold, and that the entry decides alone */

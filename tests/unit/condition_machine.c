@@ -15,7 +15,7 @@ struct values {
 #undef __noinline
 #define __noinline static // NOLINT(bugprone-reserved-identifier)
 #define opaque(number) (number)
-#define condition_is_inside(values, point) OUTCOME_UNKNOWN
+#define condition_is_inside(values, point, step) OUTCOME_UNKNOWN
 #define bpf_loop(turns, callback, data, flags)                                                               \
 	for (__u32 turn = 0; turn < (turns) && !callback(turn, data);)                                           \
 	turn++
