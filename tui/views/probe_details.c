@@ -37,10 +37,12 @@ static int caveat_height(const Point *point, const Probe *probe, Area pane_area)
 	return stops ? height : MIN(height, MAX(pane_area.height / 6, 1));
 }
 
-/* It matters most while the user is still looking for something to probe. */
+/* It matters most while the user is still looking for something to probe. No debug file names generated code.
+ */
 static const char *urgent_advice(const Pane *pane)
 {
-	return count_probes(pane->snapshot) == 0 ? stripped_advice(pane->snapshot) : NULL;
+	return count_probes(pane->snapshot) == 0 && !pane->snapshot->advice ? stripped_advice(pane->snapshot)
+	                                                                    : NULL;
 }
 
 int probe_details_height(const Pane *pane, const Point *point, const Probe *probe, Area area)
