@@ -2,7 +2,7 @@
  */
 #include "symbols/sites/stand_ins.h"
 
-#include "symbols/code/body.h"
+#include "symbols/code/loops.h"
 #include "symbols/code/registers.h"
 
 #define EPILOGUE_INSTRUCTIONS_MAX 16
@@ -15,34 +15,6 @@ typedef struct {
 	const Step *entry_site;
 	GArray *found;
 } Search;
-
-static bool is_in_loop(const Body *body, const Step *start)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) pending = g_ptr_array_new();
-
-	g_ptr_array_add(pending, (void *)start);
-	while (pending->len > 0) {
-		const Step *step = g_ptr_array_steal_index(pending, pending->len - 1);
-		const Instruction *instruction = &step->instruction;
-		bool jumps = instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP;
-		const Step *next[] = {
-			instruction->flow < FLOW_JUMP ? body_step_after(body, step) : NULL,
-			jumps ? body_step_at(body, instruction->target) : NULL,
-		};
-
-		/* A switch may lead back too. */
-		if (instruction->flow == FLOW_JUMP_INDIRECT && step->route == ROUTE_WITHIN)
-			return true;
-		for (size_t i = 0; i < G_N_ELEMENTS(next); i++) {
-			if (next[i] == start)
-				return true;
-			if (next[i] && g_hash_table_add(seen, (void *)next[i]))
-				g_ptr_array_add(pending, (void *)next[i]);
-		}
-	}
-	return false;
-}
 
 /* False unless the steps only copy and pop, so that all that they leave is known beforehand. */
 static bool describe_epilogue(Module *module, const Step *first, const Step *exit, StandIn *stand_in)
@@ -77,7 +49,8 @@ static bool add_way(const Search *search, const Step *jump, StandInKind kind, co
 	};
 
 	if (!instruction->emulated || instruction->taken_when == TAKEN_UNKNOWN || jump == search->entry_site ||
-	    is_in_loop(search->body, jump) || !describe_epilogue(search->body->module, first, exit, &stand_in))
+	    loop_passes(search->body, jump, LOOP_OF_ANY_SORT) ||
+	    !describe_epilogue(search->body->module, first, exit, &stand_in))
 		return false;
 	g_array_append_val(search->found, stand_in);
 	return true;

@@ -5,6 +5,7 @@
 #include "symbols/code/frame_rules.h"
 #include "symbols/code/frame_tracking.h"
 #include "symbols/code/linkage.h"
+#include "symbols/code/loops.h"
 #include "symbols/code/registers.h"
 #include "symbols/code/witness.h"
 #include "symbols/error.h"
@@ -18,11 +19,6 @@
 static bool is_call(const Step *step)
 {
 	return step->instruction.flow == FLOW_CALL || step->instruction.flow == FLOW_CALL_INDIRECT;
-}
-
-static const Step *step_after(const Body *body, const Step *step)
-{
-	return body_step_at(body, step->instruction.address + step->instruction.length);
 }
 
 const char *calls_stub_symbol(Module *module, uint64_t address)
@@ -91,33 +87,6 @@ static void find_destination(Module *module, const Step *step, CallSite *call)
 		call->pointer = (Formula){true, true, *sum};
 }
 
-/* Whether the code can come round to a step again without a call, so that a probe there would be hit freely.
- */
-static bool is_in_bare_loop(const Body *body, const Step *start)
-{
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) pending = g_ptr_array_new();
-
-	g_ptr_array_add(pending, (void *)start);
-	while (pending->len > 0) {
-		const Step *step = g_ptr_array_steal_index(pending, pending->len - 1);
-		Flow flow = step->instruction.flow;
-		bool jumps = flow == FLOW_BRANCH || flow == FLOW_JUMP;
-		const Step *next[] = {
-			flow < FLOW_JUMP && !is_call(step) ? step_after(body, step) : NULL,
-			jumps ? body_step_at(body, step->instruction.target) : NULL,
-		};
-
-		for (size_t i = 0; i < G_N_ELEMENTS(next); i++) {
-			if (next[i] == start)
-				return true;
-			if (next[i] && g_hash_table_add(seen, (void *)next[i]))
-				g_ptr_array_add(pending, (void *)next[i]);
-		}
-	}
-	return false;
-}
-
 /* What follows a call that never returns may be code for another state of the stack, such as Go's for growing
  * it. */
 static bool has_other_frame(Module *module, const CallSite *call, uint64_t address, int64_t risen)
@@ -135,7 +104,7 @@ static void find_back(const Body *body, const Step *step, CallSite *call)
 {
 	int64_t offset = -processor_facts()->call_push;
 
-	step = step_after(body, step);
+	step = body_step_after(body, step);
 	call->never_returns = !step || step->instruction.flow == FLOW_TRAP;
 	for (int i = 0; step && i < BACK_INSTRUCTIONS_MAX && offset == (int16_t)offset; i++) {
 		const Instruction *instruction = &step->instruction;
@@ -146,7 +115,7 @@ static void find_back(const Body *body, const Step *step, CallSite *call)
 			return;
 		}
 		if (instruction->reservation || (instruction->hazard && call->back) ||
-		    (body_jumps_to(body, instruction->address) && is_in_bare_loop(body, step)))
+		    (body_jumps_to(body, instruction->address) && loop_passes(body, step, LOOP_WITHOUT_CALLS)))
 			return;
 		if (!instruction->hazard && (!call->back || instruction->emulated)) {
 			call->back = instruction->address;
@@ -158,7 +127,7 @@ static void find_back(const Body *body, const Step *step, CallSite *call)
 		if (instruction->emulated || instruction->flow > FLOW_FILLER || !effects.stack_known)
 			return;
 		offset -= effects.stack_change;
-		step = step_after(body, step);
+		step = body_step_after(body, step);
 	}
 }
 
@@ -237,7 +206,8 @@ bool calls_find_returning_to(Module *module, uint64_t return_address, CallSite *
 		module_facts(module)->native ? witness_body_around(module, return_address, NULL) : NULL;
 	const Step *after = body ? body_step_at(body, return_address) : NULL;
 
-	if (!after || after == body_step(body, 0) || !is_call(after - 1) || step_after(body, after - 1) != after)
+	if (!after || after == body_step(body, 0) || !is_call(after - 1) ||
+	    body_step_after(body, after - 1) != after)
 		return false;
 	*call = describe_call(body, after - 1);
 	return true;
