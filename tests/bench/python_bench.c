@@ -40,8 +40,7 @@ static Subject *trace_hits(const char *python)
 {
 	Subject *subject = subject_start(python, "deep.py");
 
-	subject->tracer = probetop_start("-p", child_pid_text(subject->script), "--max-overhead", "100",
-	                                 "--stacks", "libc:getppid");
+	subject->tracer = probetop_start("-p", child_pid_text(subject->script), "--stacks", "libc:getppid");
 	return subject;
 }
 

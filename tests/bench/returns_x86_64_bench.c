@@ -94,6 +94,7 @@ static void survey(const char *name, const char *path)
 		}
 		exits_clear(&exits);
 	}
+	assert_true(functions > 0);
 	for (Way way = 0; way < WAYS; way++)
 		g_string_append_printf(shares, " | %.0f%%", 100.0 * counts[way] / functions);
 	table_row("%s | %d%s", name, functions, shares->str);
@@ -107,7 +108,7 @@ static void real_programs(UNUSED_STATE)
 	survey("libc", loaded_library("libc.so.6"));
 	survey("redis", private_copy("redis-check-rdb"));
 	survey("nginx", private_copy("nginx"));
-	survey("gofmt, in Go", private_copy("gofmt"));
+	survey("a Go program", fixture_path("timed_go"));
 }
 
 int main(void)
