@@ -83,7 +83,10 @@ static void schedule_refresh(Tracer *tracer, uint64_t in_ns)
 		tracer->refresh_timer = loop_every(tracer->context, MAX(in_ns, NS_PER_MS), on_interval, tracer);
 }
 
-/* An estimate is far steadier if it comes from an interval that has nothing but slices. */
+/*
+ * A slice's rows are scaled up, so its interval must hold nothing from the time when the probe was always on.
+ * That includes the long calls that began then, and have returned in the first gap.
+ */
 static void end_exact_interval(void *data)
 {
 	Tracer *tracer = data;

@@ -33,7 +33,7 @@ typedef struct {
 
 Costs *costs_new(CostsOptions options);
 void costs_free(Costs *costs);
-/* Has `tell` called whenever probes that were always on have begun to be sliced. */
+/* Has `tell` called a moment before a probe that was always on has its first slice. */
 void costs_on_slicing(Costs *costs, void (*tell)(void *data), void *data);
 
 /* Call when probes have been attached or the settings have changed. It calibrates when that is first needed.

@@ -63,12 +63,21 @@ static void give_up_slices(void *data, TracedProbe *probe, double share, const c
 	show_paused(options, probe, reason);
 }
 
+static void tell_of_slicing(void *data)
+{
+	const Governor *governor = data;
+
+	if (governor->on_slicing)
+		governor->on_slicing(governor->data);
+}
+
 Governor *governor_new(const CostsOptions *options, Meter meter)
 {
 	Governor *governor = g_new(Governor, 1);
 
 	*governor = (Governor){.options = options, .meter = meter};
-	governor->slices = slices_new(options, meter, (SlicePolicy){may_be_sliced, give_up_slices, governor});
+	governor->slices =
+		slices_new(options, meter, (SlicePolicy){may_be_sliced, give_up_slices, tell_of_slicing, governor});
 	return governor;
 }
 
@@ -116,8 +125,6 @@ static void begin_slices(Governor *governor, TracedProbe *probe, Spending pace)
 			probe->shown.name, pace.ns * 100, options->settings->max_overhead * 100);
 	probe->slicing.was_announced = true;
 	slices_admit(governor->slices, probe, pace);
-	if (governor->on_slicing)
-		governor->on_slicing(governor->data);
 }
 
 static void govern_probes(Governor *governor, uint64_t period_ns)

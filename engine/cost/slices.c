@@ -12,6 +12,7 @@
 #define SHORTEST_SLICE_NS (10 * NS_PER_MS)
 #define LONGEST_GAP_NS (10 * NS_PER_SECOND)
 #define GAP_SPREAD 0.5
+#define FIRST_SLICE_NOTICE_NS (5 * NS_PER_MS)
 /* The part of the budget that is aimed at, since some intervals have a slice more than others. */
 #define AIM 0.7
 /* Slices grow only slowly when a probe becomes cheaper, since its load may be back in a moment. */
@@ -108,11 +109,25 @@ static double allowance(const Slices *slices)
 
 static void open_slice(void *data);
 
+static void end_gap(void *data)
+{
+	Slices *slices = data;
+
+	ARRAY_FOREACH (const Member, member, slices->members) {
+		if (member->is_new) {
+			slices->policy.before_first_slice(slices->policy.data);
+			schedule(slices, FIRST_SLICE_NOTICE_NS, open_slice);
+			return;
+		}
+	}
+	open_slice(slices);
+}
+
 /* A gap of fixed length could keep step with the program, and always miss the same part of its work. */
 static void begin_gap(Slices *slices, double mean_ns)
 {
 	slices->mean_gap_ns = (uint64_t)mean_ns;
-	schedule(slices, mean_ns * g_random_double_range(1 - GAP_SPREAD, 1 + GAP_SPREAD), open_slice);
+	schedule(slices, mean_ns * g_random_double_range(1 - GAP_SPREAD, 1 + GAP_SPREAD), end_gap);
 }
 
 /*

@@ -13,6 +13,8 @@ typedef struct {
 	bool (*may_be_sliced)(void *data, const TracedProbe *probe);
 	/* Must detach a probe that costs `share` while it is on, and that slices cannot serve. */
 	void (*give_up)(void *data, TracedProbe *probe, double share, const char *obstacle);
+	/* Called a moment before a probe has its first slice. */
+	void (*before_first_slice)(void *data);
 	void *data;
 } SlicePolicy;
 

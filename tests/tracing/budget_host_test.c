@@ -113,8 +113,9 @@ static void dear_probes_share_slices_and_all_their_figures_are_scaled(UNUSED_STA
 
 static void calls_that_outlast_their_slice_are_measured(UNUSED_STATE)
 {
-	Run run =
-		run_pulse("5", "0", G_STRINGIFY(LONG_CALL_MS), "--max-overhead", "5", "--latency", "serve by kind");
+	/* The interval is long, so that none ends between a call and its return. */
+	Run run = run_pulse("5", "0", G_STRINGIFY(LONG_CALL_MS), "-i", "60", "--max-overhead", "5", "--latency",
+	                    "serve by kind");
 	json_t *serve = report_probe(run.report, "serve");
 	json_t *slow = member_at(serve, "groups.2");
 	int64_t long_calls = fixture_number(run.fixture, "long");
@@ -122,6 +123,9 @@ static void calls_that_outlast_their_slice_are_measured(UNUSED_STATE)
 	assert_true(duty_of(serve) < 0.5);
 	assert_int_equal(number_at(slow, "key.kind"), 2);
 	assert_in_range(number_at(slow, "latency.count"), long_calls / 3, long_calls * 3);
+	/* The eight calls that were running when slices began would be several hundred if they were scaled. */
+	assert_in_range(number_at(slow, "latency.count"), number_at(slow, "hits") * 9 / 10,
+	                number_at(slow, "hits") * 11 / 10);
 	assert_true(number_at(slow, "latency.min_ns") >= LONG_CALL_MS * INT64_C(1000000));
 	assert_int_equal(number_at(serve, "latency.unfinished"), 0);
 }
