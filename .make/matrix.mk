@@ -34,7 +34,8 @@ $(PYTHON_TESTS): %: %.o $(TEST_LIBRARIES)
 	$(call step,LINK)
 	$(Q)$(LINK) -lcmocka
 
-MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels $(if $(QUICK),,check-python)
+QUICK_MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels
+MATRIX_CHECKS := $(QUICK_MATRIX_CHECKS) $(if $(QUICK),,check-python)
 .PHONY: matrix $(MATRIX_CHECKS) corpus-programs toolchain-programs kernels-programs
 corpus-programs: $(CORPUS)/generate $(CORPUS)/corpus_test $(BUILD)/probetop
 toolchain-programs: $(call with_probetop,$(TOOLCHAIN_TESTS))

@@ -91,6 +91,6 @@ test-all: test
 	$(Q)status=0; \
 		$(MAKE) check-address QUICK=1 || status=1; \
 		$(MAKE) check-6.1 QUICK=1 & longest=$$!; \
-		$(MAKE) --keep-going -j1 $(filter-out check-6.1,$(GUEST_CHECKS)) $(MATRIX_CHECKS) QUICK=1 || status=1; \
+		$(MAKE) --keep-going -j1 $(filter-out check-6.1,$(GUEST_CHECKS)) $(QUICK_MATRIX_CHECKS) QUICK=1 || status=1; \
 		wait $$longest || status=1; \
 		tests/run --total build/logs/* && exit $$status
