@@ -78,7 +78,10 @@ static double folded_count(const char *folded, const char *function)
 	return sum;
 }
 
-/* Both sample one process at the same time, at rates that keep them out of step. */
+/*
+ * Both sample one process at the same time, at rates that keep them out of step. It needs a quiet machine:
+ * py-spy also counts the time that the script waits for a CPU, which moves its shares by several points.
+ */
 static void shares(void **state)
 {
 	static const char *const functions[] = {"add", "encode", "rank"};
