@@ -10,7 +10,7 @@
 #define DESCRIPTOR_SLACK 4
 
 typedef struct {
-	long resident_kb;
+	long heap_kb;
 	long descriptors;
 	long bpf_objects;
 } Stock;
@@ -85,9 +85,22 @@ static void act(Terminal *console)
 		escape(console);
 }
 
+/* The sanitizer is asked, since the resident set stays high for minutes after a large session has been freed.
+ */
+static long heap_in_use_kb(pid_t pid)
+{
+	const char *said = output_of("gdb", "-nx", "-batch", "-iex", "set auto-solib-add off", "-p",
+	                             textf("%d", pid), "-ex", "sharedlibrary lib[at]san", "-ex",
+	                             "print ((long (*)(void))__sanitizer_get_current_allocated_bytes)() >> 10");
+	const char *number = text_match(said, "(?<=^\\$1 = )\\d+$");
+
+	assert_non_null(number);
+	return strtol(number, NULL, 10);
+}
+
 static Stock count_stock(pid_t pid)
 {
-	Stock stock = {.resident_kb = process_status_number(pid, "VmRSS")};
+	Stock stock = {0};
 	const char *folder = textf("/proc/%d/fd", pid);
 	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
 	for (const char *name; (name = g_dir_read_name(descriptors)); stock.descriptors++) {
@@ -122,6 +135,7 @@ static Stock take_stock(Terminal *console, Child *toil)
 	Stock stock, former = {0};
 	for (; (stock = count_stock(terminal_pid(console))).descriptors != former.descriptors; former = stock)
 		g_usleep(G_USEC_PER_SEC);
+	stock.heap_kb = heap_in_use_kb(terminal_pid(console));
 	return stock;
 }
 
@@ -150,17 +164,17 @@ static void random_use_leaks_nothing_and_harms_nobody(UNUSED_STATE)
 				fail_test("probetop ended:\n%s", terminal_screen(console));
 		}
 		stock = take_stock(console, toil);
-		printf("after %d actions: %ld kB resident, %ld descriptors, %ld BPF objects\n", actions,
-		       stock.resident_kb, stock.descriptors, stock.bpf_objects);
+		printf("after %d actions: %ld kB in use, %ld kB resident, %ld descriptors, %ld BPF objects\n",
+		       actions, stock.heap_kb, (long)process_status_number(pid, "VmRSS"), stock.descriptors,
+		       stock.bpf_objects);
 		if (round < STOCKTAKINGS / 2)
-			early =
-				(Stock){MAX(early.resident_kb, stock.resident_kb), MAX(early.descriptors, stock.descriptors),
-			            MAX(early.bpf_objects, stock.bpf_objects)};
+			early = (Stock){MAX(early.heap_kb, stock.heap_kb), MAX(early.descriptors, stock.descriptors),
+			                MAX(early.bpf_objects, stock.bpf_objects)};
 	}
 	command(console, "quit");
 	assert_int_equal(terminal_wait_exit(console), 0);
 	toil_finish_unharmed(toil);
-	assert_in_range(stock.resident_kb, 0, early.resident_kb * MEMORY_SLACK);
+	assert_in_range(stock.heap_kb, 0, early.heap_kb * MEMORY_SLACK);
 	assert_in_range(stock.descriptors, 0, early.descriptors + DESCRIPTOR_SLACK);
 	assert_in_range(stock.bpf_objects, 0, early.bpf_objects);
 }
