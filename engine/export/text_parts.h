@@ -23,9 +23,9 @@ void text_write_path(const Path *path, const bool *varying, FILE *out);
 bool text_leaves_out(const Page *page, const Probe *probe);
 /* The time that the page's figures of a probe cover. */
 uint64_t text_time_of(const Page *page, const Probe *probe);
-/* A dash for an empty histogram. */
 /* A count, a sum or a rate of the probe's, marked if it is an estimate. */
 Figure text_marked(const Page *page, const Probe *probe, Figure figure);
+/* A dash for an empty histogram. */
 Figure text_duration_if_any(const Histogram *histogram, int64_t ns);
 /* A row for each power of two, on either side of zero. */
 void text_write_histogram(const Histogram *histogram, const char *counted, Figure (*spell)(int64_t),
