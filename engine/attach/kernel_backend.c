@@ -55,8 +55,8 @@ void kernel_probes_refresh(KernelProbes *probes)
 	} else if (!probes->has_told_of_skipped) {
 		probes->has_told_of_skipped = true;
 		notices_add(probes->options.notices, NOTICE_WARNING,
-		            "the kernel has skipped hits that interrupted BPF's own work (%" PRIu64
-		            " so far, of any process): counts of points that interrupts reach may be a little low",
+		            "the kernel has skipped hits that interrupted or preempted BPF's own work (%" PRIu64
+		            " so far, of any process): the counts of kernel points may be low",
 		            probes->skipped - before);
 	}
 }

@@ -7,7 +7,8 @@
 #include "symbols/error.h"
 #include "symbols/processor/processor.h"
 
-/* Only trampolines never miss a return, but each takes as long to attach as thousands of multi-kprobes. */
+/* Only trampolines can await any number of returns, but each takes as long to attach as thousands of
+ * multi-kprobes. */
 #define FEW_FUNCTIONS 8
 #define ROWS_BYTES (sizeof(struct kernel_site) * KERNEL_SITES_MAX)
 
@@ -41,6 +42,7 @@ struct Attachments {
 	GPtrArray *waiting;
 	GHashTable *batches;
 	uint32_t generation;
+	uint64_t skipped; /* by trampolines that are gone */
 };
 
 static void close_links(const Attachments *attachments, LinkPair links)
@@ -51,8 +53,14 @@ static void close_links(const Attachments *attachments, LinkPair links)
 		closer_take_fd(attachments->closer, links.exit);
 }
 
+static uint64_t count_own_skipped(const Batch *batch)
+{
+	return batch->mechanism == MECHANISM_TRAMPOLINE ? trampoline_count_skipped(batch->links) : 0;
+}
+
 static void retire(Attachments *attachments, Batch *batch)
 {
+	attachments->skipped += count_own_skipped(batch);
 	g_hash_table_remove(attachments->batches, batch);
 	close_links(attachments, batch->links);
 	g_hash_table_unref(batch->attachments);
@@ -402,5 +410,10 @@ void attachments_mute_entry(Attachments *attachments, const Attachment *attachme
 
 uint64_t attachments_count_skipped(const Attachments *attachments)
 {
-	return mechanisms_count_skipped(attachments->mechanisms);
+	g_autofree Batch **batches = (Batch **)g_hash_table_get_keys_as_array(attachments->batches, NULL);
+	uint64_t skipped = attachments->skipped + mechanisms_count_skipped(attachments->mechanisms);
+
+	for (Batch **batch = batches; *batch; batch++)
+		skipped += count_own_skipped(*batch);
+	return skipped;
 }

@@ -247,19 +247,37 @@ bool mechanisms_link(Mechanisms *mechanisms, const LinkRequest *request, LinkPai
 	       link_shared_program(mechanisms, request, false, links, error);
 }
 
+static uint64_t skipped_behind_link(int link)
+{
+	struct bpf_link_info facts = {0};
+	uint32_t size = sizeof(facts);
+	bool is_known = link >= 0 && bpf_obj_get_info_by_fd(link, &facts, &size) == 0;
+	int program = is_known ? bpf_prog_get_fd_by_id(facts.prog_id) : -1;
+
+	if (program < 0)
+		return 0;
+
+	uint64_t skipped = program_count_skipped(program);
+
+	close(program);
+	return skipped;
+}
+
+uint64_t trampoline_count_skipped(LinkPair links)
+{
+	return skipped_behind_link(links.entry) + skipped_behind_link(links.exit);
+}
+
 uint64_t mechanisms_count_skipped(const Mechanisms *mechanisms)
 {
 	uint64_t skipped = 0;
 
 	for (Mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++) {
 		const struct bpf_object *object = mechanisms->objects[mechanism][false];
-		struct bpf_prog_info facts = {0};
-		uint32_t size = sizeof(facts);
 
-		if (object && bpf_obj_get_info_by_fd(bpf_program__fd(bpf_object__find_program_by_name(
-												 object, TRAITS[mechanism].programs[false])),
-		                                     &facts, &size) == 0)
-			skipped += facts.recursion_misses;
+		if (object)
+			skipped += program_count_skipped(
+				bpf_program__fd(bpf_object__find_program_by_name(object, TRAITS[mechanism].programs[false])));
 	}
 	return skipped;
 }

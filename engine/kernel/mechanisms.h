@@ -39,5 +39,7 @@ typedef struct {
 bool mechanisms_link(Mechanisms *mechanisms, const LinkRequest *request, LinkPair *links, GError **error);
 /* How often the kernel has left out a program that several points share, because another one was running. */
 uint64_t mechanisms_count_skipped(const Mechanisms *mechanisms);
+/* The same for a trampoline's own programs, which are left out while they are preempted on that CPU. */
+uint64_t trampoline_count_skipped(LinkPair links);
 /* By this process so far. Each is new code in the kernel, with a new name in kallsyms. Any thread may ask. */
 int mechanisms_trampolines_made(void);

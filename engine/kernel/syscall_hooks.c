@@ -169,10 +169,5 @@ void syscall_hooks_give_up(const SyscallHooks *hooks)
 
 uint64_t syscall_hooks_count_skipped(const SyscallHooks *hooks)
 {
-	struct bpf_prog_info facts = {0};
-	uint32_t size = sizeof(facts);
-
-	return bpf_obj_get_info_by_fd(bpf_program__fd(hooks->on_entry), &facts, &size) == 0
-	           ? facts.recursion_misses
-	           : 0;
+	return program_count_skipped(bpf_program__fd(hooks->on_entry));
 }

@@ -120,6 +120,13 @@ static void note_code(Programs *programs, const struct bpf_program *program)
 		g_array_append_vals(programs->code, &(CodeSpan){starts[i], lengths[i]}, 1);
 }
 
+uint64_t program_count_skipped(int fd)
+{
+	struct bpf_prog_info info = {0};
+
+	return bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 ? info.recursion_misses : 0;
+}
+
 bool programs_own_address(const Programs *programs, uint64_t address)
 {
 	ARRAY_FOREACH (const CodeSpan, span, programs->code) {

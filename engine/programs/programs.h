@@ -40,6 +40,9 @@ void programs_drain(Programs *programs);
 /* Whether an address in the kernel is in the code of a program that programs_load() has loaded. */
 bool programs_own_address(const Programs *programs, uint64_t address);
 
+/* How often the kernel has left a program out because BPF was already running on that CPU. */
+uint64_t program_count_skipped(int fd);
+
 /* How many entries a table of results may hold: `usual`, unless PROBETOP_TABLE_LIMIT is less. */
 uint32_t programs_table_limit(uint32_t usual);
 /*

@@ -86,6 +86,19 @@ static void return_probes_account_for_the_returns_that_they_miss(UNUSED_STATE)
 	assert_int_equal(number_at(latency, "count") + number_at(latency, "unfinished"), WAITERS);
 }
 
+/* Where the kernel preempts itself, a thread that is preempted in a trampoline shuts the others out of it. */
+static void trampolines_tell_of_the_returns_that_they_miss(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("reader", "1", G_STRINGIFY(WAITERS), "together");
+	Child *probetop = start_with("", ARGV("-p", child_pid_text(fixture), "--stacks", "k:ksys_read",
+	                                      "--latency", "k:ksys_read if count == 77 && retval == 77"));
+	fixture_finish(fixture);
+
+	int64_t timed = number_at(report_probe(probetop_finish(probetop), "ksys_read"), "latency.count");
+	const char *skipped = text_match(child_err(probetop), "skipped hits .*\\((\\d+) so far");
+	assert_in_range(timed, MAX(WAITERS - g_ascii_strtoll(skipped ?: "0", NULL, 10), 0), WAITERS);
+}
+
 static bool has_counted_an_open(Child *probetop)
 {
 	close(open("/dev/net/tun", O_RDWR | O_CLOEXEC));
@@ -118,6 +131,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(every_measure_matches_the_fixture_by_the_best_mechanism),
 		TEST(return_probes_account_for_the_returns_that_they_miss),
+		TEST(trampolines_tell_of_the_returns_that_they_miss),
 		TEST(the_whole_machine_is_traced_by_process_with_modules_loaded_later),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
