@@ -92,7 +92,7 @@ static void wake(G_GNUC_UNUSED void *data)
 {
 }
 
-/* Jobs that have finished report back from in here. */
+/* Errands that have finished report back from in here. */
 static void wait_for_news(Loop *loop)
 {
 	GMainContext *context = loop->console->context;

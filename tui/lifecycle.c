@@ -4,7 +4,7 @@
 #include "tui/commands/prompt_history.h"
 #include "tui/commands/sessions.h"
 #include "tui/config.h"
-#include "tui/core/jobs.h"
+#include "tui/core/background.h"
 #include "tui/core/time_range.h"
 #include "tui/startup.h"
 #include "tui/views/arrangement.h"
@@ -103,10 +103,10 @@ static bool save(Console *console, const Snapshot *results, const char *path)
 }
 
 /* The user asked for these files, so a failure must not go unseen. */
-static bool finish_file_jobs(Console *console)
+static bool finish_file_errands(Console *console)
 {
 	console->unread = 0;
-	jobs_wait(console->file_jobs);
+	background_wait(console->file_background);
 	bool failed = false;
 	for (guint i = console->messages->len - console->unread; i < console->messages->len; i++) {
 		const Message *message = &g_array_index(console->messages, Message, i);
@@ -120,7 +120,7 @@ static bool finish_file_jobs(Console *console)
 
 ExitStatus lifecycle_end(Console *console, const Options *options)
 {
-	bool done = finish_file_jobs(console);
+	bool done = finish_file_errands(console);
 	g_autoptr(Snapshot) results =
 		console->engine ? take_final_results(console) : snapshot_ref(console->latest);
 	if (options->save_path)

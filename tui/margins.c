@@ -2,7 +2,7 @@
 
 #include "engine/results/threads.h"
 #include "engine/system/arrays.h"
-#include "tui/core/jobs.h"
+#include "tui/core/background.h"
 #include "tui/core/keymap.h"
 #include "tui/next_step.h"
 #include "tui/views/parts.h"
@@ -173,7 +173,7 @@ void margins_draw_remarks(const Console *console, Pen border)
 	const Target *target = &snapshot->target;
 	g_autofree char *attaching = console->engine ? engine_describe_attaching(console->engine) : NULL;
 	g_autofree char *detaching = console->engine ? engine_describe_detaching(console->engine) : NULL;
-	const char *work = jobs_progress(console->file_jobs) ?: console->latest->progress ?: jobs_progress(console->view_jobs) ?: detaching;
+	const char *work = background_progress(console->file_background) ?: console->latest->progress ?: background_progress(console->view_background) ?: detaching;
 	if (attaching) {
 		g_autofree char *progress = g_strdup_printf(" %s (Esc cancels) ", attaching);
 		pen_write_right(&border, STYLE_MATCH, progress);

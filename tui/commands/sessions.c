@@ -5,7 +5,7 @@
 #include "engine/resume.h"
 #include "symbols/error.h"
 #include "tui/commands/commands.h"
-#include "tui/core/jobs.h"
+#include "tui/core/background.h"
 #include "tui/core/narrowing.h"
 #include "tui/core/time_range.h"
 #include "tui/views/arrangement.h"
@@ -20,69 +20,69 @@ typedef struct {
 	char *spec; /* that the request points to */
 	bool is_of_group;
 	Session *session;
-} FileJob;
+} FileErrand;
 
-static void file_job_free(void *data)
+static void file_errand_free(void *data)
 {
-	FileJob *job = data;
-	g_free(job->path);
-	g_clear_pointer(&job->results, snapshot_unref);
-	g_clear_pointer(&job->baseline, snapshot_unref);
-	g_clear_pointer(&job->arrangement, g_hash_table_unref);
-	g_free(job->spec);
-	g_clear_pointer(&job->session, session_free);
-	g_free(job);
+	FileErrand *errand = data;
+	g_free(errand->path);
+	g_clear_pointer(&errand->results, snapshot_unref);
+	g_clear_pointer(&errand->baseline, snapshot_unref);
+	g_clear_pointer(&errand->arrangement, g_hash_table_unref);
+	g_free(errand->spec);
+	g_clear_pointer(&errand->session, session_free);
+	g_free(errand);
 }
 
 /* NULL for "-": the console has the standard streams. */
-static FileJob *file_job_new(const char *argument, GError **error)
+static FileErrand *file_errand_new(const char *argument, GError **error)
 {
 	if (g_str_equal(argument, "-")) {
 		g_set_error(error, PROBETOP_ERROR, ERROR_USAGE,
 		            "Give a file's name; \"-\" works on the command line only.");
 		return NULL;
 	}
-	return g_memdup2(&(FileJob){.path = path_from_argument(argument)}, sizeof(FileJob));
+	return g_memdup2(&(FileErrand){.path = path_from_argument(argument)}, sizeof(FileErrand));
 }
 
 static bool write_session(void *data, GError **error)
 {
-	FileJob *job = data;
-	return session_save(job->results, job->arrangement, job->path, error);
+	FileErrand *errand = data;
+	return session_save(errand->results, errand->arrangement, errand->path, error);
 }
 
 static void say_saved(Console *console, void *data)
 {
-	console_say(console, NOTICE_INFO, "Saved the session to %s.", ((FileJob *)data)->path);
+	console_say(console, NOTICE_INFO, "Saved the session to %s.", ((FileErrand *)data)->path);
 }
 
 static void start_saving(Console *console, void *path)
 {
-	FileJob job = {.path = g_strdup(path),
-	               .results = snapshot_ref(console->whole),
-	               .arrangement = arrangement_capture(console)};
-	jobs_start(console->file_jobs,
-	           (Job){"saving", write_session, say_saved, g_memdup2(&job, sizeof job), file_job_free});
+	FileErrand errand = {.path = g_strdup(path),
+	                     .results = snapshot_ref(console->whole),
+	                     .arrangement = arrangement_capture(console)};
+	background_start(console->file_background, (Errand){"saving", write_session, say_saved,
+	                                                    g_memdup2(&errand, sizeof errand), file_errand_free});
 }
 
 COMMAND(run_save)
 {
-	FileJob *job = file_job_new(argument, error);
-	if (!job)
+	FileErrand *errand = file_errand_new(argument, error);
+	if (!errand)
 		return false;
-	if (session_would_replace_other_file(job->path))
-		console_ask(console, (Question){g_strdup_printf("%s is no session. Replace it?", job->path),
-		                                start_saving, g_strdup(job->path), g_free});
+	if (session_would_replace_other_file(errand->path))
+		console_ask(console, (Question){g_strdup_printf("%s is no session. Replace it?", errand->path),
+		                                start_saving, g_strdup(errand->path), g_free});
 	else
-		start_saving(console, job->path);
-	file_job_free(job);
+		start_saving(console, errand->path);
+	file_errand_free(errand);
 	return true;
 }
 
 static bool read_session(void *data, GError **error)
 {
-	FileJob *job = data;
-	return (job->session = session_read(job->path, error));
+	FileErrand *errand = data;
+	return (errand->session = session_read(errand->path, error));
 }
 
 static void start_command(Console *console, G_GNUC_UNUSED void *data)
@@ -114,30 +114,31 @@ void sessions_follow_load(Console *console, const Session *session, Ticket ticke
 /* A target that the user chose, and that is still there, replaces the saved one. */
 static void attach_session(Console *console, void *data)
 {
-	const FileJob *job = data;
+	const FileErrand *errand = data;
 	const Target *target = &console->latest->target;
 	bool keeps_target =
 		target->kind != TARGET_KERNEL && (target->state == TARGET_RUNNING || target->state == TARGET_HELD);
-	Ticket ticket = keeps_target ? 0 : session_set_target(job->session, console->engine);
-	Ticket attached = session_attach(job->session, console->engine);
+	Ticket ticket = keeps_target ? 0 : session_set_target(errand->session, console->engine);
+	Ticket attached = session_attach(errand->session, console->engine);
 	console_freeze(console, false);
-	console_say(console, NOTICE_INFO, "Loaded %s.", job->path);
-	sessions_follow_load(console, job->session, MAX(ticket, attached), !keeps_target);
+	console_say(console, NOTICE_INFO, "Loaded %s.", errand->path);
+	sessions_follow_load(console, errand->session, MAX(ticket, attached), !keeps_target);
 }
 
 COMMAND(run_load)
 {
-	FileJob *job = file_job_new(argument, error);
-	if (job)
-		jobs_start(console->file_jobs, (Job){"loading", read_session, attach_session, job, file_job_free});
-	return job;
+	FileErrand *errand = file_errand_new(argument, error);
+	if (errand)
+		background_start(console->file_background,
+		                 (Errand){"loading", read_session, attach_session, errand, file_errand_free});
+	return errand;
 }
 
 static void compare_with_session(Console *console, void *data)
 {
-	const FileJob *job = data;
-	console_set_baseline(console, job->session->results);
-	console_say(console, NOTICE_INFO, "Comparing with %s.", job->path);
+	const FileErrand *errand = data;
+	console_set_baseline(console, errand->session->results);
+	console_say(console, NOTICE_INFO, "Comparing with %s.", errand->path);
 }
 
 COMMAND(run_baseline)
@@ -146,31 +147,32 @@ COMMAND(run_baseline)
 		console_set_baseline(console, g_str_equal(argument, "now") ? time_range_await(console) : NULL);
 		return true;
 	}
-	FileJob *job = file_job_new(argument, error);
-	if (job)
-		jobs_start(console->file_jobs,
-		           (Job){"loading", read_session, compare_with_session, job, file_job_free});
-	return job;
+	FileErrand *errand = file_errand_new(argument, error);
+	if (errand)
+		background_start(console->file_background,
+		                 (Errand){"loading", read_session, compare_with_session, errand, file_errand_free});
+	return errand;
 }
 
 static bool write_export(void *data, GError **error)
 {
-	FileJob *job = data;
-	g_autoptr(Output) output = output_open(job->path, error);
-	return output && export_write(job->results, &job->request, output, error);
+	FileErrand *errand = data;
+	g_autoptr(Output) output = output_open(errand->path, error);
+	return output && export_write(errand->results, &errand->request, output, error);
 }
 
 static void say_exported(Console *console, void *data)
 {
-	const FileJob *job = data;
-	bool is_graph = export_format_is_graph(job->request.format);
+	const FileErrand *errand = data;
+	bool is_graph = export_format_is_graph(errand->request.format);
 	console_say(console, NOTICE_INFO, "Exported %s%s%s%s to %s as %s.",
-	            is_graph ? graph_names[job->request.graph.kind] : "the results",
-	            job->is_of_group        ? " of one group of "
-	            : is_graph && job->spec ? " of "
-	                                    : "",
-	            is_graph && job->spec ? job->spec : "", job->results->is_range ? " in the range" : "",
-	            job->path, export_format_names[job->request.format]);
+	            is_graph ? graph_names[errand->request.graph.kind] : "the results",
+	            errand->is_of_group        ? " of one group of "
+	            : is_graph && errand->spec ? " of "
+	                                       : "",
+	            is_graph && errand->spec ? errand->spec : "",
+	            errand->results->is_range ? " in the range" : "", errand->path,
+	            export_format_names[errand->request.format]);
 }
 
 /* Takes a first word that is one of the names, unless nothing follows it. Returns its place, or -1. */
@@ -221,19 +223,20 @@ COMMAND(run_export)
 	}
 	if (!choose_graph(console, graph, &request, error) || !export_check(console->shown, &request, error))
 		return false;
-	FileJob *job = file_job_new(argument, error);
-	if (!job)
+	FileErrand *errand = file_errand_new(argument, error);
+	if (!errand)
 		return false;
 	/* A graph of the selected probe is that of its selected group, as on the screen. */
 	bool narrows =
 		export_format_is_graph(request.format) && request.graph.spec && narrowing_group(console, NULL);
 	Snapshot *baseline = narrows ? narrowing_baseline(console) : console->baseline;
-	job->results = snapshot_ref(narrows ? narrowing_snapshot(console, false) : console->shown);
-	request.baseline = job->baseline = baseline ? snapshot_ref(baseline) : NULL;
-	job->is_of_group = narrows;
-	job->request = request;
-	job->request.graph.spec = job->spec = g_strdup(request.graph.spec);
-	jobs_start(console->file_jobs, (Job){"exporting", write_export, say_exported, job, file_job_free});
+	errand->results = snapshot_ref(narrows ? narrowing_snapshot(console, false) : console->shown);
+	request.baseline = errand->baseline = baseline ? snapshot_ref(baseline) : NULL;
+	errand->is_of_group = narrows;
+	errand->request = request;
+	errand->request.graph.spec = errand->spec = g_strdup(request.graph.spec);
+	background_start(console->file_background,
+	                 (Errand){"exporting", write_export, say_exported, errand, file_errand_free});
 	return true;
 }
 

@@ -67,9 +67,9 @@ struct Console {
 	struct Strip *strip;
 	struct Probing *probing;
 	struct Narrowing *narrowing;
-	GMainContext *context; /* where jobs report back */
-	struct Jobs *file_jobs;
-	struct Jobs *view_jobs; /* apart, so that a slow file cannot hold the views up */
+	GMainContext *context; /* where errands report back */
+	struct Background *file_background;
+	struct Background *view_background; /* apart, so that a slow file cannot hold the views up */
 	GQueue callbacks;
 
 	GArray *messages; /* Message, oldest first */

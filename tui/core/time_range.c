@@ -1,7 +1,7 @@
 #include "tui/core/time_range.h"
 
 #include "engine/results/range.h"
-#include "tui/core/jobs.h"
+#include "tui/core/background.h"
 
 /* Up to so many rows and events are gone through within a few milliseconds. */
 #define ROWS_AT_ONCE 5000
@@ -15,17 +15,17 @@ typedef struct {
 
 static bool extract(void *data, G_GNUC_UNUSED GError **error)
 {
-	Extract *job = data;
-	job->part = snapshot_range(job->whole, job->range);
+	Extract *errand = data;
+	errand->part = snapshot_range(errand->whole, errand->range);
 	return true;
 }
 
 static void extract_free(void *data)
 {
-	Extract *job = data;
-	snapshot_unref(job->whole);
-	snapshot_unref(job->part);
-	g_free(job);
+	Extract *errand = data;
+	snapshot_unref(errand->whole);
+	snapshot_unref(errand->part);
+	g_free(errand);
 }
 
 static bool is_quick(const Snapshot *whole, TimeRange range)
@@ -37,16 +37,17 @@ static bool is_quick(const Snapshot *whole, TimeRange range)
 	return rows <= ROWS_AT_ONCE && timeline_length(whole->timeline) <= EVENTS_AT_ONCE;
 }
 
-static void start_extract(Console *console, TimeRange range, void (*done)(Console *console, void *job))
+static void start_extract(Console *console, TimeRange range, void (*done)(Console *console, void *errand))
 {
-	Extract *job = g_memdup2(&(Extract){snapshot_ref(console->whole), .range = range}, sizeof *job);
+	Extract *errand = g_memdup2(&(Extract){snapshot_ref(console->whole), .range = range}, sizeof *errand);
 	if (!is_quick(console->whole, range)) {
-		jobs_start(console->view_jobs, (Job){"adding up", extract, done, job, extract_free});
+		background_start(console->view_background,
+		                 (Errand){"adding up", extract, done, errand, extract_free});
 		return;
 	}
-	extract(job, NULL);
-	done(console, job);
-	extract_free(job);
+	extract(errand, NULL);
+	done(console, errand);
+	extract_free(errand);
 }
 
 static bool is_same_run(const Snapshot *a, const Snapshot *b)
@@ -77,14 +78,14 @@ static void catch_up(Console *console)
 
 static void show_extract(Console *console, void *data)
 {
-	const Extract *job = data;
+	const Extract *errand = data;
 	console->range_is_loading = false;
-	if (job->range.from_ns != console->range.from_ns || job->range.to_ns != console->range.to_ns ||
-	    !is_same_run(job->whole, console->whole) ||
-	    job->whole->requests_done != console->whole->requests_done)
+	if (errand->range.from_ns != console->range.from_ns || errand->range.to_ns != console->range.to_ns ||
+	    !is_same_run(errand->whole, console->whole) ||
+	    errand->whole->requests_done != console->whole->requests_done)
 		catch_up(console);
-	else if (job->part)
-		show(console, job->part);
+	else if (errand->part)
+		show(console, errand->part);
 	else
 		time_range_show_all(console);
 }
@@ -142,9 +143,9 @@ Snapshot *time_range_await(Console *console)
 	return console->shown;
 }
 
-static void compare_with_extract(Console *console, void *job)
+static void compare_with_extract(Console *console, void *errand)
 {
-	console_set_baseline(console, ((Extract *)job)->part);
+	console_set_baseline(console, ((Extract *)errand)->part);
 }
 
 void time_range_compare(Console *console, TimeRange range)

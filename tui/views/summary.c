@@ -2,13 +2,13 @@
 
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
-#include "tui/core/jobs.h"
+#include "tui/core/background.h"
 #include "tui/core/narrowing.h"
 
 /* Up to so many stacks are added up within a few milliseconds. */
 #define STACKS_AT_ONCE 4000
 
-/* The pane and the job that makes its next summary each hold a reference. */
+/* The pane and the errand that makes its next summary each hold a reference. */
 typedef struct {
 	Summary *summary;
 	bool is_done;
@@ -147,7 +147,8 @@ static void place_order(Pane *pane, Summary *summary)
 	Order *order = g_rc_box_dup(sizeof *order, &(Order){.summary = summary});
 	pane->awaited = g_rc_box_acquire(order);
 	pane->release_awaited = order_unref;
-	jobs_start(pane->console->view_jobs, (Job){"adding up", work_on_order, finish_order, order, order_unref});
+	background_start(pane->console->view_background,
+	                 (Errand){"adding up", work_on_order, finish_order, order, order_unref});
 }
 
 bool summary_update(Summary **summary, Pane *pane, const SummaryKind *kind, const GraphRequest *request,

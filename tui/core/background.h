@@ -3,7 +3,7 @@
 
 #include "tui/core/state.h"
 
-typedef struct Jobs Jobs;
+typedef struct Background Background;
 
 typedef struct {
 	const char *progress; /* static */
@@ -13,14 +13,14 @@ typedef struct {
 	void (*done)(Console *console, void *data);
 	void *data;
 	GDestroyNotify free_data;
-} Job;
+} Errand;
 
-Jobs *jobs_new(Console *console);
+Background *background_new(Console *console);
 /* Waits for the work that is left, and drops its outcome. */
-void jobs_free(Jobs *jobs);
+void background_free(Background *background);
 
-void jobs_start(Jobs *jobs, Job job);
-/* Returns once every job is done. */
-void jobs_wait(Jobs *jobs);
+void background_start(Background *background, Errand errand);
+/* Returns once every errand is done. */
+void background_wait(Background *background);
 /* What is being done; NULL if nothing. */
-const char *jobs_progress(const Jobs *jobs);
+const char *background_progress(const Background *background);
