@@ -1,6 +1,6 @@
 # The program: BPF skeletons, one archive of the three layers, and main.
 
-PACKAGES := glib-2.0 libbpf libdw libelf ncursesw readline jansson libtraceevent zlib liblzma libzstd
+PACKAGES := glib-2.0 libbpf libdw libelf ncursesw readline jansson libtraceevent zlib liblzma libzstd libmicrohttpd
 LIBRARIES := -liberty -lm -pthread
 LIBRARIES_x86_64 := -lZydis
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))

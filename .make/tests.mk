@@ -35,8 +35,8 @@ GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
 endif
 
 # With QUICK=1, each guest runs what only a guest can, and what differs most there.
-QUICK_IN_6.1 := $(patsubst tests/kernel/%_test.c,%,$(wildcard tests/kernel/*_test.c)) changed_code explain inside \
-	threads tracepoints
+QUICK_IN_6.1 := $(filter-out peers%,$(patsubst tests/kernel/%_test.c,%,$(wildcard tests/kernel/*_test.c))) changed_code \
+	explain inside threads tracepoints
 QUICK_IN_6.12 := changes machine_stacks recipe
 QUICK_IN_6.1-arm64 := frames leaks markers passing programs values
 quick_in = $(filter $(QUICK_IN_$1:%=\%/%_test) %_arm64_test,$(GUEST_TESTS))

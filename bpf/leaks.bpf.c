@@ -6,7 +6,7 @@
  */
 #include "bpf/user_trap.h"
 
-#include "bpf/shared_profiles.h"
+#include "bpf/blocks.h"
 #include "bpf/stack.h"
 
 #define STRING_PIECE 256
@@ -47,17 +47,6 @@ struct thread {
 TASK_MAP(heap_threads, struct thread);
 HASH_MAP(blocks, struct block_key, struct block, BLOCKS_MAX);
 
-__noinline int count(__u32 epoch, __u32 counter, __s64 change)
-{
-	struct tally *tally = tally_find(OWNER_LEAKS, TALLY_HITS, (__u64)epoch * HEAP_COUNTERS + counter);
-
-	if (tally)
-		__sync_fetch_and_add(&tally->count, change);
-	else
-		count_loss(LOSS_HITS);
-	return 0;
-}
-
 static __always_inline struct block_key key_of(__u32 pid, __u16 epoch, __u64 address)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
@@ -65,34 +54,10 @@ static __always_inline struct block_key key_of(__u32 pid, __u16 epoch, __u64 add
 	return (struct block_key){.address = address, .pid = pid, .exec_id = task->self_exec_id, .epoch = epoch};
 }
 
-/* False if it was not there. */
-static __always_inline bool remove_block(const struct block_key *key)
-{
-	long failure = bpf_map_delete_elem(&blocks, key);
-	struct block *stuck = failure && failure != -ENOENT ? bpf_map_lookup_elem(&blocks, key) : NULL;
-
-	if (stuck)
-		stuck->time_ns = 0;
-	return !failure || stuck;
-}
-
-static __always_inline void insert_block(const struct block_key *key, const struct block *block)
-{
-	long failure = bpf_map_update_elem(&blocks, key, block, BPF_NOEXIST);
-	struct block *former = failure ? bpf_map_lookup_elem(&blocks, key) : NULL;
-
-	if (former && former->time_ns)
-		count(key->epoch, HEAP_FREED_UNSEEN, 1);
-	if (former)
-		*former = *block;
-	else if (failure)
-		count_loss(LOSS_ALLOCATIONS);
-}
-
 /* False if this is the same free again, passed on from one allocator function to another. */
 static __always_inline bool free_block(struct thread *thread, const struct block_key *key)
 {
-	bool is_known = remove_block(key);
+	bool is_known = remove_block(&blocks, key);
 
 	if (!is_known && thread->last_freed == key->address)
 		return false;
@@ -201,12 +166,12 @@ static __always_inline void add_block(struct thread *thread, const struct alloca
 
 	/* The outer call is the one that the program made. */
 	if (is_passed_on)
-		remove_block(&key);
+		remove_block(&blocks, &key);
 	else
 		count(thread->epoch, HEAP_ALLOCATIONS, 1);
 	key.address = address;
 	block.time_ns = bpf_ktime_get_ns();
-	insert_block(&key, &block);
+	insert_block(&blocks, &key, &block);
 	thread->last_block.serial = call->serial;
 	thread->last_block.address = address;
 	thread->last_block.size = call->size;
@@ -222,7 +187,7 @@ __noinline int restore_resized(struct thread *thread, const struct allocation *c
 
 	count(thread->epoch, old.time_ns ? HEAP_FREED : HEAP_FREED_OLDER, -1);
 	if (old.time_ns)
-		insert_block(&key, &old);
+		insert_block(&blocks, &key, &old);
 	thread->last_freed = 0;
 	return 0;
 }
@@ -311,7 +276,7 @@ static __noinline void serve_without_state(const struct machine_registers *regis
 
 	if (hook.roles & HEAP_FREES_MANY)
 		count(epoch, HEAP_MASS_FREES, 1);
-	if (key.address && remove_block(&key))
+	if (key.address && remove_block(&blocks, &key))
 		count(epoch, HEAP_FREED, 1);
 	if (hook.roles & HEAP_ALLOCATES)
 		count_loss(LOSS_ALLOCATIONS);

@@ -1,18 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Keeps the set of traced processes in step with fork, exec and exit, and tells the engine. */
 #include "bpf/maps.h"
+#include "bpf/process_records.h"
 #include "bpf/thread_state.h"
-
-static __always_inline bool report(enum record_type type, __u32 pid, __u32 detail)
-{
-	struct process_record record = {};
-
-	record.type = type;
-	record.pid = pid;
-	record.time_ns = bpf_ktime_get_ns();
-	record.detail = detail;
-	return bpf_ringbuf_output(&records, &record, sizeof(record), BPF_RB_FORCE_WAKEUP) == 0;
-}
 
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *context)

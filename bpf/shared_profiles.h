@@ -58,6 +58,7 @@ struct thread_record {
 /* ---- Heap blocks ---- */
 
 #define BLOCKS_MAX (1 << 21)
+#define SLAB_OBJECTS_MAX (1 << 19)
 
 enum heap_roles {
 	HEAP_FREES = 1 << 0,

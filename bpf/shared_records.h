@@ -11,6 +11,8 @@ enum record_type {
 	RECORD_EXEC,
 	RECORD_ANCHOR_EXIT,
 	RECORD_EXIT,
+	RECORD_JOIN, /* a process has come into the target's cgroup, and not by a member's fork */
+	RECORD_LEAVE,
 	RECORD_STACK,
 	RECORD_STACK_COPY,
 	RECORD_SIDE_COPY, /* a copy_record of other memory that the next RECORD_STACK_COPY with its id needs */

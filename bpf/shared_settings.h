@@ -61,6 +61,7 @@ struct settings {
 	__u8 has_unfollowed_child; /* which may have inherited breakpoints */
 	__u8 scheduler_uses;
 	__u8 watches_threads;
+	__u8 knows_threads; /* the table of known threads is being kept */
 	__u8 has_interpreters;
 	__u8 has_goroutine_journals;
 	__u8 profile_stride;         /* the CPU profile takes one sample in so many; 0 while it is off */

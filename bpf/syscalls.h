@@ -161,6 +161,22 @@ int on_syscall_entry(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+/* A bit for each value that is read straight from this register, in this layout. */
+__noinline __u64 find_arguments(const struct plan *plan, __u32 base_register, __u32 string_layout)
+{
+	__u64 found = 0;
+
+	for (__u32 i = 0; i < PLAN_VALUES && plan; i++) {
+		const struct fetch *fetch = &plan->fetch[i];
+		__u64 differences = (fetch->base ^ FETCH_REGISTER) | fetch->loads | fetch->offsets[0] |
+		                    (fetch->base_register ^ base_register) | (fetch->string_layout ^ string_layout);
+
+		/* Without a branch, which the verifier would follow both ways for each value. */
+		found |= (opaque(differences | -differences) >> 63 ^ 1) << i;
+	}
+	return found;
+}
+
 /* Sets the registers and the values that are settled, for a second try at those that failed at the entry. */
 __noinline int prepare_second_try(struct values *values, __u64 result)
 {
@@ -174,19 +190,17 @@ __noinline int prepare_second_try(struct values *values, __u64 result)
 
 	values->registers[REGISTER_SYSCALL_ARGUMENT] = values->call.return_address;
 	if (row && plan && row->traits & SYSCALL_EXECUTES && result == 0) {
-		__u64 paths = 0;
+		const struct mm_struct *memory = bpf_get_current_task_btf()->mm;
+		bool names_program = row->traits & SYSCALL_NAMES_PROGRAM;
+		__u32 list = names_program ? REGISTER_SECOND_ARGUMENT : REGISTER_THIRD_ARGUMENT;
 
-		for (__u32 i = 0; i < PLAN_VALUES; i++) {
-			const struct fetch *fetch = &plan->fetch[i];
-			__u64 differences = (fetch->base ^ FETCH_REGISTER) | fetch->loads | fetch->offsets[0] |
-			                    (fetch->base_register ^ REGISTER_SYSCALL_ARGUMENT) | fetch->string_layout;
-
-			/* Without a branch, which the verifier would follow both ways for each value. */
-			paths |= (opaque(differences | -differences) >> 63 ^ 1) << i;
-		}
-		retried &= row->traits & SYSCALL_NAMES_PROGRAM ? paths : 0;
-		/* The kernel has copied the path to just above the new program's environment. */
-		values->registers[REGISTER_SYSCALL_ARGUMENT] = bpf_get_current_task_btf()->mm->env_end;
+		retried &= find_arguments(plan, list, FETCH_STRING_ARGV) |
+		           (names_program ? find_arguments(plan, REGISTER_SYSCALL_ARGUMENT, FETCH_STRING_PLAIN) : 0);
+		/* The kernel has copied the path to just above the new program's environment, and argv to after argc.
+		 */
+		values->registers[REGISTER_SYSCALL_ARGUMENT] = memory->env_end;
+		values->registers[REGISTER_SECOND_ARGUMENT] = values->registers[REGISTER_THIRD_ARGUMENT] =
+			memory->start_stack + sizeof(__u64);
 	}
 	values->settled = ~retried;
 	event->failed &= ~retried;

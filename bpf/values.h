@@ -88,6 +88,10 @@ static __always_inline __u64 start_of(const struct values *values, const struct 
 		value += fetch->flags & FETCH_AT_RETURN ? values->call.entry_pc : values->site_address;
 	else if (fetch->base == FETCH_RECORD)
 		value += values->record_address;
+#ifndef IN_USER_CONTEXT
+	else if (fetch->base == FETCH_TASK)
+		value += values->task ?: bpf_get_current_task();
+#endif
 	return value;
 }
 

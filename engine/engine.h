@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/client/options.h"
+#include "engine/jobs/job.h"
 #include "engine/results/focus.h"
 
 typedef struct Engine Engine;
@@ -49,6 +50,10 @@ Ticket engine_change_probe(Engine *engine, const char *probe_id, const char *spe
 Ticket engine_detach_probe(Engine *engine, const char *probe_id, Measures measures);
 /* Takes measures off; MEASURE_COUNT takes them all. NULL specs means every probe. */
 Ticket engine_detach(Engine *engine, const char *const *specs, Measures measures);
+/* Starts the job's measures beside any others, or says why it does not fit the target. */
+Ticket engine_run_job(Engine *engine, Job *job);
+/* Fills the snapshots' `job_verdicts` for these Jobs. The array must not change afterwards. */
+Ticket engine_judge_jobs(Engine *engine, GPtrArray *jobs);
 /* Measures the whole target. `hz` is the profile's; 0 keeps its rate, which at first is 99. */
 Ticket engine_start_profile(Engine *engine, ProfileKind kind, uint32_t hz);
 Ticket engine_stop_profile(Engine *engine, ProfileKind kind);
@@ -69,6 +74,8 @@ Ticket engine_climb(Engine *engine, uint32_t level);
 Ticket engine_narrow(Engine *engine, const Focus *focus);
 /* Has a Java process write its perf map, by running jcmd as its user. A notice says how that went. */
 Ticket engine_run_jcmd(Engine *engine, uint32_t pid);
+/* Ends the present interval now. */
+Ticket engine_refresh(Engine *engine);
 /* Zeroes the results, and forgets probes that are not attached. */
 Ticket engine_clear(Engine *engine);
 /* Stops tracing and publishes a finished snapshot. */

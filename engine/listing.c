@@ -1,6 +1,7 @@
 #include "engine/listing.h"
 
 #include "engine/kernel/catalogue.h"
+#include "symbols/cgroups/hierarchy.h"
 #include "symbols/module/libraries.h"
 
 static bool add_target(Scope *scope, const TargetRequest *target, GError **error)
@@ -9,6 +10,13 @@ static bool add_target(Scope *scope, const TargetRequest *target, GError **error
 
 	if (target->kind == TARGET_KERNEL)
 		return true;
+	if (target->kind == TARGET_CGROUP) {
+		g_autofree char *cgroup = cgroup_resolve(target->name, error);
+
+		if (cgroup)
+			scope_add_cgroup(scope, cgroup);
+		return cgroup;
+	}
 	if (target->kind == TARGET_PROCESS)
 		return procfs_find_process(target->name, &pid, error) && scope_add_process(scope, pid, error);
 

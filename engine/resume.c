@@ -3,6 +3,7 @@
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
 #include "engine/system/procfs.h"
+#include "symbols/cgroups/hierarchy.h"
 #include "symbols/match/match.h"
 #include "symbols/spec/spec.h"
 
@@ -34,6 +35,8 @@ Ticket session_set_target(const Session *session, Engine *engine)
 		request.name = pid.text;
 	if (saved->kind == TARGET_BINARY && saved->path && g_file_test(saved->path, G_FILE_TEST_EXISTS))
 		request.name = saved->path;
+	if (saved->kind == TARGET_CGROUP && saved->command && cgroup_find_id(saved->command, &(uint64_t){0}))
+		request.name = saved->command;
 	if (saved->kind == TARGET_COMMAND && !g_shell_parse_argv(saved->command ?: "", NULL, &argv, NULL))
 		argv = g_strdupv((char *[]){(char *)request.name, NULL});
 	request.argv = (const char *const *)argv;

@@ -158,7 +158,7 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 		costs_on_slicing(tracer->costs, end_exact_interval, tracer);
 	if (tracer->programs && options->max_hits)
 		tracer->limit_timer = loop_every(context, LIMIT_POLL_NS, watch_hit_limit, tracer);
-	tracer->placement.safety = safety_for_target(tracer->placement.target);
+	tracer->placement.safety = safety_for_target(tracer->placement.target, options->awaits_restarts);
 	if (tracer->options->browsing && target->kind == TARGET_KERNEL)
 		kernel_catalogue_browse(tracer->kernel);
 	if (tracer->options->browsing) {
@@ -183,6 +183,7 @@ void tracer_free(Tracer *tracer)
 	generated_code_free(tracer->generated);
 	g_clear_pointer(&tracer->outlines, g_array_unref);
 	g_clear_pointer(&tracer->offers, offers_unref);
+	g_clear_pointer(&tracer->job_verdicts, g_hash_table_unref);
 	g_clear_pointer(&tracer->catalogue, g_ptr_array_unref);
 	g_clear_pointer(&tracer->published_probes, g_array_unref);
 	g_clear_error(&tracer->obstacle);
@@ -414,6 +415,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->catalogue = g_ptr_array_ref(tracer->catalogue);
 	snapshot->probes = g_array_ref(tracer->published_probes);
 	snapshot->offers = offers_ref(tracer->offers);
+	snapshot->job_verdicts = tracer->job_verdicts ? g_hash_table_ref(tracer->job_verdicts) : NULL;
 	snapshot->outlines = tracer->outlines ? g_array_ref(tracer->outlines) : NULL;
 	snapshot->refreshes = tracer->refreshes;
 	snapshot->finished = tracer->run.finished;

@@ -50,8 +50,9 @@ typedef struct {
 	ProbeTable *probe_table;
 	Requests *requests;
 	Insides *insides;
-	GArray *outlines; /* the function that was last opened; or NULL */
-	Offers *offers;   /* the values that were last listed; or NULL */
+	GArray *outlines;         /* the function that was last opened; or NULL */
+	Offers *offers;           /* the values that were last listed; or NULL */
+	GHashTable *job_verdicts; /* as in a snapshot */
 	Profiles *profiles;
 	GeneratedCode *generated;
 	MapRequest map_request;

@@ -89,6 +89,14 @@ static void on_tracee_end(void *data)
 		tracer_refresh(tracer);
 }
 
+static void on_tracee_restart(void *data)
+{
+	const Tracer *tracer = data;
+
+	profiles_note_process(tracer->profiles, PROCESS_REPLACED, tracee_target(tracer->tracee)->pid,
+	                      loop_now_ns());
+}
+
 static bool prepare_measures(void *data, const TracedProbe *probe, Arming *arming, GError **error)
 {
 	const Tracer *tracer = data;
@@ -248,7 +256,9 @@ static void make_tracee(Tracer *tracer)
 		.tree = tracer->tree,
 		.command_output = tracer->options->command_output,
 		.on_rebuild = on_new_file,
+		.awaits_restarts = tracer->options->awaits_restarts,
 		.on_end = on_tracee_end,
+		.on_restart = on_tracee_restart,
 		.data = tracer,
 	});
 	tracer->placement = (Placement){
@@ -332,7 +342,7 @@ static void make_slow_calls(Tracer *tracer)
 
 static void make_profiles(Tracer *tracer)
 {
-	LeaksOptions leaks = {&tracer->placement, tracer->sites,    tracer->links,
+	LeaksOptions leaks = {&tracer->placement, tracer->sites,    tracer->links, tracer->kernel_probes,
 	                      tracer->stacks,     tracer->recorder, &tracer->run};
 	ProfilesOptions options = {
 		.tools = {tracer->context, tracer->programs, tracer->tallies, tracee_target(tracer->tracee),

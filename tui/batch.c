@@ -7,6 +7,7 @@
 #include "engine/system/arrays.h"
 #include "symbols/error.h"
 #include "symbols/module/download.h"
+#include "tui/serve/server.h"
 #include "tui/startup.h"
 #include "tui/waiting.h"
 
@@ -25,6 +26,9 @@ typedef struct {
 	Output *output; /* NULL if there is to be no report */
 	Engine *engine;
 	Snapshot *snapshot;
+	ListenAddress address;
+	int socket;     /* -1 without --listen, or once the server has it */
+	Server *server; /* NULL until tracing has begun */
 	int signal_fd;
 	int timer_fd;
 	bool must_stop; /* a signal came, the time is up, or the report cannot be written */
@@ -80,6 +84,7 @@ static void await_news(Batch *batch)
 		{engine_fd(batch->engine), POLLIN, 0},
 		{batch->signal_fd, POLLIN, 0},
 		{batch->timer_fd, POLLIN, 0},
+		{batch->server ? server_fd(batch->server) : -1, POLLIN, 0},
 	};
 
 	if (batch->must_stop) {
@@ -88,11 +93,14 @@ static void await_news(Batch *batch)
 	} else {
 		waiting_tell_of_attaching(batch->engine, &batch->progress_told_us);
 	}
-	poll(sources, batch->must_stop ? 1 : G_N_ELEMENTS(sources), -1);
+	poll(sources, batch->must_stop ? 1 : G_N_ELEMENTS(sources),
+	     batch->server ? server_wait_ms(batch->server) : -1);
 	batch->must_stop |= sources[1].revents || sources[2].revents;
 	snapshot_unref(batch->snapshot);
 	batch->snapshot = engine_take_snapshot(batch->engine);
 	tell_notices(batch, batch->snapshot);
+	if (batch->server)
+		server_run(batch->server, batch->snapshot);
 }
 
 static void await_request(Batch *batch, Ticket ticket)
@@ -125,7 +133,8 @@ static void write_as_it_happens(Batch *batch)
 {
 	const Snapshot *snapshot = batch->snapshot;
 
-	if (!writes_text(batch))
+	/* An exporter runs for months, and its output goes to a log. */
+	if (!writes_text(batch) || batch->options->listen.length)
 		return;
 	stream_events(batch);
 	if (snapshot->refreshes != batch->refreshes_written && !snapshot->finished)
@@ -134,13 +143,23 @@ static void write_as_it_happens(Batch *batch)
 	batch->must_stop |= !output_flush(batch->output, NULL);
 }
 
+/* An exporter waits for a process to be started again. */
+static bool has_ended(const Batch *batch)
+{
+	const Target *target = &batch->snapshot->target;
+
+	return batch->snapshot->finished ||
+	       (target->state >= TARGET_ENDED && !(batch->server && target->kind == TARGET_PROCESS));
+}
+
 static void trace_to_the_end(Batch *batch)
 {
 	batch->refreshes_written = batch->snapshot->refreshes;
-	while (!batch->must_stop && !batch->snapshot->finished && batch->snapshot->target.state < TARGET_ENDED) {
+	while (!batch->must_stop && !has_ended(batch)) {
 		await_news(batch);
 		write_as_it_happens(batch);
 	}
+	g_clear_pointer(&batch->server, server_free);
 	if (!batch->snapshot->finished)
 		await_request(batch, engine_finish(batch->engine));
 	write_as_it_happens(batch);
@@ -182,9 +201,34 @@ static void write_results(Batch *batch, const Snapshot *results)
 		status_say("warning: %s", *each);
 }
 
+static void start_serving(Batch *batch)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *address = listen_address_spell(&batch->address);
+
+	batch->server = server_new(batch->socket, batch->engine, &error);
+	batch->socket = -1;
+	if (error) {
+		batch->status = status_of_error(error);
+		return;
+	}
+	if (!listen_address_is_loopback(&batch->address))
+		status_say(
+			"warning: anyone who can reach %s can read the target's function names and group keys, with "
+			"no password and no encryption",
+			address);
+	status_say("serving http://%s/metrics and /debug/pprof/", address);
+}
+
 static void follow_engine(Batch *batch, Ticket attached)
 {
 	await_request(batch, attached);
+	if (batch->status == STATUS_DONE && batch->socket >= 0 && batch->snapshot->obstacle) {
+		status_say("%s", batch->snapshot->obstacle);
+		batch->status = STATUS_FAILED;
+	}
+	if (batch->status == STATUS_DONE && batch->socket >= 0)
+		start_serving(batch);
 	if (batch->status != STATUS_DONE)
 		return;
 	if (!batch->must_stop) {
@@ -209,6 +253,7 @@ static void trace(Batch *batch)
 	batch->snapshot = engine_take_snapshot(batch->engine);
 	tell_notices(batch, batch->snapshot);
 	follow_engine(batch, attached);
+	server_free(batch->server);
 	snapshot_unref(batch->snapshot);
 	waiting_free_engine(batch->engine);
 	close(batch->timer_fd);
@@ -221,7 +266,7 @@ static bool check_what_is_traced(const Options *options, GError **error)
 		return refuse(error, ERROR_USAGE,
 		              "A session never starts a command by itself; to run this one again, add: -- %s",
 		              options->loaded->results->target.command ?: "COMMAND");
-	if (!startup_measures_anything(options))
+	if (!startup_measures_anything(options) && !options->listen.length)
 		return refuse(
 			error, ERROR_USAGE,
 			"In batch mode%s there is nothing to do until a measure is given, such as --stacks SPEC.",
@@ -254,7 +299,7 @@ static bool settle_report(const Options *options, const Snapshot *viewed, Export
 ExitStatus batch_run(const Options *options)
 {
 	g_autoptr(GError) error = NULL;
-	Batch batch = {.options = options};
+	Batch batch = {.options = options, .address = options->listen, .socket = -1};
 	g_autoptr(Snapshot) viewed = NULL;
 
 	if (options->range_given)
@@ -264,15 +309,19 @@ ExitStatus batch_run(const Options *options)
 	if (!error && settle_report(options, viewed, &batch.report, &error) &&
 	    (options->output_path || !options_save_to_output(options)))
 		batch.output = options_open_output(options, &error);
-	if (error)
-		return status_of_error(error);
+	if (!error && options->listen.length)
+		batch.socket = listen_address_open(&batch.address, &error);
 
-	if (viewed) {
+	if (error) {
+		batch.status = status_of_error(error);
+	} else if (viewed) {
 		tell_notices(&batch, viewed);
 		write_results(&batch, viewed);
 	} else {
 		trace(&batch);
 	}
+	if (batch.socket >= 0)
+		close(batch.socket);
 	output_free(batch.output);
 	return batch.status;
 }

@@ -4,7 +4,7 @@
 #include "tui/commands/prompt_history.h"
 #include "tui/commands/sessions.h"
 #include "tui/config.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/core/time_range.h"
 #include "tui/startup.h"
 #include "tui/views/arrangement.h"
@@ -43,6 +43,9 @@ static void start_engine(Console *console, const Options *options)
 
 	if (options->probes->len == 0)
 		open_on_profiles(console, options->profiles);
+
+	if (options->jobs->len > 0)
+		jobs_view_follow(console, options->jobs->pdata[options->jobs->len - 1], attached);
 
 	bool own_command = options->target_kind == TARGET_COMMAND;
 	if (options->loaded)
@@ -106,7 +109,7 @@ static bool save(Console *console, const Snapshot *results, const char *path)
 static bool finish_file_errands(Console *console)
 {
 	console->unread = 0;
-	background_wait(console->file_background);
+	errands_wait(console->file_errands);
 	bool failed = false;
 	for (guint i = console->messages->len - console->unread; i < console->messages->len; i++) {
 		const Message *message = &g_array_index(console->messages, Message, i);

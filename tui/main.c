@@ -9,6 +9,7 @@
 #include "tui/batch.h"
 #include "tui/console.h"
 #include "tui/doctor.h"
+#include "tui/job_list.h"
 #include "tui/shell_completion.h"
 #include "tui/usage.h"
 
@@ -65,6 +66,8 @@ static bool answer(const Options *options, Output *output, GError **error)
 		usage_write(output_stream(output));
 	else if (options->version)
 		fputs("probetop " PROBETOP_VERSION "\n", output_stream(output));
+	else if (options->lists_jobs)
+		job_list_write(options, output_stream(output));
 	else if (options->doctor)
 		doctor_write(options_debug_directories(options), output_stream(output));
 	else
@@ -113,7 +116,7 @@ int main(int argc, char **argv)
 	if (!options_parse(&options, argv, &error) || !check_descriptor_limit(&error))
 		return status_of_error(error);
 	download_cache_guard();
-	if (options.help || options.version || options.doctor || options.list_spec)
+	if (options.help || options.version || options.doctor || options.list_spec || options.lists_jobs)
 		return run_query(&options);
 	if (!options_read_sessions(&options, &error))
 		return status_of_error(error);

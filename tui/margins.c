@@ -2,7 +2,7 @@
 
 #include "engine/results/threads.h"
 #include "engine/system/arrays.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/core/keymap.h"
 #include "tui/next_step.h"
 #include "tui/views/parts.h"
@@ -38,6 +38,9 @@ static char *describe_target(const Target *target)
 		return g_strdup("(all processes)");
 	if (target->kind == TARGET_BINARY)
 		return g_strdup("(in any process)");
+	if (target->kind == TARGET_CGROUP)
+		return g_strdup_printf("(cgroup, %u process%s)", target->processes,
+		                       target->processes == 1 ? "" : "es");
 	if (target->processes > 1)
 		return g_strdup_printf("(pid %u, %u processes)", target->pid, target->processes);
 	return g_strdup_printf("(pid %u, %u thread%s)", target->pid, target->threads, plural(target->threads));
@@ -173,7 +176,7 @@ void margins_draw_remarks(const Console *console, Pen border)
 	const Target *target = &snapshot->target;
 	g_autofree char *attaching = console->engine ? engine_describe_attaching(console->engine) : NULL;
 	g_autofree char *detaching = console->engine ? engine_describe_detaching(console->engine) : NULL;
-	const char *work = background_progress(console->file_background) ?: console->latest->progress ?: background_progress(console->view_background) ?: detaching;
+	const char *work = errands_progress(console->file_errands) ?: console->latest->progress ?: errands_progress(console->view_errands) ?: detaching;
 	if (attaching) {
 		g_autofree char *progress = g_strdup_printf(" %s (Esc cancels) ", attaching);
 		pen_write_right(&border, STYLE_MATCH, progress);

@@ -1,6 +1,7 @@
 /* Each option, and what reads its argument. */
 #include "tui/options.h"
 
+#include "engine/jobs/library.h"
 #include "engine/system/clock.h"
 #include "symbols/error.h"
 #include "symbols/spec/spec.h"
@@ -67,10 +68,46 @@ static bool add_probe(Options *options, const char *text, Measures measures, GEr
 	                     G_GNUC_UNUSED GError **error)
 #define OPTIONS ((Options *)data)
 
+static bool read_target(Options *options, TargetKind kind, const char *option, const char *text,
+                        GError **error)
+{
+	if (options->target_name && options->target_kind != kind)
+		return refuse(error, ERROR_USAGE, "Give one target: -p or --cgroup.");
+	options->target_kind = kind;
+	return read_once(option, text, &options->target_name, error);
+}
+
 HANDLER(take_pid)
 {
-	OPTIONS->target_kind = TARGET_PROCESS;
-	return read_once(option, value, &OPTIONS->target_name, error);
+	return read_target(data, TARGET_PROCESS, option, value, error);
+}
+
+HANDLER(take_cgroup)
+{
+	return read_target(data, TARGET_CGROUP, option, value, error);
+}
+
+HANDLER(take_job)
+{
+	Job *job = job_find(value, error);
+
+	if (job)
+		g_ptr_array_add(OPTIONS->jobs, job);
+	return job != NULL;
+}
+
+HANDLER(take_jobs)
+{
+	OPTIONS->lists_jobs = true;
+	return true;
+}
+
+HANDLER(take_listen)
+{
+	if (OPTIONS->listen.length)
+		return refuse(error, ERROR_USAGE, "%s can be given only once.", option);
+	OPTIONS->batch = true;
+	return listen_address_parse(value, &OPTIONS->listen, error);
 }
 
 HANDLER(take_no_follow)
@@ -361,10 +398,13 @@ HANDLER(take_version)
 
 const GOptionEntry option_table[] = {
 	VALUED("pid", 'p', "PID|NAME", take_pid, "trace a running process: all threads, and children"),
+	VALUED("cgroup", 0, "CGROUP", take_cgroup, "trace a systemd unit, a container or a cgroup's path"),
 	SWITCH("no-follow", 0, take_no_follow, "leave the target's children alone"),
 	VALUED("links", 0, "auto|file|process", take_links,
            "file misses no child's first call, but slows others"),
 	VALUED("debug-dir", 0, "DIR", take_debug_directory, "look for debug files here too; repeatable"),
+	VALUED("job", 0, "JOB", take_job, "run a ready-made job; repeatable"),
+	SWITCH("jobs", 0, take_jobs, "list the jobs, or print those of --job, and exit"),
 	VALUED("count", 0, "SPEC", take_count, "count hits; repeatable, like every measure"),
 	VALUED("stacks", 0, "SPEC", take_stacks, "count hits by call path"),
 	VALUED("latency", 0, "SPEC", take_latency, "time each call"),
@@ -394,6 +434,7 @@ const GOptionEntry option_table[] = {
 	VALUED("format", 'f', "FORMAT", take_format, "text, json, folded, svg, pprof or perfetto"),
 	VALUED("output", 'o', "FILE", take_output, "write the report to a file; implies -b"),
 	VALUED("graph", 0, "KIND", take_graph, "stacks, hist, profile, offcpu, wakers, threads or leaks"),
+	VALUED("listen", 0, "[ADDRESS:]PORT", take_listen, "serve /metrics and /debug/pprof/; implies -b"),
 	VALUED("save", 0, "FILE", take_save, "write a session at exit"),
 	VALUED("load", 0, "FILE", take_load, "attach a session's probes again; or `last`"),
 	VALUED("view", 0, "FILE", take_view, "look at a session's results; repeat to merge"),

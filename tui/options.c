@@ -20,6 +20,7 @@ static void options_init(Options *options)
 {
 	*options = (Options){
 		.probes = g_array_new(FALSE, FALSE, sizeof(ProbeOption)),
+		.jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_unref),
 		.settings.interval_ns = options_console_settings.interval_ns,
 		.settings.history_bytes = options_console_settings.history_bytes,
 		.range.to_ns = UINT64_MAX,
@@ -35,6 +36,7 @@ void options_clear(Options *options)
 	g_free(options->target_name);
 	g_strfreev(options->command);
 	g_clear_pointer(&options->probes, g_array_unref);
+	g_clear_pointer(&options->jobs, g_ptr_array_unref);
 	g_clear_pointer(&options->debug_directories, g_ptr_array_unref);
 	g_free(options->output_path);
 	g_free(options->list_spec);
@@ -69,7 +71,7 @@ static bool settle_target(Options *options, char *const *operands, GError **erro
 		return refuse(error, ERROR_USAGE,
 		              "'%s' is one argument too many; to run a command, put -- before it.", operands[1]);
 	if ((options->target_name != NULL) + (options->command != NULL) + (operands[0] != NULL) > 1)
-		return refuse(error, ERROR_USAGE, "Give one target: a binary, -p PID, or -- COMMAND.");
+		return refuse(error, ERROR_USAGE, "Give one target: a binary, -p PID, --cgroup NAME, or -- COMMAND.");
 	if (options->command && !options->command[0])
 		return refuse(error, ERROR_USAGE, "A command must follow --.");
 
@@ -121,12 +123,16 @@ static bool has_measure(const Options *options, Measures measure)
 	for (guint i = 0; i < options->probes->len; i++)
 		if (g_array_index(options->probes, ProbeOption, i).measures & measure)
 			return true;
+	for (guint i = 0; i < options->jobs->len; i++)
+		if (job_measures(options->jobs->pdata[i]) & measure)
+			return true;
 	return false;
 }
 
 static bool check_combination(const Options *options, GError **error)
 {
-	bool measures = options->probes->len || options->profiles || options->load_path;
+	bool measures = options->probes->len || options->profiles || options->load_path || options->jobs->len ||
+	                options->listen.length;
 	bool views = options->view_paths->len > 0;
 
 	if (options->list_spec && (measures || views || options->save_path || options->baseline_path))
@@ -135,6 +141,12 @@ static bool check_combination(const Options *options, GError **error)
 	if (options->list_spec && options->report.format > EXPORT_JSON)
 		return refuse(error, ERROR_USAGE, "--list writes text or json, not %s.",
 		              export_format_names[options->report.format]);
+	if (options->lists_jobs && options->report.format > EXPORT_JSON)
+		return refuse(error, ERROR_USAGE, "--jobs writes text or json, not %s.",
+		              export_format_names[options->report.format]);
+	if (options->target_kind == TARGET_CGROUP && !options->follow_children)
+		return refuse(error, ERROR_USAGE,
+		              "--cgroup covers every process in it, so it cannot go with --no-follow.");
 	if (views && (measures || options->target_kind != TARGET_KERNEL))
 		return refuse(
 			error, ERROR_USAGE,
@@ -161,7 +173,9 @@ static bool check_combination(const Options *options, GError **error)
 static void settle_defaults(Options *options)
 {
 	options->batch |= is_dash(options->save_path) || !isatty(STDOUT_FILENO);
-	if (!options->max_overhead_given && !options->batch && options->target_kind != TARGET_COMMAND)
+	/* Nobody watches an exporter, so it keeps to the console's budget. */
+	if (!options->max_overhead_given && (!options->batch || options->listen.length) &&
+	    options->target_kind != TARGET_COMMAND)
 		options->settings.max_overhead = options_console_settings.max_overhead;
 }
 

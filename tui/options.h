@@ -5,6 +5,7 @@
 #include "engine/export/export.h"
 #include "engine/session/session.h"
 #include "symbols/spec/spec.h"
+#include "tui/serve/address.h"
 
 #define PROBETOP_VERSION "0.1.0"
 
@@ -16,9 +17,10 @@ typedef struct {
 
 typedef struct {
 	TargetKind target_kind; /* TARGET_KERNEL when none was given */
-	char *target_name;      /* of a binary or a process */
+	char *target_name;      /* of a binary, a process or a cgroup */
 	GStrv command;
 	GArray *probes;    /* ProbeOption, in the order given; never NULL */
+	GPtrArray *jobs;   /* Job; never NULL */
 	unsigned profiles; /* a bit for each ProfileKind */
 	uint32_t profile_hz;
 	EngineSettings settings;
@@ -40,6 +42,8 @@ typedef struct {
 	bool graph_given;
 	char *output_path; /* NULL for standard output */
 
+	ListenAddress listen; /* all zeros without --listen */
+
 	char *save_path;
 	char *load_path;
 	char *baseline_path;
@@ -53,6 +57,7 @@ typedef struct {
 	Session *viewed;
 
 	char *list_spec;
+	bool lists_jobs;
 	bool help;
 	bool version;
 	bool doctor;

@@ -1,8 +1,10 @@
 #include "tui/shell_completion.h"
 
+#include "engine/jobs/library.h"
 #include "engine/listing.h"
 #include "engine/system/arrays.h"
 #include "engine/system/procfs.h"
+#include "symbols/cgroups/hierarchy.h"
 #include "tui/options.h"
 
 typedef struct {
@@ -60,6 +62,22 @@ static void offer_processes(const Line *line)
 		if (!process->kernel_thread)
 			offer(line, "", g_ascii_isdigit(*line->value) ? pid : process->comm);
 	}
+}
+
+static void offer_jobs(const Line *line)
+{
+	g_autoptr(GPtrArray) jobs = jobs_list();
+
+	for (guint i = 0; i < jobs->len; i++)
+		offer(line, "", ((const Job *)jobs->pdata[i])->name);
+}
+
+static void offer_cgroups(const Line *line)
+{
+	g_autoptr(GPtrArray) names = cgroup_list_names();
+
+	for (guint i = 0; i < names->len; i++)
+		offer(line, "", names->pdata[i]);
 }
 
 static char *with_home(const char *word)
@@ -130,6 +148,10 @@ static void complete_argument(const Line *line, const char *argument)
 		offer_points(line);
 	else if (g_str_equal(argument, "PID|NAME"))
 		offer_processes(line);
+	else if (g_str_equal(argument, "JOB"))
+		offer_jobs(line);
+	else if (g_str_equal(argument, "CGROUP"))
+		offer_cgroups(line);
 	else if (g_str_equal(argument, "FORMAT"))
 		offer_all(line, export_format_names);
 	else if (g_str_equal(argument, "KIND"))
@@ -147,8 +169,9 @@ static const char *argument_of(const char *spelling, size_t length)
 		bool is_short = length == 2 && spelling[0] == '-' && spelling[1] == option->short_name;
 
 		if (is_long || is_short)
-			return option->arg_description && *option->arg_description != '[' ? option->arg_description
-			                                                                  : NULL;
+			return option->arg_description && !g_str_has_prefix(option->arg_description, "[=")
+			           ? option->arg_description
+			           : NULL;
 	}
 	return NULL;
 }

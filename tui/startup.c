@@ -20,6 +20,8 @@ static Measures measures_asked(const Options *options)
 	ARRAY_FOREACH (const ProbeOption, probe, options->probes)
 		measures |= probe->measures | (probe->parsed->groups_text ? MEASURE_GROUPS : 0) |
 		            (probe->parsed->end ? MEASURE_STACKS | MEASURE_LATENCY : 0);
+	for (guint i = 0; i < options->jobs->len; i++)
+		measures |= job_measures(options->jobs->pdata[i]);
 	ARRAY_FOREACH (const Probe, probe, saved)
 		measures |= probe->state == PROBE_DETACHED ? 0 : probe->measures;
 	return measures;
@@ -44,14 +46,16 @@ static bool has_several_conditions(const Options *options, const Spec *spec)
 
 Engine *startup_engine(const Options *options, bool for_console, Ticket *attached)
 {
+	bool is_open_ended =
+		for_console || options->profiles || options->loaded || options->jobs->len || options->listen.length;
 	EngineOptions engine_options = {
 		.command_output = command_output(options, for_console),
 		.browsing = for_console,
 		.follow_children = options->follow_children,
 		.shows_interpreters = options->shows_interpreters,
 		.link_scope = options->link_scope,
-		.planned =
-			for_console || options->profiles || options->loaded ? 0 : MEASURE_COUNT | measures_asked(options),
+		.awaits_restarts = options->listen.length > 0,
+		.planned = is_open_ended ? 0 : MEASURE_COUNT | measures_asked(options),
 		.max_hits = options->max_hits,
 		.debug_directories = options_debug_directories(options),
 	};
@@ -71,6 +75,8 @@ Engine *startup_engine(const Options *options, bool for_console, Ticket *attache
 		                          (options->confirmed ? ATTACH_CONFIRMED : 0) |
 		                              (has_several_conditions(options, probe->parsed) ? ATTACH_BESIDE : 0));
 	}
+	for (guint i = 0; i < options->jobs->len; i++)
+		*attached = engine_run_job(engine, options->jobs->pdata[i]);
 	for (ProfileKind kind = 0; kind < PROFILE_KINDS; kind++)
 		if (options->profiles & 1U << kind)
 			*attached = engine_start_profile(engine, kind, kind == PROFILE_CPU ? options->profile_hz : 0);
@@ -88,6 +94,8 @@ unsigned startup_graphs(const Options *options)
 
 	if (measures_asked(options) & MEASURE_STACKS && measures_asked(options) & MEASURE_HIST)
 		graphs |= 1U << GRAPH_HIST;
+	for (guint i = 0; i < options->jobs->len; i++)
+		graphs |= ((const Job *)options->jobs->pdata[i])->profiles;
 	for (ProfileKind kind = 0; options->loaded && kind < PROFILE_KINDS; kind++)
 		graphs |= (unsigned)options->loaded->results->profiles[kind].on << kind;
 	return graphs;

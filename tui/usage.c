@@ -10,6 +10,7 @@ static const char synopsis[] =
 	"Usage: probetop [OPTIONS]                      the kernel, or pick a process\n"
 	"       probetop [OPTIONS] BINARY               whatever runs or loads it\n"
 	"       probetop [OPTIONS] -p PID|NAME          a process and its children\n"
+	"       probetop [OPTIONS] --cgroup CGROUP      a unit or a container\n"
 	"       probetop [OPTIONS] -- COMMAND [ARG...]  a command, held until probed\n"
 	"\n"
 	"An interactive tracing console. Tracing needs root; --list and --view do not.\n"
@@ -26,6 +27,7 @@ static const char specs[] =
 	"  sudo probetop -p redis-server\n"
 	"  sudo probetop -b --stacks malloc -- ls\n"
 	"  sudo probetop --profile -d 10 -f svg -o flame.svg -p nginx\n"
+	"  sudo probetop --job open --job exec --cgroup nginx.service\n"
 	"  probetop -l 'str*' libc\n"
 	"\n"
 	"Exit status: 0 done, 1 failed, 2 wrong usage.\n";
@@ -36,7 +38,7 @@ static char *spell(const GOptionEntry *option)
 	const char *argument = option->arg_description ?: "";
 
 	return g_strdup_printf("%3s --%s%s%s", option->short_name ? letter : "", option->long_name,
-	                       *argument && *argument != '[' ? " " : "", argument);
+	                       *argument && !g_str_has_prefix(argument, "[=") ? " " : "", argument);
 }
 
 void usage_write(FILE *out)

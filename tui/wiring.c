@@ -3,7 +3,7 @@
 #include "engine/system/arrays.h"
 #include "tui/commands/commands.h"
 #include "tui/commands/prompt.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/core/keymap.h"
 #include "tui/views/probing.h"
 #include "tui/views/strip.h"
@@ -108,8 +108,8 @@ Console *console_new(const EngineSettings *settings)
 	console->panes = g_ptr_array_new_with_free_func((GDestroyNotify)pane_free);
 	console->prompt = prompt_new(console);
 	console->probing = probing_new();
-	console->file_background = background_new(console);
-	console->view_background = background_new(console);
+	console->file_errands = errands_new(console);
+	console->view_errands = errands_new(console);
 	console->strip = strip_new();
 	console->keymap = keymap_new();
 
@@ -130,8 +130,8 @@ void console_free(Console *console)
 	if (!console)
 		return;
 	console_answer(console, false);
-	background_free(console->file_background);
-	background_free(console->view_background);
+	errands_free(console->file_errands);
+	errands_free(console->view_errands);
 	strip_free(console->strip);
 	keymap_free(console->keymap);
 	probing_free(console->probing);

@@ -3,6 +3,8 @@
 #pragma once
 
 #define REGISTER_RESULT 0
+#define REGISTER_SECOND_ARGUMENT 1
+#define REGISTER_THIRD_ARGUMENT 2
 #define REGISTER_FP 29
 #define REGISTER_LINK 30
 #define REGISTER_SP 31

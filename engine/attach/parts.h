@@ -43,3 +43,5 @@ typedef struct {
 
 /* As Backend.prepare, for one of the Parts or, if `part` is NULL, a span's beginning. */
 void *parts_prepare(PartsPlanning *planning, const Binding *binding, const Part *part, GError **error);
+/* Whether the two ends of a span have its values and keys. It prepares nothing. */
+bool parts_check_values(PartsPlanning *planning, GError **error);

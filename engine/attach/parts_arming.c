@@ -164,3 +164,17 @@ void *parts_prepare(PartsPlanning *planning, const Binding *binding, const Part 
 		g_prefix_error(error, "in(%s): ", binding->point->name);
 	return prepared;
 }
+
+bool parts_check_values(PartsPlanning *planning, GError **error)
+{
+	const Backend *backend = backend_for(planning, planning->begin);
+	PartArming own = {{hook_part}, planning, planning->begin, NULL};
+	Collector collector = {{plan_with_own}, &own, NULL};
+	Spec spec = *planning->whole->spec;
+
+	spec.scope_user = &collector.base;
+
+	g_autoptr(ValuePlan) plan = backend->plan_first(backend->self, planning->begin, &spec, error);
+
+	return plan;
+}

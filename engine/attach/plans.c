@@ -90,11 +90,9 @@ bool plan_has_strings(const ValuePlan *plan)
 
 static void compile_fetch(const Value *value, struct plan *plan, struct fetch *out)
 {
-	static const enum fetch_base bases[] = {[BASE_ZERO] = FETCH_ZERO,
-	                                        [BASE_REGISTER] = FETCH_REGISTER,
-	                                        [BASE_SITE] = FETCH_SITE,
-	                                        [BASE_RECORD] = FETCH_RECORD,
-	                                        [BASE_BUILTIN] = FETCH_BUILTIN};
+	static const enum fetch_base bases[] = {
+		[BASE_ZERO] = FETCH_ZERO,     [BASE_REGISTER] = FETCH_REGISTER, [BASE_SITE] = FETCH_SITE,
+		[BASE_RECORD] = FETCH_RECORD, [BASE_TASK] = FETCH_TASK,         [BASE_BUILTIN] = FETCH_BUILTIN};
 	const Fetch *fetch = &value->fetch;
 
 	if (value->unreadable)

@@ -91,6 +91,20 @@ static bool is_superseded(const TracedProbe *probe, const Binding *binding)
 	       module_has_changed(binding->image->module);
 }
 
+static bool prepare_parts(const ProbeTable *table, Pending *pending, PartsPlanning *planning, bool ends)
+{
+	ARRAY_FOREACH (Part, part, pending->parts) {
+		if (part->is_end != ends)
+			continue;
+		part->binding.armed = parts_prepare(planning, &part->binding, part, &pending->change->error);
+		if (!part->binding.armed)
+			return false;
+		if (!ends && table->options.run->has_begun)
+			arming_note(pending->arming.notes, "in() does not see calls that were running before the probe");
+	}
+	return true;
+}
+
 static bool prepare_bindings(const ProbeTable *table, Pending *pending, PartsPlanning *planning)
 {
 	ProbeChange *change = pending->change;
@@ -111,13 +125,6 @@ static bool prepare_bindings(const ProbeTable *table, Pending *pending, PartsPla
 		if (!prepared)
 			return false;
 		g_ptr_array_add(pending->prepared, prepared);
-	}
-	ARRAY_FOREACH (Part, part, pending->parts) {
-		part->binding.armed = parts_prepare(planning, &part->binding, part, &change->error);
-		if (!part->binding.armed)
-			return false;
-		if (!part->is_end && table->options.run->has_begun)
-			arming_note(pending->arming.notes, "in() does not see calls that were running before the probe");
 	}
 	return true;
 }
@@ -140,7 +147,12 @@ static bool prepare_points(const ProbeTable *table, Pending *pending)
 		&table->options.user, &table->options.kernel,
 		&pending->arming,     bindings->len ? &g_array_index(bindings, Binding, bindings->len - 1) : NULL,
 		pending->parts,       NULL};
-	bool is_prepared = prepare_bindings(table, pending, &planning);
+	/* A tracepoint runs its probes in the order in which they were prepared, and an end must come first. */
+	bool ends_first = planning.begin && planning.begin->point->kind == POINT_TRACEPOINT;
+	bool is_prepared = (!ends_first || prepare_parts(table, pending, &planning, true)) &&
+	                   prepare_bindings(table, pending, &planning) &&
+	                   (ends_first || prepare_parts(table, pending, &planning, true)) &&
+	                   prepare_parts(table, pending, &planning, false);
 
 	g_free(planning.layout);
 	if (pending->parts)

@@ -159,7 +159,7 @@ static bool may_be_loaded_later(const Requests *requests, const Spec *spec)
 
 	if (spec_is_for_kernel(spec))
 		return true;
-	return (kind == TARGET_PROCESS || kind == TARGET_COMMAND) && !strchr(spec->module, '/') &&
+	return kind != TARGET_KERNEL && kind != TARGET_BINARY && !strchr(spec->module, '/') &&
 	       (g_str_has_prefix(spec->module, "lib") || strstr(spec->module, ".so"));
 }
 

@@ -5,12 +5,13 @@
 #include "symbols/hazards/return_addresses.h"
 
 /* Return probes upset shadow stacks too on some kernels. Without a process, nothing is known about any. */
-Safety safety_for_target(const Target *target)
+Safety safety_for_target(const Target *target, bool may_be_replaced)
 {
 	if (target->kind != TARGET_PROCESS && target->kind != TARGET_COMMAND)
 		return (Safety){.avoids_calls = shadow_stacks_are_possible(), .bars_return_probes = true};
 
-	bool has_shadow_stack = target->kind == TARGET_COMMAND
+	bool has_shadow_stack = may_be_replaced ? shadow_stacks_are_possible()
+	                        : target->kind == TARGET_COMMAND
 	                            ? shadow_stacks_are_requested()
 	                            : shadow_stack_endangers(procfs_live_thread(target->pid));
 

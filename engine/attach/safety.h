@@ -13,7 +13,7 @@ typedef struct {
 	const Image *judged_executable;
 } Safety;
 
-Safety safety_for_target(const Target *target);
+Safety safety_for_target(const Target *target, bool may_be_replaced);
 
 /* Whether nothing that the target has loaded could meet a swapped return address. */
 bool safety_allows_return_probes(Safety *safety, const Scope *scope);

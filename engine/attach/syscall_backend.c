@@ -54,6 +54,11 @@ static void *prepare(void *self, const Binding *binding, Arming *arming, GError 
 	return g_memdup2(&armed, sizeof(armed));
 }
 
+static ValuePlan *plan_first(void *self, const Binding *binding, const Spec *spec, GError **error)
+{
+	return make_plan(self, binding->point, &(Arming){.spec = spec}, error);
+}
+
 static bool check(G_GNUC_UNUSED void *self, G_GNUC_UNUSED void *prepared, G_GNUC_UNUSED GError **error)
 {
 	return true;
@@ -95,6 +100,7 @@ Backend syscall_backend(KernelProbes *probes)
 {
 	return (Backend){.self = probes,
 	                 .prepare = prepare,
+	                 .plan_first = plan_first,
 	                 .check = check,
 	                 .swap = swap,
 	                 .mute = mute,

@@ -2,10 +2,11 @@
 
 #include "engine/kernel/frames.h"
 #include "engine/system/arrays.h"
+#include "symbols/cgroups/hierarchy.h"
+#include "symbols/cgroups/names.h"
 #include "symbols/functions/frames.h"
 #include "symbols/names.h"
 #include "symbols/text.h"
-#include "symbols/values/cgroups.h"
 #include "symbols/values/objects.h"
 
 #include <inttypes.h>
@@ -159,13 +160,17 @@ static bool append_thread(const ValueNames *names, uint64_t tid, GString *out)
 
 static bool append_cgroup(ValueNames *names, uint64_t id, GString *out)
 {
-	void *path;
+	void *name;
 
-	if (!g_hash_table_lookup_extended(names->cgroups, GSIZE_TO_POINTER(id), NULL, &path))
-		g_hash_table_insert(names->cgroups, GSIZE_TO_POINTER(id), path = cgroup_find_path(id));
-	if (path)
-		text_append_escaped(out, path, strlen(path));
-	return path != NULL;
+	if (!g_hash_table_lookup_extended(names->cgroups, GSIZE_TO_POINTER(id), NULL, &name)) {
+		g_autofree char *path = cgroup_find_path(id);
+
+		name = path ? cgroup_name(path) : NULL;
+		g_hash_table_insert(names->cgroups, GSIZE_TO_POINTER(id), name);
+	}
+	if (name)
+		text_append_escaped(out, name, strlen(name));
+	return name != NULL;
 }
 
 static bool append_global(ValueNames *names, uint64_t address, GString *out)

@@ -22,6 +22,7 @@ typedef struct {
 	Measures planned; /* all that will ever be asked for, so that the kernel keeps no tables for the rest; 0:
 	                     any */
 	bool follow_children;
+	bool awaits_restarts; /* when a process ends, the next one to run its program becomes the target */
 	LinkScope link_scope;
 	bool shows_interpreters; /* their own native frames stay beside the interpreted ones */
 	uint64_t max_hits;       /* finish after this many; 0 for no limit */
@@ -44,7 +45,8 @@ typedef struct {
 
 typedef struct {
 	TargetKind kind;
-	const char *name;        /* a binary's path or name; a process's pid or name */
+	const char
+		*name; /* a binary's path or name; a process's pid or name; a cgroup as cgroup_resolve() takes it */
 	const char *const *argv; /* a command */
 } TargetRequest;
 

@@ -7,11 +7,8 @@
 #define ESTIMATES_LISTED 5
 
 const char *const target_kind_words[] = {
-	[TARGET_KERNEL] = "kernel",
-	[TARGET_BINARY] = "binary",
-	[TARGET_PROCESS] = "process",
-	[TARGET_COMMAND] = "command",
-	NULL,
+	[TARGET_KERNEL] = "kernel",   [TARGET_BINARY] = "binary", [TARGET_PROCESS] = "process",
+	[TARGET_COMMAND] = "command", [TARGET_CGROUP] = "cgroup", NULL,
 };
 
 const char *const probe_state_words[] = {

@@ -103,6 +103,7 @@ static bool follow_threads(Mechanisms *mechanisms, GError **error)
 			bpf_program__attach(bpf_object__find_program_by_name(object, FOLLOWERS[i]));
 		follows = mechanisms->followers[i];
 	}
+	programs_settings(mechanisms->programs)->knows_threads = follows;
 	follows = follows && visit_tasks(bpf_object__find_program_by_name(object, FOLLOWERS[THREAD_FOLLOWERS]));
 	if (!follows)
 		g_set_error(error, PROBETOP_ERROR, ERROR_UNSUPPORTED,

@@ -1,11 +1,13 @@
 #include "engine/kernel/trial_loads.h"
 
+#include "cgroup.skel.h"
 #include "engine/links/uprobe_links.h"
 #include "inside.skel.h"
 #include "kernel.skel.h"
 #include "leaks.skel.h"
 #include "profile.skel.h"
 #include "scheduler.skel.h"
+#include "slab.skel.h"
 #include "threads.skel.h"
 #include "uprobe.skel.h"
 
@@ -63,6 +65,7 @@ static const struct {
 	ObjectSetup *setup;
 } LOADS[] = {
 	{ABILITY_PROGRAMS, uprobe_bpf__elf_bytes, as_perf_uprobes},
+	{ABILITY_PROGRAMS, cgroup_bpf__elf_bytes, NULL},
 	{ABILITY_MULTI_UPROBES, uprobe_bpf__elf_bytes, as_best_uprobes},
 	{ABILITY_TRACEPOINTS, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_SAMPLES, profile_bpf__elf_bytes, NULL},
@@ -74,6 +77,7 @@ static const struct {
 	{ABILITY_MULTI_KPROBES, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_TRAMPOLINES, kernel_bpf__elf_bytes, as_kernel_points},
 	{ABILITY_KPROBES, kernel_bpf__elf_bytes, as_kernel_points},
+	{ABILITY_KPROBES, slab_bpf__elf_bytes, NULL},
 };
 
 bool trial_load(Programs *programs, Ability ability, GError **error)

@@ -28,6 +28,18 @@ static Type *find_type(const ValueScope *scope, const char *name, GPtrArray *kno
 	return types->btf ? kernel_btf_type_named(types->btf, types->module, name, known) : NULL;
 }
 
+static bool find_task(const ValueScope *scope, const char *name, Variable *variable)
+{
+	const KernelTypes *types = scope->program;
+	Type *pointer = types->btf && g_str_equal(name, "curtask")
+	                    ? kernel_btf_type_spelt(types->btf, "struct task_struct *")
+	                    : NULL;
+
+	*variable = (Variable){"curtask", ROLE_OTHER, pointer,
+	                       .location = location_of((Piece){.chain = {.base = BASE_TASK, .bits = 64}})};
+	return pointer;
+}
+
 static bool is_length(const Variable *variable)
 {
 	return variable->name && variable->type->kind == TYPE_INTEGER &&
@@ -79,6 +91,7 @@ ValuePlan *kernel_function_plan(KernelBtf *btf, const Point *function, const Pla
 		.variables = variables,
 		.is_entry = true,
 		.is_kernel = true,
+		.find_global = find_task,
 		.find_type = find_type,
 		.program = &(KernelTypes){btf, function->module},
 	};
@@ -236,6 +249,7 @@ ValuePlan *tracepoint_plan(KernelBtf *btf, KernelFrames *names, const Point *poi
 		.variables = variables,
 		.no_result = "It is a tracepoint.",
 		.is_kernel = !g_str_equal(tracepoint->event->system, "syscalls"),
+		.find_global = find_task,
 		.find_type = find_type,
 		.program = &(KernelTypes){btf, NULL},
 	};
@@ -310,6 +324,7 @@ ValuePlan *syscall_plan(KernelBtf *btf, int tracefs, const Point *point, const S
 	ValueScope scope = {
 		.owner = point->name,
 		.variables = variables,
+		.find_global = find_task,
 		.find_type = find_type,
 		.program = &(KernelTypes){btf, NULL},
 	};

@@ -298,6 +298,10 @@ static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, G_
 	Sampler *sampler = run->state;
 	int failure = change == PROCESS_WAS_HELD && sampler->events ? add_thread(run, pid) : 0;
 
+	if (change == PROCESS_REPLACED && sampler->events) {
+		g_array_set_size(sampler->events, 0);
+		failure = sample_tree(run);
+	}
 	if (change == PROCESS_EXECUTED && !sampler->check)
 		sampler->check = loop_every(run->tools.context, NS_PER_MS, restore_dropped_events, run);
 	if (failure)

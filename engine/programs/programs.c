@@ -86,8 +86,8 @@ uint32_t programs_table_limit(uint32_t usual)
 
 static void limit_table(struct bpf_map *map)
 {
-	static const char *const names[] = {"stack_tallies", "sent_stacks", "group_tallies", "groups", "calls",
-	                                    "waits",         "blocks",      "journals",      NULL};
+	static const char *const names[] = {"stack_tallies", "sent_stacks", "group_tallies", "groups",   "calls",
+	                                    "waits",         "blocks",      "slab_objects",  "journals", NULL};
 
 	if (g_strv_contains(names, bpf_map__name(map)))
 		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));

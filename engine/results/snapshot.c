@@ -34,6 +34,7 @@ static void snapshot_clear(void *data)
 	g_clear_pointer(&snapshot->threads.list, g_array_unref);
 	g_clear_pointer(&snapshot->outlines, g_array_unref);
 	offers_unref(snapshot->offers);
+	g_clear_pointer(&snapshot->job_verdicts, g_hash_table_unref);
 	g_clear_pointer(&snapshot->history, g_ptr_array_unref);
 	interval_unref(snapshot->grouped);
 	interval_unref(snapshot->recent_grouped);
@@ -63,6 +64,8 @@ Snapshot *snapshot_share(const Snapshot *snapshot)
 	share_pointers(copy->history);
 	array_ref(copy->outlines);
 	offers_ref(copy->offers);
+	if (copy->job_verdicts)
+		g_hash_table_ref(copy->job_verdicts);
 	array_ref(copy->notices);
 	array_ref(copy->heap.since_mark);
 	array_ref(copy->threads.list);

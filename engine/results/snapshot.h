@@ -198,6 +198,7 @@ typedef enum {
 	TARGET_BINARY,
 	TARGET_PROCESS,
 	TARGET_COMMAND,
+	TARGET_CGROUP,
 } TargetKind;
 
 typedef enum {
@@ -212,13 +213,14 @@ typedef struct {
 	TargetKind kind;
 	TargetState state;
 	const char *name;    /* short, for the header */
-	const char *command; /* the command line, quoted for a shell; a binary's path */
+	const char *command; /* the command line, quoted for a shell; a binary's or a cgroup's path */
 	const char *path;    /* of the executable */
 	uint32_t pid;        /* 0 if there is none */
 	uint32_t processes;
 	uint32_t threads;
 	int exit_code;            /* -1 if unknown, or ended by a signal */
 	int signal;               /* 0 if none */
+	uint32_t restarts;        /* how often a new process has taken the place of one that ended */
 	uint64_t children;        /* that appeared while tracing */
 	uint64_t missed_children; /* that ended before they could be attached */
 	uint64_t unobserved_ns;   /* summed over children, from fork to attached */
@@ -276,8 +278,9 @@ typedef struct {
 	Profile profiles[PROFILE_KINDS];
 	Heap heap;
 	Threads threads;
-	GArray *outlines; /* Level, not timed: the function that was last opened in the Source view */
-	Offers *offers;   /* the values that were last listed; or NULL */
+	GArray *outlines;         /* Level, not timed: the function that was last opened in the Source view */
+	Offers *offers;           /* the values that were last listed; or NULL */
+	GHashTable *job_verdicts; /* by a job's name: why it does not fit the target, or "" if it does */
 	Losses lost;
 	GArray *notices;         /* Notice: the latest few hundred, oldest first */
 	GPtrArray *output;       /* a launched command's latest lines, escaped */

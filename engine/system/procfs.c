@@ -146,6 +146,27 @@ static bool read_stat(uint32_t pid, ProcessFacts *facts)
 	return true;
 }
 
+char *procfs_read_executable(uint32_t pid)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);
+	char *path = g_file_read_link(link, NULL);
+
+	if (path)
+		procfs_drop_deleted_mark(path);
+	return path;
+}
+
+char *procfs_read_cgroup(uint32_t pid)
+{
+	g_autofree char *text = procfs_read(pid, "cgroup", NULL);
+	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		if (g_str_has_prefix(*line, "0::"))
+			return g_strdup(*line + strlen("0::"));
+	return NULL;
+}
+
 static GStrv read_arguments(uint32_t pid)
 {
 	g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();

@@ -33,6 +33,11 @@ char *procfs_read(uint32_t pid, const char *entry, gsize *length);
 /* A variable of the environment that a process was started with, which the caller frees; or NULL. */
 char *procfs_read_variable(uint32_t pid, const char *name);
 
+/* These two give NULL if there is none. The caller frees the result. */
+char *procfs_read_executable(uint32_t pid);
+/* Its path in the version 2 hierarchy. */
+char *procfs_read_cgroup(uint32_t pid);
+
 /* False, with errno, if it cannot be read. */
 bool procfs_read_process(uint32_t pid, ProcessFacts *facts);
 void process_facts_clear(ProcessFacts *facts);

@@ -1,7 +1,10 @@
 #include "engine/target/scope.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "engine/system/arrays.h"
+#include "symbols/cgroups/hierarchy.h"
 #include "symbols/error.h"
 #include "symbols/kernel/elsewhere.h"
 #include "symbols/match/match.h"
@@ -87,10 +90,33 @@ bool scope_add_process(Scope *scope, uint32_t pid, GError **error)
 		bool has_code = mapping->executable || (mapping->inode && mapping->inode == running.st_ino);
 		Image *image = has_code ? images_open_mapped(scope->images, pid, mapping) : NULL;
 
-		if (scope_add(scope, image) && !scope->executable && is_file(image, &running))
+		scope_add(scope, image);
+		if (image && !scope->executable && is_file(image, &running))
 			set_executable(scope, image);
 	}
 	return true;
+}
+
+void scope_add_cgroup(Scope *scope, const char *path)
+{
+	g_autoptr(GArray) pids = cgroup_list_processes(path);
+	ProcessFacts busiest = {0};
+
+	ARRAY_FOREACH (const uint32_t, pid, pids) {
+		ProcessFacts facts;
+
+		if (!procfs_read_process(*pid, &facts))
+			continue;
+		process_facts_clear(&facts);
+		if (!facts.kernel_thread && facts.pid != (uint32_t)getpid() &&
+		    (!busiest.pid || facts.cpu_ticks > busiest.cpu_ticks))
+			busiest = facts;
+	}
+	if (busiest.pid)
+		scope_add_process(scope, busiest.pid, NULL);
+	ARRAY_FOREACH (const uint32_t, pid, pids)
+		if (*pid != busiest.pid && *pid != (uint32_t)getpid())
+			scope_add_process(scope, *pid, NULL);
 }
 
 bool scope_prefetch(const Scope *scope, ImagePart part)

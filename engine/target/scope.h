@@ -40,6 +40,9 @@ bool scope_add_binary(Scope *scope, const char *path, GError **error);
 /* Adds what a process has mapped. The first process gives the executable. */
 bool scope_add_process(Scope *scope, uint32_t pid, GError **error);
 
+/* The same for every process in a cgroup. The one that has used the most CPU gives the executable. */
+void scope_add_cgroup(Scope *scope, const char *path);
+
 /* Whether every member has this part. Those that lack it are queued. */
 bool scope_prefetch(const Scope *scope, ImagePart part);
 /* Whether the unwind rows of its files have been read. If not, they are on their way. */

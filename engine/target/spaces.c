@@ -239,7 +239,7 @@ static void on_feed(void *data, const FeedRecord *record)
 		break;
 	case FEED_EXECUTED:
 		space = start_space(spaces, record->pid, record->time_ns);
-		space->followed = !spaces->feeds_everything;
+		space->followed = !spaces->feeds_everything || (space->earlier && space->earlier->followed);
 		space->fed = true;
 		break;
 	case FEED_GAP:
@@ -277,15 +277,32 @@ void spaces_follow(Spaces *spaces, uint32_t pid, bool children)
 {
 	Space *space = newest_space(spaces, pid);
 
-	space->fed = mapping_feed_follow(spaces->feed, pid, children);
+	space->fed = spaces->feeds_everything || mapping_feed_follow(spaces->feed, pid, children);
 }
 
 void spaces_adopt(Spaces *spaces, uint32_t pid)
 {
+	mapping_feed_drain(spaces->feed);
+
 	Space *space = newest_space(spaces, pid);
 
-	space->followed = true;
 	read_proc(spaces, space, 0);
+	ARRAY_FOREACH (Tenancy, tenancy, space->tenancies) {
+		if (tenancy->until_ns == UINT64_MAX && open_region(spaces, space, tenancy)->image)
+			spaces->listener.on_file_mapped(spaces->listener.data, tenancy->region.image);
+	}
+	space->followed = true;
+}
+
+bool spaces_has_adopted(Spaces *spaces, uint32_t pid)
+{
+	mapping_feed_drain(spaces->feed);
+	return newest_space(spaces, pid)->followed;
+}
+
+void spaces_release(Spaces *spaces, uint32_t pid)
+{
+	newest_space(spaces, pid)->followed = false;
 }
 
 void spaces_follow_everything(Spaces *spaces)

@@ -31,6 +31,10 @@ void spaces_free(Spaces *spaces);
 void spaces_follow(Spaces *spaces, uint32_t pid, bool children);
 /* Takes what a followed process has mapped by now as part of the target. */
 void spaces_adopt(Spaces *spaces, uint32_t pid);
+/* Also true of its children. */
+bool spaces_has_adopted(Spaces *spaces, uint32_t pid);
+/* Undoes that, for a process that has left the target and lives on. */
+void spaces_release(Spaces *spaces, uint32_t pid);
 /* Records every process, but opens files only when a stack needs them. */
 void spaces_follow_everything(Spaces *spaces);
 

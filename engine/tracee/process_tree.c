@@ -5,6 +5,8 @@
 
 #include "engine/system/arrays.h"
 #include "engine/system/loop.h"
+#include "engine/tracee/cgroup_watch.h"
+#include "symbols/cgroups/hierarchy.h"
 
 /* The threads of larger trees are not counted at every refresh. */
 #define PROCESSES_COUNTED_MAX 256
@@ -27,6 +29,7 @@ struct ProcessTree {
 	bool has_warned;
 	bool is_waiting; /* some of the unlinked have had to wait for links to close */
 	bool has_waited;
+	CgroupWatch *cgroup; /* or NULL */
 };
 
 static Member *find_member(const ProcessTree *tree, uint32_t pid)
@@ -146,6 +149,9 @@ static void on_fork(void *data, const void *bytes, G_GNUC_UNUSED size_t size)
 	links_remove_process(tree->options.links, record->pid);
 	add_member(tree, record->pid)->forked_ns = record->time_ns;
 	tree->children++;
+	/* Nothing has marked the files of a newcomer as the target's, nor those of its first children. */
+	if (tree->cgroup && !spaces_has_adopted(tree->options.spaces, record->pid))
+		spaces_adopt(tree->options.spaces, record->pid);
 	g_queue_push_tail(&tree->unlinked, GUINT_TO_POINTER(record->pid));
 	if (!tree->linker)
 		schedule_linking(tree, 0);
@@ -214,6 +220,14 @@ static void on_exit_record(void *data, const void *bytes, G_GNUC_UNUSED size_t s
 	tree->options.on_exit(tree->options.data, record->pid, (int)record->detail);
 }
 
+static void on_leave(void *data, const void *bytes, size_t size)
+{
+	const ProcessTree *tree = data;
+
+	on_exit_record(data, bytes, size);
+	spaces_release(tree->options.spaces, ((const struct process_record *)bytes)->pid);
+}
+
 ProcessTree *process_tree_new(ProcessTreeOptions options)
 {
 	ProcessTree *tree = g_new(ProcessTree, 1);
@@ -228,6 +242,8 @@ ProcessTree *process_tree_new(ProcessTreeOptions options)
 	programs_on_record(options.programs, RECORD_EXEC, on_exec, tree);
 	programs_on_record(options.programs, RECORD_ANCHOR_EXIT, on_anchor_exit, tree);
 	programs_on_record(options.programs, RECORD_EXIT, on_exit_record, tree);
+	programs_on_record(options.programs, RECORD_JOIN, on_fork, tree);
+	programs_on_record(options.programs, RECORD_LEAVE, on_leave, tree);
 	return tree;
 }
 
@@ -236,6 +252,7 @@ void process_tree_free(ProcessTree *tree)
 	if (!tree)
 		return;
 	loop_cancel(&tree->linker);
+	cgroup_watch_free(tree->cgroup);
 	g_queue_clear(&tree->unlinked);
 	g_hash_table_unref(tree->members);
 	g_free(tree);
@@ -275,6 +292,23 @@ bool process_tree_add_running(ProcessTree *tree, uint32_t pid, GError **error)
 			added |= !find_member(tree, *descendant) && add_running(tree, *descendant);
 	}
 	return true;
+}
+
+bool process_tree_add_cgroup(ProcessTree *tree, const char *path, GError **error)
+{
+	spaces_follow_everything(tree->options.spaces);
+	tree->cgroup = cgroup_watch_new(tree->options.programs, path, error);
+
+	g_autoptr(GArray) pids = tree->cgroup ? cgroup_list_processes(path) : NULL;
+
+	ARRAY_FOREACH (const uint32_t, pid, pids)
+		add_running(tree, *pid);
+	return tree->cgroup;
+}
+
+bool process_tree_has(const ProcessTree *tree, uint32_t pid)
+{
+	return find_member(tree, pid);
 }
 
 void process_tree_add_held(ProcessTree *tree, uint32_t pid)

@@ -8,17 +8,23 @@
 #include "engine/launch/launch.h"
 #include "engine/system/shell.h"
 #include "engine/tracee/loader.h"
+#include "engine/tracee/succession.h"
+#include "symbols/cgroups/hierarchy.h"
+#include "symbols/cgroups/names.h"
 #include "symbols/error.h"
 #include "symbols/module/libraries.h"
 #include "symbols/text.h"
 
 #define OUTPUT_LINES_KEPT 5000
+#define RESTART_POLL_NS (200 * NS_PER_MS)
 
 struct Tracee {
 	TraceeOptions options;
 	Target target;
 	int pidfd; /* of a process that is not our child */
 	GSource *exit_watch;
+	Succession *succession; /* NULL unless a restart is awaited, now or once the process ends */
+	GSource *restart_poll;
 	Rebuilds *rebuilds; /* without a process, files are known by their paths */
 
 	GStrv argv;
@@ -67,6 +73,8 @@ static void on_output(void *data)
 	notices_announce(tracee->options.notices, NEWS_STREAMING);
 }
 
+static void look_for_successor(void *data);
+
 static void on_end(void *data)
 {
 	Tracee *tracee = data;
@@ -82,6 +90,9 @@ static void on_end(void *data)
 		            "%s died of SIGTRAP: if it copies or hooks its own code, it may have copied a probe's "
 		            "breakpoint. Attach with -p once it has started, or probe other functions",
 		            tracee->target.name);
+	if (tracee->succession)
+		tracee->restart_poll =
+			loop_every(tracee->options.context, RESTART_POLL_NS, look_for_successor, tracee);
 	tracee->options.on_end(tracee->options.data);
 	notices_announce(tracee->options.notices, NEWS_URGENT);
 }
@@ -106,29 +117,79 @@ static bool open_binary(Tracee *tracee, const char *name, GError **error)
 	return true;
 }
 
-static bool open_process(Tracee *tracee, const char *pid_or_name, GError **error)
+static bool adopt_process(Tracee *tracee, uint32_t pid, GError **error)
 {
 	Target *target = &tracee->target;
 	ProcessFacts facts;
 
-	if (!procfs_find_process(pid_or_name, &target->pid, error))
-		return false;
-	if (target->pid == (uint32_t)getpid())
-		return refuse(error, ERROR_UNSUPPORTED, "probetop does not trace itself: choose another process");
-	tracee->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0);
-	if (tracee->pidfd < 0 || !procfs_read_process(target->pid, &facts))
-		return procfs_explain(target->pid, errno, error);
+	if (tracee->pidfd >= 0)
+		close(tracee->pidfd);
+	tracee->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (tracee->pidfd < 0 || !procfs_read_process(pid, &facts))
+		return procfs_explain(pid, errno, error);
+	target->pid = pid;
 	target->name = store_text(tracee->options.store, facts.comm);
 	target->command = store_text(tracee->options.store, facts.command);
 	target->processes = 1;
 	target->threads = facts.threads;
 	process_facts_clear(&facts);
 
-	if (!scope_add_process(tracee->options.scope, target->pid, error))
+	tracee->options.scope->executable = NULL;
+	if (!scope_add_process(tracee->options.scope, pid, error) ||
+	    (tracee->options.tree && !process_tree_add_running(tracee->options.tree, pid, error)))
 		return false;
 	note_executable(tracee);
 	tracee->exit_watch = loop_watch(tracee->options.context, tracee->pidfd, on_end, tracee);
-	return !tracee->options.tree || process_tree_add_running(tracee->options.tree, target->pid, error);
+	return true;
+}
+
+static void look_for_successor(void *data)
+{
+	Tracee *tracee = data;
+	Target *target = &tracee->target;
+	uint32_t pid = succession_find(tracee->succession, tracee->options.tree);
+
+	if (!pid || !adopt_process(tracee, pid, NULL))
+		return;
+	loop_cancel(&tracee->restart_poll);
+	target->state = TARGET_RUNNING;
+	target->exit_code = -1;
+	target->signal = 0;
+	target->restarts++;
+	tracee_refresh(tracee);
+	tracee->options.on_restart(tracee->options.data);
+	notices_add(tracee->options.notices, NOTICE_WARNING,
+	            "%s has restarted as process %u, and is traced again; its first %.2f s are not counted",
+	            target->name, pid, (double)procfs_age_ns(pid) / NS_PER_SECOND);
+}
+
+static bool open_process(Tracee *tracee, const char *pid_or_name, GError **error)
+{
+	uint32_t pid;
+
+	if (!procfs_find_process(pid_or_name, &pid, error))
+		return false;
+	if (pid == (uint32_t)getpid())
+		return refuse(error, ERROR_UNSUPPORTED, "probetop does not trace itself: choose another process");
+	if (tracee->options.awaits_restarts && tracee->options.tree)
+		tracee->succession = succession_new(pid);
+	return adopt_process(tracee, pid, error);
+}
+
+static bool open_cgroup(Tracee *tracee, const char *typed, GError **error)
+{
+	g_autofree char *path = cgroup_resolve(typed, error);
+
+	if (!path)
+		return false;
+
+	g_autofree char *name = cgroup_name(path);
+
+	tracee->target.name = keep_escaped(tracee, name);
+	tracee->target.command = keep_escaped(tracee, path);
+	scope_add_cgroup(tracee->options.scope, path);
+	note_executable(tracee);
+	return !tracee->options.tree || process_tree_add_cgroup(tracee->options.tree, path, error);
 }
 
 static void end_command(Tracee *tracee)
@@ -206,6 +267,8 @@ static bool open_target(Tracee *tracee, const TargetRequest *request, GError **e
 		return open_process(tracee, request->name, error);
 	if (request->kind == TARGET_COMMAND)
 		return open_command(tracee, request->argv, error);
+	if (request->kind == TARGET_CGROUP)
+		return open_cgroup(tracee, request->name, error);
 	if (request->kind == TARGET_BINARY && !open_binary(tracee, request->name, error))
 		return false;
 	if (request->kind == TARGET_KERNEL)
@@ -244,6 +307,8 @@ void tracee_free(Tracee *tracee)
 	if (!tracee)
 		return;
 	end_command(tracee);
+	loop_cancel(&tracee->restart_poll);
+	succession_free(tracee->succession);
 	rebuilds_free(tracee->rebuilds);
 	if (tracee->pidfd >= 0)
 		close(tracee->pidfd);

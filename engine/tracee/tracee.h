@@ -1,5 +1,5 @@
-/* The thing that the user chose to trace, from opening it to its end: the kernel, a binary, a process or a
- * command. */
+/* The thing that the user chose to trace, from opening it to its end: the kernel, a binary, a process, a
+ * command or a cgroup. */
 #pragma once
 
 #include "engine/client/options.h"
@@ -17,8 +17,10 @@ typedef struct {
 	Links *links; /* these two are NULL when nothing can be traced */
 	ProcessTree *tree;
 	CommandOutput command_output;
+	bool awaits_restarts;
 	RebuildListener *on_rebuild;
 	LoopCallback *on_end;
+	LoopCallback *on_restart;
 	void *data;
 } TraceeOptions;
 

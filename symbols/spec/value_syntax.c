@@ -39,7 +39,7 @@ static bool read_format(Scanner *scanner, ValueRequest *value)
 	} formats[] = {{"string", FORMAT_STRING}, {"ustring", FORMAT_STRING}, {"hex", FORMAT_HEX},
 	               {"int", FORMAT_INT},       {"uint", FORMAT_UINT},      {"errno", FORMAT_ERRNO},
 	               {"ip", FORMAT_IP},         {"port", FORMAT_PORT},      {"dev", FORMAT_DEVICE},
-	               {"symbol", FORMAT_SYMBOL}, {"argv", FORMAT_ARGV}};
+	               {"symbol", FORMAT_SYMBOL}, {"status", FORMAT_STATUS},  {"argv", FORMAT_ARGV}};
 	const char *start = scanner->at;
 	g_autofree char *word = scanner_read_word(scanner);
 
@@ -54,11 +54,11 @@ static bool read_format(Scanner *scanner, ValueRequest *value)
 	bool path_has_space = strchr("/.", *scanner->text) != NULL;
 
 	return read_sized_format(word, value) ||
-	       scanner_fail(scanner, start,
-	                    "expected a format: string, hex, int or uint; errno, ip, port, dev, symbol, argv or "
-	                    "bytes(N); or s32, u8, x64 and the like%s",
-	                    path_has_space ? "; a path with spaces goes in quotes, as in \"./my program\":main"
-	                                   : "");
+	       scanner_fail(
+			   scanner, start,
+			   "expected a format: string, hex, int or uint; errno, ip, port, dev, symbol, status, argv or "
+			   "bytes(N); or s32, u8, x64 and the like%s",
+			   path_has_space ? "; a path with spaces goes in quotes, as in \"./my program\":main" : "");
 }
 
 /* perf and SystemTap put $ before a name, and count arguments from 1. */

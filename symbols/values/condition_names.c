@@ -164,7 +164,8 @@ static bool refuse_word(const Resolver *resolver, const ConditionNode *node, con
 		return compiler_fail(compiler, node, "caller cannot be compared with a name; use in(%s)", word);
 	if (peer && node->is_quoted && value_meaning(&sense_of(compiler, peer)->reading.value) == MEANING_CGROUP)
 		return compiler_fail(compiler, node,
-		                     "there is no such cgroup; give its path as /proc/PID/cgroup has it");
+		                     "there is no such cgroup, or more than one; give a unit, a container's id, or a "
+		                     "path as /proc/PID/cgroup has it");
 	if (peer && node->kind == NODE_TEXT && example_of(sense_of(compiler, peer)))
 		return compiler_fail(compiler, node, "'%s' is compared with %s", peer->value.text,
 		                     example_of(sense_of(compiler, peer)));

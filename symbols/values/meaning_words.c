@@ -1,5 +1,5 @@
 /* The words for numbers that have a meaning. */
-#include "symbols/values/cgroups.h"
+#include "symbols/cgroups/hierarchy.h"
 #include "symbols/values/meanings.h"
 
 #include <arpa/inet.h>
@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 
 #define KERNEL_MINOR_BITS 20
 #define FIRST_RESTART_ERROR 512
@@ -120,6 +121,16 @@ static bool append_signal(uint64_t number, GString *out)
 	return name != NULL;
 }
 
+static bool append_wait_status(int status, GString *out)
+{
+	const char *signal = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : NULL;
+	if (WIFEXITED(status))
+		g_string_append_printf(out, "exit %d", WEXITSTATUS(status));
+	else if (signal)
+		g_string_append_printf(out, "SIG%s%s", signal, WCOREDUMP(status) ? ", core dumped" : "");
+	return WIFEXITED(status) || signal;
+}
+
 void meaning_append_ip(const void *bytes, size_t size, GString *out)
 {
 	char text[INET6_ADDRSTRLEN];
@@ -137,6 +148,8 @@ bool meaning_append(Meaning meaning, uint64_t number, GString *out)
 		return (int64_t)number < 0 && append_error((int64_t)number, out);
 	case MEANING_SIGNAL:
 		return append_signal(number, out);
+	case MEANING_WAIT_STATUS:
+		return append_wait_status((int)low, out);
 	case MEANING_OPEN_FLAGS:
 		return append_words(open_flags, low, out);
 	case MEANING_PROTECTION:
@@ -186,8 +199,10 @@ bool meaning_parse(Meaning meaning, const char *text, uint64_t *number)
 	struct in_addr address;
 	if (meaning == MEANING_KERNEL_DEVICE || meaning == MEANING_USER_DEVICE)
 		return parse_device(meaning == MEANING_KERNEL_DEVICE, text, number);
-	if (meaning == MEANING_CGROUP)
-		return cgroup_find_id(text, number);
+	if (meaning == MEANING_CGROUP) {
+		g_autofree char *path = cgroup_resolve(text, NULL);
+		return path && cgroup_find_id(path, number);
+	}
 	if (meaning != MEANING_IP || inet_pton(AF_INET, text, &address) != 1)
 		return false;
 	*number = address.s_addr;

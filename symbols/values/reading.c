@@ -232,6 +232,9 @@ static Meaning read_formatted(const ValueScope *scope, Object *object, ValueForm
 		read_number(scope, object, FORMAT_HEX, 0, reading);
 		fetch->step = STEP_NOTE_ADDRESS;
 		return MEANING_SYMBOL;
+	case FORMAT_STATUS:
+		read_number(scope, object, FORMAT_INT, 0, reading);
+		return MEANING_WAIT_STATUS;
 	case FORMAT_BYTES:
 		read_bytes(scope, object, STRING_BYTES_AT, bits / 8, reading);
 		return MEANING_BYTES;

@@ -16,6 +16,7 @@ typedef enum {
 	BASE_REGISTER, /* by DWARF number, as it is at the site (for the return value: at the return) */
 	BASE_SITE,     /* the address of the probed instruction, for globals */
 	BASE_RECORD,   /* the address of a tracepoint's record */
+	BASE_TASK,     /* the address of the kernel's task_struct */
 	BASE_BUILTIN,  /* the value itself, from the task; nothing is added or loaded */
 } FetchBase;
 
@@ -156,6 +157,7 @@ typedef enum {
 	MEANING_ERRNO,  /* of either sign */
 	MEANING_RESULT, /* an error if it is from -4095 to -1 */
 	MEANING_SIGNAL,
+	MEANING_WAIT_STATUS,
 	MEANING_OPEN_FLAGS,
 	MEANING_PROTECTION,
 	MEANING_MAP_FLAGS,

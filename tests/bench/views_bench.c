@@ -1,7 +1,7 @@
 /* The views on large results, drawn by curses on a screen of 160x45 that goes nowhere. */
 #include "engine/results/range.h"
 #include "tests/bench/bench.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/dispatch.h"
 #include "tui/layout.h"
 #include "tui/views/views.h"
@@ -85,8 +85,8 @@ static double time_outcome(Console *console, Key key, Samples *blocked)
 {
 	double start = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
 	samples_add(blocked, time_key(console, key));
-	while (background_progress(console->view_background)) {
-		background_wait(console->view_background);
+	while (errands_progress(console->view_errands)) {
+		errands_wait(console->view_errands);
 		samples_add(blocked, time_key(console, 0));
 	}
 	return clock_ms(CLOCK_PROCESS_CPUTIME_ID) - start;

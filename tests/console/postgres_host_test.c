@@ -5,7 +5,7 @@
 #define TRANSACTIONS 150
 #define KEY_BYTES 256
 
-static void assert_groups_equal_the_log(const json_t *probe, Postgres postgres)
+static void assert_groups_equal_the_log(const json_t *probe, const char *key, Postgres postgres)
 {
 	GHashTable *logged = postgres_logged(postgres, KEY_BYTES);
 	const json_t *groups = array_at(probe, "groups");
@@ -14,20 +14,24 @@ static void assert_groups_equal_the_log(const json_t *probe, Postgres postgres)
 	assert_int_equal(json_array_size(groups), g_hash_table_size(logged));
 	for (size_t i = 0; i < json_array_size(groups); i++) {
 		const json_t *group = json_array_get(groups, i);
-		const char *text = text_at(group, "key.arg0:string");
+		const char *text = text_at(group, key);
 		guint count = GPOINTER_TO_UINT(g_hash_table_lookup(logged, text));
 		if (number_at(group, "hits") != count || number_at(group, "latency.count") != count)
 			fail_test("the log has %u of %s", count, describe_json(group));
 	}
 }
 
-static void latency_by_statement_equals_the_log_in_batch_mode(UNUSED_STATE)
+static void the_jobs_latency_by_statement_equals_the_log(UNUSED_STATE)
 {
 	Postgres postgres = postgres_start();
-	Child *probetop =
-		probetop_start("--latency", "query__start .. query__done by arg0:string", postgres.path);
+	Child *probetop = probetop_start("--job", "postgres", postgres.path);
 	postgres_load(postgres, TRANSACTIONS);
-	assert_groups_equal_the_log(member_at(probetop_stop(probetop), "probes.0"), postgres);
+	const json_t *report = probetop_stop(probetop);
+	assert_groups_equal_the_log(report_probe(report, "postgresql:query__start .. postgresql:query__done"),
+	                            "key.query", postgres);
+	assert_groups_equal_the_log(
+		report_probe(report, "postgresql:query__execute__start .. postgresql:query__execute__done"),
+		"key.query", postgres);
 }
 
 static void latency_by_statement_is_four_keys_from_the_marker(UNUSED_STATE)
@@ -50,13 +54,14 @@ static void latency_by_statement_is_four_keys_from_the_marker(UNUSED_STATE)
 	terminal_wait_for(terminal, "report.json");
 	WAIT_UNTIL(g_file_test(report, G_FILE_TEST_EXISTS));
 	console_quit(terminal);
-	assert_groups_equal_the_log(member_at(parse_json(file_text(report)), "probes.0"), postgres);
+	assert_groups_equal_the_log(member_at(parse_json(file_text(report)), "probes.0"), "key.arg0:string",
+	                            postgres);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(latency_by_statement_equals_the_log_in_batch_mode),
+		TEST(the_jobs_latency_by_statement_equals_the_log),
 		TEST(latency_by_statement_is_four_keys_from_the_marker),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,7 +123,7 @@ kernel_for() {
 
 # What the build links with, and what tests run.
 sysroot_packages=(libc6-dev libc6-dbg libgcc-12-dev libstdc++-12-dev libglib2.0-dev libbpf-dev libdw-dev libelf-dev
-	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libzstd-dev libiberty-dev libcmocka-dev
+	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libzstd-dev libiberty-dev libcmocka-dev libmicrohttpd-dev
 	libdebuginfod-dev systemtap-sdt-dev libc-bin bash dash coreutils grep sed mawk gzip findutils diffutils util-linux mount
 	procps kmod binutils tmux ncurses-base)
 

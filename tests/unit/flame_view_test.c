@@ -1,5 +1,5 @@
 #include "tests/unit/stage.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/views/views.h"
 
 static void add_stack(Snapshot *snapshot, ProfileKind kind, const char *frames, uint64_t amount)
@@ -183,7 +183,7 @@ static Snapshot *many_stacks(void)
 static void many_stacks_are_added_up_behind_the_keys(UNUSED_STATE)
 {
 	Console *console = showing(many_stacks());
-	assert_non_null(background_progress(console->view_background));
+	assert_non_null(errands_progress(console->view_errands));
 	stage_press(console, "k Enter n Esc 5 i T T i");
 	assert_matches(stage_screen(console), "▏read +80.0% ▏write +20.0%");
 	stage_press(console, "/ 'leaf7' Enter");
@@ -201,10 +201,10 @@ static void the_same_stacks_are_not_added_up_again(UNUSED_STATE)
 		idle->profiles[PROFILE_CPU] = first->profiles[PROFILE_CPU];
 		g_array_ref(idle->profiles[PROFILE_CPU].stacks);
 		stage_publish(console, idle);
-		assert_null(background_progress(console->view_background));
+		assert_null(errands_progress(console->view_errands));
 	}
 	stage_publish(console, many_stacks());
-	assert_non_null(background_progress(console->view_background));
+	assert_non_null(errands_progress(console->view_errands));
 }
 
 static void an_empty_view_says_how_to_fill_it(UNUSED_STATE)

@@ -2,7 +2,7 @@
 #include "engine/session/session.h"
 #include "engine/system/clock.h"
 #include "tests/unit/stage.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/dispatch.h"
 #include "tui/views/strip.h"
 
@@ -220,7 +220,7 @@ static void an_export_has_the_range_and_a_session_everything(UNUSED_STATE)
 	Console *console = with_spike();
 	stage_press(console, textf("! : 'export %s' Enter S '%s' Enter", scratch_path("a.folded"),
 	                           scratch_path("a.json")));
-	background_wait(console->file_background);
+	errands_wait(console->file_errands);
 	assert_string_equal(file_text(scratch_path("a.folded")), "main;rebuild;fetch 60\nmain;serve;fetch 20\n");
 	g_autoptr(Session) session = session_read(scratch_path("a.json"), NULL);
 	assert_int_equal(probe_at(session->results, 0)->hits, 28 * 100 + 2 * 40);

@@ -1,6 +1,6 @@
 #include "tests/unit/stage.h"
 
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/core/sorting.h"
 #include "tui/dispatch.h"
 #include "tui/layout.h"
@@ -62,9 +62,9 @@ static void append_line(GString *text, int y, int x, int width)
 const char *stage_screen(Console *console)
 {
 	do {
-		background_wait(console->view_background);
+		errands_wait(console->view_errands);
 		layout_draw(console);
-	} while (console_is_busy(console) || background_progress(console->view_background));
+	} while (console_is_busy(console) || errands_progress(console->view_errands));
 	GString *text = g_string_new(NULL);
 	for (int y = 0; y < LINES; y++) {
 		append_line(text, y, 0, COLS);

@@ -5,7 +5,7 @@
 #include "engine/resume.h"
 #include "symbols/error.h"
 #include "tui/commands/commands.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/core/narrowing.h"
 #include "tui/core/time_range.h"
 #include "tui/views/arrangement.h"
@@ -61,8 +61,8 @@ static void start_saving(Console *console, void *path)
 	FileErrand errand = {.path = g_strdup(path),
 	                     .results = snapshot_ref(console->whole),
 	                     .arrangement = arrangement_capture(console)};
-	background_start(console->file_background, (Errand){"saving", write_session, say_saved,
-	                                                    g_memdup2(&errand, sizeof errand), file_errand_free});
+	errands_start(console->file_errands, (Errand){"saving", write_session, say_saved,
+	                                              g_memdup2(&errand, sizeof errand), file_errand_free});
 }
 
 COMMAND(run_save)
@@ -129,8 +129,8 @@ COMMAND(run_load)
 {
 	FileErrand *errand = file_errand_new(argument, error);
 	if (errand)
-		background_start(console->file_background,
-		                 (Errand){"loading", read_session, attach_session, errand, file_errand_free});
+		errands_start(console->file_errands,
+		              (Errand){"loading", read_session, attach_session, errand, file_errand_free});
 	return errand;
 }
 
@@ -149,8 +149,8 @@ COMMAND(run_baseline)
 	}
 	FileErrand *errand = file_errand_new(argument, error);
 	if (errand)
-		background_start(console->file_background,
-		                 (Errand){"loading", read_session, compare_with_session, errand, file_errand_free});
+		errands_start(console->file_errands,
+		              (Errand){"loading", read_session, compare_with_session, errand, file_errand_free});
 	return errand;
 }
 
@@ -235,8 +235,8 @@ COMMAND(run_export)
 	errand->is_of_group = narrows;
 	errand->request = request;
 	errand->request.graph.spec = errand->spec = g_strdup(request.graph.spec);
-	background_start(console->file_background,
-	                 (Errand){"exporting", write_export, say_exported, errand, file_errand_free});
+	errands_start(console->file_errands,
+	              (Errand){"exporting", write_export, say_exported, errand, file_errand_free});
 	return true;
 }
 

@@ -1,5 +1,6 @@
 /* Commands that choose what is traced. */
 #include "engine/system/procfs.h"
+#include "symbols/cgroups/hierarchy.h"
 #include "symbols/error.h"
 #include "symbols/module/download.h"
 #include "tui/commands/commands.h"
@@ -23,6 +24,17 @@ static bool hold_command(Console *console, const char *line, GError **error)
 	return true;
 }
 
+/* A plain word stays a program's name, even where a service has it too. */
+static bool names_cgroup(const char *text)
+{
+	bool may = !g_file_test(text, G_FILE_TEST_IS_REGULAR) &&
+	           (strpbrk(text, "/.:") || !text[strspn(text, "0123456789abcdef")]);
+	g_autofree char *program = may ? g_find_program_in_path(text) : NULL;
+	g_autofree char *path =
+		may && !program && !g_str_has_prefix(text, ".") ? cgroup_resolve(text, NULL) : NULL;
+	return path;
+}
+
 COMMAND(run_target)
 {
 	const char *rest = argument;
@@ -33,13 +45,16 @@ COMMAND(run_target)
 		console_show(console, &targets_view);
 	} else if (g_str_equal(first, "-p")) {
 		set_target(console, &(TargetRequest){.kind = TARGET_PROCESS, .name = rest});
+	} else if (g_str_equal(first, "--cgroup") && *rest) {
+		set_target(console, &(TargetRequest){.kind = TARGET_CGROUP, .name = rest});
 	} else if (!argument[strspn(argument, "0123456789")]) {
 		set_target(console, &(TargetRequest){.kind = TARGET_PROCESS, .name = argument});
 	} else if (g_str_equal(argument, "kernel")) {
 		set_target(console, &(TargetRequest){.kind = TARGET_KERNEL});
 	} else {
 		g_autofree char *path = path_from_argument(argument);
-		set_target(console, &(TargetRequest){.kind = TARGET_BINARY, .name = path});
+		TargetKind kind = names_cgroup(path) ? TARGET_CGROUP : TARGET_BINARY;
+		set_target(console, &(TargetRequest){.kind = kind, .name = path});
 	}
 	return true;
 }
@@ -52,6 +67,13 @@ static void complete_target(Console *console, Completion *completion)
 		for (guint i = 0; i < processes->len; i++)
 			if (!g_array_index(processes, ProcessFacts, i).kernel_thread)
 				completion_offer(completion, g_array_index(processes, ProcessFacts, i).comm, "");
+		return;
+	}
+	if (g_str_has_prefix(completion->word, "--cgroup ")) {
+		g_free(take_word(&completion->word));
+		g_autoptr(GPtrArray) units = cgroup_list_names();
+		for (guint i = 0; i < units->len; i++)
+			completion_offer(completion, units->pdata[i], "");
 		return;
 	}
 	if (g_str_has_prefix(completion->word, "-- "))
@@ -92,8 +114,8 @@ COMMAND(run_jcmd)
 }
 
 const Command target_commands[] = {
-	{"target", "[PID|-p NAME|BINARY|kernel|-- COMMAND]", "pick a process, a binary or the kernel", run_target,
-     complete_target, COMMAND_TRACES},
+	{"target", "[PID|-p NAME|BINARY|CGROUP|kernel|-- COMMAND]",
+     "pick a process, a binary, a unit or the kernel", run_target, complete_target, COMMAND_TRACES},
 	{"run", NULL, "start the launched command, or start it again", run_run, NULL, COMMAND_TRACES},
 	{"cancel", NULL, "stop a long attachment, and downloads of debug files", run_cancel, NULL,
      COMMAND_TRACES},

@@ -68,8 +68,8 @@ struct Console {
 	struct Probing *probing;
 	struct Narrowing *narrowing;
 	GMainContext *context; /* where errands report back */
-	struct Background *file_background;
-	struct Background *view_background; /* apart, so that a slow file cannot hold the views up */
+	struct Errands *file_errands;
+	struct Errands *view_errands; /* apart, so that a slow file cannot hold the views up */
 	GQueue callbacks;
 
 	GArray *messages; /* Message, oldest first */

@@ -1,7 +1,7 @@
 #include "tui/core/time_range.h"
 
 #include "engine/results/range.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 
 /* Up to so many rows and events are gone through within a few milliseconds. */
 #define ROWS_AT_ONCE 5000
@@ -41,8 +41,7 @@ static void start_extract(Console *console, TimeRange range, void (*done)(Consol
 {
 	Extract *errand = g_memdup2(&(Extract){snapshot_ref(console->whole), .range = range}, sizeof *errand);
 	if (!is_quick(console->whole, range)) {
-		background_start(console->view_background,
-		                 (Errand){"adding up", extract, done, errand, extract_free});
+		errands_start(console->view_errands, (Errand){"adding up", extract, done, errand, extract_free});
 		return;
 	}
 	extract(errand, NULL);

@@ -2,7 +2,7 @@
 
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
-#include "tui/core/background.h"
+#include "tui/core/errands.h"
 #include "tui/core/narrowing.h"
 
 /* Up to so many stacks are added up within a few milliseconds. */
@@ -147,8 +147,8 @@ static void place_order(Pane *pane, Summary *summary)
 	Order *order = g_rc_box_dup(sizeof *order, &(Order){.summary = summary});
 	pane->awaited = g_rc_box_acquire(order);
 	pane->release_awaited = order_unref;
-	background_start(pane->console->view_background,
-	                 (Errand){"adding up", work_on_order, finish_order, order, order_unref});
+	errands_start(pane->console->view_errands,
+	              (Errand){"adding up", work_on_order, finish_order, order, order_unref});
 }
 
 bool summary_update(Summary **summary, Pane *pane, const SummaryKind *kind, const GraphRequest *request,

@@ -1,7 +1,11 @@
-/* The target picker: the running processes, the kernel, and the way to a binary or a command. */
+/* The target picker: the running processes and their units, the kernel, and the way to a binary or a command.
+ */
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
 #include "engine/system/procfs.h"
+#include "symbols/cgroups/names.h"
+#include "symbols/error.h"
+#include "symbols/text.h"
 #include "tui/views/views.h"
 
 #include <pwd.h>
@@ -25,6 +29,7 @@ typedef struct {
 
 typedef struct {
 	GArray *processes; /* ProcessFacts, busiest first; NULL until they are read */
+	GHashTable *units; /* the name of each one's unit or container, by pid */
 	GArray *choices;
 } Targets;
 
@@ -34,6 +39,7 @@ enum {
 	TIME,
 	MEMORY,
 	NAME,
+	UNIT,
 	COMMAND_LINE
 };
 
@@ -43,13 +49,15 @@ static const Column COLUMNS[] = {
 	[TIME] = {"cpu time", .width = 8, .drop = 1, .right_aligned = true},
 	[MEMORY] = {"memory", .width = 7, .drop = 3, .right_aligned = true},
 	[NAME] = {" name", .width = 16},
-	[COMMAND_LINE] = {"command", .width = 12, .grow = 1},
+	[UNIT] = {"unit", .width = 19, .grow = 1, .limit = 32},
+	[COMMAND_LINE] = {"command", .width = 12, .grow = 3},
 };
 
 static void clear_state(Pane *pane)
 {
 	Targets *targets = pane->state;
 	g_clear_pointer(&targets->processes, g_array_unref);
+	g_clear_pointer(&targets->units, g_hash_table_unref);
 	g_clear_pointer(&targets->choices, g_array_unref);
 }
 
@@ -68,8 +76,32 @@ static int compare_busiest(const void *left, const void *right)
 	return (a->cpu_ticks < b->cpu_ticks) - (a->cpu_ticks > b->cpu_ticks);
 }
 
+/* The path of the whole unit or container that a process is in; NULL in the root. */
+static char *find_unit(uint32_t pid)
+{
+	g_autofree char *path = procfs_read_cgroup(pid);
+	return path && !g_str_equal(path, "/") ? cgroup_whole(path) : NULL;
+}
+
+static GHashTable *name_units(const GArray *processes)
+{
+	GHashTable *units = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	ARRAY_FOREACH (const ProcessFacts, process, processes) {
+		g_autofree char *path = find_unit(process->pid);
+		g_autofree char *name = path ? cgroup_name(path) : NULL;
+		if (name)
+			g_hash_table_insert(units, GUINT_TO_POINTER(process->pid), text_escape(name));
+	}
+	return units;
+}
+
+static const char *unit_of(const Targets *targets, const ProcessFacts *process)
+{
+	return g_hash_table_lookup(targets->units, GUINT_TO_POINTER(process->pid)) ?: "";
+}
+
 /* 0 is the best match; -1 is none. */
-static int rank_process(const Filter *filter, const ProcessFacts *process)
+static int rank_process(const Filter *filter, const ProcessFacts *process, const char *unit)
 {
 	if (process->kernel_thread || process->pid == (uint32_t)getpid() ||
 	    (process->zombie && process->threads < 2))
@@ -79,7 +111,7 @@ static int rank_process(const Filter *filter, const ProcessFacts *process)
 		return 0;
 	if (filter_matches(filter, process->comm) || g_str_has_prefix(pid, filter_text(filter)))
 		return 1;
-	return filter_matches(filter, process->command) ? 2 : -1;
+	return filter_matches(filter, process->command) || filter_matches(filter, unit) ? 2 : -1;
 }
 
 static void update(Pane *pane, const Snapshot *before)
@@ -90,6 +122,7 @@ static void update(Pane *pane, const Snapshot *before)
 	if (!targets->processes) {
 		targets->processes = procfs_list_processes();
 		g_array_sort(targets->processes, compare_busiest);
+		targets->units = name_units(targets->processes);
 		targets->choices = g_array_new(false, false, sizeof(Choice));
 	}
 	g_array_set_size(targets->choices, 0);
@@ -99,7 +132,7 @@ static void update(Pane *pane, const Snapshot *before)
 	pane->default_row = pane->filter ? 0 : G_N_ELEMENTS(OTHERS);
 	for (int rank = 0; rank <= (pane->filter ? 2 : 0); rank++) {
 		ARRAY_FOREACH (const ProcessFacts, process, targets->processes) {
-			if (rank_process(pane->filter, process) == rank)
+			if (rank_process(pane->filter, process, unit_of(targets, process)) == rank)
 				g_array_append_vals(targets->choices, &(Choice){.process = process}, 1);
 		}
 	}
@@ -117,9 +150,11 @@ static void draw_caption(Pane *pane, Pen *pen)
 		pen_write(pen, STYLE_WARNING, " a new target drops the present probes and results ");
 }
 
-static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
+static void set_columns(Pane *pane, Table *table)
 {
+	const Targets *targets = pane->state;
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[UNIT].hidden = !targets->units || g_hash_table_size(targets->units) == 0;
 	table->usual = TIME;
 }
 
@@ -131,7 +166,9 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	pen_skip(&name, 1);
 	if (!process) {
 		pen_write(&name, STYLE_KEY, OTHERS[choice->other].name);
-		row_write(row, COMMAND_LINE, STYLE_DIM, OTHERS[choice->other].description);
+		Pen rest = row_pen(row, COMMAND_LINE), unit = row_pen(row, UNIT);
+		rest.x = pen_room(&unit) > 0 ? unit.x : rest.x;
+		pen_write(&rest, STYLE_DIM, OTHERS[choice->other].description);
 		return;
 	}
 	g_autofree char *pid = g_strdup_printf("%u", process->pid);
@@ -143,6 +180,8 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	row_write(row, TIME, STYLE_TEXT, cpu_ns ? units_duration(cpu_ns).text : "0");
 	row_write(row, MEMORY, STYLE_TEXT, units_bytes(process->resident_bytes).text);
 	filter_write(pane->filter, &name, STYLE_STRONG, process->comm);
+	Pen unit = row_pen(row, UNIT);
+	filter_write(pane->filter, &unit, STYLE_PLACE, unit_of(pane->state, process));
 	Pen command = row_pen(row, COMMAND_LINE);
 	filter_write(pane->filter, &command, STYLE_DIM, text_skip_columns(process->command, pane->shift));
 }
@@ -158,6 +197,7 @@ static SortKey sort_key(Pane *pane, size_t index, size_t column)
 	                          [MEMORY] = (double)process->resident_bytes,
 	                          [COMMAND_LINE] = 0};
 	return (SortKey){figures[column], column == NAME           ? process->comm
+	                                  : column == UNIT         ? unit_of(pane->state, process)
 	                                  : column == COMMAND_LINE ? process->command
 	                                                           : NULL};
 }
@@ -177,13 +217,33 @@ static bool open_row(Pane *pane)
 	return true;
 }
 
+COMMAND(run_unit)
+{
+	Pane *pane = console_active_pane(console);
+	const ProcessFacts *process =
+		pane->view == &targets_view && pane->rows ? choice_at(pane, pane->selected)->process : NULL;
+	g_autofree char *path = find_unit(process ? process->pid : console->latest->target.pid);
+	if (!path)
+		return refuse(error, ERROR_NOT_FOUND, "Select a process that is in a unit or a container.");
+	g_autofree char *line = g_strconcat("target --cgroup ", path, NULL);
+	return command_run(console, line, error);
+}
+
 const View targets_view = {
 	.name = "targets",
 	.title = "Targets",
 	.timeless = true,
 	.placement = PLACEMENT_DIALOGUE,
-	.hints =
-		(const Hint[]){{"open", "trace"}, {"search", "search"}, {"target", "refresh"}, {"back", "back"}, {0}},
+	.commands = (const Command[]){{"unit", NULL, "trace the selected process's whole unit or container",
+                                   run_unit, NULL, COMMAND_TRACES},
+                                  {0}},
+	.bindings = "bind targets u unit\n",
+	.hints = (const Hint[]){{"open", "trace"},
+                            {"unit", "whole unit"},
+                            {"search", "search"},
+                            {"target", "refresh"},
+                            {"back", "back"},
+                            {0}},
 	.state_size = sizeof(Targets),
 	.clear_state = clear_state,
 	.update = update,

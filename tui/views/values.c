@@ -44,7 +44,7 @@ static const struct {
 	{"uid", "the user"},
 	{"ppid", "the parent process"},
 	{"thread", "the thread, with its name"},
-	{"cgroup", "the cgroup, by its path"},
+	{"cgroup", "the unit or container, or else the cgroup's path"},
 	{"caller", "the function that called it"},
 };
 

@@ -19,6 +19,7 @@
 	X(wakers) \
 	X(output) \
 	X(targets) \
+	X(jobs) \
 	X(values) \
 	X(messages) \
 	X(help) \
@@ -59,6 +60,8 @@ void path_view_open(Pane *parent, const Path *path, const char *caption);
 /* Shows a wait's frames beside its waker's in a pane's place. The caption is copied. */
 void both_stacks_view_open(Pane *parent, const Path *wait, const char *caption);
 
+/* Shows a job's probes and views once the engine has done that ticket, unless it has failed. */
+void jobs_view_follow(Console *console, Job *job, Ticket ticket);
 /* Lists a probe's slowest calls in a pane's place. */
 void slowest_view_open(Pane *parent, const Probe *probe);
 /* Offers the values of a probe or a point, for its groups or else for its histogram. */

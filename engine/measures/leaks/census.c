@@ -68,7 +68,7 @@ static void on_copied_stack(void *data, const void *bytes, G_GNUC_UNUSED size_t 
 	g_hash_table_insert(census->copies, GSIZE_TO_POINTER(record->id), g_memdup2(&copy, sizeof(copy)));
 }
 
-Census *census_new(const ProfilerTools *tools, StackTable *stacks, const RunState *run)
+Census *census_new(const ProfilerTools *tools, const char *table, StackTable *stacks, const RunState *run)
 {
 	Census *census = g_new(Census, 1);
 
@@ -76,7 +76,7 @@ Census *census_new(const ProfilerTools *tools, StackTable *stacks, const RunStat
 		.tools = tools,
 		.stacks = stacks,
 		.run = run,
-		.blocks_fd = programs_map(tools->programs, "blocks"),
+		.blocks_fd = programs_map(tools->programs, table),
 		.endings = table_new((GDestroyNotify)g_array_unref),
 		.copies = table_new(g_free),
 		.live = g_array_new(FALSE, FALSE, sizeof(Held)),

@@ -6,7 +6,8 @@
 
 typedef struct Census Census;
 
-Census *census_new(const ProfilerTools *tools, StackTable *stacks, const RunState *run);
+/* `table` names the map that holds the blocks. */
+Census *census_new(const ProfilerTools *tools, const char *table, StackTable *stacks, const RunState *run);
 void census_free(Census *census);
 
 /* Says what has become of the blocks that a process had at that time. */

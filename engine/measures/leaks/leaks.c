@@ -3,13 +3,26 @@
 #include "bpf/shared_profiles.h"
 #include "engine/measures/leaks/census.h"
 #include "engine/measures/leaks/heap_probes.h"
+#include "engine/measures/leaks/slab_probes.h"
 #include "engine/system/arrays.h"
 #include "engine/system/loop.h"
 #include "symbols/error.h"
 
+/* Whose blocks are tracked: those of the target's processes, or the kernel's own. */
+typedef struct {
+	const char *table;
+	uint32_t table_limit;
+	bool (*attach)(ProfileRun *run, GError **error);
+	/* Brings the profile's notes and its allocator's name up to date. */
+	void (*review)(ProfileRun *run);
+	void (*remove)(ProfileRun *run);
+} Allocator;
+
 typedef struct {
 	LeaksOptions options;
-	HeapProbes *probes;
+	const Allocator *allocator;
+	HeapProbes *probes; /* one of these two, once it has started */
+	SlabProbes *slab_probes;
 	Census *census;
 	uint16_t epoch; /* blocks and counters of others are from before a clear, or before a pause */
 	uint64_t cleared_ns;
@@ -30,28 +43,76 @@ static void clear(ProfileRun *run)
 	recorder_forget(leaks->options.recorder, run->owner);
 }
 
+static bool attach_to_processes(ProfileRun *run, GError **error)
+{
+	Leaks *leaks = run->state;
+
+	if (!leaks->probes)
+		leaks->probes =
+			heap_probes_new(run, leaks->options.placement, leaks->options.sites, leaks->options.links, error);
+	if (!leaks->probes || heap_probes_catch_up(leaks->probes) > 0)
+		return leaks->probes;
+	heap_probes_remove(leaks->probes);
+	return refuse(error, ERROR_NOT_FOUND,
+	              "the target has no malloc that can be probed: a static program needs its symbols, and "
+	              "Go does not use malloc");
+}
+
+static void review_processes(ProfileRun *run)
+{
+	const Leaks *leaks = run->state;
+
+	heap_probes_sweep(leaks->probes);
+	heap_probes_note_troubles(leaks->probes);
+	run->heap->allocator = heap_probes_serving(leaks->probes);
+}
+
+static void remove_from_processes(ProfileRun *run)
+{
+	heap_probes_remove(((Leaks *)run->state)->probes);
+}
+
+static bool attach_to_kernel(ProfileRun *run, GError **error)
+{
+	Leaks *leaks = run->state;
+
+	kernel_probes_tell_interrupts(leaks->options.kernel_probes);
+	if (!leaks->slab_probes)
+		leaks->slab_probes = slab_probes_new(run, error);
+	return leaks->slab_probes && slab_probes_attach(leaks->slab_probes, error);
+}
+
+static void review_kernel(ProfileRun *run)
+{
+	slab_probes_note_troubles(((Leaks *)run->state)->slab_probes);
+	run->heap->allocator = store_text(run->tools.store, "kernel");
+}
+
+static void remove_from_kernel(ProfileRun *run)
+{
+	slab_probes_remove(((Leaks *)run->state)->slab_probes);
+}
+
+static const Allocator OF_PROCESSES = {"blocks", BLOCKS_MAX, attach_to_processes, review_processes,
+                                       remove_from_processes};
+static const Allocator OF_KERNEL = {"slab_objects", SLAB_OBJECTS_MAX, attach_to_kernel, review_kernel,
+                                    remove_from_kernel};
+
 /* Frees were missed while it was off, so the former blocks cannot be taken up again. */
 static bool start(ProfileRun *run, GError **error)
 {
 	Leaks *leaks = run->state;
 
-	if (!profile_has_tree(run))
+	if (run->tools.target->kind == TARGET_BINARY)
 		return refuse(error, ERROR_USAGE,
 		              "leaks are tracked in a process: give one with -p, or a command after --");
-	if (!leaks->probes)
-		leaks->probes =
-			heap_probes_new(run, leaks->options.placement, leaks->options.sites, leaks->options.links, error);
-	if (!leaks->probes)
+	leaks->allocator = run->tools.target->kind == TARGET_KERNEL ? &OF_KERNEL : &OF_PROCESSES;
+	run->shown.note = NULL;
+	if (!leaks->allocator->attach(run, error))
 		return false;
 	if (!leaks->census)
-		leaks->census = census_new(&run->tools, leaks->options.stacks, leaks->options.run);
-	run->shown.note = NULL;
-	if (heap_probes_catch_up(leaks->probes) == 0) {
-		heap_probes_remove(leaks->probes);
-		return refuse(error, ERROR_NOT_FOUND,
-		              "the target has no malloc that can be probed: a static program needs its symbols, and "
-		              "Go does not use malloc");
-	}
+		leaks->census =
+			census_new(&run->tools, leaks->allocator->table, leaks->options.stacks, leaks->options.run);
 	clear(run);
 	g_clear_pointer(&run->shown.stacks, g_array_unref);
 	programs_settings(run->tools.programs)->heap_epoch = leaks->epoch;
@@ -64,9 +125,8 @@ static void stop(ProfileRun *run)
 
 	programs_settings(run->tools.programs)->heap_epoch = 0;
 	loop_cancel(&leaks->catch_up);
-	run->heap->allocator = heap_probes_serving(leaks->probes);
-	heap_probes_note_troubles(leaks->probes);
-	heap_probes_remove(leaks->probes);
+	leaks->allocator->review(run);
+	leaks->allocator->remove(run);
 	programs_drain(run->tools.programs);
 	census_close(leaks->census);
 }
@@ -78,6 +138,7 @@ static void release(ProfileRun *run)
 	loop_cancel(&leaks->catch_up);
 	census_free(leaks->census);
 	heap_probes_free(leaks->probes);
+	slab_probes_free(leaks->slab_probes);
 }
 
 /* What it has gained, which is negative where a realloc has failed and taken its free back. */
@@ -112,7 +173,7 @@ static void read_balance(ProfileRun *run, GArray *rows)
 		profile_note(run, "a whole heap was destroyed at once, and its blocks may still be listed");
 	if (programs_settings(run->tools.programs)->lost[LOSS_ALLOCATIONS])
 		profile_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
-		             programs_table_limit(BLOCKS_MAX));
+		             programs_table_limit(leaks->allocator->table_limit));
 }
 
 static void read_blocks(ProfileRun *run, Draft *draft)
@@ -121,9 +182,7 @@ static void read_blocks(ProfileRun *run, Draft *draft)
 
 	if (run->shown.on) {
 		census_take(leaks->census);
-		heap_probes_sweep(leaks->probes);
-		heap_probes_note_troubles(leaks->probes);
-		run->heap->allocator = heap_probes_serving(leaks->probes);
+		leaks->allocator->review(run);
 	}
 	read_balance(run, draft->flows);
 	census_add_rows(leaks->census, draft->gauges);
@@ -150,7 +209,7 @@ static void note_process(ProfileRun *run, ProcessChange change, uint32_t pid, ui
 {
 	const Leaks *leaks = run->state;
 
-	if (change == PROCESS_WAS_HELD)
+	if (change == PROCESS_WAS_HELD || change == PROCESS_REPLACED)
 		heap_probes_catch_up(leaks->probes);
 	else
 		census_note_process(leaks->census, change, pid, time_ns);
@@ -170,6 +229,8 @@ static void note_file(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
+	if (!leaks->probes)
+		return;
 	heap_probes_obey_safety(leaks->probes);
 	if (!leaks->catch_up)
 		leaks->catch_up = loop_every(run->tools.context, 0, catch_up, run);
@@ -177,7 +238,12 @@ static void note_file(ProfileRun *run)
 
 static void list_cost_sites(const ProfileRun *run, GArray *cost_sites)
 {
-	heap_probes_list_cost_sites(((const Leaks *)run->state)->probes, cost_sites);
+	const Leaks *leaks = run->state;
+
+	if (leaks->probes)
+		heap_probes_list_cost_sites(leaks->probes, cost_sites);
+	else
+		g_array_append_vals(cost_sites, &(CostSite){.source = COST_SOURCE(COST_OF_PROFILE, run->id)}, 1);
 }
 
 Profiler leaks_profiler(LeaksOptions options)

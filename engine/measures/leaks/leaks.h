@@ -1,6 +1,7 @@
-/* Outstanding heap blocks by the stack that allocated them. */
+/* Outstanding blocks, of processes or of the kernel, by the stack that allocated them. */
 #pragma once
 
+#include "engine/attach/kernel_backend.h"
 #include "engine/attach/placement.h"
 #include "engine/attach/site_table.h"
 #include "engine/measures/profiler.h"
@@ -10,6 +11,7 @@ typedef struct {
 	Placement *placement;
 	SiteTable *sites;
 	Links *links;
+	KernelProbes *kernel_probes;
 	StackTable *stacks;
 	Recorder *recorder;
 	const RunState *run;

@@ -3,7 +3,7 @@
 
 #include "tui/core/state.h"
 
-typedef struct Background Background;
+typedef struct Errands Errands;
 
 typedef struct {
 	const char *progress; /* static */
@@ -15,12 +15,12 @@ typedef struct {
 	GDestroyNotify free_data;
 } Errand;
 
-Background *background_new(Console *console);
+Errands *errands_new(Console *console);
 /* Waits for the work that is left, and drops its outcome. */
-void background_free(Background *background);
+void errands_free(Errands *errands);
 
-void background_start(Background *background, Errand errand);
+void errands_start(Errands *errands, Errand errand);
 /* Returns once every errand is done. */
-void background_wait(Background *background);
+void errands_wait(Errands *errands);
 /* What is being done; NULL if nothing. */
-const char *background_progress(const Background *background);
+const char *errands_progress(const Errands *errands);
