@@ -172,7 +172,7 @@ static const Trial TRIALS[ABILITIES] = {
                                {{"FPROBE"}, "6.1", true},
                                "multi"},
 	[ABILITY_TRAMPOLINES] = {"fentry and fexit",
-                             "k: points, with no return missed",
+                             "k: points, at the least cost",
                              try_trampolines,
                              {{"DYNAMIC_FTRACE_WITH_DIRECT_CALLS"}, "5.5", true},
                              "fentry"},

@@ -37,8 +37,10 @@ static guint group_key_hash(const void *key)
 
 static gboolean group_key_equal(const void *left, const void *right)
 {
-	return g_str_equal(((const GroupKey *)left)->json, ((const GroupKey *)right)->json) &&
-	       g_str_equal(((const GroupKey *)left)->label, ((const GroupKey *)right)->label);
+	const GroupKey *a = left, *b = right;
+
+	return g_str_equal(a->json, b->json) && g_str_equal(a->label, b->label) &&
+	       g_str_equal(a->condition, b->condition);
 }
 
 /* Whatever a frame or a path points to is interned already, so pointers stand for contents. */

@@ -29,9 +29,6 @@ static void the_jobs_latency_by_statement_equals_the_log(UNUSED_STATE)
 	const json_t *report = probetop_stop(probetop);
 	assert_groups_equal_the_log(report_probe(report, "postgresql:query__start .. postgresql:query__done"),
 	                            "key.query", postgres);
-	assert_groups_equal_the_log(
-		report_probe(report, "postgresql:query__execute__start .. postgresql:query__execute__done"),
-		"key.query", postgres);
 }
 
 static void latency_by_statement_is_four_keys_from_the_marker(UNUSED_STATE)

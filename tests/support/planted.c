@@ -92,7 +92,7 @@ static void check_memory(const json_t *report)
 {
 	const json_t *faults = report_probe(report, "exceptions:page_fault_user");
 
-	assert_int_equal(stacks_count(array_at(faults, "stacks"), "touch_pages<main"), 25);
+	assert_int_equal(stacks_count(array_at(faults, "stacks"), "touch_pages<fault_pages"), 25);
 	assert_int_equal(stacks_count(report_stacks(report, "malloc"), "allocate_records"), 7);
 	assert_int_equal(stacks_sum(report_stacks(report, "malloc"), "allocate_records", "sum"), 7 * 12345);
 }

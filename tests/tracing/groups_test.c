@@ -92,6 +92,15 @@ static void a_histogram_has_negative_values_and_weighs_stacks(UNUSED_STATE)
 	               "Groups of scale by by\n.* by\n +150 +50.0% .* 0 +0\n +150 +50.0% .* 1050 +7.0 +7 +1$");
 }
 
+static void groups_of_one_name_keep_their_own_conditions(UNUSED_STATE)
+{
+	const json_t *report = probetop_json("--count", "sell by n=shop", "--count", "sell by n=amount", SALES);
+	const char *first = text_at(group_of(member_at(report, "probes.0"), "{\"n\": 1}"), "condition");
+	const char *second = text_at(group_of(member_at(report, "probes.1"), "{\"n\": 1}"), "condition");
+
+	assert_matches(textf("%s, %s", first, second), "^(shop == 1, amount == 1|amount == 1, shop == 1)$");
+}
+
 static void a_point_carries_a_probe_for_each_question(UNUSED_STATE)
 {
 	const json_t *report =
@@ -183,6 +192,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(every_measure_is_kept_for_each_group_and_survives_a_session),
 		TEST(a_histogram_has_negative_values_and_weighs_stacks),
+		TEST(groups_of_one_name_keep_their_own_conditions),
 		TEST(a_point_carries_a_probe_for_each_question),
 		TEST(values_in_registers_count_alike),
 		TEST(comm_can_be_tested_beside_four_strings),

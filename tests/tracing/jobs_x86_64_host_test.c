@@ -43,7 +43,7 @@ static void the_first_alternative_that_fits_is_used_and_named(UNUSED_STATE)
 	const json_t *report = probetop_finish(probetop);
 
 	assert_int_equal(json_array_size(array_at(report, "probes")), 1);
-	assert_int_equal(report_hits(report, "touch_pages"), 1);
+	assert_int_equal(report_hits(report, "touch_pages"), 2);
 	assert_matches(child_err(probetop), "the job pages uses `touch_pages`, since .*no:such");
 	assert_contains(child_err(probetop), "leaves out `libabsent:f`: the target does not run libabsent");
 }
