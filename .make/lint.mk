@@ -1,12 +1,13 @@
 # `make lint`: formatting, clang-tidy, shellcheck and the rules between the layers.
 
-CODE := $(sort $(shell find $(wildcard bpf engine symbols tests tui) -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp'))
+CODE := $(sort $(shell find $(wildcard bpf engine portable symbols tests tui) -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp'))
 HEADERS := $(filter %.h,$(CODE))
-SCRIPTS = $(shell grep -rlE '^\#!/bin/(ba|busybox )?sh' .ci .make tests)
+SCRIPTS = $(shell grep -rlE '^\#!/bin/(ba|busybox )?sh' .ci .make portable tests)
 TIDIED = $(patsubst %,$(OUT)/lint/%.ok,$(filter-out %.h,$(CODE)))
 
 tidy_flags = $(SOURCE_FLAGS) $(TEST_PATHS)
 $(OUT)/lint/tests/fuzz/%: tidy_flags = $(SOURCE_FLAGS) -Wno-missing-prototypes
+$(OUT)/lint/engine/basic/handlers_%: tidy_flags = $(SOURCE_FLAGS) $(PROCESSOR)
 $(OUT)/lint/bpf/%: tidy_flags = $(BPF_FLAGS)
 $(OUT)/lint/tests/fixtures/%: tidy_flags = $(FIXTURE_FLAGS) $(if $(filter %.c,$<),,-std=gnu++17) \
 	$(filter -D% -I% -std=%,$($(call fixture_name,$(notdir $<)).flags))

@@ -11,14 +11,14 @@ SANITIZER_thread := -fsanitize=thread
 SANITIZER_fuzzer := $(SANITIZER_address) -fsanitize=fuzzer-no-link
 
 WARNINGS := -Wall -Wextra -Werror -Wstrict-prototypes -Wmissing-prototypes -Wshadow
+PROCESSOR := -DPROCESSOR_HEADER='"bpf/processor/$(ARCH).h"'
 SOURCE_FLAGS = -std=gnu11 $(WARNINGS) -I. -isystem $(OUT)/generated -D_GNU_SOURCE $(PACKAGE_CFLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CFLAGS) $(SANITIZER_$(SANITIZE))
 LINK = $(CC) $(CFLAGS) $(SANITIZER_$(SANITIZE)) -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
 	$(PACKAGE_LIBS) $(LIBRARIES_$(ARCH)) $(LIBRARIES) $(LDLIBS)
 
 SYSTEM_HEADERS ?= /usr/include/$(shell uname -m)-linux-gnu
-BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror -I. \
-	-DPROCESSOR_HEADER='"bpf/processor/$(ARCH).h"' $(SYSTEM_HEADERS:%=-idirafter %)
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror -I. $(PROCESSOR) $(SYSTEM_HEADERS:%=-idirafter %)
 
 # A file or folder named after the other processor is left out.
 OTHER_ARCH := $(filter-out $(ARCH),x86_64 arm64)
@@ -28,9 +28,14 @@ SOURCES := $(call native,$(sort $(shell find $(wildcard symbols engine tui) -nam
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tui/main.c,$(SOURCES)))
 SKELETONS := $(patsubst bpf/%.bpf.c,$(OUT)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 
+# $(call write_build_name,MORE) writes the source of BUILD_NAME beside the program that is being linked.
+COMMIT = $(or $(shell git describe --always --dirty --exclude='*' 2>/dev/null),unknown commit)
+write_build_name = echo 'const char BUILD_NAME[] = "$(COMMIT), $(ARCH)$1";' >$@.name.c
+
 $(BUILD)/probetop: $(BUILD)/tui/main.o $(BUILD)/libprobetop.a
 	$(call step,LINK)
-	$(Q)$(LINK)
+	$(Q)$(write_build_name)
+	$(Q)$(LINK) $@.name.c
 
 $(BUILD)/libprobetop.a: $(OBJECTS)
 	$(call step,AR)
@@ -39,6 +44,11 @@ $(BUILD)/libprobetop.a: $(OBJECTS)
 $(BUILD)/%.o: %.c | $(OUT)/generated/checked $(SKELETONS)
 	$(call step,CC)
 	$(Q)$(COMPILE) -MD -MP -c -o $@ $<
+
+# Linux 4.19 has no jumps on 32 bits.
+$(OUT)/bpf/capture.bpf.o: BPF_FLAGS += -mcpu=v2
+# The basic tier compiles BPF source, and reads records out of plain words.
+$(BUILD)/engine/basic/%.o: private SOURCE_FLAGS += $(PROCESSOR) -fno-strict-aliasing
 
 $(OUT)/bpf/%.bpf.o: bpf/%.bpf.c | $(OUT)/generated/checked
 	$(call step,BPF)

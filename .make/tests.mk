@@ -35,7 +35,7 @@ GUEST_TESTS += $(filter %_$(ARCH)_test,$(call tests_in,unit))
 endif
 
 # With QUICK=1, each guest runs what only a guest can, and what differs most there.
-QUICK_IN_6.1 := $(filter-out peers%,$(patsubst tests/kernel/%_test.c,%,$(wildcard tests/kernel/*_test.c))) changed_code \
+QUICK_IN_6.1 := $(filter-out peers% basic%,$(patsubst tests/kernel/%_test.c,%,$(wildcard tests/kernel/*_test.c))) changed_code \
 	explain inside threads tracepoints
 QUICK_IN_6.12 := changes machine_stacks recipe
 QUICK_IN_6.1-arm64 := frames leaks markers passing programs values
@@ -46,10 +46,10 @@ tests_for_guest = $(if $(and $(QUICK),$(QUICK_IN_$1)),$(call quick_in,$1),$(GUES
 with_probetop = $1 fixtures $(if $(call tracing_in,$1),$(BUILD)/probetop)
 tracing_in = $(filter-out $(call tests_in,unit),$1)
 
-# $(call run_here,LOGS,TESTS). Under sudo's variables, probetop would launch every command as the invoking user.
+# $(call run_here,LOGS,TESTS[,VARIABLES]). Under sudo's variables, probetop would launch every command as the invoking user.
 run_here = mkdir -p build/logs/$1 && \
 	$(if $(and $(AS_ROOT),$(call tracing_in,$2)),$(AS_ROOT) env -u SUDO_UID -u SUDO_GID -u SUDO_USER "PATH=$$PATH" \
-	$(ONLY:%=ONLY='%')) tests/run -j $(JOBS) build/logs/$1 $2
+	$(ONLY:%=ONLY='%')) $3 tests/run -j $(JOBS) build/logs/$1 $2
 
 KERNELS := 6.1 6.12
 # Each takes one CPU. The 6.1 guest has the most to do, so the others and the matrix run beside it.
@@ -84,7 +84,7 @@ test:
 	$(Q)$(MAKE) check; $(if $(filter test-all,$(MAKECMDGOALS)),true,tests/run --total build/logs/native)
 
 test-all: test
-	$(Q).make/setup guest cross matrix
+	$(Q).make/setup guest cross matrix portable
 	$(Q)$(MAKE) $(PARALLEL) guest-programs
 	$(Q)$(MAKE) $(PARALLEL) test-programs SANITIZE=address QUICK=1
 	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) guest-programs ARCH=arm64)

@@ -9,56 +9,15 @@
  */
 #pragma once
 
-#if __clang_major__ < 13
-#error "the BPF programs need clang 13 or later: name one with CLANG="
+/* The basic tier compiles the handlers into the engine, and has a platform of its own. */
+#ifdef __bpf__
+#include "bpf/platform.h"
 #endif
-
-/* BPF_CORE_READ() declares a variable of the member's type, const or not, and then reads into it. */
-#if __has_warning("-Wdefault-const-init-var-unsafe")
-#pragma clang diagnostic ignored "-Wdefault-const-init-var-unsafe"
-#endif
-
-#include <linux/bpf.h>
-#include <linux/errno.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_helpers.h>
-
-#include <bpf/bpf_core_read.h>
 
 #include "bpf/kernel_types.h"
 #include "bpf/shared.h"
 
 #include PROCESSOR_HEADER
-
-char program_license[] SEC("license") = "Dual BSD/GPL";
-
-/* Entries take memory only once they exist. */
-#define HASH_MAP(name, key_type, value_type, limit)                                                          \
-	struct {                                                                                                 \
-		__uint(type, BPF_MAP_TYPE_HASH);                                                                     \
-		__uint(map_flags, BPF_F_NO_PREALLOC);                                                                \
-		__uint(max_entries, limit);                                                                          \
-		__uint(key_size, sizeof(key_type));                                                                  \
-		__uint(value_size, sizeof(value_type));                                                              \
-	} name SEC(".maps")
-
-#define ARRAY_MAP(name, map_type, flags, value_type, length)                                                 \
-	struct {                                                                                                 \
-		__uint(type, map_type);                                                                              \
-		__uint(map_flags, flags);                                                                            \
-		__uint(max_entries, length);                                                                         \
-		__uint(key_size, sizeof(__u32));                                                                     \
-		__uint(value_size, sizeof(value_type));                                                              \
-	} name SEC(".maps")
-
-#define TASK_MAP(name, value_type)                                                                           \
-	struct {                                                                                                 \
-		__uint(type, BPF_MAP_TYPE_TASK_STORAGE);                                                             \
-		__uint(map_flags, BPF_F_NO_PREALLOC);                                                                \
-		__type(key, int);                                                                                    \
-		__type(value, value_type);                                                                           \
-	} name SEC(".maps")
 
 /* Keeps the compiler from moving a bounds check to a copy that the verifier does not connect with it. */
 #define PIN(variable) asm volatile("" : "+r"(variable))
@@ -88,10 +47,7 @@ ARRAY_MAP(settings, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, struct settings, 1);
 HASH_MAP(processes, __u32, struct process, 16384);
 
 /* Never with BPF_RB_NO_WAKEUP: only the first unread record wakes the engine, so the later ones would not. */
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 4 << 20);
-} records SEC(".maps");
+RING_MAP(records, 4 << 20);
 
 static __always_inline __u64 records_fill_eighths(void)
 {

@@ -22,7 +22,7 @@ static __always_inline __u64 cost_begin_by(const struct settings *current, __u64
 
 __noinline int cost_record(__u32 source, __u64 began_ns)
 {
-	__u64 spent_ns = bpf_ktime_get_ns() - began_ns;
+	__u64 spent_ns = hit_spent_ns(began_ns);
 	struct settings *current = settings_get();
 	struct cost *cost = bpf_map_lookup_elem(&costs, &source);
 

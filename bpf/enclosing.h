@@ -65,10 +65,10 @@ static __always_inline bool mark_holds(const struct mark *mark, const struct val
 
 	if (user_register(values, REGISTER_SP) > entry_sp)
 		return false;
-	/* Where a call leaves its return address in a register, the stack pointer is all there is to go by. */
-	if (!RETURN_POPS)
+	/* Where the return address is in a register or cannot be read, the stack pointer is all there is to go
+	 * by. */
+	if (!RETURN_POPS || read_user(&found, sizeof(found), entry_sp))
 		return true;
-	read_user(&found, sizeof(found), entry_sp);
 	return found == mark->return_address || (found && found == pending_trampoline(task));
 }
 

@@ -172,7 +172,7 @@ static __always_inline bool can_be_summed(const struct fetch *fetch, __s64 numbe
  * Counts a hit of a hook that has HOOK_IN_REGISTERS, with no scratch space. False, with nothing done, where
  * the usual way has more to do, as for the first hit of an epoch.
  */
-static __noinline __attribute__((unused)) bool
+static __attribute__((noinline, unused)) bool
 count_from_registers(const struct settings *current, const struct machine_registers *machine, __u64 hook_bits)
 {
 	union hook hook = {.bits = hook_bits};

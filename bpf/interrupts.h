@@ -8,7 +8,7 @@
 #define SERVING_INTERRUPT 0xff0100
 #define SERVING_SOFT_INTERRUPT 0x100
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+KERNEL_TYPES_BEGIN
 
 struct thread_info___counting {
 	__u64 preempt_count;
@@ -30,7 +30,7 @@ struct task_struct___queued {
 	struct sched_entity___queued se;
 };
 
-#pragma clang attribute pop
+KERNEL_TYPES_END
 
 /*
  * arm64 keeps the count in the task. x86-64 keeps it for each CPU, at a distance from that CPU's run queue

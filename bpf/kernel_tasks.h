@@ -9,7 +9,7 @@
 
 struct bpf_iter__task {
 	struct task_struct *task;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 /* A process leaves the table of processes before it has closed its files and been switched out. */
 static __always_inline bool thread_is_traced(const struct settings *current,

@@ -4,7 +4,18 @@
 
 #include <linux/types.h>
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+/* The basic tier makes its own instances of them, in the engine. */
+#ifdef __bpf__
+#define KERNEL_TYPE __attribute__((preserve_access_index))
+#define KERNEL_TYPES_BEGIN _Pragma("clang attribute push(KERNEL_TYPE, apply_to = record)")
+#define KERNEL_TYPES_END _Pragma("clang attribute pop")
+#else
+#define KERNEL_TYPE
+#define KERNEL_TYPES_BEGIN
+#define KERNEL_TYPES_END
+#endif
+
+KERNEL_TYPES_BEGIN
 
 struct ns_common {
 	unsigned int inum;
@@ -209,7 +220,7 @@ struct task_struct {
 	struct uprobe_task *utask;
 };
 
-#pragma clang attribute pop
+KERNEL_TYPES_END
 
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10

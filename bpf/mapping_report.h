@@ -12,12 +12,7 @@
 #define WORDS_SEARCHED 2048
 #define PATH_STEPS 48
 
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1024);
-	__uint(key_size, sizeof(struct mapping_key));
-	__uint(value_size, sizeof(bool));
-} own_reported SEC(".maps");
+LRU_MAP(own_reported, struct mapping_key, bool, 1024);
 
 struct path_loop {
 	struct mapping_record *record;

@@ -31,12 +31,7 @@ HASH_MAP(mappings, struct mapping_key, struct mapping, 65536);
 ARRAY_MAP(rule_cache, BPF_MAP_TYPE_ARRAY, 0, struct cached_rule, 1 << RULE_CACHE_BITS);
 
 /* By program_of(). Those that have ended make room for new ones. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 4096);
-	__type(key, __u64);
-	__type(value, struct interpreter);
-} interpreters SEC(".maps");
+LRU_MAP(interpreters, __u64, struct interpreter, 4096);
 /* By the interpreter's image. */
 HASH_MAP(python_layouts, __u32, struct python_layout, 256);
 
@@ -57,13 +52,4 @@ HASH_MAP(journal_strings, struct journal_key, struct strings, JOURNAL_ENTRIES_MA
 ARRAY_MAP(blank, BPF_MAP_TYPE_ARRAY, BPF_F_RDONLY_PROG, struct strings, 1);
 
 /* The engine puts a ring in here when events are first asked for. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__array(
-		values, struct {
-			__uint(type, BPF_MAP_TYPE_RINGBUF);
-			__uint(max_entries, 1 << 16);
-		});
-} event_ring SEC(".maps");
+RING_HOLDER_MAP(event_ring);

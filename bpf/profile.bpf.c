@@ -13,7 +13,7 @@ ARRAY_MAP(own_ticks, BPF_MAP_TYPE_PERCPU_ARRAY, 0, __u32, 1);
 /* The set of processes that have lost their perf events, until the engine has opened new ones. */
 HASH_MAP(own_dropped, __u32, __u32, 1024);
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+KERNEL_TYPES_BEGIN
 
 struct task_struct___one_context {
 	struct perf_event_context *perf_event_ctxp;
@@ -24,7 +24,7 @@ struct task_struct___two_contexts {
 	struct perf_event_context *perf_event_ctxp[2];
 };
 
-#pragma clang attribute pop
+KERNEL_TYPES_END
 
 static __always_inline bool has_perf_events(void *task)
 {

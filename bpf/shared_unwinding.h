@@ -89,6 +89,7 @@ struct mapping {
 #define FRAME_ADDRESS_MASK ((1ULL << 47) - 1)
 #define IMAGE_ANONYMOUS 0 /* generated code; the whole word is the process's own address */
 #define IMAGE_KERNEL 0xffff
+#define FRAME_HIDDEN (~0ULL) /* in the place of a kernel frame that the kernel did not give */
 
 #define KERNEL_FRAMES_MAX 127
 #define USER_FRAMES_MAX 320

@@ -11,7 +11,7 @@
 
 struct kmem_cache {
 	unsigned int object_size;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 /* Allocated beforehand: an entry that came from the slab would itself need an entry, without end. */
 struct {

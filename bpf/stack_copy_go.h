@@ -14,7 +14,7 @@
 
 struct task_struct___signal_stack {
 	unsigned long sas_ss_size;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 /* Go gives every thread a stack for signals, so its size spares other programs the search. */
 static __always_inline bool may_run_go(struct task_struct *task)

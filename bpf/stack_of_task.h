@@ -4,7 +4,7 @@
 
 #include "bpf/stack.h"
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+KERNEL_TYPES_BEGIN
 
 struct bpf_iter_meta {
 	struct seq_file *seq;
@@ -15,7 +15,7 @@ struct bpf_iter__task {
 	struct task_struct *task;
 };
 
-#pragma clang attribute pop
+KERNEL_TYPES_END
 
 /* Piece by piece, since one that is not mapped would fail them all. */
 static __always_inline void copy_from_task(struct copy_record *copy, struct task_struct *task)

@@ -9,7 +9,7 @@
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+KERNEL_TYPES_BEGIN
 
 struct sched_entity {
 	__u64 sum_exec_runtime;
@@ -27,7 +27,7 @@ struct task_struct___scheduled {
 	struct sched_info sched_info;
 };
 
-#pragma clang attribute pop
+KERNEL_TYPES_END
 
 /* A kernel thread with nothing to do sleeps interruptibly, or without counting as load. */
 static __always_inline bool is_waiting(const struct task_struct *task, __u32 state)

@@ -182,7 +182,7 @@ static __always_inline bool fetch_flagged_string(char *slot, bool is_flag_first,
 
 	__u8 flags = is_flag_first ? words[0] : words[2] >> 56;
 	bool is_long = is_flag_first ? flags & 1 : flags >> 7;
-	__u64 length = is_long ? words[1] : flags >> is_flag_first;
+	__u64 length = is_long ? words[1] : (__u64)flags >> is_flag_first;
 
 	if (!is_long && length >= 3 * sizeof(*words) - 1)
 		return false;

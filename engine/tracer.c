@@ -106,6 +106,7 @@ void tracer_open_gate(Tracer *tracer)
 	if (!tracer->programs || tracer->run.finished || programs_settings(tracer->programs)->tracing)
 		return;
 	kernel_probes_refresh(tracer->kernel_probes);
+	programs_replay(tracer->programs, REPLAY_SO_FAR);
 	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 	programs_settings(tracer->programs)->tracing = tracer->run.has_begun = true;
 	profiles_begin(tracer->profiles);
@@ -159,6 +160,9 @@ Tracer *tracer_new(GMainContext *context, const EngineOptions *options, const En
 	if (tracer->programs && options->max_hits)
 		tracer->limit_timer = loop_every(context, LIMIT_POLL_NS, watch_hit_limit, tracer);
 	tracer->placement.safety = safety_for_target(tracer->placement.target, options->awaits_restarts);
+	/* A copy of a stack would not say which return addresses a return probe had taken off it. */
+	tracer->placement.safety.bars_stand_ins = programs_are_replayed(tracer->programs);
+	tracer->placement.safety.bars_return_probes |= programs_are_replayed(tracer->programs);
 	if (tracer->options->browsing && target->kind == TARGET_KERNEL)
 		kernel_catalogue_browse(tracer->kernel);
 	if (tracer->options->browsing) {
@@ -239,6 +243,7 @@ static void record_interval(Tracer *tracer, uint64_t now_ns)
 	uint64_t last_ns = history_extent(recorder_history(tracer->recorder)).to_ns;
 	Draft draft = draft_new((TimeRange){MAX(last_ns, tracer->run.started_ns), now_ns});
 
+	programs_replay(tracer->programs, REPLAY_SO_FAR);
 	tallies_begin_epoch(tracer->tallies);
 	/* At once, so that a sliced probe's traps fall in the same interval as its hits. */
 	costs_refresh(tracer->costs, now_ns - tracer->run.refreshed_ns);
@@ -327,6 +332,7 @@ void tracer_clear(Tracer *tracer)
 {
 	tracer->run.started_ns = tracer->run.refreshed_ns = loop_now_ns();
 	if (tracer->programs) {
+		programs_replay(tracer->programs, REPLAY_SO_FAR);
 		tallies_clear(tracer->tallies);
 		open_spans_forget(tracer->open_spans, NULL);
 		slow_call_reader_clear(tracer->slow_calls);
@@ -368,6 +374,7 @@ void tracer_finish(Tracer *tracer)
 	loop_cancel(&tracer->refresh_timer);
 	loop_cancel(&tracer->limit_timer);
 	if (tracer->programs) {
+		programs_replay(tracer->programs, REPLAY_SO_FAR);
 		stop_tracing(programs_settings(tracer->programs));
 		links_audit_once_more(tracer->links);
 	}
@@ -423,6 +430,7 @@ Snapshot *tracer_snapshot(Tracer *tracer)
 	snapshot->obstacle = tracer->obstacle ? store_text(tracer->store, tracer->obstacle->message) : NULL;
 	snapshot->started_ns = tracer->run.started_ns;
 	snapshot->started_unix_ns = tracer->run.started_ns + tracer->unix_offset_ns;
+	snapshot->is_basic = programs_are_replayed(tracer->programs);
 	snapshot->host = store_text(tracer->store, g_get_host_name());
 	snapshot->elapsed_ns = tracer->run.refreshed_ns - tracer->run.started_ns;
 	snapshot->interval_ns = tracer->interval_ns;

@@ -1,5 +1,6 @@
 #include "engine/wiring.h"
 
+#include "engine/basic/tier.h"
 #include "engine/measures/cpu.h"
 #include "engine/measures/leaks/leaks.h"
 #include "engine/measures/offcpu.h"
@@ -105,7 +106,8 @@ static bool prepare_measures(void *data, const TracedProbe *probe, Arming *armin
 		return false;
 	/* A kernel probe cannot ask what a process has mapped, and the process may be gone before the engine can.
 	 */
-	if (arming->measures & (MEASURE_STACKS | MEASURE_LATENCY) && spec_is_for_kernel(arming->spec) &&
+	if (arming->measures & (MEASURE_STACKS | MEASURE_LATENCY) &&
+	    (spec_is_for_kernel(arming->spec) || programs_are_replayed(tracer->programs)) &&
 	    programs_settings(tracer->programs)->system_wide)
 		spaces_follow_everything(tracer->spaces);
 	insides_prepare(tracer->insides, probe, arming);
@@ -128,6 +130,7 @@ static void on_probes_applied(void *data)
 {
 	Tracer *tracer = data;
 
+	programs_replay(tracer->programs, REPLAY_SO_FAR);
 	insides_follow_probes(tracer->insides);
 	journals_follow_probes(tracer->journals);
 	open_calls_sweep(tracer->open_calls);
@@ -384,7 +387,8 @@ static void make_costs(Tracer *tracer)
 void wiring_make_parts(Tracer *tracer)
 {
 	make_files(tracer);
-	tracer->programs = programs_new(tracer->context, tracer->options->planned, &tracer->obstacle);
+	tracer->programs =
+		tier_open_best(tracer->context, tracer->closer, tracer->options->planned, &tracer->obstacle);
 	if (tracer->programs)
 		make_kernel_side(tracer);
 	make_tracee(tracer);

@@ -22,10 +22,10 @@ void doctor_write(const char *const *debug_directories, FILE *out)
 	g_autofree char *vmlinux = abilities_find_vmlinux(debug_directories);
 	g_autofree char *shown_vmlinux = vmlinux ? text_escape(vmlinux) : NULL;
 	struct utsname system = {0};
+	const char *tier = abilities_load_programs();
 
-	abilities_load_programs();
 	uname(&system);
-	fprintf(out, "Linux %s on %s\n\n", system.release, system.machine);
+	fprintf(out, "Linux %s on %s: %s tier\n\n", system.release, system.machine, tier ?: "no");
 	for (Ability ability = 0; ability < ABILITIES; ability++)
 		add_row(table, ability_name(ability), ability_purpose(ability), ability_obstacle(ability));
 	add_row(table, "kernel functions", "can be probed, by the best of those three",

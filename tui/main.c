@@ -7,6 +7,7 @@
 #include "engine/system/procfs.h"
 #include "symbols/error.h"
 #include "tui/batch.h"
+#include "tui/build_name.h"
 #include "tui/console.h"
 #include "tui/doctor.h"
 #include "tui/job_list.h"
@@ -65,7 +66,7 @@ static bool answer(const Options *options, Output *output, GError **error)
 	if (options->help)
 		usage_write(output_stream(output));
 	else if (options->version)
-		fputs("probetop " PROBETOP_VERSION "\n", output_stream(output));
+		fprintf(output_stream(output), "probetop " PROBETOP_VERSION " (%s)\n", BUILD_NAME);
 	else if (options->lists_jobs)
 		job_list_write(options, output_stream(output));
 	else if (options->doctor)

@@ -94,6 +94,8 @@ static void draw_totals(const Console *console, Pen *pen)
 	}
 
 	draw_total(pen, losses ? STYLE_WARNING : STYLE_DIM, "lost %s", units_count(losses).text);
+	if (snapshot->is_basic)
+		draw_total(pen, STYLE_MATCH, "basic tier");
 	if (console->viewing) {
 		draw_total(pen, STYLE_MATCH, "saved results of %s", units_duration(snapshot->elapsed_ns).text);
 		if (console->baseline)
@@ -109,7 +111,8 @@ static void draw_totals(const Console *console, Pen *pen)
 		draw_total(pen, STYLE_WARNING, "finished");
 	else if (console->baseline)
 		draw_total(pen, STYLE_MATCH, "comparing");
-	else if (pen_room(pen) > ROOM_FOR_INTERVAL || !snapshot->profiles[PROFILE_THREADS].on)
+	else if (pen_room(pen) > ROOM_FOR_INTERVAL ||
+	         !(snapshot->profiles[PROFILE_THREADS].on || snapshot->is_basic))
 		draw_total(pen, STYLE_DIM, "every %g s", (double)console->settings.interval_ns / 1e9);
 	if (sliced)
 		draw_total(pen, STYLE_WARNING, "%zu sliced", sliced);

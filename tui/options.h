@@ -7,7 +7,7 @@
 #include "symbols/spec/spec.h"
 #include "tui/serve/address.h"
 
-#define PROBETOP_VERSION "0.1.0"
+#define PROBETOP_VERSION "0.2.0"
 
 typedef struct {
 	char *spec;

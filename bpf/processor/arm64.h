@@ -32,12 +32,12 @@ struct machine_registers {
 struct thread_struct {
 	struct {
 		unsigned long tp_value;
-	} __attribute__((preserve_access_index)) uw;
-} __attribute__((preserve_access_index));
+	} KERNEL_TYPE uw;
+} KERNEL_TYPE;
 
 struct task_struct___thread {
 	struct thread_struct thread;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 static __always_inline void registers_by_dwarf_number(__u64 *out, const struct machine_registers *in)
 {

@@ -27,18 +27,18 @@ struct machine_registers {
 
 struct thread_struct {
 	unsigned long fsbase;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 struct thread_info {
 	__u32 status;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 #define TS_COMPAT 0x2
 
 struct task_struct___thread {
 	struct thread_info thread_info;
 	struct thread_struct thread;
-} __attribute__((preserve_access_index));
+} KERNEL_TYPE;
 
 static __always_inline void registers_by_dwarf_number(__u64 *out, const struct machine_registers *in)
 {

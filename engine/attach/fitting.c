@@ -56,7 +56,8 @@ static Search check_in(const ProbeTable *table, Scope *scope, const Spec *spec, 
 
 	const Match *first = &g_array_index(matches, Match, 0);
 	Binding begin = {first->image, first->points, &first->points->points[0], NULL};
-	bool fits = can_probe(&begin, error);
+	bool fits = can_probe(&begin, error) &&
+	            (begin.point->kind != POINT_SYSCALL || programs_are_full(table->options.programs, error));
 
 	ARRAY_FOREACH (const Part, part, parts)
 		fits = fits && can_probe(&part->binding, error);
@@ -72,7 +73,7 @@ Search fitting_check(const ProbeTable *table, const char *spec_text, bool is_loa
 	if (!spec || (is_loaded && !has_module(&scope, spec, error)))
 		return SEARCH_FAILED;
 
-	g_autoptr(GPtrArray) members = scope.members = g_ptr_array_copy(scope.members, NULL, NULL);
+	G_GNUC_UNUSED g_autoptr(GPtrArray) members = scope.members = g_ptr_array_copy(scope.members, NULL, NULL);
 
 	return check_in(table, &scope, spec, error);
 }

@@ -203,7 +203,7 @@ bool plans_add(Plans *plans, const Point *point, ValuePlan *plan, uint16_t *id, 
 
 	*id = (uint16_t)next;
 	if (next > UINT16_MAX ||
-	    bpf_map_update_elem(programs_map(plans->programs, "plans"), &next, &compiled, BPF_ANY) != 0)
+	    map_update(programs_map(plans->programs, "plans"), &next, &compiled, BPF_ANY) != 0)
 		return refuse(
 			error, ERROR_FAILED,
 			"there is no room for more values and conditions: choose the target again to start afresh");

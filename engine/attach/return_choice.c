@@ -28,6 +28,11 @@ static void add_needs(ResultNeeds *needs, const ValuePlan *plan)
 	}
 }
 
+static bool keeps_to_exits(const ReturnRequest *request)
+{
+	return request->placement->settings->sites_at_entry || request->placement->safety.bars_stand_ins;
+}
+
 /* A program's export can be called from its libraries. */
 static bool is_imported(const ReturnRequest *request)
 {
@@ -119,8 +124,7 @@ static bool needs_return_probe(const ReturnRequest *request, const EntryMemory *
 	    !returns_allow_return_probe(request->placement, request->image, request->function, request->entry))
 		return false;
 
-	g_autoptr(GArray) stand_ins =
-		request->placement->settings->sites_at_entry ? NULL : find_caller_sites(request, memory);
+	g_autoptr(GArray) stand_ins = keeps_to_exits(request) ? NULL : find_caller_sites(request, memory);
 
 	return !cost_one_trap(stand_ins);
 }
@@ -132,7 +136,7 @@ static void consider_callers(const ReturnRequest *request, const EntryMemory *me
 	SteppedReturns stepped = find_stepped_returns(request, uses);
 
 	choice->has_missed_calls = findings & FOUND_UNSEEN;
-	if (!stepped.any || findings & FOUND_STRANGER || request->placement->settings->sites_at_entry)
+	if (!stepped.any || findings & FOUND_STRANGER || keeps_to_exits(request))
 		return;
 	if (!stepped.are_busy || request->for_running_calls) {
 		choice->roles |= ROLE_CHECKS_CALLER;
@@ -153,8 +157,8 @@ static bool watch(const ReturnRequest *request, ReturnsWanted wanted, GArray *us
 {
 	g_array_set_size(uses, 0);
 	return returns_watch(request->placement, request->image, request->function, request->entry,
-	                     wanted | (request->placement->settings->sites_at_entry ? 0 : RETURNS_BY_STAND_INS),
-	                     uses, &choice->watch, error);
+	                     wanted | (keeps_to_exits(request) ? 0 : RETURNS_BY_STAND_INS), uses, &choice->watch,
+	                     error);
 }
 
 bool returns_choose(const ReturnRequest *request, GArray *uses, ReturnChoice *choice, GError **error)

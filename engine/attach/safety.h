@@ -8,6 +8,7 @@
 typedef struct {
 	bool avoids_calls;       /* a process may have a shadow stack */
 	bool bars_return_probes; /* once set, it stays */
+	bool bars_stand_ins;     /* the basic tier does not copy out what they restore */
 	bool has_allowed;        /* return probes may exist */
 	guint judged_files;      /* how many the target had when it was last judged */
 	const Image *judged_executable;

@@ -78,8 +78,9 @@ static HandlerSites *sites_of(SiteTable *table, const SiteHandler *handler)
 
 	if (!sites) {
 		sites = g_new(HandlerSites, 1);
-		sites->breakpoints = links_add_set(table->links, handler->object, "on_site", false);
-		sites->return_probes = links_add_set(table->links, handler->object, "on_return", true);
+		sites->breakpoints =
+			links_add_set(table->links, handler->object, "on_site", false, handler == &PROBE_HANDLER);
+		sites->return_probes = links_add_set(table->links, handler->object, "on_return", true, false);
 		sites->ids = g_hash_table_new(NULL, NULL);
 		g_hash_table_insert(table->handlers, (void *)handler, sites);
 	}
@@ -285,6 +286,7 @@ static void clear_hooks_without_successor(SiteTable *table, const GArray *off, c
 /* Roles come on before hooks and go off after them, so that no call is opened that could not be closed. */
 void site_table_switch(SiteTable *table, const GArray *off, const GArray *on)
 {
+	programs_replay(table->programs, REPLAY_BEFORE_CHANGE);
 	ARRAY_FOREACH (const SiteUse, use, on)
 		take_roles(table, use);
 	atomic_thread_fence(memory_order_release);

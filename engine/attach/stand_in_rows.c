@@ -36,13 +36,13 @@ bool stand_in_upload(Programs *programs, uint32_t site, const StandIn *stand_in,
 		row.restore[i] = (struct restore){(uint8_t)restore->number, restore->from.kind, restore->from.size,
 		                                  restore->from.where};
 	}
-	return bpf_map_update_elem(programs_map(programs, "stand_ins"), &key, &row, BPF_ANY) == 0;
+	return map_update(programs_map(programs, "stand_ins"), &key, &row, BPF_ANY) == 0;
 }
 
 uint32_t stand_in_findings(const Programs *programs, uint32_t site)
 {
 	struct site_account account = {0};
 
-	bpf_map_lookup_elem(programs_map(programs, "site_accounts"), &site, &account);
+	map_lookup(programs_map(programs, "site_accounts"), &site, &account);
 	return account.findings;
 }

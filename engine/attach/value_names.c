@@ -38,7 +38,7 @@ static bool find_note(const ValueNames *names, enum note_kind kind, uint64_t num
 {
 	struct note_key key = {number, kind};
 
-	return bpf_map_lookup_elem(programs_map(names->programs, "value_notes"), &key, note) == 0;
+	return map_lookup(programs_map(names->programs, "value_notes"), &key, note) == 0;
 }
 
 static const Region *find_file(ValueNames *names, uint32_t pid, uint64_t time_ns, uint64_t slack_ns,

@@ -69,10 +69,12 @@ static void measure_latency_as(const Bench *bench, uint16_t owner)
 {
 	volatile struct probe_site *entry = site_table_row(bench->sites, SITE_ENTRY);
 
+	programs_replay(bench->programs, REPLAY_SO_FAR);
 	entry->site.roles = ROLE_ENTRY | ROLE_OPENS | ROLE_HAS_EXITS;
 	entry->hooks[0].bits =
 		(union hook){.probe = owner, .flags = HOOK_ON | HOOK_OPENS_CALL | HOOK_LATENCY}.bits;
 	time_calls(idle_emulated);
+	programs_replay(bench->programs, REPLAY_SO_FAR);
 	entry->hooks[0].bits = 0;
 }
 

@@ -18,8 +18,10 @@ struct Governor {
 };
 
 /* Why slices would make its figures wrong; NULL if they would not. */
-static const char *need_of_every_hit(const TracedProbe *probe)
+static const char *need_of_every_hit(const CostsOptions *options, const TracedProbe *probe)
 {
+	if (programs_are_replayed(options->programs))
+		return "the basic tier sees hits too late for them";
 	if (probe->spec->end)
 		return "a span needs every hit";
 	if (spec_has_parts(probe->spec))
@@ -31,9 +33,10 @@ static const char *need_of_every_hit(const TracedProbe *probe)
 
 static bool may_be_sliced(void *data, const TracedProbe *probe)
 {
-	const EngineSettings *settings = ((const Governor *)data)->options->settings;
+	const CostsOptions *options = ((const Governor *)data)->options;
 
-	return settings->max_overhead > 0 && !settings->pauses && !need_of_every_hit(probe);
+	return options->settings->max_overhead > 0 && !options->settings->pauses &&
+	       !need_of_every_hit(options, probe);
 }
 
 static char *describe_excess(const CostsOptions *options, double share, const char *obstacle)
@@ -147,8 +150,8 @@ static void govern_probes(Governor *governor, uint64_t period_ns)
 		}
 		g_array_append_vals(pauses, &(ProbeChange){.probe = probe}, 1);
 		g_ptr_array_add(
-			reasons,
-			describe_excess(options, pace.ns, options->settings->pauses ? NULL : need_of_every_hit(probe)));
+			reasons, describe_excess(options, pace.ns,
+		                             options->settings->pauses ? NULL : need_of_every_hit(options, probe)));
 	}
 	probe_table_apply(options->probes, pauses);
 	for (guint i = 0; i < pauses->len; i++)

@@ -45,6 +45,7 @@ json_t *record_of_run(const Snapshot *snapshot)
 	return json_record({"target", record_of_target(&snapshot->target)}, {"host", json_text(snapshot->host)},
 	                   {"runs", json_count_if_any(snapshot->runs)},
 	                   {"hosts", snapshot->runs && snapshot->history ? list_hosts(snapshot) : NULL},
+	                   {"basic_tier", snapshot->is_basic ? json_true() : NULL},
 	                   {"is_range", snapshot->is_range ? json_true() : NULL},
 	                   {"narrowed_to", json_text_if_any(snapshot->narrowed_to)},
 	                   {"started_ns", json_count(snapshot->started_ns)},

@@ -57,7 +57,7 @@ static int row_of(const Bucket *bucket)
 
 static int64_t start_of_row(int row)
 {
-	int bits = ABS(row - POWERS_OF_TWO);
+	int bits = MIN(ABS(row - POWERS_OF_TWO), 63);
 
 	return row < POWERS_OF_TWO ? -(int64_t)((UINT64_C(1) << bits) - 1) : bits ? INT64_C(1) << (bits - 1) : 0;
 }

@@ -94,6 +94,8 @@ GStrv words_for_shortfalls(const Snapshot *snapshot)
 	GPtrArray *sentences = g_ptr_array_new();
 	const Target *target = &snapshot->target;
 
+	if (snapshot->is_basic)
+		g_ptr_array_add(sentences, g_strdup("Measured by the basic tier."));
 	if (snapshot->narrowed_to)
 		g_ptr_array_add(sentences, g_strdup_printf("Narrowed to %s.", snapshot->narrowed_to));
 	add_estimates(sentences, snapshot);

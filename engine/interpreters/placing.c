@@ -16,8 +16,8 @@ typedef struct {
 
 void place_in_program(const Programs *programs, uint64_t program, const Image *image, uint64_t bias)
 {
-	bpf_map_update_elem(programs_map(programs, "interpreters"), &program,
-	                    &(struct interpreter){bias, image->id}, BPF_NOEXIST);
+	map_update(programs_map(programs, "interpreters"), &program, &(struct interpreter){bias, image->id},
+	           BPF_NOEXIST);
 }
 
 /* 0 if it is gone. */

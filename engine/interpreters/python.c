@@ -29,8 +29,11 @@ static void *open_python(Programs *programs, const Image *image, GError **error)
 
 	if (!python.loop_entry || !python_read_layout(image->module, &layout, &python.minor, error))
 		return NULL;
-	if (bpf_map_update_elem(programs_map(programs, "python_layouts"), &(uint32_t){image->id}, &layout,
-	                        BPF_ANY) == 0)
+	if (programs_are_replayed(programs)) {
+		g_set_error_literal(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, "Python's own need Linux 6.1 or later");
+		return NULL;
+	}
+	if (map_update(programs_map(programs, "python_layouts"), &(uint32_t){image->id}, &layout, BPF_ANY) == 0)
 		return g_memdup2(&python, sizeof python);
 	g_set_error_literal(error, PROBETOP_ERROR, ERROR_FAILED, "too many builds of Python are running");
 	return NULL;

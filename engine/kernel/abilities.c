@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/basic/tier.h"
 #include "engine/kernel/causes.h"
 #include "engine/kernel/trial_loads.h"
 #include "engine/links/uprobe_links.h"
@@ -34,11 +35,9 @@ static char *judge(int fd, int expected, const Needs *needs)
 
 static int load_empty_program(enum bpf_prog_type type, enum bpf_attach_type attach_type, int function)
 {
-	static const struct bpf_insn do_nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
-	                                             {.code = BPF_JMP | BPF_EXIT}};
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type, .attach_btf_id = function);
 
-	return bpf_prog_load(type, NULL, "Dual BSD/GPL", do_nothing, G_N_ELEMENTS(do_nothing), &options);
+	return program_load_empty(type, &options);
 }
 
 static char *try_link(int program, enum bpf_attach_type type, const struct bpf_link_create_opts *options,
@@ -60,7 +59,7 @@ static char *try_btf(const Needs *needs)
 
 static char *try_programs(const Needs *needs)
 {
-	return judge(load_empty_program(BPF_PROG_TYPE_KPROBE, 0, 0), 0, needs);
+	return judge(load_empty_program(BPF_PROG_TYPE_TRACEPOINT, 0, 0), 0, needs);
 }
 
 static char *try_uprobes(const Needs *needs)
@@ -136,14 +135,14 @@ static char *try_kprobes(const Needs *needs)
 
 static const Trial TRIALS[ABILITIES] = {
 	[ABILITY_BTF] = {"BTF",
-                     "the kernel's own types, needed by every probe",
+                     "the kernel's own types, needed by the full tier",
                      try_btf,
                      {{"DEBUG_INFO_BTF"}, "5.4", false},
                      NULL},
 	[ABILITY_PROGRAMS] = {"BPF programs",
                           "needed by every probe",
                           try_programs,
-                          {{"BPF_SYSCALL", "BPF_EVENTS"}, "6.1", false},
+                          {{"BPF_SYSCALL", "BPF_EVENTS"}, "4.19", false},
                           NULL},
 	[ABILITY_UPROBES] = {"uprobes",
                          "functions, lines and markers of programs",
@@ -218,13 +217,22 @@ static void add_obstacle(Ability ability, const GError *refusal)
 	pthread_mutex_unlock(&lock);
 }
 
-void abilities_load_programs(void)
+static bool is_in_basic_tier(Ability ability)
+{
+	return ability == ABILITY_UPROBES || ability == ABILITY_TRACEPOINTS || ability == ABILITY_SAMPLES ||
+	       ability == ABILITY_KPROBES;
+}
+
+const char *abilities_load_programs(void)
 {
 	g_autoptr(GMainContext) context = g_main_context_new();
 	g_autoptr(GError) refusal_of_all = NULL;
-	Programs *programs = programs_new(context, MEASURE_COUNT, &refusal_of_all);
+	Progress *progress = progress_new(-1);
+	Closer *closer = closer_new(context, progress);
+	Programs *programs = tier_open_best(context, closer, MEASURE_COUNT, &refusal_of_all);
+	bool is_basic = programs_are_replayed(programs);
 
-	if (programs)
+	if (programs && !is_basic)
 		trial_load(programs, ABILITY_PROGRAMS, &refusal_of_all);
 	for (Ability ability = 0; ability < ABILITIES; ability++) {
 		g_autoptr(GError) refusal = NULL;
@@ -233,10 +241,14 @@ void abilities_load_programs(void)
 			continue;
 		if (refusal_of_all)
 			add_obstacle(ability, refusal_of_all);
-		else if (ability != ABILITY_PROGRAMS && !trial_load(programs, ability, &refusal))
+		else if (ability != ABILITY_PROGRAMS && !(is_basic && is_in_basic_tier(ability)) &&
+		         !trial_load(programs, ability, &refusal))
 			add_obstacle(ability, refusal);
 	}
 	programs_free(programs);
+	closer_free(closer);
+	progress_free(progress);
+	return refusal_of_all ? NULL : is_basic ? "basic" : "full";
 }
 
 static bool is_allowed(Ability mechanism)

@@ -27,9 +27,10 @@ const char *ability_purpose(Ability ability);
 const char *ability_obstacle(Ability ability);
 /*
  * The trials behind ability_obstacle() are quick, and use empty programs. This loads the real ones too, which
- * takes a second or two, and makes an obstacle of each refusal.
+ * takes a second or two, and makes an obstacle of each refusal. Gives the name of the tier that works, or
+ * NULL.
  */
-void abilities_load_programs(void);
+const char *abilities_load_programs(void);
 
 /* Whether a way to probe kernel functions works, and PROBETOP_KERNEL_MECHANISM does not name another. */
 bool ability_may_probe_functions(Ability mechanism);

@@ -1,7 +1,6 @@
 #include "engine/kernel/attachments.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "engine/kernel/mechanisms.h"
 #include "symbols/error.h"
@@ -33,6 +32,7 @@ struct Attachment {
 
 /* Sites are never reused, so a link that is still on its way out cannot be taken for another place. */
 struct Attachments {
+	Programs *programs;
 	Closer *closer;
 	Progress *progress;
 	Mechanisms *mechanisms;
@@ -69,14 +69,15 @@ static void retire(Attachments *attachments, Batch *batch)
 
 Attachments *attachments_new(Programs *programs, Closer *closer, Progress *progress, GError **error)
 {
-	Attachments attachments = {
-		.closer = closer, .progress = progress, .mechanisms = mechanisms_new(programs, error)};
+	Attachments attachments = {.programs = programs,
+	                           .closer = closer,
+	                           .progress = progress,
+	                           .mechanisms = mechanisms_new(programs, error)};
 
 	if (!attachments.mechanisms)
 		return NULL;
-	attachments.rows =
-		mmap(NULL, ROWS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, programs_map(programs, "kernel_sites"), 0);
-	if (attachments.rows == MAP_FAILED) {
+	attachments.rows = map_memory(programs_map(programs, "kernel_sites"), ROWS_BYTES);
+	if (!attachments.rows) {
 		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "there is no memory for the table of kernel points");
 		mechanisms_free(attachments.mechanisms);
 		return NULL;
@@ -99,7 +100,7 @@ void attachments_free(Attachments *attachments)
 	g_ptr_array_unref(attachments->newest);
 	for (int lane = 0; lane < KERNEL_LANES; lane++)
 		g_hash_table_unref(attachments->sites[lane]);
-	munmap((void *)attachments->rows, ROWS_BYTES);
+	map_release_memory(programs_map(attachments->programs, "kernel_sites"), attachments->rows, ROWS_BYTES);
 	mechanisms_free(attachments->mechanisms);
 	g_free(attachments);
 }
@@ -335,7 +336,7 @@ static void link_waiting(Attachments *attachments, uint32_t lane)
 			still_waiting_for(attachments, attempts[i].mechanism, attempts[i].with_return, lane);
 
 		if (members->len > 0 && members->len <= attempts[i].most &&
-		    mechanism_is_available(attempts[i].mechanism)) {
+		    mechanism_is_available(attachments->mechanisms, attempts[i].mechanism)) {
 			progress_stage(attachments->progress, "attaching", members->len);
 			link_those_taken(attachments, attempts[i].mechanism, (Attachment **)members->pdata, members->len);
 		}
@@ -393,6 +394,7 @@ void attachments_set_hook(Attachments *attachments, const Attachment *attachment
 {
 	volatile struct kernel_site *row = &attachments->rows[attachment->site];
 
+	programs_replay(attachments->programs, REPLAY_BEFORE_CHANGE);
 	if (!(hook.flags & HOOK_OPENS_CALL))
 		row->hook.bits = hook.bits;
 	atomic_thread_fence(memory_order_release);
@@ -405,6 +407,7 @@ void attachments_set_hook(Attachments *attachments, const Attachment *attachment
 /* No link is of generation 0, and returns do not ask. */
 void attachments_mute_entry(Attachments *attachments, const Attachment *attachment)
 {
+	programs_replay(attachments->programs, REPLAY_SO_FAR);
 	attachments->rows[attachment->site].generation = 0;
 }
 

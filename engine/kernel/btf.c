@@ -1,6 +1,7 @@
 #include "engine/kernel/btf.h"
 
 #include <bpf/btf.h>
+#include <unistd.h>
 
 #include "symbols/kernel/functions.h"
 #include "symbols/values/meanings.h"
@@ -59,6 +60,9 @@ static Unit *unit_open(const char *name, const Unit *base)
 	g_autofree char *path = g_build_filename(BTF_FOLDER, name, NULL);
 	struct btf *btf = btf__parse_raw_split(path, base ? base->btf : NULL);
 
+	/* The basic tier runs on kernels that describe nothing. */
+	if (!btf && !base && access(path, F_OK) != 0)
+		btf = btf__new_empty();
 	if (!btf)
 		return NULL;
 

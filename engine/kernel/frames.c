@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "bpf/shared_unwinding.h"
 #include "engine/kernel/mechanisms.h"
 #include "engine/system/arrays.h"
 #include "symbols/functions/frames.h"
@@ -152,21 +153,32 @@ static bool is_interrupt(const KernelSymbol *symbol)
 	return symbol && (g_str_has_prefix(symbol->name, "asm_") || g_str_equal(symbol->name, "el1h_64_irq"));
 }
 
+/* Later kernels, in which it has another name, put back the return address that it replaced. */
+static bool hides_caller(const KernelSymbol *symbol)
+{
+	return symbol && g_str_equal(symbol->name, "kretprobe_trampoline");
+}
+
 static bool is_part_of(const KernelSymbol *part, const KernelSymbol *whole)
 {
 	return part && whole && g_str_has_prefix(part->name, whole->name) &&
 	       g_str_has_prefix(part->name + strlen(whole->name), ".part.");
 }
 
-void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t count, GPtrArray *frames)
+bool kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t count, GPtrArray *frames)
 {
 	const KernelSymbol *callee = NULL; /* the last function that was kept */
 	guint real_frames = frames->len;   /* the others are of generated code */
-	bool after_tracer = false;
+	bool after_tracer = false, is_whole = true;
 
 	if (count > 0)
 		keep_up_with_new_code(namer);
 	for (size_t i = 0; i < count; i++) {
+		if (addresses[i] == FRAME_HIDDEN || hides_caller(kallsyms_at(namer->kallsyms, addresses[i]))) {
+			is_whole = false;
+			continue;
+		}
+
 		uint64_t address = addresses[i] - (i > 0 && !is_interrupt(callee));
 		const KernelSymbol *symbol = kallsyms_at(namer->kallsyms, address);
 		bool is_generated = !symbol || kernel_symbol_is_generated(symbol);
@@ -185,6 +197,7 @@ void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t co
 			real_frames = frames->len;
 		}
 	}
+	return is_whole;
 }
 
 void kernel_frames_append_symbol(KernelFrames *namer, uint64_t address, GString *out)

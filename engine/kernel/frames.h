@@ -19,7 +19,10 @@ const char *kernel_frames_symbol(KernelFrames *namer, uint64_t address);
 /* Whether it is in the code that leads from a tracepoint or a probed function to a BPF program. */
 bool kernel_frames_is_glue(KernelFrames *namer, uint64_t address);
 
-/* Appends Frames for addresses as the kernel gives them: the first exact, the rest return addresses. */
-void kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t count, GPtrArray *frames);
+/*
+ * Appends Frames for addresses as the kernel gives them: the first exact, the rest return addresses. False if
+ * a return probe has hidden some.
+ */
+bool kernel_frames_append(KernelFrames *namer, const __u64 *addresses, size_t count, GPtrArray *frames);
 /* Appends NAME or NAME+0xOFFSET; for an address in no known code, the number. */
 void kernel_frames_append_symbol(KernelFrames *namer, uint64_t address, GString *out);

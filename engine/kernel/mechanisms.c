@@ -118,7 +118,7 @@ Mechanisms *mechanisms_new(Programs *programs, GError **error)
 	Mechanisms *mechanisms = g_new0(Mechanisms, 1);
 
 	mechanisms->programs = programs;
-	if (!follow_threads(mechanisms, error))
+	if (!programs_are_replayed(programs) && !follow_threads(mechanisms, error))
 		g_clear_pointer(&mechanisms, mechanisms_free);
 	return mechanisms;
 }
@@ -137,8 +137,10 @@ void mechanisms_free(Mechanisms *mechanisms)
 	g_free(mechanisms);
 }
 
-bool mechanism_is_available(Mechanism mechanism)
+bool mechanism_is_available(const Mechanisms *mechanisms, Mechanism mechanism)
 {
+	if (programs_are_replayed(mechanisms->programs) && TRAITS[mechanism].attach_types[0] != BPF_PERF_EVENT)
+		return false;
 	return mechanism == MECHANISM_TRACEPOINT || ability_may_probe_functions(TRAITS[mechanism].ability);
 }
 
@@ -162,15 +164,19 @@ static int link_to_event(int program, int event, uint64_t cookie)
 	return link;
 }
 
+static int open_event(const LinkRequest *request, bool at_return)
+{
+	return request->mechanism == MECHANISM_TRACEPOINT
+	           ? perf_open_tracepoint(*request->places)
+	           : perf_open_probe("kprobe", NULL, *request->places, at_return);
+}
+
 static int link_program(int program, const LinkRequest *request, bool at_return)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options);
 
-	if (request->mechanism == MECHANISM_TRACEPOINT)
-		return link_to_event(program, perf_open_tracepoint(*request->places), *request->cookies);
-	if (request->mechanism == MECHANISM_KPROBE)
-		return link_to_event(program, perf_open_probe("kprobe", NULL, *request->places, at_return),
-		                     *request->cookies);
+	if (TRAITS[request->mechanism].attach_types[0] == BPF_PERF_EVENT)
+		return link_to_event(program, open_event(request, at_return), *request->cookies);
 	if (request->mechanism == MECHANISM_TRAMPOLINE) {
 		options.tracing.cookie = *request->cookies;
 	} else {
@@ -182,24 +188,38 @@ static int link_program(int program, const LinkRequest *request, bool at_return)
 	return bpf_link_create(program, 0, TRAITS[request->mechanism].attach_types[at_return], &options);
 }
 
-static bool link_from(const struct bpf_object *object, const LinkRequest *request, bool at_return,
-                      LinkPair *links, GError **error)
+static bool explain_refusal(Mechanism mechanism, int failure, GError **error)
 {
-	const Traits *traits = &TRAITS[request->mechanism];
-	int *link = at_return ? &links->exit : &links->entry;
-
-	*link =
-		link_program(bpf_program__fd(bpf_object__find_program_by_name(object, traits->programs[at_return])),
-	                 request, at_return);
-	if (*link >= 0)
-		return true;
-
-	int failure = errno;
+	const Traits *traits = &TRAITS[mechanism];
 
 	if (ability_obstacle(traits->ability))
 		return refuse(error, ERROR_UNSUPPORTED, "%s", ability_obstacle(traits->ability));
 	return refuse(error, ERROR_UNSUPPORTED, "the kernel allows no %s here (%s)", traits->names[false],
 	              g_strerror(failure));
+}
+
+static bool link_from(const struct bpf_object *object, const LinkRequest *request, bool at_return,
+                      LinkPair *links, GError **error)
+{
+	const char *name = TRAITS[request->mechanism].programs[at_return];
+	int *link = at_return ? &links->exit : &links->entry;
+
+	*link = link_program(bpf_program__fd(bpf_object__find_program_by_name(object, name)), request, at_return);
+	return *link >= 0 || explain_refusal(request->mechanism, errno, error);
+}
+
+/* In the basic tier, the event is the link. */
+static bool link_capture(Mechanisms *mechanisms, const LinkRequest *request, bool at_return, LinkPair *links,
+                         GError **error)
+{
+	enum capture_kind kind = request->mechanism == MECHANISM_TRACEPOINT ? CAPTURE_TRACEPOINT
+	                         : at_return                                ? CAPTURE_KRETPROBE
+	                                                                    : CAPTURE_KPROBE;
+	int *link = at_return ? &links->exit : &links->entry;
+
+	*link = open_event(request, at_return);
+	return (*link >= 0 && programs_capture(mechanisms->programs, kind, *request->cookies, *link)) ||
+	       explain_refusal(request->mechanism, errno, error);
 }
 
 static bool link_shared_program(Mechanisms *mechanisms, const LinkRequest *request, bool at_return,
@@ -208,6 +228,8 @@ static bool link_shared_program(Mechanisms *mechanisms, const LinkRequest *reque
 	struct bpf_object **object = &mechanisms->objects[request->mechanism][at_return];
 	GError **refusal = &mechanisms->refusals[request->mechanism];
 
+	if (programs_are_replayed(mechanisms->programs))
+		return link_capture(mechanisms, request, at_return, links, error);
 	if (!*object && !*refusal)
 		*object =
 			load(mechanisms, (const char *const[]){TRAITS[request->mechanism].programs[at_return], NULL},

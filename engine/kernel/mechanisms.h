@@ -18,7 +18,7 @@ Mechanisms *mechanisms_new(Programs *programs, GError **error);
 void mechanisms_free(Mechanisms *mechanisms);
 
 /* Found by trying. */
-bool mechanism_is_available(Mechanism mechanism);
+bool mechanism_is_available(const Mechanisms *mechanisms, Mechanism mechanism);
 const char *mechanism_name(Mechanism mechanism, bool with_return);
 
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include <asm/unistd.h>
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "bpf/shared_syscalls.h"
 #include "engine/programs/call_table.h"
@@ -54,9 +53,8 @@ SyscallHooks *syscall_hooks_new(Programs *programs, GError **error)
 	hooks->object = programs_load(programs, kernel_bpf__elf_bytes, select_programs, hooks, error);
 	if (!hooks->object)
 		return NULL;
-	hooks->rows =
-		mmap(NULL, ROWS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, programs_map(programs, "syscall_rows"), 0);
-	if (hooks->rows == MAP_FAILED) {
+	hooks->rows = map_memory(programs_map(programs, "syscall_rows"), ROWS_BYTES);
+	if (!hooks->rows) {
 		g_set_error(error, PROBETOP_ERROR, ERROR_FAILED, "there is no memory for the table of system calls");
 		bpf_object__close(hooks->object);
 		return NULL;
@@ -81,7 +79,7 @@ void syscall_hooks_free(SyscallHooks *hooks)
 	if (!hooks)
 		return;
 	close_links(hooks);
-	munmap((void *)hooks->rows, ROWS_BYTES);
+	map_release_memory(programs_map(hooks->programs, "syscall_rows"), hooks->rows, ROWS_BYTES);
 	bpf_object__close(hooks->object);
 	g_free(hooks);
 }
@@ -155,7 +153,7 @@ void syscall_hooks_set(SyscallHooks *hooks, const Syscall *call, uint16_t probe,
 
 static void count_lost(void *programs, const struct call_key *key, G_GNUC_UNUSED const void *call)
 {
-	bpf_map_delete_elem(programs_map(programs, "call_strings"), key);
+	map_delete(programs_map(programs, "call_strings"), key);
 	__sync_fetch_and_add(&programs_settings(programs)->lost[LOSS_HITS], 1);
 }
 

@@ -65,10 +65,9 @@ void inheritance_restore_limits(void)
 
 static void close_between(int first, int last, int spared)
 {
-	if (first <= last && first < spared)
-		close_range((unsigned)first, (unsigned)MIN(last, spared - 1), 0);
-	if (first <= last && last > spared)
-		close_range((unsigned)MAX(first, spared + 1), (unsigned)last, 0);
+	for (int fd = first; fd <= last; fd++)
+		if (fd != spared)
+			close(fd);
 }
 
 void inheritance_restore_fds(int spared)
@@ -83,5 +82,6 @@ void inheritance_restore_fds(int spared)
 			first = fd + 1;
 		}
 	}
-	close_between(first, INT_MAX, spared);
+	close_between(first, spared, spared);
+	closefrom(MAX(first, spared + 1));
 }

@@ -3,6 +3,7 @@
 #include "engine/launch/executable.h"
 #include "engine/launch/inheritance.h"
 #include "engine/launch/relay.h"
+#include "engine/system/process_end.h"
 #include "engine/system/user.h"
 #include "symbols/error.h"
 #include "symbols/text.h"
@@ -162,7 +163,7 @@ static bool start_command(Launch *launch, ChildPlan *plan)
 	if (launch->pid == 0)
 		run_child(plan);
 	if (launch->pid > 0)
-		launch->pidfd = (int)syscall(SYS_pidfd_open, launch->pid, 0);
+		launch->pidfd = process_end_open((uint32_t)launch->pid);
 	return launch->pidfd >= 0;
 }
 

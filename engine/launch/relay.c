@@ -82,7 +82,7 @@ void relay_run(int terminal, int socket)
 	prctl(PR_SET_NAME, "output-relay");
 	dup2(terminal, TERMINAL_FD);
 	dup2(socket, SOCKET_FD);
-	close_range(SOCKET_FD + 1, INT_MAX, 0);
+	closefrom(SOCKET_FD + 1);
 	inheritance_restore_signals();
 	send_oldest();
 

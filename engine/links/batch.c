@@ -130,6 +130,7 @@ static int open_link(const Batch *batch, const AddressState *states, const Linke
 	g_autofree uint64_t *cookies = g_new(uint64_t, batch->addresses->len);
 	UprobeRequest request = {
 		.program = link_set_program(batch->set, mechanism, NULL),
+		.replayed_by = batch->set->replayed_by,
 		.mechanism = mechanism,
 		.at_return = batch->set->at_return,
 		.file_fd = module_facts(batch->image->module)->fd,
@@ -149,7 +150,7 @@ static int open_link(const Batch *batch, const AddressState *states, const Linke
 		semaphores[request.count] = address->code.semaphore_offset;
 		cookies[request.count++] = links_cookie(links, process->pid, address->id);
 	}
-	if (!request.program)
+	if (!request.program && !request.replayed_by)
 		return ENOEXEC;
 	*link = request.count ? uprobe_link_open(&request, links->options.closer) : NULL;
 	return request.count && !*link ? errno : 0;

@@ -39,7 +39,7 @@ static void close_the_rest(const Keeper *keeper)
 	for (int fd = 0; fd < last; fd++)
 		if (fd != keeper->fanotify_fd && fd != keeper->processes_fd && fd != keeper->news_fd)
 			close(fd);
-	close_range((unsigned)last + 1, ~0U, 0);
+	closefrom(last + 1);
 }
 
 /* Answers one open, unless it is a stranger's: that is reported and left waiting. Ends if either fails. */
@@ -130,7 +130,7 @@ Gate *gate_new(GMainContext *context, const Programs *programs, int file_fd, Gat
 	Keeper keeper = {
 		.parent = getpid(),
 		.fanotify_fd = fanotify_init(FAN_CLASS_CONTENT | FAN_CLOEXEC | FAN_NONBLOCK, O_RDONLY | O_LARGEFILE),
-		.processes_fd = programs_map(programs, "processes"),
+		.processes_fd = programs_map(programs, "processes").fd,
 		.news_fd = ends[1],
 	};
 	pid_t pid = keeper.fanotify_fd >= 0 ? fork() : -1;

@@ -31,7 +31,7 @@ Links *links_new(LinksOptions options)
 
 	*links = (Links){
 		.options = options,
-		.mechanism = uprobe_best_mechanism(),
+		.mechanism = programs_are_replayed(options.programs) ? UPROBE_PERF : uprobe_best_mechanism(),
 		.sets = g_ptr_array_new_with_free_func(link_set_free),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.leases = leases_new(options.context, options.closer, links_note_file_state, links),
@@ -60,7 +60,8 @@ void links_free(Links *links)
 	g_free(links);
 }
 
-LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, bool at_return)
+LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, bool at_return,
+                       bool is_in_basic_tier)
 {
 	LinkSet *set = g_new(LinkSet, 1);
 
@@ -69,6 +70,9 @@ LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, b
 		.object = object,
 		.program = program,
 		.at_return = at_return,
+		.replayed_by = is_in_basic_tier && programs_are_replayed(links->options.programs)
+	                       ? links->options.programs
+	                       : NULL,
 		.addresses = g_hash_table_new_full(NULL, NULL, NULL, address_free),
 		.batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free),
 	};
@@ -89,7 +93,7 @@ const struct bpf_program *link_set_program(LinkSet *set, UprobeMechanism mechani
 
 bool link_set_load(LinkSet *set, GError **error)
 {
-	return link_set_program(set, set->links->mechanism, error) != NULL;
+	return set->replayed_by || link_set_program(set, set->links->mechanism, error);
 }
 
 void link_set_hold(LinkSet *set, uint32_t id, Image *image, uint64_t address, uint64_t semaphore)
@@ -127,6 +131,7 @@ UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *modul
 	uint64_t offset;
 	UprobeRequest request = {
 		.program = link_set_program(set, set->links->mechanism, NULL),
+		.replayed_by = set->replayed_by,
 		.mechanism = set->links->mechanism,
 		.at_return = set->at_return,
 		.file_fd = module_facts(module)->fd,
@@ -137,7 +142,7 @@ UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *modul
 		.cookies = &(uint64_t){links_cookie(set->links, getpid(), id)},
 	};
 
-	return request.program && module_file_offset(module, address, &offset)
+	return (request.program || request.replayed_by) && module_file_offset(module, address, &offset)
 	           ? uprobe_link_open(&request, set->links->options.closer)
 	           : NULL;
 }

@@ -32,7 +32,8 @@ struct LinkSet {
 	const char *program;
 	struct bpf_object *loaded[UPROBE_MECHANISMS];
 	bool at_return;
-	GHashTable *addresses; /* by id */
+	const Programs *replayed_by; /* NULL unless the basic tier runs its program */
+	GHashTable *addresses;       /* by id */
 	GPtrArray *batches;
 	bool changed;
 };

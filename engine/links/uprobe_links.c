@@ -9,6 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine/programs/perf_events.h"
+#include "engine/system/arrays.h"
+
 /* Multi links are newer than the oldest libbpf and kernel headers that this builds with. */
 #define ATTACH_UPROBE_MULTI 48
 #define MULTI_AT_RETURN 1
@@ -31,7 +34,7 @@ typedef struct {
 
 struct UprobeLink {
 	Closer *closer;
-	int multi_fd;
+	GArray *fds;
 	GPtrArray *perf_links;
 };
 
@@ -43,11 +46,8 @@ static int create_multi_link(MultiLinkAttributes attributes)
 
 UprobeMechanism uprobe_best_mechanism(void)
 {
-	static const struct bpf_insn do_nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
-	                                             {.code = BPF_JMP | BPF_EXIT}};
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = ATTACH_UPROBE_MULTI);
-	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual BSD/GPL", do_nothing,
-	                            G_N_ELEMENTS(do_nothing), &options);
+	int program = program_load_empty(BPF_PROG_TYPE_KPROBE, &options);
 	uint64_t offset = 0;
 	MultiLinkAttributes on_folder = {
 		.program_fd = program, .path = (uintptr_t) "/", .offsets = (uintptr_t)&offset, .count = 1};
@@ -129,7 +129,7 @@ void uprobe_choose_program(struct bpf_object *object, void *data)
 
 static bool open_multi(UprobeLink *link, const UprobeRequest *request, const char *path)
 {
-	link->multi_fd = create_multi_link((MultiLinkAttributes){
+	int fd = create_multi_link((MultiLinkAttributes){
 		.program_fd = bpf_program__fd(request->program),
 		.path = (uintptr_t)path,
 		.offsets = (uintptr_t)request->offsets,
@@ -139,7 +139,24 @@ static bool open_multi(UprobeLink *link, const UprobeRequest *request, const cha
 		.flags = request->at_return ? MULTI_AT_RETURN : 0,
 		.pid = request->thread,
 	});
-	return link->multi_fd >= 0;
+
+	if (fd >= 0)
+		g_array_append_val(link->fds, fd);
+	return fd >= 0;
+}
+
+static bool open_captured(UprobeLink *link, const UprobeRequest *request, const char *path)
+{
+	for (uint32_t i = 0; i < request->count; i++) {
+		int event = perf_open_uprobe(path, request->offsets[i], request->semaphores[i], request->thread);
+
+		if (event < 0)
+			return false;
+		g_array_append_val(link->fds, event);
+		if (!programs_capture(request->replayed_by, CAPTURE_SITE, request->cookies[i], event))
+			return false;
+	}
+	return true;
 }
 
 static bool open_perf(UprobeLink *link, const UprobeRequest *request, const char *path)
@@ -163,9 +180,12 @@ UprobeLink *uprobe_link_open(const UprobeRequest *request, Closer *closer)
 	UprobeLink *link = g_new(UprobeLink, 1);
 	char path[sizeof("/proc/self/fd/2147483647")];
 
-	*link = (UprobeLink){.closer = closer, .multi_fd = -1, .perf_links = g_ptr_array_new()};
+	*link = (UprobeLink){
+		.closer = closer, .fds = g_array_new(FALSE, FALSE, sizeof(int)), .perf_links = g_ptr_array_new()};
 	g_snprintf(path, sizeof(path), "/proc/self/fd/%d", request->file_fd);
-	if (request->mechanism == UPROBE_MULTI ? open_multi(link, request, path) : open_perf(link, request, path))
+	if ((request->replayed_by                 ? open_captured
+	     : request->mechanism == UPROBE_MULTI ? open_multi
+	                                          : open_perf)(link, request, path))
 		return link;
 
 	int failure = errno;
@@ -177,8 +197,9 @@ UprobeLink *uprobe_link_open(const UprobeRequest *request, Closer *closer)
 
 void uprobe_link_retire(UprobeLink *link)
 {
-	if (link->multi_fd >= 0)
-		closer_take_fd(link->closer, link->multi_fd);
+	ARRAY_FOREACH (const int, fd, link->fds)
+		closer_take_fd(link->closer, *fd);
+	g_array_unref(link->fds);
 	for (guint i = 0; i < link->perf_links->len; i++)
 		closer_take_link(link->closer, link->perf_links->pdata[i]);
 	g_ptr_array_unref(link->perf_links);

@@ -30,6 +30,7 @@ void uprobe_choose_program(struct bpf_object *object, void *data);
 
 typedef struct {
 	const struct bpf_program *program;
+	const Programs *replayed_by; /* in place of a program, in the basic tier */
 	UprobeMechanism mechanism;
 	bool at_return;
 	int file_fd;

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engine/programs/perf_events.h"
 #include "engine/system/arrays.h"
 #include "engine/system/cause.h"
 #include "engine/system/loop.h"
@@ -22,7 +22,7 @@ typedef struct {
 	Spaces *spaces;
 	const ProcessTree *tree;
 	bool follow_children;
-	struct bpf_object *object;
+	struct bpf_object *object;   /* NULL in the basic tier */
 	uint32_t hz;                 /* of the events */
 	GArray *events;              /* descriptors; NULL while it is off */
 	struct bpf_link *exec_watch; /* only while a tree is sampled */
@@ -33,7 +33,6 @@ typedef struct {
 static struct perf_event_attr describe_event(uint32_t hz, bool by_cycles)
 {
 	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
 		.type = by_cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
 		.config = by_cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
 		.sample_freq = hz,
@@ -42,13 +41,16 @@ static struct perf_event_attr describe_event(uint32_t hz, bool by_cycles)
 }
 
 /* 0, or the error. A thread that has just exited and a CPU that is offline are none. */
-static int add_event(Sampler *sampler, struct perf_event_attr event, pid_t thread, int cpu)
+static int add_event(const ProfileRun *run, struct perf_event_attr event, pid_t thread, int cpu)
 {
-	int fd = (int)syscall(SYS_perf_event_open, &event, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	const Sampler *sampler = run->state;
+	int fd = perf_open(event, thread, cpu);
 
 	if (fd < 0)
 		return errno == ESRCH || errno == ENODEV ? 0 : errno;
 	g_array_append_val(sampler->events, fd);
+	if (!sampler->object)
+		return programs_capture(run->tools.programs, CAPTURE_SAMPLE, 0, fd) ? 0 : errno;
 
 	int program = bpf_program__fd(bpf_object__find_program_by_name(sampler->object, "on_sample"));
 
@@ -62,7 +64,7 @@ static int add_thread(ProfileRun *run, uint32_t thread)
 
 	event.inherit = 1;
 	event.inherit_thread = !sampler->follow_children;
-	return add_event(sampler, event, (pid_t)thread, ANY_CPU);
+	return add_event(run, event, (pid_t)thread, ANY_CPU);
 }
 
 /* The set of their ids. */
@@ -130,7 +132,7 @@ static int sample_cpus(ProfileRun *run, bool by_cycles)
 
 	g_array_set_size(sampler->events, 0);
 	for (int cpu = 0; !failure && cpu < libbpf_num_possible_cpus(); cpu++)
-		failure = add_event(sampler, describe_event(sampler->hz, by_cycles), EVERY_THREAD, cpu);
+		failure = add_event(run, describe_event(sampler->hz, by_cycles), EVERY_THREAD, cpu);
 	return failure || sampler->events->len > 0 ? failure : ENODEV;
 }
 
@@ -160,10 +162,10 @@ static int watch_and_sample_tree(ProfileRun *run)
 	Sampler *sampler = run->state;
 	int failure = sample_tree(run);
 
-	if (!failure)
-		sampler->exec_watch =
-			bpf_program__attach(bpf_object__find_program_by_name(sampler->object, "on_exec"));
-	return failure || sampler->exec_watch ? failure : errno;
+	if (failure || !sampler->object)
+		return failure;
+	sampler->exec_watch = bpf_program__attach(bpf_object__find_program_by_name(sampler->object, "on_exec"));
+	return sampler->exec_watch ? 0 : errno;
 }
 
 static void keep_pid(void *pids, const void *pid, G_GNUC_UNUSED const void *value)
@@ -175,12 +177,12 @@ static void keep_pid(void *pids, const void *pid, G_GNUC_UNUSED const void *valu
 static bool follow_dropped_processes(const ProfileRun *run)
 {
 	const Sampler *sampler = run->state;
-	int fd = bpf_object__find_map_fd_by_name(sampler->object, "own_dropped");
+	Map dropped = MAP_IN_KERNEL(bpf_object__find_map_fd_by_name(sampler->object, "own_dropped"));
 	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-	map_walk(fd, sizeof(uint32_t), sizeof(uint32_t), keep_pid, pids);
+	map_walk(dropped, sizeof(uint32_t), sizeof(uint32_t), keep_pid, pids);
 	ARRAY_FOREACH (const uint32_t, pid, pids) {
-		bpf_map_delete_elem(fd, pid);
+		map_delete(dropped, pid);
 		spaces_follow(sampler->spaces, *pid, sampler->follow_children);
 		spaces_adopt(sampler->spaces, *pid);
 	}
@@ -230,10 +232,11 @@ static bool open_events(ProfileRun *run, bool counts, GError **error)
 	sampler->hz = counts ? run->shown.hz * stride : LENT_HZ;
 	if (!counts && !run->is_lent)
 		return true;
-	if (!sampler->object)
+	if (!sampler->object && !programs_are_replayed(run->tools.programs)) {
 		sampler->object = programs_load(run->tools.programs, profile_bpf__elf_bytes, NULL, NULL, error);
-	if (!sampler->object)
-		return false;
+		if (!sampler->object)
+			return false;
+	}
 	sampler->events = g_array_new(FALSE, FALSE, sizeof(int));
 	g_array_set_clear_func(sampler->events, close_event);
 

@@ -24,7 +24,7 @@ struct Events {
 	Plans *plans;
 	Notices *notices;
 	int ring_fd;
-	Ring *ring;
+	Ring *ring; /* NULL in the basic tier, whose handlers hand events over themselves */
 	GSource *poll;
 	GArray *waiting; /* by time */
 	TimelineLog *log;
@@ -59,6 +59,7 @@ void events_free(Events *events)
 	if (!events)
 		return;
 	loop_cancel(&events->poll);
+	programs_on_record(events->programs, RECORD_EVENT, NULL, NULL);
 	ring_free(events->ring);
 	if (events->ring_fd >= 0)
 		close(events->ring_fd);
@@ -83,11 +84,18 @@ static void on_record(void *events, const void *record, size_t size)
 	events_add(events, record, size);
 }
 
+static void drain(const Events *events)
+{
+	if (events->ring)
+		ring_drain(events->ring);
+	programs_replay(events->programs, REPLAY_SO_FAR);
+}
+
 static void take_in(Events *events, uint64_t until_ns)
 {
 	guint taken = 0;
 
-	ring_drain(events->ring);
+	drain(events);
 	for (; taken < events->waiting->len; taken++) {
 		const Waiting *waiting = &g_array_index(events->waiting, Waiting, taken);
 		const TracedProbe *probe = probe_table_get(events->probes, waiting->record->hook.probe);
@@ -111,18 +119,23 @@ static void on_poll(void *events)
 	take_in(events, loop_now_ns() - REORDER_WINDOW_NS);
 }
 
-bool events_start(Events *events, GError **error)
+static bool open_ring(Events *events)
 {
-	uint32_t first = 0;
-
-	if (events->ring)
-		return true;
 	if (events->ring_fd < 0)
 		events->ring_fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "events", 0, 0, RING_BYTES, NULL);
-	if (events->ring_fd >= 0 && bpf_map_update_elem(programs_map(events->programs, "event_ring"), &first,
-	                                                &events->ring_fd, BPF_ANY) == 0)
+	if (events->ring_fd >= 0 && map_update(programs_map(events->programs, "event_ring"), &(uint32_t){0},
+	                                       &events->ring_fd, BPF_ANY) == 0)
 		events->ring = ring_new(events->ring_fd, on_record, events);
-	if (!events->ring)
+	return events->ring;
+}
+
+bool events_start(Events *events, GError **error)
+{
+	if (events->log)
+		return true;
+	if (programs_are_replayed(events->programs))
+		programs_on_record(events->programs, RECORD_EVENT, on_record, events);
+	else if (!open_ring(events))
 		return refuse(error, ERROR_FAILED, "the kernel gave no ring for events: %s", g_strerror(errno));
 	events->log = timeline_log_new();
 	events->poll = loop_every(events->context, POLL_NS, on_poll, events);
@@ -131,13 +144,13 @@ bool events_start(Events *events, GError **error)
 
 void events_flush(Events *events)
 {
-	if (events->ring)
+	if (events->log)
 		take_in(events, UINT64_MAX);
 }
 
 void events_set_aside(Events *events, bool aside)
 {
-	if (!events->ring)
+	if (!events->log)
 		return;
 	events_flush(events);
 	if (aside)
@@ -150,9 +163,9 @@ void events_set_aside(Events *events, bool aside)
 void events_clear(Events *events)
 {
 	g_clear_pointer(&events->aside, timeline_log_free);
-	if (!events->ring)
+	if (!events->log)
 		return;
-	ring_drain(events->ring);
+	drain(events);
 	g_array_set_size(events->waiting, 0);
 	timeline_log_free(events->log);
 	events->log = timeline_log_new();

@@ -48,13 +48,13 @@ static const GroupKey *read_key(const GroupTable *table, uint64_t id)
 	struct group_string strings[GROUP_KEYS];
 	const char *texts[GROUP_KEYS] = {NULL};
 
-	if (bpf_map_lookup_elem(programs_map(table->programs, "groups"), &id, &group) != 0)
+	if (map_lookup(programs_map(table->programs, "groups"), &id, &group) != 0)
 		return NULL;
 	for (uint64_t i = 0; i < GROUP_KEYS; i++) {
 		if (!plans_key_is_string(table->plans, group.plan, i))
 			continue;
-		if (bpf_map_lookup_elem(programs_map(table->programs, "group_strings"),
-		                        &(struct group_string_key){id, i}, &strings[i]) != 0)
+		if (map_lookup(programs_map(table->programs, "group_strings"), &(struct group_string_key){id, i},
+		               &strings[i]) != 0)
 			return NULL;
 		texts[i] = strings[i].bytes;
 	}
@@ -107,9 +107,9 @@ static void evict_if_light(void *data, const void *id, G_GNUC_UNUSED const void 
 		return;
 	for (uint64_t i = 0; i < GROUP_KEYS; i++)
 		if (plans_key_is_string(table->plans, ((const struct group *)group)->plan, i))
-			bpf_map_delete_elem(programs_map(table->programs, "group_strings"),
-			                    &(struct group_string_key){*(const uint64_t *)id, i});
-	bpf_map_delete_elem(programs_map(table->programs, "groups"), id);
+			map_delete(programs_map(table->programs, "group_strings"),
+			           &(struct group_string_key){*(const uint64_t *)id, i});
+	map_delete(programs_map(table->programs, "groups"), id);
 	table->in_kernel -= table->in_kernel > 0;
 }
 

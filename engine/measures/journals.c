@@ -66,16 +66,16 @@ bool journals_prepare(Journals *journals, const TracedProbe *probe, Arming *armi
 	return true;
 }
 
-static void delete_entry(void *fd, const void *key, G_GNUC_UNUSED const void *value)
+static void delete_entry(void *map, const void *key, G_GNUC_UNUSED const void *value)
 {
-	bpf_map_delete_elem(*(const int *)fd, key);
+	map_delete(*(const Map *)map, key);
 }
 
 static void empty_map(const Programs *programs, const char *name, size_t value_size)
 {
-	int fd = programs_map(programs, name);
+	Map map = programs_map(programs, name);
 
-	map_walk(fd, sizeof(struct journal_key), value_size, delete_entry, &fd);
+	map_walk(map, sizeof(struct journal_key), value_size, delete_entry, &map);
 }
 
 void journals_follow_probes(Journals *journals)

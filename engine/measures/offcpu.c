@@ -96,7 +96,7 @@ static void stop(ProfileRun *run)
 	uint64_t now_ns = loop_now_ns();
 
 	ARRAY_FOREACH (const OpenWait, open, waits)
-		if (bpf_map_delete_elem(programs_map(run->tools.programs, "waits"), &open->thread) == 0)
+		if (map_delete(programs_map(run->tools.programs, "waits"), &open->thread) == 0)
 			add_wait(run, &open->wait, now_ns, offcpu->cut_short);
 	programs_settings(run->tools.programs)->waits_from_ns = 0;
 }

@@ -52,7 +52,7 @@ void open_call_give_up(Programs *programs, Tallies *tallies, Events *events, con
 	} record = {.event = call->event};
 
 	if (hook.flags & HOOK_HAS_STRINGS)
-		bpf_map_lookup_and_delete_elem(programs_map(programs, "call_strings"), key, &record.strings);
+		map_take(programs_map(programs, "call_strings"), key, &record.strings);
 	if (!counts)
 		return;
 	tallies_count(tallies, hook.probe, call->group, TALLY_UNFINISHED);

@@ -100,12 +100,9 @@ static void abandon(void *data, const struct call_key *key, const void *taken)
 	const OpenSpansOptions *options = &spans->options;
 	const struct call *call = taken;
 	const TracedProbe *probe = probe_table_get(options->probes, call->event.hook.probe);
-	volatile struct span_accounts *accounts = &programs_settings(options->programs)->spans;
 	bool counts = probe && call->event.hook.flags & HOOK_ON;
 
-	__atomic_sub_fetch(&accounts->charged, call->charge, __ATOMIC_RELAXED);
-	__atomic_sub_fetch(&accounts->of[call->event.hook.probe % SPAN_ACCOUNTS].charged, call->charge,
-	                   __ATOMIC_RELAXED);
+	call_table_refund_span(options->programs, call);
 	open_call_give_up(options->programs, options->tallies, options->events, key, call, counts);
 	if (counts)
 		add_row(spans, probe, &call->event, spans->abandoned);

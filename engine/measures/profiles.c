@@ -143,7 +143,9 @@ bool profiles_start(Profiles *profiles, ProfileKind kind, uint32_t hz)
 
 bool profiles_start_sampling(Profiles *profiles)
 {
-	return start(profiles, PROFILE_CPU, 0, true) && start(profiles, PROFILE_THREADS, 0, true);
+	return start(profiles, PROFILE_CPU, 0, true) &&
+	       (programs_are_replayed(profiles->options.tools.programs) ||
+	        start(profiles, PROFILE_THREADS, 0, true));
 }
 
 void profiles_stop_sampling(Profiles *profiles)

@@ -110,7 +110,7 @@ static void forget_ranking(void *data, const void *key, G_GNUC_UNUSED const void
 	const Programs *programs = data;
 
 	if (((const struct tally_key *)key)->epoch != programs_settings(programs)->tally_epoch)
-		bpf_map_delete_elem(programs_map(programs, "slowest"), key);
+		map_delete(programs_map(programs, "slowest"), key);
 }
 
 void slow_call_reader_read(SlowCallReader *reader, Draft *draft)

@@ -29,7 +29,7 @@ struct Tallies {
 	uint32_t settled;     /* the counters of epochs before this are deleted as they are read */
 	uint32_t settling;    /* and those before this will be, SETTLING_NS after the next time */
 	uint64_t settling_from_ns;
-	int walked_fd;
+	Map walked;
 	uint64_t unnamed;  /* still waiting */
 	uint64_t given_up; /* no longer */
 };
@@ -112,7 +112,7 @@ static void read_counter(void *data, const void *key, const void *value)
 	if (gain.key.epoch >= tallies->settled) {
 		g_hash_table_add(tallies->seen, g_memdup2(&gain, sizeof(gain)));
 	} else {
-		bpf_map_lookup_and_delete_elem(tallies->walked_fd, key, &gain.tally);
+		map_take(tallies->walked, key, &gain.tally);
 		g_hash_table_remove(tallies->seen, key);
 		if (gain.key.group && gain.key.kind != TALLY_STACK)
 			__atomic_sub_fetch(&programs_settings(tallies->programs)->group_tallies, 1, __ATOMIC_RELAXED);
@@ -129,8 +129,8 @@ static void read_counter(void *data, const void *key, const void *value)
 
 static void read_map(Tallies *tallies, const char *name)
 {
-	tallies->walked_fd = programs_map(tallies->programs, name);
-	map_walk(tallies->walked_fd, sizeof(struct tally_key), sizeof(struct tally), read_counter, tallies);
+	tallies->walked = programs_map(tallies->programs, name);
+	map_walk(tallies->walked, sizeof(struct tally_key), sizeof(struct tally), read_counter, tallies);
 }
 
 /* Naming can take seconds, so the ring is kept flowing meanwhile. */

@@ -4,7 +4,7 @@
 
 typedef struct {
 	CallSweep sweep;
-	int spilled_fd;
+	Map spilled;
 } Sweeper;
 
 static bool is_over(const CallSweep *sweep, const struct call_key *key, const void *call)
@@ -34,8 +34,8 @@ static void sweep_spilled(void *data, const void *key, const void *seen)
 	const Sweeper *sweeper = data;
 	struct call taken;
 
-	if (is_over(&sweeper->sweep, key, seen) &&
-	    bpf_map_lookup_and_delete_elem(sweeper->spilled_fd, key, &taken) == 0 && sweeper->sweep.on_taken)
+	if (is_over(&sweeper->sweep, key, seen) && map_take(sweeper->spilled, key, &taken) == 0 &&
+	    sweeper->sweep.on_taken)
 		sweeper->sweep.on_taken(sweeper->sweep.data, key, &taken);
 }
 
@@ -51,20 +51,56 @@ void call_table_sweep(const Programs *programs, CallSweep sweep)
 		sweep_slot(&sweep, slot);
 	}
 	if (has_spilled)
-		map_scan(sweeper.spilled_fd, sizeof(struct call_key), sizeof(struct call), sweep_spilled, &sweeper);
+		map_scan(sweeper.spilled, sizeof(struct call_key), sizeof(struct call), sweep_spilled, &sweeper);
+}
+
+static void note_kind(void *kinds, const void *key, G_GNUC_UNUSED const void *call)
+{
+	*(uint32_t *)kinds |= 1U << ((const struct call_key *)key)->kind;
 }
 
 bool call_table_has(const Programs *programs, enum open_kind kind)
 {
 	const volatile struct call_slot *slots = programs_call_slots(programs);
-	struct call_key key;
+	uint32_t spilled_kinds = 0;
 
 	for (int i = 0; i < CALL_SLOTS; i++)
 		if (slots[i].tag && slots[i].key.kind == kind)
 			return true;
-	for (const void *after = NULL; bpf_map_get_next_key(programs_map(programs, "calls"), after, &key) == 0;
-	     after = &key)
-		if (key.kind == kind)
-			return true;
-	return false;
+	map_walk(programs_map(programs, "calls"), sizeof(struct call_key), sizeof(struct call), note_kind,
+	         &spilled_kinds);
+	return spilled_kinds >> kind & 1;
+}
+
+void call_table_refund_span(const Programs *programs, const struct call *span)
+{
+	volatile struct span_accounts *accounts = &programs_settings(programs)->spans;
+
+	__atomic_sub_fetch(&accounts->charged, span->charge, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&accounts->of[span->event.hook.probe % SPAN_ACCOUNTS].charged, span->charge,
+	                   __ATOMIC_RELAXED);
+}
+
+/* The function of an in() is checked against the stack whenever it is asked about. */
+static bool only_marks(G_GNUC_UNUSED void *programs, G_GNUC_UNUSED const struct call_key *key,
+                       const void *call)
+{
+	return ((const struct call *)call)->event.hook.flags & HOOK_MARKS;
+}
+
+static void count_lost(void *programs, const struct call_key *key, const void *call)
+{
+	if (key->kind == OPEN_SPAN)
+		call_table_refund_span(programs, call);
+	map_delete(programs_map(programs, "call_strings"), key);
+	programs_settings(programs)->lost[LOSS_CALLS]++;
+}
+
+void call_table_give_up(Programs *programs)
+{
+	call_table_sweep(programs, (CallSweep){.kinds = 1 << OPEN_PROBED_CALL | 1 << OPEN_SPAN,
+	                                       .may_end = only_marks,
+	                                       .checks_processes = true,
+	                                       .on_taken = count_lost,
+	                                       .data = programs});
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +14,6 @@
 #include "symbols/error.h"
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU
-#define BATCH_BYTES (256 * 1024)
 
 /* The kernel allows a program no more. */
 #define FUNCTIONS_MAX 256
@@ -26,7 +24,8 @@ typedef struct {
 } CodeSpan;
 
 struct Programs {
-	GHashTable *maps; /* name -> descriptor */
+	Replayer replayer; /* all zeros in the full tier */
+	GHashTable *maps;  /* name -> descriptor */
 	struct bpf_object *lifecycle;
 	GPtrArray *lifecycle_links;
 	struct settings *settings;
@@ -56,7 +55,7 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 	return 0;
 }
 
-static bool explain_failure(int number, GError **error)
+bool programs_explain_failure(int number, GError **error)
 {
 	/* libbpf turns EMFILE into EBADFD when it loads a program. */
 	if (number == EMFILE || number == ENFILE || number == EBADFD)
@@ -68,9 +67,6 @@ static bool explain_failure(int number, GError **error)
 		return refuse(error, ERROR_PERMISSION,
 		              "the kernel does not permit tracing here: it needs CAP_SYS_ADMIN (in a container, "
 		              "--privileged) and no lockdown");
-	if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
-		return refuse(error, ERROR_UNSUPPORTED,
-		              "this kernel has no BTF: tracing needs Linux 6.1 or later with CONFIG_DEBUG_INFO_BTF");
 	return refuse(error, ERROR_UNSUPPORTED,
 	              "the kernel refused a BPF program (%s): set PROBETOP_BPF_LOG to a file for its reasons",
 	              g_strerror(number));
@@ -84,13 +80,12 @@ uint32_t programs_table_limit(uint32_t usual)
 	return text && g_ascii_string_to_unsigned(text, 10, 1, usual, &limit, NULL) ? limit : usual;
 }
 
-static void limit_table(struct bpf_map *map)
+uint32_t programs_limit_of(const char *map, uint32_t usual)
 {
 	static const char *const names[] = {"stack_tallies", "sent_stacks", "group_tallies", "groups",   "calls",
 	                                    "waits",         "blocks",      "slab_objects",  "journals", NULL};
 
-	if (g_strv_contains(names, bpf_map__name(map)))
-		bpf_map__set_max_entries(map, programs_table_limit(bpf_map__max_entries(map)));
+	return g_strv_contains(names, map) ? programs_table_limit(usual) : usual;
 }
 
 static bool is_shared(const struct bpf_map *map)
@@ -98,11 +93,14 @@ static bool is_shared(const struct bpf_map *map)
 	return !bpf_map__is_internal(map) && !g_str_has_prefix(bpf_map__name(map), "own_");
 }
 
-int programs_map(const Programs *programs, const char *name)
+Map programs_map(const Programs *programs, const char *name)
 {
 	void *fd;
 
-	return g_hash_table_lookup_extended(programs->maps, name, NULL, &fd) ? GPOINTER_TO_INT(fd) : -1;
+	if (programs_are_replayed(programs))
+		return programs->replayer.find_map(programs->replayer.self, name);
+	return MAP_IN_KERNEL(g_hash_table_lookup_extended(programs->maps, name, NULL, &fd) ? GPOINTER_TO_INT(fd)
+	                                                                                   : -1);
 }
 
 static void note_code(Programs *programs, const struct bpf_program *program)
@@ -118,6 +116,21 @@ static void note_code(Programs *programs, const struct bpf_program *program)
 		return;
 	for (uint32_t i = 0; i < FUNCTIONS_MAX && starts[i]; i++)
 		g_array_append_vals(programs->code, &(CodeSpan){starts[i], lengths[i]}, 1);
+}
+
+int program_load_empty(enum bpf_prog_type type, struct bpf_prog_load_opts *options)
+{
+	static const struct bpf_insn do_nothing[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+	                                             {.code = BPF_JMP | BPF_EXIT}};
+
+	return bpf_prog_load(type, NULL, "Dual BSD/GPL", do_nothing, G_N_ELEMENTS(do_nothing), options);
+}
+
+int program_try_empty(enum bpf_prog_type type, struct bpf_prog_load_opts *options)
+{
+	int program = program_load_empty(type, options);
+
+	return program < 0 ? errno : close(program);
 }
 
 uint64_t program_count_skipped(int fd)
@@ -155,6 +168,9 @@ static int check_spare_descriptors(void)
 struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectSetup *setup, void *data,
                                  GError **error)
 {
+	if (!programs_are_full(programs, error))
+		return NULL;
+
 	size_t size;
 	const void *elf = bytes(&size);
 	struct bpf_object *object = bpf_object__open_mem(elf, size, NULL);
@@ -163,26 +179,26 @@ struct bpf_object *programs_load(Programs *programs, ObjectBytes *bytes, ObjectS
 	int failure = 0;
 
 	if (!object) {
-		explain_failure(errno, error);
+		programs_explain_failure(errno, error);
 		return NULL;
 	}
 	bpf_object__for_each_map(map, object)
 	{
-		limit_table(map);
-		if (!failure && is_shared(map) && programs_map(programs, bpf_map__name(map)) >= 0)
-			failure = -bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)));
+		bpf_map__set_max_entries(map, programs_limit_of(bpf_map__name(map), bpf_map__max_entries(map)));
+		if (!failure && is_shared(map) && programs_map(programs, bpf_map__name(map)).fd >= 0)
+			failure = -bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)).fd);
 	}
 	if (setup)
 		setup(object, data);
 	failure = failure ?: check_spare_descriptors() ?: -bpf_object__load(object);
 	if (failure) {
-		explain_failure(failure, error);
+		programs_explain_failure(failure, error);
 		bpf_object__close(object);
 		return NULL;
 	}
 	bpf_object__for_each_map(map, object)
 	{
-		if (is_shared(map) && programs_map(programs, bpf_map__name(map)) < 0)
+		if (is_shared(map) && programs_map(programs, bpf_map__name(map)).fd < 0)
 			g_hash_table_insert(programs->maps, g_strdup(bpf_map__name(map)),
 			                    GINT_TO_POINTER(fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0)));
 	}
@@ -226,50 +242,55 @@ static void size_tables(struct bpf_object *object, void *planned)
 	}
 }
 
-static void dispatch(void *data, const void *record, size_t size)
+void programs_dispatch(const Programs *programs, const void *record, size_t size)
 {
-	const Programs *programs = data;
 	uint32_t type = *(const uint32_t *)record;
 
 	if (type < RECORD_TYPES && programs->handlers[type].handle)
 		programs->handlers[type].handle(programs->handlers[type].data, record, size);
 }
 
-static void *map_memory(const Programs *programs, const char *name, size_t size)
+static void dispatch(void *programs, const void *record, size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, programs_map(programs, name), 0);
+	programs_dispatch(programs, record, size);
+}
 
-	return memory == MAP_FAILED ? NULL : memory;
+static bool share_memory(Programs *programs)
+{
+	struct stat namespace;
+
+	programs->settings = map_memory(programs_map(programs, "settings"), sizeof(struct settings));
+	programs->sites = map_memory(programs_map(programs, "sites"), sizeof(struct site_rows));
+	programs->call_slots =
+		map_memory(programs_map(programs, "call_slots"), sizeof(struct call_slot) * CALL_SLOTS);
+	if (!programs->settings || !programs->sites || !programs->call_slots)
+		return false;
+	programs->settings->self_pid = getpid();
+	programs->settings->page_bytes = getpagesize();
+	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != INITIAL_PID_NAMESPACE)
+		programs->settings->pid_namespace = namespace.st_ino;
+	return true;
 }
 
 static bool start(Programs *programs, GMainContext *context, Measures planned, GError **error)
 {
 	struct bpf_program *program;
-	struct stat namespace;
 
 	programs->lifecycle =
 		programs_load(programs, lifecycle_bpf__elf_bytes, size_tables, GUINT_TO_POINTER(planned), error);
 	if (!programs->lifecycle)
 		return false;
-	programs->settings = map_memory(programs, "settings", sizeof(struct settings));
-	programs->sites = map_memory(programs, "sites", sizeof(struct site_rows));
-	programs->call_slots = map_memory(programs, "call_slots", sizeof(struct call_slot) * CALL_SLOTS);
-	programs->records = ring_new(programs_map(programs, "records"), dispatch, programs);
-	if (!programs->settings || !programs->sites || !programs->call_slots || !programs->records)
-		return explain_failure(errno, error);
+	if (share_memory(programs))
+		programs->records = ring_new(programs_map(programs, "records").fd, dispatch, programs);
+	if (!programs->records)
+		return programs_explain_failure(errno, error);
 	ring_watch(programs->records, context);
-
-	programs->settings->self_pid = getpid();
-	programs->settings->page_bytes = getpagesize();
-	if (stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != INITIAL_PID_NAMESPACE)
-		programs->settings->pid_namespace = namespace.st_ino;
-
 	bpf_object__for_each_program(program, programs->lifecycle)
 	{
 		struct bpf_link *link = bpf_program__attach(program);
 
 		if (!link)
-			return explain_failure(errno, error);
+			return programs_explain_failure(errno, error);
 		g_ptr_array_add(programs->lifecycle_links, link);
 	}
 	return true;
@@ -285,7 +306,7 @@ static void close_link(void *link)
 	bpf_link__destroy(link);
 }
 
-Programs *programs_new(GMainContext *context, Measures planned, GError **error)
+static Programs *programs_new_empty(void)
 {
 	Programs *programs = g_new0(Programs, 1);
 
@@ -293,9 +314,48 @@ Programs *programs_new(GMainContext *context, Measures planned, GError **error)
 	programs->code = g_array_new(FALSE, FALSE, sizeof(CodeSpan));
 	programs->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_map);
 	programs->lifecycle_links = g_ptr_array_new_with_free_func(close_link);
+	return programs;
+}
+
+Programs *programs_new(GMainContext *context, Measures planned, GError **error)
+{
+	Programs *programs = programs_new_empty();
+
 	if (!start(programs, context, planned, error))
 		g_clear_pointer(&programs, programs_free);
 	return programs;
+}
+
+Programs *programs_new_replayed(Replayer replayer)
+{
+	Programs *programs = programs_new_empty();
+
+	programs->replayer = replayer;
+	share_memory(programs);
+	return programs;
+}
+
+bool programs_are_replayed(const Programs *programs)
+{
+	return programs && programs->replayer.self;
+}
+
+bool programs_are_full(const Programs *programs, GError **error)
+{
+	return !programs_are_replayed(programs) ||
+	       refuse(error, ERROR_UNSUPPORTED,
+	              "the basic tier lacks this: it takes Linux 6.1 or later with BTF");
+}
+
+bool programs_capture(const Programs *programs, enum capture_kind kind, uint64_t cookie, int event)
+{
+	return programs->replayer.attach(programs->replayer.self, kind, cookie, event);
+}
+
+void programs_replay(const Programs *programs, ReplayStep step)
+{
+	if (programs_are_replayed(programs))
+		programs->replayer.advance(programs->replayer.self, step);
 }
 
 void programs_free(Programs *programs)
@@ -305,12 +365,12 @@ void programs_free(Programs *programs)
 	g_ptr_array_unref(programs->lifecycle_links);
 	ring_free(programs->records);
 	g_array_unref(programs->code);
-	if (programs->settings)
-		munmap(programs->settings, sizeof(struct settings));
-	if (programs->sites)
-		munmap(programs->sites, sizeof(struct site_rows));
-	if (programs->call_slots)
-		munmap(programs->call_slots, sizeof(struct call_slot) * CALL_SLOTS);
+	map_release_memory(programs_map(programs, "settings"), programs->settings, sizeof(struct settings));
+	map_release_memory(programs_map(programs, "sites"), programs->sites, sizeof(struct site_rows));
+	map_release_memory(programs_map(programs, "call_slots"), programs->call_slots,
+	                   sizeof(struct call_slot) * CALL_SLOTS);
+	if (programs_are_replayed(programs))
+		programs->replayer.release(programs->replayer.self);
 	bpf_object__close(programs->lifecycle);
 	g_hash_table_unref(programs->maps);
 	g_free(programs);
@@ -339,36 +399,7 @@ void programs_on_record(Programs *programs, enum record_type type, RecordHandler
 
 void programs_drain(Programs *programs)
 {
-	ring_drain(programs->records);
-}
-
-void map_scan(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
-{
-	uint32_t capacity = BATCH_BYTES / (key_size + value_size);
-	g_autofree char *keys = g_malloc_n(capacity, key_size);
-	g_autofree char *values = g_malloc_n(capacity, value_size);
-	uint32_t position = 0;
-	int result = 0;
-
-	while (result == 0) {
-		uint32_t count = capacity;
-
-		result = bpf_map_lookup_batch(fd, &position, &position, keys, values, &count, NULL);
-		for (uint32_t i = 0; i < count && (result == 0 || result == -ENOENT); i++)
-			visit(data, keys + i * key_size, values + i * value_size);
-	}
-}
-
-void map_walk(int fd, size_t key_size, size_t value_size, MapVisitor *visit, void *data)
-{
-	g_autofree void *key = g_malloc(key_size);
-	g_autofree void *next = g_malloc(key_size);
-	g_autofree void *value = g_malloc(value_size);
-
-	for (bool has_more = bpf_map_get_next_key(fd, NULL, next) == 0; has_more;) {
-		memcpy(key, next, key_size);
-		has_more = bpf_map_get_next_key(fd, key, next) == 0;
-		if (bpf_map_lookup_elem(fd, key, value) == 0)
-			visit(data, key, value);
-	}
+	if (programs->records)
+		ring_drain(programs->records);
+	programs_replay(programs, REPLAY_AND_HAND_OVER);
 }

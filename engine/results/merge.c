@@ -236,6 +236,7 @@ static void merge_times(Snapshot *sum, const Snapshot *more)
 	sum->started_ns = MIN(sum->started_ns, more->started_ns);
 	sum->started_unix_ns = MIN(sum->started_unix_ns, more->started_unix_ns);
 	sum->runs = MAX(sum->runs, 1) + MAX(more->runs, 1);
+	sum->is_basic |= more->is_basic;
 	sum->is_range |= more->is_range;
 	add(&sum->elapsed_ns, more->elapsed_ns);
 	add(&sum->interval_ns, more->interval_ns);

@@ -266,6 +266,7 @@ typedef struct {
 	const char *host;         /* NULL if unknown, or if runs on several were merged */
 	GPtrArray *history;       /* of Intervals that add up to the figures; NULL if it was not kept */
 	uint32_t runs;            /* that were merged; 0 for a single one */
+	bool is_basic;            /* measured by the basic tier */
 	const char *narrowed_to;  /* the threads that alone the figures are of; NULL for the whole target */
 	bool is_range;            /* of a longer run */
 	uint64_t elapsed_ns;

@@ -214,6 +214,7 @@ static void read_results(Record *session, Snapshot *results)
 	results->host = record_text(session, "host");
 	results->runs = (uint32_t)record_number(session, "runs", INT32_MAX);
 	results->narrowed_to = record_text(session, "narrowed_to");
+	results->is_basic = record_flag(session, "basic_tier", false);
 	results->is_range = record_flag(session, "is_range", false);
 	results->elapsed_ns = record_count(session, "elapsed_ns");
 	results->interval_ns = record_count(session, "interval_ns");

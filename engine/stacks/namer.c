@@ -130,7 +130,8 @@ static const Frame *frame_by_address(const Namer *namer, const Image *image, uin
 	return store_frame(namer->store, &(Frame){.function = name, .module = module, .kernel = !image});
 }
 
-static void append_kernel_frames(const Namer *namer, const struct stack_record *stack, uint32_t count,
+/* False if some are hidden. */
+static bool append_kernel_frames(const Namer *namer, const struct stack_record *stack, uint32_t count,
                                  GPtrArray *frames)
 {
 	KernelFrames *kernel = name_sources_kernel(namer->sources);
@@ -142,7 +143,7 @@ static void append_kernel_frames(const Namer *namer, const struct stack_record *
 	if (cost.end > 0)
 		g_ptr_array_add(
 			frames, (void *)store_frame(namer->store, &(Frame){OWN_COST_FRAME, "probetop", .kernel = true}));
-	kernel_frames_append(kernel, stack->frames + cost.end, count - cost.end, frames);
+	return kernel_frames_append(kernel, stack->frames + cost.end, count - cost.end, frames);
 }
 
 /* False for a word that its file's symbols must name. */
@@ -176,8 +177,8 @@ static const Path *make_path(Namer *namer, const struct stack_record *stack, boo
 		*is_final = false;
 		for (uint32_t i = 0; i < in_kernel; i++)
 			g_ptr_array_add(frames, (void *)frame_by_address(namer, NULL, stack->frames[i]));
-	} else if (in_kernel > 0) {
-		append_kernel_frames(namer, stack, in_kernel, frames);
+	} else if (in_kernel > 0 && !append_kernel_frames(namer, stack, in_kernel, frames)) {
+		path.incomplete = "this kernel hides the callers of a kernel function that is being timed";
 	}
 
 	const char *unwoven =

@@ -197,7 +197,7 @@ static void unsend_if_stale(void *id, void *stack, void *data)
 	const StackTable *table = data;
 
 	if (is_stale(id, stack, data))
-		bpf_map_delete_elem(programs_map(table->programs, "sent_stacks"), &(uint64_t){GPOINTER_TO_SIZE(id)});
+		map_delete(programs_map(table->programs, "sent_stacks"), &(uint64_t){GPOINTER_TO_SIZE(id)});
 }
 
 static void list_last_use(G_GNUC_UNUSED void *record, void *stack, void *uses)

@@ -22,7 +22,7 @@ static union rule rule_of(const UnwindRow *row)
 	};
 }
 
-static bool upload_chunk(int fd, struct chunk_key key, const GArray *rows)
+static bool upload_chunk(Map chunks, struct chunk_key key, const GArray *rows)
 {
 	struct chunk chunk;
 
@@ -33,7 +33,7 @@ static bool upload_chunk(int fd, struct chunk_key key, const GArray *rows)
 		chunk.addresses[i] = row->address;
 		chunk.rules[i] = rule_of(row);
 	}
-	return bpf_map_update_elem(fd, &key, &chunk, BPF_ANY) == 0;
+	return map_update(chunks, &key, &chunk, BPF_ANY) == 0;
 }
 
 /* Lets the kernel side recognise the file in any process, if all of its code is at one distance from its
@@ -57,7 +57,7 @@ static void register_file(const Programs *programs, Image *image, const GArray *
 	struct file_key key = {.inode = (uint32_t)status.st_ino, .size = (uint32_t)status.st_size};
 	struct file_image file = {.image = image->id, .address_less_offset = (int64_t)(first - first_offset)};
 
-	bpf_map_update_elem(programs_map(programs, "files"), &key, &file, BPF_ANY);
+	map_update(programs_map(programs, "files"), &key, &file, BPF_ANY);
 }
 
 static void register_vdso(const Programs *programs, const Image *image)
@@ -65,8 +65,8 @@ static void register_vdso(const Programs *programs, const Image *image)
 	uint64_t bias;
 
 	if (module_load_bias(image->module, 0, 0, &bias))
-		bpf_map_update_elem(programs_map(programs, "files"), &(struct file_key){0},
-		                    &(struct file_image){image->id, -(int64_t)bias}, BPF_ANY);
+		map_update(programs_map(programs, "files"), &(struct file_key){0},
+		           &(struct file_image){image->id, -(int64_t)bias}, BPF_ANY);
 }
 
 void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows, bool is_interpreter)
@@ -85,7 +85,7 @@ void unwind_tables_upload(Programs *programs, Image *image, const GArray *rows, 
 		row.stamp_address = facts->build_id_address;
 		memcpy(&row.stamp, facts->build_id, sizeof(row.stamp));
 	}
-	if (bpf_map_update_elem(programs_map(programs, "images"), &id, &row, BPF_ANY) != 0)
+	if (map_update(programs_map(programs, "images"), &id, &row, BPF_ANY) != 0)
 		return;
 	if (facts->fd < 0)
 		register_vdso(programs, image);

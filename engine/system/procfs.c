@@ -16,6 +16,8 @@
 
 #include "engine/system/clock.h"
 
+#define PF_EXITING 0x4
+#define PF_SIGNALED 0x400
 #define PF_KTHREAD 0x00200000
 #define COMM_LENGTH 15
 #define NAMESAKES_LISTED 6
@@ -30,6 +32,7 @@ enum {
 	STAT_THREADS = 17,
 	STAT_STARTED_TICKS = 19,
 	STAT_RESIDENT_PAGES = 21,
+	STAT_PENDING_SIGNALS = 28,
 };
 
 static _Atomic int shortage;
@@ -130,15 +133,17 @@ static bool read_stat(uint32_t pid, ProcessFacts *facts)
 	if (!name || !name_end || !name_end[1])
 		return false;
 
-	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_RESIDENT_PAGES + 2);
+	g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", STAT_PENDING_SIGNALS + 2);
 
-	if (g_strv_length(fields) <= STAT_RESIDENT_PAGES)
+	if (g_strv_length(fields) <= STAT_PENDING_SIGNALS)
 		return false;
 	*name_end = '\0';
 	facts->comm = text_escape(name + 1);
 	facts->zombie = strpbrk(fields[STAT_STATE], "ZX") != NULL;
 	facts->parent = (uint32_t)number_in(fields[STAT_PARENT]);
 	facts->kernel_thread = number_in(fields[STAT_FLAGS]) & PF_KTHREAD;
+	facts->is_dying = number_in(fields[STAT_FLAGS]) & (PF_EXITING | PF_SIGNALED) ||
+	                  number_in(fields[STAT_PENDING_SIGNALS]) >> (SIGKILL - 1) & 1;
 	facts->cpu_ticks = number_in(fields[STAT_USER_TICKS]) + number_in(fields[STAT_SYSTEM_TICKS]);
 	facts->started_ticks = number_in(fields[STAT_STARTED_TICKS]);
 	facts->threads = (uint32_t)number_in(fields[STAT_THREADS]);
@@ -320,6 +325,20 @@ GArray *procfs_list_threads(uint32_t pid)
 	if (g_array_binary_search(threads, &pid, compare_ids, &main_thread) && !is_alive(pid))
 		g_array_remove_index(threads, main_thread);
 	return threads;
+}
+
+bool procfs_process_goes_on(uint32_t pid)
+{
+	g_autoptr(GArray) threads = procfs_list_threads(pid);
+	bool goes_on = false;
+
+	for (guint i = 0; i < threads->len && !goes_on; i++) {
+		ProcessFacts facts;
+
+		goes_on = read_stat(g_array_index(threads, uint32_t, i), &facts) && !facts.is_dying;
+		process_facts_clear(&facts);
+	}
+	return goes_on;
 }
 
 uint32_t procfs_live_thread(uint32_t pid)

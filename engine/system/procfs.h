@@ -15,6 +15,7 @@ typedef struct {
 	uint64_t resident_bytes;
 	bool kernel_thread;
 	bool zombie;   /* its main thread has exited; others may live on */
+	bool is_dying; /* that thread is exiting, or has been killed */
 	char *comm;    /* escaped */
 	char *command; /* escaped, and quoted for a shell */
 } ProcessFacts;
@@ -68,6 +69,8 @@ void procfs_note_failure(void);
 /* Cuts " (deleted)" off a path that the kernel gave. */
 void procfs_drop_deleted_mark(char *path);
 
+/* Whether it has a thread that is neither exiting nor killed. */
+bool procfs_process_goes_on(uint32_t pid);
 /* True until it has been reaped. */
 bool procfs_process_exists(uint32_t pid);
 

@@ -3,11 +3,11 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/programs/perf_events.h"
 #include "engine/system/loop.h"
 
 #define BUFFER_PAGES 32
@@ -52,7 +52,6 @@ static size_t buffer_bytes(void)
 
 static int open_event(struct perf_event_attr wanted, pid_t thread, int cpu)
 {
-	wanted.size = sizeof(wanted);
 	wanted.type = PERF_TYPE_SOFTWARE;
 	wanted.config = PERF_COUNT_SW_DUMMY;
 	wanted.sample_type = PERF_SAMPLE_TIME;
@@ -61,7 +60,7 @@ static int open_event(struct perf_event_attr wanted, pid_t thread, int cpu)
 	wanted.clockid = CLOCK_MONOTONIC;
 	wanted.watermark = 1;
 	wanted.wakeup_watermark = 1;
-	return (int)syscall(SYS_perf_event_open, &wanted, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return perf_open(wanted, thread, cpu);
 }
 
 static void on_readable(void *feed)

@@ -1,7 +1,7 @@
 #include "engine/target/spaces.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
+#include <linux/bpf.h>
 #include <signal.h>
 
 #include "bpf/shared.h"
@@ -40,7 +40,7 @@ struct Spaces {
 	MappingFeed *feed;
 	bool feeds_everything;
 	GHashTable *by_pid; /* the newest Space */
-	int mappings_fd;
+	Map mappings;
 	volatile uint32_t *mapping_epoch;
 };
 
@@ -75,7 +75,7 @@ static void withdraw_rows(const Spaces *spaces, Space *space, uint32_t kept)
 	while (space->uploaded_rows > kept) {
 		struct mapping_key key = {.space = space->kernel_id, .index = --space->uploaded_rows};
 
-		bpf_map_delete_elem(spaces->mappings_fd, &key);
+		map_delete(spaces->mappings, &key);
 	}
 }
 
@@ -86,7 +86,7 @@ static void space_free(const Spaces *spaces, Space *space)
 		Space *earlier = space->earlier;
 
 		if (space->kernel_id)
-			bpf_map_delete_elem(spaces->mappings_fd, &(struct mapping_key){space->kernel_id, MAPPING_COUNT});
+			map_delete(spaces->mappings, &(struct mapping_key){space->kernel_id, MAPPING_COUNT});
 		withdraw_rows(spaces, space, 0);
 		g_array_unref(space->tenancies);
 		g_free(space);
@@ -252,7 +252,7 @@ Spaces *spaces_new(GMainContext *context, Images *images, MappingListener listen
 {
 	Spaces *spaces = g_new(Spaces, 1);
 
-	*spaces = (Spaces){.images = images, .listener = listener, .mappings_fd = -1};
+	*spaces = (Spaces){.images = images, .listener = listener, .mappings.fd = -1};
 	spaces->feed = mapping_feed_new(context, on_feed, spaces);
 	spaces->by_pid = g_hash_table_new(NULL, NULL);
 	return spaces;
@@ -422,9 +422,9 @@ void spaces_list_files(Spaces *spaces, uint32_t pid, uint64_t time_ns, GArray *r
 	}
 }
 
-void spaces_share(Spaces *spaces, int mappings_fd, volatile uint32_t *mapping_epoch)
+void spaces_share(Spaces *spaces, Map mappings, volatile uint32_t *mapping_epoch)
 {
-	spaces->mappings_fd = mappings_fd;
+	spaces->mappings = mappings;
 	spaces->mapping_epoch = mapping_epoch;
 }
 
@@ -455,10 +455,10 @@ void spaces_upload(Spaces *spaces, Space *space)
 	}
 	g_array_sort(rows, compare_starts);
 	for (guint i = 0; i < rows->len; i++)
-		bpf_map_update_elem(spaces->mappings_fd, &(struct mapping_key){space->kernel_id, i},
-		                    &g_array_index(rows, struct mapping, i), BPF_ANY);
-	bpf_map_update_elem(spaces->mappings_fd, &(struct mapping_key){space->kernel_id, MAPPING_COUNT},
-	                    &(struct mapping){.end = rows->len}, BPF_ANY);
+		map_update(spaces->mappings, &(struct mapping_key){space->kernel_id, i},
+		           &g_array_index(rows, struct mapping, i), BPF_ANY);
+	map_update(spaces->mappings, &(struct mapping_key){space->kernel_id, MAPPING_COUNT},
+	           &(struct mapping){.end = rows->len}, BPF_ANY);
 	withdraw_rows(spaces, space, rows->len);
 	space->uploaded_rows = rows->len;
 	space->upload_is_current = true;

@@ -1,6 +1,7 @@
 /* What each process had mapped where, and when. */
 #pragma once
 
+#include "engine/programs/maps.h"
 #include "engine/target/images.h"
 
 typedef struct Spaces Spaces;
@@ -57,5 +58,5 @@ void spaces_list_files(Spaces *spaces, uint32_t pid, uint64_t time_ns, GArray *r
 
 /* Keeps the kernel side's `mappings` in step from here on, for the spaces that spaces_find() is asked about.
  */
-void spaces_share(Spaces *spaces, int mappings_fd, volatile uint32_t *mapping_epoch);
+void spaces_share(Spaces *spaces, Map mappings, volatile uint32_t *mapping_epoch);
 void spaces_upload(Spaces *spaces, Space *space);

@@ -81,7 +81,8 @@ void loader_follow(uint32_t pid, LoaderStep *step, void *data)
 	while ((stop = await_stop((pid_t)pid, deadline_ns)) == EXEC_STOP || stop == SYSCALL_STOP) {
 		struct __ptrace_syscall_info call = {0};
 
-		ptrace(PTRACE_GET_SYSCALL_INFO, (pid_t)pid, sizeof(call), &call);
+		if (ptrace(PTRACE_GET_SYSCALL_INFO, (pid_t)pid, sizeof(call), &call) < 0)
+			break;
 		if (call.op == PTRACE_SYSCALL_INFO_ENTRY ? !is_loading(&call) : is_protecting && step(data, pid))
 			break;
 		is_protecting = call.op == PTRACE_SYSCALL_INFO_ENTRY && call.entry.nr == SYS_mprotect;

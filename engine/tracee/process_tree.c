@@ -19,7 +19,7 @@ typedef struct {
 
 struct ProcessTree {
 	ProcessTreeOptions options;
-	int processes_fd;
+	Map processes;
 	GHashTable *members; /* by pid */
 	GQueue unlinked;     /* pids */
 	GSource *linker;
@@ -51,7 +51,7 @@ static bool tell_kernel(const ProcessTree *tree, const Member *member, enum proc
 {
 	struct process process = {.state = state, .anchor = member->process.anchor};
 
-	return bpf_map_update_elem(tree->processes_fd, &member->process.pid, &process, flags) == 0;
+	return map_update(tree->processes, &member->process.pid, &process, flags) == 0;
 }
 
 static void link_member(ProcessTree *tree, const Member *member)
@@ -234,7 +234,7 @@ ProcessTree *process_tree_new(ProcessTreeOptions options)
 
 	*tree = (ProcessTree){
 		.options = options,
-		.processes_fd = programs_map(options.programs, "processes"),
+		.processes = programs_map(options.programs, "processes"),
 		.members = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	programs_settings(options.programs)->follow_children = options.follow_children;
@@ -269,7 +269,7 @@ static bool add_running(ProcessTree *tree, uint32_t pid)
 	if (!tell_kernel(tree, &member, PROCESS_LINKED, BPF_NOEXIST))
 		return false;
 	if (!choose_anchor(pid, 0)) {
-		bpf_map_delete_elem(tree->processes_fd, &pid);
+		map_delete(tree->processes, &pid);
 		return false;
 	}
 	*add_member(tree, pid) = member;

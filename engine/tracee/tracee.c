@@ -1,11 +1,11 @@
 #include "engine/tracee/tracee.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "engine/launch/launch.h"
+#include "engine/system/process_end.h"
 #include "engine/system/shell.h"
 #include "engine/tracee/loader.h"
 #include "engine/tracee/succession.h"
@@ -124,7 +124,7 @@ static bool adopt_process(Tracee *tracee, uint32_t pid, GError **error)
 
 	if (tracee->pidfd >= 0)
 		close(tracee->pidfd);
-	tracee->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	tracee->pidfd = process_end_open(pid);
 	if (tracee->pidfd < 0 || !procfs_read_process(pid, &facts))
 		return procfs_explain(pid, errno, error);
 	target->pid = pid;

@@ -41,6 +41,8 @@ static const char *explain(int failure)
 {
 	if (failure == ENODEV)
 		return "this kernel has no tracefs: use one with CONFIG_FTRACE and CONFIG_EVENT_TRACING";
+	if (failure == ENOSYS && geteuid() == 0)
+		return "tracefs is not mounted: run mount -t tracefs tracefs /sys/kernel/tracing";
 	if (geteuid() != 0)
 		return "only root may read the list of tracepoints: run probetop with sudo";
 	return "tracefs is not mounted, and probetop may not mount it: give it CAP_SYS_ADMIN, or in a container "
@@ -53,8 +55,14 @@ int tracefs_open(GError **error)
 
 	if (root < 0)
 		root = mount_privately();
+
+	int failure = errno;
+
+	/* Before Linux 5.2 there is no private mount, and this is the usual place. */
 	if (root < 0)
-		g_set_error_literal(error, PROBETOP_ERROR, ERROR_PERMISSION, explain(errno));
+		root = open_mounted("/sys/kernel/debug/tracing");
+	if (root < 0)
+		g_set_error_literal(error, PROBETOP_ERROR, ERROR_PERMISSION, explain(failure));
 	return root;
 }
 

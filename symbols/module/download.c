@@ -156,9 +156,9 @@ static void fetch(const uint8_t *build_id, size_t length, Download *download)
 
 	pthread_once(&once, load_client);
 	if (!client.find) {
-		record(
-			build_id, length,
-			(Outcome){.problem = g_strdup("libdebuginfod is not installed, so nothing can be downloaded")});
+		record(build_id, length,
+		       (Outcome){.problem = g_strdup("nothing can be downloaded without libdebuginfod, which is not "
+		                                     "installed, or which the portable build cannot load")});
 		return;
 	}
 	/* A server that has kept one file waiting to the limit would do the same for each library. */

@@ -113,7 +113,7 @@ static void a_container_is_found_by_its_id_and_its_own_program_is_probed(UNUSED_
 	assert_int_equal(terminal_wait_exit(picker), 0);
 
 	Child *probetop =
-		probetop_start("--cgroup", "3f2a1b", "--stacks", "touch_pages by cgroup", "--save", session);
+		probetop_start("--cgroup", "3f2a1b", "--stacks", "fault_pages by cgroup", "--save", session);
 
 	fixture_finish(container);
 	probetop_stop(probetop);
@@ -121,8 +121,8 @@ static void a_container_is_found_by_its_id_and_its_own_program_is_probed(UNUSED_
 	const json_t *report = probetop_json("--view", session);
 
 	assert_string_equal(text_at(report, "target.name"), "docker:3f2a1b9c0d12");
-	assert_all_complete(report_stacks(report, "touch_pages"), "touch_pages<main", 1);
-	assert_int_equal(number_at(group_with(report, "touch_pages", "\"docker:3f2a1b9c0d12\""), "hits"), 1);
+	assert_all_complete(report_stacks(report, "fault_pages"), "fault_pages<main", 1);
+	assert_int_equal(number_at(group_with(report, "fault_pages", "\"docker:3f2a1b9c0d12\""), "hits"), 1);
 }
 
 static void a_name_that_means_none_or_several_is_refused(UNUSED_STATE)

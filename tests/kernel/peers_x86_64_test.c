@@ -48,7 +48,8 @@ static void events_of_one_process_are_those_that_the_peers_see(UNUSED_STATE)
 	const char *port = textf("%" G_GINT64_FORMAT, fixture_number(fixture, "port"));
 
 	planted_check(report, fixture);
-	assert_same_count(execs, textf(" %d +0 /bin/sh", child_pid(fixture)),
+	/* execsnoop shows no arguments where their page is not resident. */
+	assert_same_count(execs, textf("^sh +\\d+ +%d +0 ", child_pid(fixture)),
 	                  events_with(report, "syscall:execve", "values.filename", "/bin/sh"));
 	assert_same_count(exits, textf("^sh +\\d+ +%d .* code 3", child_pid(fixture)),
 	                  events_with(report, "sched:", "args.status", "exit 3"));

@@ -21,7 +21,7 @@ __attribute__((constructor)) static void extend_search_path(void)
 
 const char *probetop_path(void)
 {
-	return BUILD_DIRECTORY "/probetop";
+	return g_getenv("TESTED_PROBETOP") ?: BUILD_DIRECTORY "/probetop";
 }
 
 const char *fixture_path(const char *name)

@@ -1,6 +1,7 @@
 /* Where things are, and a scratch folder for each test. All paths are absolute. */
 #pragma once
 
+/* This build's, unless TESTED_PROBETOP names another. */
 const char *probetop_path(void);
 const char *fixture_path(const char *name);
 /* A path in the checkout, such as "tests/fixtures/calls.c". */

@@ -41,7 +41,7 @@ static void the_whole_of_a_unit_is_its_own_folder(UNUSED_STATE)
 
 static void a_folder_answers_to_what_people_type(UNUSED_STATE)
 {
-	const char *const typed[] = {"3f2a", ID, "containerd:3f2a1b9c0d12", "containerd://" ID};
+	const char *const typed[] = {"3f2a", ID, "containerd:3f2a1b9c0d12", ("containerd://" ID)};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(typed); i++)
 		assert_true(cgroup_answers_to(POD_SLICE "/cri-containerd-" ID ".scope", typed[i]));

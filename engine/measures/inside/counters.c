@@ -11,7 +11,7 @@ struct Counters {
 	Spaces *spaces;
 	const GPtrArray *levels;
 	GHashTable *callees; /* Callee by Seen; a process's mappings are forgotten soon after it ends */
-	int fd;              /* of the map that is being visited */
+	Map map;             /* that is being visited */
 };
 
 typedef struct {
@@ -82,7 +82,7 @@ static void read_counter(void *data, const void *key_bytes, const void *value)
 	Timed *timed = level_with_id(counters, key->level);
 
 	if (!timed || key->epoch != programs_settings(counters->programs)->results_epoch) {
-		bpf_map_delete_elem(counters->fd, key);
+		map_delete(counters->map, key);
 		return;
 	}
 
@@ -100,8 +100,8 @@ void counters_read(Counters *counters)
 	for (guint id = 0; id < counters->levels->len; id++)
 		if (level_with_id(counters, id))
 			g_array_set_size(level_with_id(counters, id)->counts, 0);
-	counters->fd = programs_map(counters->programs, "spent");
-	map_walk(counters->fd, sizeof(struct spent_key), sizeof(struct spent), read_counter, counters);
+	counters->map = programs_map(counters->programs, "spent");
+	map_walk(counters->map, sizeof(struct spent_key), sizeof(struct spent), read_counter, counters);
 }
 
 static bool is_of_live_level(void *counters, const struct call_key *key, G_GNUC_UNUSED const void *call)
@@ -114,7 +114,7 @@ static bool is_of_live_level(void *counters, const struct call_key *key, G_GNUC_
 static void drop_strings(void *counters, const struct call_key *key, G_GNUC_UNUSED const void *call)
 {
 	if (key->kind == OPEN_HELD_VISIT)
-		bpf_map_delete_elem(programs_map(((const Counters *)counters)->programs, "call_strings"), key);
+		map_delete(programs_map(((const Counters *)counters)->programs, "call_strings"), key);
 }
 
 void counters_sweep(Counters *counters)

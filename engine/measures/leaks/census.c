@@ -32,7 +32,7 @@ struct Census {
 	const ProfilerTools *tools;
 	StackTable *stacks;
 	const RunState *run;
-	int blocks_fd;
+	Map blocks_map;
 	uint16_t epoch;
 	uint64_t marked_ns;
 	uint64_t serial;
@@ -76,7 +76,7 @@ Census *census_new(const ProfilerTools *tools, const char *table, StackTable *st
 		.tools = tools,
 		.stacks = stacks,
 		.run = run,
-		.blocks_fd = programs_map(tools->programs, table),
+		.blocks_map = programs_map(tools->programs, table),
 		.endings = table_new((GDestroyNotify)g_array_unref),
 		.copies = table_new(g_free),
 		.live = g_array_new(FALSE, FALSE, sizeof(Held)),
@@ -190,7 +190,7 @@ static void visit_block(void *data, const void *key_bytes, const void *value)
 	/* Emptying a large table takes seconds, which nobody should wait for at the end. */
 	if (key->epoch != census->epoch || ending || scan->empties)
 		if (!census->run->finished)
-			bpf_map_delete_elem(census->blocks_fd, key);
+			map_delete(census->blocks_map, key);
 }
 
 static const Path *path_of(Census *census, uint64_t id)
@@ -255,7 +255,7 @@ static void scan_table(Census *census, bool empties)
 
 	census->endings = table_new((GDestroyNotify)g_array_unref);
 	census->serial++;
-	map_scan(census->blocks_fd, sizeof(struct block_key), sizeof(struct block), visit_block, &scan);
+	map_scan(census->blocks_map, sizeof(struct block_key), sizeof(struct block), visit_block, &scan);
 	census->taken_ns = loop_now_ns();
 	programs_drain(census->tools->programs);
 	keep_live(census, live);
