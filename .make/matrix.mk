@@ -5,11 +5,11 @@ ifdef QUICK
 CELLS ?= gcc-*.O2.x86_64 gcc-newest.O2-stripped.* clang-newest.O3-*hardened.* clang-oldest.O0.* \
 	go-newest.cgo.* go-newest.cgo-stripped.x86_64 go-oldest.plain.x86_64 rust-newest.O2.x86_64
 BUILDERS ?= clang-newest
-GUESTS ?= 5.10 6.1 newest
+GUESTS ?= 6.1 newest
 check-sites: export ONLY ?= quick_*
 else
 BUILDERS ?= clang-13 clang-newest
-GUESTS ?= 5.10 6.1 6.12 newest $(if $(filter x86_64,$(HOST_ARCH)),6.1-arm64 6.12-arm64 newest-arm64)
+GUESTS ?= 6.1 6.12 newest $(if $(filter x86_64,$(HOST_ARCH)),6.1-arm64 6.12-arm64 newest-arm64)
 endif
 
 CORPUS := $(BUILD)/tests/matrix/corpus
@@ -34,7 +34,7 @@ $(PYTHON_TESTS): %: %.o $(TEST_LIBRARIES)
 	$(call step,LINK)
 	$(Q)$(LINK) -lcmocka
 
-QUICK_MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels
+QUICK_MATRIX_CHECKS := check-corpus check-toolchains check-sites check-kernels check-portable
 MATRIX_CHECKS := $(QUICK_MATRIX_CHECKS) $(if $(QUICK),,check-python)
 .PHONY: matrix $(MATRIX_CHECKS) corpus-programs toolchain-programs kernels-programs
 corpus-programs: $(CORPUS)/generate $(CORPUS)/corpus_test $(BUILD)/probetop
@@ -70,6 +70,6 @@ check-python:
 		exit $$status
 
 matrix:
-	$(Q).make/setup build test guest cross matrix
+	$(Q).make/setup build test guest cross matrix portable
 	$(Q)rm -rf build/logs
 	$(Q)$(MAKE) --keep-going -j1 $(MATRIX_CHECKS); status=$$?; tests/run --total build/logs/* && exit $$status

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Sourced, by a script that has `set -e`. Packages of any Debian suite and processor, unpacked into a cache and
-# never installed. A SOURCE is a suite and an architecture, such as sid-amd64.
+# never installed. A SOURCE is a suite and an architecture, such as sid-amd64, or sid-source-amd64 with source packages.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/probetop
 mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
@@ -21,7 +21,7 @@ private_apt() {
 
 # update_lists SOURCE: lists of the last half hour are good enough.
 update_lists() {
-	local state=$cache/apt-$1 suite=${1%-*} key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+	local state=$cache/apt-$1 suite=${1%%-*} key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 	mkdir -p "$state/lists/partial" "$state/archives/partial"
 	(
 		flock 8
@@ -29,6 +29,7 @@ update_lists() {
 		: >"$state/status"
 		{
 			echo "deb $key $mirror $suite main"
+			[[ $1 != *-source-* ]] || echo "deb-src $key $mirror $suite main"
 			[[ $suite != bookworm ]] || echo "deb $key $mirror-security $suite-security main"
 		} >"$state/sources.list"
 		# The machine's hooks for an update are about its own lists.
@@ -123,8 +124,8 @@ kernel_for() {
 
 # What the build links with, and what tests run.
 sysroot_packages=(libc6-dev libc6-dbg libgcc-12-dev libstdc++-12-dev libglib2.0-dev libbpf-dev libdw-dev libelf-dev
-	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libzstd-dev libiberty-dev libcmocka-dev libmicrohttpd-dev
-	libdebuginfod-dev systemtap-sdt-dev libc-bin bash dash coreutils grep sed mawk gzip findutils diffutils util-linux mount
+	libncurses-dev libreadline-dev libjansson-dev libtraceevent-dev zlib1g-dev libzstd-dev libiberty-dev libcmocka-dev
+	libmicrohttpd-dev libbz2-dev libdebuginfod-dev systemtap-sdt-dev libc-bin bash dash coreutils grep sed mawk gzip findutils diffutils util-linux mount
 	procps kmod binutils tmux ncurses-base)
 
 unpack_sysroot() {

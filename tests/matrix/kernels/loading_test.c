@@ -1,7 +1,7 @@
 /* Runs in a guest. One test for each build of probetop that PROBETOP_BUILDS names. */
 #include "tests/support/support.h"
 
-/* The rows of --doctor that must say yes wherever probetop is supported. */
+/* The rows of --doctor that must say yes wherever the full tier runs. */
 static const char *const ALWAYS[] = {
 	"BPF programs", "uprobes",         "tracepoints", "timer samples",    "context switches",
 	"heap probes",  "call breakdowns", "kprobes",     "kernel functions", NULL,
@@ -41,6 +41,7 @@ static void loads_every_program_and_counts_exactly(void **state)
 	child_succeed(doctor);
 	if (text_match(child_out(doctor), "refused"))
 		fail_test("%s%s", child_out(doctor), output_of("tail", "-n", "40", log));
+	assert_matches(child_out(doctor), ": full tier$");
 	assert_rows(child_out(doctor), ALWAYS, "yes");
 	assert_rows(child_out(doctor), further_abilities(g_getenv("TEST_GUEST")), "yes");
 
@@ -49,26 +50,16 @@ static void loads_every_program_and_counts_exactly(void **state)
 	assert_int_equal(report_hits(probetop_finish(counter), "leaf"), fixture_number(counter, "leaf"));
 }
 
-static void says_that_the_kernel_is_too_old(void **state)
-{
-	const char *probetop = source_path(*state);
-
-	assert_rows(output_of(probetop, "--doctor"), ALWAYS, "no .*too old: use 6\\.1 or later");
-	assert_int_not_equal(child_wait(count_calls(probetop)), 0);
-}
-
 int main(void)
 {
 	g_auto(GStrv) builds = g_strsplit(g_getenv("PROBETOP_BUILDS") ?: "", " ", -1);
 	guint count = g_strv_length(builds);
 	g_autofree struct CMUnitTest *tests = g_new0(struct CMUnitTest, count);
-	bool is_too_old = g_str_has_prefix(g_getenv("TEST_GUEST") ?: "", "5.");
 
 	if (count == 0 || !g_getenv("TEST_GUEST"))
 		g_error("run this with make check-kernels");
 	for (guint i = 0; i < count; i++)
-		tests[i] = (struct CMUnitTest){
-			builds[i], is_too_old ? says_that_the_kernel_is_too_old : loads_every_program_and_counts_exactly,
-			scope_begin, scope_end, builds[i]};
+		tests[i] = (struct CMUnitTest){builds[i], loads_every_program_and_counts_exactly, scope_begin,
+		                               scope_end, builds[i]};
 	return _cmocka_run_group_tests("loading", tests, count, NULL, NULL) != 0;
 }
