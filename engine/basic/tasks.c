@@ -206,6 +206,10 @@ void tasks_change(Tasks *tasks, struct task_struct **current, const struct captu
 	uint32_t id = field_of(hit, 0);
 	Task *named = find(tasks, id);
 
+	/* A thread that ended just as its process was added was never counted, and its exit is not the process's.
+	 */
+	if (hit->kind == CAPTURE_EXIT && *current == &tasks->stranger.task)
+		return;
 	if (hit->kind == CAPTURE_NEW_TASK &&
 	    (hit->flags & (CAPTURE_FOLLOWS_CHILDREN | CAPTURE_ANY_TASK) || field_of(hit, 1) & CLONE_THREAD)) {
 		uint32_t pid = field_of(hit, 1) & CLONE_THREAD ? hit->pid : id;
