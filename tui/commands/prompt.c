@@ -254,8 +254,8 @@ static void draw_candidates(const Prompt *prompt, Area above)
 	int width = 0;
 	for (guint i = 0; i < candidates->len; i++)
 		width = MAX(width, text_width(candidates->pdata[i]) + 2);
-	width = MIN(width, above.width - 1);
-	int across = (above.width - 1) / width;
+	width = MAX(MIN(width, above.width - 1), 1);
+	int across = MAX((above.width - 1) / width, 1);
 	int lines = MIN(((int)candidates->len + across - 1) / across, MIN(CANDIDATE_LINES, above.height - 1));
 	int index = MAX(prompt->candidate, 0) / (across * lines) * (across * lines);
 	Area area = {above.x, above.y + above.height - lines - 1, above.width, lines + 1};
