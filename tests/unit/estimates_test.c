@@ -38,6 +38,19 @@ static void scaled_parts_add_up_to_their_scaled_whole(UNUSED_STATE)
 	}
 }
 
+static void a_stack_is_not_scaled_without_its_hit(UNUSED_STATE)
+{
+	Owner owner = g_quark_from_static_string("serve");
+	g_autoptr(GArray) sample = rows_new();
+	g_autoptr(GArray) rows = rows_new();
+
+	rows_add_count(sample, (RowKey){.owner = owner, .metric = METRIC_HITS}, 9);
+	rows_add_count(sample, (RowKey){.owner = owner, .metric = METRIC_STACK}, 10);
+	rows_add_scaled(rows, rows_sort(sample), 7, 0.5);
+	assert_int_equal(count_in(rows_sort(rows), owner, METRIC_HITS), 63);
+	assert_int_equal(count_in(rows, owner, METRIC_STACK), 63);
+}
+
 static void a_rare_row_is_right_on_average(UNUSED_STATE)
 {
 	Owner owner = g_quark_from_static_string("serve");
@@ -120,6 +133,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(scaled_parts_add_up_to_their_scaled_whole),
+		TEST(a_stack_is_not_scaled_without_its_hit),
 		TEST(a_rare_row_is_right_on_average),
 		TEST(a_program_is_slowed_only_where_probes_take_the_place_of_its_work),
 		TEST(reads_and_writes_tell_the_pace_within_what_the_cpu_time_allows),
