@@ -32,6 +32,11 @@ OwnCost own_cost_find(KernelFrames *kernel, const Programs *programs, const Link
 	OwnCost cost = {0};
 	uint32_t after_interrupt = 0;
 
+	/* A retpoline has its target in the place of a return address, and the kernel unwinds no further. */
+	if (count > 1 && strstr(kernel_frames_symbol(kernel, addresses[0]), "__x86_indirect_thunk_") &&
+	    (programs_own_address(programs, addresses[1]) ||
+	     (has_user_probes && strstr(kernel_frames_symbol(kernel, addresses[1]), "uprobe"))))
+		return (OwnCost){0, count};
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t address = addresses[i] - (i > after_interrupt);
 		const char *name = kernel_frames_symbol(kernel, address);
