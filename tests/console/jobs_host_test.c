@@ -3,7 +3,7 @@
 
 static void one_key_lists_the_jobs_that_fit_and_enter_runs_one(UNUSED_STATE)
 {
-	Child *fixture = fixture_start("planted", scratch_path(""), "files", "kernel");
+	Child *fixture = fixture_start("deeds", scratch_path(""), "files", "kernel");
 	Terminal *terminal = console_start_argv(80, 40,
 	                                        ARGV("env", "PROBETOP_KERNEL_MECHANISM=none", probetop_path(),
 	                                             "-i", "0.2", "-p", child_pid_text(fixture)));
@@ -29,7 +29,7 @@ static void one_key_lists_the_jobs_that_fit_and_enter_runs_one(UNUSED_STATE)
 static void a_job_on_the_command_line_starts_the_command_and_shows_its_view(UNUSED_STATE)
 {
 	Terminal *terminal =
-		console_start(120, 24, "--job", "exit", "--", fixture_path("planted"), scratch_path(""), "programs");
+		console_start(120, 24, "--job", "exit", "--", fixture_path("deeds"), scratch_path(""), "programs");
 
 	terminal_wait_for(terminal, "Timeline(.|\n)*status=exit 3(.|\n)*status=SIGKILL");
 	console_quit(terminal);

@@ -29,7 +29,7 @@ static void move(Child *child, const char *cgroup)
 /* A copy under this name opens planted.absent four times and starts one shell. */
 static const char *const *deeds_as(const char *name)
 {
-	return argv_join(ARGV(private_copy_as(fixture_path("planted"), name)),
+	return argv_join(ARGV(private_copy_as(fixture_path("deeds"), name)),
 	                 ARGV(scratch_path(""), "programs", "files"));
 }
 
@@ -101,7 +101,7 @@ static void a_container_is_found_by_its_id_and_its_own_program_is_probed(UNUSED_
 	Child *container =
 		ready(start_in(CONTAINER, ARGV("unshare", "--pid", "--fork", "--mount", "--cgroup", "sh", "-ec",
 	                                   "mount -t tmpfs none /run; cp $0 /run/app; exec /run/app /run pages",
-	                                   fixture_path("planted"))));
+	                                   fixture_path("deeds"))));
 	Terminal *picker = terminal_start(100, 24, ARGV(probetop_path()));
 
 	terminal_wait_for(picker, "Probes");

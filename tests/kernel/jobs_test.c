@@ -25,13 +25,13 @@ static void check_network(const json_t *report, Child *fixture)
 	const char *full_port = textf("%" G_GINT64_FORMAT, fixture_number(fixture, "full_port"));
 	const json_t *accepted = event_with(report, "inet_csk_accept", "values.local_port", port);
 	const json_t *life = event_with(report, "sock:", "values.port", port);
-	const char *to_server = textf("\"127.0.0.1\",\"port\":%s,\"comm\":\"planted\"", port);
+	const char *to_server = textf("\"127.0.0.1\",\"port\":%s,\"comm\":\"deeds\"", port);
 
 	assert_int_equal(number_at(accepted, "values.port"), number_at(life, "values.local_port"));
 	assert_int_equal(number_at(life, "values.sent"), 5000);
 	assert_true(number_at(life, "duration_ns") >= 50 * MS);
 	assert_int_equal(number_at(group_with(report, "tcp_sendmsg", to_server), "hist.sum"), 5000);
-	assert_int_equal(number_at(group_with(report, "tcp_recvmsg", "\"planted\""), "hist.sum"), 5000);
+	assert_int_equal(number_at(group_with(report, "tcp_recvmsg", "\"deeds\""), "hist.sum"), 5000);
 	assert_string_equal(
 		text_at(events_with(report, "tcp:tcp_retransmit_skb", "values.port", full_port), "0.values.peer"),
 		"::ffff:127.0.0.1");
@@ -52,12 +52,11 @@ static void files_connections_and_kills_are_what_was_planted(UNUSED_STATE)
 	Child *probetop =
 		start_jobs(ARGV("--job", "files", "--job", "slow-files", "--job", "tcp-accepts", "--job", "tcp-bytes",
 	                    "--job", "tcp-life", "--job", "tcp-retransmits", "--job", "oom"));
-	Child *fixture = fixture_start("planted", scratch_path(""), "files", "slow", "talk", "retransmit");
+	Child *fixture = fixture_start("deeds", scratch_path(""), "files", "slow", "talk", "retransmit");
 
 	fixture_finish(fixture);
 
-	Child *victim =
-		child_run(ARGV("sh", "-ec", STARVED, "sh", fixture_path("planted"), "/", "exhaust"), NULL);
+	Child *victim = child_run(ARGV("sh", "-ec", STARVED, "sh", fixture_path("deeds"), "/", "exhaust"), NULL);
 	const json_t *report = probetop_stop(probetop);
 
 	check_network(report, fixture);
@@ -105,7 +104,7 @@ static void disks_interrupts_and_waits_for_a_cpu_are_what_was_planted(UNUSED_STA
 
 static void the_kernels_objects_are_listed_until_they_are_freed(UNUSED_STATE)
 {
-	Child *fixture = fixture_start("planted", "/", "kernel");
+	Child *fixture = fixture_start("deeds", "/", "kernel");
 	Child *probetop = start_jobs(ARGV("--job", "kernel-leaks"));
 
 	fixture_go(fixture);

@@ -34,7 +34,7 @@ static void events_of_one_process_are_those_that_the_peers_see(UNUSED_STATE)
 {
 	output_of("sh", "-c", "mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug");
 
-	Child *fixture = fixture_start("planted", scratch_path(""));
+	Child *fixture = fixture_start("deeds", scratch_path(""));
 	Child *execs = start_peer("execsnoop", NULL, "ARGS"), *exits = start_peer("exitsnoop", NULL, "EXIT_CODE");
 	Child *opens = start_peer("opensnoop", "-x", "PATH"), *signals = start_peer("sigsnoop", NULL, "RESULT");
 	Child *connects = start_peer("tcpconnect", NULL, "DPORT"),
@@ -55,7 +55,7 @@ static void events_of_one_process_are_those_that_the_peers_see(UNUSED_STATE)
 	                  events_with(report, "sched:", "args.status", "exit 3"));
 	assert_same_count(opens, " 2 planted.absent",
 	                  events_with(report, "syscall:open", "values.filename", "planted.absent"));
-	assert_same_count(signals, textf(" planted +9 +%s ", killed),
+	assert_same_count(signals, textf(" deeds +9 +%s ", killed),
 	                  events_with(report, "signal:", "values.to_pid", killed));
 	assert_same_count(connects, textf("127.0.0.1 +%s", port),
 	                  events_with(report, "sock:", "values.port", port));

@@ -83,7 +83,7 @@ static void check_files(const json_t *report)
 	assert_int_equal(json_array_size(absent), 4);
 	assert_int_equal(number_at(absent, "0.values.retval"), -ENOENT);
 	assert_int_equal(number_at(group_with(report, "syscall:openat", "{\"errno\":2}"), "latency.count"), 4);
-	assert_int_equal(number_at(group_with(report, "syscall:openat", "\"comm\":\"planted\""), "hits"), 4);
+	assert_int_equal(number_at(group_with(report, "syscall:openat", "\"comm\":\"deeds\""), "hits"), 4);
 	assert_int_equal(stacks_count(leaked, "leak_descriptors"), 5);
 	assert_int_equal(stacks_count(leaked, ""), 5);
 }

@@ -1,4 +1,4 @@
-/* Checks a report of bundled jobs against what tests/fixtures/planted.c does. */
+/* Checks a report of bundled jobs against what tests/fixtures/deeds.c does. */
 #pragma once
 
 #include "tests/support/child.h"

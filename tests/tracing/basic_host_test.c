@@ -79,9 +79,11 @@ static void a_probe_that_costs_too_much_is_paused_and_not_estimated(UNUSED_STATE
 static void nothing_needs_a_system_call_from_after_linux_4_19(UNUSED_STATE)
 {
 	const char *log = scratch_path("calls");
+	/* LeakSanitizer cannot work under strace. */
 	const char *const *without =
-		ARGV("strace", "-f", "--seccomp-bpf", "-o", log, "-e", "trace=" NEWER_CALLS, "-e",
-	         "inject=" NEWER_CALLS ":error=ENOSYS", probetop_path(), "-f", "json", "--stacks", "leaf");
+		ARGV("strace", "-f", "--seccomp-bpf", "-E", "LSAN_OPTIONS=detect_leaks=0", "-o", log, "-e",
+	         "trace=" NEWER_CALLS, "-e", "inject=" NEWER_CALLS ":error=ENOSYS", probetop_path(), "-f", "json",
+	         "--stacks", "leaf");
 	Child *fixture = fixture_start("paths", "10");
 	Child *attached = child_start(argv_join(without, ARGV("-p", child_pid_text(fixture))), NULL);
 
@@ -99,10 +101,10 @@ static void nothing_needs_a_system_call_from_after_linux_4_19(UNUSED_STATE)
 
 static void jobs_fall_back_on_tracepoints_or_say_what_they_need(UNUSED_STATE)
 {
-	const char *planted = fixture_path("planted");
+	const char *deeds = fixture_path("deeds");
 	const json_t *report =
-		probetop_json("--job", "open", "--job", "exec", "--", planted, scratch_path(""), "files", "programs");
-	Child *locks = probetop_run("--job", "locks", "--", planted, scratch_path(""));
+		probetop_json("--job", "open", "--job", "exec", "--", deeds, scratch_path(""), "files", "programs");
+	Child *locks = probetop_run("--job", "locks", "--", deeds, scratch_path(""));
 
 	assert_int_equal(
 		json_array_size(events_with(report, "sys_enter_openat", "values.filename", "planted.absent")), 4);

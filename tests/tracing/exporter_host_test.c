@@ -97,7 +97,7 @@ static const char *status_for(Exporter exporter, const char *request)
 
 static void it_is_read_only_and_gives_no_values_but_the_keys(UNUSED_STATE)
 {
-	Child *fixture = fixture_start("planted", scratch_path(""), "files", "kernel");
+	Child *fixture = fixture_start("deeds", scratch_path(""), "files", "kernel");
 	Exporter exporter =
 		exporter_start("-p", child_pid_text(fixture), "--events", "syscall:openat filename by errno");
 	g_autofree char *padding = g_strnfill(SERVER_REQUEST_BYTES, 'x');
@@ -127,7 +127,7 @@ static void clients_that_stall_hold_up_neither_tracing_nor_its_end(UNUSED_STATE)
 
 static void an_address_that_cannot_be_used_is_refused_before_tracing(UNUSED_STATE)
 {
-	Child *fixture = fixture_start("planted", scratch_path(""));
+	Child *fixture = fixture_start("deeds", scratch_path(""));
 	Exporter first = exporter_start("-p", child_pid_text(fixture));
 	Child *second = probetop_run("--listen", first.address, "-p", child_pid_text(fixture));
 

@@ -14,7 +14,7 @@ static const char *own_job(const char *name, const char *text)
 
 static void jobs_combine_and_each_shows_what_was_planted(UNUSED_STATE)
 {
-	Child *fixture = fixture_start("planted", scratch_path(""));
+	Child *fixture = fixture_start("deeds", scratch_path(""));
 	Child *probetop = probetop_start(PLANTED_JOBS, "-p", child_pid_text(fixture));
 
 	fixture_finish(fixture);
@@ -23,13 +23,13 @@ static void jobs_combine_and_each_shows_what_was_planted(UNUSED_STATE)
 
 static void a_job_is_saved_and_loaded_as_its_probes(UNUSED_STATE)
 {
-	const char *session = scratch_path("session"), *planted = fixture_path("planted");
+	const char *session = scratch_path("session"), *deeds = fixture_path("deeds");
 	Child *text =
-		probetop_run("-b", "--job", "exit", "--save", session, "--", planted, scratch_path(""), "programs");
+		probetop_run("-b", "--job", "exit", "--save", session, "--", deeds, scratch_path(""), "programs");
 
 	assert_matches(child_out(text), "^ .* sh .*sched_process_exit\\(status=exit 3, ppid=\\d+\\)$");
 	event_with(probetop_json("--view", session), "sched:", "args.status", "exit 3");
-	event_with(probetop_json("--load", session, "--", planted, scratch_path(""), "programs"),
+	event_with(probetop_json("--load", session, "--", deeds, scratch_path(""), "programs"),
 	           "sched:", "args.status", "SIGKILL");
 }
 
@@ -38,8 +38,8 @@ static void the_first_alternative_that_fits_is_used_and_named(UNUSED_STATE)
 	own_job("pages", "# Mine\ncount t:no:such\nor touch_pages no_such_value\nor touch_pages\n"
 	                 "count libabsent:f\nor nothing\n");
 
-	Child *probetop = probetop_run("-f", "json", "--job", "pages", "--", fixture_path("planted"),
-	                               scratch_path(""), "pages");
+	Child *probetop =
+		probetop_run("-f", "json", "--job", "pages", "--", fixture_path("deeds"), scratch_path(""), "pages");
 	const json_t *report = probetop_finish(probetop);
 
 	assert_int_equal(json_array_size(array_at(report, "probes")), 1);
