@@ -19,7 +19,7 @@ static void globs_match_as_the_c_library_says(UNUSED_STATE)
 		g_autofree char *pattern =
 			random_text(random, ARGV("a", "b", "c", "*", "*", "?", "[ab]", "[!a]", "[b-d]"), 5);
 		g_autofree char *text = random_text(random, ARGV("a", "b", "c", "d"), 6);
-		if (glob_match(pattern, text, text + strlen(text)) != (fnmatch(pattern, text, 0) == 0))
+		if (filter_glob_match(pattern, text, text + strlen(text)) != (fnmatch(pattern, text, 0) == 0))
 			fail_test("\"%s\" against \"%s\"", pattern, text);
 	}
 }

@@ -215,13 +215,13 @@ static Query query_parse(const Finder *finder, PointKinds kinds, const char *tex
 static bool glob_matches(const Query *query, const Entry *entry, const char *text)
 {
 	const char *end = text + entry->length;
-	if (glob_match(query->typed, text, end) ||
-	    (entry->scope && *query->typed != '*' && glob_match(query->typed, text + entry->scope, end)))
+	if (filter_glob_match(query->typed, text, end) ||
+	    (entry->scope && *query->typed != '*' && filter_glob_match(query->typed, text + entry->scope, end)))
 		return true;
 	while (*end) {
 		text = end + 1;
 		end = strchrnul(text, '\n');
-		if (glob_match(query->typed, text, end))
+		if (filter_glob_match(query->typed, text, end))
 			return true;
 	}
 	return false;
@@ -321,7 +321,8 @@ static Rank rank_point(const Query *query, const Index *index, size_t number, si
 	const char *text = index->text->str + entry->text;
 	if (query->with_parameters) {
 		const char *name = index->list->points[number].name;
-		bool matches = strcasestr(name, query->typed) || glob_match(query->typed, name, name + strlen(name));
+		bool matches =
+			strcasestr(name, query->typed) || filter_glob_match(query->typed, name, name + strlen(name));
 		return matches ? RANK_PART : RANK_NONE;
 	}
 	if (query->glob)

@@ -47,7 +47,7 @@ static const char *find_item(const char *pattern, const char *text, const char *
 }
 
 /* fnmatch() widens every text to wchar_t first, which is twenty times too slow to follow typing. */
-bool glob_match(const char *pattern, const char *text, const char *end)
+bool filter_glob_match(const char *pattern, const char *text, const char *end)
 {
 	const char *after_star = NULL;
 	const char *retry = NULL;
@@ -100,7 +100,7 @@ bool filter_matches(const Filter *filter, const char *text)
 	if (!filter)
 		return true;
 	return text && (strcasestr(text, filter->text) ||
-	                (filter->glob && glob_match(filter->text, text, text + strlen(text))));
+	                (filter->glob && filter_glob_match(filter->text, text, text + strlen(text))));
 }
 
 void filter_write(const Filter *filter, Pen *pen, Style style, const char *text)

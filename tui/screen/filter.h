@@ -18,4 +18,4 @@ void filter_write(const Filter *filter, Pen *pen, Style style, const char *text)
 
 bool is_glob(const char *text);
 /* Whether all of the text up to `end` matches a pattern with *, ? and [a-z]. */
-bool glob_match(const char *pattern, const char *text, const char *end);
+bool filter_glob_match(const char *pattern, const char *text, const char *end);
