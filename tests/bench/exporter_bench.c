@@ -9,10 +9,11 @@
 #define SCRAPES 21
 #define USUAL_SOAK_SECONDS 120
 
-/* Each key has a counter, and the probe of all GETs a histogram. */
+/* Each key has a counter, and the probe of all GETs a histogram. The usual memory budget would take hours to
+ * fill. */
 static Exporter start_with_keys(Redis redis)
 {
-	return exporter_start("-p", child_pid_text(redis.server), "-i", "2", "--count",
+	return exporter_start("-p", child_pid_text(redis.server), "-i", "2", "--history-memory", "16", "--count",
 	                      "lookupKey by key=+0(+8(arg1)):string", "--latency", "getCommand", "--stacks",
 	                      "getCommand");
 }
