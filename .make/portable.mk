@@ -1,7 +1,8 @@
 # `make portable`: one static file for each processor, from the same objects as the usual program.
 
 PORTABLE := $(OUT)/portable/probetop
-PORTABLE_LIBRARIES := microhttpd glib-2.0 pcre2-8 bpf dw elf ncursesw readline tinfo jansson traceevent z lzma zstd bz2 iberty m
+# libmicrohttpd's own list would bring GnuTLS.
+PORTABLE_LIBRARIES = -lmicrohttpd $(shell $(PKG_CONFIG) --static --libs $(filter-out libmicrohttpd,$(PACKAGES))) $(LIBRARIES)
 PORTABLE_WRAPS := dlopen getenv setlocale __open_nocancel
 tls_symbols = $(sort $(filter gnutls_%,$(shell nm -u $$($(CC) -print-file-name=libmicrohttpd.a) 2>/dev/null)))
 
@@ -18,7 +19,7 @@ $(PORTABLE): $(OUT)/tui/main.o $(OUT)/portable/runtime.o $(OUT)/portable/data.s 
 	$(call step,LINK)
 	$(Q)$(call write_build_name,$(comma) portable)
 	$(Q)$(CC) -static -s -fuse-ld=lld -o $@ $^ $@.name.c $(PORTABLE_WRAPS:%=-Wl,--wrap=%) \
-		$(tls_symbols:%=-Wl,--defsym=%=no_tls) $(PORTABLE_LIBRARIES:%=-l%) -pthread -Wl,--gc-sections,-Map=$@.map
+		$(tls_symbols:%=-Wl,--defsym=%=no_tls) $(PORTABLE_LIBRARIES) -Wl,--gc-sections,-Map=$@.map
 
 comma := ,
 
