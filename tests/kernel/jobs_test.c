@@ -92,6 +92,9 @@ static void disks_interrupts_and_waits_for_a_cpu_are_what_was_planted(UNUSED_STA
 	const json_t *report = probetop_stop(probetop);
 	const json_t *starved = group_with(report, "sched:sched_wakeup .. sched:sched_switch", "\"starved\"");
 
+	/* Later tests in this guest set the module up in their own ways. */
+	output_of("sh", "-ec",
+	          "rmdir /sys/kernel/config/nullb/planted; umount /sys/kernel/config; modprobe -r null_blk");
 	assert_int_equal(number_at(group_with(report, "block:block_rq_issue", device), "hist.sum"), 30 * 8192);
 	assert_int_equal(number_at(group_with(report, "block:block_rq_issue .. block:block_rq_complete", device),
 	                           "latency.count"),
