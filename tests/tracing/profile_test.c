@@ -66,9 +66,13 @@ static void samples_in_a_probes_trap_are_one_frame_on_the_probed_function(UNUSED
 	                               fixture_path("burst"), g_getenv("TEST_GUEST") ? "5000" : "100000");
 	const json_t *stacks = array_at(report, "profile");
 	assert_true(stacks_count(stacks, "[probetop's cost]<ask") > 0);
-	/* Elsewhere, the program's own mmap() and exit run functions such as uprobe_mmap(), which are no trap.
-	 * Within getppid(), a program may be another test's. */
-	assert_null(text_match(stacks_text(stacks), "(bpf_prog_|uprobe|int3)((?!getppid).)*<ask"));
+	/*
+	 * Elsewhere, the program's own mmap() and exit run functions such as uprobe_mmap(), which are no trap.
+	 * Within getppid() or the scheduler, a program may be another test's.
+	 */
+	assert_string_equal(
+		text_match(stacks_text(stacks), "^.*(?:bpf_prog_|uprobe|int3)(?:(?!getppid|schedule).)*<ask") ?: "",
+		"");
 	/* The program's own time in the kernel is not taken for it. */
 	assert_matches(stacks_text(stacks), "sys.*<getppid<ask");
 	assert_int_equal(stacks_count(stacks, "[probetop's cost]<getppid"), 0);
