@@ -16,6 +16,9 @@
 #define __noinline static __attribute__((unused))
 #define SEC(name) static __attribute__((unused))
 
+/* Only the verifier needs it, and clang 14 crashes on it under UBSan. */
+#define __builtin_assume_aligned(pointer, bytes) ((void *)(pointer))
+
 #define DECLARE_MAP(name, ...)                                                                               \
 	static struct declared_map name;                                                                         \
 	__attribute__((constructor)) static void declare_##name(void)                                            \
