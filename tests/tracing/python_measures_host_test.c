@@ -2,7 +2,8 @@
 #include "tests/support/python.h"
 #include "tests/support/support.h"
 
-#define NAP_NS 300000000LL
+/* Three times the longest usual pause between two looks at the threads. */
+#define NAP_NS 900000000LL
 
 static void probes_and_kernel_points_have_them_also_in_exports(UNUSED_STATE)
 {
