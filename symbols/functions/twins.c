@@ -297,8 +297,9 @@ char *twins_mark_places(Module *module, Place *places, size_t count, GPtrArray *
 {
 	char *first = NULL;
 
-	for (Place *place = places; place < places + count; place++) {
-		g_autofree char *sentence = place->kind == PLACE_INLINED ? NULL : mark_place(module, place, names);
+	for (size_t i = 0; i < count; i++) {
+		g_autofree char *sentence =
+			places[i].kind == PLACE_INLINED ? NULL : mark_place(module, &places[i], names);
 
 		first = first ?: g_steal_pointer(&sentence);
 	}
