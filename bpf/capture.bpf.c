@@ -5,6 +5,7 @@
  */
 #include "bpf/platform.h"
 
+#include "bpf/context.h"
 #include "bpf/kernel_types.h"
 #include "bpf/shared_capture.h"
 
@@ -30,9 +31,9 @@ OUTPUT_MAP(hits);
 OUTPUT_MAP(stacks);
 OUTPUT_MAP(task_changes);
 ARRAY_MAP(rows, BPF_MAP_TYPE_ARRAY, 0, struct capture_row, CAPTURE_ROWS_MAX);
-/* The ids of the target's threads, and so of its processes. Before Linux 6.1 it must be allocated in advance.
+/* The ids of the target's threads and processes. Before Linux 6.1 its entries must be allocated in advance.
  */
-ARRAY_MAP(followed, BPF_MAP_TYPE_HASH, 0, __u32, 65536);
+KEYED_MAP(followed, BPF_MAP_TYPE_HASH, 0, __u32, __u32, 65536);
 /* Both by CAPTURE_RING(): the bytes that have gone into a ring, and how far the engine lets that go. */
 ARRAY_MAP(written, BPF_MAP_TYPE_ARRAY, 0, struct ring_position, CAPTURE_RINGS_MAX);
 ARRAY_MAP(allowed, BPF_MAP_TYPE_ARRAY, 0, __u64, CAPTURE_RINGS_MAX);
@@ -213,15 +214,6 @@ static __always_inline void capture(void *context, __u64 address, const struct c
 	parts.hit.clock_ns = parts.header.time_ns + (row->flags & CAPTURE_OPENS_CALL ? parts.hit.spent_ns : 0);
 	if (!send(context, ring, &parts, __builtin_offsetof(struct captured_hit, context) + context_bytes))
 		count_loss(row->loss);
-}
-
-/* The verifier lets a pointer become a number only by way of a helper. */
-static __always_inline __u64 address_of(const void *context)
-{
-	__u64 address;
-
-	bpf_probe_read_kernel(&address, sizeof(address), &context);
-	return address;
 }
 
 static __always_inline const struct capture_row *own_row(void)

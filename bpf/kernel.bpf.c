@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Serves every kernel point. The engine loads only the programs of the mechanisms that it uses. */
+#include "bpf/base.h"
+#include "bpf/context.h"
 #include "bpf/cost.h"
 #include "bpf/hit.h"
 #include "bpf/interrupts.h"
@@ -143,15 +145,6 @@ __noinline int find_subject(const struct settings *current, const struct kernel_
 			concern = CONCERNS_PROBETOP;
 	}
 	return concern;
-}
-
-static __always_inline __u64 address_of(const void *context)
-{
-	__u64 address;
-
-	/* The verifier lets a pointer become a number only by way of a helper. */
-	bpf_probe_read_kernel(&address, sizeof(address), &context);
-	return address;
 }
 
 /* A span that pairs by a thread's id is about that thread, whoever fires it. */

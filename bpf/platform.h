@@ -21,24 +21,20 @@
 
 char program_license[] SEC("license") = "Dual BSD/GPL";
 
-/* Entries take memory only once they exist. */
-#define HASH_MAP(name, key_type, value_type, limit)                                                          \
+#define KEYED_MAP(name, map_type, flags, key_type, value_type, limit)                                        \
 	struct {                                                                                                 \
-		__uint(type, BPF_MAP_TYPE_HASH);                                                                     \
-		__uint(map_flags, BPF_F_NO_PREALLOC);                                                                \
+		__uint(type, map_type);                                                                              \
+		__uint(map_flags, flags);                                                                            \
 		__uint(max_entries, limit);                                                                          \
 		__uint(key_size, sizeof(key_type));                                                                  \
 		__uint(value_size, sizeof(value_type));                                                              \
 	} name SEC(".maps")
 
-#define ARRAY_MAP(name, map_type, flags, value_type, length)                                                 \
-	struct {                                                                                                 \
-		__uint(type, map_type);                                                                              \
-		__uint(map_flags, flags);                                                                            \
-		__uint(max_entries, length);                                                                         \
-		__uint(key_size, sizeof(__u32));                                                                     \
-		__uint(value_size, sizeof(value_type));                                                              \
-	} name SEC(".maps")
+/* Entries take memory only once they exist. */
+#define HASH_MAP(name, ...) KEYED_MAP(name, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, __VA_ARGS__)
+/* The oldest entries make room for new ones. */
+#define LRU_MAP(name, ...) KEYED_MAP(name, BPF_MAP_TYPE_LRU_HASH, 0, __VA_ARGS__)
+#define ARRAY_MAP(name, map_type, flags, ...) KEYED_MAP(name, map_type, flags, __u32, __VA_ARGS__)
 
 #define TASK_MAP(name, value_type)                                                                           \
 	struct {                                                                                                 \
@@ -46,15 +42,6 @@ char program_license[] SEC("license") = "Dual BSD/GPL";
 		__uint(map_flags, BPF_F_NO_PREALLOC);                                                                \
 		__type(key, int);                                                                                    \
 		__type(value, value_type);                                                                           \
-	} name SEC(".maps")
-
-/* The oldest entries make room for new ones. */
-#define LRU_MAP(name, key_type, value_type, limit)                                                           \
-	struct {                                                                                                 \
-		__uint(type, BPF_MAP_TYPE_LRU_HASH);                                                                 \
-		__uint(max_entries, limit);                                                                          \
-		__uint(key_size, sizeof(key_type));                                                                  \
-		__uint(value_size, sizeof(value_type));                                                              \
 	} name SEC(".maps")
 
 #define RING_MAP(name, bytes)                                                                                \

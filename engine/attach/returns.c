@@ -76,15 +76,10 @@ SiteUse use_of_stand_in(Image *image, const StandIn *stand_in)
 	                 .emulated = stand_in->emulated};
 }
 
-static void *key_of(const Image *image, uint64_t entry)
-{
-	return GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | entry);
-}
-
 /* Functions may share code, and a branch may leave for one function if it is taken and for another if not. */
 static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_t role, TakenWhen taken_when)
 {
-	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(chain->exits, key_of(image, address)));
+	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(chain->exits, image_address_key(image, address)));
 
 	if (known) {
 		g_array_index(chain->uses, SiteUse, known - 1).taken_when |= taken_when;
@@ -100,7 +95,7 @@ static void add_exit(const Chain *chain, Image *image, uint64_t address, uint32_
 	};
 
 	g_array_append_val(chain->uses, use);
-	g_hash_table_insert(chain->exits, key_of(image, address), GUINT_TO_POINTER(chain->uses->len));
+	g_hash_table_insert(chain->exits, image_address_key(image, address), GUINT_TO_POINTER(chain->uses->len));
 	chain->watch->returns += role == ROLE_RETURN;
 }
 
@@ -113,7 +108,7 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 	Site site;
 	Exits exits;
 
-	if (g_hash_table_lookup_extended(chain->followed, key_of(image, entry), NULL, &known))
+	if (g_hash_table_lookup_extended(chain->followed, image_address_key(image, entry), NULL, &known))
 		return known != NULL;
 	if (g_hash_table_size(chain->followed) >= FUNCTIONS_FOLLOWED_MAX ||
 	    !safety_choose_site(&chain->placement->safety, image->module,
@@ -123,7 +118,7 @@ static bool follow(Chain *chain, Image *image, uint64_t entry)
 
 	bool found = exits_find(image->module, entry, &exits, NULL);
 
-	g_hash_table_insert(chain->followed, key_of(image, entry), GINT_TO_POINTER(found));
+	g_hash_table_insert(chain->followed, image_address_key(image, entry), GINT_TO_POINTER(found));
 	if (found) {
 		uses_add_site(chain->uses,
 		              (SiteUse){.image = image,
@@ -211,7 +206,7 @@ static void add_exits(Chain *chain, Image *image, uint64_t function, const Site 
 static void add_inner_jumps(Chain *chain)
 {
 	ARRAY_FOREACH (const InnerJump, inner, chain->inner_jumps)
-		if (g_hash_table_lookup(chain->followed, key_of(inner->image, inner->jump.target)))
+		if (g_hash_table_lookup(chain->followed, image_address_key(inner->image, inner->jump.target)))
 			add_exit(chain, inner->image, inner->jump.address, ROLE_TAIL_JUMP, inner->jump.taken_when);
 }
 
@@ -242,7 +237,7 @@ bool returns_watch(Placement *placement, Image *image, uint64_t function, const 
 		return true;
 	if (!exits_find(image->module, function, &exits, watch->by_return_probe ? NULL : error))
 		return watch->by_return_probe;
-	g_hash_table_insert(followed, key_of(image, function), GINT_TO_POINTER(true));
+	g_hash_table_insert(followed, image_address_key(image, function), GINT_TO_POINTER(true));
 	if (watch->by_return_probe) {
 		g_array_set_size(exits.tail_jumps, 0);
 		exits.has_unseen = false;

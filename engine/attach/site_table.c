@@ -107,15 +107,10 @@ volatile void *site_table_row(const SiteTable *table, uint32_t id)
 	return table->rows->bytes[id];
 }
 
-static void *key_of(const Image *image, uint64_t address)
-{
-	return GSIZE_TO_POINTER((uint64_t)image->id << FRAME_IMAGE_SHIFT | address);
-}
-
 SiteRecord site_table_record(SiteTable *table, const Image *image, uint64_t address)
 {
-	uint32_t id =
-		GPOINTER_TO_UINT(g_hash_table_lookup(sites_of(table, &PROBE_HANDLER)->ids, key_of(image, address)));
+	uint32_t id = GPOINTER_TO_UINT(
+		g_hash_table_lookup(sites_of(table, &PROBE_HANDLER)->ids, image_address_key(image, address)));
 	const volatile struct site *row = site_table_row(table, id);
 
 	return id ? (SiteRecord){stand_in_findings(table->programs, id), row->returns} : (SiteRecord){0};
@@ -123,7 +118,7 @@ SiteRecord site_table_record(SiteTable *table, const Image *image, uint64_t addr
 
 EntryMemory *site_table_memory(SiteTable *table, const Image *image, uint64_t address)
 {
-	void *key = key_of(image, address);
+	void *key = image_address_key(image, address);
 
 	if (!g_hash_table_contains(table->memories, key))
 		g_hash_table_insert(table->memories, key, g_new0(EntryMemory, 1));
@@ -134,7 +129,7 @@ EntryMemory *site_table_memory(SiteTable *table, const Image *image, uint64_t ad
 static uint32_t id_of(SiteTable *table, const SiteUse *use, uint64_t address)
 {
 	GHashTable *ids = sites_of(table, use->handler)->ids;
-	void *key = key_of(use->image, address);
+	void *key = image_address_key(use->image, address);
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, key));
 	guint end = table->role_uses->len + (use->handler->row_bytes + SITE_BYTES - 1) / SITE_BYTES;
 

@@ -44,7 +44,8 @@ struct Capture {
 	GHashTable *rows; /* KeptRow, by CAPTURE_ROW() */
 	struct capture_row at_returns;
 	bool expects_change;
-	bool is_system_wide;
+	bool is_system_wide; /* this and the next are as the rows have them */
+	bool follows_children;
 	int sample_program; /* which the events of all threads share */
 };
 
@@ -87,13 +88,15 @@ void capture_expect_change(Capture *capture)
 
 void capture_update_rows(Capture *capture)
 {
+	const volatile struct settings *settings = programs_settings(capture->programs);
 	struct capture_row former = capture->at_returns;
 
-	if (!capture->expects_change &&
-	    capture->is_system_wide == programs_settings(capture->programs)->system_wide)
+	if (!capture->expects_change && capture->is_system_wide == settings->system_wide &&
+	    capture->follows_children == settings->follow_children)
 		return;
 	capture->expects_change = false;
-	capture->is_system_wide = programs_settings(capture->programs)->system_wide;
+	capture->is_system_wide = settings->system_wide;
+	capture->follows_children = settings->follow_children;
 	capture->at_returns = (struct capture_row){0};
 	g_hash_table_foreach(capture->rows, add_needs_at_return, capture);
 	/* The calls of a probe that has just been muted are still to return. */
@@ -202,9 +205,14 @@ static bool start(Capture *capture, GError **error)
 	const void *elf = capture_bpf__elf_bytes(&size);
 
 	capture->object = bpf_object__open_mem(elf, size, NULL);
-	if (capture->object)
-		bpf_object__set_kversion(capture->object, find_kernel_version(bpf_object__kversion(capture->object)));
-	if (!capture->object || bpf_object__load(capture->object) != 0)
+	if (!capture->object)
+		return programs_explain_failure(errno, error);
+
+	struct bpf_map *followed = bpf_object__find_map_by_name(capture->object, "followed");
+
+	bpf_map__set_max_entries(followed, programs_table_limit(bpf_map__max_entries(followed)));
+	bpf_object__set_kversion(capture->object, find_kernel_version(bpf_object__kversion(capture->object)));
+	if (bpf_object__load(capture->object) != 0)
 		return programs_explain_failure(errno, error);
 
 	capture->rings = rings_new(map_fd(capture, "allowed"));
@@ -230,9 +238,7 @@ Capture *capture_new(Programs *programs, Closer *closer, GError **error)
 {
 	Capture *capture = g_new(Capture, 1);
 
-	*capture = (Capture){programs, closer,
-
-	                     .task_events = g_array_new(FALSE, FALSE, sizeof(int)),
+	*capture = (Capture){programs, closer, .task_events = g_array_new(FALSE, FALSE, sizeof(int)),
 	                     .rows = g_hash_table_new_full(NULL, NULL, NULL, g_free), .sample_program = -1};
 	if (!start(capture, error))
 		g_clear_pointer(&capture, capture_free);
@@ -261,7 +267,8 @@ Rings *capture_rings(const Capture *capture)
 
 void capture_follow(const Capture *capture, uint32_t thread)
 {
-	bpf_map_update_elem(map_fd(capture, "followed"), &thread, &thread, BPF_ANY);
+	if (bpf_map_update_elem(map_fd(capture, "followed"), &thread, &thread, BPF_ANY) != 0)
+		programs_settings(capture->programs)->lost[LOSS_CHILDREN]++;
 }
 
 struct capture_losses capture_read_losses(const Capture *capture)

@@ -14,9 +14,10 @@ void capture_free(Capture *capture);
 Rings *capture_rings(const Capture *capture);
 /* False, with errno, on failure. The program stays for as long as the event does. */
 bool capture_attach(Capture *capture, enum capture_kind kind, uint64_t cookie, int event);
+/* A thread that finds no room is counted among the children that were missed. */
 void capture_follow(const Capture *capture, uint32_t thread);
 
-/* The second does nothing unless the first has been called since, or the target has become the machine. */
+/* The second does nothing unless the first has been called since, or the target's reach has changed. */
 void capture_expect_change(Capture *capture);
 void capture_update_rows(Capture *capture);
 

@@ -41,11 +41,6 @@ struct Rings {
 	GThread *pump;
 };
 
-typedef struct {
-	const struct perf_event_mmap_page *page;
-	uint64_t position;
-} Cursor;
-
 static void unlock(Rings *const *rings)
 {
 	pthread_mutex_unlock(&(*rings)->lock);
@@ -56,22 +51,11 @@ static void unlock(Rings *const *rings)
 	__attribute__((cleanup(unlock), unused)) Rings *const locked =                                           \
 		(pthread_mutex_lock(&(rings)->lock), (rings))
 
-static void read_bytes(Cursor *cursor, void *into, size_t size)
-{
-	const char *data = (const char *)cursor->page + cursor->page->data_offset;
-	size_t start = cursor->position % cursor->page->data_size;
-	size_t before_wrap = MIN(size, cursor->page->data_size - start);
-
-	memcpy(into, data + start, before_wrap);
-	memcpy((char *)into + before_wrap, data, size - before_wrap);
-	cursor->position += size;
-}
-
-static uint64_t read_number(Cursor *cursor, size_t size)
+static uint64_t read_number(PerfCursor *cursor, size_t size)
 {
 	uint64_t number = 0;
 
-	read_bytes(cursor, &number, size);
+	perf_cursor_read(cursor, &number, size);
 	return number;
 }
 
@@ -83,15 +67,15 @@ static Captured *captured_new(size_t size)
 	return captured;
 }
 
-static Captured *read_raw(Cursor *cursor)
+static Captured *read_raw(PerfCursor *cursor)
 {
 	Captured *captured = captured_new(read_number(cursor, sizeof(uint32_t)));
 
-	read_bytes(cursor, captured->bytes, captured->size);
+	perf_cursor_read(cursor, captured->bytes, captured->size);
 	return captured;
 }
 
-static Captured *read_stack(Cursor *cursor)
+static Captured *read_stack(PerfCursor *cursor)
 {
 	StackSample sample = {0};
 
@@ -116,13 +100,13 @@ static Captured *read_stack(Cursor *cursor)
 
 	uint64_t room = read_number(cursor, sizeof(uint64_t));
 	uint64_t length =
-		room ? read_number(&(Cursor){cursor->page, cursor->position + room}, sizeof(uint64_t)) : 0;
+		room ? read_number(&(PerfCursor){cursor->page, cursor->position + room}, sizeof(uint64_t)) : 0;
 	Captured *captured = captured_new(sizeof(sample) + CAPTURE_RED_ZONE + length);
 	StackSample *whole = memcpy(captured->bytes, &sample, sizeof(sample));
 
 	whole->length = CAPTURE_RED_ZONE + length;
 	memcpy(whole->bytes, own->red_zone, CAPTURE_RED_ZONE);
-	read_bytes(cursor, whole->bytes + CAPTURE_RED_ZONE, length);
+	perf_cursor_read(cursor, whole->bytes + CAPTURE_RED_ZONE, length);
 	return captured;
 }
 
@@ -130,10 +114,10 @@ static Captured *read_stack(Cursor *cursor)
 static const struct capture_header *peek(Ring *ring)
 {
 	while (!ring->next && ring->page->data_tail < ring->head) {
-		Cursor cursor = {ring->page, ring->page->data_tail};
+		PerfCursor cursor = {ring->page, ring->page->data_tail};
 		struct perf_event_header header;
 
-		read_bytes(&cursor, &header, sizeof(header));
+		perf_cursor_read(&cursor, &header, sizeof(header));
 		if (header.type == PERF_RECORD_SAMPLE)
 			ring->next = ring->kind == RING_OF_STACKS ? read_stack(&cursor) : read_raw(&cursor);
 		__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);

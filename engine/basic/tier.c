@@ -125,7 +125,6 @@ static void follow_process(void *data, const void *key, G_GNUC_UNUSED const void
 	const Tier *tier = data;
 	uint32_t pid = *(const uint32_t *)key;
 
-	capture_expect_change(tier->capture);
 	capture_update_rows(tier->capture);
 	capture_follow(tier->capture, pid);
 

@@ -106,7 +106,8 @@ GStrv words_for_shortfalls(const Snapshot *snapshot)
 	add_loss(sentences, "Allocations that could not be tracked", snapshot->lost.allocations);
 	add_loss(sentences, "Samples lost", snapshot->lost.samples);
 	add_loss(sentences, "Oldest events no longer kept", timeline_evicted(snapshot->timeline));
-	add_loss(sentences, "Children that ended before they could be traced", target->missed_children);
+	add_loss(sentences, "Children that ended too soon to be traced, or found no room",
+	         target->missed_children);
 	if (target->unobserved_ns)
 		g_ptr_array_add(sentences,
 		                g_strdup_printf("New children (%" PRIu64 ") ran unobserved for %s in all.",

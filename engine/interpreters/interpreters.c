@@ -195,8 +195,7 @@ const char *interpreters_caller(Interpreters *interpreters, const Image *image, 
 	for (const char *const *mark = code->interpreter->runtime->extension_marks; *mark; mark++)
 		if (strstr(module_facts(image->module)->name, *mark))
 			return code->code.name;
-	return interpreters_role(interpreters, (uint64_t)image->id << FRAME_IMAGE_SHIFT | address) !=
-	               NATIVE_FOREIGN
+	return interpreters_role(interpreters, image_frame_word(image, address)) != NATIVE_FOREIGN
 	           ? code->code.name
 	           : NULL;
 }

@@ -4,10 +4,6 @@
 
 #include "engine/system/arrays.h"
 
-/* Fields of /proc/PID/stat, counted from the one after the name. */
-#define STAT_END_CODE 24
-#define STAT_START_STACK 25
-
 typedef struct {
 	const Programs *programs;
 	const Image *image;
@@ -23,14 +19,10 @@ void place_in_program(const Programs *programs, uint64_t program, const Image *i
 /* 0 if it is gone. */
 static uint64_t program_of_process(uint32_t pid)
 {
-	g_autofree char *stat = procfs_read(procfs_live_thread(pid), "stat", NULL);
-	const char *name_end = stat ? g_strrstr(stat, ") ") : NULL;
-	g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", -1);
+	g_auto(ProcessFacts) facts = {0};
 
-	if (g_strv_length(fields) <= STAT_START_STACK)
-		return 0;
-	return program_name(g_ascii_strtoull(fields[STAT_START_STACK], NULL, 10),
-	                    g_ascii_strtoull(fields[STAT_END_CODE], NULL, 10));
+	return procfs_read_stat(procfs_live_thread(pid), &facts) ? program_name(facts.stack_start, facts.code_end)
+	                                                         : 0;
 }
 
 static void place_in_process(void *data, const void *key, G_GNUC_UNUSED const void *value)

@@ -23,7 +23,7 @@ static Address *address_at(const Batch *batch, guint index)
 
 static void *key_of(const Address *address)
 {
-	return GSIZE_TO_POINTER((uint64_t)address->code.image->id << FRAME_IMAGE_SHIFT | address->code.address);
+	return image_address_key(address->code.image, address->code.address);
 }
 
 static void count_breakpoints(const Placement *placement, int change)

@@ -70,3 +70,14 @@ int perf_open_clock(void)
 	return open_disabled(
 		(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK}, 0);
 }
+
+void perf_cursor_read(PerfCursor *cursor, void *into, size_t size)
+{
+	const char *data = (const char *)cursor->page + cursor->page->data_offset;
+	size_t start = cursor->position % cursor->page->data_size;
+	size_t before_wrap = MIN(size, cursor->page->data_size - start);
+
+	memcpy(into, data + start, before_wrap);
+	memcpy((char *)into + before_wrap, data, size - before_wrap);
+	cursor->position += size;
+}

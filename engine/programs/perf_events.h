@@ -1,4 +1,4 @@
-/* Opens the perf events that BPF programs are attached to. Each gives a descriptor, or -1 with errno set. */
+/* Opens perf events and reads their rings. Each opener gives a descriptor, or -1 with errno set. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -15,3 +15,12 @@ int perf_open_uprobe(const char *path, uint64_t offset, uint64_t semaphore, uint
 
 /* Any event. Before Linux 5.13, one that only threads are to inherit is inherited by children too. */
 int perf_open(struct perf_event_attr attributes, pid_t thread, int cpu);
+
+/* A place in the ring of an event that has been mapped at `page`. */
+typedef struct {
+	const struct perf_event_mmap_page *page;
+	uint64_t position;
+} PerfCursor;
+
+/* Copies the next bytes, which may wrap around the end of the ring, and moves past them. */
+void perf_cursor_read(PerfCursor *cursor, void *into, size_t size);

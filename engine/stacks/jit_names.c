@@ -83,15 +83,9 @@ void jit_names_free(JitNames *names)
 /* 0 if the process is gone. */
 static uint64_t start_ticks_of(uint32_t pid)
 {
-	enum {
-		FIELDS_BEFORE_START = 20
-	};
-	g_autofree char *stat = procfs_read(pid, "stat", NULL);
-	const char *field = stat ? strrchr(stat, ')') : NULL;
+	g_auto(ProcessFacts) facts = {0};
 
-	for (int i = 0; field && i < FIELDS_BEFORE_START; i++)
-		field = strchr(field + 1, ' ');
-	return field ? g_ascii_strtoull(field, NULL, 10) : 0;
+	return procfs_read_stat(pid, &facts) ? facts.started_ticks : 0;
 }
 
 /* A process may be older than the boot of our time namespace; the kernel's nanoseconds then wrap around. */

@@ -15,21 +15,12 @@ typedef struct {
 	int fd;
 } Lookout;
 
-static bool has_threads(uint32_t pid)
-{
-	errno = 0;
-
-	g_autoptr(GArray) threads = procfs_list_threads(pid);
-
-	return threads->len > 0 || errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-}
-
 /* It also ends when the other end of its socket is closed. */
 static void *look_out(void *data)
 {
 	g_autofree Lookout *lookout = data;
 
-	while (has_threads(lookout->pid) &&
+	while (procfs_may_have_threads(lookout->pid) &&
 	       poll(&(struct pollfd){.fd = lookout->fd, .events = POLLIN}, 1, LOOK_EVERY_MS) <= 0)
 		;
 	shutdown(lookout->fd, SHUT_WR);

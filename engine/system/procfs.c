@@ -32,6 +32,8 @@ enum {
 	STAT_THREADS = 17,
 	STAT_STARTED_TICKS = 19,
 	STAT_RESIDENT_PAGES = 21,
+	STAT_CODE_END = 24,
+	STAT_STACK_START = 25,
 	STAT_PENDING_SIGNALS = 28,
 };
 
@@ -120,8 +122,7 @@ static int64_t read_status(uint32_t pid, const char *key)
 	return !status ? -1 : line ? (int64_t)number_in(line + strlen(heading)) : 0;
 }
 
-/* Fills in all but the user and the command. */
-static bool read_stat(uint32_t pid, ProcessFacts *facts)
+bool procfs_read_stat(uint32_t pid, ProcessFacts *facts)
 {
 	g_autofree char *stat = procfs_read(pid, "stat", NULL);
 	char *name = stat ? strchr(stat, '(') : NULL;
@@ -146,6 +147,8 @@ static bool read_stat(uint32_t pid, ProcessFacts *facts)
 	                  number_in(fields[STAT_PENDING_SIGNALS]) >> (SIGKILL - 1) & 1;
 	facts->cpu_ticks = number_in(fields[STAT_USER_TICKS]) + number_in(fields[STAT_SYSTEM_TICKS]);
 	facts->started_ticks = number_in(fields[STAT_STARTED_TICKS]);
+	facts->code_end = number_in(fields[STAT_CODE_END]);
+	facts->stack_start = number_in(fields[STAT_STACK_START]);
 	facts->threads = (uint32_t)number_in(fields[STAT_THREADS]);
 	facts->resident_bytes = number_in(fields[STAT_RESIDENT_PAGES]) * (uint64_t)sysconf(_SC_PAGESIZE);
 	return true;
@@ -188,7 +191,7 @@ static GStrv read_arguments(uint32_t pid)
 
 bool procfs_read_process(uint32_t pid, ProcessFacts *facts)
 {
-	if (!read_stat(pid, facts))
+	if (!procfs_read_stat(pid, facts))
 		return false;
 
 	g_auto(GStrv) arguments = read_arguments(pid);
@@ -295,7 +298,7 @@ static bool descends_from(GArray *processes, uint32_t pid, uint32_t ancestor)
 
 GArray *procfs_list_descendants(uint32_t pid)
 {
-	g_autoptr(GArray) processes = list_processes(read_stat);
+	g_autoptr(GArray) processes = list_processes(procfs_read_stat);
 	GArray *descendants = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
 	for (guint i = 0; i < processes->len; i++) {
@@ -309,11 +312,9 @@ GArray *procfs_list_descendants(uint32_t pid)
 
 static bool is_alive(uint32_t thread)
 {
-	ProcessFacts facts;
-	bool alive = read_stat(thread, &facts) ? !facts.zombie : !is_gone(errno);
+	g_auto(ProcessFacts) facts = {0};
 
-	process_facts_clear(&facts);
-	return alive;
+	return procfs_read_stat(thread, &facts) ? !facts.zombie : !is_gone(errno);
 }
 
 GArray *procfs_list_threads(uint32_t pid)
@@ -327,6 +328,13 @@ GArray *procfs_list_threads(uint32_t pid)
 	return threads;
 }
 
+bool procfs_may_have_threads(uint32_t pid)
+{
+	g_autoptr(GArray) threads = procfs_list_threads(pid);
+
+	return threads->len > 0 || is_shortage(errno);
+}
+
 bool procfs_process_goes_on(uint32_t pid)
 {
 	g_autoptr(GArray) threads = procfs_list_threads(pid);
@@ -335,7 +343,7 @@ bool procfs_process_goes_on(uint32_t pid)
 	for (guint i = 0; i < threads->len && !goes_on; i++) {
 		ProcessFacts facts;
 
-		goes_on = read_stat(g_array_index(threads, uint32_t, i), &facts) && !facts.is_dying;
+		goes_on = procfs_read_stat(g_array_index(threads, uint32_t, i), &facts) && !facts.is_dying;
 		process_facts_clear(&facts);
 	}
 	return goes_on;
@@ -369,7 +377,7 @@ uint64_t procfs_age_ns(uint32_t pid)
 {
 	ProcessFacts facts;
 
-	if (!read_stat(pid, &facts))
+	if (!procfs_read_stat(pid, &facts))
 		return UINT64_MAX;
 	process_facts_clear(&facts);
 
@@ -389,7 +397,7 @@ static bool find_by_pid(const char *text, uint32_t *pid, GError **error)
 	int64_t process = read_status((uint32_t)number, "Tgid");
 
 	*pid = (uint32_t)process;
-	if (process < 0 || !read_stat(*pid, &facts)) {
+	if (process < 0 || !procfs_read_stat(*pid, &facts)) {
 		g_autoptr(GError) cause = NULL;
 
 		procfs_explain((uint32_t)number, errno, &cause);
@@ -428,11 +436,8 @@ static bool is_called(const ProcessFacts *process, const char *name)
 		return true;
 
 	g_auto(GStrv) arguments = read_arguments(process->pid);
-	g_autofree char *link = g_strdup_printf("/proc/%u/exe", process->pid);
-	g_autofree char *executable = g_file_read_link(link, NULL);
+	g_autofree char *executable = procfs_read_executable(process->pid);
 
-	if (executable)
-		procfs_drop_deleted_mark(executable);
 	if (executable && path_means(executable, name))
 		return true;
 	/* A script's name comes after its interpreter's. */
@@ -451,7 +456,7 @@ static bool descends_from_any(GArray *processes, uint32_t pid, const GArray *anc
 /* The processes of that name, less those that descend from another of them. */
 static GArray *find_eldest_namesakes(const char *name)
 {
-	g_autoptr(GArray) processes = list_processes(read_stat);
+	g_autoptr(GArray) processes = list_processes(procfs_read_stat);
 	g_autoptr(GArray) namesakes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	GArray *eldest = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 

@@ -13,6 +13,8 @@ typedef struct {
 	uint64_t cpu_ticks;
 	uint64_t started_ticks; /* since boot */
 	uint64_t resident_bytes;
+	uint64_t code_end; /* of its executable, in memory */
+	uint64_t stack_start;
 	bool kernel_thread;
 	bool zombie;   /* its main thread has exited; others may live on */
 	bool is_dying; /* that thread is exiting, or has been killed */
@@ -41,7 +43,10 @@ char *procfs_read_cgroup(uint32_t pid);
 
 /* False, with errno, if it cannot be read. */
 bool procfs_read_process(uint32_t pid, ProcessFacts *facts);
+/* The same without the user and the command, and so cheaper. */
+bool procfs_read_stat(uint32_t pid, ProcessFacts *facts);
 void process_facts_clear(ProcessFacts *facts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessFacts, process_facts_clear)
 /* uint32_t pids, rising. */
 GArray *procfs_list_pids(void);
 /* ProcessFacts of every process, by pid. */
@@ -69,6 +74,8 @@ void procfs_note_failure(void);
 /* Cuts " (deleted)" off a path that the kernel gave. */
 void procfs_drop_deleted_mark(char *path);
 
+/* Whether it has a live thread, or they cannot be listed for want of descriptors or memory. */
+bool procfs_may_have_threads(uint32_t pid);
 /* Whether it has a thread that is neither exiting nor killed. */
 bool procfs_process_goes_on(uint32_t pid);
 /* True until it has been reaped. */

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "bpf/shared_unwinding.h"
 #include "engine/system/procfs_maps.h"
 #include "symbols/module/module.h"
 #include "symbols/point.h"
@@ -22,6 +23,18 @@ typedef struct {
 	bool awaits_details; /* they were asked for while its debug file was on its way */
 	struct ImageJob *jobs[PARTS];
 } Image;
+
+/* An address in a file as one word, the way that stacks hold it. */
+static inline uint64_t image_frame_word(const Image *image, uint64_t address)
+{
+	return (uint64_t)image->id << FRAME_IMAGE_SHIFT | address;
+}
+
+/* The same, as the key of a hash table. */
+static inline void *image_address_key(const Image *image, uint64_t address)
+{
+	return GSIZE_TO_POINTER(image_frame_word(image, address));
+}
 
 typedef struct Images Images;
 

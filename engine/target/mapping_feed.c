@@ -9,6 +9,7 @@
 
 #include "engine/programs/perf_events.h"
 #include "engine/system/loop.h"
+#include "engine/system/procfs.h"
 
 #define BUFFER_PAGES 32
 /* Each thread takes an event on each CPU. Past this many, /proc is read instead. */
@@ -160,6 +161,9 @@ bool mapping_feed_follow_everything(MappingFeed *feed)
 
 static MappedCode code_of(const MmapRecord *record)
 {
+	char *path = g_strdup(record->path);
+
+	procfs_drop_deleted_mark(path);
 	return (MappedCode){
 		.start = record->start,
 		.end = record->start + record->length,
@@ -169,9 +173,7 @@ static MappedCode code_of(const MmapRecord *record)
 		.executable = true,
 		.writable = record->protection & PROT_WRITE,
 		.shared = record->flags & MAP_SHARED,
-		.path = g_strndup(record->path,
-	                      strlen(record->path) -
-	                          (g_str_has_suffix(record->path, " (deleted)") ? strlen(" (deleted)") : 0)),
+		.path = path,
 	};
 }
 
@@ -206,13 +208,9 @@ static void read_buffer(const Buffer *buffer, GArray *records)
 	if (length == 0)
 		return;
 
-	const char *data = (const char *)header + header->data_offset;
-	size_t start = header->data_tail % header->data_size;
-	size_t before_wrap = MIN(length, header->data_size - start);
 	g_autofree char *bytes = g_malloc(length);
 
-	memcpy(bytes, data + start, before_wrap);
-	memcpy(bytes + before_wrap, data, length - before_wrap);
+	perf_cursor_read(&(PerfCursor){header, header->data_tail}, bytes, length);
 	__atomic_store_n(&header->data_tail, head, __ATOMIC_RELEASE);
 	for (size_t at = 0; at < length;) {
 		const struct perf_event_header *record = (const void *)(bytes + at);

@@ -61,6 +61,16 @@ static void every_hit_and_stack_that_finds_no_room_is_counted(UNUSED_STATE)
 	                 report_hits(report, "leaf"));
 }
 
+/* The crew has seven threads. */
+static void threads_that_find_no_room_are_counted(UNUSED_STATE)
+{
+	Child *probetop = child_run(ARGV(probetop_path(), "-b", "-d", "0.1", "--count", "tick", "-p",
+	                                 child_pid_text(fixture_start("crew"))),
+	                            &(ChildOptions){.environment = ARGV("PROBETOP_TABLE_LIMIT=4")});
+
+	assert_contains(child_out(probetop), "or found no room: 3");
+}
+
 static void a_probe_that_costs_too_much_is_paused_and_not_estimated(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("pulse", "1", "0", "0");
@@ -131,6 +141,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(both_tiers_give_the_same_figures),
 		TEST(every_hit_and_stack_that_finds_no_room_is_counted),
+		TEST(threads_that_find_no_room_are_counted),
 		TEST(a_probe_that_costs_too_much_is_paused_and_not_estimated),
 		TEST(nothing_needs_a_system_call_from_after_linux_4_19),
 		TEST(jobs_fall_back_on_tracepoints_or_say_what_they_need),

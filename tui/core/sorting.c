@@ -108,9 +108,9 @@ static Sort next_sort(const Pane *pane, const Table *table)
 
 bool sorting_choose(Pane *pane, const char *word, GError **error)
 {
-	if (!sorts(pane) || pane->rows == 0)
+	Table table = sorts(pane) && pane->rows > 0 ? own_table(pane) : (Table){0};
+	if (table.count == 0)
 		return refuse(error, ERROR_FAILED, "This pane has no table to sort.");
-	Table table = own_table(pane);
 	if (!*word || g_str_equal(word, "off")) {
 		set_sort(pane, *word ? (Sort){0} : next_sort(pane, &table));
 		return true;
