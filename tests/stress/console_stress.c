@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define STOCKTAKINGS 6
-/* The first half of the run loads whatever is loaded on first use. What is still cached varies a little. */
+/* The first half of the run fills the caches, whose size still varies a little. */
 #define MEMORY_SLACK 1.25
 #define DESCRIPTOR_SLACK 4
 
@@ -33,16 +33,18 @@ static const char *random_spec(void)
 	              "libc:malloc", "libc:free", "libc:str[lc]*", "libc:mem*", "libc:pthread_mutex_*",
 	              "libstdc++:__cxa_*", "toil_recurse if depth > 50", "toil_hash text:string",
 	              "toil_catch if duration > 20us", "toil.cc:24", "t:sched:sched_switch",
-	              "t:syscalls:sys_enter_write", "no_such_function");
+	              "t:syscalls:sys_enter_write", "syscall:write", "toil_recurse by depth",
+	              "toil_hash by caller", "toil_throw .. toil_scale", "no_such_function");
 }
 
 static void press_keys(Terminal *console)
 {
 	for (int i = roll(8); i >= 0; i--)
-		terminal_keys(console,
-		              ONE_OF("1", "1", "1", "2", "3", "4", "5", "6", "7", "8", "j", "j", "k", "h", "l", "g",
-		                     "G", "PgDn", "PgUp", "Tab", "z", "Enter", "Enter", "BSpace", "Space", "Space",
-		                     "s", "t", "e", "n", "N", "f", "c", "w", "T", "x", "i", "m", "M", "?"));
+		terminal_keys(console, ONE_OF("1", "1", "1", "2", "3", "4", "5", "6", "7", "8", "j", "j", "k", "h",
+		                              "l", "g", "G", "PgDn", "PgUp", "Tab", "z", "Enter", "Enter", "BSpace",
+		                              "Space", "Space", "s", "t", "e", "n", "N", "f", "c", "w", "T", "x", "i",
+		                              "m", "M", "?", "9", "0", "b", "%", "W", "X", "Y", "v", "o", "R", "F",
+		                              "H", "U", "<", ">", "+", "-", "!", ".", "=", "d"));
 }
 
 static void search(Terminal *console)
@@ -55,10 +57,33 @@ static void search(Terminal *console)
 		escape(console);
 }
 
+static const char *last_saved;
+
+/* Files are read and written in the order asked for, so this one appears when all before it are done. */
+static void save(Terminal *console)
+{
+	static int serial;
+	last_saved = scratch_path(textf("session-%d.json", ++serial));
+	command(console, textf("save %s", last_saved));
+}
+
+static void await_file_jobs(Terminal *console)
+{
+	save(console);
+	WAIT_UNTIL(g_file_test(last_saved, G_FILE_TEST_EXISTS));
+}
+
+/* Under TSan a large session takes longer to load than the next takes to be asked for, so it waits its turn.
+ */
 static void use_session(Terminal *console)
 {
-	const char *path = scratch_path("session.json");
-	command(console, textf("%s %s", ONE_OF("save", "load"), path));
+	const char *kept = scratch_path("session.json");
+	bool loads = roll(2);
+	if (last_saved && rename(last_saved, kept) != 0)
+		return;
+	if (loads)
+		command(console, textf("load %s", kept));
+	save(console);
 }
 
 static void act(Terminal *console)
@@ -72,9 +97,10 @@ static void act(Terminal *console)
 	else if (kind < 13)
 		command(console, roll(3) ? textf("detach %s", random_spec()) : "detach-all");
 	else if (kind < 14)
-		command(console, ONE_OF("profile", "offcpu", "leaks", "inside toil_round", "set sites entry",
-		                        "set sites auto", "set max-overhead 1", "set max-overhead 20",
-		                        "set over-budget pause", "set over-budget slice"));
+		command(console, ONE_OF("profile", "offcpu", "leaks", "threads", "inside toil_round",
+		                        "explain toil_round", "calls toil_*", "hist toil_recurse depth",
+		                        "set sites entry", "set sites auto", "set max-overhead 1",
+		                        "set max-overhead 20", "set over-budget pause", "set over-budget slice"));
 	else if (kind < 16)
 		search(console);
 	else if (kind < 18)
@@ -110,15 +136,6 @@ static Stock count_stock(pid_t pid)
 	return stock;
 }
 
-/* Files are read and written in the order asked for. */
-static void await_file_jobs(Terminal *console)
-{
-	static int serial;
-	const char *done = scratch_path(textf("stock-%d.json", ++serial));
-	command(console, textf("save %s", done));
-	WAIT_UNTIL(g_file_test(done, G_FILE_TEST_EXISTS));
-}
-
 /* Brings the console back to nothing attached and no results, which also shows that it still answers. */
 static Stock take_stock(Terminal *console, Child *toil)
 {
@@ -126,7 +143,9 @@ static Stock take_stock(Terminal *console, Child *toil)
 	escape(console);
 	/* A session that is still loading would attach its probes afterwards. */
 	await_file_jobs(console);
-	for (const char *const *line = ARGV("profile off", "offcpu off", "leaks off", "detach-all", "clear");
+	for (const char *const *line =
+	         ARGV("freeze off", "history live", "compare off", "widen", "profile off", "wakers off",
+	              "offcpu off", "threads off", "leaks off", "detach-all", "clear");
 	     *line; line++)
 		command(console, *line);
 	await_file_jobs(console);
@@ -153,6 +172,13 @@ static void random_use_leaks_nothing_and_harms_nobody(UNUSED_STATE)
 	/* A stray key must never end the run, name a file, or turn the console on anything but its own target. */
 	for (const char *key = "qpKSLr"; *key; key++)
 		command(console, textf("unbind %c", *key));
+
+	/* Each of these loads BPF programs, whose descriptors then stay. */
+	for (const char *const *line = ARGV("profile on", "wakers on", "threads on", "leaks on",
+	                                    "inside toil_round", "explain toil_catch", "calls toil_throw",
+	                                    "count t:sched:sched_switch", "count syscall:write");
+	     *line; line++)
+		command(console, *line);
 
 	Stock early = {0}, stock = {0};
 	for (int round = 0, actions = 0; round < STOCKTAKINGS; round++) {

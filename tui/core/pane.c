@@ -102,6 +102,7 @@ void pane_update(Pane *pane)
 	g_autoptr(Snapshot) before = pane->snapshot;
 	pane->snapshot = snapshot_ref(snapshot_for(pane));
 	pane->stale = pane->placed = false;
+	pane->has_been_updated = true;
 	pane->revision = console->revision;
 	pane->view->update(pane, only_snapshot ? before : NULL);
 	sorting_apply(pane);

@@ -52,8 +52,10 @@ struct Console {
 	char *selected_spec;
 	char *selected_id; /* of the probe on it, or the spec again if it has none */
 	char *selected_name;
-	uint64_t time_changes; /* rises when the views turn to another stretch of time */
-	uint64_t revision;     /* rises when something besides the snapshot changes what panes list */
+	uint64_t time_changes;      /* rises when the views turn to another stretch of time */
+	uint64_t revision;          /* rises when something besides the snapshot changes what panes list */
+	gint64 hidden_updated_us;   /* when the hidden panes were last updated */
+	uint64_t hidden_started_ns; /* of the results that they then got */
 
 	GPtrArray *panes; /* one for each view */
 	Pane *focus;

@@ -130,6 +130,7 @@ struct Pane {
 	void *state;
 	Snapshot *snapshot; /* the one that the rows came from, kept alive for them */
 	Filter *filter;     /* NULL when nothing is searched for */
+	bool has_been_updated;
 
 	size_t rows;
 	size_t selected;

@@ -1,5 +1,7 @@
 #include "tui/views/views.h"
 
+#define HIDDEN_UPDATE_US ((gint64)60 * G_USEC_PER_SEC)
+
 #define LIST_VIEW(name) &name##_view,
 const View *const all_views[] = {EACH_VIEW(LIST_VIEW) NULL};
 
@@ -44,13 +46,29 @@ bool console_shows(const Console *console, const Pane *pane)
 	       (tiled && pane->view->placement == PLACEMENT_TILE && view_is_wanted(console, pane->view));
 }
 
+/* A pane keeps alive the results that it last showed, so hidden ones are updated after a clear and now and
+ * then. */
+static bool is_time_for_hidden_panes(Console *console)
+{
+	gint64 now_us = g_get_monotonic_time();
+	if (console->hidden_started_ns == console->whole->started_ns &&
+	    now_us < console->hidden_updated_us + HIDDEN_UPDATE_US)
+		return false;
+	console->hidden_started_ns = console->whole->started_ns;
+	console->hidden_updated_us = now_us;
+	return true;
+}
+
 void console_update_panes(Console *console)
 {
+	bool with_hidden = is_time_for_hidden_panes(console);
 	probes_view_lead(console);
-	for (guint i = 0; i < console->panes->len; i++)
-		if (console_shows(console, console->panes->pdata[i]))
-			for (Pane *pane = console->panes->pdata[i]; pane; pane = pane->child)
+	for (guint i = 0; i < console->panes->len; i++) {
+		Pane *outermost = console->panes->pdata[i];
+		if (console_shows(console, outermost) || (with_hidden && outermost->has_been_updated))
+			for (Pane *pane = outermost; pane; pane = pane->child)
 				pane_update(pane);
+	}
 }
 
 Pane *console_active_pane(Console *console)

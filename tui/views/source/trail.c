@@ -60,7 +60,8 @@ static void fetch_outline(Stop *stop, Console *console)
 		stop->ticket = engine_open_function(console->engine, stop->spec);
 	if (stop->answer || console->latest->requests_done < stop->ticket)
 		return;
-	stop->answer = snapshot_ref(console->latest);
+	stop->answer = snapshot_new(console->latest->store);
+	stop->answer->outlines = array_ref(console->latest->outlines);
 	const Level *outline = first_level(stop->answer->outlines);
 	if (outline) {
 		g_free(stop->spec);

@@ -11,7 +11,7 @@ typedef struct {
 	uint64_t call_address; /* of the call that led here from the stop before */
 
 	Ticket ticket;           /* of the request for its outline; 0 before that is made */
-	Snapshot *answer;        /* the one that answered it; or NULL */
+	Snapshot *answer;        /* has only the outlines that answered it; or NULL */
 	uint32_t descended_from; /* the level that the engine was asked to go down from; or 0 */
 	SourceText *text;        /* NULL until it is needed */
 
