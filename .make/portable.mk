@@ -13,13 +13,17 @@ portable:
 	$(Q)$(if $(filter x86_64,$(HOST_ARCH)),$(MAKE) $(PARALLEL) portable-file ARCH=arm64)
 portable-file: $(PORTABLE)
 
+# It comes last and as a library, so that it is linked only where elfutils lacks its functions.
+SEARCH_TREES := $(OUT)/portable/search_trees.o
+
 # The map says which libraries went in.
 $(PORTABLE): $(OUT)/tui/main.o $(OUT)/portable/runtime.o $(OUT)/portable/data.s $(OUT)/libprobetop.a \
-		$(if $(filter x86_64,$(ARCH)),$(OUT)/portable/zydis.a)
+		$(if $(filter x86_64,$(ARCH)),$(OUT)/portable/zydis.a) $(SEARCH_TREES)
 	$(call step,LINK)
 	$(Q)$(call write_build_name,$(comma) portable)
-	$(Q)$(CC) -static -s -fuse-ld=lld -o $@ $^ $@.name.c $(PORTABLE_WRAPS:%=-Wl,--wrap=%) \
-		$(tls_symbols:%=-Wl,--defsym=%=no_tls) $(PORTABLE_LIBRARIES) -Wl,--gc-sections,-Map=$@.map
+	$(Q)$(CC) -static -s -fuse-ld=lld -o $@ $(filter-out $(SEARCH_TREES),$^) $@.name.c $(PORTABLE_WRAPS:%=-Wl,--wrap=%) \
+		$(tls_symbols:%=-Wl,--defsym=%=no_tls) $(PORTABLE_LIBRARIES) \
+		-Wl,--start-lib $(SEARCH_TREES) -Wl,--end-lib,--gc-sections,-Map=$@.map
 
 comma := ,
 
