@@ -91,8 +91,7 @@ static Captured *read_stack(PerfCursor *cursor)
 	uint64_t abi = read_number(cursor, sizeof(uint64_t));
 
 	sample.header = own->header;
-	sample.has_user_part = abi != PERF_SAMPLE_REGS_ABI_NONE;
-	for (int i = 0; sample.has_user_part && i < __builtin_popcountll(SAMPLED_REGISTERS.mask); i++)
+	for (int i = 0; abi != PERF_SAMPLE_REGS_ABI_NONE && i < __builtin_popcountll(SAMPLED_REGISTERS.mask); i++)
 		sample.registers[SAMPLED_REGISTERS.words[i]] = read_number(cursor, sizeof(uint64_t));
 	/* No 64-bit program has such registers, on either processor. */
 	if (abi == PERF_SAMPLE_REGS_ABI_32)

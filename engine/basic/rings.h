@@ -22,8 +22,8 @@ typedef struct {
 	struct capture_header header;
 	uint64_t kernel_depth;
 	uint64_t kernel_frames[KERNEL_FRAMES_MAX];
-	bool has_user_part;
-	uint64_t registers[CAPTURE_CONTEXT_BYTES / 8]; /* as a struct machine_registers */
+	uint64_t
+		registers[CAPTURE_CONTEXT_BYTES / 8]; /* as a struct machine_registers; zeros if there are none */
 	uint64_t length;
 	char bytes[]; /* from the bottom of the red zone */
 } StackSample;

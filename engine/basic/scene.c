@@ -160,11 +160,13 @@ static void gather(Stage *stage, const struct captured_hit *hit, GQueue *parts)
 static void run_handler(Stage *stage, struct captured_hit *hit)
 {
 	const StackSample *stack = stage->stack;
+	/* A kernel thread has no user registers, and those of an io_uring worker are zeros. */
+	bool has_user_part = !stack || stack_pointer_in(stack->registers) != 0;
 	uint64_t base = stack ? stack_pointer_in(stack->registers) - CAPTURE_RED_ZONE : 0;
 
 	if (stack)
 		add_stretch(stage, base, stack->length, stack->bytes);
-	tasks_place_stack(stage->task, !stack || stack->has_user_part, stack ? base + stack->length : 0);
+	tasks_place_stack(stage->task, has_user_part, stack ? base + stack->length : 0);
 	if (hit->kind == CAPTURE_SITE)
 		handlers_hit_site(hit->context);
 	else if (hit->kind == CAPTURE_SAMPLE)

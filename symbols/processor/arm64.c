@@ -242,7 +242,7 @@ bool processor_decode(const uint8_t *bytes, size_t available, uint64_t address, 
 		instruction->emulated = true;
 	} else if (is_literal_load(word)) {
 		instruction->target = address + (uint64_t)(signed_bits(word, 5, 19) * 4);
-		instruction->hazard = "a load of a literal, which the kernel refuses to probe";
+		instruction->hazard = "a load of a literal, which kernels refuse to probe or simulate wrongly";
 	} else if (is_exclusive_class(word)) {
 		decode_exclusive(word, instruction);
 	} else if (is(word, 0x3b200c00, 0x19000400)) {

@@ -41,6 +41,22 @@ static void a_kernel_function_is_timed_by_its_values_and_hidden_callers_are_mark
 	assert_matches(stack_text(slowest), "^vfs_read<((?!elfcorehdr).)*read_zeros<main");
 }
 
+/* Before Linux 5.12 the workers are kernel threads, and so no part of the target. */
+static void an_io_uring_worker_has_kernel_frames_only(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("uring");
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--stacks", "k:read_iter_zero");
+
+	fixture_finish(fixture);
+
+	const json_t *report = probetop_finish(probetop);
+	int64_t reads = fixture_number(fixture, "own_workers");
+
+	assert_int_equal(report_hits(report, "read_iter_zero"), reads);
+	if (reads > 0)
+		assert_all_complete(report_stacks(report, "read_iter_zero"), "ret_from_fork", reads);
+}
+
 static void every_process_is_traced_and_no_types_are_needed(UNUSED_STATE)
 {
 	const char *program = private_copy(fixture_path("paths"));
@@ -68,6 +84,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_kernel_function_has_whole_stacks),
 		TEST(a_kernel_function_is_timed_by_its_values_and_hidden_callers_are_marked),
+		TEST(an_io_uring_worker_has_kernel_frames_only),
 		TEST(every_process_is_traced_and_no_types_are_needed),
 	};
 
