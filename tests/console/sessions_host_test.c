@@ -18,6 +18,24 @@ static const char *save_as(Terminal *terminal, const char *name)
 	return scratch_path(name);
 }
 
+/* The fixture sleeps and takes no lock, so the selected row has no counterpart. */
+static void a_loaded_layout_may_change_the_rows_under_the_selection(UNUSED_STATE)
+{
+	const char *session = scratch_path("locks.json");
+	Child *fixture = fixture_start("reader", "5");
+	Terminal *terminal = console_start_on(fixture, 80, 24);
+	g_file_set_contents(session, "{\"version\": 1, \"probes\": [], \"layout\": {\"wakers.locks\": \"on\"}}",
+	                    -1, NULL);
+	terminal_keys(terminal, "Y");
+	terminal_wait_for(terminal, "No wait has ended yet");
+	fixture_go(fixture);
+	terminal_wait_for(terminal, "doze .* a timer");
+	terminal_keys(terminal, "Down");
+	console_command(terminal, textf("load %s", session));
+	terminal_wait_for(terminal, "Wakers +by lock(.|\n)*No thread has waited on a futex");
+	console_quit(terminal);
+}
+
 static void a_session_is_viewed_without_privileges_and_exported(UNUSED_STATE)
 {
 	Terminal *terminal = tracing_leaf(fixture_start("paths", "10"));
@@ -143,6 +161,7 @@ static void saving_asks_before_it_replaces_another_kind_of_file(UNUSED_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_loaded_layout_may_change_the_rows_under_the_selection),
 		TEST(a_session_is_viewed_without_privileges_and_exported),
 		TEST(a_session_traces_again_after_redis_restarts),
 		TEST(a_hang_up_saves_and_last_brings_it_back),

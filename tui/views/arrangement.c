@@ -12,6 +12,14 @@ static bool *flag_in(const Pane *pane, const ViewFlag *flag)
 	return G_STRUCT_MEMBER_P(pane->state, flag->offset);
 }
 
+/* A flag changes what the rows are, so the selection cannot be carried over. */
+static void set_flag(Pane *pane, const ViewFlag *flag, bool on)
+{
+	if (*flag_in(pane, flag) != on)
+		pane_restart(pane);
+	*flag_in(pane, flag) = on;
+}
+
 /* The view is NULL for what concerns them all. */
 static char *key_of(const View *view, const char *name)
 {
@@ -62,7 +70,7 @@ void arrangement_restore(Console *console, GHashTable *arrangement)
 		if (is_kept(*view))
 			pane_search(pane, get(arrangement, *view, "filter"));
 		for (const ViewFlag *flag = (*view)->flags; flag && flag->name; flag++)
-			*flag_in(pane, flag) = g_str_equal(get(arrangement, *view, flag->name), "on");
+			set_flag(pane, flag, g_str_equal(get(arrangement, *view, flag->name), "on"));
 	}
 	console_changed(console);
 	const char *selected = get(arrangement, NULL, "selected");
