@@ -8,7 +8,8 @@ $(STRESS_PROGRAMS): %: %.o $(call helpers_of,stress/) $(TEST_LIBRARIES)
 
 ifeq ($(SANITIZE),thread)
 $(BUILD)/probetop: $(BUILD)/tests/stress/thread/references.o
-$(BUILD)/probetop: private LDFLAGS += -Wl,--wrap=g_array_unref,--wrap=g_ptr_array_unref,--wrap=g_atomic_rc_box_release_full
+$(BUILD)/probetop: private LDFLAGS += -Wl,--wrap=g_array_unref,--wrap=g_ptr_array_unref,--wrap=g_atomic_rc_box_release_full \
+	-Wl,--wrap=g_intern_string
 endif
 
 .PHONY: stress stress-programs stress-address stress-thread stress-kills

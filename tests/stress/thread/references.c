@@ -3,6 +3,7 @@
  * drops one has seen all that earlier holders did to that object, and nothing more.
  */
 #include <glib.h>
+#include <pthread.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
 void __tsan_acquire(void *address);
@@ -39,4 +40,17 @@ static void end_drop(void)
 WRAP(g_array_unref, (void *object), object)
 WRAP(g_ptr_array_unref, (void *object), object)
 WRAP(g_atomic_rc_box_release_full, (void *object, GDestroyNotify clear), object, clear)
+
+/* Whoever is given a string that another thread interned has seen it written. */
+const char *__real_g_intern_string(const char *text);
+const char *__wrap_g_intern_string(const char *text);
+const char *__wrap_g_intern_string(const char *text)
+{
+	static pthread_mutex_t interning = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&interning);
+	text = __real_g_intern_string(text);
+	pthread_mutex_unlock(&interning);
+	return text;
+}
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
