@@ -180,14 +180,14 @@ static void append_syscall(GString *text, const Slice *first, uint64_t count)
 		                       first->result);
 }
 
-/* NULL unless all of them waited behind the same. */
+/* Brief waits share a row whoever had the CPU. NULL if that is not known. */
 static const char *rival_of(const GPtrArray *slices)
 {
 	const char *rival = ((const Slice *)slices->pdata[0])->name;
 
 	for (guint i = 1; i < slices->len; i++)
 		if (((const Slice *)slices->pdata[i])->name != rival)
-			return NULL;
+			return "various threads";
 	return rival;
 }
 

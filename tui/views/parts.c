@@ -117,7 +117,7 @@ void draw_caption_name(Pen *pen, const char *name)
 	Pen part =
 		pen_take(pen, MIN(text_width(name), MAX(pen_room(pen) - 32, strstr(name, SPAN_JOINT) ? 28 : 16)));
 	draw_scoped_name(&part, STYLE_STRONG, name, NULL);
-	pen->x = strstr(name, SPAN_JOINT) ? part.x : pen->x;
+	pen->x = part.x;
 	pen_write(pen, STYLE_TEXT, " ");
 }
 
