@@ -3,6 +3,7 @@
 #include "engine/export/text_parts.h"
 #include "engine/export/units.h"
 #include "engine/results/event_values.h"
+#include "engine/results/groups.h"
 #include "engine/system/arrays.h"
 
 #include <inttypes.h>
@@ -92,7 +93,7 @@ void text_write_histogram(const Histogram *histogram, const char *counted, Figur
 static void write_details(const Page *page, const Probe *probe)
 {
 	const Latency *latency = probe->latency;
-
+	g_autoptr(GHashTable) labels = probe_group_labels(probe);
 	g_autofree char *title = probe_title(probe);
 
 	fprintf(page->out, "\nLatency of %s", probe->id ? title : probe->name);
@@ -109,9 +110,12 @@ static void write_details(const Page *page, const Probe *probe)
 	for (guint i = 0;
 	     !array_length(probe->explained) && i < MIN(array_length(latency->slowest), SLOWEST_LISTED); i++) {
 		const SlowCall *call = &g_array_index(latency->slowest, SlowCall, i);
+		const char *label = g_hash_table_lookup(labels, call->event.group ?: "");
 
 		fputs(i ? "" : "\nIts slowest calls\n", page->out);
 		text_write_event(page->snapshot, &call->event, page->out);
+		if (label)
+			fprintf(page->out, "    where %s is %s\n", probe->by, label);
 		if (call->path)
 			text_write_path(call->path, NULL, page->out);
 	}

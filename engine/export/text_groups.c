@@ -115,6 +115,12 @@ static int compare_hits(const void *left, const void *right)
 	return COMPARE(((const GroupRow *)right)->hits, ((const GroupRow *)left)->hits);
 }
 
+static int compare_times(const void *left, const void *right)
+{
+	return COMPARE(((const GroupRow *)right)->group->time_ns, ((const GroupRow *)left)->group->time_ns)
+	           ?: compare_hits(left, right);
+}
+
 static void write_in_detail(const Page *page, const Probe *probe, const Group *group, guint rank)
 {
 	g_auto(Probe) part = probe_of_group(page->snapshot, probe, group->key);
@@ -149,7 +155,7 @@ static void write_table(const Page *page, const Probe *const *probes, guint coun
 	}
 	if (all_hits == 0)
 		return;
-	g_array_sort(rows, compare_hits);
+	g_array_sort(rows, timed && !page->recent ? compare_times : compare_hits);
 	table_add(table, "hits", "share", "hits/s", timed ? "time" : NULL, timed ? "mean" : NULL,
 	          timed ? "p99" : NULL, timed ? "max" : NULL, summed ? "sum" : NULL, summed ? "mean" : NULL,
 	          summed ? "max" : NULL, count > 1 ? "probe" : NULL, probes[0]->by);

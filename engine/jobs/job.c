@@ -28,8 +28,8 @@ static const struct {
 	{"leaks", .profiles = 1U << PROFILE_LEAKS},
 };
 
-static const char *const DISPLAYING[] = {"view",   "graph", "locks", "weigh",      "tree",
-                                         "invert", "fold",  "zoom",  "open-spans", NULL};
+static const char *const DISPLAYING[] = {"view", "graph", "locks",      "weigh", "tree", "invert",
+                                         "fold", "zoom",  "open-spans", "sort",  NULL};
 
 /* The job, and whether its last line was a probe, which an `or` may follow. */
 typedef struct {

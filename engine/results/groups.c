@@ -80,3 +80,12 @@ Snapshot *snapshot_of_group(const Snapshot *whole, const Probe *probe, const Gro
 	}
 	return part;
 }
+
+GHashTable *probe_group_labels(const Probe *probe)
+{
+	GHashTable *labels = g_hash_table_new(g_str_hash, g_str_equal);
+
+	ARRAY_FOREACH (const Group, group, probe->groups)
+		g_hash_table_insert(labels, (char *)group->key->json, (char *)group->key->label);
+	return labels;
+}

@@ -10,3 +10,5 @@
 Probe probe_of_group(const Snapshot *snapshot, const Probe *probe, const GroupKey *key);
 /* The same snapshot, with that probe and its events narrowed to the group. */
 Snapshot *snapshot_of_group(const Snapshot *whole, const Probe *probe, const GroupKey *key);
+/* The label of each of its groups, by the JSON that an event has. Both are lent by the probe. */
+GHashTable *probe_group_labels(const Probe *probe);

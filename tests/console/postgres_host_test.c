@@ -55,11 +55,24 @@ static void latency_by_statement_is_four_keys_from_the_marker(UNUSED_STATE)
 	                            postgres);
 }
 
+static void the_job_sorts_by_time_and_its_slowest_calls_show_their_text(UNUSED_STATE)
+{
+	Postgres postgres = postgres_start();
+	Terminal *terminal = console_start(80, 24, "-i", "0.2", "--job", "postgres", postgres.path);
+	terminal_wait_for(terminal, "▾time(.|\n)*● .*query__done");
+	postgres_load(postgres, TRANSACTIONS);
+	terminal_wait_for(terminal, textf("├ \"END;\" +%d ", 2 * TRANSACTIONS));
+	terminal_keys(terminal, "3", "Enter");
+	terminal_wait_for(terminal, "slowest calls(.|\n)*s .* \"(END;|UPDATE|SELECT|INSERT|select)");
+	console_quit(terminal);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_jobs_latency_by_statement_equals_the_log),
 		TEST(latency_by_statement_is_four_keys_from_the_marker),
+		TEST(the_job_sorts_by_time_and_its_slowest_calls_show_their_text),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,6 +92,16 @@ static void a_histogram_has_negative_values_and_weighs_stacks(UNUSED_STATE)
 	               "Groups of scale by by\n.* by\n +150 +50.0% .* 0 +0\n +150 +50.0% .* 1050 +7.0 +7 +1$");
 }
 
+/* Four of the 10,000 requests are slow, and all have one hit. */
+static void a_text_report_leads_with_the_groups_that_took_longest(UNUSED_STATE)
+{
+	const char *text = child_out(
+		probetop_run("-b", "-i", "600", "--latency", "serve by request", "--", fixture_path("stalls")));
+
+	assert_matches(text, "^Groups of serve by request\n.* request\n.* [2468]000$");
+	assert_matches(text, "^Its slowest calls\n.*\n +where request is [2468]000$");
+}
+
 static void groups_of_one_name_keep_their_own_conditions(UNUSED_STATE)
 {
 	const json_t *report = probetop_json("--count", "sell by n=shop", "--count", "sell by n=amount", SALES);
@@ -192,6 +202,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(every_measure_is_kept_for_each_group_and_survives_a_session),
 		TEST(a_histogram_has_negative_values_and_weighs_stacks),
+		TEST(a_text_report_leads_with_the_groups_that_took_longest),
 		TEST(groups_of_one_name_keep_their_own_conditions),
 		TEST(a_point_carries_a_probe_for_each_question),
 		TEST(values_in_registers_count_alike),

@@ -1,6 +1,7 @@
 /* A function's slowest calls, opened from the Latency view. */
 #include "engine/results/slowest.h"
 #include "engine/export/units.h"
+#include "engine/results/groups.h"
 #include "tui/core/narrowing.h"
 #include "tui/views/event_line.h"
 #include "tui/views/parts.h"
@@ -13,7 +14,8 @@
 typedef struct {
 	char *id;
 	char *name;
-	GPtrArray *calls; /* SlowCall */
+	GPtrArray *calls;   /* SlowCall */
+	GHashTable *labels; /* of the probe's groups; NULL if it is gone */
 	uint64_t unsure_ns;
 } Slowest;
 
@@ -44,11 +46,18 @@ static void clear_state(Pane *pane)
 	g_free(slowest->id);
 	g_free(slowest->name);
 	g_clear_pointer(&slowest->calls, g_ptr_array_unref);
+	g_clear_pointer(&slowest->labels, g_hash_table_unref);
 }
 
 static const SlowCall *call_at(const Pane *pane, size_t index)
 {
 	return ((Slowest *)pane->state)->calls->pdata[index];
+}
+
+/* "" for a call that is in no group. */
+static const char *label_of(const Slowest *slowest, const Event *event)
+{
+	return slowest->labels && event->group ? g_hash_table_lookup(slowest->labels, event->group) ?: "" : "";
 }
 
 static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
@@ -59,10 +68,13 @@ static void update(Pane *pane, G_GNUC_UNUSED const Snapshot *before)
 		slowest_calls(pane->snapshot, probe, narrowing_group(pane->console, probe), CALLS_LISTED);
 	g_autoptr(GPtrArray) calls = found.calls;
 	slowest->unsure_ns = found.unsure_ns;
+	g_clear_pointer(&slowest->labels, g_hash_table_unref);
+	slowest->labels = probe ? probe_group_labels(probe) : NULL;
 	g_ptr_array_set_size(slowest->calls, 0);
 	for (guint i = 0; i < calls->len; i++) {
 		const SlowCall *call = calls->pdata[i];
 		g_autoptr(GString) text = g_string_new(call->event.comm);
+		g_string_append_printf(text, " %s", label_of(slowest, &call->event));
 		event_append_values(text, &call->event);
 		if (filter_matches(pane->filter, text->str))
 			g_ptr_array_add(slowest->calls, (void *)call);
@@ -93,6 +105,17 @@ static void set_columns(G_GNUC_UNUSED Pane *pane, Table *table)
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
 }
 
+/* The key may be all that tells the calls apart. It gives way when the user scrolls to the values. */
+static void draw_group(Pen *pen, const Pane *pane, const Event *event)
+{
+	const char *key = label_of(pane->state, event);
+	if (!*key || pane->shift)
+		return;
+	pen_write(pen, STYLE_TEXT, " ");
+	Pen part = pen_take(pen, MIN(text_width(key), pen_room(pen) * 3 / 4));
+	filter_write(pane->filter, &part, STYLE_PLACE, key);
+}
+
 static void draw_row(Pane *pane, size_t index, TableRow *row)
 {
 	const Event *event = &call_at(pane, index)->event;
@@ -101,6 +124,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 	event_draw_time(row_pen(row, TIME), event, pane->console->whole);
 	event_draw_thread(row_pen(row, THREAD), event, pane->filter);
 	Pen values = row_pen(row, VALUES);
+	draw_group(&values, pane, event);
 	event_draw_values(&values, event, pane->filter, pane->shift);
 }
 
