@@ -163,20 +163,25 @@ static void random_use_leaks_nothing_and_harms_nobody(UNUSED_STATE)
 	alarm(0);
 	int64_t seconds = g_ascii_strtoll(g_getenv("STRESS_SECONDS") ?: "600", NULL, 10);
 	Child *toil = fixture_start("toil");
-	/* Space may fall on a kernel frame, and kernel functions are probed only in guests. */
-	Terminal *console = terminal_start(160, 45,
-	                                   ARGV("env", "PROBETOP_KERNEL_MECHANISM=none", probetop_path(), "-p",
-	                                        child_pid_text(toil), "-i", "0.2"));
+	/*
+	 * Space may fall on a kernel frame, and kernel functions are probed only in guests. With tables of the
+	 * usual size, the cache of known stacks would still be filling at the end, and pass for a leak.
+	 */
+	Terminal *console =
+		terminal_start(160, 45,
+	                   ARGV("env", "PROBETOP_KERNEL_MECHANISM=none", "PROBETOP_TABLE_LIMIT=8192",
+	                        probetop_path(), "-p", child_pid_text(toil), "-i", "0.2"));
 	terminal_wait_for(console, "toil_");
 	pid_t pid = terminal_pid(console);
 	/* A stray key must never end the run, name a file, or turn the console on anything but its own target. */
 	for (const char *key = "qpKSLr"; *key; key++)
 		command(console, textf("unbind %c", *key));
 
-	/* Each of these loads BPF programs, whose descriptors then stay. */
-	for (const char *const *line = ARGV("profile on", "wakers on", "threads on", "leaks on",
-	                                    "inside toil_round", "explain toil_catch", "calls toil_throw",
-	                                    "count t:sched:sched_switch", "count syscall:write");
+	/* Each of these loads BPF programs or the kernel's points, which then stay. */
+	for (const char *const *line =
+	         ARGV("kernel on", "kernel off", "profile on", "wakers on", "threads on", "leaks on",
+	              "inside toil_round", "explain toil_catch", "calls toil_throw", "count t:sched:sched_switch",
+	              "count syscall:write");
 	     *line; line++)
 		command(console, *line);
 
