@@ -209,7 +209,7 @@ static __always_inline void capture(void *context, __u64 address, const struct c
 		send_memory(context, &parts, row, address);
 	parts.hit.context_address = address;
 	describe_hit(&parts.hit, row, sp, context_bytes);
-	parts.hit.gaps = so_far->lost[LOSS_HITS] + so_far->lost[LOSS_CALLS];
+	parts.hit.gaps = CAPTURE_GAPS(so_far);
 	parts.hit.spent_ns = bpf_ktime_get_ns() - parts.header.time_ns;
 	parts.hit.clock_ns = parts.header.time_ns + (row->flags & CAPTURE_OPENS_CALL ? parts.hit.spent_ns : 0);
 	if (!send(context, ring, &parts, __builtin_offsetof(struct captured_hit, context) + context_bytes))
@@ -240,8 +240,9 @@ SEC("kprobe")
 int on_function(struct machine_registers *registers)
 {
 	const struct capture_row *row = own_row();
-	bool is_for_one = MARKED(CAPTURE_ROW_MARK) >> 32 == CAPTURE_SITE &&
-	                  (MARKED(CAPTURE_COOKIE_MARK) >> COOKIE_SITE_BITS) % (1 << COOKIE_PID_BITS);
+	__u32 kind = MARKED(CAPTURE_ROW_MARK) >> 32;
+	bool is_for_one =
+		CAPTURE_IS_SITE(kind) && (MARKED(CAPTURE_COOKIE_MARK) >> COOKIE_SITE_BITS) % (1 << COOKIE_PID_BITS);
 
 	if (row && (is_for_one || is_wanted(row)))
 		capture(registers, address_of(registers), row, &hits, registers->sp, sizeof(*registers));

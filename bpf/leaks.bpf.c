@@ -195,6 +195,7 @@ __noinline int restore_resized(struct thread *thread, const struct allocation *c
 struct string_end {
 	struct thread *thread;
 	__u64 address;
+	bool is_unread;
 };
 
 static long pass_string_piece(__u32 piece __attribute__((unused)), struct string_end *end)
@@ -204,19 +205,20 @@ static long pass_string_piece(__u32 piece __attribute__((unused)), struct string
 
 	if (copied > 0)
 		end->address += copied - 1;
+	end->is_unread = copied < 0;
 	return copied < STRING_PIECE;
 }
 
-/* With its NUL. The string has just been written, so its pages are in memory. */
+/* With its NUL. False if it cannot be read, which happens only in the basic tier. */
 __noinline int take_size_from_string(struct thread *thread, struct allocation *call, __u64 address)
 {
-	struct string_end end = {thread, address};
+	struct string_end end = {thread, address, false};
 
 	if (!thread || !call)
 		return 0;
 	bpf_loop(STRING_PIECES_MAX, pass_string_piece, &end, 0);
 	call->size = end.address - address + 1;
-	return 0;
+	return !end.is_unread;
 }
 
 /* At an exit, the return address tells whether the open call is this frame's. A return probe knows that it
@@ -237,13 +239,20 @@ __noinline int close_call(struct thread *thread, __u64 entry_sp, __u64 return_ad
 	*call = *found;
 	if (!call_remove(&key))
 		return 0;
-	if (call->result_pointer && ((__u32)result || read_user(&address, sizeof(address), call->result_pointer)))
+
+	bool is_unread = false;
+
+	if (call->result_pointer && (__u32)result)
 		address = 0;
+	else if (call->result_pointer)
+		is_unread = read_user(&address, sizeof(address), call->result_pointer);
 	if (call->roles & HEAP_IN_PLACE)
 		address = result >= call->size ? call->resized : 0;
 	if (address && call->roles & HEAP_IS_STRING)
-		take_size_from_string(thread, call, address);
-	if (address)
+		is_unread = !take_size_from_string(thread, call, address);
+	if (is_unread)
+		count_loss(LOSS_ALLOCATIONS);
+	else if (address)
 		add_block(thread, call, address, take_stack(thread, entry_sp, return_address));
 	else if (call->resized && !call->frees_only && call->epoch == thread->epoch)
 		restore_resized(thread, call);
@@ -264,8 +273,8 @@ static __always_inline bool begin_hit(struct thread *thread, const struct trap *
 }
 
 /* A free must never be missed, even when there is no memory for the thread's own state. */
-static __noinline void serve_without_state(const struct machine_registers *registers, __u64 hook_bits,
-                                           __u32 pid, __u16 epoch)
+static __attribute__((noinline)) void serve_without_state(const struct machine_registers *registers,
+                                                          __u64 hook_bits, __u32 pid, __u16 epoch)
 {
 	union heap_hook hook = {.bits = hook_bits};
 	__u64 values[REGISTERS] = {};

@@ -68,3 +68,6 @@ static __always_inline __u64 hit_spent_ns(__u64 began_ns)
 {
 	return bpf_ktime_get_ns() - began_ns;
 }
+
+/* Here pending_trampoline() knows them all. */
+#define may_be_unknown_trampoline(address) false

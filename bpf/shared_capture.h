@@ -5,7 +5,9 @@
 #include "bpf/shared_sites.h"
 
 enum capture_kind {
+	CAPTURE_NONE,
 	CAPTURE_SITE,
+	CAPTURE_HEAP_SITE,
 	CAPTURE_KPROBE,
 	CAPTURE_KRETPROBE,
 	CAPTURE_TRACEPOINT,
@@ -17,6 +19,8 @@ enum capture_kind {
 	CAPTURE_TASK_GONE,
 	CAPTURE_KINDS,
 };
+
+#define CAPTURE_IS_SITE(kind) ((kind) == CAPTURE_SITE || (kind) == CAPTURE_HEAP_SITE)
 
 /* Old kernels have no attach cookies. Each link gets a copy of the program, with these two numbers replaced.
  */
@@ -74,6 +78,10 @@ struct capture_losses {
 	__u64 lost[LOSS_KINDS];
 };
 
+/* The lost hits that may have ended a call or freed a block. */
+#define CAPTURE_GAPS(losses)                                                                                 \
+	((losses)->lost[LOSS_HITS] + (losses)->lost[LOSS_CALLS] + (losses)->lost[LOSS_ALLOCATIONS])
+
 enum capture_part {
 	CAPTURED_STACK,
 	CAPTURED_MEMORY,
@@ -106,7 +114,7 @@ struct captured_hit {
 	struct capture_header header;
 	__u64 cookie;
 	__u64 clock_ns;
-	__u64 gaps; /* how many hits had been lost by then */
+	__u64 gaps; /* CAPTURE_GAPS() by then */
 	__u64 cgroup;
 	__u64 context_address;
 	__u64 tops[2]; /* at a site: the words at the stack pointer, and `stack_depth` above it */

@@ -171,6 +171,6 @@ static __always_inline struct call_key frame_key(const struct user_thread *threa
 /* Whether an open call is that of the frame that is there now, and not one that was unwound. */
 static __always_inline bool is_same_frame(__u64 kept_return_address, __u64 return_address)
 {
-	return kept_return_address == return_address ||
+	return kept_return_address == return_address || may_be_unknown_trampoline(return_address) ||
 	       return_address == pending_trampoline(bpf_get_current_task_btf());
 }

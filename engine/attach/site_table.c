@@ -12,6 +12,7 @@
 const SiteHandler PROBE_HANDLER = {
 	.object = uprobe_bpf__elf_bytes,
 	.has_return_probes = true,
+	.captured_as = CAPTURE_SITE,
 	.row_bytes = sizeof(struct probe_site),
 	.hooks = SITE_HOOKS,
 	/* A probe's hooks at entries are of one sort, those at returns of another, and so on. */
@@ -79,8 +80,8 @@ static HandlerSites *sites_of(SiteTable *table, const SiteHandler *handler)
 	if (!sites) {
 		sites = g_new(HandlerSites, 1);
 		sites->breakpoints =
-			links_add_set(table->links, handler->object, "on_site", false, handler == &PROBE_HANDLER);
-		sites->return_probes = links_add_set(table->links, handler->object, "on_return", true, false);
+			links_add_set(table->links, handler->object, "on_site", false, handler->captured_as);
+		sites->return_probes = links_add_set(table->links, handler->object, "on_return", true, CAPTURE_NONE);
 		sites->ids = g_hash_table_new(NULL, NULL);
 		g_hash_table_insert(table->handlers, (void *)handler, sites);
 	}
@@ -92,7 +93,8 @@ bool site_table_load(SiteTable *table, const SiteHandler *handler, GError **erro
 	const HandlerSites *sites = sites_of(table, handler);
 
 	return link_set_load(sites->breakpoints, error) &&
-	       (!handler->has_return_probes || link_set_load(sites->return_probes, error));
+	       (!handler->has_return_probes || programs_are_replayed(table->programs) ||
+	        link_set_load(sites->return_probes, error));
 }
 
 LinkSet *site_table_link_set(SiteTable *table, const SiteHandler *handler, bool at_return)

@@ -14,7 +14,8 @@ typedef struct SiteTable SiteTable;
 typedef struct {
 	ObjectBytes *object;
 	bool has_return_probes;
-	size_t row_bytes; /* a struct site, the hooks, and whatever else the handler needs */
+	enum capture_kind captured_as; /* CAPTURE_NONE if the basic tier lacks it */
+	size_t row_bytes;              /* a struct site, the hooks, and whatever else the handler needs */
 	unsigned hooks;
 	uint64_t hook_identity; /* hooks that agree in these bits stand in for each other */
 	bool repeats_hooks;     /* equal uses of one address each get a hook, as two inlined calls there need */

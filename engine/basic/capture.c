@@ -19,6 +19,7 @@ static const struct {
 	const char *fields[2];
 } KINDS[CAPTURE_KINDS] = {
 	[CAPTURE_SITE] = {"on_function", NULL, {NULL}},
+	[CAPTURE_HEAP_SITE] = {"on_function", NULL, {NULL}},
 	[CAPTURE_KPROBE] = {"on_function", NULL, {NULL}},
 	[CAPTURE_KRETPROBE] = {"on_function", NULL, {NULL}},
 	[CAPTURE_TRACEPOINT] = {"on_tracepoint", NULL, {NULL}},
@@ -143,7 +144,7 @@ static int load_copy(const Capture *capture, enum capture_kind kind, uint64_t co
 
 bool capture_attach(Capture *capture, enum capture_kind kind, uint64_t cookie, int event)
 {
-	uint64_t key = CAPTURE_ROW(kind, kind == CAPTURE_SITE ? cookie % SITES_MAX : (uint32_t)cookie);
+	uint64_t key = CAPTURE_ROW(kind, CAPTURE_IS_SITE(kind) ? cookie % SITES_MAX : (uint32_t)cookie);
 	bool is_shared = kind == CAPTURE_SAMPLE;
 	const KeptRow *kept = find_or_add_row(capture, key, (struct capture_row){0});
 

@@ -10,6 +10,7 @@ struct task_struct;
 
 /* `context` is the registers or, for a tracepoint, the address that its record had in the kernel. */
 void handlers_hit_site(void *context);
+void handlers_hit_heap_site(void *context);
 void handlers_hit_kernel(enum capture_kind kind, void *context);
 void handlers_take_sample(void);
 

@@ -83,6 +83,9 @@ static __always_inline void *loop_context(void *context, __u64 flags __attribute
 #define bpf_ringbuf_submit(record, flags) helper_submit(record)
 #define bpf_ringbuf_query(ring, what) ((what) == BPF_RB_RING_SIZE)
 
+/* Another tracer's return probe puts the start of a page in the place of a return address. */
+#define may_be_unknown_trampoline(address) ((address) && (address) % 4096 == 0)
+
 static __always_inline long is_unavailable(const void *anything __attribute__((unused)), ...)
 {
 	return -EBUSY;

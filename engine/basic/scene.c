@@ -152,7 +152,7 @@ static void gather(Stage *stage, const struct captured_hit *hit, GQueue *parts)
 	}
 	if (hit->kind == CAPTURE_TRACEPOINT)
 		add_stretch(stage, hit->context_address, hit->context_length, hit->context);
-	for (int i = 0; hit->kind == CAPTURE_SITE && !hit->unread_tops && i < 2; i++)
+	for (int i = 0; CAPTURE_IS_SITE(hit->kind) && !hit->unread_tops && i < 2; i++)
 		add_stretch(stage, stack_pointer_in(hit->context) + (uint64_t)i * hit->stack_depth,
 		            sizeof(hit->tops[i]), &hit->tops[i]);
 }
@@ -169,6 +169,8 @@ static void run_handler(Stage *stage, struct captured_hit *hit)
 	tasks_place_stack(stage->task, has_user_part, stack ? base + stack->length : 0);
 	if (hit->kind == CAPTURE_SITE)
 		handlers_hit_site(hit->context);
+	else if (hit->kind == CAPTURE_HEAP_SITE)
+		handlers_hit_heap_site(hit->context);
 	else if (hit->kind == CAPTURE_SAMPLE)
 		handlers_take_sample();
 	else

@@ -23,6 +23,20 @@ typedef struct {
 	bool is_replaying;
 } Tier;
 
+static void drop_block(void *data, const void *key, G_GNUC_UNUSED const void *block)
+{
+	const Tier *tier = data;
+
+	local_map_delete(stage_map(tier->stage, "blocks"), key);
+	programs_settings(tier->programs)->lost[LOSS_ALLOCATIONS]++;
+}
+
+/* A block whose free was lost must not pass for a leak, and which one that is cannot be known. */
+static void give_up_blocks(Tier *tier)
+{
+	local_map_visit(stage_map(tier->stage, "blocks"), drop_block, tier);
+}
+
 static void count_losses(Tier *tier)
 {
 	volatile struct settings *settings = programs_settings(tier->programs);
@@ -31,6 +45,8 @@ static void count_losses(Tier *tier)
 	for (int kind = 0; kind < LOSS_KINDS && settings->tracing; kind++)
 		settings->lost[kind] += now.lost[kind] - tier->counted.lost[kind];
 	tier->counted = now;
+	if (CAPTURE_GAPS(&now) > tier->gaps)
+		give_up_blocks(tier);
 }
 
 static void replay(Tier *tier, Captured *captured)
@@ -41,6 +57,7 @@ static void replay(Tier *tier, Captured *captured)
 	if (hit->header.part == CAPTURED_HIT && hit->gaps > tier->gaps) {
 		tier->gaps = hit->gaps;
 		call_table_give_up(tier->programs);
+		give_up_blocks(tier);
 	}
 	/* The hit may be from a time when its address had two links. */
 	programs_settings(tier->programs)->relinking = true;

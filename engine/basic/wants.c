@@ -1,6 +1,7 @@
 #include "engine/basic/wants.h"
 
 #include "bpf/kernel_sites.h"
+#include "bpf/shared_profiles.h"
 #include "engine/basic/handlers.h"
 
 typedef struct {
@@ -115,6 +116,18 @@ static void add_site(const Wanting *wanting, const struct probe_site *site,
 		add_chain(row, &at_returns->chain[i]);
 }
 
+/* A block is recorded, with its stack, where its allocator returns. */
+static void add_heap_site(struct capture_row *row, const struct heap_site *site)
+{
+	uint16_t block = handlers_register_places()->by_dwarf_number[site->hook.block_register % REGISTERS];
+
+	row->stack_depth = site->site.stack_depth;
+	row->loss = LOSS_ALLOCATIONS;
+	row->flags |= site->site.roles & ROLE_RETURN ? CAPTURE_STACK : 0;
+	if (site->hook.roles & HEAP_FREES && site->hook.roles & HEAP_STORES_RESULT)
+		add_chain(row, &(struct capture_chain){block, .loads = 1, .last_size = sizeof(uint64_t)});
+}
+
 /* The rows of a tracepoint's lanes follow its own. */
 static void add_kernel_site(const Wanting *wanting, uint32_t id)
 {
@@ -146,6 +159,8 @@ struct capture_row wants_of_row(const Programs *programs, uint64_t key, const st
 
 	if (kind == CAPTURE_SITE) {
 		add_site(&wanting, site_at(programs, (uint32_t)key), at_returns);
+	} else if (kind == CAPTURE_HEAP_SITE) {
+		add_heap_site(&row, (const struct heap_site *)site_at(programs, (uint32_t)key));
 	} else if (kind < CAPTURE_SAMPLE) {
 		add_kernel_site(&wanting, (uint32_t)key);
 	} else if (kind == CAPTURE_SAMPLE) {

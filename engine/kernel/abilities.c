@@ -158,7 +158,7 @@ static const Trial TRIALS[ABILITIES] = {
 		{"tracepoints", "t: points", try_tracepoints, {{"EVENT_TRACING"}, "4.7", false}, NULL},
 	[ABILITY_SAMPLES] = {"timer samples", "--profile", try_samples, {{"PERF_EVENTS"}, "4.9", false}, NULL},
 	[ABILITY_SWITCHES] = {"context switches", "--offcpu", try_programs, {{"BPF_EVENTS"}, "6.1", false}, NULL},
-	[ABILITY_HEAP] = {"heap probes", "--leaks", try_uprobes, {{"UPROBE_EVENTS"}, "6.1", false}, NULL},
+	[ABILITY_HEAP] = {"heap probes", "--leaks", try_uprobes, {{"UPROBE_EVENTS"}, "4.17", false}, NULL},
 	[ABILITY_INSIDE] = {"call breakdowns", "--inside", try_uprobes, {{"UPROBE_EVENTS"}, "6.1", false}, NULL},
 	[ABILITY_KERNEL_ADDRESSES] = {"kernel addresses",
                                   "k: points, and the names of kernel frames",
@@ -220,7 +220,7 @@ static void add_obstacle(Ability ability, const GError *refusal)
 static bool is_in_basic_tier(Ability ability)
 {
 	return ability == ABILITY_UPROBES || ability == ABILITY_TRACEPOINTS || ability == ABILITY_SAMPLES ||
-	       ability == ABILITY_KPROBES;
+	       ability == ABILITY_KPROBES || ability == ABILITY_HEAP;
 }
 
 const char *abilities_load_programs(void)

@@ -131,6 +131,7 @@ static int open_link(const Batch *batch, const AddressState *states, const Linke
 	UprobeRequest request = {
 		.program = link_set_program(batch->set, mechanism, NULL),
 		.replayed_by = batch->set->replayed_by,
+		.captured_as = batch->set->captured_as,
 		.mechanism = mechanism,
 		.at_return = batch->set->at_return,
 		.file_fd = module_facts(batch->image->module)->fd,

@@ -61,7 +61,7 @@ void links_free(Links *links)
 }
 
 LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, bool at_return,
-                       bool is_in_basic_tier)
+                       enum capture_kind captured_as)
 {
 	LinkSet *set = g_new(LinkSet, 1);
 
@@ -70,7 +70,8 @@ LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, b
 		.object = object,
 		.program = program,
 		.at_return = at_return,
-		.replayed_by = is_in_basic_tier && programs_are_replayed(links->options.programs)
+		.captured_as = captured_as,
+		.replayed_by = captured_as != CAPTURE_NONE && programs_are_replayed(links->options.programs)
 	                       ? links->options.programs
 	                       : NULL,
 		.addresses = g_hash_table_new_full(NULL, NULL, NULL, address_free),
@@ -132,6 +133,7 @@ UprobeLink *link_set_open_on_self(LinkSet *set, uint32_t id, const Module *modul
 	UprobeRequest request = {
 		.program = link_set_program(set, set->links->mechanism, NULL),
 		.replayed_by = set->replayed_by,
+		.captured_as = set->captured_as,
 		.mechanism = set->links->mechanism,
 		.at_return = set->at_return,
 		.file_fd = module_facts(module)->fd,

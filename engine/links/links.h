@@ -30,10 +30,10 @@ typedef struct {
 Links *links_new(LinksOptions options);
 void links_free(Links *links);
 
-/* The set belongs to `links`. Its program is loaded on first use, unless the basic tier has it and is in use.
- */
+/* The set belongs to `links`. Its program is loaded on first use or, in the basic tier, replayed as
+ * `captured_as`. */
 LinkSet *links_add_set(Links *links, ObjectBytes *object, const char *program, bool at_return,
-                       bool is_in_basic_tier);
+                       enum capture_kind captured_as);
 /* Loads the program now, so that its shared maps exist and the first attachment is quick. */
 bool link_set_load(LinkSet *set, GError **error);
 

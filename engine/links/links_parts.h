@@ -33,7 +33,8 @@ struct LinkSet {
 	struct bpf_object *loaded[UPROBE_MECHANISMS];
 	bool at_return;
 	const Programs *replayed_by; /* NULL unless the basic tier runs its program */
-	GHashTable *addresses;       /* by id */
+	enum capture_kind captured_as;
+	GHashTable *addresses; /* by id */
 	GPtrArray *batches;
 	bool changed;
 };

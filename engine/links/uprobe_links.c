@@ -153,7 +153,7 @@ static bool open_captured(UprobeLink *link, const UprobeRequest *request, const 
 		if (event < 0)
 			return false;
 		g_array_append_val(link->fds, event);
-		if (!programs_capture(request->replayed_by, CAPTURE_SITE, request->cookies[i], event))
+		if (!programs_capture(request->replayed_by, request->captured_as, request->cookies[i], event))
 			return false;
 	}
 	return true;

@@ -31,6 +31,7 @@ void uprobe_choose_program(struct bpf_object *object, void *data);
 typedef struct {
 	const struct bpf_program *program;
 	const Programs *replayed_by; /* in place of a program, in the basic tier */
+	enum capture_kind captured_as;
 	UprobeMechanism mechanism;
 	bool at_return;
 	int file_fd;

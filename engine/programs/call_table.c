@@ -93,7 +93,7 @@ static void count_lost(void *programs, const struct call_key *key, const void *c
 	if (key->kind == OPEN_SPAN)
 		call_table_refund_span(programs, call);
 	map_delete(programs_map(programs, "call_strings"), key);
-	programs_settings(programs)->lost[LOSS_CALLS]++;
+	programs_settings(programs)->lost[key->kind == OPEN_ALLOCATION ? LOSS_ALLOCATIONS : LOSS_CALLS]++;
 }
 
 void call_table_give_up(Programs *programs)
@@ -101,6 +101,10 @@ void call_table_give_up(Programs *programs)
 	call_table_sweep(programs, (CallSweep){.kinds = 1 << OPEN_PROBED_CALL | 1 << OPEN_SPAN,
 	                                       .may_end = only_marks,
 	                                       .checks_processes = true,
+	                                       .on_taken = count_lost,
+	                                       .data = programs});
+	call_table_sweep(programs, (CallSweep){.kinds = 1 << OPEN_ALLOCATION,
+	                                       .takes_all = true,
 	                                       .on_taken = count_lost,
 	                                       .data = programs});
 }

@@ -61,6 +61,42 @@ static void every_hit_and_stack_that_finds_no_room_is_counted(UNUSED_STATE)
 	                 report_hits(report, "leaf"));
 }
 
+/* Nine blocks in ten are freed while probetop is stopped, which is more than its ring holds. */
+static void a_lost_free_invents_no_leak(UNUSED_STATE)
+{
+	const int blocks = 40000;
+	Child *fixture = fixture_start("heap-static", "many", textf("%d", blocks));
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--leaks");
+
+	fixture_go(fixture);
+	child_wait_for_out(fixture, "full");
+	child_signal(probetop, SIGSTOP);
+	WAIT_UNTIL(process_state(child_pid(probetop)) == 'T');
+	fixture_finish(fixture);
+	child_signal(probetop, SIGCONT);
+
+	const json_t *report = probetop_finish(probetop);
+
+	assert_in_range(stacks_count(array_at(report, "leaks.stacks"), ""), 0, blocks / 10);
+	assert_true(number_at(report, "lost.allocations") >= blocks / 10);
+	assert_contains(text_at(report, "leaks_note"), "when it misses a hit");
+}
+
+/* The full tier has a return probe on malloc, which changes the return address that the basic tier sees. */
+static void another_tracers_return_probe_hides_no_block(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("heap", "many", "50");
+	Child *other = child_start(ARGV(probetop_path(), "-b", "--leaks", "-p", child_pid_text(fixture)),
+	                           &(ChildOptions){.environment = ARGV("PROBETOP_TIER=full")});
+
+	probetop_wait_until_tracing(other);
+
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--leaks");
+
+	fixture_finish(fixture);
+	assert_int_equal(stacks_count(array_at(probetop_finish(probetop), "leaks.stacks"), "malloc"), 50 / 10);
+}
+
 /* The crew has seven threads. */
 static void threads_that_find_no_room_are_counted(UNUSED_STATE)
 {
@@ -141,6 +177,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(both_tiers_give_the_same_figures),
 		TEST(every_hit_and_stack_that_finds_no_room_is_counted),
+		TEST(a_lost_free_invents_no_leak),
+		TEST(another_tracers_return_probe_hides_no_block),
 		TEST(threads_that_find_no_room_are_counted),
 		TEST(a_probe_that_costs_too_much_is_paused_and_not_estimated),
 		TEST(nothing_needs_a_system_call_from_after_linux_4_19),

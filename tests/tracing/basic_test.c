@@ -2,6 +2,7 @@
 #include "tests/support/basic.h"
 #include "tests/support/planted.h"
 #include "tests/support/support.h"
+#include "tests/tracing/heap_report.h"
 
 #define HZ 250
 #define EACH_MS 200
@@ -102,17 +103,22 @@ static void threads_and_children_are_sampled_into_a_flame_graph(UNUSED_STATE)
 	assert_matches(output_of(probetop_path(), "--view", session, "-f", "svg"), "(?s)<svg.*render.*</svg>");
 }
 
+static void blocks_that_are_never_freed_are_listed(UNUSED_STATE)
+{
+	check_leaks_of(fixture_start(private_copy(fixture_path("heap-static")), "many", "50"));
+}
+
 static void the_tier_is_named_and_so_is_the_kernel_for_what_it_lacks(UNUSED_STATE)
 {
 	const char *doctor = output_of(probetop_path(), "--doctor");
-	Child *leaks = probetop_run("-b", "--leaks", "--", fixture_path("paths"));
+	Child *offcpu = probetop_run("-b", "--offcpu", "--", fixture_path("paths"));
 
 	assert_matches(doctor, "^Linux .*: basic tier$");
 	assert_matches(doctor, "^uprobes +yes");
-	assert_matches(doctor, "^heap probes +no .*6\\.1 or later");
-	assert_int_equal(child_wait(leaks), 1);
-	assert_contains(child_err(leaks), "the basic tier lacks this: it takes Linux 6.1 or later");
-	assert_string_equal(child_out(leaks), "");
+	assert_matches(doctor, "^context switches +no .*6\\.1 or later");
+	assert_int_equal(child_wait(offcpu), 1);
+	assert_contains(child_err(offcpu), "the basic tier lacks this: it takes Linux 6.1 or later");
+	assert_string_equal(child_out(offcpu), "");
 }
 
 int main(void)
@@ -123,6 +129,7 @@ int main(void)
 		TEST(hits_are_tested_and_grouped_by_strings),
 		TEST(the_line_that_bash_reads_is_among_the_schedulers_events),
 		TEST(threads_and_children_are_sampled_into_a_flame_graph),
+		TEST(blocks_that_are_never_freed_are_listed),
 		TEST(the_tier_is_named_and_so_is_the_kernel_for_what_it_lacks),
 	};
 

@@ -9,6 +9,7 @@
 static const SiteHandler HEAP_HANDLER = {
 	.object = leaks_bpf__elf_bytes,
 	.has_return_probes = true,
+	.captured_as = CAPTURE_HEAP_SITE,
 	.row_bytes = sizeof(struct heap_site),
 	.hooks = 1,
 };
@@ -176,6 +177,8 @@ unsigned heap_probes_catch_up(HeapProbes *probes)
 		if (g_hash_table_add(probes->seen, members->pdata[i]))
 			added += probe_file(probes, members->pdata[i]);
 	heap_probes_obey_safety(probes);
+	/* This is when the basic tier learns what to copy out at the new sites. */
+	programs_replay(probes->run->tools.programs, REPLAY_SO_FAR);
 	return added;
 }
 

@@ -172,8 +172,11 @@ static void read_balance(ProfileRun *run, GArray *rows)
 	if (read_counter(run, HEAP_MASS_FREES))
 		profile_note(run, "a whole heap was destroyed at once, and its blocks may still be listed");
 	if (programs_settings(run->tools.programs)->lost[LOSS_ALLOCATIONS])
-		profile_note(run, "some allocations are left out and counted as lost: the table holds %u blocks",
-		             programs_table_limit(leaks->allocator->table_limit));
+		profile_note(run, "some allocations are left out and counted as lost: the table holds %u blocks%s",
+		             programs_table_limit(leaks->allocator->table_limit),
+		             programs_are_replayed(run->tools.programs)
+		                 ? ", and the basic tier forgets them all when it misses a hit"
+		                 : "");
 }
 
 static void read_blocks(ProfileRun *run, Draft *draft)
