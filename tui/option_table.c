@@ -6,7 +6,6 @@
 #include "symbols/error.h"
 #include "symbols/spec/spec.h"
 
-#define SHORTEST_INTERVAL_SECONDS 0.05
 #define HIGHEST_PERCENT 100000
 #define HIGHEST_HZ 10000
 #define LONGEST_SECONDS 1e9

@@ -55,7 +55,7 @@ void kernel_probes_refresh(KernelProbes *probes)
 	} else if (!probes->has_told_of_skipped) {
 		probes->has_told_of_skipped = true;
 		notices_add(probes->options.notices, NOTICE_WARNING,
-		            "the kernel has skipped hits that interrupted or preempted BPF's own work (%" PRIu64
+		            "the kernel has skipped hits that came while another BPF program was running (%" PRIu64
 		            " so far, of any process): the counts of kernel points may be low",
 		            probes->skipped - before);
 	}

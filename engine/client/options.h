@@ -31,6 +31,7 @@ typedef struct {
 
 /* The most that history_bytes may be, in MiB. */
 #define HISTORY_MIB_MOST 1048576
+#define SHORTEST_INTERVAL_SECONDS 0.05
 
 /* What can be changed while tracing. */
 typedef struct {

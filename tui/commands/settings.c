@@ -6,7 +6,6 @@
 #include "tui/core/keymap.h"
 #include "tui/views/views.h"
 
-#define SHORTEST_INTERVAL 0.1
 #define LONGEST_INTERVAL 3600
 #define MIB (1 << 20)
 
@@ -35,9 +34,9 @@ static char *format_number(double number)
 static bool set_interval(Console *console, const char *value, GError **error)
 {
 	double seconds;
-	if (!parse_number(value, "s", SHORTEST_INTERVAL, LONGEST_INTERVAL, &seconds))
-		return refuse(error, ERROR_USAGE, "The interval is a number of seconds from 0.1 to 3600, not \"%s\".",
-		              value);
+	if (!parse_number(value, "s", SHORTEST_INTERVAL_SECONDS, LONGEST_INTERVAL, &seconds))
+		return refuse(error, ERROR_USAGE,
+		              "The interval is a number of seconds from 0.05 to 3600, not \"%s\".", value);
 	console->settings.interval_ns = (uint64_t)(seconds * NS_PER_SECOND);
 	return reconfigure(console);
 }

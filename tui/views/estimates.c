@@ -2,17 +2,20 @@
 
 #include "engine/system/arrays.h"
 
-Figure estimates_mark(const Pane *pane, const Probe *probe, Figure figure)
-{
-	return units_marked(figure, probe_is_estimated(probe, pane->console->recent_only));
-}
-
 static bool has_estimates(const Snapshot *snapshot, bool recent)
 {
 	ARRAY_FOREACH (const Probe, probe, snapshot->probes)
 		if (probe_is_estimated(probe, recent))
 			return true;
 	return false;
+}
+
+Figure estimates_mark(const Pane *pane, const Probe *probe, Figure figure)
+{
+	bool recent = pane->console->recent_only;
+
+	return units_marked(figure,
+	                    probe ? probe_is_estimated(probe, recent) : has_estimates(pane->snapshot, recent));
 }
 
 int estimates_room(const Pane *pane)

@@ -4,7 +4,8 @@
 #include "engine/export/units.h"
 #include "tui/core/view.h"
 
-/* A count or a sum of the probe's in the time that the pane shows, marked if it is an estimate. */
+/* A count or a sum in the time that the pane shows, marked if it is an estimate. NULL stands for all probes.
+ */
 Figure estimates_mark(const Pane *pane, const Probe *probe, Figure figure);
 /* How much wider a column must be for the mark: 0 if no probe needs it. */
 int estimates_room(const Pane *pane);

@@ -28,14 +28,6 @@ void draw_window(const Pane *pane, Pen *pen)
 		pen_write(pen, STYLE_DIM, " since start ");
 }
 
-void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64_t whole)
-{
-	row_write(row, first_column, STYLE_NUMBER, units_count(count).text);
-	row_write(row, first_column + 1, STYLE_TEXT, units_share(count, whole).text);
-	Pen bar = row_pen(row, first_column + 2);
-	pen_bar(&bar, STYLE_BAR, whole ? (double)count / (double)whole : 0);
-}
-
 Style frame_style(const Frame *frame)
 {
 	return frame_is_fold(frame) ? STYLE_DIM : frame->kernel ? STYLE_KERNEL : STYLE_TEXT;

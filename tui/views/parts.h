@@ -28,8 +28,6 @@ void draw_weight(Pen *pen, GraphKind kind, const Probe *probe);
 Figure signed_count(int64_t number);
 /* For the caption of a view that follows its last row: whether it does just now. */
 void draw_following(const Pane *pane, Pen *pen);
-/* The count and share of a whole, and a bar, in three columns from the first on. */
-void draw_share(const TableRow *row, size_t first_column, uint64_t count, uint64_t whole);
 /* In the last interval or, for results that are final, over all of their time. */
 Figure calls_per_second(const Pane *pane, const Probe *probe, uint64_t total, uint64_t recent);
 /* What that goes by, for sorting. */

@@ -227,6 +227,7 @@ static void set_columns(Pane *pane, Table *table)
 {
 	const Stacks *stacks = pane->state;
 	table_set(table, COLUMNS, G_N_ELEMENTS(COLUMNS));
+	table->columns[COUNT].width += estimates_room(pane);
 	table->columns[WHERE].hidden = !stacks->nodes;
 	table->columns[CHANGE].hidden = stacks->nodes || !stacks->summary->baseline_total;
 	if (stacks->summary->query.request.kind == GRAPH_HIST)
@@ -240,10 +241,23 @@ static void set_columns(Pane *pane, Table *table)
 		table->columns[PATH].title = "callers";
 }
 
+static void draw_amount(const Pane *pane, const TableRow *row, uint64_t amount)
+{
+	const Stacks *stacks = pane->state;
+	uint64_t whole = stacks->summary->total;
+	Figure count = units_count(amount);
+	if (!shows_samples(pane))
+		count = estimates_mark(pane, find_probe(pane->snapshot, stacks->followed_id), count);
+	row_write(row, COUNT, STYLE_NUMBER, count.text);
+	row_write(row, SHARE, STYLE_TEXT, units_share(amount, whole).text);
+	Pen bar = row_pen(row, BAR);
+	pen_bar(&bar, STYLE_BAR, whole ? (double)amount / (double)whole : 0);
+}
+
 static void draw_node(const Pane *pane, const CallerNode *node, const TableRow *row)
 {
 	const Stacks *stacks = pane->state;
-	draw_share(row, COUNT, node->count, stacks->summary->total);
+	draw_amount(pane, row, node->count);
 	Pen pen = row_pen(row, PATH);
 	uint32_t visible = MIN(node->forks, (uint32_t)pen_room(&pen) / 4);
 	for (uint32_t fork = node->forks - visible; fork < node->forks; fork++) {
@@ -293,7 +307,7 @@ static void draw_row(Pane *pane, size_t index, TableRow *row)
 		return;
 	}
 	const RankedPath *ranked = path_at(pane, index);
-	draw_share(row, COUNT, ranked->amount, stacks->summary->total);
+	draw_amount(pane, row, ranked->amount);
 	draw_share_change(row, stacks->summary->result, ranked);
 	path_list_draw(pane, index, row_pen(row, PATH),
 	               &(PathList){listed_at, query_detail(&stacks->summary->query), stacks->by_line});
