@@ -27,7 +27,7 @@ tests_in = $(call chosen,$(filter $(1:%=$(BUILD)/tests/%/%),$(TEST_PROGRAMS)))
 GUEST_TESTS := $(filter-out %_host_test,$(call tests_in,kernel tracing))
 ifeq ($(CROSS),)
 # With QUICK=1 these run only without sanitizers. Their time goes to other programs, or to code that others run too.
-SLOW_TESTS := selection_x86_64 recipes install toolchains fragments_x86_64 postgres
+SLOW_TESTS := selection_x86_64 recipes install toolchains fragments_x86_64 postgres generated_code backtrace
 HOST_TESTS := $(filter-out $(if $(and $(QUICK),$(SANITIZE)),$(SLOW_TESTS:%=\%/%_host_test)), \
 	$(call tests_in,unit tracing console))
 else
@@ -52,7 +52,8 @@ run_here = mkdir -p build/logs/$1 && \
 	$(ONLY:%=ONLY='%')) $3 tests/run -j $(JOBS) build/logs/$1 $2
 
 KERNELS := 6.1 6.12
-# Each takes one CPU. The 6.1 guest has the most to do, so the others and the matrix run beside it.
+# A guest takes one CPU, so test-all runs these checks beside all the others. The two halves take about as long.
+FIRST_LANE := check-6.1 check-portable
 GUEST_CHECKS := $(if $(filter x86_64,$(HOST_ARCH)),check-arm64) $(KERNELS:%=check-%)
 # Only `max` has AVX2 on x86-64, and signs return addresses on arm64.
 CPU ?= max
@@ -90,7 +91,7 @@ test-all: test
 	$(Q)$(if $(filter check-arm64,$(GUEST_CHECKS)),$(MAKE) $(PARALLEL) guest-programs ARCH=arm64)
 	$(Q)status=0; \
 		$(MAKE) check-address QUICK=1 || status=1; \
-		$(MAKE) check-6.1 QUICK=1 & longest=$$!; \
-		$(MAKE) --keep-going -j1 $(filter-out check-6.1,$(GUEST_CHECKS)) $(QUICK_MATRIX_CHECKS) QUICK=1 || status=1; \
-		wait $$longest || status=1; \
+		$(MAKE) --keep-going -j1 $(FIRST_LANE) QUICK=1 & first=$$!; \
+		$(MAKE) --keep-going -j1 $(filter-out $(FIRST_LANE),$(GUEST_CHECKS) $(QUICK_MATRIX_CHECKS)) QUICK=1 || status=1; \
+		wait $$first || status=1; \
 		tests/run --total build/logs/* && exit $$status
