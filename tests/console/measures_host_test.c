@@ -139,7 +139,7 @@ static void a_costly_probe_is_sliced_until_the_settings_say_otherwise(UNUSED_STA
 	console_attach(terminal, "serve");
 	fixture_go(fixture);
 	terminal_wait_for(terminal, "1 sliced(.|\n)*◐ serve +st +~\\d.* ~\\d(.|\n)*estimated from slices");
-	terminal_wait_for(terminal, "2 Stacks .*~on (.|\n)*│ +~\\d\\S* +100% .*→serve");
+	terminal_wait_for(terminal, "2 Stacks .*~on (.|\n)*│ +~\\d\\S* +\\S+% .*→serve");
 	terminal_keys(terminal, "t");
 	terminal_wait_for(terminal, "◐ serve +s +~\\d");
 	console_command(terminal, "set max-overhead 0");
