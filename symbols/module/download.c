@@ -8,6 +8,10 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#define LOOK_EVERY_US 10000
+/* A library that does notice is given a second and a half to remove its unfinished file. */
+#define LOOKS_AFTER_CANCEL 150
+
 typedef struct debuginfod_client Session;
 
 /* libdebuginfod is loaded on demand: it brings curl and TLS with it, which few runs need. */
@@ -24,6 +28,14 @@ typedef struct {
 	char *path;
 	char *problem;
 } Outcome;
+
+typedef struct {
+	GBytes *build_id;
+	Download progress;
+	_Atomic bool has_ended; /* and so the next two are set */
+	int error;
+	char *path;
+} Transfer;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *outcomes; /* by build id, for the life of the process */
@@ -128,6 +140,19 @@ bool download_is_wanted(Module *module)
 	return !debug->was_requested && !elf_has_dwarf(module_debug_elf(module));
 }
 
+static void transfer_clear(void *data)
+{
+	Transfer *transfer = data;
+
+	g_bytes_unref(transfer->build_id);
+	g_free(transfer->path);
+}
+
+static void transfer_unref(Transfer *transfer)
+{
+	g_atomic_rc_box_release_full(transfer, transfer_clear);
+}
+
 static int report_progress(Session *session, long received, long total)
 {
 	Download *download = client.get_data(session);
@@ -138,6 +163,66 @@ static int report_progress(Session *session, long received, long total)
 		download->total = (uint64_t)total;
 	}
 	return is_cancelled(download);
+}
+
+static void *run_transfer(void *data)
+{
+	Transfer *transfer = data;
+	size_t length;
+	const uint8_t *build_id = g_bytes_get_data(transfer->build_id, &length);
+	Session *session = client.begin();
+
+	if (session) {
+		client.set_data(session, &transfer->progress);
+		client.set_progress(session, report_progress);
+		if (enter_cache)
+			enter_cache();
+
+		int fd = client.find(session, build_id, (int)length, &transfer->path);
+
+		if (leave_cache)
+			leave_cache();
+		client.end(session);
+		transfer->error = fd < 0 ? -fd : 0;
+		if (fd >= 0)
+			close(fd);
+	}
+	transfer->has_ended = true;
+	transfer_unref(transfer);
+	return NULL;
+}
+
+/*
+ * Gives 0 and the file's path, or an errno. libdebuginfod 0.192 cannot be cancelled until the server answers,
+ * so it runs on a thread that can be left behind.
+ */
+static int transfer_file(const uint8_t *build_id, size_t length, Download *download, char **path)
+{
+	Transfer *transfer = g_atomic_rc_box_new(Transfer);
+	pthread_t thread;
+
+	*transfer = (Transfer){
+		g_bytes_new(build_id, length), {.cancellations = download->cancellations}, .error = ENOMEM};
+
+	int error = pthread_create(&thread, NULL, run_transfer, g_atomic_rc_box_acquire(transfer));
+
+	if (error)
+		transfer_unref(transfer);
+	for (int looks_left = LOOKS_AFTER_CANCEL; !error && !transfer->has_ended; g_usleep(LOOK_EVERY_US)) {
+		download->received = transfer->progress.received;
+		download->total = transfer->progress.total;
+		if (is_cancelled(download) && looks_left-- == 0) {
+			pthread_detach(thread);
+			error = ECANCELED;
+		}
+	}
+	if (!error) {
+		pthread_join(thread, NULL);
+		error = transfer->error;
+		*path = g_steal_pointer(&transfer->path);
+	}
+	transfer_unref(transfer);
+	return error;
 }
 
 static char *describe_failure(int cause, const Download *download)
@@ -162,24 +247,14 @@ static void fetch(const uint8_t *build_id, size_t length, Download *download)
 		return;
 	}
 	/* A server that has kept one file waiting to the limit would do the same for each library. */
-	Session *session = is_cancelled(download) || timed_out ? NULL : client.begin();
-	int fd = -ETIME;
+	int error = is_cancelled(download) || timed_out
+	                ? ETIME
+	                : transfer_file(build_id, length, download, &outcome.path);
 
-	if (session) {
-		client.set_data(session, download);
-		client.set_progress(session, report_progress);
-		if (enter_cache)
-			enter_cache();
-		fd = client.find(session, build_id, (int)length, &outcome.path);
-		if (leave_cache)
-			leave_cache();
-		client.end(session);
-		timed_out = fd == -ETIME && !is_cancelled(download);
-	}
-	if (fd >= 0)
-		close(fd);
-	else
-		outcome = (Outcome){.problem = describe_failure(-fd, download)};
+	if (error == ETIME && !is_cancelled(download))
+		timed_out = true;
+	if (error)
+		outcome.problem = describe_failure(error, download);
 	record(build_id, length, outcome);
 }
 
