@@ -4,6 +4,8 @@
 #include "tui/core/finder.h"
 #include "tui/views/parts.h"
 
+#define SUFFIXES_SHOWN_MAX 16
+
 /* Rust's `<T as Trait>::method` has no name before its bracket, and stays. */
 static void append_without_templates(GString *label, const char *name, const char *end)
 {
@@ -23,12 +25,22 @@ static void append_without_templates(GString *label, const char *name, const cha
 	}
 }
 
+/* Such as `_sqlite3.cpython-313-x86_64-linux-gnu.so+0xe8f0`, which would crowd out the frames with names. */
+static bool is_offset_in_long_module(const Frame *frame)
+{
+	const char *suffixes = frame->module ? strchr(frame->module, '.') : NULL;
+	return suffixes && strlen(suffixes) > SUFFIXES_SHOWN_MAX &&
+	       g_str_has_prefix(frame->function, frame->module) && frame->function[strlen(frame->module)] == '+';
+}
+
 char *frame_label_with(const Frame *frame, LabelParts parts)
 {
 	const char *name = frame->function;
 	const char *parameters = name + name_without_parameters(name);
 	GString *label = g_string_new(NULL);
-	if (parts & LABEL_TEMPLATES || !strchr(name, '<'))
+	if (!(parts & LABEL_PLACE) && is_offset_in_long_module(frame))
+		g_string_append_printf(label, "%.*s…%s", (int)strcspn(name, "."), name, name + strlen(frame->module));
+	else if (parts & LABEL_TEMPLATES || !strchr(name, '<'))
 		g_string_append_len(label, name, parameters - name);
 	else
 		append_without_templates(label, name, parameters);

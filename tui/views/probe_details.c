@@ -148,7 +148,8 @@ static void draw_processes(const Probe *probe, Area *area, int lines)
 
 static void draw_estimate(const Pane *pane, const Probe *probe, Area *area)
 {
-	bool is_now = !pane->snapshot->finished && probe_is_estimated(probe, true);
+	bool is_now = !pane->snapshot->finished && probe_is_estimated(probe, true) &&
+	              probe_duty(pane->snapshot, probe, true) > 0;
 	g_autofree char *estimate = words_for_estimate(pane->snapshot, probe, is_now);
 	g_autofree char *text = estimate ? g_strconcat("~ ", estimate, NULL) : NULL;
 	write_within(area, MAX(area->height / 3, 1), STYLE_WARNING, text);
