@@ -9,13 +9,13 @@
 static void node_on_large_pages_survives(UNUSED_STATE)
 {
 	const char *node = keep(g_find_program_in_path("node"), g_free);
-	Child *probetop = probetop_start("--count", "uv_run", "--", node, "--use-largepages=on", "-e",
+	Child *probetop = probetop_start("--count", "node::Start", "--", node, "--use-largepages=on", "-e",
 	                                 "console.log('six', 2 * 3)");
 	json_t *report = probetop_finish(probetop);
 
 	assert_int_equal(fixture_number(probetop, "six"), 6);
 	assert_int_equal(number_at(report, "target.exit_code"), 0);
-	assert_contains(text_at(report_probe(report, "uv_run"), "note"), "may copy its own code");
+	assert_contains(text_at(member_at(report, "probes.0"), "note"), "may copy its own code");
 }
 
 static void node_is_probed_from_its_start_otherwise(UNUSED_STATE)

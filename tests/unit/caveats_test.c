@@ -66,7 +66,11 @@ static void functions_that_lld_folded_name_each_other(UNUSED_STATE)
 static void so_do_those_of_gold_and_mold(UNUSED_STATE)
 {
 	check_linker("twins-gold");
-	check_linker("twins-mold");
+	/* Newer versions of mold leave no trace of a folded function. */
+	if (strstr(output_of("nm", fixture_path("twins-mold")), "second_shift"))
+		check_linker("twins-mold");
+	else
+		assert_lacks(output_of(probetop_path(), "-l", "*_shift", fixture_path("twins-mold")), "second_shift");
 }
 
 static void static_namesakes_are_twins_unless_they_are_copies_of_one_function(UNUSED_STATE)
