@@ -78,7 +78,10 @@ void assert_fragments_timed(const char *program, bool has_symbols)
 		const json_t *probe = report_probe(report, *name);
 		/* Without names, nothing in the code shows whose labels a table of pointers holds. */
 		bool may_say_why = !has_symbols && g_str_equal(*name, "threaded");
-		bool says_why = strstr(describe_json(probe), "return not observable") != NULL;
+		/* clang 19 runs through padding into the aligned loop, which earns the warning but must miss no call.
+		 */
+		bool says_why =
+			strstr(describe_json(probe), "return not observable") && !g_str_equal(*name, "looping");
 
 		if (says_why ? !may_say_why
 		             : number_at(probe, "hits") != calls || number_at(probe, "latency.count") != calls ||
