@@ -79,11 +79,16 @@ static bool is_picked(const Spec *spec, const Point *point, Module *module, bool
 static void add_functions(PointList *out, const Spec *spec, const PointList *list, Module *module, bool glob)
 {
 	g_autoptr(NamePattern) pattern = name_pattern_new(spec->pattern, glob);
+	size_t first = first_named(list, spec->pattern);
+	/* #N counts the functions of that very name, if there are any, and not those that have it as an alias. */
+	bool is_exact =
+		spec->ordinal > 0 && first < list->count && g_str_equal(list->points[first].name, spec->pattern);
 
 	for (size_t i = 0; i < list->count; i++) {
 		const Point *point = &list->points[i];
 
-		if (point->kind == spec->kind && has_name(point, pattern, spec->pattern) &&
+		if (point->kind == spec->kind &&
+		    (is_exact ? g_str_equal(point->name, spec->pattern) : has_name(point, pattern, spec->pattern)) &&
 		    is_picked(spec, point, module, list->detailed))
 			point_list_add_shared(out, point);
 	}
