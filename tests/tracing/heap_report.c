@@ -14,7 +14,8 @@ static Left *owner_of(GHashTable *told, const json_t *stack)
 	json_t *frame;
 	json_array_foreach (array_at(stack, "frames"), index, frame) {
 		Left *left = g_hash_table_lookup(told, text_at(frame, "function"));
-		if (left)
+		/* In a static program, libgcc 14 keeps a table of its own from the first throw on. */
+		if (left || g_str_equal(text_at(frame, "function"), "_Unwind_Find_FDE"))
 			return left;
 	}
 	return NULL;

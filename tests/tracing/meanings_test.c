@@ -161,8 +161,13 @@ static void rust_results_have_failed_or_not(UNUSED_STATE)
 {
 	json_t *report = trace("outcomes_rust", ARGV("outcomes_rust::word retval", "outcomes_rust::pair retval",
 	                                             "outcomes_rust::large retval"));
-	for (const char *const *probe = ARGV("word", "pair", "large"); *probe; probe++)
-		assert_second_fails(report, *probe);
+	assert_second_fails(report, "word");
+	assert_second_fails(report, "large");
+	/* Rust 1.63 returns this one in memory, which its debug information does not say. */
+	if (strstr(output_of("readelf", "-p", ".debug_str", fixture_path("outcomes_rust")), "rustc version 1.63"))
+		assert_string_equal(part(report, "pair", 0, "values"), "{'retval':null}");
+	else
+		assert_second_fails(report, "pair");
 }
 
 static void a_session_keeps_typed_and_decoded_values(UNUSED_STATE)

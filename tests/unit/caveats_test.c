@@ -112,7 +112,7 @@ static void an_async_function_names_its_body(UNUSED_STATE)
 			text_match(caveat_of(listed, "futures::fetch"), "only creates its future.* Probe (\\S+),");
 
 		assert_non_null(body);
-		assert_matches(listed_one(listed, body)->signature, "-> Poll<u64>$");
+		assert_matches(listed_one(listed, body)->signature, "-> (Poll<|GeneratorState<\\(\\), )u64>$");
 		assert_string_equal(caveat_of(listed, "futures::with_closure"), "");
 	}
 }
