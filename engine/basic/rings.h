@@ -22,8 +22,7 @@ typedef struct {
 	struct capture_header header;
 	uint64_t kernel_depth;
 	uint64_t kernel_frames[KERNEL_FRAMES_MAX];
-	uint64_t
-		registers[CAPTURE_CONTEXT_BYTES / 8]; /* as a struct machine_registers; zeros if there are none */
+	uint64_t registers[CAPTURE_CONTEXT_BYTES / 8]; /* as a struct machine_registers; or zeros */
 	uint64_t length;
 	char bytes[]; /* from the bottom of the red zone */
 } StackSample;
