@@ -141,7 +141,8 @@ static __always_inline __u64 take_stack(struct thread *thread, __u64 entry_sp, _
 	stack_begin(unwinder, thread->user.pid);
 	unwinder->start.pc = thread->call.function;
 	unwinder->start.caller_use = CALLER_ALWAYS;
-	unwinder->start.caller_pc = return_address;
+	unwinder->start.caller_pc =
+		may_be_unknown_trampoline(return_address) ? thread->call.return_address : return_address;
 	unwinder->start.caller_sp = entry_sp + RETURN_POPS;
 	unwinder->has_user_stack = true;
 

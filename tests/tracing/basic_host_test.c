@@ -94,7 +94,8 @@ static void another_tracers_return_probe_hides_no_block(UNUSED_STATE)
 	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--leaks");
 
 	fixture_finish(fixture);
-	assert_int_equal(stacks_count(array_at(probetop_finish(probetop), "leaks.stacks"), "malloc"), 50 / 10);
+	assert_all_complete(array_at(probetop_finish(probetop), "leaks.stacks"), "malloc<by_the_million",
+	                    50 / 10);
 }
 
 /* The crew has seven threads. */
