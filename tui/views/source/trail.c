@@ -3,6 +3,7 @@
 #include "engine/system/arrays.h"
 #include "symbols/spec/interpreted.h"
 #include "symbols/spec/spec.h"
+#include "tui/views/views.h"
 
 #define SKETCHED_LINES 40
 
@@ -74,7 +75,8 @@ static void find_below(Stop *stop, const Stop *above, Console *console)
 	const Call call = {.address = stop->call_address, .spec = stop->spec};
 	stop->level = levels_find_below(above->probe->inside, above->level, &call);
 	stop->probe = stop->level ? above->probe : NULL;
-	if (console->engine && above->level->is_live && stop->descended_from != above->level->id) {
+	bool is_shown = console_shows(console, console_pane(console, &source_view));
+	if (is_shown && console->engine && above->level->is_live && stop->descended_from != above->level->id) {
 		engine_descend(console->engine, above->level, &call);
 		stop->descended_from = above->level->id;
 	}
