@@ -143,7 +143,7 @@ static void postgres(UNUSED_STATE)
 		child_start(callgrind_command(ARGV(postgres.path, "-D", scratch_path("data"), "-h", "127.0.0.1", "-p",
 	                                       postgres.port, "-k", "", "-F", "--autovacuum=off", "--jit=off",
 	                                       "--dynamic_shared_memory_type=mmap", "--shared_memory_type=mmap")),
-	                &(ChildOptions){ARGV("LC_ALL=C"), scratch_path("postgres"), NOBODY});
+	                &(ChildOptions){ARGV("LC_ALL=C"), scratch_path("postgres"), .user = NOBODY});
 	child_wait_for_err(postgres.server, "ready to accept connections");
 	postgres_load(postgres, 300);
 	stop(postgres.server, SIGINT);

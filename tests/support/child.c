@@ -26,7 +26,10 @@ static void prepare_child(void *data)
 {
 	const ChildOptions *options = data;
 	uid_t user = options->user;
-	setpgid(0, 0);
+	if (options->has_no_terminal)
+		setsid();
+	else
+		setpgid(0, 0);
 	if (user && user != geteuid() && (setgroups(0, NULL) || setgid(user) || setuid(user)))
 		_exit(126);
 	/* A test that a shell started in the background has inherited these as ignored. */

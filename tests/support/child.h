@@ -16,7 +16,8 @@ typedef struct Child Child;
 typedef struct {
 	const char *const *environment; /* NAME=VALUE sets, NAME removes */
 	const char *directory;
-	uid_t user; /* and the group of that number; 0 for the test's own. Run a private_copy() */
+	uid_t user;           /* and the group of that number; 0 for the test's own. Run a private_copy() */
+	bool has_no_terminal; /* an interactive shell would wait to be given the one that the tests run in */
 } ChildOptions;
 
 /* Options may be NULL. */

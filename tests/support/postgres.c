@@ -43,7 +43,7 @@ Postgres postgres_start(void)
 	const char *installed = keep(g_path_get_dirname(find_program("postgres")), g_free);
 	const char *programs = output_of("bash", "-c", COPY, "copy", installed, home);
 	const char *data = scratch_path("data");
-	const ChildOptions unprivileged = {ARGV("LC_ALL=C"), home, NOBODY};
+	const ChildOptions unprivileged = {ARGV("LC_ALL=C"), home, .user = NOBODY};
 	child_succeed(
 		child_run(ARGV(textf("%s/initdb", programs), "--no-sync", "-A", "trust", "-U", "postgres", data),
 	              &unprivileged));

@@ -60,8 +60,8 @@ static void hits_are_tested_and_grouped_by_strings(UNUSED_STATE)
 
 static void the_line_that_bash_reads_is_among_the_schedulers_events(UNUSED_STATE)
 {
-	Child *bash =
-		child_start(ARGV("env", "PS1=ready>", "HISTFILE=", private_copy("bash"), "--norc", "-i"), NULL);
+	Child *bash = child_start(ARGV("env", "PS1=ready>", "HISTFILE=", private_copy("bash"), "--norc", "-i"),
+	                          &(ChildOptions){.has_no_terminal = true});
 
 	child_wait_for_err(bash, "ready>");
 	WAIT_UNTIL(process_state(child_pid(bash)) == 'S');

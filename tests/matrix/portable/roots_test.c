@@ -82,7 +82,7 @@ static void it_traces_the_bash_of_debian_11_and_says_that_it_cannot_download(UNU
 
 	Child *probetop = child_start(in_root(ARGV("-f", "json", "--events", "readline%return retval:string",
 	                                           "--stacks", "readline", "--", "/bin/bash", "--norc", "-i")),
-	                              NULL);
+	                              &(ChildOptions){.has_no_terminal = true});
 
 	probetop_wait_until_tracing(probetop);
 	child_send(probetop, "echo $BASH_VERSION\n");

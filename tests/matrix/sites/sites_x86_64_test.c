@@ -35,7 +35,7 @@ static void run(const char *const *command)
 	const char *const *environment =
 		ARGV(textf("LD_LIBRARY_PATH=%s", folder), textf("PWD=%s", folder),
 	         "LD_PRELOAD=", "GLIBCPP_FORCE_NEW=1", "GLIBCXX_FORCE_NEW=1", "PERL_HASH_SEED=1");
-	child_succeed(child_run(command, &(ChildOptions){environment, folder, 0}));
+	child_succeed(child_run(command, &(ChildOptions){environment, .directory = folder}));
 }
 
 /* A histogram's count, sum, extremes and buckets stand for all the values that a register had. */
