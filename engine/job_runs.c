@@ -42,7 +42,10 @@ static bool suits_target(const Tracer *tracer, const Job *job, GError **error)
 		              "it is about the whole machine, so it needs the kernel as the target");
 	if (job->profiles & 1U << PROFILE_LEAKS && kind == TARGET_BINARY)
 		return refuse(error, ERROR_USAGE, "it needs a process or the kernel as the target");
-	return !(job->profiles & ~(1U << PROFILE_CPU)) || programs_are_full(tracer->programs, error);
+
+	uint32_t in_basic_tier = 1U << PROFILE_CPU | (kind == TARGET_KERNEL ? 0 : 1U << PROFILE_LEAKS);
+
+	return !(job->profiles & ~in_basic_tier) || programs_are_full(tracer->programs, error);
 }
 
 /* Appends a Choice for each of the job's probes. At least one probe must fit, even if all are optional. */

@@ -145,6 +145,8 @@ struct task_struct *tasks_of_hit(Tasks *tasks, const struct captured_hit *hit, b
 	if (!task) {
 		task = &tasks->stranger;
 		set_up(task, hit->header.tid, hit->pid, task);
+		/* The news of its birth may have been lost. It must still share a heap with its process. */
+		task->task.self_exec_id = find(tasks, hit->pid) ? find(tasks, hit->pid)->task.self_exec_id : 0;
 	}
 	memcpy(task->task.comm, hit->comm, COMM_BYTES);
 	task->credentials.uid.val = hit->uid;

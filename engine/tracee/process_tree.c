@@ -133,6 +133,8 @@ static void link_next_child(void *data)
 	}
 	if (member && member->forked_ns) {
 		link_member(tree, member);
+		/* Hits from while only some of its sites were linked must not count, in the basic tier either. */
+		programs_replay(tree->options.programs, REPLAY_SO_FAR);
 		if (tell_kernel(tree, member, PROCESS_LINKED, BPF_EXIST))
 			count_unobserved(tree, member, loop_now_ns(), false);
 	}

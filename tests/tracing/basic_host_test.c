@@ -82,6 +82,30 @@ static void a_lost_free_invents_no_leak(UNUSED_STATE)
 	assert_contains(text_at(report, "leaks_note"), "when it misses a hit");
 }
 
+/* The child allocates and frees all the time that its sites are being linked, one after another. */
+static void a_child_that_is_being_linked_leaks_nothing(UNUSED_STATE)
+{
+	const char *job = scratch_path("heap.job"), *session = scratch_path("session");
+	Child *fixture = fixture_start("heap", "churning");
+
+	g_file_set_contents(job, "leaks\n", -1, NULL);
+
+	Child *probetop = child_start(ARGV(probetop_path(), "-b", "-i", "0.2", "-p", child_pid_text(fixture),
+	                                   "--job", job, "--save", session),
+	                              NULL);
+
+	probetop_wait_until_tracing(probetop);
+	fixture_go(fixture);
+	child_wait_for_out(probetop, "^Heap .* [1-9]\\d+ allocations");
+	fixture_finish(fixture);
+	assert_int_equal(child_wait(probetop), 0);
+
+	const json_t *report = probetop_json("--view", session);
+
+	assert_int_equal(stacks_count(array_at(report, "leaks.stacks"), "churn"), 0);
+	assert_null(member_at(report, "leaks_note"));
+}
+
 /* The full tier has a return probe on malloc, which changes the return address that the basic tier sees. */
 static void another_tracers_return_probe_hides_no_block(UNUSED_STATE)
 {
@@ -179,6 +203,7 @@ int main(void)
 		TEST(both_tiers_give_the_same_figures),
 		TEST(every_hit_and_stack_that_finds_no_room_is_counted),
 		TEST(a_lost_free_invents_no_leak),
+		TEST(a_child_that_is_being_linked_leaks_nothing),
 		TEST(another_tracers_return_probe_hides_no_block),
 		TEST(threads_that_find_no_room_are_counted),
 		TEST(a_probe_that_costs_too_much_is_paused_and_not_estimated),

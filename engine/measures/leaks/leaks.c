@@ -123,6 +123,7 @@ static void stop(ProfileRun *run)
 {
 	Leaks *leaks = run->state;
 
+	programs_replay(run->tools.programs, REPLAY_SO_FAR);
 	programs_settings(run->tools.programs)->heap_epoch = 0;
 	loop_cancel(&leaks->catch_up);
 	leaks->allocator->review(run);
