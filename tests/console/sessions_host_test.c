@@ -21,11 +21,10 @@ static const char *save_as(Terminal *terminal, const char *name)
 /* The fixture sleeps and takes no lock, so the selected row has no counterpart. */
 static void a_loaded_layout_may_change_the_rows_under_the_selection(UNUSED_STATE)
 {
-	const char *session = scratch_path("locks.json");
+	const char *session = scratch_write(
+		"locks.json", "{\"version\": 1, \"probes\": [], \"layout\": {\"wakers.locks\": \"on\"}}");
 	Child *fixture = fixture_start("reader", "5");
 	Terminal *terminal = console_start_on(fixture, 80, 24);
-	g_file_set_contents(session, "{\"version\": 1, \"probes\": [], \"layout\": {\"wakers.locks\": \"on\"}}",
-	                    -1, NULL);
 	terminal_keys(terminal, "Y");
 	terminal_wait_for(terminal, "No wait has ended yet");
 	fixture_go(fixture);

@@ -85,11 +85,8 @@ static void a_lost_free_invents_no_leak(UNUSED_STATE)
 /* The child allocates and frees all the time that its sites are being linked, one after another. */
 static void a_child_that_is_being_linked_leaks_nothing(UNUSED_STATE)
 {
-	const char *job = scratch_path("heap.job"), *session = scratch_path("session");
+	const char *job = scratch_write("heap.job", "leaks\n"), *session = scratch_path("session");
 	Child *fixture = fixture_start("heap", "churning");
-
-	g_file_set_contents(job, "leaks\n", -1, NULL);
-
 	Child *probetop = child_start(ARGV(probetop_path(), "-b", "-i", "0.2", "-p", child_pid_text(fixture),
 	                                   "--job", job, "--save", session),
 	                              NULL);
