@@ -131,8 +131,8 @@ COMMAND(run_attach_all)
 	Pane *pane = console_active_pane(console);
 	g_auto(GStrv) specs = list_shown_specs(pane);
 	guint count = g_strv_length(specs);
-	if (count == 0 && pane->view == &probes_view && is_reading_points(console->latest))
-		return probing_refuse_without_point(console, error);
+	if (!probing_check_listed(pane, error))
+		return false;
 	if (count == 0)
 		return refuse(error, ERROR_FAILED, "This pane shows no probe points.");
 	guint in_kernel = 0;

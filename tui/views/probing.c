@@ -149,12 +149,19 @@ void probing_confirm(Console *console, const Notice *notice)
 	console_ask(console, (Question){text, attach_confirmed, confirmation, g_free});
 }
 
+bool probing_check_listed(const Pane *pane, GError **error)
+{
+	if (pane->view == &probes_view && pane->rows == 0 && is_reading_points(pane->console->latest))
+		return refuse(error, ERROR_FAILED,
+		              "The probe points are still being read; try again once they are listed.");
+	return true;
+}
+
 bool probing_refuse_without_point(Console *console, GError **error)
 {
 	const Pane *pane = console_active_pane(console);
-	if (pane->view == &probes_view && pane->rows == 0 && is_reading_points(console->latest))
-		return refuse(error, ERROR_FAILED,
-		              "The probe points are still being read; try again once they are listed.");
+	if (!probing_check_listed(pane, error))
+		return false;
 	return refuse(error, ERROR_FAILED, "Select a function first; %s lists them.",
 	              key_for(console, pane->view, "view probes"));
 }

@@ -32,6 +32,8 @@ Ticket probing_detach_probe(Console *console, const char *id, Measures measures)
 /* Runs a command once the probes that were asked for are there, so that it acts on what they became. */
 void probing_obey_when_settled(Console *console, const char *line);
 
+/* False, with an error, if the pane is empty because its points are still being read. */
+bool probing_check_listed(const Pane *pane, GError **error);
 /* Says why no point is selected, and gives false. */
 bool probing_refuse_without_point(Console *console, GError **error);
 /* The id of the probe on the active pane's selected row, or its point's spec; NULL, with an error, if
