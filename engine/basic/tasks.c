@@ -90,7 +90,7 @@ static void read_from_proc(Task *task)
 
 	if (name)
 		memcpy(task->task.comm, name, MIN(strcspn(name, "\n"), COMM_BYTES - 1));
-	if (!task->leader && procfs_read_process((uint32_t)task->task.pid, &facts)) {
+	if (!task->leader && procfs_read_stat((uint32_t)task->task.pid, &facts)) {
 		task->parent.tgid = (int)facts.parent;
 		process_facts_clear(&facts);
 	}
@@ -143,10 +143,12 @@ struct task_struct *tasks_of_hit(Tasks *tasks, const struct captured_hit *hit, b
 	                                               : find(tasks, hit->header.tid);
 
 	if (!task) {
+		const Task *leader = find(tasks, hit->pid);
+
 		task = &tasks->stranger;
 		set_up(task, hit->header.tid, hit->pid, task);
 		/* The news of its birth may have been lost. It must still share a heap with its process. */
-		task->task.self_exec_id = find(tasks, hit->pid) ? find(tasks, hit->pid)->task.self_exec_id : 0;
+		task->task.self_exec_id = leader ? leader->task.self_exec_id : 0;
 	}
 	memcpy(task->task.comm, hit->comm, COMM_BYTES);
 	task->credentials.uid.val = hit->uid;

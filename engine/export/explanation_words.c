@@ -180,7 +180,7 @@ static void append_syscall(GString *text, const Slice *first, uint64_t count)
 		                       first->result);
 }
 
-/* Brief waits share a row whoever had the CPU. NULL if that is not known. */
+/* Who had the CPU during a row's waits; NULL if that is not known. A row of brief waits may have several. */
 static const char *rival_of(const GPtrArray *slices)
 {
 	const char *rival = ((const Slice *)slices->pdata[0])->name;

@@ -97,7 +97,7 @@ static char *describe_stranger(uint32_t pid)
 
 	if (!pid)
 		return g_strdup("a process in another namespace");
-	if (!procfs_read_process(pid, &facts))
+	if (!procfs_read_stat(pid, &facts))
 		return g_strdup_printf("process %u", pid);
 
 	char *text = g_strdup_printf("process %u (%s)", pid, facts.comm);

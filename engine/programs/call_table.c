@@ -82,10 +82,9 @@ void call_table_refund_span(const Programs *programs, const struct call *span)
 }
 
 /* The function of an in() is checked against the stack whenever it is asked about. */
-static bool only_marks(G_GNUC_UNUSED void *programs, G_GNUC_UNUSED const struct call_key *key,
-                       const void *call)
+static bool only_marks(G_GNUC_UNUSED void *programs, const struct call_key *key, const void *call)
 {
-	return ((const struct call *)call)->event.hook.flags & HOOK_MARKS;
+	return key->kind != OPEN_ALLOCATION && ((const struct call *)call)->event.hook.flags & HOOK_MARKS;
 }
 
 static void count_lost(void *programs, const struct call_key *key, const void *call)
@@ -98,13 +97,10 @@ static void count_lost(void *programs, const struct call_key *key, const void *c
 
 void call_table_give_up(Programs *programs)
 {
-	call_table_sweep(programs, (CallSweep){.kinds = 1 << OPEN_PROBED_CALL | 1 << OPEN_SPAN,
-	                                       .may_end = only_marks,
-	                                       .checks_processes = true,
-	                                       .on_taken = count_lost,
-	                                       .data = programs});
-	call_table_sweep(programs, (CallSweep){.kinds = 1 << OPEN_ALLOCATION,
-	                                       .takes_all = true,
-	                                       .on_taken = count_lost,
-	                                       .data = programs});
+	call_table_sweep(programs,
+	                 (CallSweep){.kinds = 1 << OPEN_PROBED_CALL | 1 << OPEN_SPAN | 1 << OPEN_ALLOCATION,
+	                             .may_end = only_marks,
+	                             .checks_processes = true,
+	                             .on_taken = count_lost,
+	                             .data = programs});
 }

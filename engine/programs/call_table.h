@@ -19,5 +19,5 @@ void call_table_sweep(const Programs *programs, CallSweep sweep);
 bool call_table_has(const Programs *programs, enum open_kind kind);
 /* Gives a span's probe back the room that it took. */
 void call_table_refund_span(const Programs *programs, const struct call *span);
-/* Counts all open calls and spans as lost, for when some of their ends may have been. */
+/* Counts all open calls, spans and allocations as lost, for when some of their ends may have been. */
 void call_table_give_up(Programs *programs);

@@ -105,7 +105,7 @@ void scope_add_cgroup(Scope *scope, const char *path)
 	ARRAY_FOREACH (const uint32_t, pid, pids) {
 		ProcessFacts facts;
 
-		if (!procfs_read_process(*pid, &facts))
+		if (!procfs_read_stat(*pid, &facts))
 			continue;
 		process_facts_clear(&facts);
 		if (!facts.kernel_thread && facts.pid != (uint32_t)getpid() &&

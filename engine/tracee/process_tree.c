@@ -362,7 +362,7 @@ void process_tree_describe(const ProcessTree *tree, Target *target)
 
 		if (i >= PROCESSES_COUNTED_MAX) {
 			target->threads++;
-		} else if (procfs_read_process(g_array_index(pids, uint32_t, i), &facts)) {
+		} else if (procfs_read_stat(g_array_index(pids, uint32_t, i), &facts)) {
 			target->threads += facts.threads - facts.zombie;
 			process_facts_clear(&facts);
 		}
