@@ -38,7 +38,25 @@ void kernel_probes_free(KernelProbes *probes)
 	g_free(probes);
 }
 
-/* The kernel does not say whose hits they were, so they are known to be the target's only when all are. */
+/* Warns of the first, then each time that they have grown tenfold, and of their total at the end. */
+static void warn_of_skipped(KernelProbes *probes)
+{
+	bool is_total = probes->options.run->finished;
+
+	if (probes->skipped_tracing == probes->skipped_told ||
+	    (!is_total && probes->skipped_tracing < 10 * probes->skipped_told))
+		return;
+	probes->skipped_told = probes->skipped_tracing;
+	notices_add(probes->options.notices, NOTICE_WARNING,
+	            "the kernel has skipped hits that came while another BPF program was running (%" PRIu64
+	            " %s, of any process): the counts of kernel points may be low",
+	            probes->skipped_told, is_total ? "in all" : "so far");
+}
+
+/*
+ * The kernel counts the hits that it skips, but not whose they were. They are known to be the target's, and
+ * so count as lost, only when the target is the whole machine.
+ */
 void kernel_probes_refresh(KernelProbes *probes)
 {
 	volatile struct settings *settings = programs_settings(probes->options.programs);
@@ -48,16 +66,13 @@ void kernel_probes_refresh(KernelProbes *probes)
 	probes->skipped += probes->syscalls ? syscall_hooks_count_skipped(probes->syscalls) : 0;
 	if (probes->syscalls && probes->options.run->finished)
 		syscall_hooks_give_up(probes->syscalls);
-	if (probes->skipped == before || (!settings->tracing && !probes->options.run->finished))
+	if (!settings->tracing && !probes->options.run->finished)
 		return;
 	if (settings->system_wide) {
 		__sync_fetch_and_add(&settings->lost[LOSS_HITS], probes->skipped - before);
-	} else if (!probes->has_told_of_skipped) {
-		probes->has_told_of_skipped = true;
-		notices_add(probes->options.notices, NOTICE_WARNING,
-		            "the kernel has skipped hits that came while another BPF program was running (%" PRIu64
-		            " so far, of any process): the counts of kernel points may be low",
-		            probes->skipped - before);
+	} else {
+		probes->skipped_tracing += probes->skipped - before;
+		warn_of_skipped(probes);
 	}
 }
 

@@ -14,8 +14,9 @@ struct KernelProbes {
 	KernelBtf *btf;
 	uint32_t btf_edition; /* of the catalogue, when it was opened */
 	KernelFrames *names;
-	uint64_t skipped;
-	bool has_told_of_skipped;
+	uint64_t skipped;         /* the hits that the kernel has skipped since the programs were loaded */
+	uint64_t skipped_tracing; /* those of them that came while a process was being traced */
+	uint64_t skipped_told;    /* the number in the latest warning */
 };
 
 KernelBtf *kernel_probes_btf(KernelProbes *probes, GError **error);

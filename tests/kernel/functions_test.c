@@ -95,7 +95,9 @@ static void trampolines_tell_of_the_returns_that_they_miss(UNUSED_STATE)
 	fixture_finish(fixture);
 
 	int64_t timed = number_at(report_probe(probetop_finish(probetop), "ksys_read"), "latency.count");
-	const char *skipped = text_match(child_err(probetop), "skipped hits .*\\((\\d+) so far");
+	/* The last of the warnings has the total. */
+	const char *skipped =
+		text_match(child_err(probetop), "(?s).*skipped hits [^(]*\\((\\d+) (?:so far|in all)");
 	assert_in_range(timed, MAX(WAITERS - g_ascii_strtoll(skipped ?: "0", NULL, 10), 0), WAITERS);
 }
 
