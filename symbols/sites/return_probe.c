@@ -1,7 +1,7 @@
 /*
  * A return probe replaces the return address for as long as the call lasts. That is harmless only if nothing
  * that runs meanwhile reads the address, unwinds through it or leaves the stack, so this looks at the
- * function and all that it calls. conduct/return_addresses.c looks at the rest of the process.
+ * function and all that it calls. hazards/return_addresses.c looks at the rest of the process.
  */
 #include "symbols/sites/exits.h"
 

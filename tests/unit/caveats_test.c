@@ -66,7 +66,7 @@ static void functions_that_lld_folded_name_each_other(UNUSED_STATE)
 static void so_do_those_of_gold_and_mold(UNUSED_STATE)
 {
 	check_linker("twins-gold");
-	/* Newer versions of mold leave no trace of a folded function. */
+	/* Newer versions of mold leave a folded function neither a symbol nor an address. */
 	if (strstr(output_of("nm", fixture_path("twins-mold")), "second_shift"))
 		check_linker("twins-mold");
 	else
