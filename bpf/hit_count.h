@@ -165,7 +165,7 @@ static __always_inline bool take_stack(void *context, struct hit *hit, bool at_r
 static __always_inline void count_stack(void *context, struct hit *hit, __u16 probe, bool at_return)
 {
 	if (!take_stack(context, hit, at_return) ||
-	    !stack_count(&hit->unwinder, hit->unwinder.stack.id, probe, hit->values.call.group, hit->weight))
+	    !stack_count(&hit->unwinder, probe, hit->values.call.group, hit->weight))
 		count_loss(LOSS_STACKS);
 }
 

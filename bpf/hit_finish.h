@@ -88,7 +88,7 @@ static __always_inline void count_span_stack(struct hit *hit)
 	const struct call *call = &hit->values.call;
 
 	if (!call->event.stack ||
-	    !stack_count(NULL, call->event.stack, call->event.hook.probe, call->group, hit->weight))
+	    !stack_count_sent(call->event.stack, call->event.hook.probe, call->group, hit->weight))
 		count_loss(LOSS_STACKS);
 }
 

@@ -206,9 +206,11 @@ static long play_hook(__u32 step, struct site_loop *loop)
 /* A wait between reading the clocks would be charged to the wrong side of this moment. */
 static __always_inline void read_clocks(struct thread *thread)
 {
-	const volatile struct thread_clock *clock = thread->user.goroutine ? NULL : own_clock();
+	struct thread_clock *own = thread->user.goroutine ? NULL : own_clock();
+	const volatile struct thread_clock *clock = own;
 	struct moment *now = &thread->now;
 
+	clock_catch_up(own);
 	now->thread = clock ? bpf_get_current_pid_tgid() : 0;
 	now->probes_ns = thread->probes_ns;
 	for (int try = 0; try < 2; try++) {

@@ -177,28 +177,21 @@ __noinline int journal_end_wait(struct journal *journal, __u64 regained_ns)
 	return 0;
 }
 
-/*
- * For the current thread, which is evidently running. Some kernels withhold a switch, and its wait is then
- * ended by what the scheduler has counted since.
+/* Ends a wait of the current thread that is still open, because the kernel withheld the switch that ended it.
  */
 __noinline int journal_catch_up(struct journal *journal)
 {
-	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-
 	if (!journal || !journal->wait.left_ns)
 		return 0;
 
 	struct journal_wait *wait = &journal->wait;
-	__u64 now_ns = bpf_ktime_get_ns(), away_ns = now_ns - wait->left_ns;
-	__u64 ran_ns = time_running(task) - journal->ran_ns;
-	__u64 queued_ns = time_queued(task) - journal->queued_ns;
+	__u64 regained_ns = infer_regained_ns(&journal->departure);
 
-	away_ns -= ran_ns < away_ns ? ran_ns : away_ns;
 	if (wait->woken_ns != wait->left_ns)
-		wait->waker = waker_of(task);
-	if (!wait->woken_ns && queued_ns < away_ns)
-		wait->woken_ns = wait->left_ns + away_ns - queued_ns;
-	return journal_end_wait(journal, wait->left_ns + away_ns);
+		wait->waker = waker_of((struct task_struct *)bpf_get_current_task());
+	if (!wait->woken_ns)
+		wait->woken_ns = infer_woken_ns(&journal->departure, regained_ns);
+	return journal_end_wait(journal, regained_ns);
 }
 
 static long release_entry(__u32 index, struct journal **held)

@@ -129,7 +129,7 @@ int on_sample(void *context)
 
 	if (journal)
 		journal_add_sample(journal, is_taken && stack_send_once(unwinder) ? unwinder->stack.id : 0);
-	if (counts && (!is_taken || !stack_count(unwinder, unwinder->stack.id, OWNER_PROFILE, 0, 0)))
+	if (counts && (!is_taken || !stack_count(unwinder, OWNER_PROFILE, 0, 0)))
 		count_loss(LOSS_SAMPLES);
 	cost_end(began_ns, COST_OF_PROFILE, counts ? OWNER_PROFILE : OWNER_JOURNALS);
 	return 0;

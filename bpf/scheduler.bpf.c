@@ -24,7 +24,8 @@ int on_switch(__u64 *context)
 		return 0;
 	change.unwinder->stack.id = 0;
 	if (current->scheduler_uses & SCHEDULER_WAITS && current->waits_from_ns) {
-		wait_end(current, next);
+		wait_end(current, next, false);
+		wait_end(current, previous, true);
 		if (!is_preempted && is_waiting(previous, state))
 			wait_begin(&change);
 	}

@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "bpf/inside_held.h"
 #include "bpf/scheduler_switch.h"
 #include "bpf/thread_clock.h"
 
@@ -76,8 +75,9 @@ static __always_inline void clock_leave_cpu(const struct task_switch *change, st
 {
 	if (!clock)
 		return;
-	clock->left_ns = bpf_ktime_get_ns();
-	clock->woken_ns = blocks ? 0 : clock->left_ns;
+	clock_catch_up(clock);
+	clock->departure = departure_of(bpf_get_current_task_btf());
+	clock->woken_ns = blocks ? 0 : clock->departure.left_ns;
 	if (!blocks || is_left_out(change->current, 0))
 		return;
 
@@ -88,52 +88,12 @@ static __always_inline void clock_leave_cpu(const struct task_switch *change, st
 
 static __always_inline void clock_wake(struct thread_clock *clock)
 {
-	if (clock && clock->left_ns && !clock->woken_ns)
+	if (clock && clock->departure.left_ns && !clock->woken_ns)
 		clock->woken_ns = bpf_ktime_get_ns();
-}
-
-__noinline int hold_wait(const struct watch *watch, __u64 blocked_ns)
-{
-	if (!watch)
-		return false;
-
-	struct holder holder = {.visit = watch->holder, .pid = watch->pid};
-	struct held_time *held = held_time_for(&holder, watch->level, CALL_BLOCKED, watch->stack);
-
-	if (held) {
-		held->spent.ended++;
-		held->spent.sum_ns += blocked_ns;
-	}
-	return held != NULL;
-}
-
-static long credit_wait(__u32 index, struct wait_loop *loop)
-{
-	struct thread_clock *clock = loop->clock;
-	struct watch *watch = &clock->watches[index % WATCHES];
-
-	__u64 blocked_ns = clock->woken_ns - clock->left_ns;
-
-	if (watch->stack &&
-	    !(watch->holder ? hold_wait(watch, blocked_ns)
-	                    : stack_count(NULL, watch->stack, OWNER_INSIDE + watch->level, 0, blocked_ns)))
-		count_loss(LOSS_STACKS);
-	watch->stack = 0;
-	return 0;
 }
 
 static __always_inline void clock_regain_cpu(struct thread_clock *clock)
 {
-	if (!clock || !clock->left_ns)
-		return;
-
-	struct wait_loop loop = {.clock = clock};
-	__u64 now_ns = bpf_ktime_get_ns();
-
-	if (clock->woken_ns < clock->left_ns || clock->woken_ns > now_ns)
-		clock->woken_ns = now_ns;
-	clock->blocked_ns += clock->woken_ns - clock->left_ns;
-	clock->waiting_ns += now_ns - clock->woken_ns;
-	bpf_loop(WATCHES, credit_wait, &loop, 0);
-	clock->left_ns = 0;
+	if (clock && clock->departure.left_ns)
+		clock_end_absence(clock, clock->departure.left_ns, clock->woken_ns, bpf_ktime_get_ns());
 }

@@ -28,9 +28,8 @@ static __always_inline void journal_leave_cpu(const struct task_switch *change, 
 
 	journal_catch_up(journal);
 	__builtin_memset(wait, 0, sizeof(*wait));
-	journal->ran_ns = time_running(task);
-	journal->queued_ns = time_queued(task);
-	wait->left_ns = bpf_ktime_get_ns();
+	journal->departure = departure_of(task);
+	wait->left_ns = journal->departure.left_ns;
 	if (!blocks) {
 		wait->woken_ns = wait->left_ns;
 		name_rival(wait, change->current, next);

@@ -13,7 +13,9 @@
 /* Not task storage, which may have to wake a thread for memory while the scheduler holds its lock. */
 HASH_MAP(waits, __u32, struct wait, WAITS_MAX);
 
-static __always_inline void wait_end(const struct settings *current, struct task_struct *task)
+/* For a task that gets the CPU or, if that switch `was_withheld`, for the current one as it leaves again. */
+static __always_inline void wait_end(const struct settings *current, struct task_struct *task,
+                                     bool was_withheld)
 {
 	__u32 thread = task->pid;
 	const struct wait *found = bpf_map_lookup_elem(&waits, &thread);
@@ -22,13 +24,14 @@ static __always_inline void wait_end(const struct settings *current, struct task
 		return;
 
 	struct wait wait = *found;
-	__u64 since_ns = wait.since_ns > current->waits_from_ns ? wait.since_ns : current->waits_from_ns;
-	__u64 now_ns = bpf_ktime_get_ns();
+	__u64 since_ns =
+		wait.since.left_ns > current->waits_from_ns ? wait.since.left_ns : current->waits_from_ns;
+	__u64 until_ns = was_withheld ? infer_regained_ns(&wait.since) : bpf_ktime_get_ns();
 	__u64 waker = current->scheduler_uses & SCHEDULER_WAKERS ? waker_of(task).stack ?: WAKER_UNKNOWN : 0;
 
 	/* Whoever deletes a wait accounts for it. */
-	if (bpf_map_delete_elem(&waits, &thread) == 0 && now_ns > since_ns &&
-	    !stack_count(NULL, wait.stack, OWNER_OFFCPU, waker, now_ns - since_ns))
+	if (bpf_map_delete_elem(&waits, &thread) == 0 && until_ns >= since_ns &&
+	    !stack_count_sent(wait.stack, OWNER_OFFCPU, waker, until_ns - since_ns))
 		count_loss(LOSS_SAMPLES);
 }
 
@@ -42,7 +45,7 @@ static __always_inline void wait_begin(const struct task_switch *change)
 
 	__u64 began_ns = cost_begin(current);
 	__u32 thread = bpf_get_current_pid_tgid();
-	struct wait wait = {.since_ns = bpf_ktime_get_ns()};
+	struct wait wait = {.since = departure_of(bpf_get_current_task_btf())};
 
 	wait.stack = switch_stack(change, pid, true, false);
 	if (!wait.stack || bpf_map_update_elem(&waits, &thread, &wait, BPF_ANY))
@@ -86,7 +89,8 @@ int on_thread(struct bpf_iter__task *context)
 		return 0;
 	}
 
-	struct wait wait = {.since_ns = current->waits_from_ns, .stack = unwinder->stack.id};
+	struct wait wait = {{.left_ns = current->waits_from_ns, .ran_ns = time_running(task)},
+	                    unwinder->stack.id};
 	int failure = bpf_map_update_elem(&waits, &thread, &wait, BPF_NOEXIST);
 
 	if (failure && failure != -EEXIST)

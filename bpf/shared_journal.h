@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/shared.h"
+#include "bpf/shared_profiles.h"
 
 #define JOURNALS_MAX 32768
 /* Of all journals together. */
@@ -103,8 +103,7 @@ struct journal {
 
 	struct journal_syscall syscall; /* under way, if it has been entered */
 	struct journal_wait wait;       /* under way, if the CPU has been left */
-	__u64 ran_ns;                   /* these two as the scheduler had them then */
-	__u64 queued_ns;
+	struct departure departure;     /* of that wait */
 };
 
 /* Tells the records of one explained call from those of all others. */

@@ -8,9 +8,16 @@
 
 #define WAITS_MAX 131072
 
+/* When a thread left the CPU, and for how long the scheduler had had it running and queued by then. */
+struct departure {
+	__u64 left_ns;
+	__u64 ran_ns;
+	__u64 queued_ns;
+};
+
 /* Kept by the kernel's own thread id, from leaving the CPU until running again. */
 struct wait {
-	__u64 since_ns;
+	struct departure since;
 	__u64 stack;
 };
 

@@ -2,7 +2,7 @@
 /*
  * Captures and counts stacks. In order: stack_begin(); stack_add_kernel_frames() if there are any; either
  * stack_start_in_task() or the caller's own unwinder->start with has_user_stack; stack_finish(); then
- * stack_count(), or stack_send_once() where the id is kept for later.
+ * stack_count(), or stack_send_once() where the id is kept for a later stack_count_sent().
  */
 #pragma once
 
@@ -201,34 +201,22 @@ __noinline int stack_send_once(struct unwinder *unwinder)
 	return is_sent;
 }
 
-/*
- * Adds one and a weight to a stack's tally. Its frames are sent if need be, from `unwinder`, which is
- * NULL if the stack has been sent before. False if there was no room.
- */
-__noinline int stack_count(struct unwinder *unwinder, __u64 id, __u32 owner, __u64 group, __u64 weight)
+/* Adds one and a weight to the tally of the stack just taken. False if there was no room. */
+__noinline int stack_count(struct unwinder *unwinder, __u32 owner, __u64 group, __u64 weight)
 {
 	const struct settings *current = settings_get();
 
-	if (!current)
+	if (!current || !unwinder)
 		return false;
 
-	struct tally_key key = tally_key_of(current, owner, TALLY_STACK, id);
+	struct tally_key key = tally_key_of(current, owner, TALLY_STACK, unwinder->stack.id);
 
 	key.group = group;
-	if (id & STACK_ID_COPIED)
+	if (key.item & STACK_ID_COPIED)
 		return tally_credit(&key, weight);
 
-	struct tally *tally = bpf_map_lookup_elem(&stack_tallies, &key);
+	struct tally *tally = stack_tally_find(&key);
 
-	if (!tally)
-		tally = tally_create(&stack_tallies, &key);
-	if (!tally)
-		return false;
 	/* With the ring full, the count is kept and the frames go with a later hit. */
-	if (!tally->frames_sent && (!unwinder || stack_send_once(unwinder)))
-		tally->frames_sent = true;
-	__sync_fetch_and_add(&tally->count, 1);
-	if (weight)
-		__sync_fetch_and_add(&tally->sum, weight);
-	return true;
+	return stack_tally_add(tally, tally && (tally->frames_sent || stack_send_once(unwinder)), weight);
 }

@@ -57,6 +57,40 @@ static __always_inline bool tally_credit(const struct tally_key *key, __u64 weig
 	return bpf_ringbuf_output(&records, &credit, sizeof(credit), 0) == 0;
 }
 
+/* NULL when the map is full. */
+static __always_inline struct tally *stack_tally_find(const struct tally_key *key)
+{
+	return bpf_map_lookup_elem(&stack_tallies, key) ?: tally_create(&stack_tallies, key);
+}
+
+/* False for NULL. */
+static __always_inline bool stack_tally_add(struct tally *tally, bool are_frames_sent, __u64 weight)
+{
+	if (!tally)
+		return false;
+	if (are_frames_sent && !tally->frames_sent)
+		tally->frames_sent = true;
+	__sync_fetch_and_add(&tally->count, 1);
+	if (weight)
+		__sync_fetch_and_add(&tally->sum, weight);
+	return true;
+}
+
+/* Adds one and a weight to the tally of a stack that the engine has been sent. False if there was no room. */
+__noinline int stack_count_sent(__u64 id, __u32 owner, __u64 group, __u64 weight)
+{
+	const struct settings *current = settings_get();
+
+	if (!current)
+		return false;
+
+	struct tally_key key = tally_key_of(current, owner, TALLY_STACK, id);
+
+	key.group = group;
+	return id & STACK_ID_COPIED ? tally_credit(&key, weight)
+	                            : stack_tally_add(stack_tally_find(&key), true, weight);
+}
+
 /* False for NULL. */
 static __always_inline bool tally_add_one(struct tally *tally, enum tally_kind kind, __u64 item)
 {

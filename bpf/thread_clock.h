@@ -3,7 +3,9 @@
  */
 #pragma once
 
-#include "bpf/base.h"
+#include "bpf/inside_held.h"
+#include "bpf/tally.h"
+#include "bpf/thread_state.h"
 
 #define WATCHES 16
 
@@ -20,7 +22,7 @@ struct watch {
 struct thread_clock {
 	__u64 waiting_ns;
 	__u64 blocked_ns;
-	__u64 left_ns; /* 0 while it is on a CPU */
+	struct departure departure; /* its left_ns is 0 while the thread is on a CPU */
 	__u64 woken_ns;
 	struct watch watches[WATCHES];
 };
@@ -30,4 +32,71 @@ TASK_MAP(thread_clocks, struct thread_clock);
 static __always_inline struct thread_clock *clock_of(struct task_struct *task, __u64 flags)
 {
 	return bpf_task_storage_get(&thread_clocks, task, NULL, flags);
+}
+
+__noinline int hold_wait(const struct watch *watch, __u64 blocked_ns)
+{
+	if (!watch)
+		return false;
+
+	struct holder holder = {.visit = watch->holder, .pid = watch->pid};
+	struct held_time *held = held_time_for(&holder, watch->level, CALL_BLOCKED, watch->stack);
+
+	if (held) {
+		held->spent.ended++;
+		held->spent.sum_ns += blocked_ns;
+	}
+	return held != NULL;
+}
+
+struct credit_loop {
+	struct thread_clock *clock;
+	__u64 blocked_ns;
+};
+
+static long credit_wait(__u32 index, struct credit_loop *loop)
+{
+	struct watch *watch = &loop->clock->watches[index % WATCHES];
+
+	if (watch->stack &&
+	    !(watch->holder ? hold_wait(watch, loop->blocked_ns)
+	                    : stack_count_sent(watch->stack, OWNER_INSIDE + watch->level, 0, loop->blocked_ns)))
+		count_loss(LOSS_STACKS);
+	watch->stack = 0;
+	return 0;
+}
+
+/*
+ * Adds the stretch off the CPU that began at `left_ns` to the clock, and its blocked part to the visits that
+ * share it. A handler that calls this can be preempted, and the scheduler program then ends the stretch too,
+ * so only the one that clears left_ns goes on.
+ */
+static __always_inline void clock_end_absence(struct thread_clock *clock, __u64 left_ns, __u64 woken_ns,
+                                              __u64 regained_ns)
+{
+	if (__sync_val_compare_and_swap(&clock->departure.left_ns, left_ns, 0) != left_ns)
+		return;
+	if (woken_ns < left_ns || woken_ns > regained_ns)
+		woken_ns = regained_ns;
+
+	struct credit_loop loop = {clock, woken_ns - left_ns};
+
+	__sync_fetch_and_add(&clock->blocked_ns, loop.blocked_ns);
+	__sync_fetch_and_add(&clock->waiting_ns, regained_ns - woken_ns);
+	bpf_loop(WATCHES, credit_wait, &loop, 0);
+}
+
+/* Ends the current thread's stretch off the CPU, if the kernel withheld the switch that would have. */
+__noinline int clock_catch_up(struct thread_clock *clock)
+{
+	if (!clock || !clock->departure.left_ns)
+		return 0;
+
+	struct departure departure = clock->departure;
+	__u64 regained_ns = infer_regained_ns(&departure);
+
+	if (departure.left_ns)
+		clock_end_absence(clock, departure.left_ns,
+		                  clock->woken_ns ?: infer_woken_ns(&departure, regained_ns), regained_ns);
+	return 0;
 }

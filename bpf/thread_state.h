@@ -57,6 +57,32 @@ static __always_inline __u64 time_queued(const struct task_struct *task)
 	           : 0;
 }
 
+/* For a thread that is leaving the CPU, or is off it. */
+static __always_inline struct departure departure_of(const struct task_struct *task)
+{
+	return (struct departure){bpf_ktime_get_ns(), time_running(task), time_queued(task)};
+}
+
+/*
+ * When the current thread came back to a CPU. Some kernels withhold the event of that switch, so this takes
+ * the time for which the scheduler says that the thread has run since, and counts back from now.
+ */
+static __always_inline __u64 infer_regained_ns(const struct departure *departure)
+{
+	__u64 now_ns = bpf_ktime_get_ns();
+	__u64 ran_ns = time_running((struct task_struct *)bpf_get_current_task()) - departure->ran_ns;
+
+	return ran_ns < now_ns - departure->left_ns ? now_ns - ran_ns : departure->left_ns;
+}
+
+/* Likewise for its wake-up, from the time for which it has been queued. */
+static __always_inline __u64 infer_woken_ns(const struct departure *departure, __u64 regained_ns)
+{
+	__u64 queued_ns = time_queued((struct task_struct *)bpf_get_current_task()) - departure->queued_ns;
+
+	return queued_ns < regained_ns - departure->left_ns ? regained_ns - queued_ns : regained_ns;
+}
+
 static __always_inline __u64 count_switches(const struct task_struct *task)
 {
 	const struct task_struct___scheduled *scheduled = (const void *)task;

@@ -40,7 +40,7 @@ static void add_wait(const ProfileRun *run, const struct wait *wait, uint64_t un
 {
 	const OffCpu *offcpu = run->state;
 	KnownStack *stack = stack_table_find(offcpu->stacks, wait->stack);
-	uint64_t since_ns = MAX(wait->since_ns, programs_settings(run->tools.programs)->waits_from_ns);
+	uint64_t since_ns = MAX(wait->since.left_ns, programs_settings(run->tools.programs)->waits_from_ns);
 
 	if (stack && since_ns < until_ns)
 		rows_add(rows, (RowKey){run->owner, METRIC_STACK, .path = stack_table_path(offcpu->stacks, stack)},

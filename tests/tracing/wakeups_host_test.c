@@ -1,5 +1,4 @@
-/* The kernel skips tracepoint programs while a BPF map is being read, and a tracer reads maps all the time.
- */
+/* A kernel can skip or withhold the scheduler's events. What rests on them is still right, or says so. */
 #include "tests/support/support.h"
 
 static int64_t sleeps_of(Child *fixture)
@@ -10,7 +9,7 @@ static int64_t sleeps_of(Child *fixture)
 	return process_status_number(pid, "voluntary_ctxt_switches");
 }
 
-/* Another tracer on this machine can still cause a skip, which must then be told. */
+/* The kernel skips tracepoint programs while a BPF map is being read, by probetop or by another tracer. */
 static void wake_ups_are_counted_or_a_warning_says_otherwise(UNUSED_STATE)
 {
 	Child *fixture = fixture_start("naps");
@@ -30,8 +29,29 @@ static void wake_ups_are_counted_or_a_warning_says_otherwise(UNUSED_STATE)
 	assert_true(hits > sleeps / 2);
 }
 
+/* Some kernels withhold a few of the switches that give a thread the CPU. */
+static void every_wait_is_counted_though_its_end_may_go_unseen(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("naps", "40000");
+	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--offcpu", "--inside", "nap");
+
+	fixture_finish(fixture);
+
+	json_t *report = probetop_finish(probetop);
+	json_t *nap = report_probe(report, "nap");
+	const json_t *waits = array_at(report, "offcpu"), *blocked = array_at(nap, "blocked");
+
+	assert_nothing_lost(report);
+	assert_int_equal(stacks_count(waits, "take_naps<main"), fixture_number(fixture, "sleeps"));
+	assert_int_equal(stacks_count(blocked, "nanosleep<nap"), stacks_count(waits, "nanosleep<nap"));
+	assert_int_equal(stacks_sum(blocked, "", "sum_ns"), number_at(nap, "split.blocked_ns"));
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {TEST(wake_ups_are_counted_or_a_warning_says_otherwise)};
+	const struct CMUnitTest tests[] = {
+		TEST(wake_ups_are_counted_or_a_warning_says_otherwise),
+		TEST(every_wait_is_counted_though_its_end_may_go_unseen),
+	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
