@@ -1,4 +1,8 @@
-/* Splits each thread's time by the scheduler's own counts, and samples the stacks of those that are blocked.
+/*
+ * Splits each thread's time by the scheduler's own counts, and samples the stacks of those that are blocked.
+ * The counts are read at each look and when a thread exits. A look samples the threads with the most blocked
+ * time that has no stack yet, and one that has not moved needs no new stack. Looks become rarer to stay
+ * within their budget, down to one for each refresh.
  */
 #pragma once
 
