@@ -1,6 +1,11 @@
 /*
  * Keeps probes within the budget by having them on in slices of time, placed at random. All share one
  * schedule, so the kernel is asked for as few changes for a thousand probes as for one.
+ *
+ * A slice begins every 500 ms on average, or every 50 ms times the number of the target's processes if that
+ * is longer, and seldom enough that attaching takes at most a twentieth of the time. It lasts as long as the
+ * costliest probe can afford, from 10 ms to half of the time. The gap after it is on average long enough to
+ * make up for its cost, and varies at random by up to half.
  */
 #pragma once
 
