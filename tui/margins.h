@@ -1,4 +1,7 @@
-/* The lines around the panes: the target and its totals at the top, and keys or messages at the bottom. */
+/*
+ * The lines around the panes: the target and its totals at the top, and keys or messages at the bottom. A
+ * warning stays until the next key.
+ */
 #pragma once
 
 #include "tui/core/state.h"

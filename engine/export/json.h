@@ -1,4 +1,4 @@
-/* Reports, sessions and lists of probe points as JSON; docs/formats.md and docs/sessions.md describe them. */
+/* Reports, sessions and lists of probe points as JSON; docs/formats.md describes them. */
 #pragma once
 
 #include "engine/results/snapshot.h"

@@ -1,4 +1,4 @@
-/* Session files: an investigation's set-up and results, kept as JSON. docs/sessions.md gives the format. */
+/* Session files: an investigation's set-up and results, kept as JSON. docs/formats.md gives the format. */
 #pragma once
 
 #include "engine/results/snapshot.h"

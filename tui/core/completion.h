@@ -1,4 +1,7 @@
-/* Collects the ways in which a line that is being typed could go on. */
+/*
+ * Collects the ways in which a line that is being typed could go on. Each part of a spec is completed: points
+ * (also after `..` and `in(`), values (also after `by`, `on` and `if`), members, formats and constants.
+ */
 #pragma once
 
 #include "tui/core/state.h"

@@ -1,6 +1,8 @@
 /*
  * Sorts a pane's table by one of its columns. A view keeps its rows in its own order and gives only their
- * keys: a row's index is the view's, and its position is where the pane shows it.
+ * keys: a row's index is the view's, and its position is where the pane shows it. Figures sort largest first,
+ * names alphabetically, and paths by their innermost function. Source, a path's frames, a tree of callers and
+ * the list of values cannot be sorted.
  */
 #pragma once
 

@@ -1,4 +1,8 @@
-/* Each function's share of the CPU samples, as the Probes view ranks them. */
+/*
+ * Each function's share of the CPU samples, as the Probes view ranks them. They go by whole percent; ties go
+ * to the program's own functions, and then to the higher self share. Start-up functions such as `_start` come
+ * last. With the machine as the target, the functions of every program are ranked.
+ */
 #pragma once
 
 #include "tui/core/view.h"

@@ -1,4 +1,8 @@
-/* Fits call paths on one line each, leaving out what they share and keeping where they differ. */
+/*
+ * Fits call paths on one line each, leaving out what they share and keeping where they differ. A template's
+ * arguments become `<…>` unless they tell rows apart, and a function that calls itself three or more deep
+ * becomes `walk×12`. Parameters, file or line are added where rows differ only in those.
+ */
 #pragma once
 
 #include "engine/results/path_key.h"

@@ -1,6 +1,8 @@
 /*
  * The points of the Probes view: the probes first, then the functions with CPU samples, then the rest of the
- * catalogue; or else a search's matches.
+ * catalogue; or else a search's matches. The catalogue has the executable before its libraries. Rows keep
+ * their order for five seconds after the user moves among them, and the selection stays on its function when
+ * they are ranked again.
  */
 #pragma once
 

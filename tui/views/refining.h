@@ -1,4 +1,7 @@
-/* Changes what a probe asks: its values, its groups and its condition. */
+/*
+ * Changes what a probe asks: its values, its groups and its condition. A change that is refused leaves the
+ * probe as it was.
+ */
 #pragma once
 
 #include "tui/core/state.h"

@@ -1,4 +1,6 @@
-/* The target picker: the running processes and their units, the kernel, and the way to a binary or a command.
+/*
+ * The target picker: the running processes and their units, the kernel, and the way to a binary or a command.
+ * Processes are listed busiest first, and a search looks at their name, pid, unit and command line.
  */
 #include "engine/export/units.h"
 #include "engine/system/arrays.h"
