@@ -1,6 +1,7 @@
 /*
  * A process that reads a launched command's terminal and passes the text on to probetop. It never waits for
- * probetop, so the command can print while probetop is stopped, busy or gone.
+ * probetop, so the command can print while probetop is stopped, busy or gone. Lines for which it has no room
+ * are dropped and counted, and what is printed after probetop has gone is discarded.
  */
 #pragma once
 
