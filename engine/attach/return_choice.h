@@ -2,6 +2,9 @@
  * Chooses how a probe sees a function return. Exit sites are always right, and serve until the function is
  * busy. A busy one's returns are then seen in its callers, if they are all known. A return probe is the last
  * choice.
+ *
+ * The callers serve only while the entry has seen no other sort of call. A return probe misses the calls that
+ * were already running, so for events the exits are probed too, until one of them has seen BUSY_RETURNS.
  */
 #pragma once
 

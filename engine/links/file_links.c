@@ -1,4 +1,10 @@
-/* Chooses between one link for a file and a link for each process, and keeps track of which it has been. */
+/*
+ * Chooses between one link for a file and a link for each process, and keeps track of which it has been.
+ *
+ * A file's link gives way to links for each process when a stranger opens the file, or when an address turns
+ * unsafe in one process. The new links are made before the file's is closed, and only then does the open go
+ * ahead.
+ */
 #include "engine/links/links_parts.h"
 
 #include "engine/links/shadow_stacks.h"

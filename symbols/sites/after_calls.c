@@ -2,6 +2,9 @@
  * A call that was unwound stays open, and must not be closed when its caller next comes by. So every way to a
  * stand-in passes a probe that finds such a call first: the function's entry, or a bypass. That is why only
  * direct calls will do.
+ *
+ * A bypass is a jump that reaches the stand-in without making the call. If bypasses are hit more than twice
+ * as often as the function, that caller's stand-in moves before them, or the exit sites come back.
  */
 #include "symbols/sites/stand_ins.h"
 

@@ -1,4 +1,19 @@
-/* Decides which instructions stand for a place, and vets them. */
+/*
+ * Decides which instructions stand for a place, and vets them.
+ *
+ * A site may lie past its place, on the first instruction that the kernel emulates. No jump, switch table or
+ * pointer in the file may lead to the instructions in between, the stack pointer's change must be known, and
+ * the link register must keep the return address. An inlined instance's site moves by one instruction at
+ * most.
+ *
+ * Go's stack check runs again when the stack has grown, so the site is the check's branch, and a pass that
+ * takes it is ignored; a site that may not move lies just after the check. On arm64 it also stays off the
+ * instructions that build an operand in x27, which run again after a preemption.
+ *
+ * Debian's 6.1 and 6.12 take some VEX, EVEX and XOP instructions for jumps and skip them. On arm64, new
+ * kernels refuse literal loads, and old ones simulate them with an unchecked read of user memory. So none of
+ * these is ever a site.
+ */
 #pragma once
 
 #include "symbols/code/trail.h"

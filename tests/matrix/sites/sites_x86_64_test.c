@@ -1,6 +1,6 @@
 /*
  * Probes on every named function of real programs give the same results where they have moved as at the
- * entry, and count what callgrind counts. Each case prints its row of the table in docs/sites.md.
+ * entry, and count what callgrind counts. Each case prints its row of the table in docs/toolchains.md.
  */
 #include "symbols/sites/sites.h"
 #include "tests/support/callgrind.h"
