@@ -1,6 +1,9 @@
 /*
  * The bytes that a file had when it was opened. Anybody may overwrite or truncate it afterwards, so the parts
  * that matter are copied to memory. Reference-counted, and safe to use from any thread.
+ *
+ * Headers and symbols are copied at once, as is all of a file up to 512 KB, or up to 16 MB if it has its own
+ * debug information. A separate debug file of up to 16 MB is copied when it is first read.
  */
 #pragma once
 

@@ -1,4 +1,9 @@
-/* The function symbols of a module, merged from every table that it and its debug file have. */
+/*
+ * The function symbols of a module, merged from every table that it and its debug file have.
+ *
+ * Of the names at one address, the usual one is an export, then a current version, then the one with fewer
+ * leading underscores, then global before weak, and then the shorter.
+ */
 #pragma once
 
 #include "symbols/module/module.h"
