@@ -3,6 +3,9 @@
  * distance into a slot of the library; in a static program it is a constant. Code outside the library finds
  * it through its own slot for one of the library's functions, and the library's build id, read at each hit,
  * proves that this has led to the right file.
+ *
+ * The distance is taken from the code of __errno_location, and must agree with the library's thread-local
+ * symbol. In a static program it comes from the symbol alone.
  */
 #pragma once
 

@@ -1,4 +1,10 @@
-/* Finds a value at a site that lies a few instructions past its place. */
+/*
+ * Finds a value at a site that lies a few instructions past its place.
+ *
+ * A register is followed into copies, stores to the stack and sums with constants; a 32-bit copy serves a
+ * value that needs no more. After a store outside the function's own frame, only values in registers are
+ * left: no member, string or global. If any of a probe's values would be lost, the probe stays at its place.
+ */
 #pragma once
 
 #include "symbols/values/location.h"
