@@ -2,6 +2,12 @@
 /*
  * Runs a condition on the values that have been fetched. This is plain C, which a unit test compiles too: the
  * including file supplies `struct values`, bpf_loop() and condition_is_inside().
+ *
+ * The steps only jump forward. A test of an unreadable value is unknown. The compiler has pushed each `!`
+ * down into the tests, so a true test can never make the condition fail. The steps therefore run with unknown
+ * tests false and, if that fails, again with them true. A hit that passes only the second time depends on the
+ * unreadable value, and is counted as untested. At a function's entry, tests that need the return count as
+ * true.
  */
 #pragma once
 

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Adds a thread's Python frames to its stack. Every walk is bounded, since the lists may be changing. */
+/*
+ * Adds a thread's Python frames to its stack. Every walk is bounded, since the lists may be changing.
+ *
+ * A frame's word holds a bytecode position and a hash of the code object's contents, since Python soon reuses
+ * addresses. A code object's name, file and line table are sent once.
+ */
 #pragma once
 
 #include "bpf/python_objects.h"

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * From an address in the current process to its frame word and unwind rule.
- * A program that runs in the task's own context, and may sleep, defines IN_USER_CONTEXT first.
+ * From an address in the current process to its frame word and unwind rule. A program that runs in the task's
+ * own context, and may sleep, defines IN_USER_CONTEXT first.
+ *
+ * Nearly every address is found in a lock-free cache. One library can replace another at the same address, so
+ * a cached file is checked against eight bytes of its build id in the target's memory. On a miss, user probes
+ * read the kernel's own list of mappings, so fork, exec and dlopen need no help from the engine. Samples and
+ * kernel probes may not lock that list, and use one that the engine uploads.
  */
 #pragma once
 

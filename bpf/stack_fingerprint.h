@@ -2,6 +2,10 @@
 /*
  * Recognises a stack that has just been copied, without any unwind rules. A path follows from the addresses
  * on the stack, so two stacks that differ only in words which cannot be addresses have the same path.
+ *
+ * New mappings and rules reach the kernel tens of milliseconds late, which can be thousands of hits. So each
+ * copy has a hash of its place and of every stack word that points into code or the stack (outside user
+ * probes, that could be an address). After two copies, hits with that hash are only counted.
  */
 #pragma once
 

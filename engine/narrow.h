@@ -1,4 +1,9 @@
-/* Narrows a tracer's results to some of its threads, and widens them again. */
+/*
+ * Narrows a tracer's results to some of its threads, and widens them again.
+ *
+ * It sets a filter in the kernel (bpf/focus.h) and sends the rows to a second recorder. The first keeps its
+ * history, and resumes when the filter goes.
+ */
 #pragma once
 
 #include "engine/tracer.h"

@@ -1,4 +1,9 @@
-/* Puts a stack's interpreted frames where they belong among its native ones. */
+/*
+ * Puts a stack's interpreted frames where they belong among its native ones.
+ *
+ * Each run of them goes at the native call of the interpreter's loop that ran it, and runs and calls must be
+ * equally many.
+ */
 #pragma once
 
 #include "engine/interpreters/interpreters.h"

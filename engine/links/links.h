@@ -3,6 +3,8 @@
  * that is claimed, and otherwise by a link for each process, so that other processes pay nothing. Changes are
  * collected, and made by links_commit(). Each address is checked against each process's memory before it is
  * linked, just after, and from time to time.
+ *
+ * With links for each process, a child's hits count only once all of its links exist.
  */
 #pragma once
 

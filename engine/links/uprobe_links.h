@@ -1,5 +1,11 @@
-/* The kernel's two ways to put a program on user code: one multi link for many addresses, or a perf event
- * each. */
+/*
+ * The kernel's two ways to put a program on user code: one multi link for many addresses, or a perf event
+ * each.
+ *
+ * A multi link cannot drop an address, so it is replaced, the new one first; meanwhile each thread skips the
+ * older one (see bpf/user_trap.h). Perf events serve before Linux 6.10, and for a process whose main thread
+ * has exited. The choice is made by trying.
+ */
 #pragma once
 
 #include "engine/programs/closer.h"

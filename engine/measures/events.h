@@ -1,4 +1,8 @@
-/* Collects events from the kernel side into the timeline, in time order. */
+/*
+ * Collects events from the kernel side into the timeline, in time order.
+ *
+ * Their ring is polled, because a wake-up would cost the target more than the event.
+ */
 #pragma once
 
 #include "engine/attach/probe_table.h"

@@ -1,4 +1,10 @@
-/* What each process had mapped where, and when. */
+/*
+ * What each process had mapped where, and when.
+ *
+ * It learns that from perf records of the target's processes. Without a process as the target it records the
+ * whole machine, but only for a profile or a kernel probe with stacks or latency: a user probe reports its
+ * stack's files itself.
+ */
 #pragma once
 
 #include "engine/programs/maps.h"
