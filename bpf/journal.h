@@ -141,37 +141,45 @@ static __always_inline __u64 stack_if_shared(__u64 id)
 	return id & STACK_ID_COPIED ? 0 : id;
 }
 
-/* The waker of the wait that a task has just come out of; all zeros if that wake-up was not seen. */
-static __always_inline struct waker waker_of(struct task_struct *task)
+/* The waker of the wait that began with this departure; all zeros if that wake-up was not seen. */
+static __always_inline struct waker waker_of(__u32 thread, const struct departure *departure)
 {
-	__u32 thread = BPF_CORE_READ(task, pid);
 	const struct waking *waking = bpf_map_lookup_elem(&wakings, &thread);
-	__u32 sleeps = waking ? count_sleeps(task) : 0;
+	__u32 sleeps = departure->sleeps;
 
 	return waking && sleeps - waking->sleeps <= waking->was_on_cpu ? waking->waker : (struct waker){};
 }
 
-/* Ends the wait that is under way, whose waker and rival have been filled in. */
+/*
+ * Ends the wait that is under way, whose waker and rival have been filled in. A handler that calls this can
+ * be preempted, and the scheduler program then ends the wait too, so its times are read only once.
+ */
 __noinline int journal_end_wait(struct journal *journal, __u64 regained_ns)
 {
 	if (!journal)
 		return 0;
 
 	struct journal_wait *wait = &journal->wait;
+	__u64 left_ns = *(volatile __u64 *)&wait->left_ns, woken_ns = *(volatile __u64 *)&wait->woken_ns;
 
+	if (!left_ns)
+		return 0;
+	if (woken_ns < left_ns || woken_ns > regained_ns)
+		woken_ns = regained_ns;
+	wait->woken_ns = woken_ns;
 	wait->regained_ns = regained_ns;
-	if (wait->woken_ns < wait->left_ns || wait->woken_ns > regained_ns)
-		wait->woken_ns = regained_ns;
-	journal->totals.blocked_ns += wait->woken_ns - wait->left_ns;
-	journal->totals.waiting_ns += regained_ns - wait->woken_ns;
-	if (journal_admits(journal, JOURNAL_WAIT, wait->left_ns, regained_ns, false)) {
+	journal->totals.blocked_ns += woken_ns - left_ns;
+	journal->totals.waiting_ns += regained_ns - woken_ns;
+	if (journal_admits(journal, JOURNAL_WAIT, left_ns, regained_ns, false)) {
 		struct journal_entry *entry = journal_entry_at(journal_next_key(journal), JOURNAL_WAIT);
 
-		if (entry)
+		if (entry) {
 			entry->wait = *wait;
+			entry->wait.left_ns = left_ns;
+		}
 	} else {
-		journal_add_up(journal, JOURNAL_WAIT, stack_if_shared(wait->stack), wait->woken_ns - wait->left_ns,
-		               regained_ns - wait->woken_ns);
+		journal_add_up(journal, JOURNAL_WAIT, stack_if_shared(wait->stack), woken_ns - left_ns,
+		               regained_ns - woken_ns);
 	}
 	wait->left_ns = 0;
 	return 0;
@@ -188,7 +196,7 @@ __noinline int journal_catch_up(struct journal *journal)
 	__u64 regained_ns = infer_regained_ns(&journal->departure);
 
 	if (wait->woken_ns != wait->left_ns)
-		wait->waker = waker_of((struct task_struct *)bpf_get_current_task());
+		wait->waker = waker_of(bpf_get_current_pid_tgid(), &journal->departure);
 	if (!wait->woken_ns)
 		wait->woken_ns = infer_woken_ns(&journal->departure, regained_ns);
 	return journal_end_wait(journal, regained_ns);

@@ -57,7 +57,7 @@ static __always_inline void journal_regain_cpu(const struct settings *current, s
 	if (!journal || !journal->wait.left_ns)
 		return;
 	if (journal->wait.woken_ns != journal->wait.left_ns) {
-		journal->wait.waker = waker_of(task);
+		journal->wait.waker = waker_of(task->pid, &journal->departure);
 		name_rival(&journal->wait, current, previous);
 	}
 	journal_end_wait(journal, bpf_ktime_get_ns());

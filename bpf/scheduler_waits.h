@@ -27,7 +27,8 @@ static __always_inline void wait_end(const struct settings *current, struct task
 	__u64 since_ns =
 		wait.since.left_ns > current->waits_from_ns ? wait.since.left_ns : current->waits_from_ns;
 	__u64 until_ns = was_withheld ? infer_regained_ns(&wait.since) : bpf_ktime_get_ns();
-	__u64 waker = current->scheduler_uses & SCHEDULER_WAKERS ? waker_of(task).stack ?: WAKER_UNKNOWN : 0;
+	__u64 waker =
+		current->scheduler_uses & SCHEDULER_WAKERS ? waker_of(thread, &wait.since).stack ?: WAKER_UNKNOWN : 0;
 
 	/* Whoever deletes a wait accounts for it. */
 	if (bpf_map_delete_elem(&waits, &thread) == 0 && until_ns >= since_ns &&
@@ -89,8 +90,10 @@ int on_thread(struct bpf_iter__task *context)
 		return 0;
 	}
 
-	struct wait wait = {{.left_ns = current->waits_from_ns, .ran_ns = time_running(task)},
-	                    unwinder->stack.id};
+	struct wait wait = {departure_of(task), unwinder->stack.id};
+
+	wait.since.left_ns = current->waits_from_ns;
+
 	int failure = bpf_map_update_elem(&waits, &thread, &wait, BPF_NOEXIST);
 
 	if (failure && failure != -EEXIST)

@@ -8,11 +8,12 @@
 
 #define WAITS_MAX 131072
 
-/* When a thread left the CPU, and for how long the scheduler had had it running and queued by then. */
+/* When a thread left the CPU, with the scheduler's counts for it by then. */
 struct departure {
 	__u64 left_ns;
 	__u64 ran_ns;
 	__u64 queued_ns;
+	__u64 sleeps; /* this one included */
 };
 
 /* Kept by the kernel's own thread id, from leaving the CPU until running again. */

@@ -67,6 +67,7 @@ struct settings {
 	__u8 profile_stride;         /* the CPU profile takes one sample in so many; 0 while it is off */
 	__u16 heap_epoch;            /* 0 while leaks are not tracked */
 	__u64 waits_from_ns;         /* 0 while blocked time is not measured */
+	__u64 clocks_from_ns;        /* when SCHEDULER_CLOCKS was last switched on */
 	__u8 groups_are_full;        /* until the engine has made room */
 	__u32 group_tallies_allowed; /* before new groups are turned away */
 	__u32 group_tallies;         /* the engine takes off those that it deletes */

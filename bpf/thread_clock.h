@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A thread's time off the CPU: the scheduler program keeps it, for the threads that a handler has asked for.
+/*
+ * A thread's time off the CPU, for the threads that a handler has asked for. The scheduler program keeps it,
+ * and the handler ends a stretch whose last switch was not seen.
  */
 #pragma once
 
@@ -52,13 +54,14 @@ __noinline int hold_wait(const struct watch *watch, __u64 blocked_ns)
 struct credit_loop {
 	struct thread_clock *clock;
 	__u64 blocked_ns;
+	bool counts;
 };
 
 static long credit_wait(__u32 index, struct credit_loop *loop)
 {
 	struct watch *watch = &loop->clock->watches[index % WATCHES];
 
-	if (watch->stack &&
+	if (watch->stack && loop->counts &&
 	    !(watch->holder ? hold_wait(watch, loop->blocked_ns)
 	                    : stack_count_sent(watch->stack, OWNER_INSIDE + watch->level, 0, loop->blocked_ns)))
 		count_loss(LOSS_STACKS);
@@ -68,22 +71,30 @@ static long credit_wait(__u32 index, struct credit_loop *loop)
 
 /*
  * Adds the stretch off the CPU that began at `left_ns` to the clock, and its blocked part to the visits that
- * share it. A handler that calls this can be preempted, and the scheduler program then ends the stretch too,
- * so only the one that clears left_ns goes on.
+ * share it. One from before the clocks were last switched on is dropped, since its end was not watched for.
+ *
+ * A handler that calls this can be preempted, and the scheduler program then comes here too. So only the one
+ * that clears left_ns goes on, and a preemption, which has no blocked part, leaves the visits' stacks alone.
  */
 static __always_inline void clock_end_absence(struct thread_clock *clock, __u64 left_ns, __u64 woken_ns,
                                               __u64 regained_ns)
 {
-	if (__sync_val_compare_and_swap(&clock->departure.left_ns, left_ns, 0) != left_ns)
+	const struct settings *current = settings_get();
+	bool was_preempted = clock->woken_ns == left_ns;
+
+	if (!current || __sync_val_compare_and_swap(&clock->departure.left_ns, left_ns, 0) != left_ns)
 		return;
 	if (woken_ns < left_ns || woken_ns > regained_ns)
 		woken_ns = regained_ns;
 
-	struct credit_loop loop = {clock, woken_ns - left_ns};
+	struct credit_loop loop = {clock, woken_ns - left_ns, left_ns >= current->clocks_from_ns};
 
-	__sync_fetch_and_add(&clock->blocked_ns, loop.blocked_ns);
-	__sync_fetch_and_add(&clock->waiting_ns, regained_ns - woken_ns);
-	bpf_loop(WATCHES, credit_wait, &loop, 0);
+	if (loop.counts) {
+		__sync_fetch_and_add(&clock->blocked_ns, loop.blocked_ns);
+		__sync_fetch_and_add(&clock->waiting_ns, regained_ns - woken_ns);
+	}
+	if (!was_preempted)
+		bpf_loop(WATCHES, credit_wait, &loop, 0);
 }
 
 /* Ends the current thread's stretch off the CPU, if the kernel withheld the switch that would have. */

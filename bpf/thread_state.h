@@ -60,12 +60,13 @@ static __always_inline __u64 time_queued(const struct task_struct *task)
 /* For a thread that is leaving the CPU, or is off it. */
 static __always_inline struct departure departure_of(const struct task_struct *task)
 {
-	return (struct departure){bpf_ktime_get_ns(), time_running(task), time_queued(task)};
+	return (struct departure){bpf_ktime_get_ns(), time_running(task), time_queued(task), count_sleeps(task)};
 }
 
 /*
  * When the current thread came back to a CPU. Some kernels withhold the event of that switch, so this takes
- * the time for which the scheduler says that the thread has run since, and counts back from now.
+ * the time for which the scheduler says that the thread has run since, and counts back from now. That
+ * time is exact during a switch, and otherwise up to a tick behind.
  */
 static __always_inline __u64 infer_regained_ns(const struct departure *departure)
 {

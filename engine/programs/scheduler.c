@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "engine/system/loop.h"
 #include "scheduler.skel.h"
 #include "symbols/error.h"
 
@@ -76,13 +77,17 @@ static bool attach(Scheduler *scheduler, size_t index, GError **error)
 
 bool scheduler_start(Scheduler *scheduler, enum scheduler_use use, GError **error)
 {
+	volatile struct settings *settings = programs_settings(scheduler->programs);
+
 	for (size_t i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
 		if (!scheduler->links[i] && PROGRAMS[i].users & use && !attach(scheduler, i, error)) {
-			scheduler_stop(scheduler, use & ~programs_settings(scheduler->programs)->scheduler_uses);
+			scheduler_stop(scheduler, use & ~settings->scheduler_uses);
 			return false;
 		}
 	}
-	programs_settings(scheduler->programs)->scheduler_uses |= use;
+	if (use & ~settings->scheduler_uses & SCHEDULER_CLOCKS)
+		settings->clocks_from_ns = loop_now_ns();
+	settings->scheduler_uses |= use;
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /* From a slow function to the line that makes it slow, by the keyboard alone. */
 #include "tests/console/driver.h"
 #include "tests/fixtures/drill.h"
+#include "tests/support/compare.h"
 
 #define DRILL "tests/fixtures/drill.c"
 
@@ -74,6 +75,40 @@ static void a_line_is_probed_and_sampled(UNUSED_STATE)
 	console_quit(terminal);
 }
 
+static void let_it_sleep(Child *fixture, int64_t times)
+{
+	int64_t before = process_status_number(child_pid(fixture), "voluntary_ctxt_switches");
+
+	WAIT_UNTIL(process_status_number(child_pid(fixture), "voluntary_ctxt_switches") >= before + times);
+}
+
+/* The fixture is nearly always asleep in this function, so each stop interrupts a wait. */
+static void the_time_while_timing_is_off_is_no_wait(UNUSED_STATE)
+{
+	Child *fixture = fixture_start("drill", "serve");
+	Terminal *terminal = open_function(fixture, "filter_slowly", 80, 24);
+	const char *session = scratch_path("session.json");
+	const int stops = 3;
+
+	for (int i = 0; i <= stops; i++) {
+		terminal_keys(terminal, "i");
+		terminal_wait_for(terminal, "\\A(?!(.|\n)* stopped )(.|\n)*calls +total");
+		let_it_sleep(fixture, 10);
+		terminal_keys(terminal, "i");
+		terminal_wait_for(terminal, " stopped ");
+		let_it_sleep(fixture, 100);
+	}
+	console_command(terminal, textf("save %s", session));
+	terminal_wait_for(terminal, "Saved");
+	console_quit(terminal);
+
+	const json_t *probe = report_probe(read_session(session), "filter_slowly");
+	int64_t blocked_ns = stacks_sum(array_at(probe, "blocked"), "", "sum_ns");
+
+	/* One of the gaps alone is 100 sleeps long. */
+	assert_in_range(blocked_ns, SLEEP_NS, number_at(probe, "split.blocked_ns") + 50LL * SLEEP_NS);
+}
+
 static void redis_is_drilled_into_down_to_a_command(UNUSED_STATE)
 {
 	Redis redis = redis_start();
@@ -102,6 +137,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(the_keyboard_leads_to_the_guilty_line),
 		TEST(a_line_is_probed_and_sampled),
+		TEST(the_time_while_timing_is_off_is_no_wait),
 		TEST(redis_is_drilled_into_down_to_a_command),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
