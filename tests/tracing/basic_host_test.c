@@ -61,10 +61,10 @@ static void every_hit_and_stack_that_finds_no_room_is_counted(UNUSED_STATE)
 	                 report_hits(report, "leaf"));
 }
 
-/* Nine blocks in ten are freed while probetop is stopped, which is more than its ring holds. */
+/* Nine blocks in ten are freed while probetop is stopped, which is more than all CPUs' rings hold. */
 static void a_lost_free_invents_no_leak(UNUSED_STATE)
 {
-	const int blocks = 40000;
+	const int blocks = 80000;
 	Child *fixture = fixture_start("heap-static", "many", textf("%d", blocks));
 	Child *probetop = probetop_start("-p", child_pid_text(fixture), "--leaks");
 
