@@ -14,7 +14,7 @@ static const char *relocated_name(Module *module, const GElf_Shdr *relocations, 
 		CodeRange resolver;
 		return module_code_range(module, (uint64_t)relocation->r_addend, &resolver) ? resolver.symbol : NULL;
 	}
-	if (type != processor->import_relocations[0] && type != processor->import_relocations[1])
+	if (type != processor->lazy_relocation && type != processor->eager_relocation)
 		return NULL;
 	Elf_Scn *symbols = elf_getscn(module_elf(module), relocations->sh_link);
 	GElf_Shdr header;
@@ -28,6 +28,7 @@ static const char *relocated_name(Module *module, const GElf_Shdr *relocations, 
 typedef struct {
 	GHashTable *names; /* by slot */
 	GHashTable *by_name;
+	GHashTable *eager_by_name;
 	GHashTable *by_resolver;
 } Slots;
 
@@ -40,13 +41,15 @@ static void add_slot(Slots *slots, const char *name, const GElf_Rela *relocation
 		g_hash_table_insert(slots->by_resolver, GSIZE_TO_POINTER(relocation->r_addend), slot);
 	else if (name)
 		g_hash_table_insert(slots->by_name, (char *)name, slot);
+	if (name && GELF_R_TYPE(relocation->r_info) == processor_facts()->eager_relocation)
+		g_hash_table_insert(slots->eager_by_name, (char *)name, slot);
 }
 
 static void *read_slots(Module *module)
 {
 	Slots *slots = g_new(Slots, 1);
 	*slots = (Slots){g_hash_table_new(NULL, NULL), g_hash_table_new(g_str_hash, g_str_equal),
-	                 g_hash_table_new(NULL, NULL)};
+	                 g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL)};
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(module_elf(module), section));) {
 		GElf_Shdr header;
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
@@ -64,6 +67,7 @@ static void free_slots(void *cache)
 	Slots *slots = cache;
 	g_hash_table_unref(slots->names);
 	g_hash_table_unref(slots->by_name);
+	g_hash_table_unref(slots->eager_by_name);
 	g_hash_table_unref(slots->by_resolver);
 	g_free(slots);
 }
@@ -82,6 +86,11 @@ const char *linkage_slot_symbol(Module *module, uint64_t slot)
 uint64_t linkage_find_slot(Module *module, const char *symbol)
 {
 	return GPOINTER_TO_SIZE(g_hash_table_lookup(slots_of(module)->by_name, symbol));
+}
+
+uint64_t linkage_find_eager_slot(Module *module, const char *symbol)
+{
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(slots_of(module)->eager_by_name, symbol));
 }
 
 uint64_t linkage_resolver_slot(Module *module, uint64_t resolver)

@@ -11,5 +11,7 @@ uint64_t linkage_stub_slot(Module *module, uint64_t address);
 
 /* The module's slot for a symbol; 0 if it has none. */
 uint64_t linkage_find_slot(Module *module, const char *symbol);
+/* The same, but only a slot that is filled when the file is loaded, and not at the first call. */
+uint64_t linkage_find_eager_slot(Module *module, const char *symbol);
 /* Its slot for what one of its own resolvers returns; 0 if it has none. */
 uint64_t linkage_resolver_slot(Module *module, uint64_t resolver);

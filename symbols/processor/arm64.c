@@ -25,7 +25,8 @@ const ProcessorFacts *processor_facts(void)
 		.syscall = {{0, 1, 2, 3, 4, 5}, 6, 0, {0, 1}, 0},
 		.syscall_number = 8,
 		.go = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, 16, 16, {0, 1}, 8},
-		.import_relocations = {R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT},
+		.lazy_relocation = R_AARCH64_JUMP_SLOT,
+		.eager_relocation = R_AARCH64_GLOB_DAT,
 		.indirect_relocation = R_AARCH64_IRELATIVE,
 		.signal_return = "__kernel_rt_sigreturn",
 		.signal_registers = 128 + 176 + 8, /* past siginfo, ucontext's head and the fault address */

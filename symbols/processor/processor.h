@@ -44,9 +44,10 @@ typedef struct {
 	CallingConvention c;
 	CallingConvention go;
 	CallingConvention syscall;
-	int8_t syscall_number;          /* the register that holds it */
-	uint32_t import_relocations[2]; /* the types that fill a slot with a named function's address */
-	uint32_t indirect_relocation;   /* and with what a resolver returns */
+	int8_t syscall_number;     /* the register that holds it */
+	uint32_t lazy_relocation;  /* fills a slot with a named function's address, perhaps at its first call */
+	uint32_t eager_relocation; /* does so when the file is loaded */
+	uint32_t indirect_relocation; /* and with what a resolver returns */
 	/* The vDSO's function that signal handlers return to, if it has no call-frame information; or NULL. */
 	const char *signal_return;
 	uint16_t

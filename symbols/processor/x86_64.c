@@ -28,7 +28,8 @@ const ProcessorFacts *processor_facts(void)
 		.syscall = {{RDI, RSI, RDX, R10, R8, R9}, 6, 0, {RAX, RDX}, 0},
 		.syscall_number = RAX,
 		.go = {{RAX, RBX, RCX, RDI, RSI, R8, R9, R10, R11}, 9, 15, {RAX, RBX}, 8},
-		.import_relocations = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT},
+		.lazy_relocation = R_X86_64_JUMP_SLOT,
+		.eager_relocation = R_X86_64_GLOB_DAT,
 		.indirect_relocation = R_X86_64_IRELATIVE,
 	};
 	return &facts;

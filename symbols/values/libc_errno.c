@@ -74,7 +74,8 @@ static bool find_static_distance(Elf *elf, uint64_t offset, int64_t *distance)
 	return false;
 }
 
-/* The slots of these two are filled when the file is loaded, however the others are bound. */
+/* Most files have an eager slot for the first of these. A program calls the second before its own code runs.
+ */
 static bool find_anchor(Module *module, uint64_t site_address, Module *libc, uint64_t *anchor, int64_t *parts)
 {
 	static const char *const functions[] = {"__cxa_finalize", "__libc_start_main"};
@@ -82,7 +83,8 @@ static bool find_anchor(Module *module, uint64_t site_address, Module *libc, uin
 	if (!facts->build_id_address || facts->build_id_length < sizeof(int64_t))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-		uint64_t slot = linkage_find_slot(module, functions[i]);
+		uint64_t slot =
+			linkage_find_eager_slot(module, functions[i]) ?: linkage_find_slot(module, functions[i]);
 		bool is_indirect;
 		if (!slot || !module_find_function(libc, functions[i], true, anchor, &is_indirect))
 			continue;
