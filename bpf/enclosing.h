@@ -136,15 +136,16 @@ __noinline int mark_remove(const struct values *values, const struct call_key *a
 	return 0;
 }
 
-/* Where an exception is caught, the frames that it has unwound are still plain to tell from later ones. */
+/* For the call that begins a catch. The frames that the exception has unwound are at or below its own. */
 __noinline int mark_remove_if_unwound(const struct values *values, const struct call_key *at)
 {
 	if (!values || !at)
 		return 0;
 
 	struct call_key key = mark_key_of_call(values, at);
+	const struct mark *mark = call_find(&key);
 
-	if (!is_marked(values, values->call.event.hook.plan, 0))
+	if (mark && (mark->frame <= at->frame || !is_marked(values, values->call.event.hook.plan, 0)))
 		call_remove(&key);
 	return 0;
 }

@@ -86,6 +86,9 @@ __noinline int play_entry(struct thread *thread, const struct probe_site *row, _
 	if (roles & ROLE_OPENS) {
 		key_by_frame(thread, roles, thread->entry_sp);
 		enter_function(thread, row, roles);
+	} else {
+		/* The start of a catch opens no call, but compares its frame with those of in(). */
+		hit->key.frame = thread->entry_sp;
 	}
 	if (roles & ROLE_CHECKS_CALLER)
 		check_caller(thread, row);
