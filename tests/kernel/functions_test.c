@@ -94,7 +94,13 @@ static void trampolines_tell_of_the_returns_that_they_miss(UNUSED_STATE)
 	                                      "--latency", "k:ksys_read if count == 77 && retval == 77"));
 	fixture_finish(fixture);
 
-	int64_t timed = number_at(report_probe(probetop_finish(probetop), "ksys_read"), "latency.count");
+	const json_t *probe = report_probe(probetop_finish(probetop), "ksys_read");
+	int64_t timed = number_at(probe, "latency.count");
+
+	/* Linux 6.1 has no trampolines on arm64, and a return that a kprobe misses leaves its call unfinished. */
+	if (!strstr(text_at(probe, "sites"), "fexit"))
+		timed += number_at(probe, "latency.unfinished");
+
 	/* The last of the warnings has the total. */
 	const char *skipped =
 		text_match(child_err(probetop), "(?s).*skipped hits [^(]*\\((\\d+) (?:so far|in all)");

@@ -90,6 +90,7 @@ static void a_stranger_gets_no_breakpoint_and_the_change_over_costs_no_hit(UNUSE
 
 	int64_t calls = finish_brood(brood, "steady_calls");
 	json_t *report = probetop_finish(probetop);
+	assert_nothing_lost(report);
 	assert_int_equal(report_hits(report, "steady_call"), calls);
 	assert_int_equal(number_at(report, "target.missed_children"), 0);
 	assert_contains(text_at(report, "warnings.0"), "stepped back to links for each process");
