@@ -128,6 +128,8 @@ Spec *spec_read_lone_point(Scanner *scanner)
 
 static bool read_spec(Scanner *scanner, Spec *spec)
 {
+	if (spec_is_interpreted(spec->text))
+		return refuse(scanner->error, ERROR_UNSUPPORTED, "%s", INTERPRETED_OBSTACLE);
 	if (strlen(spec->text) > LONGEST_SPEC)
 		return refuse(scanner->error, ERROR_USAGE, "A spec can be at most %d bytes long.", LONGEST_SPEC);
 	if (!*spec->text)
@@ -158,10 +160,7 @@ static Spec *parse(const char *text, bool knows_syscalls, GError **error)
 
 Spec *spec_parse(const char *text, GError **error)
 {
-	if (!spec_is_interpreted(text))
-		return parse(text, true, error);
-	g_set_error_literal(error, PROBETOP_ERROR, ERROR_UNSUPPORTED, INTERPRETED_OBSTACLE);
-	return NULL;
+	return parse(text, true, error);
 }
 
 Spec *spec_as_function(const Spec *spec)
@@ -204,6 +203,12 @@ Spec *spec_combine(const Spec *former, const Spec *later, bool leads)
 		                       grouped->groups_text);
 	if (condition)
 		g_string_append_printf(text, " if %s", condition);
+
+	g_autoptr(Spec) trial = spec_parse(text->str, NULL);
+
+	/* A C++ name can go on after one space, as in `operator new`, but not after two. */
+	if (!trial || !g_str_equal(trial->point_text, later->point_text))
+		g_string_insert_c(text, (gssize)strlen(later->point_text), ' ');
 
 	/* Together they may be past a limit that each is within. */
 	Spec *spec = spec_parse(text->str, NULL) ?: spec_parse(later->text, NULL);

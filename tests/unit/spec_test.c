@@ -187,6 +187,26 @@ static char *random_text(GRand *random)
 	return g_string_free(text, FALSE);
 }
 
+static void combining_keeps_a_function_called_operator_apart_from_its_groups(UNUSED_STATE)
+{
+	g_autoptr(Spec) spec = spec_parse("operator  by kind", NULL);
+	g_autoptr(Spec) combined = spec_combine(spec, spec, false);
+
+	assert_string_equal(combined->pattern, "operator");
+	assert_string_equal(combined->groups_text, "kind");
+}
+
+static void a_python_function_is_refused_whatever_space_comes_first(UNUSED_STATE)
+{
+	for (const char *const *text = ARGV("python://shop.py:3#sell", " python://shop.py:3#sell", "\npython://");
+	     *text; text++) {
+		g_autoptr(GError) error = NULL;
+
+		assert_null(spec_parse(*text, &error));
+		assert_contains(error->message, "C function");
+	}
+}
+
 static void any_names_are_spelt_so_that_they_parse_back(UNUSED_STATE)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -212,6 +232,8 @@ int main(void)
 		TEST(values_keep_their_text_and_lose_their_dialect),
 		TEST(combining_keeps_every_value_and_the_later_condition),
 		TEST(a_mistake_is_pointed_at_with_what_would_do),
+		TEST(combining_keeps_a_function_called_operator_apart_from_its_groups),
+		TEST(a_python_function_is_refused_whatever_space_comes_first),
 		TEST(any_names_are_spelt_so_that_they_parse_back),
 	};
 
