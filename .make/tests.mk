@@ -71,8 +71,8 @@ check-address:
 
 $(KERNELS:%=check-%) check-newest: private GUEST = $*$(CROSS:%=-%)
 $(KERNELS:%=check-%) check-newest: check-%: guest-programs
-	$(Q)$(if $(GUEST_TESTS),tests/guest/check $(CPU:%=--cpu %) $(GUEST) build/logs/$(GUEST) \
-		$(call tests_for_guest,$(GUEST)))
+	$(Q)$(if $(GUEST_TESTS),tests/guest/check $(CPU:%=--cpu %) $(if $(QUICK),,--timeout 3600) \
+		$(GUEST) build/logs/$(GUEST) $(call tests_for_guest,$(GUEST)))
 
 check-arm64:
 	$(Q)$(MAKE) check-6.1 ARCH=arm64
